@@ -21,13 +21,14 @@ var (
 	programs  = flag.Uint64("programs", 2, "how many random programs to try")
 	allBuilds = flag.Bool("all", false, "compile each program in every way, not in one")
 	onVulkan  = flag.String("vulkan", `(bignum|labels)\b`, "run the jobs that match this on Vulkan too; lavapipe takes minutes to compile some")
+	withSDWA  = flag.Bool("sdwa", false, "let clang use SDWA in random programs, which it sometimes gets wrong")
 	save      = flag.String("save", "", "keep the jobs in this folder")
 )
 
 func TestRandomPrograms(t *testing.T) {
 	runJobs(t, "random", func(w *workshop) {
 		for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
-			w.add(fmt.Sprint("seed-", seed), generate(seed), buildsFor(seed, len(builds))...)
+			w.add(fmt.Sprint("seed-", seed), generate(seed), withoutSDWA(buildsFor(seed, len(builds)))...)
 		}
 		// Here the register lanes that hold a function pointer hold a direct call's target too.
 		w.add("spilled-pointer", generate(1136), builds[2])
@@ -51,6 +52,19 @@ func buildsFor(n uint64, first int) []build {
 		return builds
 	}
 	return builds[n%uint64(first):][:1]
+}
+
+// withoutSDWA avoids a fault of clang 19. Given a byte of a word of a register,
+// it selects the whole word (seed 1035), and C cannot keep that from arising.
+func withoutSDWA(some []build) []build {
+	if *withSDWA {
+		return some
+	}
+	some = slices.Clone(some)
+	for i := range some {
+		some[i].flags += " -mllvm -amdgpu-sdwa-peephole=0"
+	}
+	return some
 }
 
 // jobsEnv tells the process of each driver where its parent has put the jobs.
