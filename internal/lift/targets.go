@@ -29,7 +29,7 @@ func (l *lifter) learnTargets(f *ir.Func, program *work.Program) (learned bool) 
 		if n.Op != ir.Stop || f.Problems[n.Imm] != unknownTarget || jumps[n.At].returns && f.Op(f.Arg(v, 1)) != ir.Const {
 			continue
 		}
-		search := valueSearch{Func: f, code: l.code, dominators: dominators, block: n.Block,
+		search := valueSearch{Func: f, code: l.code, checks: rangeChecks(f, dominators, n.Block),
 			function: l.functionAround(n.At, program), known: map[laneValue]valueSet{}}
 		for _, target := range search.candidates(f.Arg(v, 1), jumps[n.At].call, program) {
 			at, near := l.code.offset(uint64(target))
@@ -58,6 +58,10 @@ func (l *lifter) functionAround(at ir.Offset, program *work.Program) [2]ir.Offse
 // finds what inactive lanes happen to hold, so a call keeps only functions.
 func (s *valueSearch) candidates(v ir.Value, call bool, program *work.Program) (targets []memory.Address) {
 	f, found := s.Func, s.values(v)
+	if !found.complete && slices.ContainsFunc(s.checks, func(check rangeCheck) bool { return !check.bounds() }) {
+		s.heed = heedAll
+		found = s.values(v)
+	}
 	trusted := found.complete && (!call || len(found.some) == 1) || len(program.Functions) == 0
 	for _, value := range found.some {
 		if target := memory.Cut(value); trusted || slices.Contains(program.Functions, target) {

@@ -32,14 +32,14 @@ func upTo(limit, bits uint64) valueSet {
 	return s.normalised()
 }
 
-// valueSearch works out the values that reach a jump in a block.
+// valueSearch works out the values that reach a jump.
 type valueSearch struct {
 	*ir.Func
-	code       *Code
-	dominators *ir.Tree
-	block      ir.BlockID
-	function   [2]ir.Offset // the bounds of the jump's
-	known      map[laneValue]valueSet
+	code     *Code
+	checks   []rangeCheck // those before the jump
+	heed     heed
+	function [2]ir.Offset // the bounds of the jump's
+	known    map[laneValue]valueSet
 	// fromLanes: some value came out of a vector register, as a pointer that was
 	// loaded or chosen does. What was found by other ways is then not all.
 	fromLanes bool
@@ -49,6 +49,7 @@ type valueSearch struct {
 type laneValue struct {
 	ir.Value
 	lane uint64
+	heed heed
 }
 
 const anyLane = 64
@@ -56,15 +57,11 @@ const anyLane = 64
 func (s *valueSearch) values(v ir.Value) valueSet { return s.inLane(v, anyLane) }
 
 func (s *valueSearch) inLane(v ir.Value, lane uint64) valueSet {
-	key := laneValue{v, lane}
+	key := laneValue{v, lane, s.heed}
 	set, seen := s.known[key]
 	if !seen {
 		s.known[key] = valueSet{} // a cycle adds unknown values
-		if set = s.compute(v, lane).normalised(); !set.complete {
-			if limit, ok := s.checkedLimit(v); ok {
-				set = upTo(limit, s.Type(v).Ones())
-			}
-		}
+		set = s.limited(v, s.compute(v, lane).normalised())
 		s.known[key] = set
 	}
 	return set
@@ -78,6 +75,10 @@ func (s *valueSearch) compute(v ir.Value, lane uint64) valueSet {
 		return valueSet{[]uint64{n.Imm}, true}
 	case n.Type == ir.Bool:
 		return upTo(1, 1)
+	case n.Op == ir.Phi && s.heed == heedCertain && s.HasBackEdge(n.Block):
+		s.heed = heedNone // the checks were of this turn's values
+		defer func() { s.heed = heedCertain }()
+		return s.union(args, lane)
 	case n.Op == ir.Phi:
 		return s.union(args, lane)
 	case writes && written == lane:
@@ -170,27 +171,4 @@ func (s *valueSearch) loaded(load ir.Value, dword uint64) valueSet {
 		}
 	}
 	return set
-}
-
-// checkedLimit finds a branch on the way to the jump that compares v with a
-// constant, as the range check before a table does.
-func (s *valueSearch) checkedLimit(v ir.Value) (uint64, bool) {
-	for b := s.dominators.Parent[s.block]; b != ir.NoBlock; b = s.dominators.Parent[b] {
-		cond := s.Blocks[b].Cond
-		if op := s.Op(cond); op != ir.LtU && op != ir.LtS {
-			continue
-		}
-		// A jump that is reached only when v is too large learns nothing.
-		onlyThrough := func(edge int) bool {
-			next := s.Blocks[b].Succs[edge]
-			return len(s.Blocks[next].Preds) == 1 && s.dominators.Dominates(next, s.block)
-		}
-		if limit, ok := s.Constant(s.Arg(cond, 1)); ok && s.Arg(cond, 0) == v && !onlyThrough(1) {
-			return limit - 1, true
-		}
-		if limit, ok := s.Constant(s.Arg(cond, 0)); ok && s.Arg(cond, 1) == v && !onlyThrough(0) {
-			return limit, true
-		}
-	}
-	return 0, false
 }
