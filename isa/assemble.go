@@ -25,6 +25,10 @@ import (
 //	.p2align LOG2[, BYTE]       pad, by default with s_nop; .p2alignl pads with a dword
 //	.balign BYTES[, BYTE]       the same; so is .align
 //	.set NAME, VALUE            define a symbol; so does .equ
+//	.rept COUNT ... .endr       repeat the lines between; \+ counts the turns from 0
+//	.irp NAME, A, B ... .endr   repeat them with \NAME as A, then as B; \() may end the name
+//
+// Repetitions nest, and may stand for 4 MiB of source in all.
 //
 // .text, .globl, .global, .local, .weak, .hidden, .protected, .type, .size and
 // .amdgcn_target are ignored. An error gives the line and the column.
@@ -69,10 +73,11 @@ type symbol struct {
 
 type assembler struct {
 	Target
-	code    []byte
-	symbols map[string]symbol
-	pass    int
-	final   bool
+	code     []byte
+	symbols  map[string]symbol
+	pass     int
+	final    bool
+	repeated int // bytes of source that this pass's repetitions have stood for
 
 	lateValues []value // what each late definition gave in the last pass, in order
 	lateCount  int
@@ -80,28 +85,45 @@ type assembler struct {
 }
 
 func (a *assembler) run(statements [][]token) error {
-	a.code, a.unsettled, a.lateCount = a.code[:0], nil, 0
+	a.code, a.unsettled, a.lateCount, a.repeated = a.code[:0], nil, 0, 0
 	a.pass++
 	for _, s := range versionSymbols {
 		a.symbols[s.name] = symbol{value: value{n: int64(s.value)}, pass: a.pass}
 	}
-	for _, tokens := range statements {
-		p := parser{assembler: a, tokens: tokens}
+	return a.statements(statements)
+}
+
+func (a *assembler) statements(rest [][]token) error {
+	for len(rest) > 0 {
+		if nesting(rest[0]) > 0 {
+			span, err := a.repeat(rest)
+			if err != nil {
+				return err
+			}
+			rest = rest[span:]
+			continue
+		}
+		p := parser{assembler: a, tokens: rest[0]}
 		if p.statement(); p.err != nil {
 			return p.err
 		}
+		rest = rest[1:]
 	}
 	return nil
 }
 
 func (a *assembler) here() value { return value{n: int64(len(a.code)), addresses: 1, late: true} }
 
-func (p *parser) statement() {
+func (p *parser) labels() {
 	for p.peek().kind == tokenWord && p.ahead(1).text == ":" {
 		name := p.next()
 		p.next()
 		p.define(name, p.here(), true)
 	}
+}
+
+func (p *parser) statement() {
+	p.labels()
 	switch first := p.peek(); {
 	case p.atEnd():
 	case p.ahead(1).text == "=":
@@ -115,9 +137,7 @@ func (p *parser) statement() {
 	default:
 		p.instruction()
 	}
-	if !p.atEnd() {
-		p.fail("expected the end of the line, found %v", p.peek())
-	}
+	p.expectEnd()
 }
 
 func (p *parser) assignment(separator string) {
@@ -164,6 +184,8 @@ func (p *parser) directive() {
 		p.cursor = len(p.tokens) - 1
 	case ".set", ".equ":
 		p.assignment(",")
+	case ".endr":
+		p.failAt(at, ".endr has no .rept or .irp")
 	case ".float":
 		p.floats(4)
 	case ".double":

@@ -59,6 +59,41 @@ func TestProgramAgreesWithLLVM(t *testing.T) {
 	}
 }
 
+func TestRepetitionsAgreeWithLLVM(t *testing.T) {
+	source := readSource(t, "repeat.s")
+	want := llvmProgram(t, wave32, source)
+	if got, err := wave32.Assemble(source); !bytes.Equal(got, want) {
+		t.Errorf("got  %s (%v)\nwant %s", toWords(got), err, toWords(want))
+	}
+}
+
+func TestRepetitionErrors(t *testing.T) {
+	for source, want := range map[string]string{
+		"s_nop 0\n .rept 2\n.rept 3\n.endr":                           "line 2, column 2: .rept has no .endr",
+		".rept 1\n.endr\n.endr":                                       "line 3, column 1: .endr has no .rept or .irp",
+		".rept -1\n.endr":                                             "line 1, column 7: -1 is out of range",
+		".rept n\n.endr\nn = 1":                                       "line 1, column 7: expected a value that is known at this point",
+		".rept 1 2\n.endr":                                            "line 1, column 9: expected the end of the line",
+		".rept 1\n.endr 1":                                            "line 2, column 7: expected the end of the line",
+		".rept 2\na:\n.endr":                                          "line 2, column 1: a is defined already",
+		".irp r\n.endr":                                               `line 1, column 7: expected ","`,
+		".irp r, 1, 256\nv_mov_b32 v\\r, 0\n.endr":                    "line 2, column 11: the last register is v255",
+		".irp r, 1\n.long \\other\n.endr":                             `line 2, column 7: expected a number or a symbol, found "\\"`,
+		".irp r, \"/*\"\n.long \\r\n.endr":                            `line 2, column 7: "/*" leaves a comment or a string open`,
+		".rept 100\n.zero 1<<20\n.endr":                               "line 2, column 1: the code would be larger than 64 MiB",
+		".rept 9999\n.rept 999999\n.endr\n.endr":                      "line 2, column 1: the repetitions stand for more than 4 MiB",
+		".irp a, xxxxxxxx\n" + growing + strings.Repeat(".endr\n", 5): "the repetitions stand for more than 4 MiB",
+	} {
+		if _, err := wave32.Assemble(source); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: %v, want %q", source, err, want)
+		}
+	}
+}
+
+// growing makes each parameter 100 times as long as the one before.
+var growing = ".irp b, " + strings.Repeat(`\a`, 100) + "\n.irp c, " + strings.Repeat(`\b`, 100) +
+	"\n.irp d, " + strings.Repeat(`\c`, 100) + "\n.irp e, " + strings.Repeat(`\d`, 100) + "\n"
+
 func TestBackwardRel32(t *testing.T) {
 	got, err := wave32.Assemble("f: s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, f@rel32@lo+4\ns_addc_u32 s1, s1, f@rel32@hi+12\n.word 7")
 	if want := "be801f00 8000ff00 fffffffc 8201ff01 ffffffff 00000007"; toWords(got) != want {
@@ -122,6 +157,7 @@ func TestEncodeRefusesWhatDoesNotFit(t *testing.T) {
 
 func FuzzAssemble(f *testing.F) {
 	f.Add(uint8(0), readSource(f, "program.s"))
+	f.Add(uint8(0), readSource(f, "repeat.s"))
 	for _, line := range spellings(f) {
 		f.Add(uint8(0), line)
 	}

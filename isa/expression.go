@@ -82,7 +82,7 @@ func (p *parser) primary() (v value) {
 	case t.text == "+" || t.text == "-":
 		v = p.apply(t, value{}, p.primary())
 	case t.text == "~":
-		v = p.apply(token{t.kind, "^", t.line, t.column}, value{n: -1}, p.primary())
+		v = p.apply(token{text: "^", line: t.line, column: t.column}, value{n: -1}, p.primary())
 	case t.text == ".":
 		v = p.here()
 	case t.kind == tokenNumber:

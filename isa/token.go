@@ -22,6 +22,7 @@ type token struct {
 	kind         tokenKind
 	text         string
 	line, column int
+	glued        bool // it touches the token before it
 }
 
 func (t token) String() string {
@@ -69,6 +70,7 @@ func tokenize(source string) (statements [][]token, err error) {
 		if at.text, rest = rest[:n], rest[n:]; keep {
 			tokens = append(tokens, at)
 		}
+		at.glued = keep
 		for _, r := range at.text {
 			if at.column++; r == '\n' {
 				at.line, at.column = at.line+1, 1
@@ -156,6 +158,12 @@ func (p *parser) accept(text string) bool {
 func (p *parser) expect(text string) {
 	if !p.accept(text) {
 		p.fail("expected %q, found %v", text, p.peek())
+	}
+}
+
+func (p *parser) expectEnd() {
+	if !p.atEnd() {
+		p.fail("expected the end of the line, found %v", p.peek())
 	}
 }
 
