@@ -153,17 +153,17 @@ func (g *generator) loop(at place) {
 	g.line("}")
 }
 
-// gotos makes a loop with several entries. Nothing nests in it, because clang 19
-// then writes mask code that makes one lane's result depend on the others.
+// gotos makes a loop whose parts jump ahead, or back to its start. It has one
+// entry: with several, clang 19 copies a lane mask without regard to EXEC, so
+// that a lane which has left the loop loses its bit to those that go on.
 func (g *generator) gotos(at place) {
 	fuel, labels := g.name("fuel"), []string{g.name("a"), g.name("b"), g.name("c")}
-	g.line("{ i32 %s = 3;\nif (%s) goto %s;", fuel, g.condition(1), oneOf(g, labels[1:]...))
+	g.line("{ i32 %s = 3;\ndo {", fuel)
 	at.loops, at.depth = 2, maxDepth
-	g.line("do {")
-	for _, label := range labels {
+	for i, label := range labels {
 		g.line("%s:;", label)
 		g.statement(at)
-		g.line("if (--%s > 0 && %s) goto %s;", fuel, g.condition(1), oneOf(g, labels...))
+		g.line("if (--%s > 0 && %s) goto %s;", fuel, g.condition(1), oneOf(g, append(labels[i+1:], labels[0])...))
 	}
 	g.line("} while (0); }")
 }

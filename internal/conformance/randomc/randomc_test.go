@@ -30,8 +30,6 @@ func TestRandomPrograms(t *testing.T) {
 		for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 			w.add(fmt.Sprint("seed-", seed), generate(seed), withoutSDWA(buildsFor(seed, len(builds)))...)
 		}
-		// Here the register lanes that hold a function pointer hold a direct call's target too.
-		w.add("spilled-pointer", generate(1136), builds[2])
 	})
 }
 
@@ -43,6 +41,9 @@ func TestKernels(t *testing.T) {
 			w.must(err)
 			w.add(strings.TrimSuffix(filepath.Base(path), ".c"), string(source), buildsFor(uint64(i), 2)...)
 		}
+		source, err := os.ReadFile("testdata/spilled-pointer.c")
+		w.must(err)
+		w.add("spilled-pointer", string(source), builds[2])
 	})
 }
 
@@ -55,7 +56,7 @@ func buildsFor(n uint64, first int) []build {
 }
 
 // withoutSDWA avoids a fault of clang 19. Given a byte of a word of a register,
-// it selects the whole word (seed 1035), and C cannot keep that from arising.
+// it selects the whole word, and C cannot keep that from arising.
 func withoutSDWA(some []build) []build {
 	if *withSDWA {
 		return some
