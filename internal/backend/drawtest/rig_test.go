@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/register"
 	"github.com/wavelift/wavelift/internal/testenv"
 	"github.com/wavelift/wavelift/isa"
@@ -66,6 +67,7 @@ var white = exporting("1.0", "1.0", "1.0", "1.0")
 type rig struct {
 	*testing.T
 	gpu     *wavelift.GPU
+	guest   *profile.Profile
 	packets []uint32
 }
 
@@ -90,12 +92,16 @@ func movable(test func(*rig)) func(*rig) {
 }
 
 func newRig(t *testing.T, backend wavelift.Backend) *rig {
-	gpu, err := wavelift.Open(wavelift.Options{Backend: backend, Budget: 1 << 20})
+	return newRigOn(t, backend, profile.GFX1030)
+}
+
+func newRigOn(t *testing.T, backend wavelift.Backend, guest *profile.Profile) *rig {
+	gpu, err := wavelift.Open(wavelift.Options{Backend: backend, GPU: guest.Name, Budget: 1 << 20})
 	if err != nil {
 		testenv.Missing(t, err.Error())
 	}
 	t.Cleanup(gpu.Close)
-	r := &rig{T: t, gpu: gpu}
+	r := &rig{T: t, gpu: gpu, guest: guest}
 	r.must(gpu.Map(commands, make([]byte, end-commands)))
 	r.program(vertexCode, passThrough)
 	r.program(pixelCode, white)
@@ -140,7 +146,7 @@ func (r *rig) read(from wavelift.Address, n int) []uint32 {
 
 func (r *rig) program(to wavelift.Address, source string) {
 	r.Helper()
-	code, err := isa.Target{Wave64: true}.Assemble(source + "\ns_endpgm")
+	code, err := isa.Target{Chip: r.guest.Chip, Wave64: true}.Assemble(source + "\ns_endpgm")
 	r.must(err)
 	r.write(to, code)
 }

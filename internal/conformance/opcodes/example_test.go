@@ -22,7 +22,7 @@ import (
 
 // An example is a short program with its answers. Besides assembly it has these lines:
 //
-//	== TITLE [| SETTING...]   starts one: wave64, gfx1013, ordered, mode=N, items=N, groups=N, lds=N, scratch=N
+//	== TITLE [| SETTING...]   starts one: wave64, gfx1030 or gfx1013 (only), ordered, mode=N, items=N, groups=N, lds=N, scratch=N
 //	! REGISTER=N ...          sets registers from memory, so that no translator can see the values
 //	? REGISTER=N ...          each work-item must have N there
 //	? REGISTER[ITEM]=N ...    that work-item must; ITEM counts through all groups
@@ -99,6 +99,8 @@ func newExample(t *testing.T, header string) *example {
 		switch name, value, _ := strings.Cut(setting, "="); name {
 		case "wave64":
 			s.Wave = 64
+		case "gfx1030":
+			s.GPU = profile.GFX1030
 		case "gfx1013":
 			s.GPU = profile.GFX1013
 		case "ordered":
@@ -170,6 +172,16 @@ func examples(t *testing.T) (all []*example) {
 		}
 	}
 	return all
+}
+
+// examplesOnGFX1013 moves those examples to the second chip that it can assemble.
+func examplesOnGFX1013(t *testing.T) []*example {
+	return slices.DeleteFunc(examples(t), func(e *example) bool {
+		pinned := e.State.GPU != nil
+		e.State.GPU = profile.GFX1013
+		_, err := e.Target().Assemble(e.Source)
+		return pinned || err != nil
+	})
 }
 
 func (e *example) run(t *testing.T, m *rig.Machine, onDevice bool) {

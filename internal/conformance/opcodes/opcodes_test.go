@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/lift"
+	"github.com/wavelift/wavelift/internal/conformance/rig"
+	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/testenv"
-	"github.com/wavelift/wavelift/isa"
 )
 
 var (
@@ -51,24 +51,47 @@ func runOnEachBackend(t *testing.T, trials []trial) {
 func TestArithmetic(t *testing.T) { runOnEachBackend(t, aluTrials(*variants)) }
 func TestMemory(t *testing.T)     { runOnEachBackend(t, memoryTrials()) }
 
-// elsewhere matches the opcodes that need an image or a draw. The tests of
-// internal/surface/gputest and of draws carry those out.
-var elsewhere = regexp.MustCompile(`^(image_|v_interp_|exp$|s_sendmsg$)`)
-
-func TestNoOpcodeIsLeftOut(t *testing.T) {
-	tried := map[string]bool{}
-	for _, trial := range slices.Concat(aluTrials(0), memoryTrials()) {
-		tried[strings.Fields(trial.line)[0]] = true
-	}
-	for _, e := range examples(t) {
-		for word := range strings.FieldsSeq(e.Source) {
-			tried[word] = true
+// onGFX1013 moves the plain trials of the opcodes that both chips have to the second one.
+func onGFX1013() (trials []trial) {
+	for _, tr := range slices.Concat(aluTrials(0), memoryTrials()) {
+		if tr.gpu != profile.GFX1013 {
+			if tr.gpu = profile.GFX1013; tr.assembles(tr.line) {
+				trials = append(trials, tr)
+			}
 		}
 	}
-	for _, op := range slices.Concat(isa.GFX1030.Opcodes(), isa.GFX1013.Opcodes()) {
-		if name := op.String(); !tried[name] && lift.SupportOf(op).Level != lift.Refused && !elsewhere.MatchString(name) {
-			tried[name] = true
-			t.Errorf("no test carries out %s", name)
+	return trials
+}
+
+// The chips differ only before the IR, so the CPU back end is enough for these.
+func TestSharedOpcodesOnGFX1013(t *testing.T) {
+	wanted := regexp.MustCompile(*only)
+	runTrials(t, "cpu", slices.DeleteFunc(onGFX1013(), func(t trial) bool { return !wanted.MatchString(t.line) }))
+	m := rig.Open(t, "cpu")
+	for _, e := range examplesOnGFX1013(t) {
+		t.Run(e.title, func(t *testing.T) { e.run(t, m, false) })
+	}
+}
+
+func TestNoOpcodeIsLeftOut(t *testing.T) {
+	type use struct {
+		gpu  *profile.Profile
+		name string
+	}
+	tried := map[use]bool{}
+	for _, trial := range slices.Concat(aluTrials(0), memoryTrials(), onGFX1013()) {
+		tried[use{trial.gpu, strings.Fields(trial.line)[0]}] = true
+	}
+	for _, e := range slices.Concat(examples(t), examplesOnGFX1013(t)) {
+		for word := range strings.FieldsSeq(e.Source) {
+			tried[use{cmp.Or(e.State.GPU, profile.GFX1030), word}] = true
+		}
+	}
+	for _, gpu := range rig.Chips {
+		for _, name := range rig.Plain.On(gpu) {
+			if !tried[use{gpu, name}] {
+				t.Errorf("no test carries out %s on %s", name, gpu.Name)
+			}
 		}
 	}
 }

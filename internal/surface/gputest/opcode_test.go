@@ -2,14 +2,9 @@ package gputest
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/wavelift/wavelift/isa"
 )
 
 // label is what a texel of the labelled image holds.
@@ -106,7 +101,7 @@ func (r *rig) expectSamples(first string, implicit bool) {
 		}
 		program, results, programs = "", nil, programs+1
 	}
-	for _, op := range isa.GFX1030.Opcodes() {
+	for _, op := range r.guest.Chip.Opcodes() {
 		if name := op.String(); isSample(name) && needsNeighbours(name) == implicit {
 			if _, want := sampleOf(name, 0); len(results)+len(want) > resultWords {
 				flush()
@@ -119,11 +114,11 @@ func (r *rig) expectSamples(first string, implicit bool) {
 }
 
 func TestSamplesOfADispatch(t *testing.T) {
-	onEachBackend(t, func(r *rig) { r.expectSamples("", false) })
+	onEachChip(t, func(r *rig) { r.expectSamples("", false) })
 }
 
 func TestSamplesOfAPixel(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		r.pixel = true
 		r.expectSamples(spread, true)
 		const tail = ", v[10:11], s[8:15], s[16:19] dmask:0x3 dim:2D"
@@ -132,20 +127,6 @@ func TestSamplesOfAPixel(t *testing.T) {
 		// Neighbours count even when they are outside EXEC.
 		r.expect(spread+"s_mov_b64 exec, s[40:41]\nimage_sample v[20:21]"+tail, i.with(sampler{}), sampleInput, floats(label(2, 5, 1), 0))
 	})
-}
-
-// The samples are walked by the tests above. Each other opcode must be written
-// out in one of this package's tests.
-func TestNoImageOpcodeIsLeftOut(t *testing.T) {
-	var text []byte
-	for _, name := range must(filepath.Glob("*_test.go")) {
-		text = append(text, must(os.ReadFile(name))...)
-	}
-	for _, op := range isa.GFX1030.Opcodes() {
-		if name := op.String(); strings.HasPrefix(name, "image_") && !isSample(name) && !regexp.MustCompile(name+`\b`).Match(text) {
-			t.Errorf("no test has %s", name)
-		}
-	}
 }
 
 func TestOpcodesThatAreRefused(t *testing.T) {
@@ -162,7 +143,7 @@ func TestOpcodesThatAreRefused(t *testing.T) {
 }
 
 func TestStoresToALevel(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		const operands = ", s[8:15] dmask:0x1 dim:2D unorm\n"
 		r.expect("image_store_mip v7, v[4:6]"+operands+"image_store_mip_pck v8, [v5, v4, v6]"+operands+"s_waitcnt_vscnt null, 0\nbuffer_gl0_inv\n"+
 			"image_load_mip_pck v20, v[4:6]"+operands+"image_load_mip_pck_sgn v21, [v5, v4, v6]"+operands+"image_load_mip v22, [v4, v4, v6]"+operands,

@@ -159,7 +159,7 @@ func TestRayTraversal(t *testing.T) {
 	}
 
 	pushes := fmt.Sprintf(push, 35) + fmt.Sprintf(push, 34) + fmt.Sprintf(push, 33) + fmt.Sprintf(push, 32)
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		base := r.place(nodes)
 		depth := image{at: r.rows(floats(depths...)), format: r32Float, width: 4}.with(sampler{compare: less})
 		const growAndSort, barycentrics = 6<<23 | 1<<31, 1<<24 | 8<<28

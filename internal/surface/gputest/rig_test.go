@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/testenv"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/pm4"
@@ -36,6 +37,7 @@ func floats(values ...float32) []uint32 {
 type rig struct {
 	*testing.T
 	gpu      *wavelift.GPU
+	guest    *profile.Profile
 	programs map[string]wavelift.Address
 	mode     uint32 // FLOAT_MODE
 	scratch  bool
@@ -47,13 +49,23 @@ type rig struct {
 
 func onEachBackend(t *testing.T, test func(r *rig)) {
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
-		gpu, err := wavelift.Open(wavelift.Options{Backend: backend})
-		if err != nil {
-			testenv.Missing(t, err.Error())
-		}
-		defer gpu.Close()
-		test(&rig{T: t, gpu: gpu, programs: map[string]wavelift.Address{}, mode: 0xf0})
+		test(newRig(t, backend, profile.GFX1030))
 	})
+}
+
+// onEachChip adds the second chip, which differs only in what both back ends share.
+func onEachChip(t *testing.T, test func(r *rig)) {
+	onEachBackend(t, test)
+	t.Run("cpu-gfx1013", func(t *testing.T) { test(newRig(t, wavelift.CPU, profile.GFX1013)) })
+}
+
+func newRig(t *testing.T, backend wavelift.Backend, guest *profile.Profile) *rig {
+	gpu, err := wavelift.Open(wavelift.Options{Backend: backend, GPU: guest.Name})
+	if err != nil {
+		testenv.Missing(t, err.Error())
+	}
+	t.Cleanup(gpu.Close)
+	return &rig{T: t, gpu: gpu, guest: guest, programs: map[string]wavelift.Address{}, mode: 0xf0}
 }
 
 var long = flag.Bool("long", false, "run every case on Vulkan too")
@@ -108,7 +120,7 @@ const (
 
 func (r *rig) program(source string) wavelift.Address {
 	if _, known := r.programs[source]; !known {
-		r.programs[source] = must(r.gpu.MapAnywhere(must(isa.Target{Wave64: true}.Assemble(source))))
+		r.programs[source] = must(r.gpu.MapAnywhere(must(isa.Target{Chip: r.guest.Chip, Wave64: true}.Assemble(source))))
 	}
 	return r.programs[source]
 }
@@ -188,6 +200,9 @@ func (r *rig) try(code string, descriptors []uint32, inputs ...[]uint32) ([][]ui
 		return nil, err
 	}
 	words, err := r.read(results, resultWords*len(inputs))
+	if err == nil {
+		noteRun(r.guest, code)
+	}
 	return slices.Collect(slices.Chunk(words, resultWords)), err
 }
 

@@ -35,7 +35,7 @@ func (r *rig) numbered(kind, layers uint32) image {
 
 // Each case is an instruction's name, data and address, then its modifiers.
 func TestOperands(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		flat, layers, cubes, volume := r.numbered(type2D, 1), r.numbered(type2DArray, 3), r.numbered(typeCube, 12), r.numbered(type3D, 4)
 		nearest, linear, f := sampler{}, sampler{linear: true}, floats
 		offsets := []uint32{1 | 0x3f<<8} // right and up

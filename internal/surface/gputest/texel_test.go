@@ -6,7 +6,7 @@ import (
 )
 
 func TestLoads(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		layers, w := r.numbered(type2DArray, 3).words(), func(words ...uint32) []uint32 { return words }
 		lines := image{at: r.rows(w(1, 2), w(3, 4), w(5, 0xfffe)), kind: type1DArray, format: r32Uint, width: 2, depth: 3}.words()
 		narrow := image{at: r.rows(w(0x8001_0002)), format: r16Unorm, width: 2}.words()
@@ -42,7 +42,7 @@ func TestLoads(t *testing.T) {
 
 // The same bytes are a storage image, plain memory and a texture in turn.
 func TestStoresShowInMemory(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		// Rows of 100 texels take 512 bytes.
 		i := image{at: r.place(make([]uint32, 2*128)), format: rgba8, width: 100, height: 2}
 		r.run("image_store v[6:7], v[4:5], s[8:15] dmask:0x9 dim:2D unorm", i.words(),
@@ -65,7 +65,7 @@ func TestStoresShowInMemory(t *testing.T) {
 }
 
 func TestAtomics(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachChip(t, func(r *rig) {
 		const two, three, minusOne = 0x40000000, 0x40400000, 0xffffffff
 		for n, c := range []struct {
 			name               string
