@@ -16,12 +16,13 @@ import (
 // the GNU assembler's precedence, and "." is the current address. The code's
 // load address is unknown, so a label can be a branch's target, be subtracted
 // from another, or be written name@rel32@lo and name@rel32@hi after s_getpc_b64.
+// A label may be a number, and used again: 1b is the last "1:" and 1f the next.
 //
 // The directives are:
 //
 //	.byte .short .long .quad    integers of 1, 2, 4 and 8 bytes; .int and .word are .long
 //	.float .double              floating-point numbers
-//	.fill COUNT[, SIZE[, N]]    COUNT integers; .zero and .space BYTES[, N] are of size 1
+//	.fill COUNT[, SIZE[, N]]    COUNT integers; .zero, .skip and .space BYTES[, N] are of size 1
 //	.p2align LOG2[, BYTE]       pad, by default with s_nop; .p2alignl pads with a dword
 //	.balign BYTES[, BYTE]       the same; so is .align
 //	.set NAME, VALUE            define a symbol; so does .equ
@@ -75,6 +76,7 @@ type assembler struct {
 	Target
 	code     []byte
 	symbols  map[string]symbol
+	locals   map[uint64]int // how often this pass has met each numbered label
 	pass     int
 	final    bool
 	repeated int // bytes of source that this pass's repetitions have stood for
@@ -86,7 +88,7 @@ type assembler struct {
 
 func (a *assembler) run(statements [][]token) error {
 	a.code, a.unsettled, a.lateCount, a.repeated = a.code[:0], nil, 0, 0
-	a.pass++
+	a.pass, a.locals = a.pass+1, map[uint64]int{}
 	for _, s := range versionSymbols {
 		a.symbols[s.name] = symbol{value: value{n: int64(s.value)}, pass: a.pass}
 	}
@@ -115,10 +117,13 @@ func (a *assembler) statements(rest [][]token) error {
 func (a *assembler) here() value { return value{n: int64(len(a.code)), addresses: 1, late: true} }
 
 func (p *parser) labels() {
-	for p.peek().kind == tokenWord && p.ahead(1).text == ":" {
+	for p.ahead(1).text == ":" {
 		name := p.next()
-		p.next()
-		p.define(name, p.here(), true)
+		if p.next(); name.kind == tokenNumber {
+			p.defineLocal(name)
+		} else {
+			p.define(name, p.here(), true)
+		}
 	}
 }
 
@@ -190,7 +195,7 @@ func (p *parser) directive() {
 		p.floats(4)
 	case ".double":
 		p.floats(8)
-	case ".zero", ".space":
+	case ".zero", ".space", ".skip":
 		p.fill(at, p.integer(0, maxCodeSize), 1, optional(0, -128, 255))
 	case ".fill":
 		count, size := p.integer(0, maxCodeSize), optional(1, 1, 8)

@@ -85,6 +85,8 @@ func (p *parser) primary() (v value) {
 		v = p.apply(token{text: "^", line: t.line, column: t.column}, value{n: -1}, p.primary())
 	case t.text == ".":
 		v = p.here()
+	case p.localReference(t) != "":
+		v = p.symbol(t, p.localReference(t))
 	case t.kind == tokenNumber:
 		n, err := strconv.ParseUint(t.text, 0, 64)
 		if err != nil {
@@ -92,7 +94,7 @@ func (p *parser) primary() (v value) {
 		}
 		v.n = int64(n)
 	case t.kind == tokenWord && !isRegisterName(t.text):
-		v = p.symbol(t)
+		v = p.symbol(t, t.text)
 	default:
 		p.failAt(t, "expected a number or a symbol, found %v", t)
 	}
@@ -100,8 +102,8 @@ func (p *parser) primary() (v value) {
 	return v
 }
 
-func (p *parser) symbol(name token) value {
-	s, defined := p.symbols[name.text]
+func (p *parser) symbol(name token, key string) value {
+	s, defined := p.symbols[key]
 	switch {
 	case !defined && p.pass > 1:
 		p.failAt(name, "%s is not defined", name.text)

@@ -32,4 +32,13 @@ turn\+:	s_add_u32 s\+, s0, \+ * 2
 	.irp line, "s_nop 1",, s_endpgm
 	\line
 	.endr
+	.rept 2
+1:	s_cbranch_scc0 1f
+0:	s_branch 1b
+	s_branch 0b
+1: 20:	s_branch 1b
+	.long 0b1, 20f - 20b, 0x1f
+	.skip 4, 1
+	.endr
+20:
 end:	.long end - start
