@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/wavelift/wavelift/internal/codeobject"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/profile"
 )
@@ -47,6 +48,9 @@ func Load(path string) (*Job, error) {
 	raw, err := datafile.ReadRaw(path, maxJobBytes)
 	if err != nil {
 		return nil, err
+	}
+	if codeobject.IsCompiled(raw) {
+		return nil, fmt.Errorf("%s is compiled code, not a job: name it as the object of a job's step, with a kernel and its arguments", path)
 	}
 	return parse(path, raw)
 }

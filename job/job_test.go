@@ -183,6 +183,18 @@ func TestBadJobs(t *testing.T) {
 	}
 }
 
+func TestCompiledCodeIsNoJob(t *testing.T) {
+	for _, start := range []string{"\x7fELF", "__CLANG_OFFLOAD_BUNDLE__", "CCOB"} {
+		path := filepath.Join(t.TempDir(), "kernels")
+		if err := os.WriteFile(path, []byte(start+"\x02\x00"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "is compiled code, not a job") {
+			t.Errorf("%q: %v", start, err)
+		}
+	}
+}
+
 const memoryJob = header + `about = "Größe"
 memory = [
   { name = "placed", file = "words.hex" },

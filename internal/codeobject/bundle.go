@@ -98,6 +98,13 @@ func tail(r *io.SectionReader, at int64) *io.SectionReader {
 	return io.NewSectionReader(r, at, r.Size()-at)
 }
 
+// IsCompiled reports whether data starts as a code object, a bundle or a host's program does.
+func IsCompiled(data []byte) bool {
+	return slices.ContainsFunc([]string{elf.ELFMAG, bundleMagic, compressedMagic, windowsMagic}, func(magic string) bool {
+		return bytes.HasPrefix(data, []byte(magic))
+	})
+}
+
 func startsWith(r io.ReaderAt, magic string) bool {
 	start := make([]byte, len(magic))
 	n, _ := r.ReadAt(start, 0)
