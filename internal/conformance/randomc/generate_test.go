@@ -7,9 +7,9 @@ import (
 )
 
 // Programs are compiled with -fwrapv. These helpers define the rest of what C leaves open.
-// An unsigned dividend is disguised, because clang 19 miscompiles one that it
-// knows to be sign-extended.
-const preamble = `#define DIVIDE(T, a, op, b) ({ T n = (a) ^ ((T)-1 > 0 ? *(const u64 *)in : 0), d = (b); d == 0 || d == (T)-1 ? n : (T)(n op d); })
+// A dividend that is unsigned, or could be narrowed to that, is disguised: clang 19
+// takes one whose top bits it knows to be all alike for a small number.
+const preamble = `#define DIVIDE(T, a, op, b) ({ T n = (a) ^ ((T)-1 > 0 || sizeof(T) == 8 ? *(const u64 *)in : 0), d = (b); d == 0 || d == (T)-1 ? n : (T)(n op d); })
 #define TRUNCATE(T, x) ({ double v = (x); v > -1 && v < 2e9 ? (T)(i64)v : (T)(i32)(v < 0 && v > -2e9 ? (float)v : 3); })
 typedef struct { u32 a; i16 b[3]; u8 c; double d; } record;
 static const u16 table[8] = {3, 65535, 256, 77, 32768, 9, 1, 4097};
