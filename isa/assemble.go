@@ -29,7 +29,7 @@ import (
 //	.rept COUNT ... .endr       repeat the lines between; \+ counts the turns from 0
 //	.irp NAME, A, B ... .endr   repeat them with \NAME as A, then as B; \() may end the name
 //
-// Repetitions nest, and may stand for 4 MiB of source in all.
+// Repetitions nest, and may stand for 1 MiB of source in all.
 //
 // .text, .globl, .global, .local, .weak, .hidden, .protected, .type, .size and
 // .amdgcn_target are ignored. An error gives the line and the column.
@@ -44,16 +44,17 @@ func (t Target) Assemble(source string) ([]byte, error) {
 	// The first pass places the labels. More are needed only for symbols that
 	// are defined from others further down. The final one uses the values.
 	a := assembler{Target: t, symbols: make(map[string]symbol)}
-	for {
+	for repeated := 0; ; {
 		if err := a.run(statements); err != nil {
 			return nil, err
 		}
+		repeated += a.repeated
 		switch {
 		case a.final:
 			return a.code, nil
 		case a.unsettled == nil:
 			a.final = true
-		case a.pass == maxPasses:
+		case a.pass == maxPasses || repeated > 3*maxRepeated: // so a short source never takes long
 			return nil, &sourceError{*a.unsettled, a.unsettled.text + " is defined in terms of itself, or of too long a chain"}
 		}
 	}

@@ -81,8 +81,8 @@ func TestRepetitionErrors(t *testing.T) {
 		".irp r, 1\n.long \\other\n.endr":                             `line 2, column 7: expected a number or a symbol, found "\\"`,
 		".irp r, \"/*\"\n.long \\r\n.endr":                            `line 2, column 7: "/*" leaves a comment or a string open`,
 		".rept 100\n.zero 1<<20\n.endr":                               "line 2, column 1: the code would be larger than 64 MiB",
-		".rept 9999\n.rept 999999\n.endr\n.endr":                      "line 2, column 1: the repetitions stand for more than 4 MiB",
-		".irp a, xxxxxxxx\n" + growing + strings.Repeat(".endr\n", 5): "the repetitions stand for more than 4 MiB",
+		".rept 9999\n.rept 999999\n.endr\n.endr":                      "line 2, column 1: the repetitions stand for more than 1 MiB",
+		".irp a, xxxxxxxx\n" + growing + strings.Repeat(".endr\n", 5): "the repetitions stand for more than 1 MiB",
 	} {
 		if _, err := wave32.Assemble(source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, want %q", source, err, want)

@@ -7,7 +7,7 @@ import (
 )
 
 // maxRepeated bounds the bytes of source that repetitions may stand for.
-const maxRepeated = 4 << 20
+const maxRepeated = 1 << 20
 
 // nesting is 1 for a statement that opens a repetition, and -1 for one that closes it.
 func nesting(statement []token) int {
