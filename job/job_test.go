@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -192,6 +193,24 @@ func TestCompiledCodeIsNoJob(t *testing.T) {
 		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "is compiled code, not a job") {
 			t.Errorf("%q: %v", start, err)
 		}
+	}
+}
+
+func TestLoadingTakesMemoryByTheFilesAndNotTheSizes(t *testing.T) {
+	dir := dataFolder(t)
+	for _, file := range []string{"five.bin", "five.bin.gz", "words.hex"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		mustParse(t, dir, header+`memory = [{ name = "a", size = 0x4000_0000, fill = 1, file = "`+file+`" }]`)
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+			t.Errorf("with %s, loading took %d bytes", file, after.TotalAlloc-before.TotalAlloc)
+		}
+	}
+	j := mustParse(t, dir, header+`memory = [{ name = "a", size = 0x10_0000, fill = 0x2e2e2e2e, file = "five.bin.gz" }]`)
+	report, err := j.Run(t.Context(), wavelift.Options{Backend: wavelift.CPU}, "a")
+	five, _ := os.ReadFile(filepath.Join(dir, "five.bin"))
+	if err != nil || string(report.Memory["a"]) != string(five)+strings.Repeat(".", 1<<20-5) {
+		t.Errorf("the region is not its file and then its fill (%v)", err)
 	}
 }
 

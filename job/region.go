@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"sync/atomic"
 
@@ -30,7 +31,7 @@ type region struct {
 	fill         uint32
 	source       table
 
-	// loaded is the first contents, as Load read them to check the file. The
+	// loaded is the first contents, if Load read them to check the file. The
 	// first run takes them for its memory, and later runs read the file again.
 	loaded atomic.Pointer[[]byte]
 }
@@ -94,9 +95,12 @@ func (l *loader) loadRegion(r *region) {
 	var data []byte
 	var err error
 	sized := r.Size > 0
-	if sized {
+	switch {
+	case sized && r.dwarfsFile():
+		r.covered, err = datafile.Length(r.file, l.profile.Chip, r.Size)
+	case sized:
 		data, r.covered, err = r.read(l.profile.Chip)
-	} else {
+	default:
 		data, err = datafile.Read(r.file, l.profile.Chip, min(maxRegionBytes, l.room()))
 		r.Size, r.covered = uint64(len(data)), uint64(len(data))
 		l.total += r.Size
@@ -111,7 +115,17 @@ func (l *loader) loadRegion(r *region) {
 	case r.Size == 0:
 		r.source.fail("file", "%s is empty, and region %q has no size", r.file, r.name)
 	}
-	r.loaded.Store(&data)
+	if data != nil {
+		r.loaded.Store(&data)
+	}
+}
+
+// dwarfsFile reports whether a region is so much larger than its file that it
+// should get no memory until the job runs. Few gzip files expand further.
+func (r *region) dwarfsFile() bool {
+	const mostExpansion = 1024
+	info, err := os.Stat(r.file)
+	return err != nil || r.Size/mostExpansion > uint64(info.Size())
 }
 
 // fixedRegions returns the regions that have an address and a known size, by address.

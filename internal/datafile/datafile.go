@@ -73,6 +73,21 @@ func ReadInto(into []byte, path string, chip isa.Chip) (n int, err error) {
 	return n, err
 }
 
+// Length checks a file as ReadInto does with room for limit bytes, and keeps nothing.
+func Length(path string, chip isa.Chip, limit uint64) (length uint64, err error) {
+	err = withStream(path, func(s stream) error {
+		if s.isText() {
+			data, err := s.parse(chip, limit)
+			length = uint64(len(data))
+			return err
+		}
+		n, err := s.measure(limit)
+		length = uint64(n)
+		return err
+	})
+	return length, err
+}
+
 // ReadRaw returns a file's bytes, whatever its ending.
 func ReadRaw(path string, limit uint64) ([]byte, error) {
 	var data []byte
