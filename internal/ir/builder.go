@@ -3,6 +3,7 @@ package ir
 import (
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/routine"
 )
 
@@ -13,82 +14,88 @@ type Builder struct {
 	Block BlockID
 	At    Offset
 
-	// dominates is nil while the graph is unfinished; then values are shared
-	// only within a block.
-	dominates func(a, b BlockID) bool
+	// subtrees places the blocks in the dominator tree. It is nil while the
+	// graph is unfinished; then values are shared only within a block.
+	subtrees  []subtree
 	shared    valueTable
 	arguments []Value // scratch
 }
 
-// NewBuilder returns a builder at f's first block.
+// NewBuilder returns a builder at f's first block. It knows no value to reuse.
 func NewBuilder(f *Func) *Builder { return &Builder{Func: f} }
+
+// Expect makes room to share so many values.
+func (b *Builder) Expect(values int) { b.shared.reserve(b.Arena, values) }
 
 // Available reports whether v may be used at the end of the current block.
 func (b *Builder) Available(v Value) bool {
 	home := b.Nodes[v].Block
-	return home == b.Block || home == NoBlock || b.dominates != nil && b.dominates(home, b.Block)
+	return home == b.Block || home == NoBlock || b.subtrees != nil && b.subtrees[home].holds(b.subtrees[b.Block])
 }
 
 // Const returns the constant with the low bits of bits.
 func (b *Builder) Const(t Type, bits uint64) Value {
-	k := Key{Op: Const, Type: t, Imm: bits & t.Ones()}
-	v := b.shared.get(k)
-	if v == 0 {
-		v = b.add(Node{Op: Const, Type: t, Imm: k.Imm, Block: NoBlock}, nil)
-		b.shared.put(k, v)
+	bits &= t.Ones()
+	i := b.shared.entry(b.Arena, Key{imm: bits, kind: uint32(Const) | uint32(t)<<8})
+	e := &b.shared.entries[i]
+	if e.value == 0 {
+		e.value, _ = b.add(Const, t, bits, NoBlock)
 	}
-	return v
+	return e.value
 }
 
 // Value returns a value that computes op. It does not keep args.
 func (b *Builder) Value(op Op, t Type, imm uint64, args ...Value) Value {
-	if op.Predicated() && b.IsConst(args[0], 0) {
+	switch flags := ops[op].flags; {
+	case flags&commutative != 0 && b.goesLast(args[0], args[1]):
+		args = []Value{args[1], args[0]}
+	case flags&ordered != 0 && op.Predicated() && b.IsConst(args[0], 0):
 		return b.skipped(op, t, args)
-	}
-	if ops[op].flags&ordered != 0 {
+	case flags&ordered != 0:
 		return b.emit(op, t, imm, args)
+	case len(args) > keyArgs:
+		return b.longCall(t, imm, args)
 	}
-	k := Key{Op: op, Type: t, Imm: imm}
-	if copy(k.Args[:], args) < len(args) {
-		return b.longCall(k, args)
-	}
-	if ops[op].flags&commutative != 0 && b.goesLast(k.Args[0], k.Args[1]) {
-		k.Args[0], k.Args[1] = k.Args[1], k.Args[0]
-	}
-	v := b.Recall(k)
-	if v == 0 {
-		if v = b.simplify(k, len(args)); v == 0 {
-			v = b.emit(op, t, imm, k.Args[:len(args)])
+	i := b.shared.entry(b.Arena, KeyOf(op, t, imm, args...))
+	v := b.shared.entries[i].value
+	if v == 0 || !b.Available(v) {
+		if v = b.simplify(op, t, imm, args); v == 0 {
+			v = b.emit(op, t, imm, args)
 		}
-		b.Remember(k, v)
+		b.shared.entries[i].value = v
 	}
 	return v
 }
 
 // Recall returns the value remembered under k if it is available here, or 0.
 func (b *Builder) Recall(k Key) Value {
-	if v := b.shared.get(k); v != 0 && b.Available(v) {
+	i := b.shared.entry(b.Arena, k)
+	if v := b.shared.entries[i].value; v != 0 && b.Available(v) {
 		return v
 	}
 	return 0
 }
 
 // Remember records that v computes k, so that Value gives it from now on.
-func (b *Builder) Remember(k Key, v Value) { b.shared.put(k, v) }
+func (b *Builder) Remember(k Key, v Value) {
+	i := b.shared.entry(b.Arena, k)
+	b.shared.entries[i].value = v
+}
 
 // longCall shares a call with more arguments than a Key holds, under a digest
 // of the rest.
-func (b *Builder) longCall(k Key, args []Value) Value {
-	if v := b.foldCall(k.Type, k.Imm, args); v != 0 {
+func (b *Builder) longCall(t Type, imm uint64, args []Value) Value {
+	if v := b.foldCall(t, imm, args); v != 0 {
 		return v
 	}
-	last := &k.Args[len(k.Args)-1]
-	for _, arg := range args[len(k.Args):] {
-		*last = *last*0x01000193 + arg
+	var digest Value
+	for _, arg := range args[keyArgs-1:] {
+		digest = digest*0x01000193 + arg
 	}
+	k := KeyOf(Call, t, imm, args[0], args[1], args[2], digest)
 	v := b.Recall(k)
 	if v == 0 || !slices.Equal(b.Args(v), args) {
-		v = b.emit(k.Op, k.Type, k.Imm, args)
+		v = b.emit(Call, t, imm, args)
 		b.Remember(k, v)
 	}
 	return v
@@ -114,25 +121,39 @@ func (b *Builder) skipped(op Op, t Type, args []Value) Value {
 }
 
 func (b *Builder) emit(op Op, t Type, imm uint64, args []Value) Value {
-	v := b.add(Node{Op: op, Type: t, Imm: imm, Block: b.Block, At: b.At}, args)
-	b.Nodes[v].Varying = b.varies(v)
+	v, n := b.add(op, t, imm, b.Block)
+	b.SetArgs(v, args)
+	n.At, n.Varying = b.At, b.varies(n)
 	block := &b.Blocks[b.Block]
+	if len(block.Values) == cap(block.Values) {
+		block.Values = arena.Grow(b.Arena, block.Values, 16)
+	}
 	block.Values = append(block.Values, v)
 	return v
 }
 
-// varies works out from v's arguments whether lanes may differ in it.
-func (f *Func) varies(v Value) bool {
-	switch n := &f.Nodes[v]; {
-	case ops[n.Op].flags&uniform != 0:
-		return false
-	case n.Op == Shuffle:
-		return f.Varying(f.Arg(v, 1))
-	case n.Op == Lane, n.Op == LaneInput, n.Op == LaneBit, n.Op == Atomic, n.IsAccess() && n.Access().Space == Scratch,
-		n.IsAccess() && n.Access().Space == Buffer && n.Access().Flags&Scalar == 0: // the descriptor may add the lane
-		return true
+// varies works out from a node's arguments whether lanes may differ in it.
+func (f *Func) varies(n *Node) bool {
+	args := f.args[n.firstArg:][:n.argCount]
+	if n.Op >= Ballot || len(args) == 0 {
+		switch flags := ops[n.Op].flags; {
+		case flags&(uniform|varying) != 0:
+			return flags&varying != 0
+		case n.Op == Shuffle:
+			args = args[1:]
+		case n.IsAccess():
+			// A buffer's descriptor may add the lane to the address.
+			if a := n.Access(); a.Space == Scratch || a.Space == Buffer && a.Flags&Scalar == 0 {
+				return true
+			}
+		}
 	}
-	return slices.ContainsFunc(f.Args(v), f.Varying)
+	for _, arg := range args {
+		if f.Nodes[arg].Varying {
+			return true
+		}
+	}
+	return false
 }
 
 // Call calls a pure routine with one result.

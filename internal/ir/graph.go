@@ -1,53 +1,75 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/arena"
+)
 
 // Tree is a dominator or post-dominator tree.
 type Tree struct {
 	// Parent is the nearest strict dominator, or NoBlock. Among post-dominators
 	// NoBlock stands for the end of the program.
-	Parent      []BlockID
-	first, last []int32 // the preorder numbers of each subtree
+	Parent   []BlockID
+	subtrees []subtree
 }
+
+// subtree is the preorder numbers of a block and of its last descendant.
+type subtree struct{ first, last int32 }
+
+func (s subtree) holds(t subtree) bool { return s.first <= t.first && t.first <= s.last }
 
 // Dominates reports whether a is b or one of its ancestors.
-func (t *Tree) Dominates(a, b BlockID) bool {
-	return t.first[a] <= t.first[b] && t.first[b] <= t.last[a]
-}
+func (t *Tree) Dominates(a, b BlockID) bool { return t.subtrees[a].holds(t.subtrees[b]) }
 
-// Dominators computes the dominator tree of a tidy function.
-func (f *Func) Dominators() *Tree {
-	order := make([]BlockID, len(f.Blocks))
+// Dominators returns the dominator tree of a tidy function.
+func (f *Func) Dominators() *Tree { return f.dominators }
+
+func (f *Func) findDominators() *Tree {
+	order, isRoot := ByBlock[BlockID](f), ByBlock[bool](f)
 	for i := range order {
 		order[i] = BlockID(i)
 	}
-	return newTree(order, func(b BlockID) bool { return b == 0 }, func(b BlockID) []BlockID { return f.Blocks[b].Preds })
+	isRoot[0] = true
+	return f.newTree(order, isRoot, backwards)
 }
 
 // PostDominators computes the post-dominator tree of a tidy function. An
 // endless loop is taken to end at its last block.
 func (f *Func) PostDominators() *Tree {
-	seen, isRoot := make([]bool, len(f.Blocks)), make([]bool, len(f.Blocks))
-	var order []BlockID
+	seen, isRoot := ByBlock[bool](f), ByBlock[bool](f)
+	order := arena.Room[BlockID](f.Arena, len(f.Blocks))
 	for _, exitsOnly := range []bool{true, false} {
 		for b := BlockID(len(f.Blocks) - 1); b >= 0; b-- {
 			if !seen[b] && (!exitsOnly || len(f.Blocks[b].Succs) == 0) {
 				isRoot[b] = true
-				order = postorder(order, b, seen, func(b BlockID) []BlockID { return f.Blocks[b].Preds })
+				order = f.postorder(order, b, seen, backwards)
 			}
 		}
 	}
 	slices.Reverse(order)
-	return newTree(order, func(b BlockID) bool { return isRoot[b] }, func(b BlockID) []BlockID { return f.Blocks[b].Succs })
+	return f.newTree(order, isRoot, forwards)
+}
+
+// direction is a way to follow edges.
+type direction bool
+
+const forwards, backwards direction = true, false
+
+func (b *Block) next(d direction) []BlockID {
+	if d == forwards {
+		return b.Succs
+	}
+	return b.Preds
 }
 
 // postorder appends the unseen blocks that b leads to. It takes later edges
 // first, so the reverse order has a branch's first successor first.
-func postorder(order []BlockID, b BlockID, seen []bool, next func(BlockID) []BlockID) []BlockID {
+func (f *Func) postorder(order []BlockID, b BlockID, seen []bool, d direction) []BlockID {
 	seen[b] = true
-	for _, to := range slices.Backward(next(b)) {
+	for _, to := range slices.Backward(f.Blocks[b].next(d)) {
 		if !seen[to] {
-			order = postorder(order, to, seen, next)
+			order = f.postorder(order, to, seen, d)
 		}
 	}
 	return append(order, b)
@@ -55,10 +77,10 @@ func postorder(order []BlockID, b BlockID, seen []bool, next func(BlockID) []Blo
 
 // newTree is the iteration of Cooper, Harvey and Kennedy. It works on ranks: a
 // block's place in the reverse postorder, after a common root of rank 0.
-func newTree(order []BlockID, isRoot func(BlockID) bool, from func(BlockID) []BlockID) *Tree {
+func (f *Func) newTree(order []BlockID, isRoot []bool, toRoot direction) *Tree {
 	const unknown = -1
 	n := len(order)
-	rank, parent := make([]int32, n), make([]int32, n+1)
+	rank, parent := ByBlock[int32](f), arena.Make[int32](f.Arena, n+1)
 	for i, b := range order {
 		rank[b], parent[i+1] = int32(i+1), unknown
 	}
@@ -66,10 +88,10 @@ func newTree(order []BlockID, isRoot func(BlockID) bool, from func(BlockID) []Bl
 		changed = false
 		for i, b := range order {
 			common := int32(unknown)
-			if isRoot(b) {
+			if isRoot[b] {
 				common = 0
 			}
-			for _, source := range from(b) {
+			for _, source := range f.Blocks[b].next(toRoot) {
 				r := rank[source]
 				if parent[r] == unknown {
 					continue
@@ -88,15 +110,15 @@ func newTree(order []BlockID, isRoot func(BlockID) bool, from func(BlockID) []Bl
 		}
 	}
 
-	size, free := make([]int32, n+1), make([]int32, n+1)
+	size, free := arena.Make[int32](f.Arena, n+1), arena.Make[int32](f.Arena, n+1)
 	for r := n; r > 0; r-- {
 		size[r]++
 		size[parent[r]] += size[r]
 	}
-	t := &Tree{make([]BlockID, n), make([]int32, n), make([]int32, n)}
+	t := &Tree{ByBlock[BlockID](f), ByBlock[subtree](f)}
 	for i, b := range order {
 		r, p := i+1, parent[i+1]
-		t.first[b], t.last[b], t.Parent[b] = free[p], free[p]+size[r]-1, NoBlock
+		t.subtrees[b], t.Parent[b] = subtree{free[p], free[p] + size[r] - 1}, NoBlock
 		free[r] = free[p] + 1
 		free[p] += size[r]
 		if p != 0 {
@@ -107,10 +129,10 @@ func newTree(order []BlockID, isRoot func(BlockID) bool, from func(BlockID) []Bl
 }
 
 // Reducible reports whether every loop has a single entry.
-func (f *Func) Reducible(dominators *Tree) bool {
+func (f *Func) Reducible() bool {
 	for b := range f.Blocks {
 		for _, to := range f.Blocks[b].Succs {
-			if to <= BlockID(b) && !dominators.Dominates(to, BlockID(b)) {
+			if to <= BlockID(b) && !f.dominators.Dominates(to, BlockID(b)) {
 				return false
 			}
 		}
@@ -121,7 +143,12 @@ func (f *Func) Reducible(dominators *Tree) bool {
 // HasBackEdge reports whether a block of a tidy function is reached from
 // itself or a later one.
 func (f *Func) HasBackEdge(b BlockID) bool {
-	return slices.ContainsFunc(f.Blocks[b].Preds, func(pred BlockID) bool { return pred >= b })
+	for _, pred := range f.Blocks[b].Preds {
+		if pred >= b {
+			return true
+		}
+	}
+	return false
 }
 
 // EdgeArg returns what a phi takes from one predecessor.

@@ -15,7 +15,10 @@
 // dead value. Verify checks all of this.
 package ir
 
-import "github.com/wavelift/wavelift/internal/routine"
+import (
+	"github.com/wavelift/wavelift/internal/arena"
+	"github.com/wavelift/wavelift/internal/routine"
+)
 
 // Value names a Node. The zero Value is none.
 type Value uint32
@@ -88,13 +91,11 @@ type Func struct {
 	*Tables
 	Wave   uint32
 	Blocks []Block
-	Nodes  []Node // by Value
-	args   []Value
-}
+	Nodes  []Node       // by Value
+	Arena  *arena.Arena // nil unless it is temporary
 
-// NewFunc returns a function with no blocks.
-func NewFunc(wave uint32) *Func {
-	return &Func{Tables: &Tables{}, Wave: wave, Nodes: make([]Node, 1, 256)}
+	args       []Value
+	dominators *Tree
 }
 
 // MaskType is the type with one bit for each lane.
@@ -152,12 +153,14 @@ func (f *Func) ResultCount(v Value) int {
 // All yields the phis and then the other values of each block in turn.
 func (f *Func) All(yield func(Value) bool) {
 	for i := range f.Blocks {
-		for _, list := range [2][]Value{f.Blocks[i].Phis, f.Blocks[i].Values} {
+		list := f.Blocks[i].Phis
+		for range 2 {
 			for _, v := range list {
 				if !yield(v) {
 					return
 				}
 			}
+			list = f.Blocks[i].Values
 		}
 	}
 }
@@ -177,7 +180,7 @@ func (f *Func) Some(test func(Value) bool) bool {
 
 // UseCounts returns how often each value is an argument or a condition.
 func (f *Func) UseCounts() []int32 {
-	counts := make([]int32, len(f.Nodes))
+	counts := ByValue[int32](f)
 	for v := range f.All {
 		for _, arg := range f.Args(v) {
 			counts[arg]++
@@ -191,32 +194,45 @@ func (f *Func) UseCounts() []int32 {
 
 // NewBlock adds an empty block.
 func (f *Func) NewBlock() BlockID {
-	f.Blocks = append(f.Blocks, Block{})
+	f.Blocks = arena.Append(f.Arena, f.Blocks, Block{})
 	return BlockID(len(f.Blocks) - 1)
 }
 
 // Link adds an edge.
 func (f *Func) Link(from, to BlockID) {
-	f.Blocks[from].Succs = append(f.Blocks[from].Succs, to)
-	f.Blocks[to].Preds = append(f.Blocks[to].Preds, from)
+	f.Blocks[from].Succs = arena.Append(f.Arena, f.Blocks[from].Succs, to)
+	f.Blocks[to].Preds = arena.Append(f.Arena, f.Blocks[to].Preds, from)
 }
 
 // NewPhi adds a phi with no arguments yet.
 func (f *Func) NewPhi(block BlockID, t Type, varying bool) Value {
-	v := f.add(Node{Op: Phi, Type: t, Varying: varying, Block: block}, nil)
-	f.Blocks[block].Phis = append(f.Blocks[block].Phis, v)
+	v, n := f.add(Phi, t, 0, block)
+	n.Varying = varying
+	f.Blocks[block].Phis = arena.Append(f.Arena, f.Blocks[block].Phis, v)
 	return v
 }
 
 // SetArgs replaces v's arguments with a copy of args.
 func (f *Func) SetArgs(v Value, args []Value) {
-	f.Nodes[v].firstArg, f.Nodes[v].argCount = uint32(len(f.args)), uint32(len(args))
-	f.args = append(f.args, args...)
+	first := len(f.args)
+	if first+len(args) > cap(f.args) {
+		f.args = arena.Grow(f.Arena, f.args, len(args))
+	}
+	f.Nodes[v].firstArg, f.Nodes[v].argCount = uint32(first), uint32(len(args))
+	f.args = f.args[:first+len(args)]
+	for i, arg := range args { // too few for copy to pay
+		f.args[first+i] = arg
+	}
 }
 
-func (f *Func) add(n Node, args []Value) Value {
-	v := Value(len(f.Nodes))
-	f.Nodes = append(f.Nodes, n)
-	f.SetArgs(v, args)
-	return v
+func (f *Func) add(op Op, t Type, imm uint64, block BlockID) (Value, *Node) {
+	v := len(f.Nodes)
+	if v == cap(f.Nodes) {
+		f.Nodes = arena.Grow(f.Arena, f.Nodes, 1)
+	}
+	f.Nodes = f.Nodes[:v+1]
+	n := &f.Nodes[v]
+	*n = Node{}
+	n.Op, n.Type, n.Imm, n.Block = op, t, imm, block
+	return Value(v), n
 }

@@ -103,6 +103,7 @@ const (
 	ordered             // stays in its place, and is never shared
 	effect              // stays even if unused
 	uniform             // even if its arguments vary
+	varying             // even if they do not
 )
 
 var ops = [opCount]struct {
@@ -111,8 +112,8 @@ var ops = [opCount]struct {
 	flags opFlags
 }{
 	Invalid: {"invalid", 0, 0}, Const: {"const", 0, 0}, Phi: {"phi", -1, ordered}, Extract: {"extract", 1, 0},
-	UserData: {"userdata", 0, 0}, GroupID: {"groupid", 0, 0}, WaveIndex: {"waveindex", 0, 0}, Lane: {"lane", 0, 0},
-	LaneInput: {"laneinput", 0, 0}, WaveInput: {"waveinput", 0, 0},
+	UserData: {"userdata", 0, 0}, GroupID: {"groupid", 0, 0}, WaveIndex: {"waveindex", 0, 0}, Lane: {"lane", 0, varying},
+	LaneInput: {"laneinput", 0, varying}, WaveInput: {"waveinput", 0, 0},
 
 	Add:          {"add", 2, evaluable | commutative},
 	Sub:          {"sub", 2, evaluable},
@@ -148,12 +149,12 @@ var ops = [opCount]struct {
 	Call:         {"call", -1, 0},
 	Known:        {"known", 1, evaluable},
 
-	Ballot: {"ballot", 1, uniform}, LaneBit: {"lanebit", 1, 0}, Any: {"any", 1, uniform},
+	Ballot: {"ballot", 1, uniform}, LaneBit: {"lanebit", 1, varying}, Any: {"any", 1, uniform},
 	Shuffle: {"shuffle", 2, 0}, FirstLane: {"firstlane", 2, uniform},
 
 	Load:       {"load", -1, ordered},
 	Store:      {"store", -1, ordered | effect},
-	Atomic:     {"atomic", -1, ordered | effect},
+	Atomic:     {"atomic", -1, ordered | effect | varying},
 	CallMemory: {"callmemory", -1, ordered | effect},
 	CallDevice: {"calldevice", -1, ordered | effect},
 	Export:     {"export", 2, ordered | effect},

@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/arena"
+)
 
 // Rewriter copies a tidy function through a Builder. On the way, redundant
 // phis, constant branches and jumps to a block's only successor disappear.
@@ -11,46 +15,49 @@ type Rewriter struct {
 	// Visit returns the copy of an old value that is not a phi, given the
 	// copies of its arguments. If nil, it is Copy.
 	Visit func(v Value, args []Value) Value
-	// Use, if set, may replace an old value with an equal old value or a new
-	// constant where it is used: by user, in block from, or by a phi along the
-	// edge from..to. A branch has no user. It returns a new value, or 0.
-	Use func(v, user Value, from, to BlockID) Value
 
 	// Again reports that another copy may simplify more.
 	Again bool
 
-	dominators *Tree
 	same       []Value   // for each old phi, the old value that it always equals
 	copies     []Value   // by old value
 	blocks     []BlockID // the new block of each old one
 	first      []BlockID // the first old block of each new one
 	last       []BlockID // and the last
+	loops      []BlockID // old headers, whose phis await their arguments
 	unfinished []func()
+	stack      []Value // of arguments
 }
 
 // NewRewriter prepares a copy of f.
 func NewRewriter(f *Func) *Rewriter {
-	r := &Rewriter{Old: f, dominators: f.Dominators(), same: f.redundantPhis(),
-		copies: make([]Value, len(f.Nodes)), blocks: make([]BlockID, len(f.Blocks))}
-	r.dominates = func(a, b BlockID) bool { return r.dominators.Dominates(r.first[a], r.first[b]) }
+	r := &Rewriter{Old: f, copies: ByValue[Value](f), blocks: ByBlock[BlockID](f)}
+	r.same, _ = f.redundantPhis()
 	count := 0
 	for b := range f.Blocks {
 		r.blocks[b] = NoBlock
 		count += len(f.Blocks[b].Values) + len(f.Blocks[b].Phis)
 	}
-	nodes := count + count/2 + 32 // room for constants and for what the pass adds
-	r.Func = &Func{Tables: f.Tables, Wave: f.Wave, Blocks: make([]Block, 0, len(f.Blocks)),
-		Nodes: make([]Node, 1, nodes), args: make([]Value, 0, 2*nodes)}
-	r.shared.reserve(count)
+	var a *arena.Arena
+	if f.Arena != nil {
+		a = arena.New()
+	}
+	count += count/2 + 32 // room for constants and for what the pass adds
+	r.Func = newFunc(f.Tables, f.Wave, a, count)
+	r.Expect(count)
+	blocks := len(f.Blocks)
+	r.Blocks, r.subtrees = arena.Room[Block](a, blocks), arena.Room[subtree](a, blocks)
+	r.first, r.last = arena.Room[BlockID](a, blocks), arena.Room[BlockID](a, blocks)
 	return r
 }
 
-// Simplify copies f until that stops helping.
+// Simplify copies f until that stops helping, and releases it.
 func Simplify(f *Func) *Func {
 	const rounds = 8 // each is right; the bound keeps the time linear
 	for range rounds {
 		r := NewRewriter(f)
-		if f = r.Run(); !r.Again {
+		f = r.Run()
+		if r.Old.Release(); !r.Again {
 			break
 		}
 	}
@@ -65,53 +72,53 @@ func (r *Rewriter) Copy(v Value, args []Value) Value {
 
 // New returns the copy of an old value that has been visited.
 func (r *Rewriter) New(v Value) Value {
-	if r.same[v] != 0 {
-		v = r.same[v]
+	if copied := r.copies[v]; copied != 0 {
+		return copied
 	}
-	if n := &r.Old.Nodes[v]; r.copies[v] == 0 && n.Op == Const {
+	return r.firstUse(v)
+}
+
+func (r *Rewriter) firstUse(v Value) Value {
+	if n := &r.Old.Nodes[v]; n.Op == Const {
 		r.copies[v] = r.Const(n.Type, n.Imm)
+	} else if r.same[v] != 0 {
+		r.copies[v] = r.New(r.same[v])
 	}
 	return r.copies[v]
 }
 
-func (r *Rewriter) use(v, user Value, from, to BlockID) Value {
-	if r.Use != nil {
-		if replaced := r.Use(v, user, from, to); replaced != 0 {
-			return replaced
-		}
-	}
-	return r.New(v)
-}
-
 // Run makes the copy and tidies it.
 func (r *Rewriter) Run() *Func {
-	if r.Visit == nil {
-		r.Visit = r.Copy
-	}
+	old := r.Old
 	r.blockFor(0)
-	var args []Value
-	for i := range r.Old.Blocks {
-		b, old := BlockID(i), &r.Old.Blocks[i]
+	args := arena.Room[Value](r.Arena, 32)
+	for b := range BlockID(len(old.Blocks)) {
 		if !r.enter(b) {
 			continue
 		}
-		for _, v := range old.Values {
+		for _, v := range old.Blocks[b].Values {
+			n := &old.Nodes[v]
 			args = args[:0]
-			for _, arg := range r.Old.Args(v) {
-				args = append(args, r.use(arg, v, b, NoBlock))
+			for _, arg := range old.args[n.firstArg:][:n.argCount] {
+				args = append(args, r.New(arg))
 			}
-			r.At = r.Old.Nodes[v].At
-			r.copies[v] = r.Visit(v, args)
+			if r.At = n.At; r.Visit == nil {
+				r.copies[v] = r.Value(n.Op, n.Type, n.Imm, args...)
+			} else {
+				r.copies[v] = r.Visit(v, args)
+			}
 		}
 		r.leave(b)
+	}
+	for _, header := range r.loops {
+		r.eachPhi(header, func(phi Value, args []Value) { r.SetArgs(r.copies[phi], args) })
 	}
 	for i := 0; i < len(r.unfinished); i++ { // finishing one phi may start another
 		r.unfinished[i]()
 	}
-	r.shared.release()
 	r.Tidy()
-	if !r.Again {
-		r.Again = slices.ContainsFunc(r.redundantPhis(), func(v Value) bool { return v != 0 })
+	if !r.Again && len(r.loops) > 0 {
+		_, r.Again = r.redundantPhis()
 	}
 	return r.Func
 }
@@ -119,56 +126,93 @@ func (r *Rewriter) Run() *Func {
 func (r *Rewriter) blockFor(old BlockID) BlockID {
 	if r.blocks[old] == NoBlock {
 		r.blocks[old] = r.NewBlock()
-		r.Blocks[r.blocks[old]].Values = make([]Value, 0, len(r.Old.Blocks[old].Values))
 		r.first, r.last = append(r.first, old), append(r.last, old)
+		r.subtrees = append(r.subtrees, r.Old.dominators.subtrees[old])
 	}
 	return r.blocks[old]
 }
 
 // enter starts the copy of a block, and reports whether it can be reached.
 func (r *Rewriter) enter(b BlockID) bool {
-	old := &r.Old.Blocks[b]
+	old, dominators := &r.Old.Blocks[b], r.Old.dominators
 	if r.blocks[b] == NoBlock {
 		// Only a second entry of a loop can be reached by a later block alone.
-		secondEntry := func(pred BlockID) bool { return pred > b && !r.dominators.Dominates(b, pred) }
-		if r.blocks[r.dominators.Parent[b]] == NoBlock || !slices.ContainsFunc(old.Preds, secondEntry) {
+		secondEntry := func(pred BlockID) bool { return pred > b && !dominators.Dominates(b, pred) }
+		if r.blocks[dominators.Parent[b]] == NoBlock || !slices.ContainsFunc(old.Preds, secondEntry) {
 			return false
 		}
 	}
 	r.Block = r.blockFor(b)
+	block := &r.Blocks[r.Block]
+	block.Values = arena.Grow(r.Arena, block.Values, len(old.Values)+len(old.Values)/4)
+	if len(old.Preds) < 2 {
+		return true
+	}
+	block.Phis = arena.Grow(r.Arena, block.Phis, len(old.Phis))
+	if !r.Old.HasBackEdge(b) {
+		r.eachPhi(b, func(phi Value, args []Value) { r.copies[phi] = r.merge(r.Block, r.Old.Type(phi), args) })
+		return true
+	}
+	r.loops = arena.Append(r.Arena, r.loops, b)
 	for _, phi := range old.Phis {
-		if r.same[phi] != 0 {
-			continue
+		if r.same[phi] == 0 {
+			r.copies[phi] = r.NewPhi(r.Block, r.Old.Type(phi), r.Old.Varying(phi))
 		}
-		arg := func(pred BlockID) Value { return r.use(r.Old.EdgeArg(phi, r.last[pred]), phi, r.last[pred], b) }
-		r.copies[phi] = r.NewMerge(r.Block, r.Old.Type(phi), r.Old.Varying(phi), arg)
 	}
 	return true
+}
+
+// eachPhi yields the old phis of a block that are not redundant, with the copies
+// of what they take along the edges that are left.
+func (r *Rewriter) eachPhi(b BlockID, do func(phi Value, args []Value)) {
+	old := &r.Old.Blocks[b]
+	edges := make([]int, 0, 8)
+	for _, pred := range r.Blocks[r.blocks[b]].Preds {
+		edges = append(edges, slices.Index(old.Preds, r.last[pred]))
+	}
+	r.stack = arena.Grow(r.Arena, r.stack[:0], len(edges))
+	args := r.stack[:len(edges)]
+	for _, phi := range old.Phis {
+		if r.same[phi] == 0 {
+			for i, edge := range edges {
+				args[i] = r.New(r.Old.Arg(phi, edge))
+			}
+			do(phi, args)
+		}
+	}
 }
 
 // NewMerge returns a phi in a block that has been entered, or the one value
 // that it would always have. arg is called for each predecessor, with the
 // builder at its end; for a loop, that happens once the function is copied.
 func (r *Rewriter) NewMerge(block BlockID, t Type, varying bool, arg func(pred BlockID) Value) Value {
-	collect := func() []Value {
-		defer func(here BlockID) { r.Block = here }(r.Block)
-		args := make([]Value, len(r.Blocks[block].Preds))
-		for i, pred := range r.Blocks[block].Preds {
-			r.Block = pred
-			args[i] = arg(pred)
-		}
-		return args
+	if !r.Old.HasBackEdge(r.first[block]) {
+		return r.merge(block, t, r.collect(block, arg))
 	}
-	if r.Old.HasBackEdge(r.first[block]) {
-		phi := r.NewPhi(block, t, varying)
-		r.unfinished = append(r.unfinished, func() { r.SetArgs(phi, collect()) })
-		return phi
+	phi := r.NewPhi(block, t, varying)
+	r.unfinished = append(r.unfinished, func() { r.SetArgs(phi, r.collect(block, arg)) })
+	return phi
+}
+
+func (r *Rewriter) collect(block BlockID, arg func(pred BlockID) Value) []Value {
+	here, preds := r.Block, r.Blocks[block].Preds
+	args := arena.Room[Value](r.Arena, len(preds))
+	for _, r.Block = range preds {
+		args = append(args, arg(r.Block))
 	}
-	args := collect()
-	if !slices.ContainsFunc(args, func(v Value) bool { return v != args[0] }) {
+	r.Block = here
+	return args
+}
+
+func (r *Rewriter) merge(block BlockID, t Type, args []Value) Value {
+	alike, varying := true, false
+	for _, arg := range args {
+		alike, varying = alike && arg == args[0], varying || r.Varying(arg)
+	}
+	if alike {
 		return args[0]
 	}
-	phi := r.NewPhi(block, t, slices.ContainsFunc(args, r.Varying))
+	phi := r.NewPhi(block, t, varying)
 	r.SetArgs(phi, args)
 	return phi
 }
@@ -181,7 +225,7 @@ func (r *Rewriter) leave(b BlockID) {
 	r.Blocks[r.Block].Weight += old.Weight
 	r.Blocks[r.Block].Bounded = r.Blocks[r.Block].Bounded || old.Bounded
 	if len(succs) == 2 {
-		cond := r.use(old.Cond, 0, b, NoBlock)
+		cond := r.New(old.Cond)
 		if r.Op(cond) == Not {
 			cond, succs = r.Arg(cond, 0), []BlockID{succs[1], succs[0]}
 		}
@@ -202,8 +246,8 @@ func (r *Rewriter) leave(b BlockID) {
 
 // redundantPhis finds the phis that only ever pass one value around, loops of
 // phis included. It starts by taking every phi to be such a one.
-func (f *Func) redundantPhis() []Value {
-	same := make([]Value, len(f.Nodes))
+func (f *Func) redundantPhis() (same []Value, some bool) {
+	same = ByValue[Value](f)
 	const patience = 32 // rounds, after which a change is for good
 	for round, changed := 0, true; changed; round++ {
 		changed = false
@@ -218,12 +262,15 @@ func (f *Func) redundantPhis() []Value {
 			}
 		}
 	}
-	for v, only := range same {
-		if only == Value(v) {
-			same[v] = 0
+	for b := range f.Blocks {
+		for _, phi := range f.Blocks[b].Phis {
+			if same[phi] == phi {
+				same[phi] = 0
+			}
+			some = some || same[phi] != 0
 		}
 	}
-	return same
+	return same, some
 }
 
 // onlySource returns the one value that a phi's arguments are believed to

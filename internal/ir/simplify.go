@@ -2,29 +2,34 @@ package ir
 
 import "math/bits"
 
-// simplify returns a cheaper value that equals k, or 0.
-func (b *Builder) simplify(k Key, argCount int) Value {
-	if v := b.fold(k, argCount); v != 0 {
-		return v
+// simplify returns a cheaper value that equals a computation, or 0.
+func (b *Builder) simplify(op Op, t Type, imm uint64, args []Value) Value {
+	if len(args) == 0 {
+		return 0
 	}
-	x, y, z := k.Args[0], k.Args[1], k.Args[2]
-	switch k.Op {
+	x, y, z := args[0], args[min(1, len(args)-1)], args[len(args)-1]
+	if b.Op(x) == Const || op == Extract {
+		if v := b.fold(op, t, imm, args); v != 0 {
+			return v
+		}
+	}
+	switch op {
 	case Add, Sub, Mul, DivU, Carry:
-		return b.simplifyArithmetic(k.Op, k.Type, x, y)
+		return b.simplifyArithmetic(op, t, x, y)
 	case And, Or, Xor:
-		return b.simplifyLogic(k.Op, k.Type, x, y)
+		return b.simplifyLogic(op, t, x, y)
 	case Shl, ShrU, ShrS:
-		return b.simplifyShift(k.Op, k.Type, x, y)
+		return b.simplifyShift(op, t, x, y)
 	case Eq, LtU, LtS:
-		return b.simplifyCompare(k.Op, x, y)
+		return b.simplifyCompare(op, x, y)
 	case Select:
-		return b.simplifySelect(k.Type, x, y, z)
+		return b.simplifySelect(t, x, y, z)
 	case Pack:
 		return b.simplifyPack(x, y)
 	case Low, High:
-		return b.simplifyHalf(k.Op, x)
+		return b.simplifyHalf(op, x)
 	case Ballot, LaneBit, Any, Shuffle, FirstLane:
-		return b.simplifyCrossLane(k.Op, k.Type, x, y)
+		return b.simplifyCrossLane(op, t, x, y)
 	case Not:
 		if b.Op(x) == Not {
 			return b.Arg(x, 0)
@@ -38,8 +43,8 @@ func (b *Builder) simplify(k Key, argCount int) Value {
 			return b.Plus(b.Add(x, y), int64(carry))
 		}
 	case FloatCompare:
-		if k.Imm == 0 || k.Imm == 15 {
-			return b.Truth(k.Imm != 0)
+		if imm == 0 || imm == 15 {
+			return b.Truth(imm != 0)
 		}
 	case LaunchLoad:
 		if b.IsConst(x, 0) {
@@ -50,18 +55,17 @@ func (b *Builder) simplify(k Key, argCount int) Value {
 }
 
 // fold evaluates an operation on constants.
-func (b *Builder) fold(k Key, argCount int) Value {
-	args := k.Args[:argCount]
+func (b *Builder) fold(op Op, t Type, imm uint64, args []Value) Value {
 	switch {
-	case k.Op == Call:
-		return b.foldCall(k.Type, k.Imm, args)
-	case k.Op == Extract && b.Op(args[0]) == Const:
-		return b.Const(k.Type, 0)
-	case k.Op == Extract && b.Op(args[0]) == Call:
+	case op == Call:
+		return b.foldCall(t, imm, args)
+	case op == Extract && b.Op(args[0]) == Const:
+		return b.Const(t, 0)
+	case op == Extract && b.Op(args[0]) == Call:
 		if results := b.callOnConstants(b.Nodes[args[0]].Imm, b.Args(args[0])); results != nil {
-			return b.Const(k.Type, results[k.Imm])
+			return b.Const(t, results[imm])
 		}
-	case k.Op.Evaluable():
+	case op.Evaluable():
 		var in [4]uint64
 		for i, arg := range args {
 			var ok bool
@@ -69,8 +73,8 @@ func (b *Builder) fold(k Key, argCount int) Value {
 				return 0
 			}
 		}
-		Eval(k.Op, b.Type(args[0]), k.Imm, in[3:], in[:1], in[1:2], in[2:3])
-		return b.Const(k.Type, in[3])
+		Eval(op, b.Type(args[0]), imm, in[3:], in[:1], in[1:2], in[2:3])
+		return b.Const(t, in[3])
 	}
 	return 0
 }

@@ -2,88 +2,86 @@ package ir
 
 import (
 	"math/bits"
-	"sync"
+
+	"github.com/wavelift/wavelift/internal/arena"
 )
 
-// Key identifies a computation.
+// Key identifies a computation. It has few fields and no array, so that it
+// travels in registers.
 type Key struct {
-	Op   Op
-	Type Type
-	Args [4]Value
-	Imm  uint64
+	imm, firstPair, secondPair uint64
+	kind                       uint32
+}
+
+// keyArgs is how many arguments a Key holds.
+const keyArgs = 4
+
+// KeyOf returns the key of a computation with up to four arguments.
+func KeyOf(op Op, t Type, imm uint64, args ...Value) Key {
+	k := Key{imm: imm, kind: uint32(op) | uint32(t)<<8}
+	switch len(args) {
+	case 4:
+		k.secondPair = uint64(args[3]) << 32
+		fallthrough
+	case 3:
+		k.secondPair |= uint64(args[2])
+		fallthrough
+	case 2:
+		k.firstPair = uint64(args[1]) << 32
+		fallthrough
+	case 1:
+		k.firstPair |= uint64(args[0])
+	}
+	return k
+}
+
+func (k Key) hash() uint64 {
+	high, low := bits.Mul64(k.firstPair^uint64(k.kind)<<20^0x9e3779b97f4a7c15, k.imm^k.secondPair*0x10001^0xd6e8feb86659fd93)
+	return (high ^ low) * 0x9e3779b97f4a7c15
 }
 
 // valueTable is an open-addressed map from Key to Value. Lookups are most of
 // the cost of building, and this is several times faster than a Go map.
 type valueTable struct {
-	slots []tableSlot
-	used  int
+	entries []tableEntry // the first is unused
+	slots   []uint32     // indices of entries
+	shift   uint8        // takes a hash to a slot
 }
 
-type tableSlot struct {
+type tableEntry struct {
 	key   Key
 	value Value
 }
 
-func (k Key) hash() uint64 {
-	const odd = 0x9e3779b97f4a7c15
-	h := (uint64(k.Op) | uint64(k.Type)<<8 | uint64(k.Args[0])<<16 | uint64(k.Args[3])<<44) * odd
-	h = (h>>29 ^ h ^ uint64(k.Args[1]) ^ uint64(k.Args[2])<<32) * odd
-	return (h>>29 ^ h ^ k.Imm ^ k.Imm>>32) * odd >> 32
+// entry returns the lasting index of k's entry. A new one has no value.
+func (t *valueTable) entry(a *arena.Arena, k Key) uint32 {
+	if len(t.entries) == cap(t.entries) {
+		t.reserve(a, 2*len(t.entries))
+	}
+	slot := t.slotOf(k)
+	if *slot == 0 {
+		*slot, t.entries = uint32(len(t.entries)), append(t.entries, tableEntry{key: k})
+	}
+	return *slot
 }
 
-func (t *valueTable) find(k Key) *tableSlot {
-	for i := k.hash(); ; i++ {
-		if slot := &t.slots[i&uint64(len(t.slots)-1)]; slot.value == 0 || slot.key == k {
+func (t *valueTable) slotOf(k Key) *uint32 {
+	for i := k.hash() >> (t.shift & 63); ; i++ {
+		if slot := &t.slots[i&uint64(len(t.slots)-1)]; *slot == 0 || t.entries[*slot].key == k {
 			return slot
 		}
 	}
 }
 
-func (t *valueTable) get(k Key) Value {
-	if t.used == 0 {
-		return 0
+func (t *valueTable) reserve(a *arena.Arena, count int) {
+	count = max(count, 16)
+	width := bits.Len(uint(2 * count))
+	t.entries = append(arena.Room[tableEntry](a, count), t.entries...)
+	t.slots, t.shift = arena.Make[uint32](a, 1<<width), uint8(64-width)
+	if len(t.entries) == 0 {
+		t.entries = append(t.entries, tableEntry{})
 	}
-	return t.find(k).value
-}
-
-func (t *valueTable) put(k Key, v Value) {
-	t.reserve(t.used + 1)
-	slot := t.find(k)
-	if slot.value == 0 {
-		t.used++
+	for i := 1; i < len(t.entries); i++ {
+		*t.slotOf(t.entries[i].key) = uint32(i)
 	}
-	*slot = tableSlot{k, v}
-}
-
-func (t *valueTable) reserve(entries int) {
-	if 3*entries <= 2*len(t.slots) {
-		return
-	}
-	size := max(256, len(t.slots))
-	for 3*entries > 2*size {
-		size *= 2
-	}
-	old := t.slots
-	if spare, ok := spareTables[bits.Len(uint(size))].Get().(*[]tableSlot); ok {
-		t.slots = *spare
-	} else {
-		t.slots = make([]tableSlot, size)
-	}
-	for _, slot := range old {
-		if slot.value != 0 {
-			*t.find(slot.key) = slot
-		}
-	}
-}
-
-// spareTables are empty, and by size. Each pass needs a table, and briefly.
-var spareTables [64]sync.Pool
-
-func (t *valueTable) release() {
-	if slots := t.slots; slots != nil {
-		clear(slots)
-		spareTables[bits.Len(uint(len(slots)))].Put(&slots)
-	}
-	*t = valueTable{}
 }

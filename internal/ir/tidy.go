@@ -1,35 +1,40 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/arena"
+)
 
 // Tidy drops unreachable blocks and dead values, numbers the blocks in reverse
 // postorder, and marks as varying exactly the values that may be.
 func (f *Func) Tidy() {
 	f.renumberBlocks()
-	f.dropDeadValues()
+	f.dominators = f.findDominators()
+	f.DropDeadValues()
 	f.markVarying()
 }
 
 func (f *Func) renumberBlocks() {
-	reachable := make([]bool, len(f.Blocks))
-	order := postorder(nil, 0, reachable, func(b BlockID) []BlockID { return f.Blocks[b].Succs })
+	reachable := ByBlock[bool](f)
+	order := f.postorder(arena.Room[BlockID](f.Arena, len(f.Blocks)), 0, reachable, forwards)
 	slices.Reverse(order)
-	number := make([]BlockID, len(f.Blocks))
-	blocks := make([]Block, len(order))
+	number, blocks := ByBlock[BlockID](f), arena.Room[Block](f.Arena, len(order))
 	for i, b := range order {
-		number[b], blocks[i] = BlockID(i), f.Blocks[b]
+		number[b], blocks = BlockID(i), append(blocks, f.Blocks[b])
 	}
 	for i := range blocks {
 		block := &blocks[i]
 		kept := 0
 		for j, pred := range block.Preds {
-			if reachable[pred] {
-				for _, phi := range block.Phis {
-					f.Args(phi)[kept] = f.Arg(phi, j)
-				}
-				block.Preds[kept] = number[pred]
-				kept++
+			if !reachable[pred] {
+				continue
 			}
+			for k := 0; kept != j && k < len(block.Phis); k++ {
+				f.Args(block.Phis[k])[kept] = f.Arg(block.Phis[k], j)
+			}
+			block.Preds[kept] = number[pred]
+			kept++
 		}
 		block.Preds = block.Preds[:kept]
 		for j, succ := range block.Succs {
@@ -45,53 +50,71 @@ func (f *Func) renumberBlocks() {
 	f.Blocks = blocks
 }
 
-// essential reports whether v matters even if nothing uses it. A load does if
-// it can fault.
-func (f *Func) essential(v Value) bool {
-	n := &f.Nodes[v]
-	return ops[n.Op].flags&effect != 0 || n.Op == Load && (n.Access().Space == Global || n.Access().Space == Buffer)
+// essential reports whether a value matters even if nothing uses it. A load
+// does if it can fault.
+func (n *Node) essential() bool {
+	return ops[n.Op].flags&effect != 0 || n.Op == Load && Space(n.Imm) <= Buffer
 }
 
-func (f *Func) dropDeadValues() {
-	live := make([]bool, len(f.Nodes))
-	var work []Value
-	keep := func(v Value) {
-		if !live[v] {
-			live[v], work = true, append(work, v)
+// DropDeadValues goes backwards, which meets each use before its definition,
+// save along the back edges of loops.
+func (f *Func) DropDeadValues() {
+	live := ByValue[bool](f)
+	var passed []Value // live, though the sweep has gone by
+	for b := BlockID(len(f.Blocks) - 1); b >= 0; b-- {
+		block := &f.Blocks[b]
+		live[block.Cond] = true
+		for i := len(block.Values) - 1; i >= 0; i-- {
+			if v := block.Values[i]; live[v] || f.Nodes[v].essential() {
+				live[v] = true
+				for _, arg := range f.Args(v) {
+					live[arg] = true
+				}
+			}
 		}
-	}
-	for i := range f.Blocks {
-		keep(f.Blocks[i].Cond)
-		for _, v := range f.Blocks[i].Values {
-			if f.essential(v) {
-				keep(v)
+		for _, phi := range block.Phis {
+			if live[phi] {
+				passed = arena.Append(f.Arena, passed, phi)
+			}
+		}
+		for len(passed) > 0 {
+			v := passed[len(passed)-1]
+			passed = passed[:len(passed)-1]
+			for _, arg := range f.Args(v) {
+				if !live[arg] && f.Nodes[arg].Block >= b {
+					passed = arena.Append(f.Arena, passed, arg)
+				}
+				live[arg] = true
 			}
 		}
 	}
-	for len(work) > 0 {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
-		for _, arg := range f.Args(v) {
-			keep(arg)
-		}
-	}
-	dead := func(v Value) bool { return !live[v] }
 	for i := range f.Blocks {
 		block := &f.Blocks[i]
-		block.Phis, block.Values = slices.DeleteFunc(block.Phis, dead), slices.DeleteFunc(block.Values, dead)
+		block.Phis, block.Values = only(live, block.Phis), only(live, block.Values)
 	}
 }
 
+func only(wanted []bool, list []Value) []Value {
+	kept := 0
+	for _, v := range list {
+		if list[kept] = v; wanted[v] {
+			kept++
+		}
+	}
+	return list[:kept]
+}
+
 func (f *Func) markVarying() {
-	for v := range f.All {
+	for v := range f.Nodes {
 		f.Nodes[v].Varying = false
 	}
 	f.Fixpoint(func(v Value) bool {
-		if f.Varying(v) || !f.varies(v) {
+		n := &f.Nodes[v]
+		if n.Varying {
 			return false
 		}
-		f.Nodes[v].Varying = true
-		return true
+		n.Varying = f.varies(n)
+		return n.Varying
 	})
 }
 
@@ -99,8 +122,13 @@ func (f *Func) markVarying() {
 // reports no change. A function without loops takes one round.
 func (f *Func) Fixpoint(update func(Value) (changed bool)) {
 	changed := false
-	for v := range f.All {
-		changed = update(v) || changed
+	for b := range f.Blocks {
+		for _, phi := range f.Blocks[b].Phis {
+			changed = update(phi) || changed
+		}
+		for _, v := range f.Blocks[b].Values {
+			changed = update(v) || changed
+		}
 	}
 	for changed {
 		// Only a phi with a back edge can have missed something.

@@ -11,7 +11,7 @@ func (f *Func) Verify() error {
 	if err := f.verifyGraph(); err != nil {
 		return err
 	}
-	dominators := f.Dominators()
+	dominators := f.findDominators()
 	defined := make([]bool, len(f.Nodes))
 	for v := range f.All {
 		defined[v] = true
@@ -32,7 +32,7 @@ func (f *Func) Verify() error {
 		if !f.wellTyped(v) {
 			return fmt.Errorf("b%d: %s: wrong types", n.Block, f.Line(v))
 		}
-		if !n.Varying && f.varies(v) {
+		if !n.Varying && f.varies(n) {
 			return fmt.Errorf("b%d: %s: should be varying", n.Block, f.Line(v))
 		}
 	}

@@ -128,6 +128,7 @@ func (l *lifter) pointer(at ir.Offset) ir.Value {
 
 // program lifts all that the entry leads to, or gives up and returns nil.
 func (l *lifter) program() *ir.Func {
+	l.Expect(cap(l.Nodes))
 	l.NewBlock()
 	l.launch()
 	l.Link(0, l.blockAt(spot{&frame{link: isa.Null}, 0}))
@@ -143,7 +144,7 @@ func (l *lifter) program() *ir.Func {
 	}
 	l.connectPhis()
 	l.Tidy()
-	return ir.Simplify(l.Func)
+	return ir.Simplify(l.Func).Keep()
 }
 
 // blockAt returns the block that starts at a spot, to be lifted in its turn.

@@ -35,8 +35,9 @@ type Program struct {
 func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
 	code := newCode(program, isa.Target{Chip: state.GPU.Chip, Wave64: state.Wave == 64}, m)
 	found := &findings{targets: targetSets{}}
+	code.explore(0)
 	for {
-		l := &lifter{Builder: ir.NewBuilder(ir.NewFunc(state.Wave)), code: code, state: state,
+		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 8*len(code.decoded))), code: code, state: state,
 			flow: flow{blocks: map[spot]ir.BlockID{}, findings: found}}
 		// Each attempt may bring to light where indirect jumps go.
 		if f := l.program(); f != nil && (code.err != nil || !l.learnTargets(f, program)) {

@@ -19,7 +19,7 @@ func zerosOf(x uint64) zeros { return min(zeros(bits.TrailingZeros64(x)), mostZe
 // findZeros bounds each integer's zeros from below. It takes those of the
 // invariants, if it is given any, as they are in this dispatch.
 func findZeros(f *ir.Func, in *invariants) []zeros {
-	found := make([]zeros, len(f.Nodes))
+	found := ir.ByValue[zeros](f)
 	for v := range f.Nodes {
 		if found[v] = mostZeros; f.Nodes[v].Op == ir.Const {
 			found[v] = zerosOf(f.Nodes[v].Imm)

@@ -14,8 +14,8 @@ func (o *optimiser) findEvenBarriers() {
 		return
 	}
 	joins := o.PostDominators()
-	differs := make([]bool, len(o.Nodes))
-	uneven, merges := make([]bool, len(o.Blocks)), make([]bool, len(o.Blocks))
+	differs := ir.ByValue[bool](o.Func)
+	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
 	var spread func(b, join ir.BlockID)
 	spread = func(b, join ir.BlockID) {
 		for _, succ := range o.Blocks[b].Succs {

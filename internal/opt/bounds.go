@@ -33,7 +33,7 @@ func (i interval) wrapped() interval {
 
 // findBounds gives each value an interval, in one pass: a loop's phis may be anything.
 func findBounds(f *ir.Func, waves uint32) []interval {
-	bounds := make([]interval, len(f.Nodes))
+	bounds := ir.ByValue[interval](f)
 	for v := range f.Nodes {
 		if bounds[v] = anyWord; f.Nodes[v].Op == ir.Const && f.Nodes[v].Type == ir.I32 {
 			bounds[v] = interval{f.Nodes[v].Imm, f.Nodes[v].Imm}

@@ -17,7 +17,7 @@ func narrowable(f *ir.Func, v ir.Value) []ir.Value {
 // add with v_mad_u64_u32, and leave whatever was there in the half that does
 // not, which would keep stale registers alive.
 func findHighUses(f *ir.Func) []bool {
-	needsHigh := make([]bool, len(f.Nodes))
+	needsHigh := ir.ByValue[bool](f)
 	var mark func(v ir.Value)
 	mark = func(v ir.Value) {
 		if f.Type(v) == ir.I64 && !needsHigh[v] {
@@ -43,7 +43,7 @@ func (m maskSplitter) low(v ir.Value) ir.Value {
 	if sources == nil {
 		return m.Low(v)
 	}
-	key := ir.Key{Op: ir.Low, Type: ir.I32, Imm: 1, Args: [4]ir.Value{v}}
+	key := ir.KeyOf(ir.Low, ir.I32, 1, v)
 	half := m.Recall(key)
 	switch {
 	case half != 0:
@@ -62,8 +62,8 @@ func (m maskSplitter) low(v ir.Value) ir.Value {
 func (m maskSplitter) pack(low, high ir.Value) ir.Value {
 	if m.Op(low) == ir.Phi && m.Op(high) == ir.Phi && m.Nodes[low].Block == m.Nodes[high].Block {
 		// The Imm keeps this apart from the plain Pack that the builder remembers.
-		key := ir.Key{Op: ir.Pack, Type: ir.I64, Imm: 1, Args: [4]ir.Value{low, high}}
-		return throughPhi(m.Rewriter, key, m.Varying(low) || m.Varying(high), func(pred ir.BlockID) ir.Value {
+		key := ir.KeyOf(ir.Pack, ir.I64, 1, low, high)
+		return throughPhi(m.Rewriter, key, low, ir.I64, m.Varying(low) || m.Varying(high), func(pred ir.BlockID) ir.Value {
 			return m.pack(m.EdgeArg(low, pred), m.EdgeArg(high, pred))
 		})
 	}
@@ -83,7 +83,7 @@ func (m maskSplitter) repack(v ir.Value) ir.Value {
 	if op != ir.Add && op != ir.Select || m.Type(v) != ir.I64 {
 		return v
 	}
-	key := ir.Key{Op: ir.Pack, Type: ir.I64, Imm: 1, Args: [4]ir.Value{v}}
+	key := ir.KeyOf(ir.Pack, ir.I64, 1, v)
 	joined := m.Recall(key)
 	if joined == 0 {
 		var args [3]ir.Value

@@ -238,7 +238,7 @@ func (h *hazards) sized(from origin, start, size ir.Value) region {
 
 // trace finds where the lanes must be brought in step.
 func (h *hazards) trace() {
-	entering := make([]pending, len(h.Blocks))
+	entering := ir.ByBlock[pending](h.Func)
 	for again := true; again; {
 		again = false
 		for i := range h.Blocks {

@@ -66,8 +66,8 @@ func (o *optimiser) checkModes() {
 	if !o.Has(ir.Known) {
 		return
 	}
-	fromData := make([]bool, len(o.Nodes))
-	write := make([]ir.Value, len(o.Nodes)) // a Known of data that a value is made from
+	fromData := ir.ByValue[bool](o.Func)
+	write := ir.ByValue[ir.Value](o.Func) // a Known of data that a value is made from
 	o.Fixpoint(func(v ir.Value) bool {
 		op, before, wasData := o.Op(v), write[v], fromData[v]
 		plain := op == ir.Phi || op.Evaluable()

@@ -47,7 +47,7 @@ func (o *optimiser) obstacle() string {
 	at := func(offset ir.Offset, what string) string {
 		return fmt.Sprintf("the instruction at %#x %s", offset, what)
 	}
-	votes := make([]bool, len(o.Nodes))
+	votes := ir.ByValue[bool](o.Func)
 	for v := range o.All {
 		n := &o.Nodes[v]
 		if v == o.unevenSync || n.Op.CrossLane() && n.Op != ir.Any {
@@ -154,7 +154,7 @@ func (p *prover) differs(v ir.Value, dragged, own *walk) bool {
 // without passing its definition.
 func (p *prover) liveAt(v ir.Value, start ir.BlockID) bool {
 	if p.users == nil {
-		p.users = make([][]ir.BlockID, len(p.Nodes))
+		p.users = ir.ByValue[[]ir.BlockID](p.Func)
 		for user := range p.All {
 			for i, arg := range p.Args(user) {
 				b := p.Nodes[user].Block

@@ -44,7 +44,7 @@ func newLogic(f *ir.Func, waves uint32) *logic {
 	constants := [2]ir.Value{b.Truth(false), b.Truth(true)}
 	n := len(f.Nodes)
 	l := &logic{Func: f, formulas: newFormulas(), dominators: f.Dominators(), bounds: findBounds(f, waves), constants: constants,
-		truth: make([]formula, n), path: make([]formula, len(f.Blocks)), anyOf: map[formula]formula{never: never, always: always},
+		truth: make([]formula, n), path: ir.ByBlock[formula](f), anyOf: map[formula]formula{never: never, always: always},
 		first: map[formula]ir.Value{}, same: make([]ir.Value, n), demand: make([]formula, n)}
 	for v := range f.Nodes {
 		if f.IsConst(ir.Value(v), 1) {

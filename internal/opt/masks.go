@@ -46,7 +46,7 @@ func movesBits(op ir.Op) bool {
 
 // findMasks marks the integers whose bits may come from a Ballot.
 func findMasks(f *ir.Func) []bool {
-	isMask := make([]bool, len(f.Nodes))
+	isMask := ir.ByValue[bool](f)
 	f.Fixpoint(func(v ir.Value) bool {
 		if isMask[v] || f.Type(v) == ir.Bool {
 			return false
@@ -61,7 +61,7 @@ type maskSplitter struct{ *ir.Rewriter }
 
 // bit returns this lane's bit of a mask.
 func (m maskSplitter) bit(mask ir.Value) ir.Value {
-	key := ir.Key{Op: ir.LaneBit, Type: ir.Bool, Args: [4]ir.Value{mask}}
+	key := ir.KeyOf(ir.LaneBit, ir.Bool, 0, mask)
 	v := m.Recall(key)
 	if v != 0 {
 		return v
@@ -74,7 +74,7 @@ func (m maskSplitter) bit(mask ir.Value) ir.Value {
 	case ir.Select:
 		v = m.Select(args[0], m.bit(args[1]), m.bit(args[2]))
 	case ir.Phi:
-		return throughPhi(m.Rewriter, key, true, func(pred ir.BlockID) ir.Value { return m.bit(m.EdgeArg(mask, pred)) })
+		return throughPhi(m.Rewriter, key, mask, ir.Bool, true, func(pred ir.BlockID) ir.Value { return m.bit(m.EdgeArg(mask, pred)) })
 	default:
 		return m.LaneBit(mask)
 	}

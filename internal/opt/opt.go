@@ -74,9 +74,9 @@ var passes = []struct {
 	{"parameters", (*optimiser).extractPreamble},
 }
 
-// Run optimises a copy of f. The error is an *Unsupported, or memory's own.
+// Run optimises a temporary copy of f. The error is an *Unsupported, or memory's own.
 func Run(f *ir.Func, options Options) (*Program, error) {
-	o := &optimiser{Options: options, Program: Program{Func: f}}
+	o := &optimiser{Options: options, Program: Program{Func: f.Borrow()}}
 	for _, pass := range passes {
 		pass.run(o)
 		if o.Launch != nil && o.Launch.err != nil {
@@ -101,7 +101,8 @@ func Run(f *ir.Func, options Options) (*Program, error) {
 
 // finish runs a rewrite, and makes its result the program.
 func (o *optimiser) finish(r *ir.Rewriter) {
-	if o.Func = r.Run(); r.Again {
+	o.Func = r.Run()
+	if r.Old.Release(); r.Again {
 		o.Func = ir.Simplify(o.Func)
 	}
 }

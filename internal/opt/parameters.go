@@ -2,6 +2,7 @@ package opt
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/ir"
@@ -14,12 +15,16 @@ var errTooManyParameters = errors.New("the program has too many parameters")
 // it uses as parameters; if they are too many, it gets what they are made of.
 func (o *optimiser) extractPreamble() {
 	in := o.invariantsOf(o.Func)
-	isLeaf := func(v ir.Value) bool { return readsLaunch(o.Op(v)) }
-	for _, onHost := range []func(ir.Value) bool{func(v ir.Value) bool { return in.has(v) || isLeaf(v) }, isLeaf} {
-		p := &Preamble{f: o.Func, Words: abi.ParamHeaderWords, slots: map[ir.Value]slot{}}
-		if f := p.extract(onHost); 4*p.Words <= abi.MaxParameterBytes {
-			p.slots = nil
-			o.Func, o.Preamble = f, p
+	for _, computes := range []bool{o.Launch != nil, false} {
+		onHost := ir.ByValue[bool](o.Func)
+		for v := range o.All {
+			op := o.Op(v)
+			onHost[v] = readsLaunch(op) || op == ir.Assume || op == ir.MayWrite || computes && in.has(v)
+		}
+		s := &scheduler{Func: o.Func, Preamble: &Preamble{Words: abi.ParamHeaderWords, tables: o.Tables}, slots: map[ir.Value]slot{}}
+		if s.scheduleAll(onHost); 4*s.Words <= abi.MaxParameterBytes {
+			s.leaveParameters(onHost)
+			o.Preamble = s.Preamble
 			return
 		}
 	}
@@ -31,10 +36,9 @@ func (o *optimiser) extractPreamble() {
 type Preamble struct {
 	Words uint32 // of parameters, with the header
 
-	f       *ir.Func
+	tables  *ir.Tables
 	steps   []step
 	results []uint64 // by slot
-	slots   map[ir.Value]slot
 	args    []uint64 // scratch
 }
 
@@ -47,72 +51,87 @@ type step struct {
 	result  slot
 }
 
-func (p *Preamble) extract(onHost func(ir.Value) bool) *ir.Func {
-	old, r := p.f, ir.NewRewriter(p.f)
-	// What the module is right for comes first, so that a mismatch is found early.
-	for v := range old.All {
-		if op := old.Op(v); op == ir.Assume || op == ir.MayWrite {
-			p.schedule(v)
-		}
-	}
-	moved := func(v ir.Value) bool { return onHost(v) || old.Op(v) == ir.Assume || old.Op(v) == ir.MayWrite }
-	params := map[ir.Value]ir.Value{}
-	r.Use = func(v, user ir.Value, _, _ ir.BlockID) ir.Value {
-		if old.Op(v) == ir.Const || !onHost(v) || user != 0 && moved(user) {
-			return 0
-		}
-		if params[v] == 0 {
-			here := r.Block
-			r.Block = 0
-			params[v] = r.Value(ir.Param, old.Type(v), p.pass(v))
-			r.Block = here
-		}
-		return params[v]
-	}
-	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
-		if moved(v) {
-			return 0
-		}
-		return r.Copy(v, args)
-	}
-	return r.Run()
+// scheduler writes the preamble of a function.
+type scheduler struct {
+	*ir.Func
+	*Preamble
+	slots    map[ir.Value]slot
+	passed   []ir.Value // the parameters, in the order of their words
+	isPassed []bool
 }
 
-// pass makes v a parameter, and returns the index of its first word.
-func (p *Preamble) pass(v ir.Value) uint64 {
-	t, words := p.f.Type(v), uint32(1)
-	if t == ir.I64 {
-		words = 2
+func (s *scheduler) scheduleAll(onHost []bool) {
+	// What the module is right for comes first, so that a mismatch is found early.
+	for v := range s.All {
+		if op := s.Op(v); op == ir.Assume || op == ir.MayWrite {
+			s.schedule(v)
+		}
 	}
-	index := uint64(p.Words)
-	p.Words += words
-	source := p.schedule(v)
-	p.steps = append(p.steps, step{Node: ir.Node{Op: ir.Param, Type: t, Imm: index}, args: []slot{source}})
-	return index
+	s.isPassed = ir.ByValue[bool](s.Func)
+	for v := range s.All {
+		for _, arg := range s.Args(v) {
+			if onHost[arg] && !onHost[v] {
+				s.pass(arg)
+			}
+		}
+	}
+	for b := range s.Blocks {
+		if cond := s.Blocks[b].Cond; onHost[cond] {
+			s.pass(cond)
+		}
+	}
+}
+
+func wordsOf(t ir.Type) uint32 { return uint32(t.Bits()+31) / 32 }
+
+// pass makes v a parameter.
+func (s *scheduler) pass(v ir.Value) {
+	if s.isPassed[v] {
+		return
+	}
+	source := s.schedule(v)
+	s.steps = append(s.steps, step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}})
+	s.Words += wordsOf(s.Type(v))
+	s.passed, s.isPassed[v] = append(s.passed, v), true
+}
+
+// leaveParameters takes the host's values out of the function, and starts it
+// with those that are passed.
+func (s *scheduler) leaveParameters(onHost []bool) {
+	for b := range s.Blocks {
+		s.Blocks[b].Values = slices.DeleteFunc(s.Blocks[b].Values, func(v ir.Value) bool { return onHost[v] })
+	}
+	index := uint32(abi.ParamHeaderWords)
+	for _, v := range s.passed {
+		s.Nodes[v] = ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(index)}
+		index += wordsOf(s.Type(v))
+	}
+	s.Blocks[0].Values = append(s.passed, s.Blocks[0].Values...)
+	s.DropDeadValues()
 }
 
 // schedule adds the steps that compute v, and returns its first slot.
-func (p *Preamble) schedule(v ir.Value) slot {
-	if s, ok := p.slots[v]; ok {
-		return s
+func (s *scheduler) schedule(v ir.Value) slot {
+	if result, ok := s.slots[v]; ok {
+		return result
 	}
-	s := step{Node: p.f.Nodes[v], argType: firstType(p.f, v)}
-	for _, arg := range p.f.Args(v) {
-		s.args = append(s.args, p.schedule(arg))
+	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v)}
+	for _, arg := range s.Args(v) {
+		next.args = append(next.args, s.schedule(arg))
 	}
-	s.result = slot(len(p.results))
-	switch s.Op {
+	next.result = slot(len(s.results))
+	switch next.Op {
 	case ir.Extract:
-		return s.args[0] + slot(s.Imm)
+		return next.args[0] + slot(next.Imm)
 	case ir.Const:
-		p.results = append(p.results, s.Imm)
+		s.results = append(s.results, next.Imm)
 	case ir.Call:
-		p.results, p.steps = append(p.results, make([]uint64, len(p.f.Routine(v).Results))...), append(p.steps, s)
+		s.results, s.steps = append(s.results, make([]uint64, len(s.Routine(v).Results))...), append(s.steps, next)
 	default:
-		p.results, p.steps = append(p.results, 0), append(p.steps, s)
+		s.results, s.steps = append(s.results, 0), append(s.steps, next)
 	}
-	p.slots[v] = s.result
-	return s.result
+	s.slots[v] = next.result
+	return next.result
 }
 
 // UserData lists which user SGPR each parameter word is, for a program that
@@ -149,7 +168,7 @@ func (p *Preamble) Run(l *Launch, params []uint32, writes *[]memory.Range) (fits
 				params[s.Imm+1] = uint32(p.args[0] >> 32)
 			}
 		case ir.Call:
-			copy(p.results[s.result:], p.f.EvalCall(s.Imm, p.args))
+			copy(p.results[s.result:], p.tables.EvalCall(s.Imm, p.args))
 		default:
 			copy(l.operands[:], p.args)
 			p.results[s.result] = l.compute(&s.Node, s.argType, &l.operands)

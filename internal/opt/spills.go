@@ -8,7 +8,7 @@ func (o *optimiser) forwardSpills() {
 	if !o.Has(ir.Shuffle) {
 		return
 	}
-	holdsSpills, any := make([]bool, len(o.Nodes)), false
+	holdsSpills, any := ir.ByValue[bool](o.Func), false
 	o.Fixpoint(func(v ir.Value) bool {
 		_, written := o.LaneWritten(v)
 		if op := o.Op(v); op == ir.Phi || op == ir.Select {
@@ -45,16 +45,15 @@ func inLane(r *ir.Rewriter, v, lane ir.Value) ir.Value {
 	if r.Op(v) != ir.Phi || !r.Varying(v) {
 		return r.Shuffle(v, lane)
 	}
-	return throughPhi(r, ir.Key{Op: ir.Shuffle, Type: ir.I32, Args: [4]ir.Value{v, lane}}, false,
+	return throughPhi(r, ir.KeyOf(ir.Shuffle, ir.I32, 0, v, lane), v, ir.I32, false,
 		func(pred ir.BlockID) ir.Value { return inLane(r, r.EdgeArg(v, pred), lane) })
 }
 
-// throughPhi computes k, whose first argument is a phi, as a phi of what it is
-// along each edge.
-func throughPhi(r *ir.Rewriter, k ir.Key, varying bool, along func(pred ir.BlockID) ir.Value) ir.Value {
+// throughPhi computes k, a function of a phi, as a phi of what it is along each edge.
+func throughPhi(r *ir.Rewriter, k ir.Key, phi ir.Value, t ir.Type, varying bool, along func(pred ir.BlockID) ir.Value) ir.Value {
 	v := r.Recall(k)
 	if v == 0 {
-		v = r.NewMerge(r.Nodes[k.Args[0]].Block, k.Type, varying, along)
+		v = r.NewMerge(r.Nodes[phi].Block, t, varying, along)
 		r.Remember(k, v)
 	}
 	return v

@@ -35,7 +35,7 @@ func (p *Preamble) Store() StoredPreamble {
 	for _, s := range p.steps {
 		name := ""
 		if s.Op == ir.Call {
-			name = nameOf(p.f.Routines[s.Imm])
+			name = nameOf(p.tables.Routines[s.Imm])
 		}
 		stored.Steps = append(stored.Steps, StoredStep{s.Node, s.argType, s.args, s.result, name})
 	}
@@ -46,7 +46,7 @@ func (p *Preamble) Store() StoredPreamble {
 // it calls a routine that cannot be found.
 func (stored *StoredPreamble) Restore(lifted *ir.Func) *Preamble {
 	routines := slices.Concat(lifted.Routines, introduced)
-	p := &Preamble{Words: stored.Words, results: stored.Results, f: &ir.Func{Tables: &ir.Tables{Routines: routines}}}
+	p := &Preamble{Words: stored.Words, results: stored.Results, tables: &ir.Tables{Routines: routines}}
 	for _, s := range stored.Steps {
 		if s.Node.Op == ir.Call {
 			index := slices.IndexFunc(routines, func(r *routine.Routine) bool { return nameOf(r) == s.Routine })

@@ -99,7 +99,7 @@ func plan(f *ir.Func, unevenBarriers bool) *layout {
 // cut makes the pieces, and returns those at which a turn of the outer loop can start.
 func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
 	resumes = []pieceID{0}
-	last := make([]pieceID, len(f.Blocks))
+	last := ir.ByBlock[pieceID](f)
 	for b := range f.Blocks {
 		l.first = append(l.first, pieceID(len(l.pieces)))
 		values, start := f.Blocks[b].Values, 0

@@ -64,10 +64,11 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 		options.WholeWaves = "the group has more lanes than the device has invocations"
 	}
 	program, err := opt.Run(f, options)
-	if err == nil && stage != nil && !program.LaneLocal {
-		program.Func = stage.Finish(program.Func)
-	}
 	if err == nil {
+		if stage != nil && !program.LaneLocal {
+			program.Func = stage.Finish(program.Func)
+		}
+		defer program.Release()
 		m.Module, err = spirv.Emit(program, spirv.Options{Host: target.Host, HostFloat: target.HostFloat,
 			Waves: s.Waves(), LDSBytes: s.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage})
 	}
