@@ -99,7 +99,7 @@ func TestDominatorsAgreeWithTheirDefinition(t *testing.T) {
 			avoiding[a] = true
 			var reached []BlockID
 			if a != 0 {
-				reached = postorder(nil, 0, avoiding, func(b BlockID) []BlockID { return f.Blocks[b].Succs })
+				reached = f.postorder(nil, 0, avoiding, forwards)
 			}
 			for b := range BlockID(len(f.Blocks)) {
 				if want := !slices.Contains(reached, b); tree.Dominates(a, b) != want {

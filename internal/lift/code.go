@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -30,10 +31,10 @@ type Code struct {
 	incomplete bool
 
 	// These serve while lifting.
-	memory  memory.Reader
-	err     error
-	window  Piece // the bytes read last
-	decoded map[ir.Offset]*decoded
+	memory memory.Reader
+	err    error
+	window Piece // the bytes read last
+	listing
 }
 
 // Piece is a run of bytes at an offset from the entry.
@@ -52,14 +53,8 @@ func (p Piece) from(at ir.Offset) []byte {
 	return p.Bytes[at-p.At:]
 }
 
-type decoded struct {
-	isa.Inst
-	err    error
-	leader bool // something branches here
-}
-
 func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
-	return &Code{target: target, entry: program.Entry, memory: m, decoded: map[ir.Offset]*decoded{}}
+	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing()}
 }
 
 func (c *Code) address(at ir.Offset) memory.Address {
@@ -77,7 +72,7 @@ func (c *Code) peek(at ir.Offset, n int) []byte {
 	if len(c.window.from(at)) >= n {
 		return c.window.from(at)
 	}
-	bytes := make([]byte, 1024)
+	bytes := arena.Make[byte](c.arena, 1024)
 	err := c.memory.Read(c.address(at), bytes)
 	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok {
 		bytes = bytes[:gap.Address-c.address(at)]
@@ -93,7 +88,7 @@ func (c *Code) peek(at ir.Offset, n int) []byte {
 
 func (c *Code) record(at ir.Offset, bytes []byte) {
 	if last := len(c.Pieces) - 1; last >= 0 && c.Pieces[last].end() == at {
-		c.Pieces[last].Bytes = append(c.Pieces[last].Bytes, bytes...)
+		c.Pieces[last].Bytes = append(arena.Grow(c.arena, c.Pieces[last].Bytes, len(bytes)), bytes...)
 	} else {
 		c.Pieces = append(c.Pieces, Piece{at, slices.Clone(bytes)})
 	}
@@ -115,10 +110,9 @@ func (c *Code) explore(start ir.Offset) {
 	for leaders := []ir.Offset{start}; len(leaders) > 0; {
 		first := leaders[len(leaders)-1]
 		leaders = leaders[:len(leaders)-1]
-		for at := first; c.decoded[at] == nil; {
-			d, bytes := &decoded{}, c.peek(at, longestInstruction)
+		for at := first; c.decodedAt(at) == nil; {
+			d, bytes := c.add(at), c.peek(at, longestInstruction)
 			d.Inst, d.err = c.target.Decode(bytes)
-			c.decoded[at] = d
 			c.record(at, bytes[:min(int(d.Size), len(bytes))])
 			at += ir.Offset(d.Size)
 			if d.err != nil {
@@ -132,13 +126,14 @@ func (c *Code) explore(start ir.Offset) {
 				break
 			}
 		}
-		c.decoded[first].leader = true
+		c.decodedAt(first).leader = true
 	}
 }
 
 // finish lets go of what only lifting needs, and joins the pieces.
 func (c *Code) finish() {
-	c.memory, c.decoded, c.window = nil, nil, Piece{}
+	defer c.arena.Release()
+	c.memory, c.listing, c.window = nil, listing{}, Piece{}
 	pieces := c.Pieces
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.At, b.At) })
 	c.Pieces = nil

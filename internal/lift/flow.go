@@ -69,15 +69,7 @@ const (
 
 var waysByName = map[string]way{}
 
-var ways = sync.OnceValue(func() map[isa.Opcode]way {
-	table := map[isa.Opcode]way{}
-	for _, op := range slices.Concat(isa.GFX1030.Opcodes(), isa.GFX1013.Opcodes()) {
-		if w := waysByName[op.String()]; w != 0 {
-			table[op] = w
-		}
-	}
-	return table
-})
+var ways = sync.OnceValue(func() []way { return byOpcode(waysByName) })
 
 func wayOn(op isa.Opcode) way { return ways()[op] }
 
@@ -128,7 +120,7 @@ func (l *lifter) pointer(at ir.Offset) ir.Value {
 
 // program lifts all that the entry leads to, or gives up and returns nil.
 func (l *lifter) program() *ir.Func {
-	l.Expect(cap(l.Nodes))
+	l.Expect(cap(l.Nodes) * 2 / 3)
 	l.NewBlock()
 	l.launch()
 	l.Link(0, l.blockAt(spot{&frame{link: isa.Null}, 0}))
@@ -161,7 +153,7 @@ func (l *lifter) blockAt(s spot) ir.BlockID {
 func (l *lifter) liftBlock(start spot) {
 	l.Block, l.frame, l.ended = l.blocks[start], start.frame, false
 	for at := start.at; !l.ended; at = l.next() {
-		d := l.code.decoded[at]
+		d := l.code.decodedAt(at)
 		if at != start.at && d.leader {
 			l.Link(l.Block, l.blockAt(spot{l.frame, at}))
 			break

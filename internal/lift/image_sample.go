@@ -192,7 +192,7 @@ const unreadableSampler = "%v compares by a sampler that cannot be read: %s"
 // neverSet reports whether a scalar register is no user data, and no
 // instruction's destination.
 func (l *lifter) neverSet(r isa.Reg) bool {
-	for _, d := range l.code.decoded {
+	for d := range l.code.each {
 		if d.Dst.Reg <= r && r < d.Dst.Reg+isa.Reg(d.Dst.Dwords) {
 			return false
 		}

@@ -37,7 +37,7 @@ func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, 
 	found := &findings{targets: targetSets{}}
 	code.explore(0)
 	for {
-		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 8*len(code.decoded))), code: code, state: state,
+		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 6*code.count+64)), code: code, state: state,
 			flow: flow{blocks: map[spot]ir.BlockID{}, findings: found}}
 		// Each attempt may bring to light where indirect jumps go.
 		if f := l.program(); f != nil && (code.err != nil || !l.learnTargets(f, program)) {
@@ -75,15 +75,17 @@ func define(names string, m meaning) {
 	}
 }
 
-// meanings is indexed by opcode.
-var meanings = sync.OnceValue(func() []meaning {
+var meanings = sync.OnceValue(func() []meaning { return byOpcode(byName) })
+
+// byOpcode turns a table by mnemonic into one that opcodes index.
+func byOpcode[T any](named map[string]T) []T {
 	all := slices.Concat(isa.GFX1030.Opcodes(), isa.GFX1013.Opcodes())
-	table := make([]meaning, slices.Max(all)+1)
+	table := make([]T, slices.Max(all)+1)
 	for _, op := range all {
-		table[op] = byName[op.String()]
+		table[op] = named[op.String()]
 	}
 	return table
-})
+}
 
 // mustHandle are the flags that change a result. One that a meaning never
 // asked about is refused, so none can be ignored by oversight.

@@ -17,7 +17,7 @@ func (l *lifter) beginProbes() (finish func()) {
 	if all && l.Block == 1 && l.Blocks[1].Weight == 1 {
 		l.probeLaunch()
 	}
-	before, firstValue, firstPhi := l.current, len(l.Blocks[l.Block].Values), len(l.pending)
+	before, firstValue := l.current, len(l.Blocks[l.Block].Values)
 	return func() {
 		made := slices.Clone(l.Blocks[l.Block].Values[firstValue:])
 		count := len(l.Blocks[l.Block].Values)
@@ -30,10 +30,10 @@ func (l *lifter) beginProbes() (finish func()) {
 			}
 			return
 		}
-		for _, p := range l.pending[firstPhi:] { // registers that were only read
-			before[p.reg] = p.phi
-		}
 		for _, r := range l.touched {
+			if phis := l.pending[r]; before[r] == 0 && len(phis) > 0 && l.Nodes[phis[len(phis)-1]].Block == l.Block {
+				before[r] = phis[len(phis)-1] // this instruction was the first to read it
+			}
 			if l.current[r] != before[r] {
 				l.probeRegister(observe.Write, r, l.current[r])
 			}

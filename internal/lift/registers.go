@@ -3,6 +3,7 @@ package lift
 import (
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/ir"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -27,18 +28,13 @@ type registers struct {
 	current [registerCount]ir.Value
 	touched []isa.Reg
 	atEnd   [registerCount][]blockValue // in the blocks that touch each
-	pending []pendingPhi
-	active  ir.Value // EXEC as a boolean, or 0 if it has changed
+	pending [registerCount][]ir.Value   // phis
+	active  ir.Value                    // EXEC as a boolean, or 0 if it has changed
 }
 
 type blockValue struct {
 	block ir.BlockID
 	value ir.Value
-}
-
-type pendingPhi struct {
-	phi ir.Value
-	reg isa.Reg
 }
 
 func (l *lifter) get(r isa.Reg) ir.Value {
@@ -76,7 +72,7 @@ func (l *lifter) atStart(block ir.BlockID, r isa.Reg) ir.Value {
 		return l.Const(typeOf(r), 0)
 	}
 	phi := l.NewPhi(block, typeOf(r), r >= isa.V0)
-	l.pending = append(l.pending, pendingPhi{phi, r})
+	l.pending[r] = arena.Append(l.Arena, l.pending[r], phi)
 	return phi
 }
 
@@ -91,7 +87,7 @@ func (l *lifter) atLaunch(r isa.Reg) ir.Value {
 // closeBlock records what the current block leaves in the registers.
 func (l *lifter) closeBlock() {
 	for _, r := range l.touched {
-		l.atEnd[r], l.current[r] = append(l.atEnd[r], blockValue{l.Block, l.current[r]}), 0
+		l.atEnd[r], l.current[r] = arena.Append(l.Arena, l.atEnd[r], blockValue{l.Block, l.current[r]}), 0
 	}
 	l.touched, l.active = l.touched[:0], 0
 }
@@ -102,7 +98,7 @@ func (l *lifter) connectPhis() {
 	const searching = ^ir.Value(0)
 	var (
 		r      isa.Reg
-		leaves = make([]ir.Value, len(l.Blocks))
+		leaves = ir.ByBlock[ir.Value](l.Func)
 		known  []ir.BlockID
 		args   []ir.Value // a stack
 		leave  func(b ir.BlockID) ir.Value
@@ -135,20 +131,22 @@ func (l *lifter) connectPhis() {
 		args = args[:base]
 		return leaves[b]
 	}
-	slices.SortStableFunc(l.pending, func(a, b pendingPhi) int { return int(a.reg) - int(b.reg) })
-	for i, p := range l.pending {
-		if i == 0 || p.reg != r {
-			for _, b := range known {
-				leaves[b] = 0
-			}
-			r, known = p.reg, known[:0]
-			for _, end := range l.atEnd[r] {
-				leaves[end.block], known = end.value, append(known, end.block)
-			}
+	for r = range registerCount {
+		if len(l.pending[r]) == 0 {
+			continue
 		}
-		gather(l.Nodes[p.phi].Block)
-		l.SetArgs(p.phi, args)
-		args = args[:0]
+		for _, b := range known {
+			leaves[b] = 0
+		}
+		known = known[:0]
+		for _, end := range l.atEnd[r] {
+			leaves[end.block], known = end.value, append(known, end.block)
+		}
+		for _, phi := range l.pending[r] {
+			gather(l.Nodes[phi].Block)
+			l.SetArgs(phi, args)
+			args = args[:0]
+		}
 	}
 }
 

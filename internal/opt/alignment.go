@@ -72,6 +72,21 @@ func inheritedZeros(f *ir.Func, v ir.Value, found []zeros) zeros {
 	return least
 }
 
+// noteAlignments gives each access the alignment that its address always has.
+func (o *optimiser) noteAlignments() {
+	proven := findZeros(o.Func, nil)
+	for v := range o.All {
+		if n := &o.Nodes[v]; n.IsAccess() {
+			a := n.Access()
+			a.Align = max(a.Align, 1<<min(zerosUpTo(a.Bytes), proven[o.Arg(v, 1)]))
+			n.Imm = a.Imm()
+		}
+	}
+}
+
+// zerosUpTo are those of the greatest power of two that is at most bytes.
+func zerosUpTo(bytes uint8) zeros { return zeros(bits.Len8(bytes) - 1) }
+
 // aligner proves old values aligned, assuming as little as it can.
 type aligner struct {
 	s                *specialiser
@@ -84,7 +99,7 @@ func newAligner(s *specialiser) *aligner {
 
 // alignment returns a power of two, up to most, that divides each of the values.
 func (a *aligner) alignment(most uint8, values ...ir.Value) uint8 {
-	n := zeros(bits.Len8(most) - 1)
+	n := zerosUpTo(most)
 	for _, v := range values {
 		n = min(n, a.possible[v])
 	}

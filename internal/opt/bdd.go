@@ -1,5 +1,7 @@
 package opt
 
+import "github.com/wavelift/wavelift/internal/arena"
+
 // formula is a boolean function of atoms. Equal functions are equal formulas.
 // It names a node of a decision diagram, and its low bit negates that.
 type formula uint32
@@ -14,9 +16,10 @@ func (f formula) not() formula { return f ^ 1 }
 // formulas is a reduced ordered binary decision diagram. Newer atoms are tested
 // first, so that adding a condition to a long chain of them makes one node.
 type formulas struct {
+	arena  *arena.Arena
 	nodes  []decision
-	unique []uint32          // indices of nodes, open-addressed
-	recent [1024]conjunction // a cache
+	unique []uint32 // indices of nodes, open-addressed
+	recent *[cacheSize]conjunction
 	atoms  uint32
 	fuel   int
 }
@@ -35,8 +38,11 @@ const (
 	narrowFuel = 12
 )
 
-func newFormulas() *formulas {
-	return &formulas{nodes: make([]decision, 1, 64), unique: make([]uint32, 256)}
+const cacheSize = 1024
+
+func newFormulas(a *arena.Arena) *formulas {
+	return &formulas{arena: a, nodes: arena.Make[decision](a, 1), unique: arena.Make[uint32](a, 1024),
+		recent: (*[cacheSize]conjunction)(arena.Make[conjunction](a, cacheSize))}
 }
 
 // atom returns a formula about which nothing is known.
@@ -62,7 +68,7 @@ func (d *formulas) node(atom uint32, no, yes formula) formula {
 		return no
 	}
 	if 2*len(d.nodes) > len(d.unique) {
-		d.unique = make([]uint32, 4*len(d.unique))
+		d.unique = arena.Make[uint32](d.arena, 4*len(d.unique))
 		for i := 1; i < len(d.nodes); i++ {
 			*d.find(d.nodes[i]) = uint32(i)
 		}
@@ -71,7 +77,7 @@ func (d *formulas) node(atom uint32, no, yes formula) formula {
 	n := decision{atom, no ^ flip, yes ^ flip}
 	slot := d.find(n)
 	if *slot == 0 {
-		*slot, d.nodes = uint32(len(d.nodes)), append(d.nodes, n)
+		*slot, d.nodes = uint32(len(d.nodes)), arena.Append(d.arena, d.nodes, n)
 	}
 	return formula(*slot)<<1 ^ flip
 }
@@ -93,7 +99,7 @@ func (d *formulas) tryAnd(a, b formula, fuel int) (f formula, ok bool) {
 }
 
 func (d *formulas) cached(a, b formula) *conjunction {
-	return &d.recent[mix(0, a, b)&(len(d.recent)-1)]
+	return &d.recent[mix(0, a, b)&(cacheSize-1)]
 }
 
 // and gives a new atom for a result that costs too much. That loses facts, but
@@ -116,7 +122,35 @@ func (d *formulas) narrowed(context, condition formula) formula {
 func (d *formulas) or(a, b formula) formula  { return d.and(a.not(), b.not()).not() }
 func (d *formulas) xor(a, b formula) formula { return d.or(d.and(a, b.not()), d.and(a.not(), b)) }
 
-func (d *formulas) implies(a, b formula) bool { return d.and(a, b.not()) == never }
+// implies makes no node, and mostly ends at the first way down that it tries.
+func (d *formulas) implies(a, b formula) bool {
+	d.fuel = andFuel
+	return d.excludes(a, b.not())
+}
+
+// excludes reports whether a and b are known never to hold together.
+func (d *formulas) excludes(a, b formula) bool {
+	switch a, b = min(a, b), max(a, b); {
+	case a == never || a == b.not():
+		return true
+	case a == always || a == b:
+		return false
+	}
+	if c := d.cached(a, b); c.a == a && c.b == b {
+		return c.result == never
+	}
+	if d.fuel--; d.fuel < 0 {
+		return false
+	}
+	atom := max(d.nodes[a>>1].atom, d.nodes[b>>1].atom)
+	aNo, aYes := d.cases(a, atom)
+	bNo, bYes := d.cases(b, atom)
+	if !d.excludes(aYes, bYes) || !d.excludes(aNo, bNo) {
+		return false
+	}
+	*d.cached(a, b) = conjunction{a, b, never}
+	return true
+}
 
 // agree reports whether a and b are equal wherever the context holds.
 func (d *formulas) agree(context, a, b formula) bool {
@@ -125,8 +159,10 @@ func (d *formulas) agree(context, a, b formula) bool {
 
 // settle returns what f is wherever the context holds, if that is one value.
 func (d *formulas) settle(context, f formula) (holds, settled bool) {
-	both, ok := d.tryAnd(context, f, andFuel)
-	return both != never, ok && (both == never || both == context)
+	if d.implies(context, f.not()) {
+		return false, true
+	}
+	return true, d.implies(context, f)
 }
 
 func (d *formulas) conjoin(a, b formula) formula {
@@ -159,4 +195,16 @@ func (d *formulas) cases(f formula, atom uint32) (no, yes formula) {
 		return n.no ^ f&1, n.yes ^ f&1
 	}
 	return f, f
+}
+
+// byFormula is a table that grows with a diagram.
+type byFormula[T any] []T
+
+func (t *byFormula[T]) at(d *formulas, f formula) *T {
+	if int(f) >= len(*t) {
+		grown := arena.Make[T](d.arena, 4*len(d.nodes)+64)
+		copy(grown, *t)
+		*t = grown
+	}
+	return &(*t)[f]
 }

@@ -9,7 +9,7 @@ import (
 // Six atoms have a truth table of 64 bits, which machine words can check.
 func TestFormulasAreEqualJustWhenTheirTablesAre(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d := newFormulas()
+		d := newFormulas(nil)
 		all, tables := []formula{never, always}, []uint64{0, 1<<64 - 1}
 		for atom := range 6 {
 			var table uint64
@@ -24,6 +24,9 @@ func TestFormulasAreEqualJustWhenTheirTablesAre(t *testing.T) {
 			f, table := d.and(all[i], all[j].not()), tables[i]&^tables[j]
 			if rapid.Bool().Draw(t, "xor") {
 				f, table = d.xor(all[i], all[j]), tables[i]^tables[j]
+			}
+			if implies, want := d.implies(all[i], all[j]), tables[i]&^tables[j] == 0; implies != want && (implies || d.fuel >= 0) {
+				t.Fatalf("%#x implies %#x: got %v", tables[i], tables[j], implies)
 			}
 			if d.atoms > 6 {
 				return // out of fuel, and so entitled to know nothing

@@ -23,7 +23,7 @@ func (o *optimiser) hoistLoads() {
 			room = 0 // scalar loads may be meant to see this dispatch's stores
 		}
 	}
-	o.finish(o.specialiser(func(s *specialiser, v ir.Value, args []ir.Value) ir.Value {
+	o.finish(o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
 		case n.Op == ir.Known && s.after.has(args[0]):
 			return s.known(args[0])
@@ -37,7 +37,7 @@ func (o *optimiser) hoistLoads() {
 			}
 		}
 		return s.Copy(v, args)
-	}).Rewriter)
+	}).rewriter)
 }
 
 // loadAtLaunch returns nil if the load would fault, which is for the program

@@ -158,20 +158,37 @@ func firstType(f *ir.Func, v ir.Value) ir.Type {
 	return ir.Void
 }
 
-// specialiser is a rewrite that may rely on facts about the dispatch.
+// specialiser builds values that may rely on facts about the dispatch.
 type specialiser struct {
-	*ir.Rewriter
+	*ir.Builder
+	Old           *ir.Func
 	before, after *invariants // of the old function and of the new
 	carried       map[ir.Value]ir.Value
-	// dwords are the results of old loads that were taken apart.
-	dwords map[ir.Value][]ir.Value
 }
 
-// specialiser prepares a rewrite in which visit sees all but the Extracts of
+// assume lets a pass that edits the program in place add assumptions to it.
+func (o *optimiser) assume(build func(s *specialiser)) {
+	in, count := o.invariantsOf(o.Func), len(o.Blocks[0].Values)
+	build(&specialiser{ir.NewBuilder(o.Func), o.Func, in, in, map[ir.Value]ir.Value{}})
+	if len(o.Blocks[0].Values) > count {
+		o.DropDeadValues()
+	}
+}
+
+// respecialiser is a specialiser that rewrites the program.
+type respecialiser struct {
+	*specialiser
+	rewriter *ir.Rewriter
+	// dwords are the results of old loads that were taken apart.
+	dwords [][]ir.Value
+}
+
+// respecialiser prepares a rewrite in which visit sees all but the Extracts of
 // loads that it has taken apart.
-func (o *optimiser) specialiser(visit func(s *specialiser, v ir.Value, args []ir.Value) ir.Value) *specialiser {
+func (o *optimiser) respecialiser(visit func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value) *respecialiser {
 	r := ir.NewRewriter(o.Func)
-	s := &specialiser{r, o.invariantsOf(r.Old), o.invariantsOf(r.Func), map[ir.Value]ir.Value{}, map[ir.Value][]ir.Value{}}
+	s := &respecialiser{&specialiser{&r.Builder, r.Old, o.invariantsOf(r.Old), o.invariantsOf(r.Func), map[ir.Value]ir.Value{}},
+		r, ir.ByValue[[]ir.Value](r.Old)}
 	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		if r.Old.Op(v) == ir.Extract {
 			if dwords := s.dwords[r.Old.Arg(v, 0)]; dwords != nil {
@@ -184,9 +201,15 @@ func (o *optimiser) specialiser(visit func(s *specialiser, v ir.Value, args []ir
 }
 
 // takeApart gives an old load its result, dword by dword.
-func (s *specialiser) takeApart(load ir.Value, dwords []ir.Value) ir.Value {
+func (s *respecialiser) takeApart(load ir.Value, dwords []ir.Value) ir.Value {
 	s.dwords[load] = dwords
 	return dwords[0]
+}
+
+// Copy computes what an old value does, from new arguments.
+func (s *specialiser) Copy(old ir.Value, args []ir.Value) ir.Value {
+	n := s.Old.Nodes[old]
+	return s.Value(n.Op, n.Type, n.Imm, args...)
 }
 
 // carry copies an old invariant to here, wherever it was defined.

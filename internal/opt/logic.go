@@ -12,13 +12,32 @@ import (
 func (o *optimiser) simplifyLogic() {
 	const rounds = 10 // about one is needed for each level of nested loops
 	for range rounds {
+		unknowns := o.unknowns()
 		l := newLogic(o.Func, o.Waves)
 		l.forward()
 		if l.backward(); !l.changed {
 			return
 		}
-		o.finish(ir.NewRewriter(o.Func))
+		if o.finish(ir.NewRewriter(o.Func)); o.unknowns() == unknowns {
+			return
+		}
 	}
+}
+
+// unknowns counts what a round cannot see through, and the next may if it is
+// gone: branches, and the booleans that go around loops.
+func (o *optimiser) unknowns() int {
+	count := len(o.Blocks)
+	for b := range o.Blocks {
+		if o.HasBackEdge(ir.BlockID(b)) {
+			for _, phi := range o.Blocks[b].Phis {
+				if o.Type(phi) == ir.Bool {
+					count++
+				}
+			}
+		}
+	}
+	return count
 }
 
 // logic reasons about one lane, which may be any. It changes arguments in place.
@@ -29,12 +48,13 @@ type logic struct {
 	bounds     []interval
 	constants  [2]ir.Value // false and true
 
-	truth  []formula           // by boolean value
-	path   []formula           // by block: what holds whenever it runs
-	anyOf  map[formula]formula // the truth of Any, by that of its argument
-	first  map[formula]ir.Value
+	truth  []formula          // by boolean value
+	path   []formula          // by block: what holds whenever it runs
+	anyOf  byFormula[formula] // the truth of Any, by that of its argument
+	first  byFormula[ir.Value]
 	same   []ir.Value // an equal value that dominates each, or 0
 	demand []formula  // where each value matters
+	rigid  []bool     // no context could simplify it, or anything that it is computed from
 
 	readOnly, changed bool
 }
@@ -42,14 +62,11 @@ type logic struct {
 func newLogic(f *ir.Func, waves uint32) *logic {
 	b := ir.NewBuilder(f)
 	constants := [2]ir.Value{b.Truth(false), b.Truth(true)}
-	n := len(f.Nodes)
-	l := &logic{Func: f, formulas: newFormulas(), dominators: f.Dominators(), bounds: findBounds(f, waves), constants: constants,
-		truth: make([]formula, n), path: ir.ByBlock[formula](f), anyOf: map[formula]formula{never: never, always: always},
-		first: map[formula]ir.Value{}, same: make([]ir.Value, n), demand: make([]formula, n)}
+	l := &logic{Func: f, formulas: newFormulas(f.Arena), dominators: f.Dominators(), bounds: findBounds(f, waves), constants: constants,
+		truth: ir.ByValue[formula](f), path: ir.ByBlock[formula](f),
+		same: ir.ByValue[ir.Value](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
 	for v := range f.Nodes {
-		if f.IsConst(ir.Value(v), 1) {
-			l.truth[v] = always
-		}
+		l.truth[v], l.rigid[v] = formulaOf(f.IsConst(ir.Value(v), 1)), f.Op(ir.Value(v)) == ir.Const
 	}
 	return l
 }
@@ -87,10 +104,25 @@ func (l *logic) forward() {
 				if l.Type(v) == ir.Bool {
 					l.truth[v] = l.truthOf(v)
 					l.unify(v)
+				} else {
+					l.rigid[v] = l.isRigid(v)
 				}
 			}
 		}
 	}
+}
+
+func (l *logic) isRigid(v ir.Value) bool {
+	op := l.Op(v)
+	if op.Predicated() || op.CrossLane() { // their arguments matter wherever they run
+		return true
+	}
+	for _, arg := range l.Args(v) {
+		if !l.rigid[arg] {
+			return false
+		}
+	}
+	return op != ir.Select
 }
 
 // connective applies a boolean operation to the formulas of its arguments.
@@ -118,10 +150,11 @@ func (l *logic) truthOf(v ir.Value) formula {
 	switch b := l.Nodes[v].Block; l.Op(v) {
 	case ir.Any:
 		own := l.truth[args[0]]
-		if _, ok := l.anyOf[own]; !ok {
-			l.anyOf[own] = l.or(own, l.atom()) // in this lane, or in another
+		some := l.anyOf.at(l.formulas, own)
+		if *some == never && own != never {
+			*some = l.or(own, l.atom()) // in this lane, or in another
 		}
-		return l.anyOf[own]
+		return *some
 	case ir.LtU, ir.LtS:
 		if holds, settled := l.bounds[args[0]].below(l.bounds[args[1]], l.Op(v) == ir.LtS); settled && l.Type(args[0]) == ir.I32 {
 			return formulaOf(holds)
@@ -154,17 +187,18 @@ func formulaOf(holds bool) formula {
 }
 
 func (l *logic) unify(v ir.Value) {
-	earlier := l.first[l.truth[v]]
+	first := l.first.at(l.formulas, l.truth[v])
+	earlier := *first
 	if earlier != 0 && l.dominators.Dominates(l.Nodes[earlier].Block, l.Nodes[v].Block) && (l.Varying(v) || !l.Varying(earlier)) {
 		l.same[v] = earlier
 	} else {
-		l.first[l.truth[v]] = v
+		*first = v
 	}
 }
 
 // backward visits each use before its definition, save along back edges.
 func (l *logic) backward() {
-	for i := range slices.Backward(l.Blocks) {
+	for i := len(l.Blocks) - 1; i >= 0; i-- {
 		b, block := ir.BlockID(i), &l.Blocks[i]
 		for _, succ := range block.Succs {
 			edge, index := l.edge(b, succ), slices.Index(l.Blocks[succ].Preds, b)
@@ -199,7 +233,7 @@ func (l *logic) useArgs(v ir.Value, path formula) {
 		useAll(args[1:], l.and(path, l.truth[args[0]]))
 		l.use(&args[0], path)
 	case op == ir.FirstLane:
-		if some, ok := l.anyOf[l.truth[args[1]]]; ok && l.implies(path, some) {
+		if own := l.truth[args[1]]; !l.readOnly && (own == always || l.implies(path, *l.anyOf.at(l.formulas, own))) {
 			l.use(&args[0], l.and(path, l.truth[args[1]]))
 			l.use(&args[1], path)
 		} else {
@@ -241,7 +275,11 @@ func (l *logic) isTest(v ir.Value) bool {
 // context holds, and notes that this one matters there.
 func (l *logic) use(arg *ir.Value, context formula) {
 	v := *arg
-	if context == never || l.Op(v) == ir.Const {
+	if context == never {
+		return
+	}
+	if l.rigid[v] {
+		l.demand[v] = always
 		return
 	}
 	if l.readOnly {

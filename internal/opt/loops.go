@@ -2,6 +2,7 @@ package opt
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/ir"
 )
@@ -12,34 +13,14 @@ const maxBoundedWork = 1 << 26
 // boundLoops marks the innermost loops that a counter is sure to end soon
 // enough. A host can unroll them, which a check in each turn would prevent.
 func (o *optimiser) boundLoops() {
-	var dominators *ir.Tree
-	limits := map[ir.BlockID][]limit{}
-	for b := range o.Blocks {
-		if !o.HasBackEdge(ir.BlockID(b)) {
-			continue
+	bounds := sync.OnceValue(func() []interval { return findBounds(o.Func, o.Waves) })
+	o.assume(func(s *specialiser) {
+		for b := range ir.BlockID(len(o.Blocks)) {
+			if o.HasBackEdge(b) {
+				o.Blocks[b].Bounded = slices.ContainsFunc(o.limitsOf(b), func(l limit) bool { return s.holds(l.endsSoon(s, bounds)) })
+			}
 		}
-		if dominators == nil {
-			dominators = o.Dominators()
-		}
-		if found := o.limitsOf(ir.BlockID(b), dominators); found != nil {
-			limits[ir.BlockID(b)] = found
-		}
-	}
-	if len(limits) == 0 {
-		return
-	}
-	bounds := findBounds(o.Func, o.Waves)
-	s := o.specialiser(func(s *specialiser, v ir.Value, args []ir.Value) ir.Value {
-		if home := s.Old.Nodes[v].Block; limits[home] != nil {
-			header := &s.Blocks[s.Block]
-			s.atEntry(func() {
-				header.Bounded = slices.ContainsFunc(limits[home], func(l limit) bool { return s.holds(l.endsSoon(s, bounds)) })
-			})
-			delete(limits, home)
-		}
-		return s.Copy(v, args)
 	})
-	o.finish(s.Rewriter)
 }
 
 // limit is a test of a counter, which each turn must pass.
@@ -50,8 +31,8 @@ type limit struct {
 	turns        uint64 // that the loop may take
 }
 
-func (o *optimiser) limitsOf(header ir.BlockID, dominators *ir.Tree) (limits []limit) {
-	preds := o.Blocks[header].Preds
+func (o *optimiser) limitsOf(header ir.BlockID) (limits []limit) {
+	preds, dominators := o.Blocks[header].Preds, o.Dominators()
 	latch := slices.Max(preds)
 	if slices.ContainsFunc(preds, func(pred ir.BlockID) bool { return pred >= header && pred != latch }) || !dominators.Dominates(header, latch) {
 		return nil
@@ -117,7 +98,7 @@ func (o *optimiser) counter(v ir.Value, header, latch ir.BlockID) (l limit, ok b
 }
 
 // endsSoon is the condition for the limit to be met in time.
-func (l limit) endsSoon(s *specialiser, bounds []interval) ir.Value {
+func (l limit) endsSoon(s *specialiser, bounds func() []interval) ir.Value {
 	t, no := s.Old.Type(l.end), s.Truth(false)
 	step, falls := l.step, l.step&t.SignBit() != 0
 	if falls {
@@ -142,9 +123,11 @@ func (l limit) endsSoon(s *specialiser, bounds []interval) ir.Value {
 		return s.LeU(s.carry(l.end), reach)
 	}
 	// A signed counter must not start far below zero.
-	started := s.Truth(t == ir.I32 && bounds[l.start].high+l.offset < 1<<31)
+	var started ir.Value
 	if s.before.has(l.start) {
 		started = s.Not(s.LtS(s.Plus(s.carry(l.start), int64(l.offset)), s.Const(t, 0)))
+	} else {
+		started = s.Truth(t == ir.I32 && bounds()[l.start].high+l.offset < 1<<31)
 	}
 	return s.And(started, s.LtS(s.carry(l.end), reach))
 }

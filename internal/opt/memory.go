@@ -13,8 +13,12 @@ import (
 // guest memory into Device ones where a compare or two show that they are
 // mapped. What is left as Global has its address looked up at run time.
 func (o *optimiser) checkAccesses() {
+	if o.Launch == nil && !o.Some(func(v ir.Value) bool { return o.Nodes[v].IsAccess() && o.Nodes[v].Access().Space == ir.Buffer }) {
+		o.noteAlignments() // which is all that there is to do
+		return
+	}
 	c := checker{noWindows: o.NoWindows}
-	c.specialiser = o.specialiser(func(s *specialiser, v ir.Value, args []ir.Value) ir.Value {
+	c.respecialiser = o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
 		case n.IsAccess():
 			return c.takeApart(v, c.access(v, args))
@@ -24,11 +28,11 @@ func (o *optimiser) checkAccesses() {
 		return s.Copy(v, args)
 	})
 	c.aligner, c.origins = newAligner(c.specialiser), newOrigins(c.before)
-	o.finish(c.Rewriter)
+	o.finish(c.rewriter)
 }
 
 type checker struct {
-	*specialiser
+	*respecialiser
 	aligner   *aligner
 	origins   *origins
 	noWindows bool

@@ -17,10 +17,13 @@ type origin struct {
 
 type origins struct {
 	*invariants
-	found map[ir.Value]origin
+	found    []origin
+	searched []bool
 }
 
-func newOrigins(in *invariants) *origins { return &origins{in, map[ir.Value]origin{}} }
+func newOrigins(in *invariants) *origins {
+	return &origins{in, ir.ByValue[origin](in.f), ir.ByValue[bool](in.f)}
+}
 
 func (o *origins) address(p origin) memory.Address {
 	if p.high == 0 {
@@ -51,13 +54,11 @@ func (o *origins) ofAccess(v ir.Value) origin {
 }
 
 func (o *origins) of(address ir.Value) origin {
-	p, searched := o.found[address]
-	if !searched {
-		o.found[address] = origin{} // ends a walk around a loop
-		p = o.search(address)
-		o.found[address] = p
+	if !o.searched[address] {
+		o.searched[address] = true // which ends a walk around a loop
+		o.found[address] = o.search(address)
 	}
-	return p
+	return o.found[address]
 }
 
 func (o *origins) search(address ir.Value) (best origin) {

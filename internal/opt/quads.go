@@ -57,7 +57,7 @@ func (o *optimiser) useQuadTables() {
 	if len(uses) == 0 {
 		return
 	}
-	s := o.specialiser(func(s *specialiser, v ir.Value, args []ir.Value) ir.Value {
+	s := o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		if use, ok := uses[v]; ok && samples[use] >= leastSamplesInLane {
 			if result := s.sampleQuad(args[0], args[2:], use, samples[use], writes); result != 0 {
 				return result
@@ -65,7 +65,7 @@ func (o *optimiser) useQuadTables() {
 		}
 		return s.Copy(v, args)
 	})
-	o.finish(s.Rewriter)
+	o.finish(s.rewriter)
 }
 
 func (o *optimiser) quadUseOf(args surface.SampleArgs[ir.Value]) (use quadUse, ok bool) {

@@ -34,13 +34,13 @@ type computation struct {
 }
 
 func newProver(f *ir.Func) *prover {
-	p := &prover{Func: f, formulas: newFormulas(), dominators: f.Dominators(), joins: f.PostDominators(),
+	p := &prover{Func: f, formulas: newFormulas(f.Arena), dominators: f.Dominators(), joins: f.PostDominators(),
 		truths: map[term]formula{}, byTruth: map[formula]term{}, computed: map[computation]term{},
 		lastTerm: term(len(f.Nodes)), fuel: 1<<12 + 32*len(f.Nodes)}
 	p.reducible = f.Reducible()
 	// No path is taken to imply anything, since a lane may have been dragged there.
 	l := &logic{Func: f, formulas: p.formulas, readOnly: true, path: slices.Repeat([]formula{always}, len(f.Blocks)),
-		truth: ir.ByValue[formula](f), demand: ir.ByValue[formula](f)}
+		truth: ir.ByValue[formula](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
 	for v := range f.Nodes {
 		l.truth[v] = formulaOf(f.IsConst(ir.Value(v), 1))
 	}

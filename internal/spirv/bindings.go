@@ -13,7 +13,9 @@ type bindings struct {
 	// An invocation keeps its first stop in these, and publishes it at its end.
 	// That costs a few selects at each site, and no branch.
 	stopSite, stopValue spv.ID
-	siteIndex           map[Site]uint32
+	// The sites of each instruction form a list, which starts at its latest.
+	latestSite  map[ir.Offset]uint32
+	earlierSite []uint32
 }
 
 // The members of the control block.
@@ -37,7 +39,7 @@ func (e *emitter) declareBindings(parameterWords uint32) {
 		spv.Member{Type: m.StridedArray(m.Vector(e.u64, 4), 0, 4*abi.SpanWords), Offset: 4 * abi.SpanTable})
 	e.stopSite = m.Global(spv.StorageClassPrivate, e.u32, e.word(0))
 	e.stopValue = m.Global(spv.StorageClassPrivate, e.u64, m.U64(0))
-	e.builtIns, e.siteIndex = map[spv.BuiltIn]spv.ID{}, map[Site]uint32{}
+	e.builtIns, e.latestSite = map[spv.BuiltIn]spv.ID{}, map[ir.Offset]uint32{}
 }
 
 func (e *emitter) builtIn(which spv.BuiltIn, t spv.ID) spv.ID {
@@ -76,22 +78,31 @@ func (e *emitter) stopWord(index uint32) spv.ID {
 
 // site returns the number that stands for a problem in the stop record.
 func (e *emitter) site(at ir.Offset, p ir.Problem) spv.ID {
-	s := Site{at, p}
-	if e.siteIndex[s] == 0 {
-		e.result.Sites = append(e.result.Sites, s)
-		e.siteIndex[s] = uint32(len(e.result.Sites))
+	latest := e.latestSite[at]
+	for site := latest; site != 0; site = e.earlierSite[site-1] {
+		if e.result.Sites[site-1].Problem == p {
+			return e.word(site)
+		}
 	}
-	return e.word(e.siteIndex[s])
+	e.result.Sites, e.earlierSite = append(e.result.Sites, Site{at, p}), append(e.earlierSite, latest)
+	e.latestSite[at] = uint32(len(e.result.Sites))
+	return e.word(uint32(len(e.result.Sites)))
 }
 
 func (e *emitter) stop(cond, site, value spv.ID) {
 	if cond == e.m.Truth(false) {
 		return
 	}
-	earlier := e.op(spv.OpLoad, e.stopSite)
-	first := e.and(cond, e.test(spv.OpIEqual, earlier, e.word(0)))
-	e.f.Do(spv.OpStore, e.stopSite, e.choose(e.u32, first, site, earlier))
-	e.f.Do(spv.OpStore, e.stopValue, e.choose(e.u64, first, value, e.long(spv.OpLoad, e.stopValue)))
+	type key struct{}
+	note := e.helper(key{}, e.void, []spv.ID{e.boolean, e.u32, e.u64}, func(args []spv.ID) spv.ID {
+		cond, site, value := args[0], args[1], args[2]
+		earlier := e.op(spv.OpLoad, e.stopSite)
+		first := e.and(cond, e.test(spv.OpIEqual, earlier, e.word(0)))
+		e.f.Do(spv.OpStore, e.stopSite, e.choose(e.u32, first, site, earlier))
+		e.f.Do(spv.OpStore, e.stopValue, e.choose(e.u64, first, value, e.long(spv.OpLoad, e.stopValue)))
+		return 0
+	})
+	e.f.Call(e.void, note, cond, site, value)
 }
 
 // hasStopped reports whether this invocation has a stop, or any has published one.

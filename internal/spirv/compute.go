@@ -13,14 +13,14 @@ import (
 
 // The operations that are one instruction, on integers and on booleans.
 var (
-	integerOps = map[ir.Op]spv.Op{
+	integerOps = [ir.Known + 1]spv.Op{
 		ir.Add: spv.OpIAdd, ir.Sub: spv.OpISub, ir.Mul: spv.OpIMul, ir.DivU: spv.OpUDiv,
 		ir.And: spv.OpBitwiseAnd, ir.Or: spv.OpBitwiseOr, ir.Xor: spv.OpBitwiseXor, ir.Not: spv.OpNot,
 		ir.Shl: spv.OpShiftLeftLogical, ir.ShrU: spv.OpShiftRightLogical, ir.ShrS: spv.OpShiftRightArithmetic,
 		ir.PopCount: spv.OpBitCount, ir.Reverse: spv.OpBitReverse, ir.Low: spv.OpUConvert,
 		ir.Eq: spv.OpIEqual, ir.LtU: spv.OpULessThan, ir.LtS: spv.OpSLessThan,
 	}
-	booleanOps = map[ir.Op]spv.Op{ir.Xor: spv.OpLogicalNotEqual, ir.Not: spv.OpLogicalNot, ir.Eq: spv.OpLogicalEqual}
+	booleanOps = [ir.Known + 1]spv.Op{ir.Xor: spv.OpLogicalNotEqual, ir.Not: spv.OpLogicalNot, ir.Eq: spv.OpLogicalEqual}
 	extremes   = map[ir.Op]spv.GLSL{ir.MinU: spv.GLSLUMin, ir.MinS: spv.GLSLSMin, ir.MaxU: spv.GLSLUMax, ir.MaxS: spv.GLSLSMax}
 )
 
@@ -126,7 +126,7 @@ func (e *emitter) integer(v ir.Value, x []spv.ID) spv.ID {
 			x[1] = e.masked(x[1], uint32(from.Bits()-1))
 		}
 	}
-	code, ok := integerOps[op]
+	code := integerOps[op]
 	switch {
 	case from != ir.Bool:
 	case op == ir.And:
@@ -134,9 +134,9 @@ func (e *emitter) integer(v ir.Value, x []spv.ID) spv.ID {
 	case op == ir.Or:
 		return e.or(x[0], x[1])
 	default:
-		code, ok = booleanOps[op]
+		code = booleanOps[op]
 	}
-	if !ok {
+	if code == 0 {
 		return e.unexpected(v)
 	}
 	return f.Op(code, t, x...)
@@ -185,7 +185,7 @@ func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 		return nil
 	}
 	count := e.ResultCount(v)
-	types, otherwise := make([]spv.ID, count), make([]spv.ID, count)
+	types, otherwise := e.idList(count), e.idList(count)
 	for i := range count {
 		if types[i] = e.elementType(v, i); n.Op == ir.Load {
 			otherwise[i] = e.element(args[len(args)-1], slot, i)

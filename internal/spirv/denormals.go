@@ -45,7 +45,7 @@ func (e *emitter) isGuess(v ir.Value) bool {
 	if e.Op(v) != ir.Call {
 		return false
 	}
-	kind, args := natives[e.Routine(v)].kind, e.Args(v)
+	kind, args := e.nativeOf(v).kind, e.Args(v)
 	if kind == emulated || kind > fused {
 		return false
 	}
@@ -81,7 +81,7 @@ func (e *emitter) watchOperands(v ir.Value) {
 	if e.guesses = append(e.guesses, v); e.grains == nil {
 		e.grains = map[ir.Value]int{}
 	}
-	switch kind := natives[e.Routine(v)].kind; kind {
+	switch kind := e.nativeOf(v).kind; kind {
 	case sum:
 		e.grains[v] = max(f.require(args[0], finest), f.require(args[1], finest))
 	default:
@@ -118,7 +118,7 @@ func (f floats) grain(v ir.Value) int {
 	if grain, ok := f.grains[v]; ok {
 		return grain
 	}
-	if f.Op(v) == ir.Call && (natives[f.Routine(v)].kind == fromInteger || natives[f.Routine(v)].kind == integral) {
+	if f.Op(v) == ir.Call && (f.nativeOf(v).kind == fromInteger || f.nativeOf(v).kind == integral) {
 		return 0
 	}
 	return anyGrain
@@ -235,7 +235,7 @@ func (e *emitter) redoByTurns() {
 	due := make([]spv.ID, turns)
 	eachGuess(func(v ir.Value, slot, turn int) {
 		own := [3]spv.ID{e.id(e.Arg(v, 0), slot), e.id(e.Arg(v, 1), slot), f.number(f.width.SignBit())}
-		switch natives[e.Routine(v)].kind {
+		switch e.nativeOf(v).kind {
 		case sum:
 			own[1], own[2] = f.number(f.one()), own[1]
 		case fused:

@@ -63,6 +63,16 @@ func init() {
 	}
 }
 
+func nativesOf(routines []*routine.Routine) (found []native) {
+	for _, r := range routines {
+		found = append(found, natives[r])
+	}
+	return found
+}
+
+// nativeOf returns the host's instruction for a Call.
+func (e *emitter) nativeOf(v ir.Value) native { return e.natives[e.Nodes[v].Imm] }
+
 // floats is how the guest and the host treat one width.
 type floats struct {
 	*emitter
@@ -142,7 +152,7 @@ func (f floats) isTame(v ir.Value) bool {
 	if v, _ = f.unsigned(v); f.Op(v) != ir.Call {
 		return false
 	}
-	kind, args := natives[f.Routine(v)].kind, f.Args(v)
+	kind, args := f.nativeOf(v).kind, f.Args(v)
 	source, _, ok := f.floatsOf(f.width, args[len(args)-1])
 	return kind == root || kind == fromInteger || kind != emulated && ok && !source.keeps && !f.HostFloat
 }
@@ -175,7 +185,7 @@ func (f floats) apply(n native, x ...spv.ID) spv.ID {
 
 // native returns a call's result by the host's instruction, or 0.
 func (e *emitter) native(v ir.Value, slot int) spv.ID {
-	n, args := natives[e.Routine(v)], e.Args(v)
+	n, args := e.nativeOf(v), e.Args(v)
 	if n.kind == emulated {
 		return 0
 	}

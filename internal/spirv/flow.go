@@ -199,7 +199,7 @@ func (e *emitter) weigh(l *loop) (weight uint32) {
 		weight += e.Blocks[p.block].Weight
 		for _, v := range p.values {
 			together = together || e.Op(v) == ir.Barrier
-			if e.Op(v) == ir.Barrier || e.Op(v) == ir.Call && natives[e.Routine(v)].kind == emulated {
+			if e.Op(v) == ir.Barrier || e.Op(v) == ir.Call && e.nativeOf(v).kind == emulated {
 				weight += slowWeight
 			}
 		}

@@ -11,7 +11,7 @@ import (
 func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.ID {
 	op, a := e.Op(v), e.Nodes[v].Access()
 	_, address, operands := a.Split(e.Args(v))
-	var data []spv.ID
+	data := make([]spv.ID, 0, 4)
 	if op != ir.Load {
 		for _, operand := range operands {
 			data = append(data, e.id(operand, slot))
@@ -20,34 +20,85 @@ func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.
 	if a.Space == ir.LDS || a.Space == ir.Scratch {
 		return e.accessLocal(v, slot, data)
 	}
-	onDevice := func(device spv.ID) []spv.ID {
-		switch op {
-		case ir.Load:
-			return e.load(a, device)
-		case ir.Store:
-			e.store(a, device, data)
-			return nil
-		}
-		return []spv.ID{e.atomic(v, e.pointer(e.typeOf(e.Type(v)), device), spv.ScopeDevice, data)}
-	}
 	at := e.id(address[0], slot)
-	if a.Space == ir.Device {
-		return onDevice(at)
+	atomic := func(device spv.ID) []spv.ID {
+		return []spv.ID{e.atomic(v, e.pointer(types[0], device), spv.ScopeDevice, data)}
 	}
-	problem, allowed := ir.UnmappedLoad, e.m.Truth(true)
-	if op != ir.Load {
-		problem, e.result.WritesAnywhere = ir.UnmappedStore, true
+	e.result.WritesAnywhere = e.result.WritesAnywhere || a.Space == ir.Global && op != ir.Load
+	switch {
+	case op == ir.Load && a.Space == ir.Device:
+		return e.load(a, at)
+	case op == ir.Load:
+		return e.loadGlobal(a, at)
+	case op == ir.Store && a.Space == ir.Device:
+		e.store(a, at, data)
+		return nil
+	case op == ir.Store:
+		e.storeGlobal(a, at, data)
+		return nil
+	case a.Space == ir.Device:
+		return atomic(at)
 	}
-	if op == ir.Atomic && a.Align < a.Bytes {
+	allowed := e.m.Truth(true)
+	if a.Align < a.Bytes {
 		misaligned := e.nonZero(e.masked(e.low(at), uint32(a.Bytes-1)))
 		e.stop(misaligned, e.site(e.at, ir.MisalignedAtomic), e.cut(at))
 		allowed = e.not(misaligned)
 	}
-	device, mapped := e.translate(at, int(a.Bytes), op != ir.Load, e.site(e.at, problem))
-	if op == ir.Load {
-		return onDevice(device)
+	device, mapped := e.translate(at, int(a.Bytes), true, e.site(e.at, ir.UnmappedStore))
+	return e.when(e.and(mapped, allowed), types, otherwise, func() []spv.ID { return atomic(device) })
+}
+
+// A program has many accesses of few shapes, so each shape is a function. It
+// takes the guest's pointer, and the site at which to stop.
+type (
+	loadShape  ir.Access
+	storeShape ir.Access
+)
+
+func (e *emitter) loadGlobal(a ir.Access, pointer spv.ID) []spv.ID {
+	t := e.dwordsType(a.Dwords())
+	load := e.helper(loadShape(a), t, []spv.ID{e.u64, e.u32}, func(args []spv.ID) spv.ID {
+		device, _ := e.translate(args[0], int(a.Bytes), false, args[1])
+		return e.gather(e.load(a, device))
+	})
+	return e.scatter(e.idList(a.Dwords())[:0], e.f.Call(t, load, pointer, e.site(e.at, ir.UnmappedLoad)), a.Dwords())
+}
+
+func (e *emitter) storeGlobal(a ir.Access, pointer spv.ID, data []spv.ID) {
+	params := []spv.ID{e.u64, e.u32, e.u32, e.u32, e.u32, e.u32}[:2+len(data)]
+	store := e.helper(storeShape(a), e.void, params, func(args []spv.ID) spv.ID {
+		device, mapped := e.translate(args[0], int(a.Bytes), true, args[1])
+		e.f.If(mapped, func() { e.store(a, device, args[2:]) }, nil)
+		return 0
+	})
+	e.f.Call(e.void, store, append([]spv.ID{pointer, e.site(e.at, ir.UnmappedStore)}, data...)...)
+}
+
+func (e *emitter) dwordsType(count int) spv.ID {
+	if count == 1 {
+		return e.u32
 	}
-	return e.when(e.and(mapped, allowed), types, otherwise, func() []spv.ID { return onDevice(device) })
+	return e.m.Vector(e.u32, count)
+}
+
+// gather makes one value of a dwordsType.
+func (e *emitter) gather(dwords []spv.ID) spv.ID {
+	if len(dwords) == 1 {
+		return dwords[0]
+	}
+	return e.f.Op(spv.OpCompositeConstruct, e.dwordsType(len(dwords)), dwords...)
+}
+
+// scatter appends the dwords of such a value.
+func (e *emitter) scatter(dwords []spv.ID, all spv.ID, count int) []spv.ID {
+	if count == 1 {
+		return append(dwords, all)
+	}
+	for i := range count {
+		dwords = append(dwords, e.op(spv.OpCompositeExtract, all, spv.ID(i)))
+	}
+	return dwords
 }
 
 func (e *emitter) cut(pointer spv.ID) spv.ID {
@@ -94,11 +145,7 @@ func (e *emitter) vectors(a ir.Access, each func(t spv.ID, first, count int)) {
 		for first+count > a.Dwords() {
 			count /= 2
 		}
-		if count == 1 {
-			each(e.u32, first, 1)
-		} else {
-			each(e.m.Vector(e.u32, count), first, count)
-		}
+		each(e.dwordsType(count), first, count)
 	}
 }
 
@@ -120,14 +167,7 @@ func (e *emitter) load(a ir.Access, device spv.ID) (dwords []spv.ID) {
 		dwords = append(dwords, e.op(spv.OpUConvert, e.read(e.narrow(bytes), device, bytes, a.Flags)))
 	default:
 		e.vectors(a, func(t spv.ID, first, count int) {
-			loaded := e.read(t, e.offsetBy(device, 4*first), 4*count, a.Flags)
-			for i := range count {
-				if count == 1 {
-					dwords = append(dwords, loaded)
-				} else {
-					dwords = append(dwords, e.op(spv.OpCompositeExtract, loaded, spv.ID(i)))
-				}
-			}
+			dwords = e.scatter(dwords, e.read(t, e.offsetBy(device, 4*first), 4*count, a.Flags), count)
 		})
 	}
 	return dwords
@@ -166,11 +206,7 @@ func (e *emitter) store(a ir.Access, device spv.ID, data []spv.ID) {
 		e.write(t, device, e.f.Op(spv.OpUConvert, t, data[0]), int(natural))
 	default:
 		e.vectors(a, func(t spv.ID, first, count int) {
-			value := data[first]
-			if count > 1 {
-				value = e.f.Op(spv.OpCompositeConstruct, t, data[first:first+count]...)
-			}
-			e.write(t, e.offsetBy(device, 4*first), value, 4*count)
+			e.write(t, e.offsetBy(device, 4*first), e.gather(data[first:first+count]), 4*count)
 		})
 	}
 }

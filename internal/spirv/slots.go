@@ -23,7 +23,7 @@ func (e *emitter) isTooLargeToCopy(v ir.Value) bool {
 		memory, args = guestMemory{e}, args[3:]
 	case op == ir.CallDevice:
 		memory, args = deviceMemory{e}, args[2:]
-	case op != ir.Call || natives[e.Routine(v)].kind != emulated:
+	case op != ir.Call || e.nativeOf(v).kind != emulated:
 		return false
 	}
 	operands := make([]gospv.Value, len(args))

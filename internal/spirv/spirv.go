@@ -79,8 +79,10 @@ type emitter struct {
 	f        *spv.Function // being written
 	routines *gospv.Compiler
 	at       ir.Offset
+	natives  []native // by routine
 
 	void, boolean, u32, u64 spv.ID
+	types                   [ir.Tuple]spv.ID
 
 	values
 	wave
@@ -95,8 +97,10 @@ type emitter struct {
 // Emit writes a program. The error is an *opt.Unsupported if the host cannot run it.
 func Emit(p *opt.Program, o Options) (*Module, error) {
 	m := spv.New()
+	m.Arena = p.Arena
 	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[any]*spv.Function{},
 		void: m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
+	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
 	e.chooseLowering(p.LaneLocal)
 	e.declareBindings(p.Preamble.Words)
 	e.routines.PlaceTables(func(f *spv.Function) spv.ID {
@@ -107,6 +111,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 
 	body := m.Function(e.void)
 	e.f = body
+	e.natives = nativesOf(p.Routines)
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
 	if m.Has(spv.CapabilityFloat64) && !o.Host.Float64 {
@@ -160,12 +165,16 @@ func (e *emitter) refuse(what string) {
 
 // helper returns a function that is written once for each key.
 func (e *emitter) helper(key any, result spv.ID, params []spv.ID, write func(args []spv.ID) spv.ID) *spv.Function {
-	if e.helpers[key] == nil {
-		caller := e.f
-		e.f = e.m.Function(result, params...)
-		e.helpers[key] = e.f
-		e.f.Return(write(e.f.Params))
-		e.f = caller
+	f := e.helpers[key]
+	if f == nil {
+		f = e.m.Function(result, params...)
+		e.helpers[key] = f
+		defer e.within(f)()
+		if value := write(f.Params); result == e.void {
+			f.Return()
+		} else {
+			f.Return(value)
+		}
 	}
-	return e.helpers[key]
+	return f
 }

@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/ir"
 	"github.com/wavelift/wavelift/internal/spirv/spv"
 )
@@ -19,8 +20,7 @@ type values struct {
 }
 
 func (e *emitter) allocateValues() {
-	n := len(e.Nodes)
-	e.start, e.home, e.escapes = make([]int32, n), make([]pieceID, n), make([]bool, n)
+	e.start, e.home, e.escapes = ir.ByValue[int32](e.Func), ir.ByValue[pieceID](e.Func), ir.ByValue[bool](e.Func)
 	cells := 0
 	place := func(list []ir.Value, p pieceID) {
 		for _, v := range list {
@@ -34,13 +34,15 @@ func (e *emitter) allocateValues() {
 	for p := range e.pieces {
 		place(e.pieces[p].values, pieceID(p))
 	}
-	e.ids, e.variables = make([]spv.ID, cells), make([]spv.ID, cells)
+	e.ids, e.variables = e.idList(cells), e.idList(cells)
 
 	e.number(e.body)
 	e.position = 0
 	e.findEscapes(e.body)
 	e.position = 0
 }
+
+func (e *emitter) idList(n int) []spv.ID { return arena.Make[spv.ID](e.Arena, n) }
 
 func (e *emitter) number(list []statement) {
 	for i := range list {
@@ -99,7 +101,7 @@ func (e *emitter) copies(v ir.Value) int {
 }
 
 func (e *emitter) typeOf(t ir.Type) spv.ID {
-	return [...]spv.ID{ir.Bool: e.boolean, ir.I32: e.u32, ir.I64: e.u64}[t]
+	return e.types[t]
 }
 
 func (e *emitter) elementType(v ir.Value, i int) spv.ID {
@@ -113,7 +115,10 @@ func (e *emitter) elementType(v ir.Value, i int) spv.ID {
 }
 
 func (e *emitter) cell(v ir.Value, slot, i int) int {
-	return int(e.start[v]) + min(slot, e.copies(v)-1)*e.ResultCount(v) + i
+	if slot > 0 && e.Varying(v) {
+		i += slot * e.ResultCount(v)
+	}
+	return int(e.start[v]) + i
 }
 
 func (e *emitter) variable(v ir.Value, slot, i int) spv.ID {
@@ -128,8 +133,8 @@ func (e *emitter) constant(t ir.Type, bits uint64) spv.ID {
 	switch t {
 	case ir.Bool:
 		return e.m.Truth(bits != 0)
-	case ir.Tuple:
-		return e.word(0)
+	case ir.I32, ir.Tuple:
+		return e.word(uint32(bits))
 	}
 	return e.m.Const(e.typeOf(t), bits)
 }
@@ -141,7 +146,7 @@ func (e *emitter) element(v ir.Value, slot, i int) spv.ID {
 	switch n := &e.Nodes[v]; {
 	case n.Op == ir.Const:
 		return e.constant(n.Type, n.Imm)
-	case e.standIns[v] != 0:
+	case e.standIns != nil && e.standIns[v] != 0:
 		return e.standIns[v]
 	case e.inScope(v):
 		return e.ids[e.cell(v, slot, i)]
@@ -262,5 +267,5 @@ func (e *emitter) when(cond spv.ID, types, otherwise []spv.ID, do func() []spv.I
 		e.f.If(cond, func() { do() }, nil)
 		return nil
 	}
-	return e.f.Choose(cond, types, do, func() []spv.ID { return otherwise })
+	return e.f.When(cond, types, do, otherwise)
 }

@@ -129,12 +129,11 @@ type body struct {
 	outputs []value // the distinct results that are not constants or parameters
 	memory  Memory
 
-	live     []bool
-	size     int // live instructions
-	weight   int // the same with all calls inlined, as drivers do
-	effects  bool
-	looksUp  bool          // in a table
-	function *spv.Function // once it has been emitted
+	live    []bool
+	size    int // live instructions
+	weight  int // the same with all calls inlined, as drivers do
+	effects bool
+	looksUp bool // in a table
 }
 
 func (b *body) output(v value) int { return slices.Index(b.outputs, v) }

@@ -2,6 +2,7 @@ package gospv
 
 import (
 	"encoding/binary"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/spirv/spv"
 )
@@ -34,12 +35,41 @@ func encode(pattern []bitRange) string {
 	return string(key)
 }
 
-// specialise returns the body of a function for the arguments that the pattern knows.
-func (c *Compiler) specialise(key specialisation, pattern []bitRange) *body {
-	if b := c.bodies[key]; b != nil {
+// bodies are those that code may call. None changes once it is made.
+type bodies map[specialisation]*body
+
+// pureBodies serve every module of the process. Each is made apart from all
+// others, so that no module depends on which were compiled before it.
+var pureBodies = struct {
+	sync.Mutex
+	bodies
+}{bodies: bodies{}}
+
+const maxPureBodies = 512
+
+func pureBody(key specialisation, pattern []bitRange) *body {
+	pureBodies.Lock()
+	b := pureBodies.bodies[key]
+	pureBodies.Unlock()
+	if b != nil {
 		return b
 	}
-	e, fn := &evaluator{builder: newBuilder(), compiler: c}, key.fn
+	b = bodies{}.specialise(key, pattern)
+	pureBodies.Lock()
+	defer pureBodies.Unlock()
+	if len(pureBodies.bodies) == maxPureBodies {
+		clear(pureBodies.bodies)
+	}
+	pureBodies.bodies[key] = b
+	return b
+}
+
+// specialise returns the body of a function for the arguments that the pattern knows.
+func (made bodies) specialise(key specialisation, pattern []bitRange) *body {
+	if b := made[key]; b != nil {
+		return b
+	}
+	e, fn := &evaluator{builder: newBuilder(), bodies: made}, key.fn
 	e.memory = key.memory
 	frame := e.allocate(fn.slots)
 	for i, t := range fn.params {
@@ -65,7 +95,7 @@ func (c *Compiler) specialise(key specialisation, pattern []bitRange) *body {
 		}
 	}
 	e.finish(results)
-	c.bodies[key] = e.body
+	made[key] = e.body
 	return e.body
 }
 
@@ -94,7 +124,7 @@ func (e *evaluator) call(fn *function, frame []value) []value {
 		}
 	}
 	key := specialisation{fn: fn, memory: e.memory, pattern: encode(pattern)}
-	if e.compiler.bodies[key] == nil {
+	if e.bodies[key] == nil {
 		start := e.mark()
 		results := e.inline(fn, e.clone(frame))
 		if e.spent.size-start.spent.size <= inlineLimit {
@@ -102,7 +132,7 @@ func (e *evaluator) call(fn *function, frame []value) []value {
 		}
 		e.undo(start)
 	}
-	callee := e.compiler.specialise(key, pattern)
+	callee := e.bodies.specialise(key, pattern)
 
 	var passed []value
 	for i, arg := range args {

@@ -45,15 +45,16 @@ type WideMemory interface {
 // Compiler compiles routines into one module. Different Compilers may be used
 // concurrently.
 type Compiler struct {
-	module *spv.Module
-	bodies map[specialisation]*body
-	tables tables
-	loops  bool
+	module    *spv.Module
+	bodies    bodies
+	functions map[*body]*spv.Function
+	tables    tables
+	loops     bool
 }
 
 // New returns a Compiler that adds to m.
 func New(m *spv.Module) *Compiler {
-	return &Compiler{module: m, bodies: map[specialisation]*body{}, tables: tables{starts: map[string]uint32{}}}
+	return &Compiler{module: m, bodies: bodies{}, functions: map[*body]*spv.Function{}, tables: tables{starts: map[string]uint32{}}}
 }
 
 // Loops reports whether any code that was emitted has a loop.
@@ -109,7 +110,13 @@ func (c *Compiler) bodyFor(r *routine.Routine, mem Memory, payload spv.ID, args 
 			pattern[i], ids = bitRange{may: all}, append(ids, arg.ID)
 		}
 	}
-	b = c.specialise(specialisation{fn, mem, encode(pattern), true}, pattern)
+	key := specialisation{fn, mem, encode(pattern), true}
+	if b = c.bodies[key]; b == nil && mem == nil {
+		b = pureBody(key, pattern)
+		c.bodies[key] = b
+	} else if b == nil {
+		b = c.bodies.specialise(key, pattern)
+	}
 	if b.looksUp && c.tables.address == nil {
 		reject("reads a table, and PlaceTables has not been called")
 	}

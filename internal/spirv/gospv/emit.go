@@ -3,6 +3,7 @@ package gospv
 import (
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/spirv/spv"
 )
 
@@ -46,7 +47,7 @@ func (c *Compiler) emitCall(f *spv.Function, b *body, args []spv.ID, limit int) 
 	default:
 		result = c.module.Struct(types...)
 	}
-	if b.function == nil {
+	if c.functions[b] == nil {
 		c.emitFunction(b, result)
 	}
 	var needed []spv.ID
@@ -55,7 +56,7 @@ func (c *Compiler) emitCall(f *spv.Function, b *body, args []spv.ID, limit int) 
 			needed = append(needed, arg)
 		}
 	}
-	all := f.Call(result, b.function, needed...)
+	all := f.Call(result, c.functions[b], needed...)
 	if len(types) == 1 {
 		return []spv.ID{all}
 	}
@@ -74,7 +75,7 @@ func (c *Compiler) emitFunction(b *body, result spv.ID) {
 		}
 	}
 	f := c.module.Function(result, types...)
-	b.function = f
+	c.functions[b] = f
 	args, rest := make([]spv.ID, len(b.params)), f.Params
 	for i := range args {
 		if b.needs(i) {
@@ -97,7 +98,7 @@ type emitter struct {
 }
 
 func (c *Compiler) emitBody(f *spv.Function, b *body, args []spv.ID) []spv.ID {
-	w := &emitter{c, b, f, make([]spv.ID, len(b.insts))}
+	w := &emitter{c, b, f, arena.Make[spv.ID](c.module.Arena, len(b.insts))}
 	for i, v := range b.params {
 		w.ids[v] = args[i]
 	}

@@ -22,7 +22,7 @@ func Specialise(r *routine.Routine, args []Value) Specialised {
 			pattern[i] = exactly(arg.Bits)
 		}
 	}
-	return Specialised{New(nil).specialise(specialisation{fn, nil, encode(pattern), true}, pattern)}
+	return Specialised{bodies{}.specialise(specialisation{fn, nil, encode(pattern), true}, pattern)}
 }
 
 // Instructions counts the live ones as a driver sees them, with every call inlined.

@@ -154,7 +154,7 @@ func lowerTable(pkg *portable.Package, v *types.Var, use token.Pos) []uint64 {
 		fail(use, "the table %s needs an initializer of its own", v.Name())
 	}
 	l := &lowering{pkg: pkg, fn: &function{}}
-	e := &evaluator{builder: newBuilder(), compiler: New(nil)}
+	e := &evaluator{builder: newBuilder(), bodies: bodies{}}
 	values := make([]value, len(shapeOf(v.Type(), v.Pos())))
 	l.aggregate(initializer)(e, values)
 	table := make([]uint64, len(values))

@@ -56,10 +56,10 @@ func (p *path) meet(l *label) *path {
 // evaluator runs lowered code.
 type evaluator struct {
 	builder
-	compiler *Compiler
-	path     *path   // nil after a jump
-	vars     []value // the slots of the running function, on this path
-	arena    []value
+	bodies bodies
+	path   *path   // nil after a jump
+	vars   []value // the slots of the running function, on this path
+	arena  []value
 }
 
 // allocate returns n values that are none.

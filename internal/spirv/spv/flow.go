@@ -1,5 +1,7 @@
 package spv
 
+import "github.com/wavelift/wavelift/internal/arena"
+
 // If writes a structured selection. otherwise may be nil, and either arm may
 // end its block itself.
 func (f *Function) If(condition ID, then, otherwise func()) {
@@ -29,9 +31,22 @@ func (f *Function) Choose(condition ID, types []ID, then, otherwise func() []ID)
 	f.If(condition,
 		func() { yes = then(); yesBlock = f.block },
 		func() { no = otherwise(); noBlock = f.block })
-	values := make([]ID, len(types))
+	return f.merge(types, yes, yesBlock, no, noBlock)
+}
+
+// When is Choose for an else arm that has no code.
+func (f *Function) When(condition ID, types []ID, then func() []ID, otherwise []ID) []ID {
+	var yes []ID
+	var yesBlock ID
+	noBlock := f.block
+	f.If(condition, func() { yes = then(); yesBlock = f.block }, nil)
+	return f.merge(types, yes, yesBlock, otherwise, noBlock)
+}
+
+func (f *Function) merge(types, yes []ID, yesBlock ID, no []ID, noBlock ID) []ID {
+	values := arena.Room[ID](f.Module.Arena, len(types))
 	for i, t := range types {
-		values[i] = f.Op(OpPhi, t, yes[i], yesBlock, no[i], noBlock)
+		values = append(values, f.Op(OpPhi, t, yes[i], yesBlock, no[i], noBlock))
 	}
 	return values
 }

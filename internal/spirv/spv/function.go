@@ -16,12 +16,12 @@ type Function struct {
 func (m *Module) Function(result ID, params ...ID) *Function {
 	signature := m.Declare(OpTypeFunction, 0, append([]ID{result}, params...)...)
 	f := &Function{Module: m, ID: m.NewID(), Params: make([]ID, len(params)), block: m.NewID(), open: true}
-	f.head.add(OpFunction, nil, result, f.ID, ID(FunctionControlNone), signature)
+	f.Module.add(&f.head, OpFunction, nil, result, f.ID, ID(FunctionControlNone), signature)
 	for i, t := range params {
 		f.Params[i] = m.NewID()
-		f.head.add(OpFunctionParameter, nil, t, f.Params[i])
+		f.Module.add(&f.head, OpFunctionParameter, nil, t, f.Params[i])
 	}
-	f.head.add(OpLabel, nil, f.block)
+	f.Module.add(&f.head, OpLabel, nil, f.block)
 	m.functions = append(m.functions, f)
 	return f
 }
@@ -30,7 +30,7 @@ func (m *Module) Function(result ID, params ...ID) *Function {
 // constant initializer takes effect once, when the function is entered.
 func (f *Function) Local(t ID, initializer ...ID) ID {
 	pointer, id := f.Module.Pointer(StorageClassFunction, t), f.Module.NewID()
-	f.head.add(OpVariable, initializer, pointer, id, ID(StorageClassFunction))
+	f.Module.add(&f.head, OpVariable, initializer, pointer, id, ID(StorageClassFunction))
 	return id
 }
 
@@ -42,7 +42,9 @@ func (f *Function) Op(op Op, t ID, operands ...ID) ID {
 }
 
 // Define is Op for a result whose id was handed out earlier.
-func (f *Function) Define(id ID, op Op, t ID, operands ...ID) { f.body.add(op, operands, t, id) }
+func (f *Function) Define(id ID, op Op, t ID, operands ...ID) {
+	f.Module.add(&f.body, op, operands, t, id)
+}
 
 // Exact is Op for float arithmetic that must not be contracted.
 func (f *Function) Exact(op Op, t ID, operands ...ID) ID {
@@ -53,7 +55,7 @@ func (f *Function) Exact(op Op, t ID, operands ...ID) ID {
 
 // Do appends an instruction with no result.
 func (f *Function) Do(op Op, operands ...ID) {
-	f.body.add(op, operands)
+	f.Module.add(&f.body, op, operands)
 	switch op {
 	case OpBranch, OpBranchConditional, OpSwitch, OpReturn, OpReturnValue, OpUnreachable, OpKill, OpTerminateInvocation:
 		f.open = false
@@ -67,14 +69,14 @@ func (f *Function) Ext(op GLSL, t ID, operands ...ID) ID {
 		m.glsl = m.NewID()
 	}
 	id := m.NewID()
-	f.body.add(OpExtInst, operands, t, id, m.glsl, ID(op))
+	f.Module.add(&f.body, OpExtInst, operands, t, id, m.glsl, ID(op))
 	return id
 }
 
 // Call calls a function whose result has type t.
 func (f *Function) Call(t ID, callee *Function, args ...ID) ID {
 	id := f.Module.NewID()
-	f.body.add(OpFunctionCall, args, t, id, callee.ID)
+	f.Module.add(&f.body, OpFunctionCall, args, t, id, callee.ID)
 	return id
 }
 
@@ -85,7 +87,7 @@ func (f *Function) Size() int { return len(f.head) + len(f.body) }
 // is still open, it falls into the new one.
 func (f *Function) Label(label ID) {
 	f.Branch(label)
-	f.body.add(OpLabel, nil, label)
+	f.Module.add(&f.body, OpLabel, nil, label)
 	f.block, f.open = label, true
 }
 

@@ -6,7 +6,11 @@
 // is not safe for concurrent use.
 package spv
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/arena"
+)
 
 //go:generate go run ./gen
 
@@ -23,15 +27,20 @@ const (
 type section []uint32
 
 // add appends one instruction, whose operands are head and then rest.
-func (s *section) add(op Op, rest []ID, head ...ID) {
-	words := append(*s, uint32(1+len(head)+len(rest))<<16|uint32(op))
-	for _, id := range head {
-		words = append(words, uint32(id))
+func (m *Module) add(s *section, op Op, rest []ID, head ...ID) {
+	start, count := len(*s), 1+len(head)+len(rest)
+	if start+count > cap(*s) {
+		*s = arena.Grow(m.Arena, *s, max(count, 64))
 	}
-	for _, id := range rest {
-		words = append(words, uint32(id))
+	*s = (*s)[:start+count]
+	words := (*s)[start:]
+	words[0] = uint32(count)<<16 | uint32(op)
+	for i, id := range head {
+		words[1+i] = uint32(id)
 	}
-	*s = words
+	for i, id := range rest {
+		words[1+len(head)+i] = uint32(id)
+	}
 }
 
 // text encodes a literal string.
@@ -59,6 +68,9 @@ type entryPoint struct {
 
 // Module is a module under construction.
 type Module struct {
+	// Arena, if set, holds all but the result of Words.
+	Arena *arena.Arena
+
 	last         ID
 	capabilities []Capability
 	extensions   []string
@@ -70,7 +82,9 @@ type Module struct {
 	modes, names, decorations, declarations section
 
 	ints, floats [9]ID // by size in bytes
-	small        map[smallKey]ID
+	truths       [2]ID
+	words        [64]ID // the smallest 32-bit constants
+	small        smallTable
 	large        map[string]ID
 }
 
@@ -78,7 +92,6 @@ type Module struct {
 func New() *Module {
 	return &Module{
 		capabilities: []Capability{CapabilityShader},
-		small:        map[smallKey]ID{},
 		large:        map[string]ID{},
 	}
 }
@@ -110,23 +123,23 @@ func (m *Module) Extension(name string) {
 }
 
 // Name gives an id a name for disassemblers.
-func (m *Module) Name(target ID, name string) { m.names.add(OpName, text(name), target) }
+func (m *Module) Name(target ID, name string) { m.add(&m.names, OpName, text(name), target) }
 
 // Decorate decorates an id.
 func (m *Module) Decorate(target ID, d Decoration, operands ...uint32) {
-	m.decorations.add(OpDecorate, literals(operands), target, ID(d))
+	m.add(&m.decorations, OpDecorate, literals(operands), target, ID(d))
 }
 
 // DecorateMember decorates a member of a struct type.
 func (m *Module) DecorateMember(structure ID, member uint32, d Decoration, operands ...uint32) {
-	m.decorations.add(OpMemberDecorate, literals(operands), structure, ID(member), ID(d))
+	m.add(&m.decorations, OpMemberDecorate, literals(operands), structure, ID(member), ID(d))
 }
 
 // Global declares a variable that holds a t, and returns the pointer to it. It
 // joins the interface of every entry point.
 func (m *Module) Global(class StorageClass, t ID, initializer ...ID) ID {
 	pointer, id := m.Pointer(class, t), m.NewID()
-	m.declarations.add(OpVariable, initializer, pointer, id, ID(class))
+	m.add(&m.declarations, OpVariable, initializer, pointer, id, ID(class))
 	m.globals = append(m.globals, id)
 	return id
 }
@@ -138,7 +151,7 @@ func (m *Module) EntryPoint(model ExecutionModel, f *Function, name string) {
 
 // ExecutionMode sets a mode of the entry point f.
 func (m *Module) ExecutionMode(f *Function, mode ExecutionMode, operands ...uint32) {
-	m.modes.add(OpExecutionMode, literals(operands), f.ID, ID(mode))
+	m.add(&m.modes, OpExecutionMode, literals(operands), f.ID, ID(mode))
 }
 
 // Words returns the finished module. Every block must have been ended.
@@ -150,13 +163,13 @@ func (m *Module) Words() []uint32 {
 	}
 	out := append(make(section, 0, size), magic, version, 0, uint32(m.last)+1, 0)
 	for _, c := range m.capabilities {
-		out.add(OpCapability, nil, ID(c))
+		m.add(&out, OpCapability, nil, ID(c))
 	}
 	for _, name := range m.extensions {
-		out.add(OpExtension, text(name))
+		m.add(&out, OpExtension, text(name))
 	}
 	if m.glsl != 0 {
-		out.add(OpExtInstImport, text("GLSL.std.450"), m.glsl)
+		m.add(&out, OpExtInstImport, text("GLSL.std.450"), m.glsl)
 	}
 	addressing, model := AddressingModelLogical, MemoryModelGLSL450
 	if m.Has(CapabilityPhysicalStorageBufferAddresses) {
@@ -165,16 +178,16 @@ func (m *Module) Words() []uint32 {
 	if m.Has(CapabilityVulkanMemoryModel) {
 		model = MemoryModelVulkan
 	}
-	out.add(OpMemoryModel, nil, ID(addressing), ID(model))
+	m.add(&out, OpMemoryModel, nil, ID(addressing), ID(model))
 	for _, e := range m.entries {
-		out.add(OpEntryPoint, append(text(e.name), m.globals...), ID(e.model), e.function)
+		m.add(&out, OpEntryPoint, append(text(e.name), m.globals...), ID(e.model), e.function)
 	}
 	for _, s := range []section{m.modes, m.names, m.decorations, m.declarations} {
 		out = append(out, s...)
 	}
 	for _, f := range m.functions {
 		out = append(append(out, f.head...), f.body...)
-		out.add(OpFunctionEnd, nil)
+		m.add(&out, OpFunctionEnd, nil)
 	}
 	return out
 }

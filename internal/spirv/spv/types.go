@@ -5,43 +5,41 @@ import (
 	"math"
 )
 
-// smallKey identifies a declaration with at most two operands, which most are.
-type smallKey struct {
-	op      Op
-	t, a, b ID
-}
-
 // Declare returns the id of a type (t is 0) or constant, declaring it if it is
 // new. The other methods cover the common ones.
 func (m *Module) Declare(op Op, t ID, operands ...ID) ID {
-	if len(operands) <= 2 {
-		var pair [2]ID
-		copy(pair[:], operands)
-		return intern(m, m.small, smallKey{op, t, pair[0], pair[1]}, op, t, operands)
+	if len(operands) > 2 {
+		return m.declareLarge(op, t, operands)
 	}
+	key := smallKey{op: op, t: t}
+	for i, operand := range operands {
+		key.operands |= uint64(operand) << (32 * i)
+	}
+	id := m.small.at(m.Arena, key)
+	if *id == 0 {
+		*id = m.DeclareNew(op, t, operands...)
+	}
+	return *id
+}
+
+func (m *Module) declareLarge(op Op, t ID, operands []ID) ID {
 	key := binary.LittleEndian.AppendUint64(make([]byte, 0, 64), uint64(op)<<32|uint64(t))
 	for _, id := range operands {
 		key = binary.LittleEndian.AppendUint32(key, uint32(id))
 	}
-	return intern(m, m.large, string(key), op, t, operands)
-}
-
-func intern[K comparable](m *Module, known map[K]ID, key K, op Op, t ID, operands []ID) ID {
-	id, ok := known[key]
-	if !ok {
-		id = m.DeclareNew(op, t, operands...)
-		known[key] = id
+	if m.large[string(key)] == 0 {
+		m.large[string(key)] = m.DeclareNew(op, t, operands...)
 	}
-	return id
+	return m.large[string(key)]
 }
 
 // DeclareNew is Declare without sharing, for a type that will be decorated.
 func (m *Module) DeclareNew(op Op, t ID, operands ...ID) ID {
 	id := m.NewID()
 	if t == 0 {
-		m.declarations.add(op, operands, id)
+		m.add(&m.declarations, op, operands, id)
 	} else {
-		m.declarations.add(op, operands, t, id)
+		m.add(&m.declarations, op, operands, t, id)
 	}
 	return id
 }
@@ -140,7 +138,15 @@ func (m *Module) Const(t ID, bits uint64) ID {
 }
 
 // U32 returns a 32-bit integer constant.
-func (m *Module) U32(v uint32) ID { return m.Const(m.Int(32), uint64(v)) }
+func (m *Module) U32(v uint32) ID {
+	if v >= uint32(len(m.words)) {
+		return m.Const(m.Int(32), uint64(v))
+	}
+	if m.words[v] == 0 {
+		m.words[v] = m.Const(m.Int(32), uint64(v))
+	}
+	return m.words[v]
+}
 
 // U64 returns a 64-bit integer constant.
 func (m *Module) U64(v uint64) ID { return m.Const(m.Int(64), v) }
@@ -153,10 +159,14 @@ func (m *Module) F64(v float64) ID { return m.Const(m.Float(64), math.Float64bit
 
 // Truth returns a boolean constant.
 func (m *Module) Truth(v bool) ID {
+	id, op := &m.truths[0], OpConstantFalse
 	if v {
-		return m.Declare(OpConstantTrue, m.Bool())
+		id, op = &m.truths[1], OpConstantTrue
 	}
-	return m.Declare(OpConstantFalse, m.Bool())
+	if *id == 0 {
+		*id = m.Declare(op, m.Bool())
+	}
+	return *id
 }
 
 // Composite returns a constant vector, array or struct.

@@ -1,0 +1,29 @@
+package arena
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestSlicesAreApartAndStartAsZeros(t *testing.T) {
+	for range 3 { // later turns get storage that was written
+		a := New()
+		var all [][]int
+		for n := range 200 {
+			s := Make[int](a, n)
+			if slices.ContainsFunc(s, func(x int) bool { return x != 0 }) {
+				t.Fatalf("Make gave %v", s)
+			}
+			for i := range s {
+				s[i] = n
+			}
+			all = append(all, Append(a, append(s, n), n))
+		}
+		for n, s := range all {
+			if !slices.Equal(s, slices.Repeat([]int{n}, n+2)) {
+				t.Fatalf("slice %d became %v", n, s)
+			}
+		}
+		a.Release()
+	}
+}
