@@ -2,6 +2,7 @@ package graphics
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/graphics/setup"
 	"github.com/wavelift/wavelift/internal/spirv/spv"
@@ -38,6 +39,19 @@ type ColorFormat struct {
 type ColorChannel struct {
 	Guest                          uint8 // 0 to 3: red to alpha
 	Width, GuestOffset, HostOffset uint8 // in bits; no width if it holds nothing
+}
+
+// InPlace reports whether each channel has the same bits on both sides.
+func (f *ColorFormat) InPlace() bool {
+	return !slices.ContainsFunc(f.Channels[:], func(c ColorChannel) bool { return c.Width != 0 && c.GuestOffset != c.HostOffset })
+}
+
+// ToHost returns the host's element for one of the guest's.
+func (f *ColorFormat) ToHost(element [4]uint32) (moved [4]uint32) {
+	for _, c := range f.Channels {
+		moved[c.HostOffset/32] |= element[c.GuestOffset/32] >> (c.GuestOffset % 32) & (1<<c.Width - 1) << (c.HostOffset % 32)
+	}
+	return moved
 }
 
 // Steps is how many a channel has between 0 and 1, or 0 unless they are even.

@@ -182,7 +182,7 @@ func (r *runner) advance(ctx context.Context, t *task) error {
 	}
 	err := r.runBuffers(ctx, t)
 	if err == nil {
-		err = cmp.Or(r.gpu.Finish(), r.memory.Publish())
+		err = cmp.Or(r.memory.Publish(), r.gpu.Finish()) // in this order they share a batch
 	}
 	if ctx.Err() != nil && err != nil {
 		return err

@@ -204,6 +204,8 @@ type DeviceCommands struct {
 	vkDestroySampler              uintptr
 	vkCmdCopyBufferToImage        uintptr
 	vkCmdCopyImageToBuffer        uintptr
+	vkCmdClearColorImage          uintptr
+	vkCmdClearDepthStencilImage   uintptr
 }
 
 func (c *DeviceCommands) load(find func(name string) uintptr) {
@@ -279,6 +281,8 @@ func (c *DeviceCommands) load(find func(name string) uintptr) {
 	c.vkDestroySampler = find("vkDestroySampler")
 	c.vkCmdCopyBufferToImage = find("vkCmdCopyBufferToImage")
 	c.vkCmdCopyImageToBuffer = find("vkCmdCopyImageToBuffer")
+	c.vkCmdClearColorImage = find("vkCmdClearColorImage")
+	c.vkCmdClearDepthStencilImage = find("vkCmdClearDepthStencilImage")
 }
 
 func (c *DeviceCommands) DestroyDevice(device Device, pAllocator *AllocationCallbacks) {
@@ -597,4 +601,12 @@ func (c *DeviceCommands) CmdCopyBufferToImage(commandBuffer CommandBuffer, srcBu
 
 func (c *DeviceCommands) CmdCopyImageToBuffer(commandBuffer CommandBuffer, srcImage Image, srcImageLayout ImageLayout, dstBuffer Buffer, regionCount uint32, pRegions *BufferImageCopy) {
 	purego.SyscallN(c.vkCmdCopyImageToBuffer, uintptr(commandBuffer), uintptr(srcImage), uintptr(srcImageLayout), uintptr(dstBuffer), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
+}
+
+func (c *DeviceCommands) CmdClearColorImage(commandBuffer CommandBuffer, image Image, imageLayout ImageLayout, pColor *ClearColorValue, rangeCount uint32, pRanges *ImageSubresourceRange) {
+	purego.SyscallN(c.vkCmdClearColorImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pColor)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
+}
+
+func (c *DeviceCommands) CmdClearDepthStencilImage(commandBuffer CommandBuffer, image Image, imageLayout ImageLayout, pDepthStencil *ClearDepthStencilValue, rangeCount uint32, pRanges *ImageSubresourceRange) {
+	purego.SyscallN(c.vkCmdClearDepthStencilImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pDepthStencil)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
 }

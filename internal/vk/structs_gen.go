@@ -89,6 +89,15 @@ func (s BufferMemoryBarrier) Tagged() *BufferMemoryBarrier { s.SType = 44; retur
 
 type BufferView uintptr
 
+// ClearColorValue is a union.
+type ClearColorValue [4]uint32
+
+type ClearDepthStencilValue struct {
+	_       structs.HostLayout
+	Depth   float32
+	Stencil uint32
+}
+
 // ClearValue is a union.
 type ClearValue [4]uint32
 

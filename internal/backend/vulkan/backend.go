@@ -17,6 +17,7 @@ import (
 	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/reach"
 )
 
 var errClosed = errors.New("the Vulkan back end is closed")
@@ -27,6 +28,7 @@ type Backend struct {
 	mirror   *mirror
 	programs programs
 	drawing  drawing
+	reach    reach.Finder
 	memory   currentMemory // for the call in progress
 	lds      *buffer       // for modules whose LDS is not shared memory
 	budget   uint32        // abi.ParamBudget

@@ -51,8 +51,7 @@ func (r *drawRun) hostAssembles() bool {
 		return true
 	}
 	indices := memory.Range{Start: a.Indices, Size: uint64(a.Count) * uint64(a.IndexBytes)}
-	span, mapped := r.mirror.Span(a.Indices)
-	return a.IndexBytes > 1 && uint32(a.Indices)%a.IndexBytes == 0 && a.Count <= a.IndexCount && mapped && span.Holds(indices) &&
+	return a.IndexBytes > 1 && uint32(a.Indices)%a.IndexBytes == 0 && a.Count <= a.IndexCount && !r.mirror.leavesSpan(indices) &&
 		(!a.Restart || a.Topology != work.TriangleList && a.RestartIndex == 1<<(8*a.IndexBytes)-1)
 }
 
@@ -110,9 +109,7 @@ func (r *drawRun) recordDirect() error {
 		d.direct.count -= a.Count % 3 // a host may shade vertices that are left over
 	}
 	if a.IndexBytes != 0 {
-		s := &r.mirror.spans.from(a.Indices)[0]
-		buffer := s.allocation.block.buffer
-		d.direct.indices, d.direct.offset = buffer.handle, s.Device-buffer.address+uint64(a.Indices-s.Start)
+		d.direct.indices, d.direct.offset = r.mirror.inBuffer(a.Indices)
 		d.direct.indexType = [...]vk.IndexType{2: vk.IndexTypeUint16, 4: vk.IndexTypeUint32}[a.IndexBytes]
 	}
 	r.fillHeader(r.vertex.params, 0)

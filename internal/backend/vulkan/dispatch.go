@@ -45,7 +45,11 @@ func (b *Backend) dispatch(ctx context.Context, d *work.Dispatch) error {
 	if err != nil {
 		return err
 	}
-	return b.run(ctx, d, p, binding.Params, binding.Writes)
+	writes, err := b.expose(ctx, d, binding)
+	if err != nil {
+		return err
+	}
+	return b.run(ctx, d, p, binding.Params, writes)
 }
 
 // prepare returns the module for an admitted dispatch or a stage of a draw, with

@@ -175,32 +175,6 @@ func (r *drawRun) record() error {
 	return geometry.Feed(r.ctx, r.Draw, &r.memory, r.recordBatch)
 }
 
-// order lets the draw's programs see what earlier draws wrote. They read memory
-// by address, so it is the guest's fences that say when they may look.
-func (r *drawRun) order() error {
-	q, ts := r.queue, &r.mirror.targets
-	if r.Fenced || r.Resolve {
-		q.endPass()
-		if q.last == stageStep {
-			q.last = unknownStep
-		}
-		return ts.save(r.ctx, memory.All)
-	}
-	if !r.rasterises || r.attachments == q.pass.attachments {
-		return nil
-	}
-	// A target that is no longer drawn to is likely to be read next.
-	q.endPass()
-	for _, t := range ts.list {
-		if !r.attachments.has(t) || t == r.attachments.depth && !r.Tests.WritesDepth && !r.plan.writesStencil {
-			if err := ts.saveTarget(r.ctx, t); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // errStopped ends a draw because earlier work has stopped, which is what is reported.
 var errStopped = errors.New("earlier work has stopped")
 

@@ -9,7 +9,8 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Fill records a dispatch that writes f into the device's copy of guest memory.
+// Fill records a clear of a target, or else a dispatch that writes f into the
+// device's copy of guest memory.
 func (b *Backend) Fill(f *work.Fill) error { return b.report(b.fill(context.Background(), f)) }
 
 func (b *Backend) fill(ctx context.Context, f *work.Fill) error {
@@ -30,6 +31,9 @@ func (b *Backend) fill(ctx context.Context, f *work.Fill) error {
 	}
 	if err := m.push(ctx); err != nil {
 		return err
+	}
+	if t, own := m.targets.clearable(config, f); t != nil {
+		return m.targets.clear(ctx, t, own, f)
 	}
 	if err := m.targets.yield(ctx, p.bytes); err != nil {
 		return err

@@ -76,6 +76,16 @@ func (l *hostLayout) fit(guest surface.Format, order [4]uint8) (f graphics.Color
 	return f, true
 }
 
+// bestFit prefers the order that leaves the channels in place, so that texels can be copied.
+func (l *hostLayout) bestFit(guest surface.Format) (best graphics.ColorFormat, ok bool) {
+	for _, order := range channelOrders {
+		if f, fits := l.fit(guest, order); fits && (!ok || f.InPlace() && !best.InPlace()) {
+			best, ok = f, true
+		}
+	}
+	return best, ok
+}
+
 // findColorFormat returns the first format that holds a target's every value.
 func (a *adapter) findColorFormat(descriptor [8]uint32) (*colorFormat, error) {
 	guest := surface.FormatOf(descriptor)
@@ -84,14 +94,9 @@ func (a *adapter) findColorFormat(descriptor [8]uint32) (*colorFormat, error) {
 		if !ok {
 			continue
 		}
-		for _, order := range channelOrders {
-			f, fits := hostLayouts[i].fit(guest, order)
-			if !fits {
-				continue
-			}
-			if features := a.formatFeatures(host); features&vk.FormatFeatureColorAttachmentBit != 0 {
-				return &colorFormat{f, host, features&vk.FormatFeatureColorAttachmentBlendBit != 0}, nil
-			}
+		f, fits := hostLayouts[i].bestFit(guest)
+		if features := a.formatFeatures(host); fits && features&vk.FormatFeatureColorAttachmentBit != 0 {
+			return &colorFormat{f, host, features&vk.FormatFeatureColorAttachmentBlendBit != 0}, nil
 		}
 	}
 	return nil, fmt.Errorf("a colour target of image format %d", descriptor[1]>>20&511)

@@ -54,8 +54,9 @@ func (s *imageShape) createInfo() *vk.ImageCreateInfo {
 		MipLevels: 1, ArrayLayers: s.layers, Samples: vk.SampleCountFlags(s.samples), Usage: s.attachmentUsage() | vk.ImageUsageSampledBit,
 	}.Tagged()
 	if s.raw != vk.FormatUndefined {
-		info.Flags, info.Format, info.Usage = vk.ImageCreateMutableFormatBit, s.raw, s.attachmentUsage()|vk.ImageUsageStorageBit
+		info.Flags, info.Format, info.Usage = vk.ImageCreateMutableFormatBit, s.raw, s.attachmentUsage()|vk.ImageUsageStorageBit|vk.ImageUsageTransferSrcBit
 	}
+	info.Usage |= vk.ImageUsageTransferDstBit
 	return info
 }
 

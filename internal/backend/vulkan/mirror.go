@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // pullGrain is the least that comes back at a time. A reader of packets would
@@ -181,4 +182,17 @@ func (m *mirror) Span(at memory.Address) (abi.Span, bool) {
 		return rest[0].Span, true
 	}
 	return abi.Span{}, false
+}
+
+// leavesSpan reports whether some of r is not mapped. It follows a remap.
+func (m *mirror) leavesSpan(r memory.Range) bool {
+	s, ok := m.Span(r.Start)
+	return !ok || !s.Holds(r)
+}
+
+// inBuffer says where the device has a mapped byte.
+func (m *mirror) inBuffer(at memory.Address) (vk.Buffer, uint64) {
+	s := &m.spans.from(at)[0]
+	buffer := s.allocation.block.buffer
+	return buffer.handle, s.Device - buffer.address + uint64(at-s.Start)
 }

@@ -45,10 +45,6 @@ func (b *Backend) admit(ctx context.Context, d *work.Dispatch) error {
 // run carries out an admitted dispatch, which may write the given ranges. The
 // caller reports the queue's stop.
 func (b *Backend) run(ctx context.Context, d *work.Dispatch, p *pipeline, params []uint32, writes []memory.Range) error {
-	// A program reads memory by address, so it may read any target.
-	if err := b.mirror.targets.save(ctx, memory.All); err != nil {
-		return err
-	}
 	if !p.loops || !b.queue.host.CutsLoops {
 		return b.record(ctx, d, p, params, writes)
 	}

@@ -44,6 +44,8 @@ type target struct {
 	loaded  bool               // it has all that the guest's bytes have
 	doubted bool               // unless a store has marked its span; no draw waits to find out
 	drawn   [3]image.Rectangle // by graphics.Plane: where it may have more
+	due     bool               // programs must now see that
+	spared  int                // draws since then that could not reach it
 }
 
 func (t *target) overlaps(r memory.Range) bool {
@@ -131,10 +133,10 @@ func (ts *targets) add(config surface.Config, format, raw vk.Format, planes ...p
 	return t, nil
 }
 
-// save records the transfers that give the guest's bytes of r all that was drawn.
-func (ts *targets) save(ctx context.Context, r memory.Range) error {
+// save records the transfers that give the guest's bytes of some ranges all that was drawn.
+func (ts *targets) save(ctx context.Context, ranges ...memory.Range) error {
 	for _, t := range ts.list {
-		if t.dirty() && t.overlaps(r) {
+		if t.dirty() && slices.ContainsFunc(ranges, t.overlaps) {
 			if err := ts.saveTarget(ctx, t); err != nil {
 				return err
 			}
@@ -147,12 +149,14 @@ func (ts *targets) saveTarget(ctx context.Context, t *target) error {
 	for i := range t.planes {
 		p := &t.planes[i]
 		if area := &t.drawn[p.transfer.Plane]; !area.Empty() {
-			if err := ts.compute(ctx, graphics.Save, p, t.hostImage, ts.constants(p, *area), t.layers); err != nil {
+			if err := ts.move(ctx, graphics.Save, p, t.hostImage, *area); err != nil {
 				return err
 			}
 			*area = image.Rectangle{}
+			ts.mirror.quads.outdate(p.bytes)
 		}
 	}
+	t.due, t.spared = false, 0
 	return nil
 }
 
@@ -191,7 +195,7 @@ func (ts *targets) load(ctx context.Context, t *target) error {
 		p := &t.planes[i]
 		var err error
 		if p.transfer.Plane == graphics.ColorPlane {
-			err = ts.compute(ctx, graphics.Load, p, t.hostImage, ts.constants(p, p.Bounds()), t.layers)
+			err = ts.move(ctx, graphics.Load, p, t.hostImage, p.Bounds())
 		} else {
 			err = ts.drawPlane(ctx, p, t.hostImage)
 		}

@@ -8,12 +8,14 @@ import (
 
 	"github.com/wavelift/wavelift/internal/graphics"
 	"github.com/wavelift/wavelift/internal/graphics/setup"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/surface"
 	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // resident says why transfers cannot reach a plane. They check no address.
 func (m *mirror) resident(p *plane) error {
-	if s, ok := m.Span(p.bytes.Start); !ok || !s.Holds(p.bytes) {
+	if m.leavesSpan(p.bytes) {
 		return fmt.Errorf("a target whose %d bytes at %v are not all mapped", p.bytes.Size, p.bytes.Start)
 	}
 	return nil
@@ -30,6 +32,42 @@ func (ts *targets) constants(p *plane, area image.Rectangle) *graphics.TransferC
 		Placement: ts.mirror.placement(p),
 		Start:     [3]uint32{uint32(area.Min.X), uint32(area.Min.Y)}, End: [2]uint32{uint32(area.Max.X), uint32(area.Max.Y)},
 	}
+}
+
+// move records a save, or a load of colours.
+func (ts *targets) move(ctx context.Context, direction graphics.Direction, p *plane, im *hostImage, area image.Rectangle) error {
+	if !p.copies() {
+		return ts.compute(ctx, direction, p, im, ts.constants(p, area), im.layers)
+	}
+	q := ts.queue
+	if err := q.beginTransfer(ctx, im); err != nil {
+		return err
+	}
+	for layer := range im.layers {
+		first, _ := surface.Locate(p.transfer.Shape, p.layout, surface.Texel{X: uint32(area.Min.X), Y: uint32(area.Min.Y), Z: layer})
+		buffer, offset := ts.mirror.inBuffer(memory.Address(first))
+		region := &vk.BufferImageCopy{
+			BufferOffset: offset, BufferRowLength: p.layout.First.RowBytes / uint32(p.transfer.Color.Bytes),
+			ImageSubresource: vk.ImageSubresourceLayers{AspectMask: vk.ImageAspectColorBit, BaseArrayLayer: layer, LayerCount: 1},
+			ImageOffset:      vk.Offset3D{X: int32(area.Min.X), Y: int32(area.Min.Y)}, ImageExtent: extentOf(area.Size()),
+		}
+		if direction == graphics.Load {
+			q.CmdCopyBufferToImage(q.commands.batch, buffer, im.handle, vk.ImageLayoutGeneral, 1, region)
+		} else {
+			q.CmdCopyImageToBuffer(q.commands.batch, im.handle, vk.ImageLayoutGeneral, buffer, 1, region)
+		}
+	}
+	return nil
+}
+
+// copies reports whether the guest has a plane's texels as a host's copy leaves
+// them: in rows that do not overlap, with each channel in the same place.
+func (p *plane) copies() bool {
+	const swizzleMode = 31 << 20 // 0 is linear
+	c, level := &p.transfer.Color, &p.layout.First
+	_, whole := surface.Locate(p.transfer.Shape, p.layout, surface.Texel{X: p.Width - 1, Y: p.Height - 1, Z: p.Layers - 1})
+	return p.transfer.Plane == graphics.ColorPlane && p.Image[3]&swizzleMode == 0 && p.Samples == 1 && whole && c.InPlace() &&
+		int(c.Bytes) == surface.FormatOf(p.Image).ElementBytes() && level.RowBytes >= p.Width*uint32(c.Bytes)
 }
 
 // compute records a transfer that is a dispatch. A fill has no image.

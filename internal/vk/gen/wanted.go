@@ -38,6 +38,7 @@ var wantedCommands = strings.Fields(`
 	vkCmdSetViewport vkCmdSetScissor vkCmdSetBlendConstants vkCmdBeginQuery vkCmdEndQuery
 	vkCmdSetStencilReference vkCmdBindIndexBuffer vkCmdDrawIndexed
 	vkCreateSampler vkDestroySampler vkCmdCopyBufferToImage vkCmdCopyImageToBuffer
+	vkCmdClearColorImage vkCmdClearDepthStencilImage
 `)
 
 // wantedStructs are reached only through pNext or a callback.
