@@ -44,9 +44,25 @@ func (p *Pixel) AsFragment(f *ir.Func) (*ir.Func, *Fragment) {
 	stage := &Fragment{Pixel: p}
 	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f)}
 	r.Visit = r.visit
-	f = ir.Simplify(r.Run())
+	f = withoutHelpers(ir.Simplify(r.Run()))
 	stage.survey(f)
 	return f, stage
+}
+
+// withoutHelpers takes every lane to be live, if all that a helper could do is
+// export, which the host drops. The shader then need not discard.
+func withoutHelpers(f *ir.Func) *ir.Func {
+	if f.Some(func(v ir.Value) bool { op := f.Op(v); return op.CrossLane() || op.Predicated() && op != ir.Export }) {
+		return f
+	}
+	r := ir.NewRewriter(f)
+	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
+		if n := &f.Nodes[v]; n.Op == ir.LaneInput && work.Input(n.Imm) == work.Live {
+			return r.Word(1)
+		}
+		return r.Copy(v, args)
+	}
+	return ir.Simplify(r.Run())
 }
 
 type asFragment struct {

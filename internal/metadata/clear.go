@@ -1,6 +1,7 @@
 package metadata
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"image"
@@ -56,8 +57,8 @@ type clearing struct {
 	*Keys
 	config  surface.Config
 	fills   []work.Fill
-	covered int                       // texels
-	settled map[memory.Address][]byte // blocks of keys, as they will be
+	covered int              // texels
+	pending []memory.Address // blocks of keys that hold a clear
 }
 
 // examine reads a block of keys, which are for the area of a fill.
@@ -66,20 +67,17 @@ func (c *clearing) examine(at memory.Address, keys []byte, fill work.Fill) error
 		return err
 	}
 	mask, first := kinds[c.Kind].mask, binary.LittleEndian.Uint32(keys)
-	for i := 0; i < len(keys); i += 4 {
-		word := binary.LittleEndian.Uint32(keys[i:])
-		if word&mask != first&mask {
-			return c.refuse(at, "differ within a block (%#08x and %#08x), so it is compressed or partly cleared", first, word)
+	if !bytes.Equal(keys[4:], keys[:len(keys)-4]) { // the words are not all the same
+		for word := range slices.Chunk(keys, 4) {
+			if word := binary.LittleEndian.Uint32(word); word&mask != first&mask {
+				return c.refuse(at, "differ within a block (%#08x and %#08x), so it is compressed or partly cleared", first, word)
+			}
 		}
-		binary.LittleEndian.PutUint32(keys[i:], word|mask)
 	}
 	if first&mask == mask {
 		return nil
 	}
-	if c.settled == nil {
-		c.settled = map[memory.Address][]byte{}
-	}
-	c.settled[at], c.covered = slices.Clone(keys), c.covered+fill.Area.Dx()*fill.Area.Dy()
+	c.pending, c.covered = append(c.pending, at), c.covered+fill.Area.Dx()*fill.Area.Dy()
 	if c.Kind == DCC && first == singleColor*everyByte {
 		return c.spreadFirstTexels(fill)
 	}
@@ -101,16 +99,16 @@ func (c *clearing) spreadFirstTexels(whole work.Fill) error {
 	sheet, size := plane.Sheet(whole.Layer, 0), plane.ElementBytes()
 	area := 8 - bits.TrailingZeros(uint(size))
 	step := image.Pt(1<<((area+1)/2), 1<<(area/2))
-	var bytes [16]byte
+	var texel [16]byte
 	for y := whole.Area.Min.Y; y < whole.Area.Max.Y; y += step.Y {
 		for x := whole.Area.Min.X; x < whole.Area.Max.X; x += step.X {
-			if err := c.Read(memory.Cut(plane.Base+uint64(plane.Offset(sheet, x, y))), bytes[:size]); err != nil {
+			if err := c.Read(memory.Cut(plane.Base+uint64(plane.Offset(sheet, x, y))), texel[:size]); err != nil {
 				return err
 			}
 			f := whole
 			f.Area = image.Rectangle{Max: step}.Add(image.Pt(x, y)).Intersect(whole.Area)
 			for i := range f.Element {
-				f.Element[i] = binary.LittleEndian.Uint32(bytes[4*i:])
+				f.Element[i] = binary.LittleEndian.Uint32(texel[4*i:])
 			}
 			if last := len(c.fills) - 1; x > whole.Area.Min.X && c.fills[last].Element == f.Element {
 				c.fills[last].Area.Max.X = f.Area.Max.X
@@ -123,7 +121,7 @@ func (c *clearing) spreadFirstTexels(whole work.Fill) error {
 }
 
 // carryOut makes one fill of them all, where it can.
-func (c *clearing) carryOut() error {
+func (c *clearing) carryOut(keys []byte) error {
 	differs := func(f work.Fill) bool { return f.Element != c.fills[0].Element }
 	if c.covered == int(c.Surface.Width*c.Surface.Height) && !slices.ContainsFunc(c.fills, differs) {
 		c.fills[0].Area, c.fills = c.Surface.Bounds(), c.fills[:1]
@@ -133,7 +131,14 @@ func (c *clearing) carryOut() error {
 			return err
 		}
 	}
-	for at, keys := range c.settled {
+	mask := uint64(kinds[c.Kind].mask) * (1<<32 + 1)
+	for _, at := range c.pending {
+		if err := c.Read(at, keys); err != nil {
+			return err
+		}
+		for rest := keys; len(rest) >= 8; rest = rest[8:] {
+			binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|mask)
+		}
 		if err := c.Write(at, keys); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ package metadata
 import (
 	"image"
 	"math/bits"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/profile"
@@ -61,6 +62,10 @@ type Keys struct {
 	HasClear bool
 }
 
+const maxBlockBytes = 1 << 16
+
+var blocks = sync.Pool{New: func() any { return new([maxBlockBytes]byte) }}
+
 // Settle carries out the clears that are pending in the layers of k's surface.
 // A *stop.Refusal from it has no place.
 func Settle(m Machine, gpu *profile.Profile, k *Keys) error {
@@ -74,7 +79,9 @@ func Settle(m Machine, gpu *profile.Profile, k *Keys) error {
 	}
 	blockBytes, block := k.block(gpu)
 	levelAt, sliceBlocks, across := placeLevel(&layout, k.Surface.Image, block)
-	keys := make([]byte, blockBytes)
+	room := blocks.Get().(*[maxBlockBytes]byte)
+	defer blocks.Put(room)
+	keys := room[:blockBytes]
 	for layer := range k.Surface.Layers {
 		first, c := uint64(layout.FirstLayer+layer)*sliceBlocks+levelAt, clearing{Machine: m, Keys: k, config: config}
 		for y := 0; y*block.Y < int(k.Surface.Height); y++ {
@@ -87,7 +94,7 @@ func Settle(m Machine, gpu *profile.Profile, k *Keys) error {
 				}
 			}
 		}
-		if err := c.carryOut(); err != nil {
+		if err := c.carryOut(keys); err != nil {
 			return err
 		}
 	}

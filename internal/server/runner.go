@@ -50,6 +50,9 @@ func newRunner(server *Server) (*runner, error) {
 		return nil, err
 	}
 	parts := live.PartsOf(gpu)
+	if device, ok := (*parts.Device).(interface{ StopTiming() }); ok {
+		device.StopTiming()
+	}
 	r := &runner{server: server, gpu: gpu, commands: parts.Commands, memory: shared.New(parts, server.options.Record != "")}
 	r.recorder.runner = r
 	return r, nil
@@ -182,7 +185,7 @@ func (r *runner) advance(ctx context.Context, t *task) error {
 	}
 	err := r.runBuffers(ctx, t)
 	if err == nil {
-		err = cmp.Or(r.memory.Publish(), r.gpu.Finish()) // in this order they share a batch
+		err = cmp.Or(r.memory.Gather(), r.gpu.Finish(), r.memory.Publish())
 	}
 	if ctx.Err() != nil && err != nil {
 		return err

@@ -93,6 +93,13 @@ func (b *Backend) Stats() backend.Stats {
 	return stats
 }
 
+// StopTiming spares the device its timestamps, for a caller that has no use for
+// DeviceTime. It comes before any work.
+func (b *Backend) StopTiming() {
+	b.queue.timer.destroy()
+	b.queue.timer.pool = 0
+}
+
 // Close frees the device. Work that nothing has waited for may never run.
 func (b *Backend) Close() {
 	if b.closed {

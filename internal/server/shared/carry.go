@@ -13,7 +13,7 @@ import (
 func carry(to, from, twin []byte) {
 	const lows, highs = 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
 	order := binary.NativeEndian
-	for i := 0; i < len(from); {
+	for i := carryLines(to, from, twin); i < len(from); {
 		target := unsafe.Pointer(&to[i])
 		if uintptr(target)%8 != 0 || len(from)-i < 8 {
 			if b := from[i]; b != twin[i] {

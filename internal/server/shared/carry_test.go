@@ -12,10 +12,10 @@ import (
 )
 
 func TestCarryStoresOnlyChangedBytes(t *testing.T) {
-	side := rapid.SliceOfN(rapid.SampledFrom([]byte{0, 1, 0x7f, 0x80, 0xff}), 40, 40)
+	side := rapid.SliceOfN(rapid.SampledFrom([]byte{0, 1, 0x7f, 0x80, 0xff}), 200, 200)
 	rapid.Check(t, func(t *rapid.T) {
 		to, from, twin := side.Draw(t, "to"), side.Draw(t, "from"), side.Draw(t, "twin")
-		start, end := rapid.IntRange(0, 9).Draw(t, "start"), rapid.IntRange(9, 40).Draw(t, "end")
+		start, end := rapid.IntRange(0, 9).Draw(t, "start"), rapid.IntRange(9, 200).Draw(t, "end")
 		want := slices.Clone(to)
 		for i := start; i < end; i++ {
 			if from[i] != twin[i] {

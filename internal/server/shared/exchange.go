@@ -133,6 +133,21 @@ func (m *Memory) poll(r memory.Range) (err error) {
 // Publish gives the client what work has written.
 func (m *Memory) Publish() error { return m.publish(memory.All) }
 
+// Gather takes from the device what Publish will give. Ahead of a wait for the
+// device, it spares a second one.
+func (m *Memory) Gather() error { return m.gather(memory.All) }
+
+func (m *Memory) gather(within ...memory.Range) error {
+	for mp, part := range m.parts(within...) {
+		if !mp.hidden() {
+			if err := m.device.Pull(part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // hidden reports whether nothing but the GPU can see the mapping's bytes.
 func (mp *mapping) hidden() bool { return mp.GPUOnly && len(mp.aliases) == 0 }
 
@@ -151,12 +166,8 @@ func (m *Memory) reveal(mp *mapping) (err error) {
 
 func (m *Memory) publish(within ...memory.Range) (err error) {
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
-	for mp, part := range m.parts(within...) {
-		if !mp.hidden() {
-			if err := m.device.Pull(part); err != nil {
-				return err
-			}
-		}
+	if err := m.gather(within...); err != nil {
+		return err
 	}
 	// A client that polls a label must find the work before it complete. With
 	// the twin made equal, the labels stay behind until the rest has gone.
