@@ -20,6 +20,9 @@ type Fragment struct {
 
 	// HelpersStore: it may store from helper lanes, which the host cannot.
 	HelpersStore bool
+	// ReadsOtherSamples: it runs for each sample, and may look at the coverage
+	// of the others, which the host leaves out. Writing the module finds this.
+	ReadsOtherSamples bool
 
 	stage
 }
@@ -128,7 +131,8 @@ func (s *Fragment) input(in work.Input) spv.ID {
 		if s.PerSample {
 			return w.sampleID()
 		}
-	case work.Coverage:
+	case work.Coverage, ownCoverage:
+		s.ReadsOtherSamples = s.ReadsOtherSamples || s.PerSample && in == work.Coverage
 		return w.part(w.u32, w.input(spv.BuiltInSampleMask, m.Array(w.u32, 1), spv.DecorationFlat), 0)
 	case work.PullModel, work.PullModel + 1:
 		return w.bits(w.Op(spv.OpFMul, w.f32, w.float(s.input(pullWeight(in))), w.fragCoord(3)))
@@ -187,6 +191,9 @@ func (s *Fragment) End(entry *spv.Function) {
 	if s.TakesSampleMask || s.AlphaToCoverage {
 		t := w.m.Array(w.u32, 1)
 		w.output(spv.BuiltInSampleMask, t, w.Op(spv.OpCompositeConstruct, t, s.sampleMask()))
+	}
+	if s.WritesLate { // a shader that may discard sees to that
+		w.killIf(w.isZero(s.input(work.Live)))
 	}
 	if s.exported[work.Discarded] {
 		w.killIf(w.Op(spv.OpLogicalNot, w.boolean, w.isZero(s.exportOf(work.Discarded))))

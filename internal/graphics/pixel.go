@@ -19,6 +19,7 @@ type Pixel struct {
 	PositionAt  work.Location
 	AlwaysFront bool // the host's triangles stand for another shape
 
+	WritesLate                                  bool // the host must not write depths before the shader
 	TestedCoverage                              bool
 	Early                                       bool
 	TakesDepth, TakesReference, TakesSampleMask bool
@@ -85,6 +86,8 @@ func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
 		}
 	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.FMA32Routine:
 		return r.interpolation(r.Copy(v, args))
+	case n.Op == ir.And && r.PerSample:
+		return r.ownCoverage(r.Copy(v, args))
 	case n.Op == ir.LaneBit && r.isLiveQuads(args[0]):
 		return r.Truth(true) // a host makes invocations for whole quads, and only for those that it needs
 	case writesMemory(r.Old, v) && r.liveness[r.Old.Arg(v, 0)]&asLanes == 0:
@@ -110,16 +113,10 @@ func (p *Pixel) Location(at work.Location) work.Location {
 // interpolation returns a varying in place of an FMA that ends an interpolation.
 func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	// The operands were written under EXEC, so the match holds only under it.
-	var exec ir.Value
-	written := func(v ir.Value) ir.Value {
-		for r.Op(v) == ir.Select && (exec == 0 || exec == r.Arg(v, 0)) {
-			exec, v = r.Arg(v, 0), r.Arg(v, 1)
-		}
-		return v
-	}
+	w := underExec{Func: r.Func}
 	isFMA := func(v ir.Value) bool { return r.Op(v) == ir.Call && r.Routine(v) == softfloat.FMA32Routine }
 	inputOf := func(v ir.Value) work.Input {
-		if v = written(v); r.Op(v) == ir.LaneInput && r.Nodes[v].Imm < uint64(work.Inputs) {
+		if v = w.written(v); r.Op(v) == ir.LaneInput && r.Nodes[v].Imm < uint64(work.Inputs) {
 			return work.Input(r.Nodes[v].Imm)
 		}
 		return work.Live
@@ -132,7 +129,7 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 		return second
 	}
 	how, axis, ok := inputOf(r.Arg(second, 1)).Weight()
-	first := written(r.Arg(second, 2))
+	first := w.written(r.Arg(second, 2))
 	if !ok || axis != 1 || !isFMA(first) ||
 		inputOf(r.Arg(first, 0)) != work.AttributeTerm(n, channel, work.P10) ||
 		inputOf(r.Arg(first, 1)) != how.Weight(0) ||
@@ -149,10 +146,10 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	default:
 		return second
 	}
-	if exec == 0 {
+	if w.exec == 0 {
 		return value
 	}
-	return r.Select(exec, value, second)
+	return r.Select(w.exec, value, second)
 }
 
 // isLiveQuads reports whether a mask is what s_wqm makes of the first EXEC.

@@ -12,8 +12,10 @@ const (
 	sourceInputs = work.Inputs
 	// 1 at every vertex, for each class: see Flaws.DividesAtCenter.
 	unitInputs = sourceInputs + 4
+	// Coverage, of which only the bit of the sample being shaded is looked at.
+	ownCoverage = unitInputs + work.Input(flatClass)
 	// An attribute's channel, as the host interpolates it.
-	interpolatedInputs = unitInputs + work.Input(flatClass)
+	interpolatedInputs = ownCoverage + 1
 )
 
 // class is a way in which the host brings a varying to a pixel.

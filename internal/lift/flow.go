@@ -45,8 +45,9 @@ type flow struct {
 
 // findings are what one attempt at a program leaves for the next.
 type findings struct {
-	targets  targetSets
-	oneFrame bool
+	targets       targetSets
+	oneFrame      bool
+	choosesImages bool // some descriptor does not follow from the launch
 }
 
 // indirectJump is the end of a block that goes wherever a value says.

@@ -52,14 +52,15 @@ func (l *lifter) image(op surface.Op) image {
 		words = append(words[:4], l.zeros(4)...)
 	}
 	args := append([]ir.Value{l.Word(uint32(config))}, words...)
-	defer l.requireSettled(words) // after the layout, at which a back end may settle it
-	return image{
+	i := image{
 		op:     l.Word(uint32(op) | uint32(l.in.Dim)),
 		words:  words,
 		shape:  l.allKnown(l.CallAll(surface.ShapeOfRoutine, args...)),
 		layout: l.CallAll(surface.LayoutOfRoutine, args...),
 		lanes:  l.exec(),
 	}
+	l.requireSettled(i) // after the layout, at which a back end may settle it
+	return i
 }
 
 // extent is the start and the size of the image's bytes.

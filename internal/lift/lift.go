@@ -41,8 +41,13 @@ func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, 
 			flow: flow{blocks: map[spot]ir.BlockID{}, findings: found}}
 		// Each attempt may bring to light where indirect jumps go.
 		if f := l.program(); f != nil && (code.err != nil || !l.learnTargets(f, program)) {
+			layouts := findLayouts(f)
+			if !found.choosesImages && choosesImages(f, layouts) {
+				found.choosesImages = true
+				continue
+			}
 			code.finish()
-			return &Program{Func: f, Code: code, Placed: l.placed, layouts: findLayouts(f)}, code.err
+			return &Program{Func: f, Code: code, Placed: l.placed, layouts: layouts}, code.err
 		}
 	}
 }

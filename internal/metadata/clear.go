@@ -40,7 +40,7 @@ func (k *Keys) element(word uint32) (element [4]uint32, known bool) {
 			}
 		}
 		return format.Extremes(high), word == code&(alphaIsOne|colorIsOne)*everyByte
-	case word&kinds[k.Kind].mask != 0:
+	case word&plainBits[k.Kind] != 0:
 		return element, false
 	case k.HasClear || k.Kind == StencilTiles: // to a texture, cleared stencil is 0
 		return k.Clear, true
@@ -66,7 +66,7 @@ func (c *clearing) examine(at memory.Address, keys []byte, fill work.Fill) error
 	if err := c.Read(at, keys); err != nil {
 		return err
 	}
-	mask, first := kinds[c.Kind].mask, binary.LittleEndian.Uint32(keys)
+	mask, first := plainBits[c.Kind], binary.LittleEndian.Uint32(keys)
 	if !bytes.Equal(keys[4:], keys[:len(keys)-4]) { // the words are not all the same
 		for word := range slices.Chunk(keys, 4) {
 			if word := binary.LittleEndian.Uint32(word); word&mask != first&mask {
@@ -90,7 +90,7 @@ func (c *clearing) examine(at memory.Address, keys []byte, fill work.Fill) error
 }
 
 func (k *Keys) refuse(at memory.Address, format string, args ...any) error {
-	return stop.Refuse(stop.Place{}, "a surface is not supported: its %s keys at %v %s", kinds[k.Kind].name, at, fmt.Sprintf(format, args...))
+	return stop.Refuse(stop.Place{}, "a surface is not supported: its %s keys at %v %s", kindNames[k.Kind], at, fmt.Sprintf(format, args...))
 }
 
 // spreadFirstTexels fills each 256 bytes of an area with the texel that starts them.
@@ -131,7 +131,7 @@ func (c *clearing) carryOut(keys []byte) error {
 			return err
 		}
 	}
-	mask := uint64(kinds[c.Kind].mask) * (1<<32 + 1)
+	mask := uint64(plainBits[c.Kind]) * (1<<32 + 1)
 	for _, at := range c.pending {
 		if err := c.Read(at, keys); err != nil {
 			return err

@@ -94,8 +94,12 @@ func lastLevel(d [8]uint32) uint32 { return d[3] >> 16 & 15 }
 func minLOD(d [8]uint32) uint32    { return d[1] >> 8 & 0xfff }
 func maxMip(d [8]uint32) uint32    { return d[5] >> 4 & 15 }
 
-func (s Shape) selects() uint32     { return s.Texel & 0xfff }
-func (s Shape) format() uint32      { return s.Texel >> 12 & 511 }
+func (s Shape) selects() uint32 { return s.Texel & 0xfff }
+func (s Shape) format() uint32  { return s.Texel >> 12 & 511 }
+
+// ElementBytes is the size of an element.
+func (s Shape) ElementBytes() uint32 { return s.encoding().bytes() }
+
 func (s Shape) encoding() encoding  { return encodingOf(s.format()) }
 func (s Shape) swizzleMode() uint32 { return s.Form & 31 }
 func (s Shape) kind() Dim           { return Dim(s.Form >> 5 & 7) }

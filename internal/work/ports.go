@@ -116,7 +116,7 @@ func AttributeTerm(n, channel int, t Term) Input {
 // AttributeTerm undoes the function of that name.
 func (in Input) AttributeTerm() (n, channel int, t Term, ok bool) {
 	i := int(in) - int(attributes)
-	return i / 12, i / 3 % 4, Term(i % 3), i >= 0
+	return i / 12, i / 3 % 4, Term(i % 3), i >= 0 && in < Inputs
 }
 
 // Output is the Imm of an ir.Export. One that a lane never exports is 0, and of

@@ -12,6 +12,9 @@ import (
 type drawAbilities struct {
 	missing string // what it lacks to draw at all
 
+	// Samples that fail the depth bounds still write stencils, and depths if the test is early.
+	writesOutOfBounds bool
+
 	logicOps, depthBounds, multisampledStorage                  bool
 	depthClip, unrestrictedDepth, stencilExport, testedCoverage bool
 
@@ -72,6 +75,7 @@ func (a *adapter) chooseDrawFeatures(use func(extension string) bool) {
 	if a.properties12.DriverID == vk.DriverIdMesaLlvmpipe && vk.Version(a.properties.DriverVersion) < vk.MakeVersion(26, 2, 0) {
 		a.draws.flaws = graphics.Flaws{HelpersCannotLoad: true, DividesAtCenter: true}
 	}
+	a.draws.writesOutOfBounds = a.properties12.DriverID == vk.DriverIdMesaLlvmpipe
 	if use(vk.EXTDepthClipEnableExtensionName) {
 		clip := vk.PhysicalDeviceDepthClipEnableFeaturesEXT{}.Tagged()
 		queryFeatures(a, clip)

@@ -35,6 +35,16 @@ func (p *planner) planTests() {
 	}
 }
 
+// planLateWrites follows planTests. See drawAbilities.writesOutOfBounds.
+func (p *planner) planLateWrites() {
+	if !p.abilities.writesOutOfBounds || !p.fixed.bounded || !p.fixed.writesDepth && !p.writesStencil {
+		return
+	}
+	if p.pixel.WritesLate = true; p.Tests.Early || !p.Shaded || p.writesStencil {
+		p.refuse("a depth bounds test with writes of stencils, or early ones of depths,")
+	}
+}
+
 // planStencil fits a face to Vulkan, whose one reference must serve for the test
 // and for every value that is set, and which adds and subtracts only 1.
 func (p *planner) planStencil(s *work.StencilTest) (state vk.StencilOpState, reference uint8) {

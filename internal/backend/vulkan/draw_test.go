@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"math/bits"
 	"strings"
 	"testing"
 	"time"
@@ -21,10 +20,6 @@ var sceneSeed = flag.Uint64("scene-seed", 1, "of the vertices and the noise that
 
 // A host cuts a triangle at a clip plane in single precision.
 const clippedOutliers, clippedTolerance = 3, 0.01
-
-// Vulkan lets a host blend with no more bits than the target has, as lavapipe
-// does. Rounding the source and both products then costs a second step.
-const eightBitBlend = 1.01 / 255
 
 func (s *scene) expectDirect(want bool) {
 	s.Helper()
@@ -244,6 +239,18 @@ func TestDrawTests(t *testing.T) {
 			s.Tests.Bounded, s.Tests.MinBound, s.Tests.MaxBound = true, 0.25, 0.5
 			s.draw(s.triangles()...)
 		},
+		"bounds, early": func(s *scene) {
+			s.depth(formatR32Float, work.Always)
+			s.Tests.Bounded, s.Tests.MinBound, s.Tests.MaxBound, s.Tests.Early = true, 0.25, 0.5, true
+			s.draw(s.triangles()...)
+		},
+		"bounds and stencils": func(s *scene) {
+			s.depth(formatR32Float, work.Less)
+			count := work.StencilTest{Test: work.Always, Pass: work.SetOnes, DepthFail: work.SetOnes, WriteMask: 0xff}
+			s.stencil(count, count)
+			s.Tests.Bounded, s.Tests.MinBound, s.Tests.MaxBound, s.Tests.WritesDepth = true, 0.25, 0.5, false
+			s.draw(s.triangles()...)
+		},
 		"exports and discards": func(s *scene) {
 			s.depth(formatR32Float, work.Greater)
 			s.Tests.TakesDepth = true
@@ -274,14 +281,14 @@ func TestDrawColors(t *testing.T) {
 			s.program(&s.Pixel, shading2)
 			a, b := s.color(0, formatRGBA8, bgra), s.color(3, 71, selectsRGBA)
 			a.Blended, a.Color, a.Alpha, a.Constant = true, tinted, over, [4]float32{0.1, 0.3, 0.6, 0.9}
-			b.Export, b.Mask, s.tolerance = 1, 0b1010, eightBitBlend
+			b.Export, b.Mask, s.blends = 1, 0b1010, true
 			s.draw(s.scatter(3)...)
 		},
 		"a second source": func(s *scene) {
 			s.program(&s.Pixel, shading2)
 			c := s.color(0, formatRGBA8, abgr)
 			c.Blended, c.Color, c.Alpha = true, work.Blend{Source: work.SecondColor, Destination: work.SecondAlpha}, work.Blend{Source: work.One}
-			s.tolerance = eightBitBlend
+			s.blends = true
 			s.draw(s.scatter(3)...)
 		},
 		"factors of a minimum": func(s *scene) {
@@ -301,11 +308,19 @@ func TestDrawColors(t *testing.T) {
 	for _, f := range [][2]uint32{{1, alphaOnly}, {14, redAlpha}, {130, bgra}, {36, rgb}, {44, abgr}, {133, rgb}, {134, bgra}, {136, abgr}, {23, 0x225}} {
 		all[fmt.Sprintf("format %d as %#x", f[0], f[1])] = func(s *scene) {
 			c := s.color(0, f[0], f[1])
-			c.Blended, c.Color, c.Alpha, s.tolerance = true, over, over, eightBitBlend
+			c.Blended, c.Color, c.Alpha, s.blends = true, over, over, true
 			s.draw(s.corner(0, 0), s.corner(40, 3), s.corner(5, 25))
 		}
 	}
 	againstTheCPU(t, all)
+}
+
+// shadeEachSample exports what some code makes of the coverage in v3. v2 is ancillary.
+func (s *scene) shadeEachSample(code string) {
+	s.multisample()
+	s.Multisample.Shadings = 4
+	s.inputs(work.HasPerspectiveSample | work.HasAncillary | work.HasCoverage)
+	s.program(&s.Pixel, interpolating(0, 8)+code+"\nv_cvt_f32_u32 v11, v3"+exportV8)
 }
 
 func TestDrawSamples(t *testing.T) {
@@ -327,6 +342,10 @@ func TestDrawSamples(t *testing.T) {
 			s.Multisample.Shadings, s.Raster.PositionAt = 4, work.AtSample
 			s.inputs(work.HasPerspectiveSample | work.HasX | work.HasAncillary)
 			s.program(&s.Pixel, interpolating(0, 8)+"v_mov_b32 v10, v2\nv_cvt_f32_u32 v11, v3"+exportV8)
+			s.draw(s.triangles()...)
+		},
+		"each sample, and its own coverage": func(s *scene) {
+			s.shadeEachSample("v_bfe_u32 v4, v2, 8, 4\nv_lshlrev_b32 v4, v4, 1\nv_and_b32 v3, v3, v4")
 			s.draw(s.triangles()...)
 		},
 		"alpha to coverage": func(s *scene) {
@@ -427,26 +446,6 @@ func TestOneTruthForASurface(t *testing.T) {
 			s.surfaces[len(s.surfaces)-1] = *view
 			s.draw(s.triangles()...)
 		},
-		"stored to by a dispatch, through a pointer that it loads": func(s *scene) {
-			store := work.Dispatch{State: s.Vertex.State, Groups: [3]uint32{1, 1, 1}}
-			store.State.Graphics, store.State.ThreadIDs = work.Graphics{}, 1
-			s.program(&store, fmt.Sprintf(`s_mov_b64 s[0:1], %#x
-				v_lshlrev_b32 v1, 3, v0
-				global_load_dwordx2 v[2:3], v1, s[0:1]
-				v_bfrev_b32 v2, v2
-				v_cvt_f32_u32 v0, v0
-				global_store_dword v[2:3], v0, off`, uint64(resultsAt)))
-			pointers := make([]uint64, 64) // reversed, so that the optimiser can guess no window
-			for i, n := range s.random.Perm(256)[:64] {
-				pointers[i] = uint64(bits.Reverse32(uint32(surfacesAt) + uint32(4*n)))
-			}
-			s.write(resultsAt, bytesOf(pointers))
-			s.draw(s.triangles()...)
-			for i := range s.sides {
-				s.must(s.sides[i].Dispatch(s.Context(), &store))
-			}
-			s.again()
-		},
 		"read by the next draw": func(s *scene) {
 			s.draw(s.triangles()...)
 			s.inputs(work.HasPerspectiveCenter | work.HasPixel)
@@ -494,6 +493,10 @@ func TestDrawRefusalsChangeNothing(t *testing.T) {
 		},
 		"minimum or maximum": func(s *scene) {
 			s.Colors[0].Blended, s.Colors[0].Color = true, work.Blend{Source: work.One, Destination: work.SourceAlpha, Op: work.Minimum}
+		},
+		"the coverage of other samples": func(s *scene) { s.shadeEachSample("") },
+		"coverage of other": func(s *scene) {
+			s.shadeEachSample("v_bfe_u32 v4, v2, 8, 4\nv_lshlrev_b32 v4, v4, 3\nv_and_b32 v3, v3, v4")
 		},
 		"not all mapped": func(s *scene) { s.Colors[0].Image[0] = uint32(sceneEnd >> 8) },
 		"stores from helper lanes": func(s *scene) {

@@ -90,6 +90,7 @@ func (b *Backend) planOf(d *work.Draw) *plan {
 		p.planRaster()
 		p.planSamples()
 		p.planTests()
+		p.planLateWrites()
 		p.planColors()
 		p.planPixel()
 	}

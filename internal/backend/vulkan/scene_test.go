@@ -101,6 +101,7 @@ type scene struct {
 
 	tolerance float64 // of a channel, beyond one step of its format
 	outliers  int     // samples
+	blends    bool    // see blendSteps
 }
 
 func newScene(t testing.TB) *scene {
@@ -131,6 +132,7 @@ func newScene(t testing.TB) *scene {
 
 func (s *scene) start(t testing.TB, seed uint64) {
 	s.TB, s.random, s.surfaces, s.nextCode, s.next, s.tolerance, s.outliers = t, rand.New(rand.NewPCG(seed, 0)), nil, codeAt, surfacesAt, 2e-4, 0
+	s.blends = false
 	s.write(codeAt, make([]byte, sceneEnd-codeAt))
 	clear(s.device.drawing.replayed)
 	state := work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{64, 1, 1}, Mode: 0x1c0, VGPRs: 64}
@@ -328,6 +330,12 @@ func (s *scene) compare() {
 	}
 }
 
+// blendSteps is how far a host's blend of 8-bit channels may be from the guest's.
+// Vulkan asks for no more precision than the target has. The source, both factors
+// and both products may so be rounded, by half a step each, and the guest's result
+// is too. The six halves are not all reached at once, so they make less than three.
+const blendSteps = 2
+
 func (s *scene) near(f surface.Format, got, want [4]uint32) bool {
 	for channel := range got {
 		g, w := float64(math.Float32frombits(got[channel])), float64(math.Float32frombits(want[channel]))
@@ -335,7 +343,9 @@ func (s *scene) near(f surface.Format, got, want [4]uint32) bool {
 		step := 0.0
 		switch f.Number() {
 		case surface.Unorm:
-			step = 1 / float64(int(1)<<width-1)
+			if step = 1 / float64(int(1)<<width-1); s.blends && width == 8 {
+				step *= blendSteps
+			}
 		case surface.Snorm, surface.SRGB:
 			step = 2.5 / float64(int(1)<<width-1)
 		case surface.Float:

@@ -195,6 +195,8 @@ func (r *drawRun) checkFragment(f *graphics.Fragment) error {
 	switch {
 	case f.HelpersStore:
 		return r.unsupported(placeOf(&r.Pixel), "stores from helper lanes")
+	case f.ReadsOtherSamples:
+		return r.unsupported(placeOf(&r.Pixel), "per-sample shading that reads the coverage of other samples")
 	case f.ReadsPosition && f.PositionAt == work.AtCentroid:
 		return r.unsupported(placeOf(&r.Pixel), "a pixel's position at its centroid")
 	case r.pixel.module.Lowering != spirv.LaneLocal && subgroup > min(r.Pixel.State.Wave, q.host.Subgroup):

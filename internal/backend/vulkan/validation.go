@@ -69,8 +69,9 @@ func (v *validator) listen(in *instance) error {
 	validators.Store(uintptr(unsafe.Pointer(v)), v)
 	return in.CreateDebugUtilsMessengerEXT(in.handle, vk.DebugUtilsMessengerCreateInfoEXT{
 		MessageSeverity: vk.DebugUtilsMessageSeverityWarningBitEXT | vk.DebugUtilsMessageSeverityErrorBitEXT,
-		// General messages are the loader's, about other drivers.
-		MessageType:     vk.DebugUtilsMessageTypeValidationBitEXT | vk.DebugUtilsMessageTypePerformanceBitEXT,
+		// General messages are the loader's, about other drivers. Those on
+		// performance would have targets leave the general layout for each copy.
+		MessageType:     vk.DebugUtilsMessageTypeValidationBitEXT,
 		PfnUserCallback: validationCallback(),
 		PUserData:       unsafe.Pointer(v),
 	}.Tagged(), nil, &v.messenger)
