@@ -17,34 +17,11 @@ func (r *asFragment) ownCoverage(and ir.Value) ir.Value {
 		for sample := uint32(0); own && sample < r.Samples; sample++ {
 			own = w.bits(mask, sample, maxMaskDepth).maybe&^(1<<sample)&(1<<r.Samples-1) == 0
 		}
-		if !own {
-			continue
+		if own {
+			return w.orElse(&r.Builder, r.And(r.laneInput(ownCoverage), mask), and)
 		}
-		masked := r.And(r.laneInput(ownCoverage), mask)
-		if w.exec == 0 {
-			return masked
-		}
-		return r.Select(w.exec, masked, and)
 	}
 	return and
-}
-
-// underExec looks through vector writes, for the lanes that one EXEC lets make them all.
-type underExec struct {
-	*ir.Func
-	exec ir.Value
-}
-
-func (w *underExec) written(v ir.Value) ir.Value {
-	for w.Op(v) == ir.Select && (w.exec == 0 || w.exec == w.Arg(v, 0)) {
-		w.exec, v = w.Arg(v, 0), w.Arg(v, 1)
-	}
-	return v
-}
-
-func (w *underExec) isInput(v ir.Value, in work.Input) bool {
-	v = w.written(v)
-	return w.Op(v) == ir.LaneInput && work.Input(w.Nodes[v].Imm) == in
 }
 
 // wordBits are those that a word surely has, and those that it may have.

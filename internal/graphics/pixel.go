@@ -86,6 +86,8 @@ func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
 		}
 	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.FMA32Routine:
 		return r.interpolation(r.Copy(v, args))
+	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.F16ToF32Routine:
+		return r.throughHalf(r.Copy(v, args))
 	case n.Op == ir.And && r.PerSample:
 		return r.ownCoverage(r.Copy(v, args))
 	case n.Op == ir.LaneBit && r.isLiveQuads(args[0]):
@@ -146,10 +148,7 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	default:
 		return second
 	}
-	if w.exec == 0 {
-		return value
-	}
-	return r.Select(w.exec, value, second)
+	return w.orElse(&r.Builder, value, second)
 }
 
 // isLiveQuads reports whether a mask is what s_wqm makes of the first EXEC.

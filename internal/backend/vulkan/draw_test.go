@@ -380,6 +380,18 @@ func TestDrawPixelPrograms(t *testing.T) {
 			s.program(&s.Pixel, source+exportV8)
 			s.draw(s.triangles()...)
 		},
+		"halves": func(s *scene) {
+			s.inputs(work.HasPerspectiveCenter | work.HasPixel)
+			s.Pixel.State.Colors[0], s.tolerance = work.ExportHalves, 0
+			s.program(&s.Pixel, `v_mul_lo_u32 v8, 0x9e3779b1, v2
+				v_and_b32 v8, 0xbfffffff, v8
+				v_or_b32 v9, 0x30000000, v8
+				v_add_nc_u32 v10, 0x0a000000, v9
+				v_cvt_pkrtz_f16_f32 v4, v8, v9
+				v_cvt_pkrtz_f16_f32 v5, v10, 1.0
+				exp mrt0 v4, v4, v5, v5 done compr vm`)
+			s.draw(s.triangles()...)
+		},
 		"neighbours": func(s *scene) {
 			s.inputs(work.HasLinearCenter)
 			s.program(&s.Pixel, wholeQuads+interpolating(0, 8)+derivative)

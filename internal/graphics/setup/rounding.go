@@ -34,3 +34,22 @@ func withSignOf(x, magnitude float32) float32 {
 	}
 	return magnitude
 }
+
+// ThroughHalf returns a float's bits after it is cut toward zero to 16 bits, with
+// denormals, and widened again. Most colours are exported so.
+//
+//wavelift:routine
+func ThroughHalf(x uint32) uint32 {
+	const sign, infinity, quiet, greatest, least = 1 << 31, 0x7f80_0000, 1 << 22, 0x477f_e000, 0x3380_0000
+	magnitude := x &^ sign
+	kept := magnitude & (^uint32(0) << ((126 - min(magnitude>>23, 113)) & 31))
+	switch {
+	case magnitude < least:
+		kept = 0
+	case magnitude < infinity:
+		kept = min(kept, greatest)
+	case magnitude > infinity:
+		kept |= quiet
+	}
+	return x&sign | kept
+}

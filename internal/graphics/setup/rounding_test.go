@@ -1,6 +1,10 @@
 package setup
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/wavelift/wavelift/internal/softfloat"
+)
 
 // A PS5 stores 0.25, 0.5 and 0.75 as 0x40, 0x80 and 0xbf.
 func TestRounding(t *testing.T) {
@@ -12,6 +16,18 @@ func TestRounding(t *testing.T) {
 		}
 		if got := ClearOfTies(c.x, c.steps); got != c.clear/c.steps {
 			t.Errorf("%v is blended as step %v, want %v", c.x, got*c.steps, c.clear)
+		}
+	}
+}
+
+func TestThroughHalfIsBothConversions(t *testing.T) {
+	for high := range uint32(1 << 20) {
+		for _, x := range []uint32{high << 12, high<<12 | 0xfff} {
+			for _, mode := range []uint32{0xc0, 0x3f0, 1<<23 | 0x1cf} {
+				if got, want := ThroughHalf(x), softfloat.F16ToF32(softfloat.F32ToF16RTZ(x, mode), softfloat.DefaultMode); got != want {
+					t.Fatalf("%#x in mode %#x gives %#x, want %#x", x, mode, got, want)
+				}
+			}
 		}
 	}
 }

@@ -37,6 +37,7 @@ var Routines = []*routine.Routine{
 	VertexIDRoutine,
 	QuantiseRoutine,
 	ClearOfTiesRoutine,
+	ThroughHalfRoutine,
 	ParameterRoutine,
 	TermsRoutine,
 	InterpolateRoutine,
@@ -146,6 +147,27 @@ var ClearOfTiesRoutine = &routine.Routine{
 			p1 = math.Float32frombits(uint32(ins[1][lane]))
 			r0 := ClearOfTies(p0, p1)
 			outs[0][lane] = uint64(math.Float32bits(r0))
+		}
+	},
+}
+
+// ThroughHalfRoutine describes ThroughHalf.
+var ThroughHalfRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "ThroughHalf",
+	Params:  []routine.Kind{routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[1][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			r0 := ThroughHalf(p0)
+			outs[0][lane] = uint64(r0)
 		}
 	},
 }
