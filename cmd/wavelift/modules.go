@@ -5,17 +5,17 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/shader"
@@ -60,13 +60,14 @@ func (f *translateFlags) write(ctx context.Context, tasks []*task) (err error) {
 			os.Remove(f.folder)
 		}
 	}()
-	debug.SetGCPercent(400) // nearly all that a translation allocates dies with it
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; int(i) < len(tasks) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				tasks[i].err = f.run(tasks[i])
+				t := tasks[i]
+				t.err = f.run(t)
+				t.translate, t.image = nil, nil // so that a library's objects go as they are done
 			}
 		})
 	}
@@ -106,24 +107,16 @@ func (f *translateFlags) run(t *task) error {
 		return err
 	}
 	t.summary = fmt.Sprintf("wave%d, %s", m.Wave, m.Lowering)
-	description := struct {
-		SPIRV string `json:"spirv"`
-		Image string `json:"code_image,omitempty"`
-		*shader.Module
-	}{SPIRV: t.stem + ".spv", Module: m}
-	files := map[string][]byte{}
+	description := moduleFile{SPIRV: t.stem + ".spv", Module: m}
+	// SPIR-V may be in either byte order.
+	files := map[string][]byte{description.SPIRV: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(m.SPIRV))), 4*len(m.SPIRV))}
 	if m.CodeAddress != 0 {
 		var image []byte
 		if description.Image, image = t.image(m.CodeAddress); image != nil {
 			files[description.Image] = image
 		}
 	}
-	var text bytes.Buffer
-	if err := printJSON(&text, description); err != nil {
-		return err
-	}
-	files[t.stem+".json"] = text.Bytes()
-	if files[description.SPIRV], err = binary.Append(nil, binary.LittleEndian, m.SPIRV); err != nil {
+	if files[t.stem+".json"], err = description.text(); err != nil {
 		return err
 	}
 	for name, data := range files {
@@ -137,4 +130,35 @@ func (f *translateFlags) run(t *task) error {
 		}
 	}
 	return nil
+}
+
+// moduleFile is the JSON beside a module.
+type moduleFile struct {
+	SPIRV string `json:"spirv"`
+	Image string `json:"code_image,omitempty"`
+	*shader.Module
+	Stops struct{} `json:"stops,omitzero"` // hides the module's, which text writes
+}
+
+// text gives each stop one line, since a module may have thousands.
+func (f *moduleFile) text() ([]byte, error) {
+	var text bytes.Buffer
+	text.Grow(4096 + 128*len(f.Module.Stops))
+	if err := printJSON(&text, f); err != nil {
+		return nil, err
+	}
+	text.Truncate(text.Len() - len("\n}\n"))
+	text.WriteString(",\n  \"stops\": [")
+	encoder, separator := json.NewEncoder(&text), ""
+	encoder.SetEscapeHTML(false)
+	for i := range f.Module.Stops {
+		text.WriteString(separator + "\n    ")
+		if err := encoder.Encode(&f.Module.Stops[i]); err != nil {
+			return nil, err
+		}
+		text.Truncate(text.Len() - len("\n"))
+		separator = ","
+	}
+	text.WriteString("\n  ]\n}\n")
+	return text.Bytes(), nil
 }

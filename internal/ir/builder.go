@@ -14,23 +14,26 @@ type Builder struct {
 	Block BlockID
 	At    Offset
 
-	// subtrees places the blocks in the dominator tree. It is nil while the
-	// graph is unfinished; then values are shared only within a block.
-	subtrees  []subtree
+	// Since, if set, is a value from which on all are in blocks that dominate
+	// the current one. It serves while the graph is unfinished.
+	Since Value
+
+	subtrees  []subtree // by block, if the dominator tree is known
 	shared    valueTable
+	users     []users // by value
 	arguments []Value // scratch
 }
 
 // NewBuilder returns a builder at f's first block. It knows no value to reuse.
 func NewBuilder(f *Func) *Builder { return &Builder{Func: f} }
 
-// Expect makes room to share so many values.
-func (b *Builder) Expect(values int) { b.shared.reserve(b.Arena, values) }
-
 // Available reports whether v may be used at the end of the current block.
 func (b *Builder) Available(v Value) bool {
 	home := b.Nodes[v].Block
-	return home == b.Block || home == NoBlock || b.subtrees != nil && b.subtrees[home].holds(b.subtrees[b.Block])
+	if b.subtrees == nil {
+		return home == b.Block || home == NoBlock || b.Since != 0 && v >= b.Since
+	}
+	return home == NoBlock || b.subtrees[home].holds(b.subtrees[b.Block])
 }
 
 // Const returns the constant with the low bits of bits.
@@ -53,52 +56,11 @@ func (b *Builder) Value(op Op, t Type, imm uint64, args ...Value) Value {
 		return b.skipped(op, t, args)
 	case flags&ordered != 0:
 		return b.emit(op, t, imm, args)
-	case len(args) > keyArgs:
-		return b.longCall(t, imm, args)
 	}
-	i := b.shared.entry(b.Arena, KeyOf(op, t, imm, args...))
-	v := b.shared.entries[i].value
-	if v == 0 || !b.Available(v) {
-		if v = b.simplify(op, t, imm, args); v == 0 {
-			v = b.emit(op, t, imm, args)
-		}
-		b.shared.entries[i].value = v
-	}
-	return v
-}
-
-// Recall returns the value remembered under k if it is available here, or 0.
-func (b *Builder) Recall(k Key) Value {
-	i := b.shared.entry(b.Arena, k)
-	if v := b.shared.entries[i].value; v != 0 && b.Available(v) {
+	if v := b.simplify(op, t, imm, args); v != 0 {
 		return v
 	}
-	return 0
-}
-
-// Remember records that v computes k, so that Value gives it from now on.
-func (b *Builder) Remember(k Key, v Value) {
-	i := b.shared.entry(b.Arena, k)
-	b.shared.entries[i].value = v
-}
-
-// longCall shares a call with more arguments than a Key holds, under a digest
-// of the rest.
-func (b *Builder) longCall(t Type, imm uint64, args []Value) Value {
-	if v := b.foldCall(t, imm, args); v != 0 {
-		return v
-	}
-	var digest Value
-	for _, arg := range args[keyArgs-1:] {
-		digest = digest*0x01000193 + arg
-	}
-	k := KeyOf(Call, t, imm, args[0], args[1], args[2], digest)
-	v := b.Recall(k)
-	if v == 0 || !slices.Equal(b.Args(v), args) {
-		v = b.emit(Call, t, imm, args)
-		b.Remember(k, v)
-	}
-	return v
+	return b.share(op, t, imm, args)
 }
 
 // goesLast orders the arguments of a commutative operation: constants last.

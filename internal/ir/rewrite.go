@@ -19,7 +19,7 @@ type Rewriter struct {
 	// Again reports that another copy may simplify more.
 	Again bool
 
-	same       []Value   // for each old phi, the old value that it always equals
+	same       []Value   // by old value: what it always equals, which is itself unless it is a redundant phi
 	copies     []Value   // by old value
 	blocks     []BlockID // the new block of each old one
 	first      []BlockID // the first old block of each new one
@@ -44,7 +44,6 @@ func NewRewriter(f *Func) *Rewriter {
 	}
 	count += count/2 + 32 // room for constants and for what the pass adds
 	r.Func = newFunc(f.Tables, f.Wave, a, count)
-	r.Expect(count)
 	blocks := len(f.Blocks)
 	r.Blocks, r.subtrees = arena.Room[Block](a, blocks), arena.Room[subtree](a, blocks)
 	r.first, r.last = arena.Room[BlockID](a, blocks), arena.Room[BlockID](a, blocks)
@@ -81,7 +80,7 @@ func (r *Rewriter) New(v Value) Value {
 func (r *Rewriter) firstUse(v Value) Value {
 	if n := &r.Old.Nodes[v]; n.Op == Const {
 		r.copies[v] = r.Const(n.Type, n.Imm)
-	} else if r.same[v] != 0 {
+	} else if r.same[v] != v {
 		r.copies[v] = r.New(r.same[v])
 	}
 	return r.copies[v]
@@ -155,7 +154,7 @@ func (r *Rewriter) enter(b BlockID) bool {
 	}
 	r.loops = arena.Append(r.Arena, r.loops, b)
 	for _, phi := range old.Phis {
-		if r.same[phi] == 0 {
+		if r.same[phi] == phi {
 			r.copies[phi] = r.NewPhi(r.Block, r.Old.Type(phi), r.Old.Varying(phi))
 		}
 	}
@@ -173,7 +172,7 @@ func (r *Rewriter) eachPhi(b BlockID, do func(phi Value, args []Value)) {
 	r.stack = arena.Grow(r.Arena, r.stack[:0], len(edges))
 	args := r.stack[:len(edges)]
 	for _, phi := range old.Phis {
-		if r.same[phi] == 0 {
+		if r.same[phi] == phi {
 			for i, edge := range edges {
 				args[i] = r.New(r.Old.Arg(phi, edge))
 			}
@@ -242,52 +241,4 @@ func (r *Rewriter) leave(b BlockID) {
 	for _, succ := range succs {
 		r.Link(r.Block, r.blockFor(succ))
 	}
-}
-
-// redundantPhis finds the phis that only ever pass one value around, loops of
-// phis included. It starts by taking every phi to be such a one.
-func (f *Func) redundantPhis() (same []Value, some bool) {
-	same = ByValue[Value](f)
-	const patience = 32 // rounds, after which a change is for good
-	for round, changed := 0, true; changed; round++ {
-		changed = false
-		for b := range f.Blocks {
-			for _, phi := range f.Blocks[b].Phis {
-				only := f.onlySource(phi, same)
-				if round > patience && (only != same[phi] || same[phi] == phi) {
-					only = phi
-				}
-				changed = changed || only != same[phi]
-				same[phi] = only
-			}
-		}
-	}
-	for b := range f.Blocks {
-		for _, phi := range f.Blocks[b].Phis {
-			if same[phi] == phi {
-				same[phi] = 0
-			}
-			some = some || same[phi] != 0
-		}
-	}
-	return same, some
-}
-
-// onlySource returns the one value that a phi's arguments are believed to
-// have, or else the phi.
-func (f *Func) onlySource(phi Value, same []Value) Value {
-	var only Value
-	for _, arg := range f.Args(phi) {
-		if f.Op(arg) == Phi {
-			arg = same[arg]
-		}
-		switch {
-		case arg == 0 || arg == only || arg == phi:
-		case only != 0:
-			return phi
-		default:
-			only = arg
-		}
-	}
-	return only
 }

@@ -189,11 +189,9 @@ func (b *Builder) simplifyMask(x Value, mask uint64) Value {
 	if b.possibleBits(x)&mask == 0 {
 		return b.Like(x, 0)
 	}
-	if b.Op(x) == Or {
-		for i := range 2 {
-			if b.possibleBits(b.Arg(x, i))&mask == 0 {
-				return b.Masked(b.Arg(x, 1-i), mask)
-			}
+	for i := 0; i < 2 && b.Op(x) == Or; i++ {
+		if b.possibleBits(b.Arg(x, i))&mask == 0 {
+			return b.Once(ownKey(And, mask, x), func() Value { return b.Masked(b.Arg(x, 1-i), mask) })
 		}
 	}
 	return 0
@@ -272,21 +270,27 @@ func (b *Builder) simplifyPack(low, high Value) Value {
 	switch lowOp, highOp := b.Op(low), b.Op(high); {
 	case lowOp == Low && highOp == High && b.Arg(low, 0) == b.Arg(high, 0):
 		return b.Arg(low, 0)
-	case lowOp == Select && highOp == Select && b.Arg(low, 0) == b.Arg(high, 0):
-		return b.Select(b.Arg(low, 0), b.Pack(b.Arg(low, 1), b.Arg(high, 1)), b.Pack(b.Arg(low, 2), b.Arg(high, 2)))
-	case highOp == AddCarry && b.Op(b.Arg(high, 2)) == Carry:
-		p, q := b.Arg(b.Arg(high, 2), 0), b.Arg(b.Arg(high, 2), 1)
-		if b.Add(p, q) != low {
-			return 0
-		}
-		// Either pairing gives the sum; the likelier one keeps a pointer whole.
-		r, s := b.Arg(high, 0), b.Arg(high, 1)
-		if b.affinity(p, s)+b.affinity(q, r) > b.affinity(p, r)+b.affinity(q, s) {
-			r, s = s, r
-		}
-		return b.Add(b.Pack(p, r), b.Pack(q, s))
+	case lowOp == Select && highOp == Select && b.Arg(low, 0) == b.Arg(high, 0),
+		highOp == AddCarry && b.Op(b.Arg(high, 2)) == Carry:
+		return b.Once(ownKey(Pack, 0, low, high), func() Value { return b.joinHalves(low, high) })
 	}
 	return 0
+}
+
+func (b *Builder) joinHalves(low, high Value) Value {
+	if b.Op(high) == Select {
+		return b.Select(b.Arg(low, 0), b.Pack(b.Arg(low, 1), b.Arg(high, 1)), b.Pack(b.Arg(low, 2), b.Arg(high, 2)))
+	}
+	p, q := b.Arg(b.Arg(high, 2), 0), b.Arg(b.Arg(high, 2), 1)
+	if b.Add(p, q) != low {
+		return 0
+	}
+	// Either pairing gives the sum; the likelier one keeps a pointer whole.
+	r, s := b.Arg(high, 0), b.Arg(high, 1)
+	if b.affinity(p, s)+b.affinity(q, r) > b.affinity(p, r)+b.affinity(q, s) {
+		r, s = s, r
+	}
+	return b.Add(b.Pack(p, r), b.Pack(q, s))
 }
 
 // affinity scores how likely two words are the halves of one number.
@@ -328,10 +332,14 @@ func (b *Builder) simplifyCrossLane(op Op, t Type, x, y Value) Value {
 		return b.Select(x, b.Const(t, t.Ones()), b.Const(t, 0))
 	case !b.Varying(x), op == Shuffle && b.Op(y) == Lane:
 		return x
-	case op == Any && b.Op(x) == And && !b.Varying(b.Arg(x, 0)):
-		return b.And(b.Arg(x, 0), b.Any(b.Arg(x, 1)))
-	case op == Any && b.Op(x) == And && !b.Varying(b.Arg(x, 1)):
-		return b.And(b.Arg(x, 1), b.Any(b.Arg(x, 0)))
+	case op == Any && b.Op(x) == And:
+		uniform, other := b.Arg(x, 0), b.Arg(x, 1)
+		if b.Varying(uniform) {
+			uniform, other = other, uniform
+		}
+		if !b.Varying(uniform) {
+			return b.Once(ownKey(Any, 0, x), func() Value { return b.And(uniform, b.Any(other)) })
+		}
 	case op == FirstLane && !b.Varying(y):
 		return b.Shuffle(x, b.Word(0))
 	}

@@ -35,13 +35,17 @@ func KeyOf(op Op, t Type, imm uint64, args ...Value) Key {
 	return k
 }
 
+// ownKey is the key of a simplification. No value has its type, so it is no
+// key that a pass uses.
+func ownKey(op Op, imm uint64, args ...Value) Key { return KeyOf(op, Tuple+1, imm, args...) }
+
 func (k Key) hash() uint64 {
 	high, low := bits.Mul64(k.firstPair^uint64(k.kind)<<20^0x9e3779b97f4a7c15, k.imm^k.secondPair*0x10001^0xd6e8feb86659fd93)
 	return (high ^ low) * 0x9e3779b97f4a7c15
 }
 
-// valueTable is an open-addressed map from Key to Value. Lookups are most of
-// the cost of building, and this is several times faster than a Go map.
+// valueTable is an open-addressed map from Key to Value. It is several times
+// faster than a Go map.
 type valueTable struct {
 	entries []tableEntry // the first is unused
 	slots   []uint32     // indices of entries
@@ -74,7 +78,7 @@ func (t *valueTable) slotOf(k Key) *uint32 {
 }
 
 func (t *valueTable) reserve(a *arena.Arena, count int) {
-	count = max(count, 16)
+	count = max(count, 128)
 	width := bits.Len(uint(2 * count))
 	t.entries = append(arena.Room[tableEntry](a, count), t.entries...)
 	t.slots, t.shift = arena.Make[uint32](a, 1<<width), uint8(64-width)

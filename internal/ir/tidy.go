@@ -104,18 +104,37 @@ func only(wanted []bool, list []Value) []Value {
 	return list[:kept]
 }
 
+// markVarying starts by taking what comes around a loop to be uniform, and then
+// looks again at the few values that still seem so.
 func (f *Func) markVarying() {
-	for v := range f.Nodes {
-		f.Nodes[v].Varying = false
-	}
-	f.Fixpoint(func(v Value) bool {
-		n := &f.Nodes[v]
-		if n.Varying {
-			return false
+	uniform, loops := arena.Room[Value](f.Arena, len(f.Nodes)), false
+	for b := range f.Blocks {
+		block := &f.Blocks[b]
+		loops = loops || f.HasBackEdge(BlockID(b))
+		for _, phi := range block.Phis {
+			varying := false
+			for i, arg := range f.Args(phi) {
+				varying = varying || block.Preds[i] < BlockID(b) && f.Varying(arg)
+			}
+			if f.Nodes[phi].Varying = varying; loops && !varying {
+				uniform = append(uniform, phi)
+			}
 		}
-		n.Varying = f.varies(n)
-		return n.Varying
-	})
+		for _, v := range block.Values {
+			n := &f.Nodes[v]
+			if n.Varying = f.varies(n); loops && !n.Varying {
+				uniform = append(uniform, v)
+			}
+		}
+	}
+	for count := 0; count != len(uniform); {
+		count = len(uniform)
+		uniform = slices.DeleteFunc(uniform, func(v Value) bool {
+			n := &f.Nodes[v]
+			n.Varying = f.varies(n)
+			return n.Varying
+		})
+	}
 }
 
 // Fixpoint calls update on every value in order, again and again, until it

@@ -35,7 +35,8 @@ type spot struct {
 // flow is the state of the control-flow graph being built.
 type flow struct {
 	frame  *frame
-	ended  bool // the current block has its successors
+	ended  bool       // the current block has its successors
+	goesOn ir.BlockID // if not 0, the one of them that continues the run
 	blocks map[spot]ir.BlockID
 	queue  []spot
 	jumps  []indirectJump
@@ -121,13 +122,12 @@ func (l *lifter) pointer(at ir.Offset) ir.Value {
 
 // program lifts all that the entry leads to, or gives up and returns nil.
 func (l *lifter) program() *ir.Func {
-	l.Expect(cap(l.Nodes) * 2 / 3)
 	l.NewBlock()
 	l.launch()
 	l.Link(0, l.blockAt(spot{&frame{link: isa.Null}, 0}))
-	l.closeBlock()
+	l.endRun()
 	for i := 0; i < len(l.queue); i++ {
-		if l.liftBlock(l.queue[i]); l.outgrown {
+		if l.liftRun(l.queue[i]); l.outgrown {
 			l.oneFrame = true
 			return nil
 		}
@@ -151,8 +151,9 @@ func (l *lifter) blockAt(s spot) ir.BlockID {
 	return block
 }
 
-func (l *lifter) liftBlock(start spot) {
-	l.Block, l.frame, l.ended = l.blocks[start], start.frame, false
+func (l *lifter) liftRun(start spot) {
+	l.beginRun(l.blocks[start])
+	l.frame, l.ended = start.frame, false
 	for at := start.at; !l.ended; at = l.next() {
 		d := l.code.decodedAt(at)
 		if at != start.at && d.leader {
@@ -167,8 +168,12 @@ func (l *lifter) liftBlock(start spot) {
 		}
 		l.instruction(&d.Inst)
 		l.Blocks[l.Block].Weight += slowness[d.Encoding]
+		if l.goesOn != 0 {
+			l.closeBlock()
+			l.Block, l.goesOn, l.ended = l.goesOn, 0, false
+		}
 	}
-	l.closeBlock()
+	l.endRun()
 }
 
 func (l *lifter) branch(taken ir.Value) {
@@ -177,11 +182,21 @@ func (l *lifter) branch(taken ir.Value) {
 		l.Link(l.Block, l.blockAt(spot{l.frame, l.branchTarget()}))
 	}
 	if l.IsConst(taken, 0) || !l.IsConst(taken, 1) && l.in.Imm != 0 {
-		l.Link(l.Block, l.blockAt(spot{l.frame, l.next()}))
+		l.Link(l.Block, l.fallThrough())
 	}
 	if block := &l.Blocks[l.Block]; len(block.Succs) == 2 {
 		block.Cond = taken
 	}
+}
+
+// fallThrough returns the block after a branch. Should an indirect jump turn out
+// to go there too, it gets a copy.
+func (l *lifter) fallThrough() ir.BlockID {
+	if next := l.code.decodedAt(l.next()); next == nil || next.leader {
+		return l.blockAt(spot{l.frame, l.next()})
+	}
+	l.goesOn = l.NewBlock()
+	return l.goesOn
 }
 
 func (l *lifter) jumpTo(target ir.Value, call bool) {

@@ -31,7 +31,7 @@ func (l *lifter) beginProbes() (finish func()) {
 			return
 		}
 		for _, r := range l.touched {
-			if phis := l.pending[r]; before[r] == 0 && len(phis) > 0 && l.Nodes[phis[len(phis)-1]].Block == l.Block {
+			if phis := l.pending[r]; before[r] == 0 && len(phis) > 0 && l.Nodes[phis[len(phis)-1]].Block == l.head {
 				before[r] = phis[len(phis)-1] // this instruction was the first to read it
 			}
 			if l.current[r] != before[r] {

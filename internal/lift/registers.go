@@ -22,14 +22,18 @@ const (
 	registerCount = isa.V0 + 256
 )
 
-// registers builds SSA form. A register that is read before the block writes
-// it gets a phi, which is given its arguments once the graph is complete.
+// registers builds SSA form, a run of blocks at a time: all but the first are
+// entered from the one before alone. A register that is read before the run
+// writes it gets a phi, which is given its arguments once the graph is complete.
 type registers struct {
-	current [registerCount]ir.Value
-	touched []isa.Reg
-	atEnd   [registerCount][]blockValue // in the blocks that touch each
-	pending [registerCount][]ir.Value   // phis
-	active  ir.Value                    // EXEC as a boolean, or 0 if it has changed
+	head      ir.BlockID // of the run
+	current   [registerCount]ir.Value
+	touched   []isa.Reg // in the run
+	written   []isa.Reg // in the block
+	isWritten [registerCount]bool
+	atEnd     [registerCount][]blockValue // in the blocks that touch each; the last entry for a block holds
+	pending   [registerCount][]ir.Value   // phis
+	active    ir.Value                    // EXEC as a boolean, or 0 if it has changed
 }
 
 type blockValue struct {
@@ -42,7 +46,7 @@ func (l *lifter) get(r isa.Reg) ir.Value {
 		return l.Word(0)
 	}
 	if l.current[r] == 0 {
-		l.set(r, l.atStart(l.Block, r))
+		l.readAtHead(r)
 	}
 	return l.current[r]
 }
@@ -53,6 +57,9 @@ func (l *lifter) set(r isa.Reg, v ir.Value) {
 	}
 	if l.current[r] == 0 {
 		l.touched = append(l.touched, r)
+	}
+	if !l.isWritten[r] {
+		l.isWritten[r], l.written = true, append(l.written, r)
 	}
 	if r == isa.ExecLo || r == isa.ExecHi {
 		l.active = 0
@@ -67,13 +74,14 @@ func typeOf(r isa.Reg) ir.Type {
 	return ir.I32
 }
 
-func (l *lifter) atStart(block ir.BlockID, r isa.Reg) ir.Value {
-	if block == 0 {
-		return l.Const(typeOf(r), 0)
+func (l *lifter) readAtHead(r isa.Reg) {
+	if l.head == 0 {
+		l.set(r, l.Const(typeOf(r), 0))
+		return
 	}
-	phi := l.NewPhi(block, typeOf(r), r >= isa.V0)
-	l.pending[r] = arena.Append(l.Arena, l.pending[r], phi)
-	return phi
+	phi := l.NewPhi(l.head, typeOf(r), r >= isa.V0)
+	l.current[r], l.touched = phi, append(l.touched, r)
+	l.pending[r], l.atEnd[r] = arena.Append(l.Arena, l.pending[r], phi), arena.Append(l.Arena, l.atEnd[r], blockValue{l.head, phi})
 }
 
 // atLaunch returns what the launch put in a register, or 0.
@@ -86,10 +94,22 @@ func (l *lifter) atLaunch(r isa.Reg) ir.Value {
 
 // closeBlock records what the current block leaves in the registers.
 func (l *lifter) closeBlock() {
-	for _, r := range l.touched {
-		l.atEnd[r], l.current[r] = arena.Append(l.Arena, l.atEnd[r], blockValue{l.Block, l.current[r]}), 0
+	for _, r := range l.written {
+		l.atEnd[r], l.isWritten[r] = arena.Append(l.Arena, l.atEnd[r], blockValue{l.Block, l.current[r]}), false
 	}
-	l.touched, l.active = l.touched[:0], 0
+	l.written = l.written[:0]
+}
+
+func (l *lifter) beginRun(head ir.BlockID) {
+	l.head, l.Block, l.Since = head, head, ir.Value(len(l.Nodes))
+}
+
+func (l *lifter) endRun() {
+	l.closeBlock()
+	for _, r := range l.touched {
+		l.current[r] = 0
+	}
+	l.touched, l.active, l.Since = l.touched[:0], 0, 0
 }
 
 // connectPhis takes one register at a time. A block that does not touch it gets

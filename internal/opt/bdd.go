@@ -35,7 +35,7 @@ type conjunction struct{ a, b, result formula }
 // The work of one operation is bounded, which keeps the passes linear.
 const (
 	andFuel    = 48
-	narrowFuel = 12
+	narrowFuel = 8
 )
 
 const cacheSize = 1024

@@ -43,26 +43,21 @@ func (m maskSplitter) low(v ir.Value) ir.Value {
 	if sources == nil {
 		return m.Low(v)
 	}
-	key := ir.KeyOf(ir.Low, ir.I32, 1, v)
-	half := m.Recall(key)
-	switch {
-	case half != 0:
-	case m.Op(v) == ir.Select:
-		half = m.Select(m.Arg(v, 0), m.low(sources[0]), m.low(sources[1]))
-	case m.Op(v) == ir.Shl:
-		half = m.Shl(m.low(sources[0]), m.Arg(v, 1))
-	default:
-		half = m.Binary(m.Op(v), m.low(sources[0]), m.low(sources[1]))
-	}
-	m.Remember(key, half)
-	return half
+	return m.Once(ir.KeyOf(ir.Low, ir.I32, 0, v), func() ir.Value {
+		switch m.Op(v) {
+		case ir.Select:
+			return m.Select(m.Arg(v, 0), m.low(sources[0]), m.low(sources[1]))
+		case ir.Shl:
+			return m.Shl(m.low(sources[0]), m.Arg(v, 1))
+		}
+		return m.Binary(m.Op(v), m.low(sources[0]), m.low(sources[1]))
+	})
 }
 
 // pack makes one phi of a pair that carries the halves of a number.
 func (m maskSplitter) pack(low, high ir.Value) ir.Value {
 	if m.Op(low) == ir.Phi && m.Op(high) == ir.Phi && m.Nodes[low].Block == m.Nodes[high].Block {
-		// The Imm keeps this apart from the plain Pack that the builder remembers.
-		key := ir.KeyOf(ir.Pack, ir.I64, 1, low, high)
+		key := ir.KeyOf(ir.Pack, ir.I64, 0, low, high)
 		return throughPhi(m.Rewriter, key, low, ir.I64, m.Varying(low) || m.Varying(high), func(pred ir.BlockID) ir.Value {
 			return m.pack(m.EdgeArg(low, pred), m.EdgeArg(high, pred))
 		})
@@ -83,15 +78,11 @@ func (m maskSplitter) repack(v ir.Value) ir.Value {
 	if op != ir.Add && op != ir.Select || m.Type(v) != ir.I64 {
 		return v
 	}
-	key := ir.KeyOf(ir.Pack, ir.I64, 1, v)
-	joined := m.Recall(key)
-	if joined == 0 {
+	return m.Once(ir.KeyOf(ir.Pack, ir.I64, 0, v), func() ir.Value {
 		var args [3]ir.Value
 		for i, arg := range m.Args(v) {
 			args[i] = m.repack(arg)
 		}
-		joined = m.Value(op, ir.I64, 0, args[:len(m.Args(v))]...)
-		m.Remember(key, joined)
-	}
-	return joined
+		return m.Value(op, ir.I64, 0, args[:len(m.Args(v))]...)
+	})
 }

@@ -61,23 +61,22 @@ type maskSplitter struct{ *ir.Rewriter }
 
 // bit returns this lane's bit of a mask.
 func (m maskSplitter) bit(mask ir.Value) ir.Value {
-	key := ir.KeyOf(ir.LaneBit, ir.Bool, 0, mask)
-	v := m.Recall(key)
-	if v != 0 {
-		return v
-	}
-	switch op, args := m.Op(mask), m.Args(mask); op {
-	case ir.And, ir.Or, ir.Xor:
-		v = m.Binary(op, m.bit(args[0]), m.bit(args[1]))
-	case ir.Not:
-		v = m.Not(m.bit(args[0]))
-	case ir.Select:
-		v = m.Select(args[0], m.bit(args[1]), m.bit(args[2]))
-	case ir.Phi:
-		return throughPhi(m.Rewriter, key, mask, ir.Bool, true, func(pred ir.BlockID) ir.Value { return m.bit(m.EdgeArg(mask, pred)) })
-	default:
+	op := m.Op(mask)
+	if !isConnective(op) && op != ir.Select && op != ir.Phi {
 		return m.LaneBit(mask)
 	}
-	m.Remember(key, v)
-	return v
+	key := ir.KeyOf(ir.LaneBit, ir.Bool, 0, mask)
+	if op == ir.Phi {
+		return throughPhi(m.Rewriter, key, mask, ir.Bool, true, func(pred ir.BlockID) ir.Value { return m.bit(m.EdgeArg(mask, pred)) })
+	}
+	return m.Once(key, func() ir.Value {
+		switch args := m.Args(mask); op {
+		case ir.Not:
+			return m.Not(m.bit(args[0]))
+		case ir.Select:
+			return m.Select(args[0], m.bit(args[1]), m.bit(args[2]))
+		default:
+			return m.Binary(op, m.bit(args[0]), m.bit(args[1]))
+		}
+	})
 }

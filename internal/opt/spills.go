@@ -51,10 +51,5 @@ func inLane(r *ir.Rewriter, v, lane ir.Value) ir.Value {
 
 // throughPhi computes k, a function of a phi, as a phi of what it is along each edge.
 func throughPhi(r *ir.Rewriter, k ir.Key, phi ir.Value, t ir.Type, varying bool, along func(pred ir.BlockID) ir.Value) ir.Value {
-	v := r.Recall(k)
-	if v == 0 {
-		v = r.NewMerge(r.Nodes[phi].Block, t, varying, along)
-		r.Remember(k, v)
-	}
-	return v
+	return r.Once(k, func() ir.Value { return r.NewMerge(r.Nodes[phi].Block, t, varying, along) })
 }

@@ -93,8 +93,7 @@ func (e *emitter) stop(cond, site, value spv.ID) {
 	if cond == e.m.Truth(false) {
 		return
 	}
-	type key struct{}
-	note := e.helper(key{}, e.void, []spv.ID{e.boolean, e.u32, e.u64}, func(args []spv.ID) spv.ID {
+	note := e.helper(helperKey{purpose: notesStop}, e.void, []spv.ID{e.boolean, e.u32, e.u64}, func(args []spv.ID) spv.ID {
 		cond, site, value := args[0], args[1], args[2]
 		earlier := e.op(spv.OpLoad, e.stopSite)
 		first := e.and(cond, e.test(spv.OpIEqual, earlier, e.word(0)))

@@ -13,9 +13,9 @@ const denormalUnit = 0x1p-97
 // denormal and a product is exact. It takes floats, or if denormals must be
 // converted by hand, their bits. It returns bits.
 func (f floats) inDoubles(kind nativeKind, byHand bool, operands []spv.ID) spv.ID {
-	type key struct {
-		kind   nativeKind
-		byHand bool
+	key := helperKey{computesInDoubles, uint64(kind)}
+	if byHand {
+		key.purpose = computesByHand
 	}
 	m, double := f.m, f.m.Float(64)
 	params := make([]spv.ID, len(operands))
@@ -25,7 +25,7 @@ func (f floats) inDoubles(kind nativeKind, byHand bool, operands []spv.ID) spv.I
 		}
 	}
 	exact := func(op spv.Op, x, y spv.ID) spv.ID { return f.f.Exact(op, double, x, y) }
-	helper := f.helper(key{kind, byHand}, f.u32, params, func(args []spv.ID) spv.ID {
+	helper := f.helper(key, f.u32, params, func(args []spv.ID) spv.ID {
 		x := make([]spv.ID, len(args))
 		for i, arg := range args {
 			if !byHand {

@@ -33,10 +33,12 @@ func (e *emitter) inSpanTable(t spv.ID, path ...spv.ID) spv.ID {
 // lookUp returns where the device has some guest bytes, or if they are not all
 // mapped, some that may be read instead. A store marks its span.
 func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mapped spv.ID) {
-	type key struct{ storing bool }
-	m := e.m
+	m, key := e.m, helperKey{purpose: looksUp}
+	if storing {
+		key.purpose = looksUpToStore
+	}
 	result := m.Struct(e.u64, e.boolean)
-	search := e.helper(key{storing}, result, []spv.ID{e.u64, e.u64}, func(args []spv.ID) spv.ID {
+	search := e.helper(key, result, []spv.ID{e.u64, e.u64}, func(args []spv.ID) spv.ID {
 		address, size := args[0], args[1]
 		index, entry := e.findSpan(address)
 		part := func(i spv.ID) spv.ID { return e.long(spv.OpCompositeExtract, entry, i) }

@@ -49,16 +49,11 @@ func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.
 	return e.when(e.and(mapped, allowed), types, otherwise, func() []spv.ID { return atomic(device) })
 }
 
-// A program has many accesses of few shapes, so each shape is a function. It
-// takes the guest's pointer, and the site at which to stop.
-type (
-	loadShape  ir.Access
-	storeShape ir.Access
-)
-
+// loadGlobal calls a function for each shape of access, of which a program has
+// few. It takes the guest's pointer, and the site at which to stop.
 func (e *emitter) loadGlobal(a ir.Access, pointer spv.ID) []spv.ID {
 	t := e.dwordsType(a.Dwords())
-	load := e.helper(loadShape(a), t, []spv.ID{e.u64, e.u32}, func(args []spv.ID) spv.ID {
+	load := e.helper(helperKey{loadsGlobal, a.Imm()}, t, []spv.ID{e.u64, e.u32}, func(args []spv.ID) spv.ID {
 		device, _ := e.translate(args[0], int(a.Bytes), false, args[1])
 		return e.gather(e.load(a, device))
 	})
@@ -67,7 +62,7 @@ func (e *emitter) loadGlobal(a ir.Access, pointer spv.ID) []spv.ID {
 
 func (e *emitter) storeGlobal(a ir.Access, pointer spv.ID, data []spv.ID) {
 	params := []spv.ID{e.u64, e.u32, e.u32, e.u32, e.u32, e.u32}[:2+len(data)]
-	store := e.helper(storeShape(a), e.void, params, func(args []spv.ID) spv.ID {
+	store := e.helper(helperKey{storesGlobal, a.Imm()}, e.void, params, func(args []spv.ID) spv.ID {
 		device, mapped := e.translate(args[0], int(a.Bytes), true, args[1])
 		e.f.If(mapped, func() { e.store(a, device, args[2:]) }, nil)
 		return 0

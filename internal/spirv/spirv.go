@@ -91,14 +91,14 @@ type emitter struct {
 	local
 	flow
 	run
-	helpers map[any]*spv.Function
+	helpers map[helperKey]*spv.Function
 }
 
 // Emit writes a program. The error is an *opt.Unsupported if the host cannot run it.
 func Emit(p *opt.Program, o Options) (*Module, error) {
 	m := spv.New()
 	m.Arena = p.Arena
-	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[any]*spv.Function{},
+	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[helperKey]*spv.Function{},
 		void: m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
 	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
 	e.chooseLowering(p.LaneLocal)
@@ -163,8 +163,26 @@ func (e *emitter) refuse(what string) {
 	e.err = cmp.Or[error](e.err, &opt.Unsupported{What: what + " is not supported", At: e.at})
 }
 
+// helperKey names a function of the emitter's own.
+type helperKey struct {
+	purpose purpose
+	variant uint64
+}
+
+type purpose uint64
+
+const (
+	notesStop purpose = iota
+	looksUp
+	looksUpToStore
+	loadsGlobal
+	storesGlobal
+	computesInDoubles
+	computesByHand
+)
+
 // helper returns a function that is written once for each key.
-func (e *emitter) helper(key any, result spv.ID, params []spv.ID, write func(args []spv.ID) spv.ID) *spv.Function {
+func (e *emitter) helper(key helperKey, result spv.ID, params []spv.ID, write func(args []spv.ID) spv.ID) *spv.Function {
 	f := e.helpers[key]
 	if f == nil {
 		f = e.m.Function(result, params...)

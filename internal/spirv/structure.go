@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/ir"
 )
 
@@ -32,6 +33,10 @@ type piece struct {
 	loop   *loop // the innermost
 	header bool  // of that loop
 	named  bool  // edges into it set "next"
+
+	// These serve the search for one loop's inner ones.
+	number, within int  // in Tarjan's order; the edges into it from its own cycle
+	backward       bool // one of those comes from a later piece
 
 	// What it defines can be used by the statements from..to, without a variable.
 	from, to int32
@@ -72,6 +77,7 @@ type statement struct {
 }
 
 type layout struct {
+	arena  *arena.Arena
 	pieces []piece
 	first  []pieceID // of each block
 	ended  pieceID   // where waves wait for the rest of the group, or -1
@@ -81,11 +87,11 @@ type layout struct {
 // plan lays f out. With uneven barriers, each wave runs to its next barrier or
 // to its end in one turn of an outer loop, which has the only host barrier.
 func plan(f *ir.Func, unevenBarriers bool) *layout {
-	l := &layout{ended: -1}
+	l := &layout{arena: f.Arena, ended: -1, pieces: arena.Room[piece](f.Arena, len(f.Blocks)+1)}
 	resumes := l.cut(f, unevenBarriers)
-	root := &loop{}
+	root := &loop{members: arena.Make[pieceID](f.Arena, len(l.pieces))}
 	for p := range l.pieces {
-		root.members = append(root.members, pieceID(p))
+		root.members[p] = pieceID(p)
 	}
 	if unevenBarriers {
 		l.findLoops(&loop{parent: root, depth: 1, headers: resumes, members: root.members, entries: 1, meets: true})
@@ -99,9 +105,10 @@ func plan(f *ir.Func, unevenBarriers bool) *layout {
 // cut makes the pieces, and returns those at which a turn of the outer loop can start.
 func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
 	resumes = []pieceID{0}
+	l.first = ir.ByBlock[pieceID](f)
 	last := ir.ByBlock[pieceID](f)
 	for b := range f.Blocks {
-		l.first = append(l.first, pieceID(len(l.pieces)))
+		l.first[b] = pieceID(len(l.pieces))
 		values, start := f.Blocks[b].Values, 0
 		for i, v := range values {
 			if atBarriers && f.Op(v) == ir.Barrier {
@@ -115,7 +122,7 @@ func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
 	}
 	for b := range f.Blocks {
 		for _, succ := range f.Blocks[b].Succs {
-			l.pieces[last[b]].succs = append(l.pieces[last[b]].succs, l.first[succ])
+			l.pieces[last[b]].succs = arena.Append(l.arena, l.pieces[last[b]].succs, l.first[succ])
 			l.pieces[l.first[succ]].preds++
 		}
 	}
@@ -131,7 +138,7 @@ func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
 // findLoops finds the cycles that remain in a loop without the edges to its headers.
 func (l *layout) findLoops(outer *loop) {
 	for _, p := range outer.members {
-		l.pieces[p].loop = outer
+		l.pieces[p].loop, l.pieces[p].number = outer, 0
 	}
 	for _, p := range outer.headers {
 		l.pieces[p].header, l.pieces[p].named = true, len(outer.headers) > 1
@@ -139,22 +146,20 @@ func (l *layout) findLoops(outer *loop) {
 	for _, members := range l.cycles(outer) {
 		inner := &loop{parent: outer, depth: outer.depth + 1, members: members}
 		for _, p := range members {
-			l.pieces[p].loop = inner
+			l.pieces[p].loop, l.pieces[p].within, l.pieces[p].backward = inner, 0, false
 		}
-		within, backward := map[pieceID]int{}, map[pieceID]bool{}
 		for _, p := range members {
 			for _, succ := range l.pieces[p].succs {
-				if l.pieces[succ].loop != inner {
+				if to := &l.pieces[succ]; to.loop == inner {
+					to.within, to.backward = to.within+1, to.backward || succ <= p
+				} else {
 					inner.exits = append(inner.exits, succ)
-					continue
 				}
-				within[succ]++
-				backward[succ] = backward[succ] || succ <= p
 			}
 		}
 		for _, p := range members {
-			entries := l.pieces[p].preds - within[p]
-			if inner.entries += entries; entries > 0 || backward[p] && inner.depth >= maxLoopNesting {
+			entries := l.pieces[p].preds - l.pieces[p].within
+			if inner.entries += entries; entries > 0 || l.pieces[p].backward && inner.depth >= maxLoopNesting {
 				inner.headers = append(inner.headers, p)
 			}
 		}
@@ -165,25 +170,25 @@ func (l *layout) findLoops(outer *loop) {
 // cycles is Tarjan's search for strongly connected components.
 func (l *layout) cycles(in *loop) (found [][]pieceID) {
 	const done = 1 << 30
-	number := make(map[pieceID]int, len(in.members))
-	var stack []pieceID
+	stack, visited := arena.Room[pieceID](l.arena, len(in.members)), 0
 	var visit func(p pieceID) int
 	visit = func(p pieceID) int {
-		own, base := len(number)+1, len(stack)
-		number[p], stack = own, append(stack, p)
+		visited++
+		own, base := visited, len(stack)
+		l.pieces[p].number, stack = own, append(stack, p)
 		low := own
 		for _, succ := range l.pieces[p].succs {
 			if s := &l.pieces[succ]; s.loop == in && !s.header {
-				if number[succ] == 0 {
+				if s.number == 0 {
 					low = min(low, visit(succ))
 				}
-				low = min(low, number[succ])
+				low = min(low, s.number)
 			}
 		}
 		if low == own {
 			component := stack[base:]
 			for _, member := range component {
-				number[member] = done
+				l.pieces[member].number = done
 			}
 			if len(component) > 1 || !l.pieces[p].header && slices.Contains(l.pieces[p].succs, p) {
 				found = append(found, slices.Sorted(slices.Values(component)))
@@ -193,7 +198,7 @@ func (l *layout) cycles(in *loop) (found [][]pieceID) {
 		return low
 	}
 	for _, p := range in.members {
-		if number[p] == 0 {
+		if l.pieces[p].number == 0 {
 			visit(p)
 		}
 	}
@@ -226,7 +231,7 @@ func (l *layout) arrive(waiting []arrival, in *loop, more ...arrival) []arrival 
 		if found {
 			waiting[i].edges += a.edges
 		} else {
-			waiting = slices.Insert(waiting, i, a)
+			waiting = slices.Insert(arena.Grow(l.arena, waiting, 1), i, a)
 		}
 	}
 	return waiting
@@ -271,7 +276,7 @@ func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int,
 		}
 		guard := statement{kind: guardNext, targets: l.targetsOf(in, target)}
 		rest := l.drain(&guard.body, l.enter(&guard.body, target, in, depth+1), in, depth+1, false)
-		*out, waiting = append(*out, guard), l.arrive(slices.Delete(waiting, i, i+1), in, rest...)
+		*out, waiting = arena.Append(l.arena, *out, guard), l.arrive(slices.Delete(waiting, i, i+1), in, rest...)
 	}
 	return waiting
 }
@@ -283,15 +288,17 @@ func (l *layout) targetsOf(in *loop, p pieceID) []pieceID {
 	return []pieceID{p}
 }
 
+func (l *layout) write(out *[]statement, s statement) { *out = arena.Append(l.arena, *out, s) }
+
 // enter writes what an edge to a piece leads to.
 func (l *layout) enter(out *[]statement, p pieceID, in *loop, depth int) []arrival {
 	switch at := l.inner(in, p); {
 	case at == nil:
-		*out = append(*out, statement{kind: breakLoop})
+		l.write(out, statement{kind: breakLoop})
 	case at != in:
 		return l.writeLoop(out, at, depth+1)
 	case l.pieces[p].header:
-		*out = append(*out, statement{kind: continueLoop, loop: in})
+		l.write(out, statement{kind: continueLoop, loop: in})
 	default:
 		return l.writePiece(out, p, in, depth)
 	}
@@ -313,7 +320,7 @@ func (l *layout) writeLoop(out *[]statement, this *loop, depth int) (waiting []a
 		}
 	}
 	l.drain(&s.body, waiting, this, depth, true)
-	*out, waiting = append(*out, s), nil
+	*out, waiting = arena.Append(l.arena, *out, s), nil
 	for _, exit := range this.exits {
 		waiting = l.arrive(waiting, this.parent, arrival{exit, 1})
 	}
@@ -322,16 +329,16 @@ func (l *layout) writeLoop(out *[]statement, this *loop, depth int) (waiting []a
 
 func (l *layout) writePiece(out *[]statement, p pieceID, in *loop, depth int) []arrival {
 	edge := func(out *[]statement, to pieceID) []arrival {
-		*out = append(*out, statement{kind: takeEdge, piece: p, target: to})
+		l.write(out, statement{kind: takeEdge, piece: p, target: to})
 		return l.arrive(nil, in, arrival{to, 1})
 	}
-	*out = append(*out, statement{kind: runPiece, piece: p})
+	l.write(out, statement{kind: runPiece, piece: p})
 	succs := l.pieces[p].succs
 	switch {
 	case len(succs) == 0 && l.ended >= 0:
 		return edge(out, l.ended)
 	case len(succs) == 0:
-		*out = append(*out, statement{kind: endWave})
+		l.write(out, statement{kind: endWave})
 		return nil
 	case len(succs) == 1:
 		return edge(out, succs[0])
@@ -343,11 +350,11 @@ func (l *layout) writePiece(out *[]statement, p pieceID, in *loop, depth int) []
 	}
 	waiting := l.drain(&s.body, edge(&s.body, first), in, depth+1, false)
 	if len(waiting) == 0 {
-		*out = append(*out, s)
+		l.write(out, s)
 		return edge(out, second)
 	}
 	others := l.drain(&s.otherwise, edge(&s.otherwise, second), in, depth+1, false)
-	*out = append(*out, s)
+	l.write(out, s)
 	if len(others) > len(waiting) {
 		waiting, others = others, waiting
 	}

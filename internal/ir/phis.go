@@ -1,0 +1,54 @@
+package ir
+
+// redundantPhis finds the phis that only ever pass one value around, loops of
+// phis included. It gives that value for each, and for any other value itself.
+// It starts by taking every phi to be redundant, with a source yet unknown.
+func (f *Func) redundantPhis() (same []Value, some bool) {
+	same = ByValue[Value](f)
+	for v := range same {
+		same[v] = Value(v)
+	}
+	for b := range f.Blocks {
+		for _, phi := range f.Blocks[b].Phis {
+			same[phi] = 0
+		}
+	}
+	const patience = 32 // rounds, after which a change is for good
+	for round, changed := 0, true; changed; round++ {
+		changed = false
+		for b := range f.Blocks {
+			if round > 0 && !changed && !f.HasBackEdge(BlockID(b)) {
+				continue // nothing that it reads has changed since
+			}
+			for _, phi := range f.Blocks[b].Phis {
+				only := onlySource(phi, f.Args(phi), same)
+				if round > patience && (only != same[phi] || same[phi] == phi) {
+					only = phi
+				}
+				changed = changed || only != same[phi]
+				same[phi] = only
+			}
+		}
+	}
+	for b := range f.Blocks {
+		for _, phi := range f.Blocks[b].Phis {
+			some = some || same[phi] != phi
+		}
+	}
+	return same, some
+}
+
+// onlySource returns the one value that a phi's arguments are believed to
+// have, or else the phi.
+func onlySource(phi Value, args, same []Value) (only Value) {
+	for _, arg := range args {
+		switch arg = same[arg]; {
+		case arg == 0 || arg == only || arg == phi:
+		case only != 0:
+			return phi
+		default:
+			only = arg
+		}
+	}
+	return only
+}
