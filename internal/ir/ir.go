@@ -96,6 +96,13 @@ type Func struct {
 
 	args       []Value
 	dominators *Tree
+	census
+}
+
+// census has what has ever been made in a function, which spares most searches.
+type census struct {
+	made      [opCount]bool
+	addressed [Device + 1]bool
 }
 
 // MaskType is the type with one bit for each lane.
@@ -166,7 +173,14 @@ func (f *Func) All(yield func(Value) bool) {
 }
 
 // Has reports whether any value has the operation.
-func (f *Func) Has(op Op) bool { return f.Some(func(v Value) bool { return f.Op(v) == op }) }
+func (f *Func) Has(op Op) bool {
+	return f.made[op] && f.Some(func(v Value) bool { return f.Op(v) == op })
+}
+
+// Accesses reports whether any Load, Store or Atomic goes to a space.
+func (f *Func) Accesses(space Space) bool {
+	return f.addressed[space] && f.Some(func(v Value) bool { return f.Nodes[v].IsAccess() && f.Nodes[v].Access().Space == space })
+}
 
 // Some reports whether any value passes a test.
 func (f *Func) Some(test func(Value) bool) bool {
@@ -225,6 +239,11 @@ func (f *Func) SetArgs(v Value, args []Value) {
 	}
 }
 
+// Redefine makes v, in the entry block, an operation with no arguments.
+func (f *Func) Redefine(v Value, op Op, imm uint64) {
+	f.Nodes[v], f.made[op] = Node{Op: op, Type: f.Type(v), Imm: imm}, true
+}
+
 func (f *Func) add(op Op, t Type, imm uint64, block BlockID) (Value, *Node) {
 	v := len(f.Nodes)
 	if v == cap(f.Nodes) {
@@ -234,5 +253,8 @@ func (f *Func) add(op Op, t Type, imm uint64, block BlockID) (Value, *Node) {
 	n := &f.Nodes[v]
 	*n = Node{}
 	n.Op, n.Type, n.Imm, n.Block = op, t, imm, block
+	if f.made[op] = true; n.IsAccess() {
+		f.addressed[Space(imm)] = true
+	}
 	return Value(v), n
 }

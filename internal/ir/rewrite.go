@@ -16,7 +16,7 @@ type Rewriter struct {
 	// copies of its arguments. If nil, it is Copy.
 	Visit func(v Value, args []Value) Value
 
-	// Again reports that another copy may simplify more.
+	// Again reports that the copy has redundant phis, which another would drop.
 	Again bool
 
 	same       []Value   // by old value: what it always equals, which is itself unless it is a redundant phi
@@ -116,7 +116,7 @@ func (r *Rewriter) Run() *Func {
 		r.unfinished[i]()
 	}
 	r.Tidy()
-	if !r.Again && len(r.loops) > 0 {
+	if len(r.loops) > 0 {
 		_, r.Again = r.redundantPhis()
 	}
 	return r.Func
@@ -229,7 +229,7 @@ func (r *Rewriter) leave(b BlockID) {
 			cond, succs = r.Arg(cond, 0), []BlockID{succs[1], succs[0]}
 		}
 		if taken, ok := r.Constant(cond); ok {
-			succs, r.Again = succs[1-taken:][:1], true
+			succs = succs[1-taken:][:1]
 		} else {
 			r.Blocks[r.Block].Cond = cond
 		}

@@ -41,7 +41,7 @@ func (f *Func) Release() {
 
 // Keep moves a tidy function to the heap.
 func (f *Func) Keep() *Func {
-	kept := &Func{Tables: f.Tables, Wave: f.Wave, Blocks: slices.Clone(f.Blocks), Nodes: slices.Clone(f.Nodes), args: slices.Clone(f.args)}
+	kept := &Func{Tables: f.Tables, Wave: f.Wave, Blocks: slices.Clone(f.Blocks), Nodes: slices.Clone(f.Nodes), args: slices.Clone(f.args), census: f.census}
 	values, edges := make([]Value, 0, len(f.Nodes)), make([]BlockID, 0, 4*len(f.Blocks))
 	for i := range kept.Blocks {
 		b := &kept.Blocks[i]

@@ -24,10 +24,10 @@ func (o *optimiser) simplifyLogic() {
 	}
 }
 
-// unknowns counts what a round cannot see through, and the next may if it is
-// gone: branches, and the booleans that go around loops.
+// unknowns counts the booleans that go around loops. A round cannot see through
+// them, and the next learns little unless one is gone.
 func (o *optimiser) unknowns() int {
-	count := len(o.Blocks)
+	count := 0
 	for b := range o.Blocks {
 		if o.HasBackEdge(ir.BlockID(b)) {
 			for _, phi := range o.Blocks[b].Phis {

@@ -13,7 +13,7 @@ import (
 // guest memory into Device ones where a compare or two show that they are
 // mapped. What is left as Global has its address looked up at run time.
 func (o *optimiser) checkAccesses() {
-	if o.Launch == nil && !o.Some(func(v ir.Value) bool { return o.Nodes[v].IsAccess() && o.Nodes[v].Access().Space == ir.Buffer }) {
+	if o.Launch == nil && !o.Accesses(ir.Buffer) {
 		o.noteAlignments() // which is all that there is to do
 		return
 	}

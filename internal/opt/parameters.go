@@ -23,7 +23,9 @@ func (o *optimiser) extractPreamble() {
 		}
 		s := &scheduler{Func: o.Func, Preamble: &Preamble{Words: abi.ParamHeaderWords, tables: o.Tables}, slots: map[ir.Value]slot{}}
 		if s.scheduleAll(onHost); 4*s.Words <= abi.MaxParameterBytes {
-			s.leaveParameters(onHost)
+			if s.leaveParameters(onHost); !computes && o.Launch != nil {
+				o.DropDeadValues() // what only assumptions were made of
+			}
 			o.Preamble = s.Preamble
 			return
 		}
@@ -103,11 +105,10 @@ func (s *scheduler) leaveParameters(onHost []bool) {
 	}
 	index := uint32(abi.ParamHeaderWords)
 	for _, v := range s.passed {
-		s.Nodes[v] = ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(index)}
+		s.Redefine(v, ir.Param, uint64(index))
 		index += wordsOf(s.Type(v))
 	}
 	s.Blocks[0].Values = append(s.passed, s.Blocks[0].Values...)
-	s.DropDeadValues()
 }
 
 // schedule adds the steps that compute v, and returns its first slot.

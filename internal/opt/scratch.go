@@ -8,7 +8,7 @@ import "github.com/wavelift/wavelift/internal/ir"
 // light, and with those more addresses.
 func (o *optimiser) promoteScratch() {
 	const rounds = 4
-	for range rounds {
+	for round := 0; round < rounds && o.Accesses(ir.Scratch); round++ {
 		written, read := o.otherScratch(ir.Store), o.otherScratch(ir.Load)
 		promotes := func(v ir.Value) bool {
 			address, whole := scratchDword(o.Func, v)
