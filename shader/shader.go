@@ -78,7 +78,8 @@ func translateProgram(d *work.Dispatch, code memory.Reader, meanings []string, o
 	if err != nil {
 		return nil, err
 	}
-	lifted, err := lift.Lift(&d.Program, &d.State, code)
+	lifted, err := lift.Temporary(&d.Program, &d.State, code)
+	defer lifted.Func.Release()
 	if err != nil {
 		return nil, err
 	}

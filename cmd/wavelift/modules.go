@@ -8,8 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -42,31 +40,19 @@ func (used fileNames) stem(name string) string {
 }
 
 // write translates on all cores. The files appear once all of them are ready.
-func (f *translateFlags) write(ctx context.Context, tasks []*task) (err error) {
-	if err := checkFolder(f.folder); err != nil {
+func (f *translateFlags) write(ctx context.Context, tasks []*task) error {
+	folder, err := createOutputFolder(f.folder)
+	if err != nil {
 		return err
 	}
-	_, missing := os.Stat(f.folder)
-	if err := os.MkdirAll(f.folder, 0o777); err != nil {
-		return err
-	}
-	defer func() {
-		for i := 0; err != nil && i < len(tasks); i++ {
-			for _, o := range tasks[i].outputs {
-				o.discard()
-			}
-		}
-		if err != nil && missing != nil {
-			os.Remove(f.folder)
-		}
-	}()
+	defer folder.discard()
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; int(i) < len(tasks) && ctx.Err() == nil; i = next.Add(1) - 1 {
 				t := tasks[i]
-				t.err = f.run(t)
+				t.err = f.run(t, folder)
 				t.translate, t.image = nil, nil // so that a library's objects go as they are done
 			}
 		})
@@ -75,14 +61,7 @@ func (f *translateFlags) write(ctx context.Context, tasks []*task) (err error) {
 	if err := cmp.Or(ctx.Err(), firstFailure(tasks)); err != nil {
 		return err
 	}
-	for _, t := range tasks {
-		for _, o := range t.outputs {
-			if err := o.publish(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return folder.publish()
 }
 
 // firstFailure lists the refusals of all kernels, unless something else went wrong.
@@ -101,7 +80,7 @@ func firstFailure(tasks []*task) error {
 	return &all
 }
 
-func (f *translateFlags) run(t *task) error {
+func (f *translateFlags) run(t *task, folder *outputFolder) error {
 	m, err := t.translate(f.options)
 	if err != nil {
 		return err
@@ -120,12 +99,7 @@ func (f *translateFlags) run(t *task) error {
 		return err
 	}
 	for name, data := range files {
-		o, err := createOutput(filepath.Join(f.folder, name))
-		if err != nil {
-			return err
-		}
-		t.outputs = append(t.outputs, o)
-		if err := o.write(data); err != nil {
+		if err := folder.write(name, data); err != nil {
 			return err
 		}
 	}

@@ -28,18 +28,18 @@ func createOutput(name string) (*output, error) {
 		return nil, fmt.Errorf("cannot write %s: it is a folder", name)
 	case err == nil && !info.Mode().IsRegular():
 		o.file, err = os.OpenFile(name, os.O_WRONLY, 0)
-		return o, o.describe(err)
+		return o, cannotWrite(o.name, err)
 	}
 	mode := fs.FileMode(0o666)
 	if err == nil {
 		mode = info.Mode().Perm()
 		if o.target, err = filepath.EvalSymlinks(name); err != nil {
-			return nil, o.describe(err)
+			return nil, cannotWrite(o.name, err)
 		}
 	}
 	o.temporary = true
 	o.file, err = os.OpenFile(filepath.Join(filepath.Dir(o.target), ".wavelift-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	return o, o.describe(err)
+	return o, cannotWrite(o.name, err)
 }
 
 func (o *output) write(data []byte) error {
@@ -47,7 +47,7 @@ func (o *output) write(data []byte) error {
 	if closeErr := o.file.Close(); err == nil {
 		err = closeErr
 	}
-	return o.describe(err)
+	return cannotWrite(o.name, err)
 }
 
 // publish puts what was written in its place.
@@ -55,7 +55,7 @@ func (o *output) publish() error {
 	if !o.temporary {
 		return nil
 	}
-	return o.describe(os.Rename(o.file.Name(), o.target))
+	return cannotWrite(o.name, os.Rename(o.file.Name(), o.target))
 }
 
 // discard removes whatever was not published.
@@ -66,15 +66,15 @@ func (o *output) discard() {
 	}
 }
 
-// describe keeps the temporary name out of messages.
-func (o *output) describe(err error) error {
+// cannotWrite keeps temporary names out of messages. It returns nil for nil.
+func cannotWrite(name string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if cause := errors.Unwrap(err); cause != nil {
 		err = cause
 	}
-	return fmt.Errorf("cannot write %s: %w", o.name, err)
+	return fmt.Errorf("cannot write %s: %w", name, err)
 }
 
 // checkWritable fails if writeFiles would, and leaves nothing behind.

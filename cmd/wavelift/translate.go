@@ -140,7 +140,6 @@ type task struct {
 	translate func(shader.Options) (*shader.Module, error)
 	image     func(address uint64) (file string, data []byte) // data only the first time
 	summary   string
-	outputs   []*output
 	err       error
 }
 

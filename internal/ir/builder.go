@@ -14,9 +14,9 @@ type Builder struct {
 	Block BlockID
 	At    Offset
 
-	// Since, if set, is a value from which on all are in blocks that dominate
-	// the current one. It serves while the graph is unfinished.
-	Since Value
+	// Dominating, if set, marks the blocks that dominate the current one. It is
+	// for a graph that is still growing.
+	Dominating []bool
 
 	subtrees  []subtree // by block, if the dominator tree is known
 	shared    valueTable
@@ -30,10 +30,8 @@ func NewBuilder(f *Func) *Builder { return &Builder{Func: f} }
 // Available reports whether v may be used at the end of the current block.
 func (b *Builder) Available(v Value) bool {
 	home := b.Nodes[v].Block
-	if b.subtrees == nil {
-		return home == b.Block || home == NoBlock || b.Since != 0 && v >= b.Since
-	}
-	return home == NoBlock || b.subtrees[home].holds(b.subtrees[b.Block])
+	return home == b.Block || home == NoBlock || b.Dominating != nil && b.Dominating[home] ||
+		b.subtrees != nil && b.subtrees[home].holds(b.subtrees[b.Block])
 }
 
 // Const returns the constant with the low bits of bits.

@@ -1,5 +1,11 @@
 package ir
 
+// HasRedundantPhis reports whether a rewrite would drop any.
+func (f *Func) HasRedundantPhis() bool {
+	_, some := f.redundantPhis()
+	return some
+}
+
 // redundantPhis finds the phis that only ever pass one value around, loops of
 // phis included. It gives that value for each, and for any other value itself.
 // It starts by taking every phi to be redundant, with a source yet unknown.

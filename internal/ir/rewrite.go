@@ -116,9 +116,7 @@ func (r *Rewriter) Run() *Func {
 		r.unfinished[i]()
 	}
 	r.Tidy()
-	if len(r.loops) > 0 {
-		_, r.Again = r.redundantPhis()
-	}
+	r.Again = len(r.loops) > 0 && r.HasRedundantPhis()
 	return r.Func
 }
 

@@ -35,6 +35,7 @@ type Code struct {
 	err    error
 	window Piece // the bytes read last
 	listing
+	survey
 }
 
 // Piece is a run of bytes at an offset from the entry.
@@ -54,7 +55,7 @@ func (p Piece) from(at ir.Offset) []byte {
 }
 
 func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
-	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing()}
+	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing(), survey: survey{stretches: map[ir.Offset]*stretch{}}}
 }
 
 func (c *Code) address(at ir.Offset) memory.Address {
@@ -133,7 +134,7 @@ func (c *Code) explore(start ir.Offset) {
 // finish lets go of what only lifting needs, and joins the pieces.
 func (c *Code) finish() {
 	defer c.arena.Release()
-	c.memory, c.listing, c.window = nil, listing{}, Piece{}
+	c.memory, c.listing, c.survey, c.window = nil, listing{}, survey{}, Piece{}
 	pieces := c.Pieces
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.At, b.At) })
 	c.Pieces = nil
@@ -171,6 +172,9 @@ func (c *Code) Place(d *work.Dispatch, at ir.Offset) stop.Place {
 // Refusals returns a *stop.Refusal with every refusal in f that is certain
 // once it is reached, or nil.
 func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
+	if !f.Has(ir.Stop) {
+		return nil
+	}
 	var refusal stop.Refusal
 	listed := map[[2]uint64]bool{} // a function's are repeated at each call
 	for v := range f.All {

@@ -21,6 +21,7 @@ var slowness = [isa.EXP + 1]uint32{isa.SMEM: 7, isa.DS: 3, isa.MUBUF: 15, isa.MT
 // for all, and its returns choose among every call's next instruction.
 type frame struct {
 	caller  *frame
+	depth   int
 	entry   ir.Offset
 	link    isa.Reg // holds the return address on entry
 	returns []spot
@@ -34,12 +35,9 @@ type spot struct {
 
 // flow is the state of the control-flow graph being built.
 type flow struct {
-	frame  *frame
-	ended  bool       // the current block has its successors
-	goesOn ir.BlockID // if not 0, the one of them that continues the run
-	blocks map[spot]ir.BlockID
-	queue  []spot
-	jumps  []indirectJump
+	frame *frame
+	ended bool // the current block has its successors
+	jumps []indirectJump
 	*findings
 	outgrown bool // this attempt has shown the need for oneFrame
 }
@@ -49,16 +47,23 @@ type findings struct {
 	targets       targetSets
 	oneFrame      bool
 	choosesImages bool // some descriptor does not follow from the launch
+
+	open          map[ir.Offset]bool // blocks that any edge may enter at any time
+	allOpen       bool
+	misjudgements int
 }
 
 // indirectJump is the end of a block that goes wherever a value says.
 type indirectJump struct {
 	spot
-	block   ir.BlockID
 	target  ir.Value
 	choices []spot
 	call    bool
 	returns bool // it jumps to its frame's link register
+
+	// In one frame for all, it waits to be connected until every call is known.
+	block     ir.BlockID
+	registers []ir.Value
 }
 
 // way says where execution can go from an instruction, besides the next one.
@@ -71,7 +76,7 @@ const (
 
 var waysByName = map[string]way{}
 
-var ways = sync.OnceValue(func() []way { return byOpcode(waysByName) })
+var ways = sync.OnceValue(func() []way { return byOpcode(func(name string) way { return waysByName[name] }) })
 
 func wayOn(op isa.Opcode) way { return ways()[op] }
 
@@ -122,86 +127,81 @@ func (l *lifter) pointer(at ir.Offset) ir.Value {
 
 // program lifts all that the entry leads to, or gives up and returns nil.
 func (l *lifter) program() *ir.Func {
-	l.NewBlock()
+	l.newBlock(spot{})
+	l.Dominating[0] = true
+	l.clearRegisters()
 	l.launch()
-	l.Link(0, l.blockAt(spot{&frame{link: isa.Null}, 0}))
-	l.endRun()
-	for i := 0; i < len(l.queue); i++ {
-		if l.liftRun(l.queue[i]); l.outgrown {
-			l.oneFrame = true
-			return nil
-		}
+	l.launched = l.snapshot()
+	l.goTo(spot{&frame{link: isa.Null}, 0})
+	for len(l.queue) > 0 && !l.outgrown {
+		block := l.queue[len(l.queue)-1]
+		l.queue = l.queue[:len(l.queue)-1]
+		l.liftBlock(block)
 	}
 	for _, jump := range l.jumps {
-		l.connectJump(jump)
+		if jump.registers != nil {
+			l.resume(jump.block, jump.registers)
+			l.connectJump(jump)
+		}
 	}
-	l.connectPhis()
-	l.Tidy()
-	return ir.Simplify(l.Func).Keep()
+	switch {
+	case l.outgrown:
+		l.oneFrame = true
+	case l.misjudged:
+		l.learnJoins()
+	default:
+		l.finishPhis()
+		if l.Tidy(); l.opened || l.HasRedundantPhis() {
+			return ir.Simplify(l.Func)
+		}
+		return l.Func
+	}
+	l.Release()
+	return nil
 }
 
-// blockAt returns the block that starts at a spot, to be lifted in its turn.
-func (l *lifter) blockAt(s spot) ir.BlockID {
-	block, ok := l.blocks[s]
-	if !ok {
-		l.code.explore(s.at)
-		block = l.NewBlock()
-		l.blocks[s], l.queue = block, append(l.queue, s)
-	}
-	return block
-}
-
-func (l *lifter) liftRun(start spot) {
-	l.beginRun(l.blocks[start])
+func (l *lifter) liftBlock(block ir.BlockID) {
+	l.enter(block)
+	start := l.junctions[block].spot
 	l.frame, l.ended = start.frame, false
 	for at := start.at; !l.ended; at = l.next() {
 		d := l.code.decodedAt(at)
 		if at != start.at && d.leader {
-			l.Link(l.Block, l.blockAt(spot{l.frame, at}))
+			l.goTo(spot{l.frame, at})
 			break
 		}
-		l.At, l.Blocks[l.Block].At = at, at
-		l.Blocks[l.Block].Weight++
+		l.At, l.Blocks[block].At = at, at
+		l.Blocks[block].Weight++
 		if d.err != nil {
 			l.undecodable(d.err)
 			break
 		}
 		l.instruction(&d.Inst)
-		l.Blocks[l.Block].Weight += slowness[d.Encoding]
-		if l.goesOn != 0 {
-			l.closeBlock()
-			l.Block, l.goesOn, l.ended = l.goesOn, 0, false
-		}
+		l.Blocks[block].Weight += slowness[d.Encoding]
 	}
-	l.endRun()
 }
 
 func (l *lifter) branch(taken ir.Value) {
 	l.ended = true
-	if !l.IsConst(taken, 0) {
-		l.Link(l.Block, l.blockAt(spot{l.frame, l.branchTarget()}))
+	first, second := spot{l.frame, l.branchTarget()}, spot{l.frame, l.next()}
+	if l.Op(taken) == ir.Not {
+		taken, first, second = l.Arg(taken, 0), second, first
 	}
-	if l.IsConst(taken, 0) || !l.IsConst(taken, 1) && l.in.Imm != 0 {
-		l.Link(l.Block, l.fallThrough())
+	switch {
+	case l.IsConst(taken, 0):
+		l.goTo(second)
+	case l.IsConst(taken, 1) || first == second:
+		l.goTo(first)
+	default:
+		l.Blocks[l.Block].Cond = taken
+		l.goTo(first)
+		l.goTo(second)
 	}
-	if block := &l.Blocks[l.Block]; len(block.Succs) == 2 {
-		block.Cond = taken
-	}
-}
-
-// fallThrough returns the block after a branch. Should an indirect jump turn out
-// to go there too, it gets a copy.
-func (l *lifter) fallThrough() ir.BlockID {
-	if next := l.code.decodedAt(l.next()); next == nil || next.leader {
-		return l.blockAt(spot{l.frame, l.next()})
-	}
-	l.goesOn = l.NewBlock()
-	return l.goesOn
 }
 
 func (l *lifter) jumpTo(target ir.Value, call bool) {
 	l.ended = true
-	jump := indirectJump{spot: spot{l.frame, l.At}, block: l.Block, target: target, call: call}
+	jump := indirectJump{spot: spot{l.frame, l.At}, target: target, call: call}
 	offsets := l.targets[l.At]
 	if address, known := l.Constant(target); known {
 		offsets = nil
@@ -215,50 +215,60 @@ func (l *lifter) jumpTo(target ir.Value, call bool) {
 		if len(offsets) == 0 {
 			// Go on as if it had returned, to find the later calls in this round.
 			l.Stop(l.Truth(true), unknownTarget, target)
-			l.Link(l.Block, l.blockAt(spot{l.frame, l.next()}))
-			l.jumps = append(l.jumps, indirectJump{spot: jump.spot, block: ir.NoBlock, call: true})
+			l.goTo(spot{l.frame, l.next()})
+			l.jumps = append(l.jumps, jump)
 			return
 		}
 	}
 	for _, at := range offsets {
 		to := spot{l.frame, at}
 		if call {
-			to.frame = l.enter(at)
+			to.frame = l.calleeAt(at)
 		} else if slices.ContainsFunc(l.frame.returns, func(s spot) bool { return s.at == at }) {
 			continue // connectJump adds it, in the caller's frame
 		}
-		l.blockAt(to)
 		jump.choices = append(jump.choices, to)
+	}
+	if l.oneFrame {
+		jump.block, jump.registers = l.Block, l.snapshot()
+		for _, to := range jump.choices {
+			l.expect(to)
+		}
+	} else {
+		l.connectJump(jump)
 	}
 	l.jumps = append(l.jumps, jump)
 }
 
-// enter returns the frame for a call from the current instruction.
-func (l *lifter) enter(entry ir.Offset) *frame {
-	callee := l.frame
-	if !l.oneFrame {
+// expect has a block lifted, though the edges to it are yet to come.
+func (l *lifter) expect(s spot) {
+	l.open[s.at] = true
+	l.blockAt(s)
+}
+
+// calleeAt returns the frame for a call from the current instruction.
+func (l *lifter) calleeAt(entry ir.Offset) *frame {
+	callee, back := l.frame, spot{l.frame, l.next()}
+	if l.oneFrame {
+		l.expect(back)
+	} else {
 		for f := l.frame; f.caller != nil; f = f.caller {
 			l.outgrown = l.outgrown || f.entry == entry
 		}
 		l.outgrown = l.outgrown || len(l.Nodes) > inlineLimit
-		callee = &frame{caller: l.frame, entry: entry}
+		callee = &frame{caller: l.frame, depth: l.frame.depth + 1, entry: entry}
 	}
-	callee.link = l.in.Dst.Reg
-	if back := (spot{l.frame, l.next()}); !slices.Contains(callee.returns, back) {
+	if callee.link = l.in.Dst.Reg; !slices.Contains(callee.returns, back) {
 		callee.returns = append(callee.returns, back)
-		l.blockAt(back)
 	}
 	return callee
 }
 
 var unknownTarget = ir.Problem{What: "a jump or call to %#x, which could not be foreseen as a target"}
 
-// connectJump ends a block with a test of each possible target in turn.
+// connectJump ends the current block with a test of each possible target in turn.
 func (l *lifter) connectJump(jump indirectJump) {
-	if jump.block == ir.NoBlock {
-		return
-	}
-	l.Block, l.At = jump.block, jump.at
+	l.At = jump.at
 	if !jump.call && (jump.returns || len(jump.choices) == 0 || l.Op(jump.target) != ir.Const) {
 		for _, back := range jump.frame.returns {
 			if !slices.Contains(jump.choices, back) {
@@ -274,12 +284,16 @@ func (l *lifter) connectJump(jump indirectJump) {
 	}
 	l.Stop(l.Not(foreseen), unknownTarget, jump.target)
 	for i, to := range jump.choices {
-		l.Link(l.Block, l.blocks[to])
-		if i < len(matches)-1 {
-			rest := l.NewBlock()
+		if i == len(matches)-1 || l.IsConst(matches[i], 1) {
+			l.goTo(to)
+			return
+		}
+		if !l.IsConst(matches[i], 0) {
+			l.goTo(to)
+			rest := l.newBlock(jump.spot)
 			l.Link(l.Block, rest)
 			l.Blocks[l.Block].Cond, l.Blocks[rest].At = matches[i], jump.at
-			l.Block = rest
+			l.moveTo(rest)
 		}
 	}
 }

@@ -33,22 +33,33 @@ type Program struct {
 // Lift reads a program from memory. What cannot be carried out becomes a Stop
 // in its place, which Code.Refusals lists. The error is one of memory's own.
 func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
+	p, err := Temporary(program, state, m)
+	p.Func = p.Func.Keep()
+	return p, err
+}
+
+// Temporary is Lift for a caller that will release the function.
+func Temporary(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
 	code := newCode(program, isa.Target{Chip: state.GPU.Chip, Wave64: state.Wave == 64}, m)
-	found := &findings{targets: targetSets{}}
+	found := &findings{targets: targetSets{}, open: map[ir.Offset]bool{}}
 	code.explore(0)
 	for {
-		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 6*code.count+64)), code: code, state: state,
-			flow: flow{blocks: map[spot]ir.BlockID{}, findings: found}}
-		// Each attempt may bring to light where indirect jumps go.
-		if f := l.program(); f != nil && (code.err != nil || !l.learnTargets(f, program)) {
-			layouts := findLayouts(f)
-			if !found.choosesImages && choosesImages(f, layouts) {
-				found.choosesImages = true
-				continue
-			}
-			code.finish()
-			return &Program{Func: f, Code: code, Placed: l.placed, layouts: layouts}, code.err
+		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 5*code.count+64)), code: code, state: state,
+			flow: flow{findings: found}, joins: joins{blocks: map[spot]ir.BlockID{}}}
+		f := l.program()
+		if f == nil {
+			continue
 		}
+		// Each attempt may bring to light where indirect jumps go.
+		if code.err != nil || !l.learnTargets(f, program) {
+			layouts := findLayouts(f)
+			if found.choosesImages || !choosesImages(f, layouts) {
+				code.finish()
+				return &Program{Func: f, Code: code, Placed: l.placed, layouts: layouts}, code.err
+			}
+			found.choosesImages = true
+		}
+		f.Release()
 	}
 }
 
@@ -57,6 +68,7 @@ type lifter struct {
 	*ir.Builder
 	registers
 	flow
+	joins
 	code   *Code
 	state  *work.State
 	placed bool
@@ -80,14 +92,14 @@ func define(names string, m meaning) {
 	}
 }
 
-var meanings = sync.OnceValue(func() []meaning { return byOpcode(byName) })
+var meanings = sync.OnceValue(func() []meaning { return byOpcode(func(name string) meaning { return byName[name] }) })
 
 // byOpcode turns a table by mnemonic into one that opcodes index.
-func byOpcode[T any](named map[string]T) []T {
+func byOpcode[T any](named func(mnemonic string) T) []T {
 	all := slices.Concat(isa.GFX1030.Opcodes(), isa.GFX1013.Opcodes())
 	table := make([]T, slices.Max(all)+1)
 	for _, op := range all {
-		table[op] = named[op.String()]
+		table[op] = named(op.String())
 	}
 	return table
 }

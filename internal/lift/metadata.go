@@ -75,6 +75,9 @@ next:
 }
 
 func findLayouts(f *ir.Func) (calls []ir.Value) {
+	if !slices.Contains(f.Routines, surface.LayoutOfRoutine) {
+		return nil
+	}
 	for v := range f.All {
 		if f.Op(v) == ir.Call && f.Routine(v) == surface.LayoutOfRoutine {
 			calls = append(calls, v)

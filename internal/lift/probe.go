@@ -11,14 +11,15 @@ import (
 )
 
 // beginProbes returns what to call once the instruction is lifted. That finds
-// what the meaning did by comparing, so no meaning has to know about probes.
+// out what the meaning did, so no meaning has to know about probes.
 func (l *lifter) beginProbes() (finish func()) {
 	all := l.state.Probes == work.ProbeAll
-	if all && l.Block == 1 && l.Blocks[1].Weight == 1 {
-		l.probeLaunch()
-	}
-	before, firstValue := l.current, len(l.Blocks[l.Block].Values)
+	earlier, block, firstValue := l.written, l.Block, len(l.Blocks[l.Block].Values)
+	l.written = registerSet{}
 	return func() {
+		defer func(last ir.BlockID) { l.Block = last }(l.Block) // a jump may add blocks
+		defer l.written.addAll(&earlier)
+		l.Block = block
 		made := slices.Clone(l.Blocks[l.Block].Values[firstValue:])
 		count := len(l.Blocks[l.Block].Values)
 		for _, v := range made {
@@ -30,25 +31,14 @@ func (l *lifter) beginProbes() (finish func()) {
 			}
 			return
 		}
-		for _, r := range l.touched {
-			if phis := l.pending[r]; before[r] == 0 && len(phis) > 0 && l.Nodes[phis[len(phis)-1]].Block == l.head {
-				before[r] = phis[len(phis)-1] // this instruction was the first to read it
-			}
-			if l.current[r] != before[r] {
-				l.probeRegister(observe.Write, r, l.current[r])
-			}
-		}
+		l.probeWritten(observe.Write)
 		l.probe(observe.Subject{Kind: observe.Done})
 	}
 }
 
-func (l *lifter) probeLaunch() {
-	defer func(block ir.BlockID) { l.Block = block }(l.Block)
-	l.Block = 0
-	for r := range isa.Reg(registerCount) {
-		if v := l.atLaunch(r); v != 0 {
-			l.probeRegister(observe.Launch, r, v)
-		}
+func (l *lifter) probeWritten(kind observe.Kind) {
+	for r := range l.written.each {
+		l.probeRegister(kind, r, l.current[r])
 	}
 }
 

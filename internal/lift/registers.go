@@ -1,9 +1,8 @@
 package lift
 
 import (
-	"slices"
+	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/arena"
 	"github.com/wavelift/wavelift/internal/ir"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -22,31 +21,47 @@ const (
 	registerCount = isa.V0 + 256
 )
 
-// registers builds SSA form, a run of blocks at a time: all but the first are
-// entered from the one before alone. A register that is read before the run
-// writes it gets a phi, which is given its arguments once the graph is complete.
-type registers struct {
-	head      ir.BlockID // of the run
-	current   [registerCount]ir.Value
-	touched   []isa.Reg // in the run
-	written   []isa.Reg // in the block
-	isWritten [registerCount]bool
-	atEnd     [registerCount][]blockValue // in the blocks that touch each; the last entry for a block holds
-	pending   [registerCount][]ir.Value   // phis
-	active    ir.Value                    // EXEC as a boolean, or 0 if it has changed
+type registerSet [registerCount / 64]uint64
+
+func (s *registerSet) add(r isa.Reg)      { s[r/64] |= 1 << (r % 64) }
+func (s *registerSet) has(r isa.Reg) bool { return s[r/64]>>(r%64)&1 != 0 }
+
+func (s *registerSet) addAll(more *registerSet) {
+	for i := range s {
+		s[i] |= more[i]
+	}
 }
 
-type blockValue struct {
-	block ir.BlockID
-	value ir.Value
+func (s *registerSet) each(yield func(isa.Reg) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(isa.Reg(64*i + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}
+
+// registers has the value of each at the instruction being lifted.
+type registers struct {
+	current, blank [registerCount]ir.Value
+	top            isa.Reg // from here on, none has been written
+	written        registerSet
+	active         ir.Value // EXEC as a boolean, or 0 if it has changed
+}
+
+func (l *lifter) clearRegisters() {
+	zero := l.Word(0)
+	for r := range l.blank {
+		l.blank[r] = zero
+	}
+	l.blank[isa.SCC] = l.Truth(false)
+	l.current = l.blank
 }
 
 func (l *lifter) get(r isa.Reg) ir.Value {
 	if r == isa.Null || r >= registerCount {
-		return l.Word(0)
-	}
-	if l.current[r] == 0 {
-		l.readAtHead(r)
+		return l.blank[isa.Null]
 	}
 	return l.current[r]
 }
@@ -55,119 +70,11 @@ func (l *lifter) set(r isa.Reg, v ir.Value) {
 	if r == isa.Null || r >= registerCount {
 		return
 	}
-	if l.current[r] == 0 {
-		l.touched = append(l.touched, r)
-	}
-	if !l.isWritten[r] {
-		l.isWritten[r], l.written = true, append(l.written, r)
-	}
 	if r == isa.ExecLo || r == isa.ExecHi {
 		l.active = 0
 	}
-	l.current[r] = v
-}
-
-func typeOf(r isa.Reg) ir.Type {
-	if r == isa.SCC {
-		return ir.Bool
-	}
-	return ir.I32
-}
-
-func (l *lifter) readAtHead(r isa.Reg) {
-	if l.head == 0 {
-		l.set(r, l.Const(typeOf(r), 0))
-		return
-	}
-	phi := l.NewPhi(l.head, typeOf(r), r >= isa.V0)
-	l.current[r], l.touched = phi, append(l.touched, r)
-	l.pending[r], l.atEnd[r] = arena.Append(l.Arena, l.pending[r], phi), arena.Append(l.Arena, l.atEnd[r], blockValue{l.head, phi})
-}
-
-// atLaunch returns what the launch put in a register, or 0.
-func (l *lifter) atLaunch(r isa.Reg) ir.Value {
-	if ends := l.atEnd[r]; len(ends) > 0 && ends[0].block == 0 {
-		return ends[0].value
-	}
-	return 0
-}
-
-// closeBlock records what the current block leaves in the registers.
-func (l *lifter) closeBlock() {
-	for _, r := range l.written {
-		l.atEnd[r], l.isWritten[r] = arena.Append(l.Arena, l.atEnd[r], blockValue{l.Block, l.current[r]}), false
-	}
-	l.written = l.written[:0]
-}
-
-func (l *lifter) beginRun(head ir.BlockID) {
-	l.head, l.Block, l.Since = head, head, ir.Value(len(l.Nodes))
-}
-
-func (l *lifter) endRun() {
-	l.closeBlock()
-	for _, r := range l.touched {
-		l.current[r] = 0
-	}
-	l.touched, l.active, l.Since = l.touched[:0], 0, 0
-}
-
-// connectPhis takes one register at a time. A block that does not touch it gets
-// a phi only where different values meet, or on a loop.
-func (l *lifter) connectPhis() {
-	const searching = ^ir.Value(0)
-	var (
-		r      isa.Reg
-		leaves = ir.ByBlock[ir.Value](l.Func)
-		known  []ir.BlockID
-		args   []ir.Value // a stack
-		leave  func(b ir.BlockID) ir.Value
-	)
-	gather := func(b ir.BlockID) (base int) {
-		base = len(args)
-		for _, pred := range l.Blocks[b].Preds {
-			v := leave(pred)
-			args = append(args, v)
-		}
-		return base
-	}
-	leave = func(b ir.BlockID) ir.Value {
-		if leaves[b] == searching {
-			leaves[b] = l.NewPhi(b, typeOf(r), r >= isa.V0)
-		}
-		if leaves[b] != 0 {
-			return leaves[b]
-		}
-		leaves[b], known = searching, append(known, b)
-		base := gather(b)
-		switch own := args[base:]; {
-		case len(own) == 0:
-			leaves[b] = l.Const(typeOf(r), 0)
-		case leaves[b] == searching && slices.Min(own) == slices.Max(own):
-			leaves[b] = own[0]
-		default:
-			l.SetArgs(leave(b), own)
-		}
-		args = args[:base]
-		return leaves[b]
-	}
-	for r = range registerCount {
-		if len(l.pending[r]) == 0 {
-			continue
-		}
-		for _, b := range known {
-			leaves[b] = 0
-		}
-		known = known[:0]
-		for _, end := range l.atEnd[r] {
-			leaves[end.block], known = end.value, append(known, end.block)
-		}
-		for _, phi := range l.pending[r] {
-			gather(l.Nodes[phi].Block)
-			l.SetArgs(phi, args)
-			args = args[:0]
-		}
-	}
+	l.current[r], l.top = v, max(l.top, r+1)
+	l.written.add(r)
 }
 
 func (l *lifter) getPair(r isa.Reg) ir.Value {

@@ -2,6 +2,7 @@ package lift
 
 import (
 	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/observe"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -19,6 +20,9 @@ var launchers = [...]func(*lifter){
 func (l *lifter) launch() {
 	launchers[l.state.Stage](l)
 	l.set(modeRegister, l.Word(uint32(l.state.Mode)))
+	if l.state.Probes == work.ProbeAll {
+		l.probeWritten(observe.Launch)
+	}
 }
 
 func (l *lifter) input(in work.Input) ir.Value { return l.Value(ir.LaneInput, ir.I32, uint64(in)) }

@@ -18,14 +18,10 @@ func (e *emitter) declareLocalMemory(countsEnded bool) {
 	if countsEnded {
 		e.endedCount, room = m.Global(spv.StorageClassWorkgroup, e.u32), room-4
 	}
-	var usesLDS, usesScratch, longAtomics bool
-	for v := range e.All {
-		if n := &e.Nodes[v]; n.IsAccess() {
-			a := n.Access()
-			usesLDS, usesScratch = usesLDS || a.Space == ir.LDS, usesScratch || a.Space == ir.Scratch
-			longAtomics = longAtomics || a.Space == ir.LDS && a.Bytes == 8
-		}
-	}
+	usesLDS, usesScratch := e.Accesses(ir.LDS), e.Accesses(ir.Scratch)
+	longAtomics := usesLDS && e.Has(ir.Atomic) && e.Some(func(v ir.Value) bool {
+		return e.Op(v) == ir.Atomic && e.Nodes[v].Access().Space == ir.LDS && e.Type(v) == ir.I64
+	})
 	switch {
 	case !usesLDS:
 	case e.Stage != nil:
