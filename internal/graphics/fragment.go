@@ -206,9 +206,6 @@ func (s *Fragment) sampleMask() spv.ID {
 		mask = s.exportOf(work.SampleMask)
 	}
 	alpha := work.Color(0, 3)
-	if s.exported[work.CoverageAlpha] {
-		alpha = work.CoverageAlpha
-	}
 	if !s.AlphaToCoverage || !s.exported[alpha] {
 		return mask
 	}

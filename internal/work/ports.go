@@ -148,7 +148,7 @@ const (
 	Depth                                        // a float
 	StencilValue                                 // the reference in bits 7:0, the operand in 15:8
 	SampleMask
-	CoverageAlpha // a float that stands for colour 0's alpha, if it is exported
+	_ // an alpha for coverage, which only COVERAGE_TO_MASK_ENABLE would use
 	colors
 
 	Outputs = colors + 4*MaxTargets

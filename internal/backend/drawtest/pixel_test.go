@@ -49,6 +49,11 @@ func TestExports(t *testing.T) {
 			r.shade("v_mov_b32 v4, 0.5\nexp mrtz v4, off, off, off\n" + white)
 			r.expect(depthTarget, floats(0.5)...)
 		},
+		"alpha to coverage ignores the half beside a packed sample mask": func(r *rig) {
+			r.state("DB_SHADER_CONTROL MASK_EXPORT_ENABLE=1; SPI_SHADER_Z_FORMAT =7; DB_ALPHA_TO_MASK ALPHA_TO_MASK_ENABLE=1")
+			r.shade("v_mov_b32 v4, 1\nexp mrtz off, off, v4, v4 compr\nv_mov_b32 v5, 1.0\nexp mrt0 v5, v5, v5, v5 done vm")
+			r.expect(target0, floats(1, 1, 1, 1)...)
+		},
 		"without KILL_ENABLE a discarded pixel writes depth": func(r *rig) {
 			r.depth("Z_WRITE_ENABLE=1 ZFUNC=7")
 			r.program(pixelCode, "s_mov_b64 exec, 0\nexp null off, off, off, off done vm")
