@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"testing"
@@ -58,23 +57,29 @@ func (s *scene) expectUnsaved(of work.Surface, want bool) {
 	}
 }
 
-// scatteredStores returns a kernel that stores to the first surface, through
-// pointers for which the optimiser can guess no window.
+// scatteredStores returns a kernel that stores to the first surface through
+// pointers. They lie in another span, so its window misses, and only a mark tells.
 func (s *scene) scatteredStores() *work.Dispatch {
-	pointers := make([]uint64, 64)
+	const pointersAt = 2 * sceneEnd
+	pointers := make([]memory.Address, 64)
 	for i, n := range s.random.Perm(256)[:64] {
-		pointers[i] = uint64(bits.Reverse32(uint32(surfacesAt) + uint32(4*n)))
+		pointers[i] = surfacesAt + memory.Address(4*n)
 	}
-	s.write(resultsAt, bytesOf(pointers))
-	return s.kernel(`v_lshlrev_b32 v1, 3, v0
+	for i := range s.sides {
+		space := &s.sides[i].space
+		_, err := space.Map(pointersAt, bytesOf(slices.Clone(pointers)))
+		s.must(err)
+		s.Cleanup(func() { s.must(space.Unmap(pointersAt)) })
+	}
+	return s.kernel(fmt.Sprintf(`s_mov_b64 s[0:1], %#x
+		v_lshlrev_b32 v1, 3, v0
 		global_load_dwordx2 v[2:3], v1, s[0:1]
-		v_bfrev_b32 v2, v2
 		v_cvt_f32_u32 v0, v0
-		global_store_dword v[2:3], v0, off`)
+		global_store_dword v[2:3], v0, off`, uint64(pointersAt)))
 }
 
 // A draw that covers all but a corner follows each store, so that a stale image
-// would be saved over it. Nothing is written or read by the host in between.
+// would be saved over it.
 func TestStoresIntoABoundTarget(t *testing.T) {
 	between := func(store func(s *scene) *work.Dispatch, then func(s *scene)) func(s *scene) {
 		return func(s *scene) {
@@ -90,8 +95,10 @@ func TestStoresIntoABoundTarget(t *testing.T) {
 		return s.kernel(fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_lshlrev_b32 v1, 4, v0\nglobal_store_dword v1, v1, s[0:1]", uint64(surfacesAt)))
 	}
 	againstTheCPU(t, scenes{
-		"within a bound":          between(bounded, func(*scene) {}),
-		"with its mark unread":    between((*scene).scatteredStores, func(*scene) {}),
+		"within a bound": between(bounded, func(*scene) {}),
+		"with its mark unread": between((*scene).scatteredStores, func(s *scene) {
+			s.device.Changed(memory.Between(codeAt, verticesAt)) // or reading the draw's code would read the marks
+		}),
 		"after its mark was read": between((*scene).scatteredStores, func(s *scene) { s.must(s.device.mirror.readMarks(s.Context())) }),
 	})
 }
