@@ -13,19 +13,24 @@ import (
 
 // clearable returns the target and plane on which a fill can be a clear of the
 // host's, with no load before it, or nils.
-func (ts *targets) clearable(config surface.Config, f *work.Fill) (*target, *plane) {
+func (ts *targets) clearable(config surface.Config, f *work.Fill) (found *target, own *plane) {
 	if !f.Surface.Bounds().In(f.Area) {
 		return nil, nil
 	}
 	for _, t := range ts.list {
 		for i := range t.planes {
 			p := &t.planes[i]
-			if t.config == config && p.Surface == f.Surface && (t.current() || len(t.planes) == 1 && t.layers == 1) && p.clearsTo(f.Element) {
+			if t.config != config || p.Surface != f.Surface || !p.clearsTo(f.Element) {
+				continue
+			}
+			if t.current() {
 				return t, p
+			} else if len(t.planes) == 1 && t.layers == 1 {
+				found, own = t, p
 			}
 		}
 	}
-	return nil, nil
+	return found, own
 }
 
 // clearsTo reports whether a host's clear keeps every bit of an element.
