@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -114,25 +115,27 @@ type moduleFile struct {
 	Stops struct{} `json:"stops,omitzero"` // hides the module's, which text writes
 }
 
-// text gives each stop one line, since a module may have thousands.
+// text gives each stop one line, and spares the encoder them: a module may have
+// thousands, of a few kinds.
 func (f *moduleFile) text() ([]byte, error) {
-	var text bytes.Buffer
-	text.Grow(4096 + 128*len(f.Module.Stops))
-	if err := printJSON(&text, f); err != nil {
+	var head bytes.Buffer
+	head.Grow(4096 + 96*len(f.Module.Stops))
+	if err := printJSON(&head, f); err != nil {
 		return nil, err
 	}
-	text.Truncate(text.Len() - len("\n}\n"))
-	text.WriteString(",\n  \"stops\": [")
-	encoder, separator := json.NewEncoder(&text), ""
-	encoder.SetEscapeHTML(false)
-	for i := range f.Module.Stops {
-		text.WriteString(separator + "\n    ")
-		if err := encoder.Encode(&f.Module.Stops[i]); err != nil {
-			return nil, err
+	text := append(bytes.TrimSuffix(head.Bytes(), []byte("\n}\n")), ",\n  \"stops\": ["...)
+	kinds := map[[2]string]string{}
+	for _, s := range f.Module.Stops {
+		key := [2]string{s.Kind, s.What}
+		if kinds[key] == "" {
+			what, err := json.Marshal(s.What)
+			if err != nil {
+				return nil, err
+			}
+			kinds[key] = fmt.Sprintf(`, "kind": %q, "what": %s, "offset": `, s.Kind, what)
 		}
-		text.Truncate(text.Len() - len("\n"))
-		separator = ","
+		text = strconv.AppendUint(append(text, "\n    {\"site\": "...), uint64(s.Site), 10)
+		text = append(strconv.AppendInt(append(text, kinds[key]...), s.Offset, 10), "},"...)
 	}
-	text.WriteString("\n  ]\n}\n")
-	return text.Bytes(), nil
+	return append(bytes.TrimSuffix(text, []byte(",")), "\n  ]\n}\n"...), nil
 }

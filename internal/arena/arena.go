@@ -11,11 +11,26 @@ type Arena struct {
 }
 
 type slab[T any] struct {
-	items []T
-	used  int
+	chunks [][]T // each doubles the size, at least
+	size   int
+	begun  int // of them
+	rest   []T // of the last that was begun
 }
 
-func (s *slab[T]) reset() { s.used = 0 }
+func (s *slab[T]) reset() { s.begun, s.rest = 0, nil }
+
+func (s *slab[T]) take(n int) []T {
+	for ; len(s.rest) < n; s.begun++ {
+		if s.begun == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]T, max(n, s.size, 64)))
+			s.size += len(s.chunks[s.begun])
+		}
+		s.rest = s.chunks[s.begun]
+	}
+	taken := s.rest[:0:n]
+	s.rest = s.rest[n:]
+	return taken
+}
 
 var spare = sync.Pool{New: func() any { return new(Arena) }}
 
@@ -49,12 +64,7 @@ func Room[T any](a *Arena, capacity int) []T {
 	if a == nil {
 		return make([]T, 0, capacity)
 	}
-	s := slabOf[T](a)
-	if s.used+capacity > len(s.items) {
-		s.items, s.used = make([]T, len(s.items)+max(capacity, len(s.items)/2, 64)), 0
-	}
-	s.used += capacity
-	return s.items[s.used-capacity : s.used-capacity : s.used]
+	return slabOf[T](a).take(capacity)
 }
 
 // Make returns n zeros.

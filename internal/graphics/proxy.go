@@ -98,11 +98,7 @@ func (p *proxies) visit(v ir.Value, args []ir.Value) ir.Value {
 		theirs := slices.Clone(args)
 		theirs[0] = p.AndNot(args[0], p.live())
 		for j, arg := range theirs {
-			if p.Type(arg) != ir.Tuple {
-				theirs[j] = p.across(arg, i)
-			} else if earlier := p.rounds[arg]; len(earlier) > 0 { // what a load gives where it does not load
-				theirs[j] = earlier[i-1]
-			}
+			theirs[j] = p.across(arg, i)
 		}
 		rounds = append(rounds, p.Copy(v, theirs))
 	}

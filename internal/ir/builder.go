@@ -51,7 +51,7 @@ func (b *Builder) Value(op Op, t Type, imm uint64, args ...Value) Value {
 	case flags&commutative != 0 && b.goesLast(args[0], args[1]):
 		args = []Value{args[1], args[0]}
 	case flags&ordered != 0 && op.Predicated() && b.IsConst(args[0], 0):
-		return b.skipped(op, t, args)
+		return b.skipped(t)
 	case flags&ordered != 0:
 		return b.emit(op, t, imm, args)
 	}
@@ -70,12 +70,9 @@ func (b *Builder) goesLast(x, y Value) bool {
 }
 
 // skipped is the result of an operation that no lane carries out.
-func (b *Builder) skipped(op Op, t Type, args []Value) Value {
-	switch {
-	case t == Void:
+func (b *Builder) skipped(t Type) Value {
+	if t == Void {
 		return 0
-	case op == Load:
-		return args[len(args)-1]
 	}
 	return b.Const(t, 0)
 }
@@ -177,8 +174,7 @@ func (b *Builder) Stop(predicate Value, p Problem, value Value) {
 	}
 }
 
-// Access makes a Load, Store or Atomic. A Load without data gives zeros where
-// the predicate is false.
+// Access makes a Load, Store or Atomic.
 func (b *Builder) Access(op Op, a Access, predicate Value, address []Value, data ...Value) Value {
 	t := Void
 	switch {
@@ -189,12 +185,8 @@ func (b *Builder) Access(op Op, a Access, predicate Value, address []Value, data
 	case op == Load:
 		t = I32
 	}
-	args := append(append(append(b.arguments[:0], predicate), address...), data...)
-	if op == Load && len(data) == 0 {
-		args = append(args, b.Const(t, 0))
-	}
-	b.arguments = args
-	return b.Value(op, t, a.Imm(), args...)
+	b.arguments = append(append(append(b.arguments[:0], predicate), address...), data...)
+	return b.Value(op, t, a.Imm(), b.arguments...)
 }
 
 // Dword returns dword i of what a Load gave.

@@ -66,7 +66,7 @@ const (
 
 	// The first argument of these is a predicate: lanes where it is false do
 	// nothing, and get zeros. The Imm of the first three is an Access.
-	Load       // predicate, address..., the result where the predicate is false
+	Load       // predicate, address...
 	Store      // predicate, address..., a value for each dword
 	Atomic     // predicate, address..., x, y, mode: the old value
 	CallMemory // predicate, I64 start and I64 size of all that it may touch, arguments of routine Imm

@@ -155,7 +155,7 @@ func accessSignature(n *Node) []Type {
 	types := append([]Type{Bool}, slices.Repeat([]Type{address}, a.Space.AddressArgs())...)
 	switch n.Op {
 	case Load:
-		return append(types, n.Type)
+		return types
 	case Store:
 		return append(types, slices.Repeat([]Type{I32}, a.Dwords())...)
 	}

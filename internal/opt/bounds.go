@@ -95,7 +95,7 @@ func boundsOf(f *ir.Func, v ir.Value, bounds []interval, waves uint32) interval 
 		}
 		return all
 	case ir.Load:
-		if size := n.Access().Bytes; size < 4 && f.IsConst(args[len(args)-1], 0) {
+		if size := n.Access().Bytes; size < 4 {
 			return interval{0, 1<<(8*size) - 1}
 		}
 	}

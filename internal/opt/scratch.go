@@ -41,7 +41,7 @@ func (o *optimiser) promoteScratch() {
 			p := place{r.Block, address}
 			switch {
 			case r.Old.Op(v) == ir.Load:
-				return r.Select(args[0], value(p), args[2])
+				return r.Select(args[0], value(p), r.Word(0))
 			case r.IsConst(args[0], 1):
 				latest[p] = args[2]
 			default:

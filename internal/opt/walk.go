@@ -23,6 +23,7 @@ type prover struct {
 	byTruth   map[formula]term
 	computed  map[computation]term
 	lastTerm  term
+	zero      term // what a load gives where it is not made
 	users     [][]ir.BlockID
 	fuel      int // for all proofs, which keeps them linear
 	reducible bool
@@ -43,6 +44,9 @@ func newProver(f *ir.Func) *prover {
 		truth: ir.ByValue[formula](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
 	for v := range f.Nodes {
 		l.truth[v] = formulaOf(f.IsConst(ir.Value(v), 1))
+		if p.zero == 0 && f.IsConst(ir.Value(v), 0) && f.Nodes[v].Type == ir.I32 {
+			p.zero = term(v)
+		}
 	}
 	for v := range f.All { // in order, so that newer atoms come later
 		if f.Type(v) == ir.Bool {
@@ -212,7 +216,7 @@ func (w *walk) compute(v ir.Value) bool {
 		return false
 	case op.Predicated() && w.and(w.given, truth(args[0])) == never:
 		if w.terms[v] = w.anything(v); op == ir.Load && w.Type(v) != ir.Tuple {
-			w.terms[v] = w.term(args[len(args)-1])
+			w.terms[v] = w.zero
 		}
 		return true
 	case op.Predicated():

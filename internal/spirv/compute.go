@@ -184,19 +184,31 @@ func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 		e.stop(predicate, e.site(n.At, e.Problems[n.Imm]), e.id(args[1], slot))
 		return nil
 	}
+	results := e.wherePredicateHolds(v, slot, predicate)
+	// Each invocation makes its own uniform load, and a store may come between.
+	if n.Op == ir.Load && !n.Varying && n.Access().Flags&ir.Coherent != 0 && e.result.Lowering != LaneLocal {
+		for i := range results {
+			results[i] = e.subgroup(spv.OpGroupNonUniformBroadcastFirst, e.u32, results[i])
+		}
+	}
+	return results
+}
+
+func (e *emitter) wherePredicateHolds(v ir.Value, slot int, predicate spv.ID) []spv.ID {
+	n, args := &e.Nodes[v], e.Args(v)
+	if n.IsAccess() && n.Op != ir.Atomic && n.Access().Space == ir.Global {
+		return e.accessGlobal(v, slot, predicate)
+	}
 	count := e.ResultCount(v)
 	types, otherwise := e.idList(count), e.idList(count)
 	for i := range count {
-		if types[i] = e.elementType(v, i); n.Op == ir.Load {
-			otherwise[i] = e.element(args[len(args)-1], slot, i)
-		} else {
-			otherwise[i] = e.m.Null(types[i])
-		}
+		types[i] = e.elementType(v, i)
+		otherwise[i] = e.m.Null(types[i])
 	}
 	if n.IsAccess() && n.Access().Space == ir.Scratch && n.Access().Bytes == 4 && n.Access().Align >= 4 {
-		return e.scratchDword(v, slot, predicate, otherwise)
+		return e.scratchDword(v, slot, predicate)
 	}
-	results := e.when(predicate, types, otherwise, func() []spv.ID {
+	return e.when(predicate, types, otherwise, func() []spv.ID {
 		switch {
 		case n.IsAccess():
 			return e.access(v, slot, types, otherwise)
@@ -211,11 +223,4 @@ func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 		}
 		return nil
 	})
-	// Each invocation makes its own uniform load, and a store may come between.
-	if n.Op == ir.Load && !n.Varying && n.Access().Flags&ir.Coherent != 0 && e.result.Lowering != LaneLocal {
-		for i := range results {
-			results[i] = e.subgroup(spv.OpGroupNonUniformBroadcastFirst, e.u32, results[i])
-		}
-	}
-	return results
 }

@@ -141,7 +141,7 @@ func (e *emitter) accessLocal(v ir.Value, slot int, data []spv.ID) []spv.ID {
 
 // scratchDword needs no branch, since no other lane sees the dword. Unoptimised
 // code has thousands of these, and branches are what drivers compile slowly.
-func (e *emitter) scratchDword(v ir.Value, slot int, predicate spv.ID, otherwise []spv.ID) []spv.ID {
+func (e *emitter) scratchDword(v ir.Value, slot int, predicate spv.ID) []spv.ID {
 	d := dwords{e, e.Nodes[v].Access(), slot}
 	var index spv.ID
 	if address, ok := e.Constant(e.Arg(v, 1)); ok {
@@ -150,7 +150,7 @@ func (e *emitter) scratchDword(v ir.Value, slot int, predicate spv.ID, otherwise
 		index = e.choose(e.u32, predicate, e.down(e.id(e.Arg(v, 1), slot), 2), e.word(0))
 	}
 	if e.Op(v) == ir.Load {
-		return []spv.ID{e.choose(e.u32, predicate, d.get(index), otherwise[0])}
+		return []spv.ID{e.choose(e.u32, predicate, d.get(index), e.word(0))}
 	}
 	d.set(index, e.choose(e.u32, predicate, e.id(e.Arg(v, 2), slot), d.get(index)))
 	return nil

@@ -7,15 +7,14 @@ import (
 	"github.com/wavelift/wavelift/internal/spirv/spv"
 )
 
-// access writes a Load, Store or Atomic for a lane that carries it out.
+// access writes any other Load, Store or Atomic than accessGlobal does, for a
+// lane that carries it out.
 func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.ID {
 	op, a := e.Op(v), e.Nodes[v].Access()
 	_, address, operands := a.Split(e.Args(v))
-	data := make([]spv.ID, 0, 4)
-	if op != ir.Load {
-		for _, operand := range operands {
-			data = append(data, e.id(operand, slot))
-		}
+	data := e.idList(len(operands))
+	for i, operand := range operands {
+		data[i] = e.id(operand, slot)
 	}
 	if a.Space == ir.LDS || a.Space == ir.Scratch {
 		return e.accessLocal(v, slot, data)
@@ -24,21 +23,16 @@ func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.
 	atomic := func(device spv.ID) []spv.ID {
 		return []spv.ID{e.atomic(v, e.pointer(types[0], device), spv.ScopeDevice, data)}
 	}
-	e.result.WritesAnywhere = e.result.WritesAnywhere || a.Space == ir.Global && op != ir.Load
 	switch {
-	case op == ir.Load && a.Space == ir.Device:
-		return e.load(a, at)
 	case op == ir.Load:
-		return e.loadGlobal(a, at)
-	case op == ir.Store && a.Space == ir.Device:
-		e.store(a, at, data)
-		return nil
+		return e.load(a, at)
 	case op == ir.Store:
-		e.storeGlobal(a, at, data)
+		e.store(a, at, data)
 		return nil
 	case a.Space == ir.Device:
 		return atomic(at)
 	}
+	e.result.WritesAnywhere = true
 	allowed := e.m.Truth(true)
 	if a.Align < a.Bytes {
 		misaligned := e.nonZero(e.masked(e.low(at), uint32(a.Bytes-1)))
@@ -49,25 +43,36 @@ func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.
 	return e.when(e.and(mapped, allowed), types, otherwise, func() []spv.ID { return atomic(device) })
 }
 
-// loadGlobal calls a function for each shape of access, of which a program has
-// few. It takes the guest's pointer, and the site at which to stop.
-func (e *emitter) loadGlobal(a ir.Access, pointer spv.ID) []spv.ID {
-	t := e.dwordsType(a.Dwords())
-	load := e.helper(helperKey{loadsGlobal, a.Imm()}, t, []spv.ID{e.u64, e.u32}, func(args []spv.ID) spv.ID {
-		device, _ := e.translate(args[0], int(a.Bytes), false, args[1])
-		return e.gather(e.load(a, device))
+// accessGlobal writes a Load or Store whose address is looked up, as a call. A
+// program has many of these, and few shapes of them.
+func (e *emitter) accessGlobal(v ir.Value, slot int, predicate spv.ID) []spv.ID {
+	a, storing := e.Nodes[v].Access(), e.Op(v) == ir.Store
+	key, result, problem := helperKey{loadsGlobal, a.Imm()}, e.void, ir.UnmappedLoad
+	if storing {
+		key.purpose, problem, e.result.WritesAnywhere = storesGlobal, ir.UnmappedStore, true
+	} else {
+		result = e.dwordsType(a.Dwords())
+	}
+	args := append(make([]spv.ID, 0, 7), predicate, e.site(e.at, problem))
+	for _, arg := range e.Args(v)[1:] {
+		args = append(args, e.id(arg, slot))
+	}
+	params := []spv.ID{e.boolean, e.u32, e.u64, e.u32, e.u32, e.u32, e.u32}[:len(args)]
+	access := e.helper(key, result, params, func(args []spv.ID) spv.ID {
+		predicate, site, pointer, data := args[0], args[1], args[2], args[3:]
+		if storing {
+			e.f.If(predicate, func() {
+				device, mapped := e.translate(pointer, int(a.Bytes), true, site)
+				e.f.If(mapped, func() { e.store(a, device, data) }, nil)
+			}, nil)
+			return 0
+		}
+		return e.when(predicate, []spv.ID{result}, []spv.ID{e.m.Null(result)}, func() []spv.ID {
+			device, _ := e.translate(pointer, int(a.Bytes), false, site)
+			return []spv.ID{e.gather(e.load(a, device))}
+		})[0]
 	})
-	return e.scatter(e.idList(a.Dwords())[:0], e.f.Call(t, load, pointer, e.site(e.at, ir.UnmappedLoad)), a.Dwords())
-}
-
-func (e *emitter) storeGlobal(a ir.Access, pointer spv.ID, data []spv.ID) {
-	params := []spv.ID{e.u64, e.u32, e.u32, e.u32, e.u32, e.u32}[:2+len(data)]
-	store := e.helper(helperKey{storesGlobal, a.Imm()}, e.void, params, func(args []spv.ID) spv.ID {
-		device, mapped := e.translate(args[0], int(a.Bytes), true, args[1])
-		e.f.If(mapped, func() { e.store(a, device, args[2:]) }, nil)
-		return 0
-	})
-	e.f.Call(e.void, store, append([]spv.ID{pointer, e.site(e.at, ir.UnmappedStore)}, data...)...)
+	return e.scatter(e.idList(4)[:0], e.f.Call(result, access, args...), e.ResultCount(v))
 }
 
 func (e *emitter) dwordsType(count int) spv.ID {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -198,6 +199,10 @@ func BenchmarkScaling(b *testing.B) {
 				g := newGuest(b, shape.body(n))
 				b.ReportAllocs()
 				for b.Loop() {
+					b.StopTimer()
+					runtime.GC() // twice empties the pool of arenas, so that all memory counts
+					runtime.GC()
+					b.StartTimer()
 					if _, err := new(Cache).Prepare(&g.Dispatch, nvidia, g); err != nil {
 						b.Fatal(err)
 					}
