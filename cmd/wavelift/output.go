@@ -91,14 +91,14 @@ func checkWritable(name string) error {
 
 // checkFolder fails if a folder cannot be made, or written in. "" is none.
 func checkFolder(name string) error {
-	for folder := name; name != ""; folder = filepath.Dir(folder) {
-		if info, err := os.Stat(folder); err == nil && !info.IsDir() {
-			return fmt.Errorf("cannot write in %s: %s is not a folder", name, folder)
-		} else if err == nil || folder == filepath.Dir(folder) {
-			return checkWritable(filepath.Join(folder, "picture.png"))
-		}
+	if name == "" {
+		return nil
 	}
-	return nil
+	folder := nearestExisting(name)
+	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+		return fmt.Errorf("cannot write in %s: %s is not a folder", name, folder)
+	}
+	return checkWritable(filepath.Join(folder, "picture.png"))
 }
 
 // writeFiles writes data by file name. No file appears until all are written.

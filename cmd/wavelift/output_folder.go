@@ -11,11 +11,20 @@ import (
 // concurrent writes.
 type outputFolder struct {
 	name string
-	// A new folder is filled beside its place, which takes one rename for all.
+	// A new folder is filled under another name, which takes one rename for all.
 	staging string
 
 	mutex sync.Mutex
 	files []*output // of a folder that exists
+}
+
+func nearestExisting(path string) string {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Stat(path); err == nil {
+			break
+		}
+	}
+	return path
 }
 
 // createOutputFolder starts a folder. The caller must call discard.
@@ -27,8 +36,8 @@ func createOutputFolder(name string) (*outputFolder, error) {
 	if _, err := os.Lstat(f.name); err == nil {
 		return f, nil
 	}
-	f.staging = filepath.Join(filepath.Dir(f.name), ".wavelift-"+rand.Text())
-	return f, cannotWrite(name, os.MkdirAll(f.staging, 0o777))
+	f.staging = filepath.Join(nearestExisting(f.name), ".wavelift-"+rand.Text())
+	return f, cannotWrite(name, os.Mkdir(f.staging, 0o777))
 }
 
 func (f *outputFolder) write(name string, data []byte) error {
@@ -48,6 +57,9 @@ func (f *outputFolder) write(name string, data []byte) error {
 
 func (f *outputFolder) publish() error {
 	if f.staging != "" {
+		if err := os.MkdirAll(filepath.Dir(f.name), 0o777); err != nil {
+			return cannotWrite(f.name, err)
+		}
 		if os.Rename(f.staging, f.name) == nil {
 			return nil
 		}
