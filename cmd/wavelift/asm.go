@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -74,10 +73,8 @@ func readSource(stdin io.Reader, args []string) (name string, source []byte, err
 		source, err = datafile.ReadRaw(args[0], datafile.MaxText)
 		return args[0], source, err
 	}
-	if source, err = io.ReadAll(io.LimitReader(stdin, datafile.MaxText+1)); len(source) > datafile.MaxText {
-		err = errors.New("standard input is too long")
-	}
-	return "standard input", source, err
+	source, err = readStdin(stdin)
+	return stdinName, source, err
 }
 
 func hexWords(code []byte) (text []byte, err error) {

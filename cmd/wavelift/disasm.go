@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift/internal/codeobject"
+	"github.com/wavelift/wavelift/internal/datafile"
 )
 
 func init() { commands = append(commands, disasmCommand) }
@@ -25,8 +26,8 @@ func disasmCommand() *cobra.Command {
 FILE is a code object, raw bytes, or words as text; it may be gzipped. It may
 also be a clang offload bundle or a HIP program or library, of which the code
 objects for --gpu are listed.
-WORDs are 32 bits each, in hexadecimal. With no argument, or with -, words or a
-code object come from standard input.`,
+WORDs are 32 bits each, in hexadecimal; if all have two digits, they are bytes.
+With no argument, or with -, words or a code object come from standard input.`,
 		Example: `  wavelift disasm examples/mandelbrot/mandelbrot.hsaco
   wavelift disasm --gpu ps5 --wave 64 shader.bin
   wavelift disasm d70f0700 00020501 bf810000`,
@@ -36,13 +37,14 @@ code object come from standard input.`,
 				return err
 			}
 			name := "-"
-			if len(args) > 0 {
+			if len(args) == 1 {
 				name = args[0]
 			}
 			l := disassembly{out: bufio.NewWriter(cmd.OutOrStdout()), target: target}
 			objects, err := codeobject.UnbundleFile(name, target.Chip)
 			if objects == nil && err == nil {
-				if l.text.Bytes, err = streamBytes(cmd.InOrStdin(), args); err != nil {
+				input := wordReader{cmd.InOrStdin(), target.Chip, datafile.ParseCode}
+				if l.text.Bytes, err = input.read(args); err != nil {
 					return err
 				}
 				objects, err = codeobject.Unbundle(bytes.NewReader(l.text.Bytes), int64(len(l.text.Bytes)), target.Chip)

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -94,7 +93,7 @@ func printDescriptors(out io.Writer, stdin io.Reader, args []string, kind listin
 
 // readStream returns at least one word, from standard input, a file or the arguments.
 func readStream(stdin io.Reader, args []string) ([]uint32, error) {
-	data, err := streamBytes(stdin, args)
+	data, err := wordReader{stdin, isa.GFX1030, datafile.ParseHex}.read(args)
 	switch {
 	case err != nil:
 		return nil, err
@@ -106,44 +105,4 @@ func readStream(stdin io.Reader, args []string) ([]uint32, error) {
 	words := make([]uint32, len(data)/4)
 	_, err = binary.Decode(data, binary.LittleEndian, words)
 	return words, err
-}
-
-func streamBytes(stdin io.Reader, args []string) ([]byte, error) {
-	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
-		raw, err := io.ReadAll(io.LimitReader(stdin, datafile.MaxText+1))
-		if len(raw) > datafile.MaxText {
-			err = &datafile.TooLongError{Limit: datafile.MaxText}
-		}
-		if err != nil {
-			return nil, fmt.Errorf("standard input: %w", err)
-		}
-		return hexOrRaw("standard input", raw)
-	}
-	pasted, err := datafile.ParseHex(strings.Join(args, " "))
-	if len(args) > 1 {
-		return pasted, err
-	}
-	path := args[0]
-	if _, missing := os.Stat(path); missing != nil && (err == nil || strings.ContainsAny(path, " \n")) {
-		return pasted, err
-	}
-	data, err := datafile.Read(path, isa.GFX1030, datafile.MaxText)
-	if err != nil || filepath.Ext(strings.TrimSuffix(path, ".gz")) == ".hex" {
-		return data, err
-	}
-	return hexOrRaw(path, data)
-}
-
-// hexOrRaw parses text, and leaves other bytes as they are.
-func hexOrRaw(source string, raw []byte) ([]byte, error) {
-	text := datafile.DecodeText(raw)
-	notText := func(r rune) bool { return r == unicode.ReplacementChar || unicode.IsControl(r) && !unicode.IsSpace(r) }
-	if strings.ContainsFunc(text, notText) {
-		return raw, nil
-	}
-	data, err := datafile.ParseHex(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
-	}
-	return data, nil
 }

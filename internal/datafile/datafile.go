@@ -156,6 +156,15 @@ func withStream(path string, use func(stream) error) error {
 
 func (s stream) isText() bool { return s.ending == ".hex" || s.ending == ".s" }
 
+// IsParsed reports whether a file's name makes Read take it for words or assembly.
+func IsParsed(path string) bool {
+	name := strings.ToLower(path)
+	for filepath.Ext(name) == ".gz" {
+		name = strings.TrimSuffix(name, ".gz")
+	}
+	return stream{ending: filepath.Ext(name)}.isText()
+}
+
 func (s stream) parse(chip isa.Chip, limit uint64) ([]byte, error) {
 	raw, err := s.readAll(MaxText)
 	if _, long := errors.AsType[*TooLongError](err); long {

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"iter"
 	"strconv"
@@ -24,6 +25,19 @@ func ParseHex(text string) ([]byte, error) {
 			"remove it or end each address with a colon; if it is data, write it with 0x", line)
 	}
 	return data, nil
+}
+
+// ParseCode is ParseHex, but also reads bytes in memory order, as llvm-mc and
+// xxd -i list them. No instruction is a word of two digits.
+func ParseCode(text string) (code []byte, err error) {
+	for _, line := range dataLines(text) {
+		for word := range strings.FieldsFuncSeq(uncommented(line), func(r rune) bool { return isSeparator(r) || r == '[' || r == ']' }) {
+			if code, err = hex.AppendDecode(code, []byte(digitsOf(word))); err != nil || len(digitsOf(word)) != 2 {
+				return ParseHex(text)
+			}
+		}
+	}
+	return code, nil
 }
 
 func parseWords(text string) ([]byte, error) {

@@ -3,6 +3,8 @@ package datafile
 import (
 	"bytes"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,4 +26,24 @@ func DecodeText(raw []byte) string {
 	// The decoders replace what they cannot read, and do not fail.
 	text, _, _ := transform.Bytes(xunicode.BOMOverride(unmarked.NewDecoder()), raw)
 	return lineEnds.Replace(string(text))
+}
+
+// IsText tells text from machine code and packets, where no name says which.
+func IsText(raw []byte) bool {
+	text := DecodeText(raw)
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+		return false
+	}
+	marked := bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff})
+	if marked && !strings.ContainsRune(text, unicode.ReplacementChar) || utf8.Valid(raw) && !bytes.ContainsRune(raw, 0) {
+		return true
+	}
+	// A few words of code can pass for UTF-16, and a comment may be in any encoding.
+	hasData := false
+	for _, line := range dataLines(text) {
+		if hasData = true; strings.ContainsFunc(uncommented(line), func(r rune) bool { return r > unicode.MaxASCII }) {
+			return false
+		}
+	}
+	return hasData
 }
