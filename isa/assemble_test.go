@@ -105,7 +105,9 @@ func TestAssembleErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		"s_nop 0\n  v_move_b32 v0, v1":                `line 2, column 3: unknown instruction "v_move_b32"`,
 		"v_mad_f32 v0, v1, v2, v3":                    "line 1, column 1: gfx1030 has no v_mad_f32",
-		"v_add_f32 v0, v1":                            "column 17: expected a number or a symbol, found the end of the line",
+		"v_add_f32 v0, v1":                            "column 17: v_add_f32 needs another operand",
+		"global_load_dword v0, v[0:1]":                "column 29: global_load_dword needs another operand",
+		"V_MOV_B32 V0, V1":                            `column 11: v_mov_b32: the destination cannot be literal, and "V0" is not a register`,
 		"v_add_f32 v0, v1, v2 glc":                    `column 22: v_add_f32 does not take "glc" here`,
 		"v_add_f32_e32 v0, v1, s2":                    "column 23: v_add_f32: the second source cannot be s2",
 		"v_add_f64 v[0:1], v2, v[4:5]":                "column 19: v_add_f64: the first source must be 64 bits wide, not 32",

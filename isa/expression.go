@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,7 +109,7 @@ func (p *parser) symbol(name token, key string) value {
 	case !defined && p.pass > 1:
 		p.failAt(name, "%s is not defined", name.text)
 	case !defined:
-		s.value = value{addresses: 1}
+		s.value, p.undefined = value{addresses: 1}, cmp.Or(p.undefined, name)
 	}
 	s.late = s.late || s.pass != p.pass
 	p.guessed = p.guessed || !defined || s.guessed

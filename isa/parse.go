@@ -2,6 +2,7 @@ package isa
 
 import (
 	"errors"
+	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
@@ -131,13 +132,22 @@ func (p *instParser) assemble(opcode Opcode, f form) {
 	if err == nil {
 		p.checkScalarReads()
 	} else if wrong := new(*operandError); errors.As(err, wrong) && p.places[(*wrong).role].line != 0 {
-		p.failAt(p.places[(*wrong).role], "%v", err)
+		p.failAt(p.places[(*wrong).role], "%v%s", err, p.takenForSymbol(p.places[(*wrong).role]))
 	} else {
 		p.failAt(p.mnemonic, "%v", err)
 	}
 	if p.err == nil {
 		p.code = code
 	}
+}
+
+// takenForSymbol explains an operand such as V0, which the first pass takes for
+// a symbol that is yet to be defined.
+func (p *instParser) takenForSymbol(operand token) string {
+	if operand != p.undefined {
+		return ""
+	}
+	return fmt.Sprintf(", and %v is not a register", operand)
 }
 
 func (p *instParser) advance() {

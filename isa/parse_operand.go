@@ -91,6 +91,8 @@ func (p *instParser) operand(s shape) Operand {
 	abs := bars || opened(p.acceptCall("abs"), ")")
 
 	switch {
+	case p.atEnd():
+		p.fail("%s needs another operand", p.op.name)
 	case !s.exists() && p.accept("off"):
 	case !s.exists() || p.registerAhead(0):
 		o = p.register()

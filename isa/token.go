@@ -121,7 +121,8 @@ type parser struct {
 	depth  int // of the expression being read
 	err    *sourceError
 	// guessed is set once the statement has used a symbol with no value yet.
-	guessed bool
+	guessed   bool
+	undefined token // the first symbol that it used ahead of any definition
 }
 
 func (p *parser) ahead(n int) token { return p.tokens[min(p.cursor+n, len(p.tokens)-1)] }
