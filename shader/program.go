@@ -54,8 +54,10 @@ func (p *Program) settings(o Options) (cp.Settings, error) {
 		return nil, fmt.Errorf("the stage %q is not %s, %s, %s or %s", p.Stage, Compute, Vertex, Primitive, Pixel)
 	case p.Wave != 0 && p.Wave != 32 && p.Wave != 64:
 		return nil, fmt.Errorf("a wave has 32 or 64 lanes, not %d", p.Wave)
-	case o.LDS != 0 || o.Group != [3]uint32{} && p.Stage != Compute:
-		return nil, errors.New("only a kernel has dynamic LDS, and only a compute program a group")
+	case o.LDS != 0:
+		return nil, errors.New("only a kernel has dynamic LDS: a compute program's is LDS_SIZE in COMPUTE_PGM_RSRC2")
+	case o.Group != [3]uint32{} && p.Stage != Compute:
+		return nil, fmt.Errorf("a %s program has no group", p.Stage)
 	}
 	s := cp.Settings{}
 	for _, key := range slices.Sorted(maps.Keys(p.Registers)) { // a register, then its fields
@@ -82,10 +84,14 @@ func (p *Program) settings(o Options) (cp.Settings, error) {
 	if p.Stage == Vertex || p.Stage == Primitive {
 		s.Set(register.Named("VGT_SHADER_STAGES_EN"), "PRIMGEN_EN", map[Stage]uint32{Primitive: 1}[p.Stage])
 	}
+	groupX := register.Named("COMPUTE_NUM_THREAD_X")
 	for axis, size := range o.Group {
 		if size != 0 {
-			s[register.Named("COMPUTE_NUM_THREAD_X")+register.ID(axis)] = size
+			s[groupX+register.ID(axis)] = size
 		}
+	}
+	if _, given := s[groupX]; p.Stage == Compute && !given {
+		return nil, errors.New("a compute program needs a group, or COMPUTE_NUM_THREAD_X")
 	}
 	return s, nil
 }

@@ -30,7 +30,8 @@ type Options struct {
 	// Address is where the code lies in guest memory: DefaultAddress if 0.
 	Address uint64
 	// Group is a kernel's workgroup. If zero, it is the one that the kernel
-	// requires, or else the largest row that it allows.
+	// requires, or else the largest row that it allows. For a compute Program it
+	// takes the place of COMPUTE_NUM_THREAD_X, _Y and _Z.
 	Group [3]uint32
 	// LDS is a kernel's dynamic LDS, in bytes.
 	LDS uint32

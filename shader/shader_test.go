@@ -110,7 +110,7 @@ func TestStages(t *testing.T) {
 		{shader.Primitive, position, nil, "more than compute one vertex"},
 		{shader.Pixel, "exp mrt0 v0, v1, v0, v1 done vm", nil, "reads barycentrics"},
 		{shader.Pixel, smoothAndFlat, registers{"SPI_PS_INPUT_CNTL_1.FP16_INTERP_MODE": 1}, "attribute 1 is"},
-		{shader.Compute, "", nil, "a group of 0 x 1 x 1"},
+		{shader.Compute, "", nil, "needs a group"},
 		{shader.Compute, "", registers{"COMPUTE_NUM_THREAD_X": 1, "COMPUTE_PGM_RSRC1.PRIV": 1}, "refused: a dispatch with PRIV=1"},
 		{shader.Compute, "", registers{"COMPUTE_PGM": 1}, "no register is named COMPUTE_PGM"},
 		{shader.Compute, "", registers{"COMPUTE_PGM_RSRC1.X": 1}, "has no field X"},
