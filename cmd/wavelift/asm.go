@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,8 +27,11 @@ func asmCommand() *cobra.Command {
 as 32-bit words in hexadecimal.`,
 		Example: `  wavelift asm shader.s -o shader.bin
   echo 'v_add_f32 v0, 1.0, v1' | wavelift asm`,
-		Args: cobra.MaximumNArgs(1),
+		Args: atMost(1, "one file, or assembly on standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && sameFile(args[0], output) {
+				return fmt.Errorf("-o %s would replace the source", output)
+			}
 			code, err := assemble(cmd.InOrStdin(), args, flags)
 			if err != nil {
 				return err
@@ -36,7 +41,7 @@ as 32-bit words in hexadecimal.`,
 					return err
 				}
 			}
-			if output != "" {
+			if output != "" && output != "-" {
 				return writeFiles(map[string][]byte{output: code})
 			}
 			_, err = cmd.OutOrStdout().Write(code)
@@ -44,7 +49,7 @@ as 32-bit words in hexadecimal.`,
 		},
 	}
 	flags.add(cmd, "gfx1030", "32, or else 64")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write `FILE`: words if its name ends in .hex, and otherwise raw bytes")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write `FILE`: words if its name ends in .hex, and otherwise raw bytes; - is standard output")
 	return cmd
 }
 
@@ -62,10 +67,20 @@ func assemble(stdin io.Reader, args []string, flags targetFlags) (code []byte, e
 	} else {
 		code, err = target.Assemble(text)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	switch {
+	case err == nil:
+		return code, nil
+	case bytes.ContainsRune(source, 0) && !datafile.IsText(source):
+		return nil, fmt.Errorf("%s: it is not text: wavelift disasm reads machine code", name)
 	}
-	return code, nil
+	return nil, fmt.Errorf("%s: %w", name, err)
+}
+
+// sameFile reports whether two names lead to one regular file.
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 func readSource(stdin io.Reader, args []string) (name string, source []byte, err error) {

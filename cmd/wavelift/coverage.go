@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -30,7 +31,7 @@ func coverageCommand() *cobra.Command {
 		Short: "List which opcodes are exact, approximate or refused",
 		Example: `  wavelift coverage
   wavelift coverage --gpu ps5 --json`,
-		Args: cobra.NoArgs,
+		Args: atMost(0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			target, err := flags.target()
 			if err != nil {
@@ -43,10 +44,11 @@ func coverageCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(cmd.OutOrStdout(), report)
 			}
+			out := bufio.NewWriter(cmd.OutOrStdout())
 			for _, c := range report {
-				c.print(cmd.OutOrStdout(), all)
+				c.print(out, all)
 			}
-			return nil
+			return out.Flush()
 		},
 	}
 	cmd.Flags().StringVar(&flags.gpu, "gpu", "", "gfx1030, gfx1013 or ps5 (default: both instruction sets)")

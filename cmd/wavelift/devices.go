@@ -25,7 +25,7 @@ func devicesCommand() *cobra.Command {
 		Short: "List the Vulkan devices and what the probe found on each",
 		Example: `  wavelift devices
   wavelift devices --json`,
-		Args: cobra.NoArgs,
+		Args: atMost(0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			devices, err := wavelift.Devices()
 			list := deviceList{Devices: append([]wavelift.Device{}, devices...)}

@@ -32,6 +32,16 @@ func addBudgetFlag(cmd *cobra.Command, o *wavelift.Options) {
 	cmd.Flags().Var((*positive)(&o.Budget), "budget", "instructions that a wave may spend in loops before it counts as a hang")
 }
 
+// atMost checks the number of a command's arguments, and says what it takes if there are more.
+func atMost(n int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return usageError(cmd, fmt.Errorf("%s takes %s, and got %q", cmd.Name(), what, strings.Join(args, " ")))
+		}
+		return nil
+	}
+}
+
 // positive is a flag's number from 1 up.
 type positive uint64
 
