@@ -27,9 +27,6 @@ var (
 // Facts returns the Op, the Shape and the Sampler.
 func (a SampleArgs[T]) Facts() []T { return a[:sampleFacts] }
 
-// Base returns the image's address.
-func (a SampleArgs[T]) Base() T { return a[sampleFacts] }
-
 // Bytes returns the image's size.
 func (a SampleArgs[T]) Bytes() T { return a[sampleFacts+1] }
 
