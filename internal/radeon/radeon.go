@@ -3,6 +3,7 @@
 package radeon
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,9 +41,24 @@ func FindDriver(path string) (*Driver, error) {
 		return nil, fmt.Errorf("%s is not the manifest of a Vulkan driver", path)
 	}
 	if library := d.ICD.Library; !filepath.IsAbs(library) && filepath.Base(library) != library {
-		d.ICD.Library, err = filepath.Abs(filepath.Join(filepath.Dir(path), library))
+		if d.ICD.Library, err = filepath.Abs(filepath.Join(filepath.Dir(path), library)); err != nil {
+			return nil, err
+		}
 	}
-	return d, err
+	// Any other driver would run the program well, and without wavelift.
+	if !isRADV(d.ICD.Library) {
+		return nil, fmt.Errorf("%s is not RADV's manifest: it names %s", path, d.ICD.Library)
+	}
+	return d, nil
+}
+
+// isRADV goes by a library's name, or else by a variable that only RADV reads.
+func isRADV(library string) bool {
+	if strings.Contains(filepath.Base(library), "radeon") {
+		return true
+	}
+	code, _ := os.ReadFile(library)
+	return bytes.Contains(code, []byte("RADV_DEBUG"))
 }
 
 func systemManifest() string {
