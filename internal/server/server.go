@@ -56,7 +56,10 @@ func Listen(path string, o Options) (*Server, error) {
 }
 
 func listen(path string) (*net.UnixListener, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket {
+	if info, err := os.Lstat(path); err == nil {
+		if info.Mode().Type() != os.ModeSocket {
+			return nil, fmt.Errorf("%s exists, and is not a socket", path)
+		}
 		// A server that was killed leaves its socket behind.
 		if other, err := net.Dial("unixpacket", path); err == nil {
 			other.Close()
