@@ -9,10 +9,11 @@
 // Values have no float types. Float arithmetic is a Call of a softfloat
 // routine on bits, with the MODE register as an ordinary argument.
 //
-// A Builder folds and shares values as it makes them, and a pass is a Rewrite:
-// a copy of the function through a Builder. Between passes a function is tidy:
-// its blocks are reachable and numbered in reverse postorder, and they list no
-// dead value. Verify checks all of this.
+// A Builder folds and shares values as it makes them. A pass whose changes may
+// fold further copies the function through one, with a Rewriter; others edit it
+// in place. Between passes a function is tidy: its blocks are reachable and
+// numbered in reverse postorder, and they list no dead value. Verify checks all
+// of this.
 package ir
 
 import (

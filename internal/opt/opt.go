@@ -2,7 +2,7 @@
 // program for a dispatch, turns lane masks into booleans, proves where it can
 // that lanes need not share a wave, and gives memory accesses their checks.
 //
-// A pass takes a tidy function and returns one. docs/architecture.md has the
+// A pass finds the function tidy and leaves it so. docs/architecture.md has the
 // reasoning behind each.
 package opt
 
