@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"debug/elf"
 	"encoding/json"
@@ -42,7 +43,7 @@ DIR/NAME.json. A name that does not suit a file is shortened, and the JSON has
 it in full. If any kernel cannot be translated, nothing is written.
 
 FILE is a code object, a clang offload bundle, or a HIP program or library. With
---stage it is a raw program: bytes, hexadecimal words (.hex) or assembly (.s).
+--stage it is a raw program: bytes, hexadecimal words or assembly (.s).
 A module is exact on the host that it was made for: by default a recent NVIDIA
 GPU. docs/translate.md says how to run one.`,
 		Example: `  wavelift translate examples/mandelbrot/mandelbrot.hsaco -o out
@@ -56,21 +57,23 @@ GPU. docs/translate.md says how to run one.`,
 			}
 			tasks, err := f.tasks(args[0])
 			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
+				return err
 			}
 			if err := f.write(cmd.Context(), tasks); err != nil {
 				return err
 			}
+			out := bufio.NewWriter(cmd.OutOrStdout())
 			for _, t := range tasks {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s.spv  %s\n", filepath.Join(f.folder, t.stem), t.summary)
+				fmt.Fprintf(out, "%s.spv  %s\n", filepath.Join(f.folder, t.stem), t.summary)
 			}
-			return nil
+			return out.Flush()
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.folder, "output", "o", "", "the folder to write in")
 	flags.StringVar(&f.kernel, "kernel", "", "only this kernel")
 	flags.UintSliceVar(&f.group, "group", nil, "the workgroup, as X[,Y[,Z]] (default: the one required, or the largest row allowed)")
+	flags.Lookup("group").DefValue = ""
 	flags.Uint32Var(&f.options.LDS, "lds", 0, "bytes of dynamic LDS")
 	flags.StringVar(&f.host, "host", "", "a file with the output of \"devices --json\", whose first usable device is the host, or with one probe")
 	flags.StringVar(&f.float, "float", "exact", "exact, or host to take the host's denormals and fma")
@@ -105,7 +108,7 @@ func (f *translateFlags) settle() (err error) {
 	}
 	if f.host != "" {
 		if f.options.Host, err = readHost(f.host); err != nil {
-			return fmt.Errorf("--host %s: %w", f.host, err)
+			return fmt.Errorf("--host %w", err)
 		}
 	}
 	return nil
@@ -121,7 +124,7 @@ func readHost(path string) (*wavelift.Probe, error) {
 		wavelift.Probe
 	}
 	if err := json.Unmarshal([]byte(datafile.DecodeText(raw)), &file); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, device := range file.Devices {
 		if device.Probe != nil {
@@ -129,7 +132,7 @@ func readHost(path string) (*wavelift.Probe, error) {
 		}
 	}
 	if file.Subgroup == 0 {
-		return nil, errors.New("it describes no usable device")
+		return nil, fmt.Errorf("%s: it describes no usable device", path)
 	}
 	return &file.Probe, nil
 }
@@ -143,7 +146,7 @@ type task struct {
 	err       error
 }
 
-func (f *translateFlags) tasks(path string) (tasks []*task, err error) {
+func (f *translateFlags) tasks(path string) ([]*task, error) {
 	target, err := f.target.target()
 	if err != nil {
 		return nil, err
@@ -151,14 +154,38 @@ func (f *translateFlags) tasks(path string) (tasks []*task, err error) {
 	if f.stage != "" {
 		return f.rawTask(path, target.Chip)
 	}
-	objects, err := codeobject.UnbundleFile(path, target.Chip)
-	if objects == nil && err == nil {
-		objects = make([][]byte, 1)
-		objects[0], err = datafile.ReadRaw(path, 1<<31)
-	}
+	objects, err := readObjects(path, target.Chip)
 	if err != nil {
 		return nil, err
 	}
+	tasks, err := f.kernelTasks(objects)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return tasks, nil
+}
+
+// readObjects returns a code object, or those that a bundle has for a chip.
+func readObjects(path string, chip isa.Chip) ([][]byte, error) {
+	objects, err := codeobject.UnbundleFile(path, chip)
+	if objects == nil && err == nil {
+		var data []byte
+		if data, err = datafile.Read(path, chip, 1<<31); err != nil {
+			return nil, err
+		}
+		if objects, err = codeobject.Unbundle(bytes.NewReader(data), int64(len(data)), chip); objects == nil && err == nil {
+			if objects = [][]byte{data}; !codeobject.Recognise(data) {
+				err = errors.New("it is not a code object; a raw program needs --stage")
+			}
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return objects, nil
+}
+
+func (f *translateFlags) kernelTasks(objects [][]byte) (tasks []*task, err error) {
 	if f.kernel != "" {
 		_, object, err := codeobject.FindKernel(objects, f.kernel)
 		if err != nil {
@@ -204,11 +231,11 @@ func (f *translateFlags) rawTask(path string, chip isa.Chip) ([]*task, error) {
 		p.Registers[strings.ToUpper(key)] = uint32(value)
 	}
 	var err error
-	if p.Code, err = datafile.Read(path, chip, 1<<28); err != nil {
+	if p.Code, err = (wordReader{chip: chip, parse: datafile.ParseCode}).readFile(path); err != nil {
 		return nil, err
 	}
 	if bytes.HasPrefix(p.Code, []byte(elf.ELFMAG)) {
-		return nil, errors.New("it is an ELF file, not a raw program: leave --stage out")
+		return nil, fmt.Errorf("%s: it is an ELF file, not a raw program: leave --stage out", path)
 	}
 	stem := fileNames{}.stem(name)
 	image := func(uint64) (string, []byte) { return stem + ".code.bin", p.Code }

@@ -11,7 +11,7 @@ import (
 	"github.com/wavelift/wavelift/isa"
 )
 
-// wordReader takes the input of disasm and pm4: a file, standard input, or the
+// wordReader takes code or packets from a file, standard input, or the
 // arguments themselves.
 type wordReader struct {
 	stdin io.Reader
@@ -36,6 +36,10 @@ func (r wordReader) read(args []string) ([]byte, error) {
 	case len(args) > 1, missing != nil && (err == nil || strings.ContainsAny(path, " \n")):
 		return pasted, err
 	}
+	return r.readFile(path)
+}
+
+func (r wordReader) readFile(path string) ([]byte, error) {
 	data, err := datafile.Read(path, r.chip, datafile.MaxText)
 	if err != nil || datafile.IsParsed(path) {
 		return data, err
