@@ -230,11 +230,22 @@ func (l *layout) arrive(waiting []arrival, in *loop, more ...arrival) []arrival 
 		i, found := slices.BinarySearchFunc(waiting, a.target, func(w arrival, p pieceID) int { return cmp.Compare(p, w.target) })
 		if found {
 			waiting[i].edges += a.edges
-		} else {
-			waiting = slices.Insert(arena.Grow(l.arena, waiting, 1), i, a)
+			continue
 		}
+		if len(waiting) > 0 { // the others have met company before
+			l.name(in, waiting[0].target)
+			l.name(in, a.target)
+		}
+		waiting = slices.Insert(arena.Grow(l.arena, waiting, 1), i, a)
 	}
 	return waiting
+}
+
+// name lets a guard tell a waiting piece from others.
+func (l *layout) name(in *loop, target pieceID) {
+	for _, p := range l.targetsOf(in, target) {
+		l.pieces[p].named = true
+	}
 }
 
 // leaves reports whether an edge to a piece is a break or a continue.
@@ -268,11 +279,6 @@ func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int,
 		if len(waiting) == 1 {
 			waiting = l.enter(out, target, in, depth)
 			continue
-		}
-		for _, a := range waiting {
-			for _, p := range l.targetsOf(in, a.target) {
-				l.pieces[p].named = true
-			}
 		}
 		guard := statement{kind: guardNext, targets: l.targetsOf(in, target)}
 		rest := l.drain(&guard.body, l.enter(&guard.body, target, in, depth+1), in, depth+1, false)
