@@ -211,7 +211,11 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 		return e.choose(f.bits, e.test(spv.OpFOrdEqual, rest, e.m.F32(1)), e.word(math.Float32bits(1)-1), f.asBits(rest))
 	case n.kind == conversion:
 		if from, _, ok := e.floatsOf(e.Type(args[0]), mode); ok && !f.losesDenormals() && !from.losesDenormals() {
-			converted := f.asBits(f.apply(n, from.neverTrustedToFlush().operand(args[0], slot)))
+			operand := from.neverTrustedToFlush().operand
+			if f.width == ir.I32 && f.ieee && !f.HostFloat { // or widening and narrowing may cancel out
+				operand = from.neverTrustedToFlush().hiddenOperand
+			}
+			converted := f.asBits(f.apply(n, operand(args[0], slot)))
 			if f.mustFlush() && f.width == ir.I32 {
 				return f.flush(converted)
 			}
@@ -248,11 +252,13 @@ func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
 	}
 	x := make([]spv.ID, len(args))
 	for i, arg := range args {
-		switch {
+		switch hide := f.invitesFolding(n.kind, args, i); {
+		case byHand && hide:
+			x[i] = f.hidden(f.id(arg, slot))
 		case byHand:
 			x[i] = f.id(arg, slot)
-		case f.IsConst(arg, 0) && !f.HostFloat:
-			x[i] = f.asFloat(f.hiddenZero())
+		case hide:
+			x[i] = f.hiddenOperand(arg, slot)
 		default:
 			x[i] = f.operand(arg, slot)
 		}
@@ -263,37 +269,10 @@ func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
 	} else {
 		result = f.asBits(f.apply(n, x...))
 	}
-	if f.mustFlush() || !f.keeps && !f.HostFloat && f.mayBeFolded(n.kind, args) {
+	if f.mustFlush() {
 		return f.flush(result)
 	}
 	return result
-}
-
-// hiddenZero is a zero that a compiler cannot see. lavapipe 22.3 takes x + 0 for
-// x, though that is how a program turns -0 into +0.
-func (f floats) hiddenZero() spv.ID {
-	zero := f.op(spv.OpBitwiseXor, f.parameter(abi.ParamTwo), f.word(2))
-	if f.width == ir.I64 {
-		return f.long(spv.OpUConvert, zero)
-	}
-	return zero
-}
-
-// mayBeFolded reports whether a host's compiler may take the operation for a
-// copy, which would not flush.
-func (f floats) mayBeFolded(kind nativeKind, args []ir.Value) bool {
-	is := func(v ir.Value, bits uint64) bool {
-		magnitude, ok := f.magnitude(v)
-		return ok && magnitude == bits
-	}
-	one := f.one()
-	switch kind {
-	case sum:
-		return is(args[0], 0) || is(args[1], 0)
-	case product:
-		return is(args[0], one) || is(args[1], one)
-	}
-	return is(args[0], 0) || is(args[1], 0) || is(args[2], 0) && f.mayBeFolded(product, args)
 }
 
 func (f floats) extreme(n native, a, b ir.Value, slot int) spv.ID {
@@ -343,7 +322,7 @@ func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 		// of the same two values. A hidden constant is not the same.
 		side := func(v, other ir.Value) spv.ID {
 			if e.Op(v) == ir.Const && f.isTame(v) && !f.isTame(other) && !e.HostFloat {
-				return f.asFloat(e.f.Op(spv.OpBitwiseXor, f.bits, e.id(v, slot), f.hiddenZero()))
+				return f.hiddenOperand(v, slot)
 			}
 			return f.operand(v, slot)
 		}
