@@ -211,11 +211,11 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 		return e.choose(f.bits, e.test(spv.OpFOrdEqual, rest, e.m.F32(1)), e.word(math.Float32bits(1)-1), f.asBits(rest))
 	case n.kind == conversion:
 		if from, _, ok := e.floatsOf(e.Type(args[0]), mode); ok && !f.losesDenormals() && !from.losesDenormals() {
-			operand := from.neverTrustedToFlush().operand
+			x := from.neverTrustedToFlush().operand(args[0], slot)
 			if f.width == ir.I32 && f.ieee && !f.HostFloat { // or widening and narrowing may cancel out
-				operand = from.neverTrustedToFlush().hiddenOperand
+				x = from.hiddenFloat(x)
 			}
-			converted := f.asBits(f.apply(n, operand(args[0], slot)))
+			converted := f.asBits(f.apply(n, x))
 			if f.mustFlush() && f.width == ir.I32 {
 				return f.flush(converted)
 			}
@@ -258,7 +258,7 @@ func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
 		case byHand:
 			x[i] = f.id(arg, slot)
 		case hide:
-			x[i] = f.hiddenOperand(arg, slot)
+			x[i] = f.hiddenFloat(f.operand(arg, slot))
 		default:
 			x[i] = f.operand(arg, slot)
 		}
@@ -322,7 +322,7 @@ func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 		// of the same two values. A hidden constant is not the same.
 		side := func(v, other ir.Value) spv.ID {
 			if e.Op(v) == ir.Const && f.isTame(v) && !f.isTame(other) && !e.HostFloat {
-				return f.hiddenOperand(v, slot)
+				return f.hiddenFloat(f.operand(v, slot))
 			}
 			return f.operand(v, slot)
 		}

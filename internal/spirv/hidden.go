@@ -25,9 +25,7 @@ func (f floats) hidden(bits spv.ID) spv.ID {
 	return f.f.Op(spv.OpBitwiseXor, f.bits, bits, zero)
 }
 
-func (f floats) hiddenOperand(v ir.Value, slot int) spv.ID {
-	return f.asFloat(f.hidden(f.asBits(f.operand(v, slot))))
-}
+func (f floats) hiddenFloat(x spv.ID) spv.ID { return f.asFloat(f.hidden(f.asBits(x))) }
 
 // invitesFolding reports whether operand i of a sum, a product or a fused one must be hidden.
 func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {

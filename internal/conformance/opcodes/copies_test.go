@@ -2,6 +2,7 @@ package opcodes
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,54 +48,63 @@ var nearCopies = map[string][]string{
 	},
 }
 
-// varyOperands changes nothing, as s22 is 0, but leaves the work to the device.
-const varyOperands = `.irp r, v1, v2, v3
-	v_and_or_b32 \r, v0, s22, \r
-	.endr`
+// nanKeepers round or take a root, and have no other number to give for a NaN.
+func nanKeepers() map[string][]string {
+	programs := map[string][]string{}
+	for _, name := range []string{"floor", "ceil", "trunc", "rndne", "fract", "rcp", "rsq", "sqrt"} {
+		programs["f32"] = append(programs["f32"], "v_"+name+"_f32 v8, v1")
+		programs["f64"] = append(programs["f64"], "v_"+name+"_f64 v[8:9], v[2:3]")
+	}
+	return programs
+}
 
-// roundings have no other number to give for a NaN.
-var roundings = []string{"floor", "ceil", "trunc", "rndne", "fract", "rcp", "rsq", "sqrt"}
+// operandSources are formats of the lines that set v1, v2 and v3. Mixing in v0
+// changes nothing, as s22 is 0, but leaves the work to the device.
+var operandSources = map[string]string{
+	"memory":    `! v1=%#x v2=%#x v3=%#x; .irp r, v1, v2, v3; v_and_or_b32 \r, v0, s22, \r; .endr`,
+	"constants": "v_mov_b32 v1, %#x; v_mov_b32 v2, %#x; v_mov_b32 v3, %#x",
+}
+
+// classTrial is some operands, and the class that programs must make of them.
+type classTrial struct {
+	header   string
+	operands []any
+	class    int                 // a mask of v_cmp_class
+	also     map[string][]string // programs besides nearCopies
+}
+
+func (c classTrial) examples(t *testing.T) (all []*example) {
+	for width, result := range map[string]string{"f32": "v8", "f64": "v[8:9]"} {
+		for _, program := range slices.Concat(nearCopies[width], c.also[width]) {
+			for from, setOperands := range operandSources {
+				e := newExample(t, c.header)
+				e.title += "/" + from + "/" + program
+				lines := fmt.Sprintf("! v4=0x40400000 s20=1 s22=0; %s; v_cmp_lt_u32 vcc_lo, v0, v4; %s; v_cmp_class_%s vcc_lo, %s, %d; ? vcc_lo=0xffffffff",
+					fmt.Sprintf(setOperands, c.operands...), program, width, result, c.class)
+				for line := range strings.SplitSeq(lines, "; ") {
+					e.add(t, line)
+				}
+				all = append(all, e)
+			}
+		}
+	}
+	return all
+}
 
 func TestNearCopiesQuietAndFlush(t *testing.T) {
-	const quiet, zero = 1 << 1, 3 << 5 // masks of v_cmp_class
-	const signalling, denormal = "v1=0x7f800001 v2=1 v3=0x7ff00000", "v1=0x1234 v2=0x1234 v3=0"
+	const quiet, zero = 1 << 1, 3 << 5
+	signalling, denormal := []any{0x7f800001, 1, 0x7ff00000}, []any{0x1234, 0x1234, 0}
+	trials := []classTrial{
+		{"quiet, keeping denormals | mode=0x3f0", signalling, quiet, nanKeepers()},
+		{"quiet, flushing | mode=0x300", signalling, quiet, nanKeepers()},
+		{"flushed | mode=0x300", denormal, zero, nil},
+		{"flushed without IEEE | mode=0x100", denormal, zero, nil},
+	}
 	testenv.OnEachBackend(t, func(t *testing.T, backend string) {
 		m := rig.Open(t, backend)
-		for _, c := range []struct {
-			title, operands string
-			class           int
-		}{
-			{"quiet, keeping denormals | mode=0x3f0", signalling, quiet},
-			{"quiet, flushing | mode=0x300", signalling, quiet},
-			{"flushed | mode=0x300", denormal, zero},
-			{"flushed without IEEE | mode=0x100", denormal, zero},
-		} {
-			for width, result := range map[string]string{"f32": "v8", "f64": "v[8:9]"} {
-				programs := nearCopies[width]
-				for _, name := range roundings {
-					if c.class == quiet {
-						programs = append(programs, fmt.Sprintf("v_%s_%s %s, %s", name, width, result, map[string]string{"f32": "v1", "f64": "v[2:3]"}[width]))
-					}
-				}
-				for _, program := range programs {
-					for _, from := range []string{"memory", "constants"} {
-						e := newExample(t, c.title)
-						t.Run(e.title+"/"+from+"/"+program, func(t *testing.T) {
-							e.add(t, "! v4=0x40400000 s20=1 s22=0")
-							if from == "memory" {
-								e.add(t, "! "+c.operands)
-								e.add(t, varyOperands)
-							} else {
-								e.add(t, strings.NewReplacer("v", "\nv_mov_b32 v", "=", ", ").Replace(c.operands))
-							}
-							e.add(t, "v_cmp_lt_u32 vcc_lo, v0, v4")
-							e.add(t, strings.ReplaceAll(program, ";", "\n"))
-							e.add(t, fmt.Sprintf("v_cmp_class_%s vcc_lo, %s, %d", width, result, c.class))
-							e.add(t, "? vcc_lo=0xffffffff")
-							e.run(t, m, backend != "cpu")
-						})
-					}
-				}
+		for _, c := range trials {
+			for _, e := range c.examples(t) {
+				t.Run(e.title, func(t *testing.T) { e.run(t, m, backend != "cpu") })
 			}
 		}
 	})
