@@ -13,7 +13,8 @@ import (
 // 1 is one side of a select, or a loop's first value. Such operands are hidden
 // from it, so that the host's instruction is carried out.
 
-// maxSources bounds the search for the constants that an operand may be.
+// maxSources bounds the search for the constants that an operand may be. One
+// with more sources is hidden.
 const maxSources = 16
 
 // hidden returns the same bits, in a way that no compiler can see through.
@@ -48,14 +49,22 @@ func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 	return f.mayBe(v, f.one()) || f.mayBe(v, f.one()|f.width.SignBit())
 }
 
-// mayBe reports whether v is, on some path, a constant with these bits.
+// mayBe reports false only if no path makes v a constant with these bits.
 func (f floats) mayBe(v ir.Value, bits uint64) bool {
-	left := maxSources
+	type question struct {
+		v    ir.Value
+		bits uint64
+	}
+	asked := make([]question, 0, maxSources)
 	var search func(v ir.Value, bits uint64) bool
 	search = func(v ir.Value, bits uint64) bool {
-		if left--; left < 0 {
+		if slices.Contains(asked, question{v, bits}) {
 			return false
 		}
+		if len(asked) == maxSources {
+			return true
+		}
+		asked = append(asked, question{v, bits})
 		if inner, mask, ok := f.WithConstant(v, ir.Xor); ok {
 			return search(inner, bits^mask)
 		}
