@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -52,7 +53,7 @@ func execute(ctx context.Context) exitStatus {
 		SilenceErrors: true,
 	}
 	root.SetIn(interruptible{ctx, os.Stdin})
-	root.SetFlagErrorFunc(usageError)
+	root.SetFlagErrorFunc(flagError)
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
@@ -114,6 +115,21 @@ func complain(w io.Writer, message string) {
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+}
+
+// flagError is usageError, with plain words in place of strconv's.
+func flagError(cmd *cobra.Command, err error) error {
+	parsing, ok := errors.AsType[*strconv.NumError](err)
+	if !ok {
+		return usageError(cmd, err)
+	}
+	why := fmt.Sprintf("%q is not a whole number", parsing.Num)
+	if parsing.Func == "ParseBool" {
+		why = "it must be true or false"
+	} else if errors.Is(parsing, strconv.ErrRange) {
+		why = "it is too large"
+	}
+	return usageError(cmd, errors.New(strings.Replace(err.Error(), parsing.Error(), why, 1)))
 }
 
 // oneArgument checks that a command has its one argument, and names it if not.
