@@ -27,6 +27,9 @@ type Fragment struct {
 	stage
 }
 
+// HasFindings reports whether writing the module showed that it cannot be used.
+func (s *Fragment) HasFindings() bool { return s.ReadsOtherSamples || s.stage.HasFindings() }
+
 // pullWeight is the weight that an input of the pull model is 1/W times.
 func pullWeight(in work.Input) work.Input {
 	return work.Interpolation{At: work.AtCenter}.Weight(int(in - work.PullModel))

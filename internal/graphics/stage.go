@@ -41,7 +41,15 @@ func (s *stage) exportOf(out work.Output) spv.ID {
 }
 
 // Err is what went wrong while the module was written.
-func (s *stage) Err() error { return s.w.err }
+func (s *stage) Err() error {
+	if s.w == nil { // it came from the disk
+		return nil
+	}
+	return s.w.err
+}
+
+// HasFindings reports whether writing the module showed that it cannot be used.
+func (s *stage) HasFindings() bool { return s.Err() != nil }
 
 // VertexSet is where a vertex shader finds what package abi has in set 0, since
 // the fragment shader beside it has parameters of its own.

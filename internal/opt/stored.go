@@ -42,10 +42,10 @@ func (p *Preamble) Store() StoredPreamble {
 	return stored
 }
 
-// Restore returns the preamble of a module that was made from lifted, or nil if
+// Restore returns the preamble of a module that was made from source, or nil if
 // it calls a routine that cannot be found.
-func (stored *StoredPreamble) Restore(lifted *ir.Func) *Preamble {
-	routines := slices.Concat(lifted.Routines, introduced)
+func (stored *StoredPreamble) Restore(source *ir.Func) *Preamble {
+	routines := slices.Concat(source.Routines, introduced)
 	p := &Preamble{Words: stored.Words, results: stored.Results, tables: &ir.Tables{Routines: routines}}
 	for _, s := range stored.Steps {
 		if s.Node.Op == ir.Call {

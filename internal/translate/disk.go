@@ -43,6 +43,17 @@ func identifyBuild() []byte {
 	return fmt.Append(nil, path, file.Size(), file.ModTime().UnixNano(), info)
 }
 
+// StorableVariant is a Variant whose modules may be kept on disk.
+type StorableVariant interface {
+	Variant
+	// Shape returns all that sets the variant apart, as data with no pointers.
+	Shape() any
+}
+
+// finder is a Module.Made that may find fault while the module is written.
+// Restoring a module writes nothing, so one with findings is not stored.
+type finder interface{ HasFindings() bool }
+
 // storedModule is an entry on disk.
 //
 // It serves only a dispatch whose memory gives the same answers, although it
@@ -109,6 +120,9 @@ func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target)
 	if c.launch.Memory = w.memory; err != nil {
 		return nil, err
 	}
+	if made, ok := m.Made.(finder); ok && made.HasFindings() {
+		return m, nil
+	}
 	var entry bytes.Buffer
 	if gob.NewEncoder(&entry).Encode(storedModule{w.facts, m.Module, m.Preamble.Store(), m.Stats}) == nil {
 		c.Disk.Put(key, entry.Bytes())
@@ -116,17 +130,22 @@ func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target)
 	return m, nil
 }
 
-// diskKey covers all that shapes a module but memory. The stages of draws are
-// not stored: a Variant is not plain data.
+// diskKey covers all that shapes a module but memory.
 func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) (key diskcache.Key, storable bool) {
 	trivial := len(lifted.Func.Nodes) < leastStoredValues && !lifted.Func.Has(ir.CallMemory)
-	if c.Disk == nil || build == nil || target.Variant != nil || inspector(d) != nil || trivial {
+	if c.Disk == nil || build == nil || inspector(d) != nil || trivial {
+		return key, false
+	}
+	var shape any
+	if variant, ok := target.Variant.(StorableVariant); ok {
+		shape = variant.Shape()
+	} else if target.Variant != nil {
 		return key, false
 	}
 	code, state := lifted.Identity(), d.State
 	state.GPU = nil
 	dispatch := fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, d.Program.Entry, d.Program.Functions, d.Program.Pointed,
-		d.UserData, d.Groups, target, c.launch.Quads != nil, os.Getenv("WAVELIFT_LOWERING")})
+		d.UserData, d.Groups, target.Host, target.HostFloat, shape, c.launch.Quads != nil, os.Getenv("WAVELIFT_LOWERING")})
 	return diskcache.KeyOf(build, code, dispatch), code != nil
 }
 
@@ -137,10 +156,11 @@ func (c *Cache) restore(entry []byte, lifted *lift.Program, d *work.Dispatch, ta
 		slices.ContainsFunc(stored.Facts, func(f fact) bool { return !f.holdsIn(c.launch.Memory) }) {
 		return nil
 	}
-	preamble := stored.Preamble.Restore(lifted.Func)
-	if preamble == nil {
+	m, adapted, _ := newModule(lifted, d, target)
+	if m.Preamble = stored.Preamble.Restore(adapted); m.Preamble == nil {
 		return nil
 	}
-	stored.Stats.Name = d.Program.Label()
-	return &Module{Module: stored.Module, Preamble: preamble, Lifted: lifted, Stats: stored.Stats, Restored: true, target: target, dispatch: *d}
+	m.Module, m.Stats, m.Restored = stored.Module, stored.Stats, true
+	m.Stats.Name = d.Program.Label()
+	return m
 }

@@ -52,11 +52,8 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	if err := lifted.Refusals(d, lifted.Func); err != nil {
 		return nil, err
 	}
-	m, s := &Module{Lifted: lifted, target: target, dispatch: *d}, &d.State
-	f, stage := lifted.Func, spirv.Stage(nil)
-	if target.Variant != nil {
-		f, stage, m.Made = target.Variant.Adapt(f)
-	}
+	m, f, stage := newModule(lifted, d, target)
+	s := &d.State
 	options := opt.Options{Waves: s.Waves(), Launch: launch, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
 		options.WholeWaves = "WAVELIFT_LOWERING is set"
@@ -80,6 +77,15 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	m.Preamble = program.Preamble
 	m.Stats = backend.ProgramStats{Name: d.Program.Label(), Wave: s.Wave, Lowering: string(m.Lowering), Why: program.Why}
 	return m, nil
+}
+
+// newModule returns a module with no code yet, and what to write it from.
+func newModule(lifted *lift.Program, d *work.Dispatch, target Target) (m *Module, f *ir.Func, stage spirv.Stage) {
+	m, f = &Module{Lifted: lifted, target: target, dispatch: *d}, lifted.Func
+	if target.Variant != nil {
+		f, stage, m.Made = target.Variant.Adapt(f)
+	}
+	return m, f, stage
 }
 
 // inspector prints the IR after the pass that WAVELIFT_DUMP_IR names, or after

@@ -26,6 +26,8 @@ type directVariant struct {
 	otherwise computeVariant
 }
 
+func (v directVariant) Shape() any { return []any{v.raster.Value(), v.otherwise.Shape()} }
+
 func (v directVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
 	raster := v.raster.Value()
 	if adapted, vertex := raster.AsVertex(f); vertex != nil {
@@ -62,7 +64,7 @@ func (r *drawRun) prepareDirect() bool {
 		return false
 	}
 	key := directKey{r.plan.keys.vertex, r.pixel.module, r.Vertex.State.Group[0]}
-	variant, _ := cached(&r.drawing.directs, key, func() (translate.Variant, error) {
+	variant, _ := cached(&r.drawing.directs, key, func() (translate.StorableVariant, error) {
 		raster := key.raster.Value()
 		if key.pixel != nil {
 			raster.Varyings = r.pixel.fragment().Varyings

@@ -21,9 +21,9 @@ type drawing struct {
 	formats   map[surface.Format]*colorFormat
 	pipelines map[drawKey]vk.Pipeline
 	resolves  map[graphics.Resolve]*resolver
-	directs   map[directKey]translate.Variant // nil where the state rules it out
-	replayed  map[memory.Address]bool         // programs that did not make a vertex shader
-	current   drawRun                         // its buffers are reused
+	directs   map[directKey]translate.StorableVariant // nil where the state rules it out
+	replayed  map[memory.Address]bool                 // programs that did not make a vertex shader
+	current   drawRun                                 // its buffers are reused
 }
 
 // drawRun is a draw on its way to the device.

@@ -26,7 +26,11 @@ func (v computeVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
 	return f, nil, geometry
 }
 
+func (v computeVariant) Shape() any { return v.Compute }
+
 type fragmentVariant struct{ unique.Handle[graphics.Pixel] }
+
+func (v fragmentVariant) Shape() any { return v.Value() }
 
 func (v fragmentVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
 	pixel := v.Value()
@@ -90,7 +94,7 @@ func (r *drawRun) prepareStages() error {
 	return nil
 }
 
-func (r *drawRun) prepareStage(s *stage, d *work.Dispatch, variant translate.Variant) error {
+func (r *drawRun) prepareStage(s *stage, d *work.Dispatch, variant translate.StorableVariant) error {
 	binding, pipeline, err := r.Backend.prepare(r.ctx, d, variant)
 	if err == nil {
 		*s = stage{pipeline, binding.Module, append(s.params[:0], binding.Params...), append(s.writes[:0], binding.Writes...)}

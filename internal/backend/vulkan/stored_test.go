@@ -1,0 +1,47 @@
+package vulkan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wavelift/wavelift/internal/diskcache"
+	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// ballast makes a program long enough to be kept on disk.
+var ballast = strings.Repeat("v_mad_u32_u24 v40, v40, v40, v0\n", 300)
+
+func TestStagesAreKeptOnDisk(t *testing.T) {
+	t.Setenv("WAVELIFT_DUMP_IR", "")
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		t.Setenv(diskcache.Variable, t.TempDir())
+		for _, run := range []struct {
+			name     string
+			source   work.AttributeSource
+			restored bool
+		}{{"first", work.Smooth, false}, {"again", work.Smooth, true}, {"other state", work.Flat, false}} {
+			s := newScene(t)
+			s.Attributes[0].Source = run.source
+			s.program(&s.Vertex, ballast+passingOn)
+			s.program(&s.Pixel, ballast+shading)
+			last := &s.device.drawing.current
+			s.draw(s.triangles()...)
+			s.expectDirect(true)
+			if vertex, pixel := last.vertex.module.Restored, last.pixel.module.Restored; vertex != run.restored || pixel != run.restored {
+				t.Errorf("%s: restored is %v for the vertex shader and %v for the fragment shader", run.name, vertex, pixel)
+			}
+			s.device.drawing.replayed[s.Vertex.Program.Entry] = true
+			s.draw(s.triangles()...)
+			if got, want := last.vertex.module.Restored, run.name != "first"; got != want {
+				t.Errorf("%s: restored is %v for the compute stage", run.name, got)
+			}
+			s.compare()
+
+			s.shadeEachSample(ballast)
+			if err := s.device.Draw(t.Context(), &s.Draw); err == nil || !strings.Contains(err.Error(), "coverage of other samples") {
+				t.Errorf("%s: a draw that must be refused gave %v", run.name, err)
+			}
+		}
+	})
+}
