@@ -106,3 +106,32 @@ func TestTrianglesTileTheDomain(t *testing.T) {
 		}
 	})
 }
+
+// The points, as u,v in hexadecimal, are those that lavapipe gives a geometry shader.
+func TestPointsComeRingByRing(t *testing.T) {
+	for _, c := range []struct {
+		domain  work.Domain
+		spacing work.Spacing
+		factors [6]float32
+		want    string
+	}{
+		{work.TriangleDomain, work.IntegerSpacing, [6]float32{1, 1, 1, 1}, "0,10000 0,0 10000,0"},
+		{work.TriangleDomain, work.IntegerSpacing, [6]float32{1, 2, 1, 4},
+			"0,10000 0,0 8000,0 10000,0 2aab,aaaa 2aab,6aaa 2aaa,2aab 6aaa,2aab aaaa,2aab 6aaa,6aab 5555,5555"},
+		{work.QuadDomain, work.IntegerSpacing, [6]float32{1, 1, 1, 1, 1, 1}, "0,0 10000,0 10000,10000 0,10000"},
+		{work.QuadDomain, work.IntegerSpacing, [6]float32{1, 2, 1, 1, 4, 2}, "0,10000 0,0 8000,0 10000,0 10000,10000 4000,8000 8000,8000 c000,8000"},
+		{work.QuadDomain, work.IntegerSpacing, [6]float32{1, 1, 1, 1, 2, 4}, "0,10000 0,0 10000,0 10000,10000 8000,c000 8000,8000 8000,4000"},
+		{work.QuadDomain, work.OddSpacing, [6]float32{1, 1, 3, 1, 1, 1},
+			"0,10000 0,0 10000,0 10000,5555 10000,aaab 10000,10000 0,10000 0,0 10000,0 10000,10000"},
+		{work.Isolines, work.IntegerSpacing, [6]float32{2, 2}, "0,0 8000,0 10000,0 0,8000 8000,8000 10000,8000"},
+	} {
+		m := new(tessellator).cut(&work.Tessellation{Domain: c.domain, Spacing: c.spacing, Points: true, MaxFactor: 64}, c.factors)
+		var got []string
+		for _, i := range m.indices {
+			got = append(got, fmt.Sprintf("%x,%x", m.points[i].u, m.points[i].v))
+		}
+		if m.corners != 1 || !slices.Equal(got, strings.Fields(c.want)) {
+			t.Errorf("domain %d, factors %v: got %v, want %s", c.domain, c.factors, got, c.want)
+		}
+	}
+}

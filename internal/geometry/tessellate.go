@@ -49,13 +49,14 @@ func (t *tessellator) cut(state *work.Tessellation, factors [6]float32) *mesh {
 	} else {
 		t.area(clamped[:edges], clamped[edges:state.Domain.Factors()])
 	}
-	if state.Points {
-		t.indices, t.corners = t.indices[:0], 1
-		for i := range t.points {
-			t.indices = append(t.indices, uint32(i))
-		}
-	}
 	return &t.mesh
+}
+
+// scatter makes a primitive of each point, also of those that coincide.
+func (t *tessellator) scatter(points ...point) {
+	for _, p := range points {
+		t.points, t.indices, t.corners = append(t.points, p), append(t.indices, uint32(len(t.points))), 1
+	}
 }
 
 func (t *tessellator) connect(corners ...point) {
@@ -75,8 +76,12 @@ func (t *tessellator) connect(corners ...point) {
 func (t *tessellator) isolines(along, across ruler) {
 	t.corners = 2
 	for line := range across.segments() {
-		for i := range along.segments() {
-			t.connect(point{along.at(i), across.at(line)}, point{along.at(i + 1), across.at(line)})
+		for i := range along.segments() + 1 {
+			if p := (point{along.at(i), across.at(line)}); t.state.Points {
+				t.scatter(p)
+			} else if i > 0 {
+				t.connect(point{along.at(i - 1), p.v}, p)
+			}
 		}
 	}
 }
@@ -85,12 +90,7 @@ func (t *tessellator) isolines(along, across ruler) {
 func (t *tessellator) area(outer, inner []fixed) {
 	spacing := t.state.Spacing
 	if max(slices.Max(outer), slices.Max(inner)) == one {
-		if len(outer) == 3 {
-			t.connect(point{0, one}, point{0, 0}, point{one, 0})
-		} else {
-			t.connect(point{0, 0}, point{one, 0}, point{0, one})
-			t.connect(point{one, 0}, point{one, one}, point{0, one})
-		}
+		t.uncut()
 		return
 	}
 	// Something is cut, so there must be an inside.
@@ -104,6 +104,10 @@ func (t *tessellator) area(outer, inner []fixed) {
 		side = triangleSide
 	}
 	rings := min(u.side(), v.side())
+	if t.state.Points {
+		t.scatterRings(outer, rings, side, u, v)
+		return
+	}
 	for ring := range rings {
 		for edge, factor := range outer {
 			in := side(edge, ring+1, u, v)
@@ -123,6 +127,45 @@ func (t *tessellator) area(outer, inner []fixed) {
 		t.stitchStrip(second, side(3, rings, u, v), false)
 	default:
 		t.stitchStrip(first, side(2, rings, u, v), v.odd)
+	}
+}
+
+// uncut is a patch whose factors are all 1.
+func (t *tessellator) uncut() {
+	corners := []point{{0, 0}, {one, 0}, {one, one}, {0, one}}
+	if t.state.Domain == work.TriangleDomain {
+		corners = []point{{0, one}, {0, 0}, {one, 0}}
+	}
+	switch {
+	case t.state.Points:
+		t.scatter(corners...)
+	case len(corners) == 3:
+		t.connect(corners...)
+	default:
+		t.connect(corners[0], corners[1], corners[3])
+		t.connect(corners[1:]...)
+	}
+}
+
+// scatterRings goes round each ring, from the outside in. The last may have
+// shrunk to a row.
+func (t *tessellator) scatterRings(outer []fixed, last int, side func(edge, ring int, u, v ruler) []point, u, v ruler) {
+	for edge, factor := range outer {
+		r := newRuler(factor, t.state.Spacing)
+		t.scatter(side(edge, 0, r, r)[:r.segments()]...)
+	}
+	for ring := 1; ring <= last; ring++ {
+		switch first, second := side(0, ring, u, v), side(1, ring, u, v); {
+		case len(second) == 1:
+			t.scatter(first...)
+		case len(first) == 1:
+			t.scatter(second...)
+		default:
+			for edge := range outer {
+				points := side(edge, ring, u, v)
+				t.scatter(points[:len(points)-1]...)
+			}
+		}
 	}
 }
 
