@@ -68,6 +68,9 @@ func (c *Cache[T]) matches(p *Program, d *work.Dispatch, m memory.Reader) (bool,
 	if p.Placed && p.entry != d.Program.Entry || slices.ContainsFunc(p.pinned, func(w pinnedWord) bool { return d.UserData[w.index] != w.value }) {
 		return false, nil
 	}
+	if !p.loadsSameTargets(d, m) {
+		return false, nil
+	}
 	for _, piece := range p.Pieces {
 		mapped, err := c.read(m, memory.Cut(uint64(d.Program.Entry)+uint64(int64(piece.At))), len(piece.Bytes))
 		if !mapped || !bytes.Equal(c.buffer, piece.Bytes) {
@@ -83,7 +86,7 @@ func (p *Program) Identity() []byte {
 	if p.incomplete {
 		return nil
 	}
-	id := fmt.Appendf(nil, "%v", p.pinned)
+	id := fmt.Appendf(nil, "%v %v", p.pinned, p.loaded)
 	if p.Placed {
 		id = fmt.Appendf(id, " at %v", p.entry)
 	}

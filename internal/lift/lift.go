@@ -27,21 +27,30 @@ type Program struct {
 	Placed bool
 
 	pinned  []pinnedWord
+	loaded  []loadedTarget
 	layouts []ir.Value // where it takes an image descriptor apart
 }
 
 // Lift reads a program from memory. What cannot be carried out becomes a Stop
 // in its place, which Code.Refusals lists. The error is one of memory's own.
 func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
-	p, err := Temporary(program, state, m)
+	return liftKept(program, state, m, targetSets{})
+}
+
+func liftKept(program *work.Program, state *work.State, m memory.Reader, guesses targetSets) (*Program, error) {
+	p, err := liftTemporary(program, state, m, guesses)
 	p.Func = p.Func.Keep()
 	return p, err
 }
 
 // Temporary is Lift for a caller that will release the function.
 func Temporary(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
+	return liftTemporary(program, state, m, targetSets{})
+}
+
+func liftTemporary(program *work.Program, state *work.State, m memory.Reader, guesses targetSets) (*Program, error) {
 	code := newCode(program, isa.Target{Chip: state.GPU.Chip, Wave64: state.Wave == 64}, m)
-	found := &findings{targets: targetSets{}, open: map[ir.Offset]bool{}}
+	found := &findings{targets: guesses, open: map[ir.Offset]bool{}}
 	code.explore(0)
 	for {
 		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 5*code.count+64)), code: code, state: state,

@@ -1,26 +1,43 @@
 package lift
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
+// Drivers join a prologue or an epilogue to a shader by a jump whose target is
+// in the user data, or in memory that they point to. Such a program is lifted
+// for the targets of one launch.
+
 // pinnedWord is a word of user data that a program was lifted for.
 type pinnedWord struct{ index, value uint32 }
 
-// liftDispatch is Lift, but user data that say where a jump goes are taken as
-// constants. Drivers join a prologue or an epilogue to a shader so.
+// loadedTarget is where a jump goes, by what was in memory at the launch. The
+// pointer to it may change from draw to draw, so that is not pinned. The program
+// still checks the target, in case it has overwritten it.
+type loadedTarget struct {
+	value ir.Value
+	was   launchValue
+}
+
+// liftDispatch is Lift, but it follows jumps that only the launch explains.
 func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
-	state := d.State
+	state, guesses := d.State, map[ir.Offset]ir.Offset{}
 	var pinned []pinnedWord
 	for {
-		p, err := Lift(&d.Program, &state, m)
+		targets := targetSets{}
+		for jump, to := range guesses {
+			targets[jump] = []ir.Offset{to}
+		}
+		p, err := liftKept(&d.Program, &state, m, targets)
 		if err != nil {
 			return nil, err
 		}
 		words := userDataOfJumps(p.Func)
-		if p.pinned = pinned; words == 0 {
+		if p.pinned = pinned; words == 0 && !p.loadTargets(d, m, guesses) {
 			return p, nil
 		}
 		state.FixedSGPRs |= words
@@ -30,6 +47,13 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 			}
 		}
 	}
+}
+
+// checksTarget reports whether v stops a jump to a target that was not foreseen,
+// and whether that is every target.
+func checksTarget(f *ir.Func, v ir.Value) (checks, always bool) {
+	checks = f.Op(v) == ir.Stop && f.Problems[f.Nodes[v].Imm] == unknownTarget
+	return checks, checks && f.IsConst(f.Arg(v, 0), 1)
 }
 
 // userDataOfJumps has a bit for each word from which a jump computes a target
@@ -51,10 +75,45 @@ func userDataOfJumps(f *ir.Func) (words uint32) {
 		}
 	}
 	for v := range f.All {
-		if n := &f.Nodes[v]; n.Op == ir.Stop && f.Problems[n.Imm] == unknownTarget && f.IsConst(f.Arg(v, 0), 1) {
+		if _, always := checksTarget(f, v); always {
 			seen = make([]bool, len(f.Nodes))
 			trace(f.Arg(v, 1))
 		}
 	}
 	return words
+}
+
+// maxGuesses bounds a chain of loaded jumps, each of which costs another lifting.
+const maxGuesses = 16
+
+// loadTargets notes where the launch sends the jumps that have no other target,
+// and reports whether that adds to the guesses.
+func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.Offset]ir.Offset) (learned bool) {
+	launch := p.valuesAt(d, m)
+	for v := range p.Func.All {
+		jump := p.Func.Nodes[v].At
+		checks, always := checksTarget(p.Func, v)
+		if !checks {
+			continue
+		}
+		_, guessed := guesses[jump]
+		if !guessed && !always {
+			continue
+		}
+		target := launch.of(p.Func.Arg(v, 1))
+		p.loaded = append(p.loaded, loadedTarget{p.Func.Arg(v, 1), target})
+		to, near := p.offset(target.bits)
+		if !guessed && target.known && near && len(guesses) < maxGuesses && m.Read(p.address(to), make([]byte, 4)) == nil {
+			guesses[jump], learned = to, true
+		}
+	}
+	return learned
+}
+
+func (p *Program) loadsSameTargets(d *work.Dispatch, m memory.Reader) bool {
+	if p.loaded == nil {
+		return true
+	}
+	launch := p.valuesAt(d, m)
+	return !slices.ContainsFunc(p.loaded, func(t loadedTarget) bool { return launch.of(t.value) != t.was })
 }

@@ -26,7 +26,7 @@ func (l *lifter) learnTargets(f *ir.Func, program *work.Program) (learned bool) 
 	dominators := f.Dominators()
 	for v := range f.All {
 		n := &f.Nodes[v]
-		if n.Op != ir.Stop || f.Problems[n.Imm] != unknownTarget || jumps[n.At].returns && f.Op(f.Arg(v, 1)) != ir.Const {
+		if checks, _ := checksTarget(f, v); !checks || jumps[n.At].returns && f.Op(f.Arg(v, 1)) != ir.Const {
 			continue
 		}
 		search := valueSearch{Func: f, code: l.code, checks: rangeChecks(f, dominators, n.Block),
