@@ -53,7 +53,7 @@ func (e *emitter) isGuess(v ir.Value) bool {
 	return ok && nearest && f.losesDenormals() && (kind != fused || f.host.FusedFMA)
 }
 
-// computeAll writes a piece's values.
+// computeAll writes consecutive values.
 func (e *emitter) computeAll(values []ir.Value) {
 	for _, v := range values {
 		guess := e.isGuess(v)

@@ -32,6 +32,7 @@ type turn struct {
 func (e *emitter) program(l *layout) {
 	e.layout, e.next = l, e.f.Local(e.u32, e.word(0))
 	e.allocateValues()
+	e.planTurns()
 	e.beginWave()
 	if l.ended >= 0 {
 		e.f.Do(spv.OpStore, e.endedCount, e.word(0))
@@ -59,7 +60,7 @@ func (e *emitter) statement(s *statement) {
 		if e.first[p.block] == s.piece {
 			e.readPhis(p.block)
 		}
-		e.computeAll(p.values)
+		e.computePiece(p)
 	case takeEdge:
 		e.edge(s.piece, s.target)
 	case branchOn:

@@ -86,6 +86,7 @@ type emitter struct {
 
 	values
 	wave
+	turns
 	bindings
 	heldSpans
 	local

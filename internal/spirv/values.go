@@ -16,7 +16,6 @@ type values struct {
 	ids       []spv.ID // by cell: slot after slot, each with its elements
 	variables []spv.ID
 	arriving  [2 * ir.Tuple][]spv.ID // the variables of phis, by type and by whether they vary
-	standIns  map[ir.Value]spv.ID    // what values are in the current turn of a loop over the slots
 }
 
 func (e *emitter) allocateValues() {
@@ -65,7 +64,12 @@ func (e *emitter) inScope(v ir.Value) bool {
 }
 
 // atHand reports whether v may be used here, though it is no argument.
-func (e *emitter) atHand(v ir.Value) bool { return e.inScope(v) && e.ids[e.cell(v, 0, 0)] != 0 }
+func (e *emitter) atHand(v ir.Value) bool {
+	if _, inTurn := e.standIns[v]; e.standIns != nil && e.Varying(v) && !inTurn {
+		return false
+	}
+	return e.inScope(v) && e.ids[e.cell(v, 0, 0)] != 0
+}
 
 func (e *emitter) findEscapes(list []statement) {
 	use := func(v ir.Value) { e.escapes[v] = e.escapes[v] || e.Op(v) != ir.Const && !e.inScope(v) }

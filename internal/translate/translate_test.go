@@ -13,6 +13,7 @@ import (
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/profile"
+	"github.com/wavelift/wavelift/internal/spirv"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -135,6 +136,16 @@ func TestOnlyAssumedFactsCauseATranslation(t *testing.T) {
 		if span, _ := g.Span(step.output); b.Translated != step.translates || !slices.Contains(b.Params, uint32(span.Device>>32)) {
 			t.Errorf("%s: translated is %v, with parameters %x", step.what, b.Translated, b.Params)
 		}
+	}
+}
+
+func TestALargeFoldedProgramIsNotCopiedForEachLane(t *testing.T) {
+	body := strings.Repeat("ds_read_b32 v3, v2 | v_mad_u32_u24 v2, v2, v3, v0 |", 200) + "v_mov_b32_dpp v2, v2 row_mirror"
+	narrow := nvidia
+	narrow.Host.Subgroup = 8
+	whole, folded := newRun(t, newGuest(t, body), nvidia, nil).Module, newRun(t, newGuest(t, body), narrow, nil).Module
+	if folded.Lowering != spirv.Folded || len(folded.Words) > 3*len(whole.Words)/2 {
+		t.Errorf("the %s module has %d words, and the %s one %d", folded.Lowering, len(folded.Words), whole.Lowering, len(whole.Words))
 	}
 }
 
