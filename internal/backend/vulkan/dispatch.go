@@ -18,7 +18,7 @@ import (
 // programs are the modules that have been translated and compiled.
 type programs struct {
 	cache     translate.Cache
-	compiled  map[*translate.Module]compiled
+	compiled  recent[*translate.Module, compiled]
 	hostFloat bool
 }
 
@@ -29,7 +29,7 @@ type compiled struct {
 
 func newPrograms(o backend.Options) programs {
 	go gospv.Prepare(softfloat.FMA32Routine) // the first translation would wait for it, and reports its error
-	return programs{cache: translate.Cache{Disk: translate.OpenDisk()}, compiled: map[*translate.Module]compiled{}, hostFloat: o.HostFloat}
+	return programs{cache: translate.Cache{Disk: translate.OpenDisk()}, hostFloat: o.HostFloat}
 }
 
 // Dispatch translates d's program unless a module fits, and records it.
@@ -76,12 +76,9 @@ func (b *Backend) prepare(ctx context.Context, d *work.Dispatch, variant transla
 		}
 	}
 
-	c, ok := b.programs.compiled[binding.Module]
-	if !ok {
-		if c, err = b.compile(d, binding.Module); err != nil {
-			return nil, nil, err
-		}
-		b.programs.compiled[binding.Module] = c
+	c, err := b.programs.compiled.get(binding.Module, func() (compiled, error) { return b.compile(d, binding.Module) })
+	if err != nil {
+		return nil, nil, err
 	}
 	c.passTables(binding.Params)
 	return binding, c.pipeline, nil
@@ -134,8 +131,8 @@ func (c compiled) passTables(params []uint32) {
 
 // destroy frees what the queue does not. The device must be idle.
 func (p *programs) destroy(d *device) {
-	for _, c := range p.compiled {
-		d.destroy(c.tables)
+	for range 2 { // generations
+		p.compiled.age(func(c compiled) { d.destroy(c.tables) })
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 type drawing struct {
 	plan      *plan // of the last draw
 	formats   map[surface.Format]*colorFormat
-	pipelines map[drawKey]vk.Pipeline
+	pipelines recent[drawKey, vk.Pipeline]
 	resolves  map[graphics.Resolve]*resolver
 	directs   map[directKey]translate.StorableVariant // nil where the state rules it out
 	replayed  map[memory.Address]bool                 // programs that did not make a vertex shader

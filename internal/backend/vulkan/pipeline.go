@@ -21,7 +21,7 @@ type pipeline struct {
 	warm bool // it has been dispatched
 }
 
-// compile makes a pipeline, which lasts as long as the queue.
+// compile makes a pipeline, which the queue owns.
 func (q *queue) compile(spirv []uint32) (*pipeline, error) {
 	handle, err := q.computePipeline(spirv, q.fullSubgroups)
 	if err != nil {

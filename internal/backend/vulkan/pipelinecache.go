@@ -14,7 +14,7 @@ const (
 	cacheHeaderBytes = 32
 )
 
-// cachedPipeline makes a pipeline, which lasts as long as the queue, from what
+// cachedPipeline makes a pipeline, which the queue owns, from what
 // the driver said of it in an earlier run. Each has a VkPipelineCache of its own,
 // so that a run reads only what it needs, and runs do not undo each other's work.
 func (q *queue) cachedPipeline(build func(vk.PipelineCache, *vk.Pipeline) error, state any, modules ...[]uint32) (vk.Pipeline, error) {

@@ -35,6 +35,11 @@ func (b *Backend) admit(ctx context.Context, d *work.Dispatch) error {
 	if d.State.InOrder {
 		return stop.Refuse(placeOf(d), "ordered append: a Vulkan device does not promise to run waves in order")
 	}
+	if b.programs.compiled.made+b.drawing.pipelines.made >= generationSize {
+		if err := b.sweep(ctx); err != nil {
+			return err
+		}
+	}
 	err := b.mirror.remap(ctx)
 	if refusal, ok := errors.AsType[*stop.Refusal](err); ok {
 		refusal.Reasons[0].Place = placeOf(d)

@@ -132,7 +132,7 @@ func (r *drawRun) findPipeline() (err error) {
 		placement := r.mirror.placement(&r.source)
 		r.table = append(append(r.table, graphics.Words(&placement)...), key.resolver.tables...)
 	}
-	r.pipeline, err = cached(&r.drawing.pipelines, key, func() (vk.Pipeline, error) { return r.newPipeline(key) })
+	r.pipeline, err = r.drawing.pipelines.get(key, func() (vk.Pipeline, error) { return r.newPipeline(key) })
 	return err
 }
 

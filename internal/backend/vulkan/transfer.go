@@ -213,19 +213,3 @@ func ownModule(name string, make func() ([]uint32, error)) ([]uint32, error) {
 	}
 	return spirv, dump(name, spirv)
 }
-
-// cached returns the value for a key, making it if need be.
-func cached[K comparable, V any](cache *map[K]V, key K, make func() (V, error)) (V, error) {
-	value, ok := (*cache)[key]
-	if ok {
-		return value, nil
-	}
-	value, err := make()
-	if err == nil {
-		if *cache == nil {
-			*cache = map[K]V{}
-		}
-		(*cache)[key] = value
-	}
-	return value, err
-}

@@ -45,3 +45,31 @@ func TestStagesAreKeptOnDisk(t *testing.T) {
 		}
 	})
 }
+
+func TestASweepFreesOnlyWhatWentUnused(t *testing.T) {
+	againstTheCPU(t, scenes{"two programs": func(s *scene) {
+		sweep := func() int {
+			s.must(s.device.sweep(s.Context()))
+			return len(s.device.queue.pipelines)
+		}
+		first := s.Pixel
+		s.bothRoutes(s.triangles)
+		s.program(&s.Pixel, "s_nop 0\n"+shading)
+		s.draw(s.triangles()...)
+		all := len(s.device.queue.pipelines)
+		if left := sweep(); left != all {
+			s.Errorf("the first sweep left %d of %d pipelines", left, all)
+		}
+		s.draw(s.triangles()...)
+		// The first program had a pipeline for each route, and one for its compute stage.
+		if left := sweep(); left != all-3 {
+			s.Errorf("the second sweep left %d of %d pipelines", left, all)
+		}
+		s.draw(s.triangles()...)
+		s.Pixel = first
+		s.bothRoutes(s.triangles)
+		if now := len(s.device.queue.pipelines); now != all {
+			s.Errorf("there are %d pipelines again, want %d", now, all)
+		}
+	}})
+}
