@@ -357,20 +357,21 @@ func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 func (e *emitter) floatToInt(v ir.Value, slot int) spv.ID {
 	width, signed := e.Type(e.Arg(v, 0)), e.Nodes[v].Imm != 0
 	f := floats{emitter: e, width: width, bits: e.typeOf(width), t: e.m.Float(int(width.Bits()))}
-	op, limit, least, most := spv.OpConvertFToU, float64(1<<32), uint32(0), uint32(math.MaxUint32)
+	op, limit := spv.OpConvertFToU, float64(1<<32)
 	if signed {
-		op, limit, least, most = spv.OpConvertFToS, 1<<31, 1<<31, math.MaxInt32
+		op, limit = spv.OpConvertFToS, 1<<31
 	}
 	limitBits := math.Float64bits(limit)
 	if width == ir.I32 {
 		limitBits = uint64(math.Float32bits(float32(limit)))
 	}
+	// As an unsigned number, a negative float is beyond infinity, like a NaN. Both give 0.
 	x := e.id(e.Arg(v, 0), slot)
-	magnitude, tested := f.field(x, width.SignBit()-1), x
+	tested, saturated := x, e.word(math.MaxUint32)
 	if signed {
-		tested = magnitude
+		tested = f.field(x, width.SignBit()-1)
+		saturated = e.choose(e.u32, e.test(spv.OpIEqual, x, tested), e.word(math.MaxInt32), e.word(1<<31))
 	}
-	beyond := e.choose(e.u32, e.test(spv.OpIEqual, x, magnitude), e.word(most), e.word(least))
-	beyond = e.choose(e.u32, e.test(spv.OpUGreaterThan, magnitude, f.number(width.Infinity())), e.word(0), beyond)
+	beyond := e.choose(e.u32, e.test(spv.OpUGreaterThan, tested, f.number(width.Infinity())), e.word(0), saturated)
 	return e.choose(e.u32, e.test(spv.OpULessThan, tested, f.number(limitBits)), e.op(op, f.asFloat(x)), beyond)
 }
