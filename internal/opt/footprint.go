@@ -19,11 +19,16 @@ type footprint struct {
 	at       ir.Offset // of a store, whose pieces are one event; otherwise -1
 
 	region  region
-	address [3]ir.Value // the varying address, if all have one and the same
+	address address // if all have one and the same, and it varies
+	size    uint8   // of an access there
 
 	bytes   interval // of LDS
 	columns uint16   // which of each 16 bytes of LDS
 }
+
+// address is an access's arguments that say where it is: a pointer, or a
+// buffer's descriptor, index, offset and scalar offset.
+type address [7]ir.Value
 
 // region is the span of an origin, or with a size the bytes of a raw buffer or
 // of an image.
@@ -34,7 +39,7 @@ type region struct {
 
 func (p footprint) blurred(degree int) footprint {
 	if degree > 0 && !p.writes || degree > 1 {
-		p.address, p.at, p.bytes, p.columns = [3]ir.Value{}, -1, anyWord, 0xffff
+		p.address, p.size, p.at, p.bytes, p.columns = address{}, 0, -1, anyWord, 0xffff
 	}
 	if degree > 2 {
 		p = footprint{lds: p.lds, writes: p.writes, at: -1, bytes: p.bytes, columns: p.columns}
@@ -73,12 +78,12 @@ func (h *hazards) footprintOf(v ir.Value) (p footprint, shared bool) {
 			p.region = h.sized(p.region.origin, words[0], words[2])
 		}
 		if h.Varying(args[5]) || h.Varying(args[6]) {
-			p.address = [3]ir.Value(args[5:8])
+			p.address, p.size = address(args[1:8]), a.Bytes
 		}
 	default:
 		p.region = region{origin: h.origins.ofAccess(v)}
 		if h.Varying(args[1]) {
-			p.address[0] = args[1]
+			p.address[0], p.size = args[1], a.Bytes
 		}
 	}
 	if p.region.loaded {
@@ -87,13 +92,21 @@ func (h *hazards) footprintOf(v ir.Value) (p footprint, shared bool) {
 	return p, true
 }
 
-// isRaw may go by this dispatch alone: the memory pass assumes the same fields.
+// isRaw and isLinear may go by this dispatch alone: the memory pass assumes the same fields.
 func (h *hazards) isRaw(descriptor []ir.Value) bool {
-	var words [4]uint32
+	return ir.BufferCheck.Of(h.wordsOf(descriptor)) == ir.CheckOffset && h.isLinear(descriptor)
+}
+
+func (h *hazards) isLinear(descriptor []ir.Value) bool {
+	words := h.wordsOf(descriptor)
+	return ir.BufferSwizzle.Of(words)|ir.BufferAddLane.Of(words) == 0
+}
+
+func (h *hazards) wordsOf(descriptor []ir.Value) (words [4]uint32) {
 	for i, word := range descriptor {
 		words[i] = uint32(h.origins.value(word))
 	}
-	return ir.BufferCheck.Of(words) == ir.CheckOffset && ir.BufferSwizzle.Of(words)|ir.BufferAddLane.Of(words) == 0
+	return words
 }
 
 func (h *hazards) sized(from origin, start, size ir.Value) region {
@@ -113,8 +126,8 @@ func (h *hazards) conflict(first, second *footprint, sameTurn bool) bool {
 		return false
 	case first.lds:
 		return first.bytes.meets(second.bytes) && first.columns&second.columns != 0
-	case sameTurn && first.address[0] != 0 && first.address == second.address && first.region == second.region:
-		return false // each lane at its own element
+	case sameTurn && first.address[0] != 0 && first.address == second.address:
+		return !h.ownElements(first.address, max(first.size, second.size))
 	case first.region.low == 0 || second.region.low == 0 || first.region == second.region:
 		return true
 	case h.origins.launch == nil:
@@ -124,7 +137,7 @@ func (h *hazards) conflict(first, second *footprint, sameTurn bool) bool {
 	if h.extent(a).meets(h.extent(b)) {
 		return true
 	}
-	h.apart = append(h.apart, [2]region{a, b})
+	h.facts = append(h.facts, func(s *specialiser) ir.Value { return s.apart(a, b) })
 	return false
 }
 

@@ -13,8 +13,8 @@ import (
 // It puts a WaveSync between two accesses by which one lane may reach another,
 // and drops the fences that order nothing.
 func (o *optimiser) orderAccesses() {
-	h := &hazards{Func: o.Func, origins: newOrigins(o.invariantsOf(o.Func)), eventsIn: ir.ByBlock[[]event](o.Func)}
-	h.findEvents(o.Waves)
+	h := &hazards{Func: o.Func, waves: o.Waves, origins: newOrigins(o.invariantsOf(o.Func)), eventsIn: ir.ByBlock[[]event](o.Func)}
+	h.findEvents()
 	h.classify()
 	h.trace()
 	polled := h.findPolls()
@@ -34,8 +34,8 @@ func (o *optimiser) orderAccesses() {
 		}
 	}
 	o.assume(func(s *specialiser) {
-		for _, pair := range h.apart {
-			s.known(s.apart(pair[0], pair[1]))
+		for _, fact := range h.facts {
+			s.known(fact(s))
 		}
 	})
 }
@@ -125,6 +125,7 @@ const mostClasses = 64
 
 type hazards struct {
 	*ir.Func
+	waves   uint32
 	origins *origins
 	bounds  func() []interval
 	aligned func() []zeros
@@ -137,12 +138,12 @@ type hazards struct {
 
 	footprints  []footprint // by class
 	guestWrites classes
-	verdicts    [mostClasses][2]verdicts // within a turn, and from earlier ones
-	apart       [][2]region              // are taken not to overlap
+	verdicts    [mostClasses][2]verdicts      // within a turn, and from earlier ones
+	facts       []func(*specialiser) ir.Value // the invariants that the verdicts rest on
 }
 
-func (h *hazards) findEvents(waves uint32) {
-	h.bounds = sync.OnceValue(func() []interval { return findBounds(h.Func, waves) })
+func (h *hazards) findEvents() {
+	h.bounds = sync.OnceValue(func() []interval { return findBounds(h.Func, h.waves) })
 	h.aligned, h.uses = sync.OnceValue(func() []zeros { return findZeros(h.Func, nil) }), sync.OnceValue(h.UseCounts)
 	counts := ir.ByBlock[int](h.Func)
 	for b := range h.Blocks {

@@ -79,6 +79,9 @@ func TestWhichProgramsAreLaneLocal(t *testing.T) {
 		end   = "| out: s_mov_b32 exec_lo, s10 |"
 		loop  = "s_mov_b32 s10, exec_lo | s_mov_b32 s11, 0 | again: s_add_u32 s11, s11, 1 | v_lshrrev_b32 v2, 1, v2 |"
 		until = "| v_cmpx_ne_u32 0, v2 | s_cbranch_execnz again | s_mov_b32 exec_lo, s10 |"
+		// These work on the element at offset v3, in an if.
+		update = "|" + begin + "global_load_dword v4, v3, s[6:7] | v_add_nc_u32 v4, 1, v4 | global_store_dword v3, v4, s[6:7]" + end + "s_endpgm"
+		rows   = "| v_lshrrev_b32 v3, 3, v0 | v_and_b32 v4, 7, v0 | v_mad_u32_u24 v3, v3, s9, v4 | v_lshlrev_b32 v3, 2, v3" + update
 	)
 	for name, c := range map[string]struct{ body, why string }{
 		"an if":                                {begin + "v_add_nc_u32 v2, 1, v2" + end, ""},
@@ -98,6 +101,14 @@ func TestWhichProgramsAreLaneLocal(t *testing.T) {
 		"LDS apart":                    {begin + "ds_write_b32 v1, v2 | ds_read_b32 v2, v1 offset:512" + end, ""},
 		"a neighbour's LDS in an if":   {begin + "ds_write_b32 v1, v2 | ds_read_b32 v2, v1 offset:4" + end, "share memory"},
 		"a neighbour's store in an if": {begin + "global_store_dword v1, v2, s[6:7] | global_load_dword v2, v1, s[6:7] offset:4" + end, "share memory"},
+
+		"an element for each lane":     {"v_add_lshl_u32 v3, v0, s8, 2" + update, ""},
+		"elements that overlap":        {"v_add_lshl_u32 v3, v0, s8, 1" + update, "share memory"},
+		"an element for several lanes": {"v_and_b32 v3, 28, v1" + update, "share memory"},
+		"an element chosen by data":    {"v_lshlrev_b32 v3, 2, v2" + update, "share memory"},
+		"rows that are apart":          {"s_sub_u32 s9, s8, 2" + rows, ""},
+		"rows that overlap":            {"s_sub_u32 s9, s8, 3" + rows, "share memory"},
+		"rows that wrap around":        {"s_lshl_b32 s9, s8, 21" + rows, "share memory"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("WAVELIFT_DUMP_IR", "none") // verifies each pass
@@ -135,6 +146,21 @@ func TestOnlyAssumedFactsCauseATranslation(t *testing.T) {
 		}
 		if span, _ := g.Span(step.output); b.Translated != step.translates || !slices.Contains(b.Params, uint32(span.Device>>32)) {
 			t.Errorf("%s: translated is %v, with parameters %x", step.what, b.Translated, b.Params)
+		}
+	}
+}
+
+func TestRowsThatComeToOverlapCauseATranslation(t *testing.T) {
+	g := newGuest(t, `v_lshrrev_b32 v3, 3, v0 | v_and_b32 v1, 7, v0 | v_mad_u32_u24 v1, v3, s8, v1 | v_lshlrev_b32 v1, 2, v1
+		global_load_dword v2, v1, s[6:7] | v_not_b32 v2, v2`)
+	var cache Cache
+	for _, c := range []struct {
+		pitch      uint32
+		translated bool
+	}{{10, true}, {8, false}, {100, false}, {7, true}} {
+		g.setArguments(inputAt, outputAt, c.pitch)
+		if b, err := cache.Prepare(&g.Dispatch, nvidia, g); err != nil || b.Translated != c.translated {
+			t.Errorf("a pitch of %d: translated is not %v, or %v", c.pitch, c.translated, err)
 		}
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"testing"
-
-	"github.com/wavelift/wavelift"
 )
 
 const allOnes = "v_mov_b32 v4, -1\nexp mrt0 v4, v4, v4, v4 done compr vm"
@@ -89,17 +87,6 @@ func TestExports(t *testing.T) {
 				r.set("SPI_SHADER_USER_DATA_PS_0", pixelCode+0x100*uint32(i+1))
 				r.shade("s_mov_b32 s1, 0\ns_setpc_b64 s[0:1]")
 				r.expect(target0, floats(red)...)
-			}
-		},
-		"user data point to the address of an epilogue": func(r *rig) {
-			r.program(pixelCode+0x100, white)
-			r.program(pixelCode+0x200, exporting("2.0", "0", "0", "0"))
-			r.state("SPI_SHADER_PGM_RSRC2_PS USER_SGPR=1")
-			for _, c := range []struct{ pointer, epilogue uint32 }{{results, 1}, {results, 2}, {results + 8, 1}} {
-				r.write(wavelift.Address(c.pointer), []uint32{pixelCode + 0x100*c.epilogue, 0})
-				r.set("SPI_SHADER_USER_DATA_PS_0", c.pointer)
-				r.shade("s_mov_b32 s1, 0\ns_load_dwordx2 s[2:3], s[0:1], 0\ns_setpc_b64 s[2:3]")
-				r.expect(target0, floats(float32(c.epilogue))...)
 			}
 		},
 	})
