@@ -10,7 +10,7 @@ import (
 
 // A host's compiler takes x * 1 or x - 0 for a copy of x, though a program
 // writes these to flush a denormal or to quiet a NaN. It does so even where the
-// 1 is one side of a select, or a loop's first value. Such operands are hidden
+// 1 is one side of a select, a loop's first value, or what it works out. Such operands are hidden
 // from it, so that the host's instruction is carried out.
 
 // maxSources bounds the search for the constants that an operand may be. One
@@ -79,7 +79,57 @@ func (f floats) mayBe(v ir.Value, bits uint64) bool {
 		case ir.Pack:
 			return search(args[1], bits>>32)
 		}
-		return f.IsConst(v, bits)
+		return f.IsConst(v, bits) || f.Op(v) != ir.Const && f.isForeseeable(v)
 	}
 	return search(v, bits)
+}
+
+// foresight is whether a host's compiler may find a value to be constant on some path.
+type foresight uint8
+
+const (
+	unasked foresight = iota
+	foreseeable
+	opaque
+)
+
+// isForeseeable is true of all that is done with integers, routines included,
+// since compilers know much about those.
+func (e *emitter) isForeseeable(v ir.Value) bool {
+	if e.foresights == nil {
+		e.foresights = ir.ByValue[foresight](e.Func)
+	}
+	if e.foresights[v] == unasked {
+		if e.foresights[v] = foreseeable; e.isOpaque(v) { // a cycle errs on the safe side
+			e.foresights[v] = opaque
+		}
+	}
+	return e.foresights[v] == foreseeable
+}
+
+func (e *emitter) isOpaque(v ir.Value) bool {
+	allOpaque := func(values []ir.Value) bool { return !slices.ContainsFunc(values, e.isForeseeable) }
+	n, args := &e.Nodes[v], e.Args(v)
+	switch n.Op {
+	case ir.Param, ir.LaneInput, ir.WaveInput:
+		return true
+	case ir.Load, ir.Atomic:
+		return n.Access().Space != ir.Scratch // which becomes variables
+	case ir.Extract, ir.Low, ir.High, ir.Shuffle, ir.FirstLane:
+		return allOpaque(args[:1])
+	case ir.Select, ir.Pack:
+		return allOpaque(args[1:])
+	case ir.Phi:
+		return allOpaque(args)
+	case ir.Xor, ir.And:
+		inner, op := floats{emitter: e, width: n.Type}.unsigned(v)
+		return op != ir.Invalid && !e.isForeseeable(inner)
+	case ir.Call:
+		kind, operands := e.nativeOf(v).kind, args[:len(args)-1]
+		if kind == extreme {
+			return allOpaque(operands)
+		}
+		return kind != emulated && slices.ContainsFunc(operands, func(arg ir.Value) bool { return !e.isForeseeable(arg) })
+	}
+	return false
 }

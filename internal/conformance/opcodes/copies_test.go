@@ -36,6 +36,13 @@ var nearCopies = map[string][]string{
 		"v_mov_b32 v8, 1.0; s_mov_b32 s21, s20; again: v_mul_f32 v8, v8, v1; s_sub_u32 s21, s21, 1; s_cmp_lg_u32 s21, 0; s_cbranch_scc1 again",
 		"v_and_or_b32 v8, 0x80000000, v1, 1.0; v_mul_f32 v8, v8, v1",
 		"v_mul_f32 v8, 2.0, v1; v_mul_f32 v8, 0.5, v8",
+		"v_mul_legacy_f32 v8, v4, 0; v_sub_f32 v8, v1, v8",
+		"v_mul_legacy_f32 v8, v4, 0; v_add_f32 v8, 1.0, v8; v_mul_f32 v8, v8, v1",
+		"v_or_b32 v8, 1, v4; v_and_b32 v8, 1, v8; v_cvt_f32_u32 v8, v8; v_mul_f32 v8, v8, v1",
+		"v_or_b32 v8, 1.0, v0; v_and_b32 v8, 1.0, v8; v_mul_f32 v8, v8, v1",
+		"v_min_f32 v8, 1.0, v4; v_mul_f32 v8, v8, v1",
+		"v_add_nc_u32 v8, v0, v4; buffer_load_dword v8, v8, s[4:7], 0 offen; v_sub_f32 v8, v1, v8",
+		"v_or_b32 v8, v0, v4; v_ceil_f32 v8, v8; v_mul_legacy_f32 v8, -v8, 0; v_add_f32 v8, -v8, v1",
 	},
 	"f64": {
 		"v_mul_f64 v[8:9], 1.0, v[2:3]",
