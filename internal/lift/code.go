@@ -29,6 +29,9 @@ type Code struct {
 	entry  memory.Address
 	// incomplete: the program runs into unmapped memory.
 	incomplete bool
+	// unguessed, if it is set, has the pieces that no loaded target leads to. The
+	// rest may be data behind a jump that is never taken.
+	unguessed []Piece
 
 	// These serve while lifting.
 	memory memory.Reader
@@ -63,8 +66,10 @@ func (c *Code) address(at ir.Offset) memory.Address {
 }
 
 // offset is the inverse of address, for a target that could be code.
-func (c *Code) offset(target uint64) (ir.Offset, bool) {
-	distance := int64(memory.Cut(target) - c.entry)
+func (c *Code) offset(target uint64) (ir.Offset, bool) { return offsetFrom(c.entry, target) }
+
+func offsetFrom(entry memory.Address, target uint64) (ir.Offset, bool) {
+	distance := int64(memory.Cut(target) - entry)
 	return ir.Offset(distance), distance%4 == 0 && distance > -1<<30 && distance < 1<<30
 }
 
@@ -170,7 +175,7 @@ func (c *Code) Place(d *work.Dispatch, at ir.Offset) stop.Place {
 }
 
 // Refusals returns a *stop.Refusal with every refusal in f that is certain
-// once it is reached, or nil.
+// once it is reached, or nil. Those in guessed code wait until they are reached.
 func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
 	if !f.Has(ir.Stop) {
 		return nil
@@ -180,7 +185,7 @@ func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
 	for v := range f.All {
 		n := &f.Nodes[v]
 		key := [2]uint64{uint64(n.At), n.Imm}
-		if n.Op != ir.Stop || f.Problems[n.Imm].Fault || !f.IsConst(f.Arg(v, 0), 1) || listed[key] {
+		if n.Op != ir.Stop || f.Problems[n.Imm].Fault || !f.IsConst(f.Arg(v, 0), 1) || listed[key] || c.isGuessed(n.At) {
 			continue
 		}
 		if value, ok := f.Constant(f.Arg(v, 1)); ok {
@@ -193,6 +198,10 @@ func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
 	}
 	slices.SortStableFunc(refusal.Reasons, func(a, b stop.Reason) int { return cmp.Compare(a.Place.Offset, b.Place.Offset) })
 	return &refusal
+}
+
+func (c *Code) isGuessed(at ir.Offset) bool {
+	return c.unguessed != nil && !slices.ContainsFunc(c.unguessed, func(p Piece) bool { return p.from(at) != nil })
 }
 
 // undecodable stops at words that are no instruction.

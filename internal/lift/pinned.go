@@ -20,13 +20,29 @@ type pinnedWord struct{ index, value uint32 }
 // still checks the target, in case it has overwritten it.
 type loadedTarget struct {
 	value ir.Value
-	was   launchValue
+	destination
+}
+
+// destination is the zero value for any target at which there can be no code.
+type destination struct {
+	to     ir.Offset
+	mapped bool
+}
+
+func (e *launchValues) destinationOf(v ir.Value) destination {
+	target := e.of(v)
+	to, near := offsetFrom(e.dispatch.Program.Entry, target.bits)
+	if !target.known || !near || e.memory.Read(memory.Cut(target.bits), make([]byte, 4)) != nil {
+		return destination{}
+	}
+	return destination{to, true}
 }
 
 // liftDispatch is Lift, but it follows jumps that only the launch explains.
 func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 	state, guesses := d.State, map[ir.Offset]ir.Offset{}
 	var pinned []pinnedWord
+	var unguessed []Piece
 	for {
 		targets := targetSets{}
 		for jump, to := range guesses {
@@ -35,6 +51,11 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 		p, err := liftKept(&d.Program, &state, m, targets)
 		if err != nil {
 			return nil, err
+		}
+		if len(guesses) == 0 {
+			unguessed = p.Pieces
+		} else {
+			p.unguessed = unguessed
 		}
 		words := userDataOfJumps(p.Func)
 		if p.pinned = pinned; words == 0 && !p.loadTargets(d, m, guesses) {
@@ -100,11 +121,10 @@ func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.
 		if !guessed && !always {
 			continue
 		}
-		target := launch.of(p.Func.Arg(v, 1))
-		p.loaded = append(p.loaded, loadedTarget{p.Func.Arg(v, 1), target})
-		to, near := p.offset(target.bits)
-		if !guessed && target.known && near && len(guesses) < maxGuesses && m.Read(p.address(to), make([]byte, 4)) == nil {
-			guesses[jump], learned = to, true
+		target := loadedTarget{p.Func.Arg(v, 1), launch.destinationOf(p.Func.Arg(v, 1))}
+		p.loaded = append(p.loaded, target)
+		if !guessed && target.mapped && len(guesses) < maxGuesses {
+			guesses[jump], learned = target.to, true
 		}
 	}
 	return learned
@@ -115,5 +135,5 @@ func (p *Program) loadsSameTargets(d *work.Dispatch, m memory.Reader) bool {
 		return true
 	}
 	launch := p.valuesAt(d, m)
-	return !slices.ContainsFunc(p.loaded, func(t loadedTarget) bool { return launch.of(t.value) != t.was })
+	return !slices.ContainsFunc(p.loaded, func(t loadedTarget) bool { return launch.destinationOf(t.value) != t.destination })
 }
