@@ -126,6 +126,8 @@ func flagError(cmd *cobra.Command, err error) error {
 	why := fmt.Sprintf("%q is not a whole number", parsing.Num)
 	if parsing.Func == "ParseBool" {
 		why = "it must be true or false"
+	} else if parsing.Func == "ParseUint" && strings.HasPrefix(parsing.Num, "-") {
+		why = "it cannot be negative"
 	} else if errors.Is(parsing, strconv.ErrRange) {
 		why = "it is too large"
 	}
