@@ -131,9 +131,7 @@ func (c compiled) passTables(params []uint32) {
 
 // destroy frees what the queue does not. The device must be idle.
 func (p *programs) destroy(d *device) {
-	for range 2 { // generations
-		p.compiled.age(func(c compiled) { d.destroy(c.tables) })
-	}
+	p.compiled.dropAll(func(c compiled) { d.destroy(c.tables) })
 }
 
 // currentMemory is guest memory as the work so far leaves it.

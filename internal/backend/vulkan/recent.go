@@ -37,6 +37,11 @@ func (r *recent[K, V]) age(drop func(V)) {
 	*r = recent[K, V]{old: r.young}
 }
 
+func (r *recent[K, V]) dropAll(drop func(V)) {
+	r.age(drop)
+	r.age(drop)
+}
+
 // cached returns the value for a key, making it if need be.
 func cached[K comparable, V any](cache *map[K]V, key K, make func() (V, error)) (V, error) {
 	value, ok := (*cache)[key]
