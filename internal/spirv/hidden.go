@@ -35,11 +35,11 @@ func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 	switch {
 	case f.HostFloat:
 		return false
-	case constant && magnitude == 0: // lavapipe 22.3 drops even + 0, which turns -0 into +0
+	case constant && f.flushed(magnitude) == 0: // lavapipe 22.3 drops even + 0, which turns -0 into +0
 		return true
 	case constant && magnitude > f.width.Infinity():
 		return f.ieee
-	case f.keeps && !f.ieee || !slices.ContainsFunc(args, func(other ir.Value) bool { return other != v && !f.isTame(other) }):
+	case f.keeps && !f.ieee || !slices.ContainsFunc(args, func(other ir.Value) bool { return other != v && !f.isSettled(other) }):
 		return false // a copy would be right
 	case kind == sum || i == 2:
 		return f.mayBe(v, f.width.SignBit())
@@ -47,6 +47,44 @@ func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 		return true
 	}
 	return f.mayBe(v, f.one()) || f.mayBe(v, f.one()|f.width.SignBit())
+}
+
+// flushed returns a constant as the host's arithmetic reads it.
+func (f floats) flushed(bits uint64) uint64 {
+	if bits&f.width.Infinity() == 0 && !(f.keeps && f.host.KeepsDenormals) {
+		return bits & f.width.SignBit()
+	}
+	return bits
+}
+
+// isSettled reports whether arithmetic would find nothing to flush or to quiet in v.
+func (f floats) isSettled(v ir.Value) bool {
+	asked := make([]ir.Value, 0, maxSources)
+	var unsettled func(v ir.Value) bool
+	unsettled = func(v ir.Value) bool {
+		if v, _ = f.unsigned(v); f.isTame(v) || slices.Contains(asked, v) {
+			return false
+		}
+		if len(asked) == maxSources {
+			return true
+		}
+		asked = append(asked, v)
+		switch args := f.Args(v); f.Op(v) {
+		case ir.Select:
+			return slices.ContainsFunc(args[1:], unsettled)
+		case ir.Phi:
+			return slices.ContainsFunc(args, unsettled)
+		case ir.Call:
+			kind := f.nativeOf(v).kind
+			if kind == emulated || kind > fused {
+				return true
+			}
+			source, _, ok := f.floatsOf(f.width, args[len(args)-1])
+			return !ok || !f.keeps || !source.ieee
+		}
+		return true
+	}
+	return !unsettled(v)
 }
 
 // mayBe reports false only if no path makes v a constant with these bits.
@@ -79,7 +117,11 @@ func (f floats) mayBe(v ir.Value, bits uint64) bool {
 		case ir.Pack:
 			return search(args[1], bits>>32)
 		}
-		return f.IsConst(v, bits) || f.Op(v) != ir.Const && f.isForeseeable(v)
+		if constant, ok := f.Constant(v); ok {
+			shift := f.width.Bits() - f.Type(v).Bits() // it may be a high half
+			return constant == bits || f.flushed(constant<<shift)>>shift == bits
+		}
+		return f.isForeseeable(v)
 	}
 	return search(v, bits)
 }
