@@ -234,10 +234,14 @@ func (f floats) root(n native, x ir.Value, slot int) spv.ID {
 		return 0
 	}
 	f.keeps = f.keeps && f.HostFloat
-	if n.op == 0 {
-		return f.asBits(f.apply(n, f.operand(x, slot)))
+	operand := f.operand(x, slot)
+	if f.mayBeKnownDenormal(x) {
+		operand = f.hiddenFloat(operand)
 	}
-	reciprocal := f.asBits(f.apply(n, f.m.F32(1), f.operand(x, slot)))
+	if n.op == 0 {
+		return f.asBits(f.apply(n, operand))
+	}
+	reciprocal := f.asBits(f.apply(n, f.m.F32(1), operand))
 	if f.mustFlush() {
 		return f.flush(reciprocal)
 	}
