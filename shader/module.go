@@ -88,7 +88,7 @@ func describe(t *translate.Module, d *work.Dispatch, meanings []string, o Option
 	m := &Module{SPIRV: t.Words, Name: d.Program.Label(), Model: "compute", Wave: d.State.Wave, Group: d.State.Group,
 		Lowering: t.Stats.Lowering, Why: t.Stats.Why, Host: o.Host, HostFloat: o.HostFloat,
 		Invocations: t.Invocations, Spans: 1 << target.Host.SpanBits, LDSBuffer: t.LDSBuffer, Tables: t.Tables,
-		Parameters: append([]Parameter{}, header...), Stops: []Stop{}}
+		Parameters: append([]Parameter{}, header...), Stops: make([]Stop, 0, len(t.Sites))}
 	m.Bindings = []Binding{
 		{0, abi.ParameterBinding, "parameters", "uniform_buffer", (t.Preamble.Words + 3) / 4 * 16},
 		{0, abi.ControlBinding, "control", "storage_buffer", 4 * (abi.SpanTable + abi.SpanWords*m.Spans)},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ import (
 )
 
 func init() { commands = append(commands, translateCommand) }
+
+// ballastBytes is memory that is never touched, and only puts off the collector:
+// most objects leave a heap so small that it would be collected over and over.
+const ballastBytes = 128 << 20
 
 type translateFlags struct {
 	folder, kernel, host, float string
@@ -55,6 +60,7 @@ GPU. docs/translate.md says how to run one.`,
 			if err := f.settle(); err != nil {
 				return usageError(cmd, err)
 			}
+			defer runtime.KeepAlive(make([]byte, ballastBytes))
 			tasks, err := f.tasks(args[0])
 			if err != nil {
 				return err
