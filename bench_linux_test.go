@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/observe"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/job"
 	"github.com/wavelift/wavelift/pm4"

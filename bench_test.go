@@ -10,8 +10,8 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/observe"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 )
 
 // Device is a Vulkan device.

@@ -2,8 +2,8 @@ package wavelift
 
 import (
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/observe"
 )
 
 func init() {

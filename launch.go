@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/codeobject"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 )
 
 // Object is an AMDHSA code object in a GPU's memory.

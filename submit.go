@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/cp"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )

@@ -15,10 +15,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/cp"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 var wholeCorpus = flag.Bool("corpus", false, "disassemble every code object of the corpus, not one in seven")

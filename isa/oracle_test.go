@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 func corpusJobs(t *testing.T, corpus string, least int) []string {

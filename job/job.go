@@ -12,9 +12,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wavelift/wavelift/internal/codeobject"
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/datafile"
-	"github.com/wavelift/wavelift/internal/profile"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 )
 
 const (

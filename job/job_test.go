@@ -16,7 +16,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 const (

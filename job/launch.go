@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/codeobject"
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

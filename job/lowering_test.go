@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 func TestPlainKernelsAreLaneLocal(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/observe"
 )
 
 // describe is the run as the tools that watch it see it.

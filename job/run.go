@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/observe"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 )
 
 // run is one run of a job.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/register"
+	"github.com/wavelift/wavelift/internal/amd/register"
 )
 
 // Fields gives values to a packet's fields, by name.

@@ -3,7 +3,7 @@ package pm4
 import (
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/register"
+	"github.com/wavelift/wavelift/internal/amd/register"
 )
 
 // Field is a named part of a packet's body. Looking one up once and keeping it

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/register"
+	"github.com/wavelift/wavelift/internal/amd/register"
 )
 
 // Print writes each packet of a stream after its offset in bytes. It stops, with

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/translate"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -84,7 +84,7 @@ var header = []Parameter{
 	{4 * abi.ParamTables, "tables_address.low"}, {4*abi.ParamTables + 4, "tables_address.high"},
 }
 
-func describe(t *translate.Module, d *work.Dispatch, meanings []string, o Options, target translate.Target) *Module {
+func describe(t *compiler.Module, d *work.Dispatch, meanings []string, o Options, target compiler.Target) *Module {
 	m := &Module{SPIRV: t.Words, Name: d.Program.Label(), Model: "compute", Wave: d.State.Wave, Group: d.State.Group,
 		Lowering: t.Stats.Lowering, Why: t.Stats.Why, Host: o.Host, HostFloat: o.HostFloat,
 		Invocations: t.Invocations, Spans: 1 << target.Host.SpanBits, LDSBuffer: t.LDSBuffer, Tables: t.Tables,

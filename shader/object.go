@@ -3,9 +3,9 @@ package shader
 import (
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/codeobject"
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/isa"
 )
 

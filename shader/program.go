@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/cp"
-	"github.com/wavelift/wavelift/internal/graphics"
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
-	"github.com/wavelift/wavelift/internal/register"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -116,11 +116,11 @@ func (p *Program) Translate(o Options) (*Module, error) {
 	}
 
 	var d *work.Dispatch
-	var plain *graphics.Plain
+	var plain *stage.Plain
 	if p.Stage == Compute {
 		d, err = settings.Compute(gpu)
 	} else {
-		plain = &graphics.Plain{Pixel: p.Stage == Pixel}
+		plain = &stage.Plain{Pixel: p.Stage == Pixel}
 		plain.Draw, err = settings.Draw(gpu)
 	}
 	switch {

@@ -11,11 +11,11 @@ import (
 	"math/bits"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/lift"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/translate"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -49,17 +49,17 @@ func DefaultHost() *wavelift.Probe {
 
 func (o *Options) address() memory.Address { return memory.Address(cmp.Or(o.Address, DefaultAddress)) }
 
-func (o *Options) target() (translate.Target, error) {
+func (o *Options) target() (compiler.Target, error) {
 	p, spans := o.Host, cmp.Or(o.Spans, 32)
 	switch {
 	case bits.OnesCount32(spans) != 1 || spans > 1<<16:
-		return translate.Target{}, fmt.Errorf("a span table of %d entries: it takes a power of two up to 65536", spans)
+		return compiler.Target{}, fmt.Errorf("a span table of %d entries: it takes a power of two up to 65536", spans)
 	case bits.OnesCount32(p.Subgroup) != 1 || p.Subgroup > 128:
-		return translate.Target{}, fmt.Errorf("a host subgroup of %d: it takes a power of two up to 128", p.Subgroup)
+		return compiler.Target{}, fmt.Errorf("a host subgroup of %d: it takes a power of two up to 128", p.Subgroup)
 	case p.F32 == nil || p.MaxInvocations == 0 || p.SharedBytes < 4:
-		return translate.Target{}, fmt.Errorf("the host's f32, max_invocations and shared_bytes must be given")
+		return compiler.Target{}, fmt.Errorf("the host's f32, max_invocations and shared_bytes must be given")
 	case o.address()%256 != 0 || o.address() >= memory.Limit:
-		return translate.Target{}, fmt.Errorf("address %v is not a multiple of 256 below 2^48", o.address())
+		return compiler.Target{}, fmt.Errorf("address %v is not a multiple of 256 below 2^48", o.address())
 	}
 	host := abi.Host{Subgroup: p.Subgroup, MaxInvocations: p.MaxInvocations, SharedBytes: p.SharedBytes,
 		SpanBits: uint32(bits.TrailingZeros32(spans)), Float64: p.F64 != nil, Int64Atomics: p.Int64Atomics,
@@ -68,12 +68,12 @@ func (o *Options) target() (translate.Target, error) {
 	if p.F64 != nil {
 		host.F64 = abi.FloatUnit(*p.F64)
 	}
-	return translate.Target{Host: host, HostFloat: o.HostFloat}, nil
+	return compiler.Target{Host: host, HostFloat: o.HostFloat}, nil
 }
 
 // translateProgram translates a dispatch's program. meanings names its user
 // SGPRs, and plain is nil for a compute program.
-func translateProgram(d *work.Dispatch, code memory.Reader, meanings []string, o Options, plain *graphics.Plain) (*Module, error) {
+func translateProgram(d *work.Dispatch, code memory.Reader, meanings []string, o Options, plain *stage.Plain) (*Module, error) {
 	o.Host = cmp.Or(o.Host, DefaultHost())
 	target, err := o.target()
 	if err != nil {
@@ -87,7 +87,7 @@ func translateProgram(d *work.Dispatch, code memory.Reader, meanings []string, o
 	if plain != nil {
 		return translateStage(lifted, d, o, target, plain)
 	}
-	m, err := translate.Translate(lifted, d, target, nil)
+	m, err := compiler.Translate(lifted, d, target, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/shader"
 )

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/lift"
-	"github.com/wavelift/wavelift/internal/spirv"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/translate"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-var vectorTypes = map[surface.Number]string{surface.Uint: "uvec4", surface.Sint: "ivec4"}
+var vectorTypes = map[texture.Number]string{texture.Uint: "uvec4", texture.Sint: "ivec4"}
 
 // translateStage makes a vertex or a fragment shader.
-func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target translate.Target, plain *graphics.Plain) (*Module, error) {
+func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target compiler.Target, plain *stage.Plain) (*Module, error) {
 	model := "vertex"
 	if plain.Pixel {
 		model = "fragment"
@@ -32,7 +32,7 @@ func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target tr
 		return nil, refuse(plain.Refusal)
 	}
 	target.Variant = plain
-	t, err := translate.Translate(lifted, d, target, nil)
+	t, err := compiler.Translate(lifted, d, target, nil)
 	if err == nil {
 		err = plain.Err()
 	}
@@ -54,9 +54,9 @@ func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target tr
 		}
 		return m, nil
 	}
-	m.SPIRV = graphics.InVertexSet(m.SPIRV)
+	m.SPIRV = stage.InVertexSet(m.SPIRV)
 	for i := range m.Bindings {
-		m.Bindings[i].Set = graphics.VertexSet
+		m.Bindings[i].Set = stage.VertexSet
 	}
 	return m, nil
 }

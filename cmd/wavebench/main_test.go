@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 func run(t *testing.T, corpus, only string) (string, error) {

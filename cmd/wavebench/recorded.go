@@ -16,10 +16,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
 	"github.com/wavelift/wavelift/internal/datafile"
-	"github.com/wavelift/wavelift/internal/observe"
-	"github.com/wavelift/wavelift/internal/profile"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/job"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/job"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelift/wavelift/internal/explain/check"
+	"github.com/wavelift/wavelift/internal/debug/check"
 	"github.com/wavelift/wavelift/job"
 )
 

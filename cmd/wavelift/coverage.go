@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelift/wavelift/internal/lift"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/isa"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/explain"
-	"github.com/wavelift/wavelift/internal/explain/diff"
+	"github.com/wavelift/wavelift/internal/debug/diff"
+	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/job"
 )

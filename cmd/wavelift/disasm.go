@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelift/wavelift/internal/codeobject"
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 )
 
 func init() { commands = append(commands, disasmCommand) }

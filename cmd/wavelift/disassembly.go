@@ -9,7 +9,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/codeobject"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 	"github.com/wavelift/wavelift/isa"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 var consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")

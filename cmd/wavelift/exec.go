@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelift/wavelift/internal/radeon"
-	"github.com/wavelift/wavelift/internal/server"
+	"github.com/wavelift/wavelift/internal/host/drm"
+	"github.com/wavelift/wavelift/internal/host/server"
 )
 
 func init() { commands = append(commands, execCommand) }
@@ -57,7 +57,7 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 	if _, err := exec.LookPath(args[0]); err != nil {
 		return cannotStart(cmd, err)
 	}
-	scratch, err := radeon.MakeScratch()
+	scratch, err := drm.MakeScratch()
 	if err != nil {
 		return err
 	}
@@ -78,11 +78,11 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}()
 
-	radv, err := radeon.FindDriver(f.radv)
+	radv, err := drm.FindDriver(f.radv)
 	if err != nil {
 		return err
 	}
-	if program.Env, err = radeon.Environment(cmd.Context(), os.Environ(), radv, socket, scratch); err != nil {
+	if program.Env, err = drm.Environment(cmd.Context(), os.Environ(), radv, socket, scratch); err != nil {
 		return err
 	}
 	return supervise(cmd, program)

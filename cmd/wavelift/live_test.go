@@ -16,8 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/radeon"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/host/drm"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 // compileC builds a program from files of the repository, and from flags.
@@ -35,7 +35,7 @@ func compileC(t *testing.T, arguments ...string) string {
 }
 
 func needRADV(t *testing.T) {
-	if _, err := radeon.FindDriver(""); err != nil {
+	if _, err := drm.FindDriver(""); err != nil {
 		testenv.Missing(t, err.Error())
 	}
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelift/wavelift/internal/cp/listing"
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/frontend/cp/listing"
 	"github.com/wavelift/wavelift/isa"
 )
 

@@ -18,8 +18,8 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/batch"
-	"github.com/wavelift/wavelift/internal/explain/page"
-	"github.com/wavelift/wavelift/internal/explain/picture"
+	"github.com/wavelift/wavelift/internal/debug/page"
+	"github.com/wavelift/wavelift/internal/debug/picture"
 	"github.com/wavelift/wavelift/job"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelift/wavelift/internal/server"
-	"github.com/wavelift/wavelift/internal/server/record"
+	"github.com/wavelift/wavelift/internal/host/record"
+	"github.com/wavelift/wavelift/internal/host/server"
 )
 
 func init() { commands = append(commands, serveCommand) }

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/explain"
-	"github.com/wavelift/wavelift/internal/explain/trace"
+	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/trace"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/job"
 )

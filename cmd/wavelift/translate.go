@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/codeobject"
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/shader"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/explain/why"
+	"github.com/wavelift/wavelift/internal/debug/why"
 	"github.com/wavelift/wavelift/job"
 )
 

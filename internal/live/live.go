@@ -4,7 +4,7 @@ package live
 
 import (
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/cp"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 

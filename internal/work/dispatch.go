@@ -3,8 +3,8 @@
 package work
 
 import (
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 

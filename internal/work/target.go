@@ -3,13 +3,13 @@ package work
 import (
 	"image"
 
-	"github.com/wavelift/wavelift/internal/profile"
+	"github.com/wavelift/wavelift/internal/amd/profile"
 )
 
 // Surface is the layers of one mip level that a draw may touch. It is
 // comparable, and the zero value is none.
 type Surface struct {
-	// Image describes it to package surface, as a view of that one level whose
+	// Image describes it to package texture, as a view of that one level whose
 	// selects put the channels in the order red, green, blue, alpha.
 	Image                          [8]uint32
 	Width, Height, Layers, Samples uint32

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/builtin/atomic"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/rmw"
 )
 
 // access carries out a Load, Store or Atomic in some lanes, the lowest first.
@@ -118,9 +118,9 @@ func (w *wave) accessPrivate(s *step, a ir.Access, lanes uint64) {
 func (w *wave) update(s *step, a ir.Access, operands []slot, lane slot, place []byte) {
 	old, x, y, mode := get(place), w.values[operands[0]+lane], w.values[operands[1]+lane], uint32(w.values[operands[2]])
 	if a.Bytes == 8 {
-		put(place, rmw.Update64(a.Update, old, x, y, mode))
+		put(place, atomic.Update64(a.Update, old, x, y, mode))
 	} else {
-		put(place, uint64(rmw.Update32(a.Update, uint32(old), uint32(x), uint32(y), mode)))
+		put(place, uint64(atomic.Update32(a.Update, uint32(old), uint32(x), uint32(y), mode)))
 	}
 	w.values[s.out[0]+lane] = old
 }

@@ -2,8 +2,8 @@ package cpu
 
 import (
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/lift"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

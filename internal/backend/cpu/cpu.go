@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/lift"
+	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/observe"
-	"github.com/wavelift/wavelift/internal/raster"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

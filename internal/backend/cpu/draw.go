@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wavelift/wavelift/internal/geometry"
-	"github.com/wavelift/wavelift/internal/observe"
-	"github.com/wavelift/wavelift/internal/raster"
+	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
+	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )

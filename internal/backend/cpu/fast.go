@@ -3,9 +3,9 @@ package cpu
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/routine"
-	"github.com/wavelift/wavelift/internal/softfloat"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
 // fastPath computes a routine with the host's floats, and returns the lanes

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/observe"
-	"github.com/wavelift/wavelift/internal/raster"
+	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

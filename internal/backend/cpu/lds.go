@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
-	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
 // ldsRead is a load of an LDS dword that takes in the steps before it: the sum

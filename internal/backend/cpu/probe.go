@@ -4,9 +4,9 @@ import (
 	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
-	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/observe"
 )
 
 // probe shows a step's arguments to whoever watches.

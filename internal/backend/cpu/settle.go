@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/metadata"
-	"github.com/wavelift/wavelift/internal/raster"
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
 )
 
 // settledImages are those of a run whose fast clears have been carried out.

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/surface"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -134,7 +134,7 @@ func (w *wave) execute(s *step) error {
 		if lanes != 0 {
 			w.call(s, s.in, lanes)
 		}
-		if w.program.Routines[s.Imm] == surface.LayoutOfRoutine {
+		if w.program.Routines[s.Imm] == texture.LayoutOfRoutine {
 			return w.settle(s)
 		}
 	case ir.CallMemory:

@@ -3,9 +3,9 @@ package vulkan
 import (
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 )
 
 // drawAbilities is what a device can do for draws.
@@ -18,7 +18,7 @@ type drawAbilities struct {
 	logicOps, depthBounds, multisampledStorage                  bool
 	depthClip, unrestrictedDepth, stencilExport, testedCoverage bool
 
-	flaws graphics.Flaws
+	flaws stage.Flaws
 }
 
 // varyingComponents is how many a vertex shader may need to pass on.
@@ -73,7 +73,7 @@ func (a *adapter) chooseDrawFeatures(use func(extension string) bool) {
 	}
 	// lavapipe 22.3 has these, and 26.2 does not. Making up for them is right on any host.
 	if a.properties12.DriverID == vk.DriverIdMesaLlvmpipe && vk.Version(a.properties.DriverVersion) < vk.MakeVersion(26, 2, 0) {
-		a.draws.flaws = graphics.Flaws{HelpersCannotLoad: true, DividesAtCenter: true}
+		a.draws.flaws = stage.Flaws{HelpersCannotLoad: true, DividesAtCenter: true}
 	}
 	a.draws.writesOutOfBounds = a.properties12.DriverID == vk.DriverIdMesaLlvmpipe
 	if use(vk.EXTDepthClipEnableExtensionName) {

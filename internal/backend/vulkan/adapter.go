@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 )
 
 // preferredSubgroup holds a wave32 exactly, and a wave64 in two folds.

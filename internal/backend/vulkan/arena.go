@@ -3,9 +3,9 @@ package vulkan
 import (
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/geometry"
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -57,14 +57,14 @@ func (a *arena) take(bytes uint32) (words []uint32, offset uint32) {
 
 // chunk is as many of a batch's groups as one dispatch takes.
 type chunk struct {
-	*graphics.Geometry
+	*stage.Geometry
 	batch         *geometry.Batch
 	first, groups int
 	rows          uint32
 }
 
 // nextChunk returns the chunk that starts at a group.
-func nextChunk(g *graphics.Geometry, b *geometry.Batch, first int) chunk {
+func nextChunk(g *stage.Geometry, b *geometry.Batch, first int) chunk {
 	c := chunk{Geometry: g, batch: b, first: first, rows: g.Lanes}
 	if b.Groups == 1 { // a small draw fills few of its lanes
 		c.rows = min(max(b.Group[work.VertexCount][0], b.Group[work.PrimitiveCount][0]), g.Lanes)
@@ -74,7 +74,7 @@ func nextChunk(g *graphics.Geometry, b *geometry.Batch, first int) chunk {
 }
 
 func (c *chunk) inputBytes() uint32 {
-	return graphics.HeaderBytes + uint32(c.groups)*c.GroupBytes(c.rows)
+	return stage.HeaderBytes + uint32(c.groups)*c.GroupBytes(c.rows)
 }
 func (c *chunk) recordBytes() uint32 { return uint32(c.groups) * c.Lanes * c.Record.Bytes }
 
@@ -84,14 +84,14 @@ func (a *arena) give(c *chunk, hostCorners uint32) (offset uint32, records [2]ui
 	a.recordsUsed += c.recordBytes()
 	words, offset := a.take(c.inputBytes())
 	put := func(more []uint32) { words = words[copy(words, more):] }
-	put(graphics.Words(&graphics.Header{Records: records, Rows: c.rows, HostCorners: hostCorners}))
+	put(stage.Words(&stage.Header{Records: records, Rows: c.rows, HostCorners: hostCorners}))
 	for i := range c.groups {
 		group := c.first + i
-		header := graphics.GroupHeader{Instances: 1, FirstHostVertex: uint32(i) * c.Lanes * hostCorners}
+		header := stage.GroupHeader{Instances: 1, FirstHostVertex: uint32(i) * c.Lanes * hostCorners}
 		for in, column := range c.batch.Group {
 			header.Inputs[in] = column[group]
 		}
-		put(graphics.Words(&header))
+		put(stage.Words(&header))
 		for _, in := range c.Columns {
 			if column := c.batch.Lane[in]; column != nil {
 				put(column[group*c.batch.Lanes:][:c.rows])

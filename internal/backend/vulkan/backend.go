@@ -14,10 +14,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/analysis"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/reach"
 )
 
 var errClosed = errors.New("the Vulkan back end is closed")
@@ -28,7 +28,7 @@ type Backend struct {
 	mirror   *mirror
 	programs programs
 	drawing  drawing
-	reach    reach.Finder
+	reach    analysis.Finder
 	memory   currentMemory // for the call in progress
 	lds      *buffer       // for modules whose LDS is not shared memory
 	budget   uint32        // abi.ParamBudget

@@ -1,9 +1,9 @@
 package vulkan
 
 import (
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 )
 
 const (
@@ -20,7 +20,7 @@ type bindings struct {
 	ring    *buffer // the parameters of a batch's dispatches, by dynamic offset
 	control *buffer
 
-	setLayouts [3]vk.DescriptorSetLayout // by set; graphics.VertexSet is set 0 again
+	setLayouts [3]vk.DescriptorSetLayout // by set; stage.VertexSet is set 0 again
 	layout     vk.PipelineLayout
 	pool       vk.DescriptorPool
 	set        vk.DescriptorSet
@@ -51,7 +51,7 @@ func (b *bindings) create(d *device) (err error) {
 	for plane, binding := range planeBindings {
 		images = append(images, vk.DescriptorSetLayoutBinding{Binding: uint32(plane), DescriptorType: binding.kind, DescriptorCount: 1, StageFlags: vk.ShaderStageComputeBit})
 	}
-	for set, slots := range [][]vk.DescriptorSetLayoutBinding{slots, graphics.VertexSet: slots, graphics.ImageSet: images} {
+	for set, slots := range [][]vk.DescriptorSetLayoutBinding{slots, stage.VertexSet: slots, stage.ImageSet: images} {
 		b.setLayouts[set], err = create(d, d.CreateDescriptorSetLayout, vk.DescriptorSetLayoutCreateInfo{BindingCount: uint32(len(slots)), PBindings: &slots[0]}.Tagged())
 		if err != nil {
 			return err
@@ -59,7 +59,7 @@ func (b *bindings) create(d *device) (err error) {
 	}
 	b.layout, err = create(d, d.CreatePipelineLayout, vk.PipelineLayoutCreateInfo{
 		SetLayoutCount: uint32(len(b.setLayouts)), PSetLayouts: &b.setLayouts[0],
-		PushConstantRangeCount: 1, PPushConstantRanges: &vk.PushConstantRange{StageFlags: shaderStages, Size: graphics.PushBytes},
+		PushConstantRangeCount: 1, PPushConstantRanges: &vk.PushConstantRange{StageFlags: shaderStages, Size: stage.PushBytes},
 	}.Tagged())
 	if err != nil {
 		return err

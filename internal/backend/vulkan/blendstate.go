@@ -3,10 +3,10 @@ package vulkan
 import (
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -43,7 +43,7 @@ func (p *planner) planColors() {
 		n := len(p.colors)
 		p.colors = append(p.colors, plannedColor{i, format})
 		output, state := &p.pixel.Colors[n], &p.fixed.blends[n]
-		*output = graphics.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, Factors: [2]work.Factor{work.One, work.One}}
+		*output = stage.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, Factors: [2]work.Factor{work.One, work.One}}
 		for host, channel := range format.Channels {
 			state.ColorWriteMask |= vk.ColorComponentFlags(c.Mask >> channel.Guest & 1 << host)
 		}
@@ -58,11 +58,11 @@ func (p *planner) planColors() {
 	p.planLogic()
 }
 
-func (p *planner) planBlend(c *work.ColorTarget, format *colorFormat, output *graphics.Output, state *vk.PipelineColorBlendAttachmentState) {
+func (p *planner) planBlend(c *work.ColorTarget, format *colorFormat, output *stage.Output, state *vk.PipelineColorBlendAttachmentState) {
 	if !format.blends {
 		p.refuse("blending into Vulkan's format %d", format.host)
 	}
-	if !c.Clamped && format.Number != surface.Float {
+	if !c.Clamped && format.Number != texture.Float {
 		p.refuse("blending into a normalised target without BLEND_CLAMP")
 	}
 	opaque := format.Channels[3].Width == 0
@@ -74,7 +74,7 @@ func (p *planner) planBlend(c *work.ColorTarget, format *colorFormat, output *gr
 				f = work.One - f&work.OneMinus
 			}
 		case work.SaturatedAlpha:
-			if readsAlpha = true; opaque && format.Number != surface.Float && format.Number != surface.Snorm {
+			if readsAlpha = true; opaque && format.Number != texture.Float && format.Number != texture.Snorm {
 				f = work.Zero
 			}
 		case work.SourceAlpha:
@@ -149,7 +149,7 @@ func (p *planner) planLogic() {
 	}
 	for _, c := range p.colors {
 		applied := logic
-		if c.format.Number == surface.Float || c.format.Number == surface.SRGB {
+		if c.format.Number == texture.Float || c.format.Number == texture.SRGB {
 			applied = work.LogicCopy
 		}
 		if target := &p.Colors[c.index]; target.Blended || target.Logic != applied {

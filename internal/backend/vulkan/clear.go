@@ -5,15 +5,15 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
 // clearable returns the target and plane on which a fill can be a clear of the
 // host's, with no load before it, or nils.
-func (ts *targets) clearable(config surface.Config, f *work.Fill) (found *target, own *plane) {
+func (ts *targets) clearable(config texture.Config, f *work.Fill) (found *target, own *plane) {
 	if !f.Surface.Bounds().In(f.Area) {
 		return nil, nil
 	}
@@ -36,7 +36,7 @@ func (ts *targets) clearable(config surface.Config, f *work.Fill) (found *target
 // clearsTo reports whether a host's clear keeps every bit of an element.
 func (p *plane) clearsTo(element [4]uint32) bool {
 	const leastNormal, one = 0x0080_0000, 0x3f80_0000
-	return p.transfer.Plane != graphics.DepthPlane || p.transfer.Depth16 ||
+	return p.transfer.Plane != stage.DepthPlane || p.transfer.Depth16 ||
 		element[0] == 0 || element[0] >= leastNormal && element[0] <= one
 }
 
@@ -54,7 +54,7 @@ func (ts *targets) clear(ctx context.Context, t *target, p *plane, f *work.Fill)
 		return err
 	}
 	layer := &vk.ImageSubresourceRange{AspectMask: planeBindings[kind].aspect, LevelCount: 1, BaseArrayLayer: f.Layer, LayerCount: 1}
-	if kind == graphics.ColorPlane {
+	if kind == stage.ColorPlane {
 		element := p.transfer.Color.ToHost(f.Element)
 		q.CmdClearColorImage(q.commands.batch, t.handle, vk.ImageLayoutGeneral, (*vk.ClearColorValue)(unsafe.Pointer(&element)), 1, layer)
 	} else {
@@ -67,7 +67,7 @@ func (ts *targets) clear(ctx context.Context, t *target, p *plane, f *work.Fill)
 
 func (p *plane) depthValue(element uint32) *vk.ClearDepthStencilValue {
 	switch {
-	case p.transfer.Plane == graphics.StencilPlane:
+	case p.transfer.Plane == stage.StencilPlane:
 		return &vk.ClearDepthStencilValue{Stencil: element & 0xff}
 	case p.transfer.Depth16:
 		return &vk.ClearDepthStencilValue{Depth: float32(uint16(element)) / math.MaxUint16}

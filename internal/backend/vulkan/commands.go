@@ -3,9 +3,9 @@ package vulkan
 import (
 	"context"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // stagingBytes bounds the memory that copies pass through.

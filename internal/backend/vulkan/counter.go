@@ -3,7 +3,7 @@ package vulkan
 import (
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
 // maxQueries is how many runs of counted draws a batch can have.

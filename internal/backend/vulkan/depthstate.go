@@ -1,7 +1,7 @@
 package vulkan
 
 import (
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 )
 
 // ErrNoDevice is wrapped by the errors that mean that this machine has no

@@ -3,13 +3,13 @@ package vulkan
 import (
 	"unique"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
-	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/spirv"
-	"github.com/wavelift/wavelift/internal/translate"
-	"github.com/wavelift/wavelift/internal/vk"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -22,7 +22,7 @@ var directTopologies = map[work.Topology]vk.PrimitiveTopology{
 
 // directVariant makes a vertex shader if it can, and is otherwise a computeVariant.
 type directVariant struct {
-	raster    unique.Handle[graphics.Raster]
+	raster    unique.Handle[stage.Raster]
 	otherwise computeVariant
 }
 
@@ -38,8 +38,8 @@ func (v directVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
 
 // directKey is what a direct draw's vertex shader follows from, besides its program.
 type directKey struct {
-	raster unique.Handle[graphics.Raster]
-	pixel  *translate.Module
+	raster unique.Handle[stage.Raster]
+	pixel  *compiler.Module
 	lanes  uint32
 }
 
@@ -64,7 +64,7 @@ func (r *drawRun) prepareDirect() bool {
 		return false
 	}
 	key := directKey{r.plan.keys.vertex, r.pixel.module, r.Vertex.State.Group[0]}
-	variant, _ := cached(&r.drawing.directs, key, func() (translate.StorableVariant, error) {
+	variant, _ := cached(&r.drawing.directs, key, func() (compiler.StorableVariant, error) {
 		raster := key.raster.Value()
 		if key.pixel != nil {
 			raster.Varyings = r.pixel.fragment().Varyings
@@ -77,7 +77,7 @@ func (r *drawRun) prepareDirect() bool {
 	if variant == nil || r.prepareStage(&r.vertex, &r.Vertex, variant) != nil {
 		return false
 	}
-	if _, made := r.vertex.module.Made.(*graphics.Vertex); made {
+	if _, made := r.vertex.module.Made.(*stage.Vertex); made {
 		if r.vertex.module.Lowering == spirv.LaneLocal {
 			return true
 		}
@@ -115,7 +115,7 @@ func (r *drawRun) recordDirect() error {
 		d.direct.indexType = [...]vk.IndexType{2: vk.IndexTypeUint16, 4: vk.IndexTypeUint32}[a.IndexBytes]
 	}
 	r.fillHeader(r.vertex.params, 0)
-	d.ringOffsets[graphics.VertexSet] = r.queue.enter(r.vertex.pipeline, r.vertex.params, &r.Origin)
+	d.ringOffsets[stage.VertexSet] = r.queue.enter(r.vertex.pipeline, r.vertex.params, &r.Origin)
 	r.gather(&d)
 	return nil
 }

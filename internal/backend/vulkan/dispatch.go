@@ -3,22 +3,22 @@ package vulkan
 import (
 	"context"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/metadata"
-	"github.com/wavelift/wavelift/internal/softfloat"
-	"github.com/wavelift/wavelift/internal/spirv"
-	"github.com/wavelift/wavelift/internal/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/translate"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
 // programs are the modules that have been translated and compiled.
 type programs struct {
-	cache     translate.Cache
-	compiled  recent[*translate.Module, compiled]
+	cache     compiler.Cache
+	compiled  recent[*compiler.Module, compiled]
 	hostFloat bool
 }
 
@@ -29,7 +29,7 @@ type compiled struct {
 
 func newPrograms(o backend.Options) programs {
 	go gospv.Prepare(softfloat.FMA32Routine) // the first translation would wait for it, and reports its error
-	return programs{cache: translate.Cache{Disk: translate.OpenDisk()}, hostFloat: o.HostFloat}
+	return programs{cache: compiler.Cache{Disk: compiler.OpenDisk()}, hostFloat: o.HostFloat}
 }
 
 // Dispatch translates d's program unless a module fits, and records it.
@@ -54,7 +54,7 @@ func (b *Backend) dispatch(ctx context.Context, d *work.Dispatch) error {
 
 // prepare returns the module for an admitted dispatch or a stage of a draw, with
 // its parameters, which last until the next call.
-func (b *Backend) prepare(ctx context.Context, d *work.Dispatch, variant translate.Variant) (*translate.Binding, *pipeline, error) {
+func (b *Backend) prepare(ctx context.Context, d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, *pipeline, error) {
 	m := &b.memory
 	*m = currentMemory{Backend: b, ctx: ctx, launch: d}
 	b.mirror.quads.wanted = nil
@@ -84,8 +84,8 @@ func (b *Backend) prepare(ctx context.Context, d *work.Dispatch, variant transla
 	return binding, c.pipeline, nil
 }
 
-func (b *Backend) bind(d *work.Dispatch, variant translate.Variant) (*translate.Binding, error) {
-	target := translate.Target{Host: b.queue.host, HostFloat: b.programs.hostFloat, Variant: variant}
+func (b *Backend) bind(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
+	target := compiler.Target{Host: b.queue.host, HostFloat: b.programs.hostFloat, Variant: variant}
 	target.Host.SpanBits = b.mirror.spanBits
 	binding, err := b.programs.cache.Prepare(d, target, &b.memory)
 	if err == nil && binding.Translated {
@@ -97,7 +97,7 @@ func (b *Backend) bind(d *work.Dispatch, variant translate.Variant) (*translate.
 }
 
 // compile leaves a vertex or fragment shader to the pipelines that will have it.
-func (b *Backend) compile(d *work.Dispatch, module *translate.Module) (c compiled, err error) {
+func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (c compiled, err error) {
 	if err := dump(d.Program.Label(), module.Words); err != nil {
 		return c, err
 	}

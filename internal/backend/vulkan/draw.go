@@ -5,25 +5,25 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/geometry"
-	"github.com/wavelift/wavelift/internal/graphics"
+	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/translate"
-	"github.com/wavelift/wavelift/internal/vk"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
 // drawing is what a Backend keeps between draws.
 type drawing struct {
 	plan      *plan // of the last draw
-	formats   map[surface.Format]*colorFormat
+	formats   map[texture.Format]*colorFormat
 	pipelines recent[drawKey, vk.Pipeline]
-	resolves  map[graphics.Resolve]*resolver
-	directs   map[directKey]translate.StorableVariant // nil where the state rules it out
-	replayed  map[memory.Address]bool                 // programs that did not make a vertex shader
-	current   drawRun                                 // its buffers are reused
+	resolves  map[stage.Resolve]*resolver
+	directs   map[directKey]compiler.StorableVariant // nil where the state rules it out
+	replayed  map[memory.Address]bool                // programs that did not make a vertex shader
+	current   drawRun                                // its buffers are reused
 }
 
 // drawRun is a draw on its way to the device.
@@ -33,7 +33,7 @@ type drawRun struct {
 	ctx  context.Context
 	plan *plan
 
-	hull, emitter, vertex, pixel stage // the emitter is Draw.Geometry
+	hull, emitter, vertex, pixel boundStage // the emitter is Draw.Geometry
 	rasterises, direct           bool
 	attachments                  attachments
 	pipeline                     vk.Pipeline
@@ -120,7 +120,7 @@ func (q *queue) readyToDraw(place stop.Place) error {
 }
 
 func (r *drawRun) findTargets() error {
-	config, err := surface.ConfigOf(r.Vertex.State.GPU)
+	config, err := texture.ConfigOf(r.Vertex.State.GPU)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (r *drawRun) findTargets() error {
 		}
 	}
 	if r.Resolve {
-		r.source = planeOf(config, &r.Colors[0].Surface, graphics.ColorPlane)
+		r.source = planeOf(config, &r.Colors[0].Surface, stage.ColorPlane)
 		return r.mirror.resident(&r.source)
 	}
 	return nil
@@ -180,7 +180,7 @@ var errStopped = errors.New("earlier work has stopped")
 
 // makeWay brings guest memory and the targets up to date, and saves what the
 // programs may overwrite.
-func (r *drawRun) makeWay(s *stage, rasterises bool) error {
+func (r *drawRun) makeWay(s *boundStage, rasterises bool) error {
 	ts := &r.mirror.targets
 	if err := r.mirror.push(r.ctx); err != nil {
 		return err
@@ -204,7 +204,7 @@ func (r *drawRun) makeWay(s *stage, rasterises bool) error {
 }
 
 // makeRoom sees to it that a stage's dispatch and its draw fall in one batch.
-func (r *drawRun) makeRoom(s *stage, inputs, records uint32) error {
+func (r *drawRun) makeRoom(s *boundStage, inputs, records uint32) error {
 	q, a := r.queue, &r.queue.arena
 	full := q.ringUsed+q.slotBytes(s.params)+q.slotBytes(r.pixel.params) > ringBytes || q.timer.full() || q.counter.full() ||
 		a.inputsUsed+inputs+uint32(4*len(r.table)) > inputBytes
@@ -221,7 +221,7 @@ func (r *drawRun) makeRoom(s *stage, inputs, records uint32) error {
 	return nil
 }
 
-func (r *drawRun) noteWrites(s *stage) {
+func (r *drawRun) noteWrites(s *boundStage) {
 	for _, w := range s.writes {
 		r.mirror.stored(w)
 	}
@@ -244,12 +244,12 @@ func (r *drawRun) gather(d *gatheredDraw) {
 	q.gather(a, p.area, d)
 
 	for _, t := range a.colors[:len(p.colors)] {
-		ts.draw(t, graphics.ColorPlane, p.area, a)
+		ts.draw(t, stage.ColorPlane, p.area, a)
 	}
 	if r.Tests.WritesDepth && r.Tests.Depth.Exists() {
-		ts.draw(a.depth, graphics.DepthPlane, p.area, a)
+		ts.draw(a.depth, stage.DepthPlane, p.area, a)
 	}
 	if p.writesStencil {
-		ts.draw(a.depth, graphics.StencilPlane, p.area, a)
+		ts.draw(a.depth, stage.StencilPlane, p.area, a)
 	}
 }

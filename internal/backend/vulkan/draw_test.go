@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wavelift/wavelift/internal/profile"
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -190,8 +190,8 @@ func TestDrawClipping(t *testing.T) {
 			s.draw(append(s.triangles(), s.corner(33, 0), s.corner(60, 0), s.corner(33, 30))...)
 		},
 		"viewports and layers": func(s *scene) {
-			s.Colors[0].Surface = s.surface(surface.Target{Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Level: 1, MaxLevel: 2, First: 1, Last: 3})
-			s.Tests.Depth = s.surface(surface.Target{Format: formatR16Unorm, Selects: selectsRed, SwizzleMode: tiledDepth, Last: 2})
+			s.Colors[0].Surface = s.surface(texture.Target{Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Level: 1, MaxLevel: 2, First: 1, Last: 3})
+			s.Tests.Depth = s.surface(texture.Target{Format: formatR16Unorm, Selects: selectsRed, SwizzleMode: tiledDepth, Last: 2})
 			s.Tests.WritesDepth, s.Raster.UsesLayer = true, true
 			placed := func() []sceneVertex {
 				vertices := s.scatter(24)

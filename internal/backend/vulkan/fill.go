@@ -3,9 +3,9 @@ package vulkan
 import (
 	"context"
 
-	"github.com/wavelift/wavelift/internal/graphics"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -18,14 +18,14 @@ func (b *Backend) fill(ctx context.Context, f *work.Fill) error {
 	if b.queue.failed != nil || area.Empty() {
 		return b.queue.failed
 	}
-	config, err := surface.ConfigOf(f.GPU)
+	config, err := texture.ConfigOf(f.GPU)
 	if err != nil {
 		return stop.Refuse(stop.Place{}, "%v", err)
 	}
 	if err := m.remap(ctx); err != nil {
 		return err
 	}
-	p := planeOf(config, &f.Surface, graphics.ColorPlane)
+	p := planeOf(config, &f.Surface, stage.ColorPlane)
 	if err := m.resident(&p); err != nil {
 		return stop.Refuse(stop.Place{}, "a fast clear of %v is not supported on %s", err, b.Name())
 	}
@@ -41,5 +41,5 @@ func (b *Backend) fill(ctx context.Context, f *work.Fill) error {
 	m.written(p.bytes)
 	c := m.targets.constants(&p, area)
 	c.Start[2], c.Element = f.Layer, f.Element
-	return m.targets.compute(ctx, graphics.Fill, &p, nil, c, 1)
+	return m.targets.compute(ctx, stage.Fill, &p, nil, c, 1)
 }

@@ -3,9 +3,9 @@ package vulkan
 import (
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 )
 
 // hostLayout is the bits of red, green, blue and alpha in some host formats.
@@ -14,9 +14,9 @@ type hostLayout struct {
 	formats         byNumber
 }
 
-type byNumber = map[surface.Number]vk.Format
+type byNumber = map[texture.Number]vk.Format
 
-const unorm, snorm, unsigned, signed, float, srgb = surface.Unorm, surface.Snorm, surface.Uint, surface.Sint, surface.Float, surface.SRGB
+const unorm, snorm, unsigned, signed, float, srgb = texture.Unorm, texture.Snorm, texture.Uint, texture.Sint, texture.Float, texture.SRGB
 
 // even is the layout of some channels of one width, red first.
 func even(width uint8, channels int, formats byNumber) hostLayout {
@@ -55,13 +55,13 @@ var rawFormats = map[uint8]vk.Format{1: vk.FormatR8Uint, 2: vk.FormatR16Uint, 4:
 
 // colorFormat is the host's format for a colour target.
 type colorFormat struct {
-	graphics.ColorFormat
+	stage.ColorFormat
 	host   vk.Format
 	blends bool
 }
 
 // fit pairs the channels, if each that the guest has finds one as wide.
-func (l *hostLayout) fit(guest surface.Format, order [4]uint8) (f graphics.ColorFormat, ok bool) {
+func (l *hostLayout) fit(guest texture.Format, order [4]uint8) (f stage.ColorFormat, ok bool) {
 	f.Number = guest.Number()
 	bits := 0
 	for i, channel := range order {
@@ -69,7 +69,7 @@ func (l *hostLayout) fit(guest surface.Format, order [4]uint8) (f graphics.Color
 		if width != 0 && width != uint32(l.widths[i]) {
 			return f, false
 		}
-		f.Channels[i] = graphics.ColorChannel{Guest: channel, Width: uint8(width), GuestOffset: uint8(offset), HostOffset: l.offsets[i]}
+		f.Channels[i] = stage.ColorChannel{Guest: channel, Width: uint8(width), GuestOffset: uint8(offset), HostOffset: l.offsets[i]}
 		bits += int(l.widths[i])
 	}
 	f.Bytes = uint8(bits / 8)
@@ -77,7 +77,7 @@ func (l *hostLayout) fit(guest surface.Format, order [4]uint8) (f graphics.Color
 }
 
 // bestFit prefers the order that leaves the channels in place, so that texels can be copied.
-func (l *hostLayout) bestFit(guest surface.Format) (best graphics.ColorFormat, ok bool) {
+func (l *hostLayout) bestFit(guest texture.Format) (best stage.ColorFormat, ok bool) {
 	for _, order := range channelOrders {
 		if f, fits := l.fit(guest, order); fits && (!ok || f.InPlace() && !best.InPlace()) {
 			best, ok = f, true
@@ -88,7 +88,7 @@ func (l *hostLayout) bestFit(guest surface.Format) (best graphics.ColorFormat, o
 
 // findColorFormat returns the first format that holds a target's every value.
 func (a *adapter) findColorFormat(descriptor [8]uint32) (*colorFormat, error) {
-	guest := surface.FormatOf(descriptor)
+	guest := texture.FormatOf(descriptor)
 	for i := range hostLayouts {
 		host, ok := hostLayouts[i].formats[guest.Number()]
 		if !ok {

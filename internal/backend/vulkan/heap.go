@@ -3,9 +3,9 @@ package vulkan
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // Small allocations share blocks, since a driver may allow only 4096 of its own.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 )
 
 // imageShape describes a hostImage.
@@ -26,19 +26,19 @@ type hostImage struct {
 	layerViews []vk.ImageView // attachments of one layer each, once they are needed
 	views      []vk.ImageView // all, to be destroyed
 	pool       vk.DescriptorPool
-	set        vk.DescriptorSet // graphics.ImageSet
+	set        vk.DescriptorSet // stage.ImageSet
 	laid       bool             // it has left the undefined layout
 }
 
-// planeBindings are by graphics.Plane.
+// planeBindings are by stage.Plane.
 var planeBindings = [...]struct {
 	aspect vk.ImageAspectFlags
 	kind   vk.DescriptorType
 	usage  vk.ImageUsageFlags
 }{
-	graphics.ColorPlane:   {vk.ImageAspectColorBit, vk.DescriptorTypeStorageImage, vk.ImageUsageStorageBit},
-	graphics.DepthPlane:   {vk.ImageAspectDepthBit, vk.DescriptorTypeSampledImage, vk.ImageUsageSampledBit},
-	graphics.StencilPlane: {vk.ImageAspectStencilBit, vk.DescriptorTypeSampledImage, vk.ImageUsageSampledBit},
+	stage.ColorPlane:   {vk.ImageAspectColorBit, vk.DescriptorTypeStorageImage, vk.ImageUsageStorageBit},
+	stage.DepthPlane:   {vk.ImageAspectDepthBit, vk.DescriptorTypeSampledImage, vk.ImageUsageSampledBit},
+	stage.StencilPlane: {vk.ImageAspectStencilBit, vk.DescriptorTypeSampledImage, vk.ImageUsageSampledBit},
 }
 
 func (s *imageShape) attachmentUsage() vk.ImageUsageFlags {
@@ -111,7 +111,7 @@ func (q *queue) buildImage(im *hostImage) (err error) {
 	}
 
 	sizes := []vk.DescriptorPoolSize{{Type: vk.DescriptorTypeStorageImage, DescriptorCount: 1}, {Type: vk.DescriptorTypeSampledImage, DescriptorCount: 2}}
-	if im.pool, im.set, err = q.newSet(q.bindings.setLayouts[graphics.ImageSet], sizes); err != nil {
+	if im.pool, im.set, err = q.newSet(q.bindings.setLayouts[stage.ImageSet], sizes); err != nil {
 		return err
 	}
 	for plane, binding := range planeBindings {

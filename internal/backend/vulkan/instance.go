@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
 // The versions of Vulkan that a device needs, and that are used at most.

@@ -3,7 +3,7 @@ package vulkan
 import (
 	"context"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 

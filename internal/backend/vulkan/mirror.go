@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // pullGrain is the least that comes back at a time. A reader of packets would

@@ -8,8 +8,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 )
 
 // Native runs ordinary shaders as an ordinary Vulkan program would: the
@@ -185,7 +185,7 @@ func (n *Native) layout(resources []Resource) (layout vk.PipelineLayout, set vk.
 		vk.DescriptorSetLayoutCreateInfo{BindingCount: uint32(len(slots)), PBindings: unsafe.SliceData(slots)}.Tagged())
 	layout = own(n, q.CreatePipelineLayout, q.DestroyPipelineLayout, vk.PipelineLayoutCreateInfo{
 		SetLayoutCount: 1, PSetLayouts: &setLayout,
-		PushConstantRangeCount: 1, PPushConstantRanges: &vk.PushConstantRange{StageFlags: shaderStages, Size: graphics.PushBytes},
+		PushConstantRangeCount: 1, PPushConstantRanges: &vk.PushConstantRange{StageFlags: shaderStages, Size: stage.PushBytes},
 	}.Tagged())
 	n.try(func() error {
 		pool, made, err := q.newSet(setLayout, sizes)

@@ -4,7 +4,7 @@ import (
 	"image"
 	"time"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
 // NativeImage is a 2D image of one level, and four bytes a texel.

@@ -4,9 +4,9 @@ import (
 	"image"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -35,9 +35,9 @@ func (a *attachments) formats() (f attachmentFormats) {
 	for t := range a.all {
 		for i := range t.planes {
 			switch t.planes[i].transfer.Plane {
-			case graphics.DepthPlane:
+			case stage.DepthPlane:
 				f.depth = t.format
-			case graphics.StencilPlane:
+			case stage.StencilPlane:
 				f.stencil = t.format
 			default:
 				f.colors[slices.Index(f.colors[:], vk.FormatUndefined)] = t.format
@@ -99,7 +99,7 @@ func (q *queue) endPass() {
 	q.barrier(&fullBarrier)
 	q.timer.start(batch)
 	q.CmdBeginRendering(batch, p.renderingInfo())
-	last, sets := new(gatheredDraw), [...]vk.DescriptorSet{q.bindings.set, graphics.VertexSet: q.bindings.set}
+	last, sets := new(gatheredDraw), [...]vk.DescriptorSet{q.bindings.set, stage.VertexSet: q.bindings.set}
 	for i := range p.draws {
 		d := &p.draws[i]
 		if d.pipeline != last.pipeline {
@@ -111,7 +111,7 @@ func (q *queue) endPass() {
 		if i == 0 || d.ringOffsets != last.ringOffsets {
 			q.CmdBindDescriptorSets(batch, vk.PipelineBindPointGraphics, q.bindings.layout, 0, 2, &sets[0], 2, &d.ringOffsets[0])
 		}
-		if i == 0 || !slices.Equal(graphics.Words(&d.frame), graphics.Words(&last.frame)) {
+		if i == 0 || !slices.Equal(stage.Words(&d.frame), stage.Words(&last.frame)) {
 			push(q, &d.frame)
 		}
 		q.counter.count(batch, d.counted) // lavapipe 22.3 crashes if no pipeline is bound yet

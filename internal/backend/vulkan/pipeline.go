@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // pipeline is a module that the driver has compiled.

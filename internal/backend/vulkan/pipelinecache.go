@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/diskcache"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 const (

@@ -3,7 +3,7 @@ package vulkan
 import (
 	"image"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

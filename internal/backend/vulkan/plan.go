@@ -6,10 +6,10 @@ import (
 	"slices"
 	"unique"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -17,7 +17,7 @@ import (
 type drawState struct {
 	Raster          work.Raster
 	Multisample     work.Multisample
-	Attributes      graphics.Attributes
+	Attributes      stage.Attributes
 	Tests           work.Tests
 	Colors          [work.MaxTargets]work.ColorTarget
 	Shaded, Resolve bool
@@ -43,8 +43,8 @@ type plan struct {
 	mappings []setup.Viewport
 	keys     struct {
 		fixed  unique.Handle[fixedState]
-		vertex unique.Handle[graphics.Raster] // but for its varyings
-		pixel  unique.Handle[graphics.Pixel]
+		vertex unique.Handle[stage.Raster] // but for its varyings
+		pixel  unique.Handle[stage.Pixel]
 	}
 }
 
@@ -61,8 +61,8 @@ type planner struct {
 	colorFormat func(descriptor [8]uint32) (*colorFormat, error)
 
 	fixed       fixedState
-	vertex      graphics.Raster
-	pixel       graphics.Pixel
+	vertex      stage.Raster
+	pixel       stage.Pixel
 	constant    [4]float32 // as the guest has it
 	hasConstant bool
 }
@@ -83,7 +83,7 @@ func (b *Backend) planOf(d *work.Draw) *plan {
 		plan:      &plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve}},
 		abilities: &q.draws, limits: &q.properties.Limits,
 		colorFormat: func(descriptor [8]uint32) (*colorFormat, error) {
-			return cached(&b.drawing.formats, surface.FormatOf(descriptor), func() (*colorFormat, error) { return q.findColorFormat(descriptor) })
+			return cached(&b.drawing.formats, texture.FormatOf(descriptor), func() (*colorFormat, error) { return q.findColorFormat(descriptor) })
 		},
 	}
 	if !d.Raster.Discard {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 // The known drivers' values were measured with GLSL shaders.

@@ -3,8 +3,8 @@ package vulkan
 import (
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/spirv/spv"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
 // probeGroup is a multiple of every subgroup size, and every device allows it.

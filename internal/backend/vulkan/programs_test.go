@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/diskcache"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

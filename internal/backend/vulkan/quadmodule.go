@@ -3,19 +3,19 @@ package vulkan
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/routine"
-	"github.com/wavelift/wavelift/internal/spirv/gospv"
-	"github.com/wavelift/wavelift/internal/spirv/spv"
-	"github.com/wavelift/wavelift/internal/surface"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
 const quadGroup = 64 // entries of one row
 
 // quadKind is what the module that fills a table is specialised on.
 type quadKind struct {
-	shape   surface.Shape
-	sampler surface.Sampler
+	shape   texture.Shape
+	sampler texture.Sampler
 }
 
 func (qs *quads) filler(q *queue, kind quadKind) (c compiled, err error) {
@@ -40,7 +40,7 @@ func (qs *quads) filler(q *queue, kind quadKind) (c compiled, err error) {
 }
 
 // quadParams gives each of the routine's other arguments two words.
-func (c compiled) quadParams(layout surface.Layout, table uint64) []uint32 {
+func (c compiled) quadParams(layout texture.Layout, table uint64) []uint32 {
 	params := make([]uint32, abi.ParamHeaderWords)
 	c.passTables(params)
 	for _, value := range append(layout.Scalars(), table) {
@@ -49,7 +49,7 @@ func (c compiled) quadParams(layout surface.Layout, table uint64) []uint32 {
 	return params
 }
 
-// quadModule calls surface.StoreQuad with the invocation's id.
+// quadModule calls texture.StoreQuad with the invocation's id.
 func quadModule(kind quadKind) (code, tables []uint32, err error) {
 	m := spv.New()
 	f := m.Function(m.Void())
@@ -69,7 +69,7 @@ func quadModule(kind quadKind) (code, tables []uint32, err error) {
 	for _, fact := range slices.Concat([]uint32{kind.shape.Texel, kind.shape.Form}, kind.sampler[:]) {
 		args = append(args, gospv.Value{Known: true, Bits: uint64(fact)})
 	}
-	r := surface.StoreQuadRoutine
+	r := texture.StoreQuadRoutine
 	for i, width := range r.Params[len(args) : len(r.Params)-2] {
 		id := param(f, abi.ParamHeaderWords+2*uint32(i))
 		if width == routine.Word {

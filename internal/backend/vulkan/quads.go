@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/opt"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
 )
 
 // Beyond these limits, the tables that were used longest ago go.
@@ -16,7 +16,7 @@ const (
 	maxQuadBytes  = 512 << 20
 )
 
-// quads is a cache of surface.QuadTable. Each is filled on the device, ahead of
+// quads is a cache of texture.QuadTable. Each is filled on the device, ahead of
 // the first dispatch that needs it since its image changed.
 type quads struct {
 	tables  []*quadTable // the latest first
@@ -25,9 +25,9 @@ type quads struct {
 }
 
 type quadTable struct {
-	key    surface.QuadKey
-	layout surface.Layout
-	size   surface.QuadTable
+	key    texture.QuadKey
+	layout texture.Layout
+	size   texture.QuadTable
 	buffer *buffer
 	fresh  bool
 }
@@ -56,14 +56,14 @@ func (m *currentMemory) Lanes() uint64 {
 	return min(min(uint64(groups[0])*uint64(groups[1]), plenty)*uint64(groups[2]), plenty) * uint64(m.launch.State.GroupSize())
 }
 
-func (m *currentMemory) QuadTable(key surface.QuadKey) (uint64, error) {
+func (m *currentMemory) QuadTable(key texture.QuadKey) (uint64, error) {
 	qs := &m.mirror.quads
 	at := slices.IndexFunc(qs.tables, func(t *quadTable) bool { return t.key == key })
 	if at < 0 {
-		t := &quadTable{key: key, layout: surface.LayoutOf(key.Config, key.Image)}
-		t.size = surface.QuadTableOf(t.layout.First.Width, t.layout.First.Height)
+		t := &quadTable{key: key, layout: texture.LayoutOf(key.Config, key.Image)}
+		t.size = texture.QuadTableOf(t.layout.First.Width, t.layout.First.Height)
 		var err error
-		if t.buffer, err = m.queue.deviceBuffer(uint64(t.size.Pitch*t.size.Rows*surface.QuadBytes), addressable); err != nil {
+		if t.buffer, err = m.queue.deviceBuffer(uint64(t.size.Pitch*t.size.Rows*texture.QuadBytes), addressable); err != nil {
 			return 0, stop.Refuse(placeOf(m.launch), "%s cannot hold a copy of a sampled image: %v", m.queue.name(), err)
 		}
 		at, qs.tables = len(qs.tables), append(qs.tables, t)
@@ -84,7 +84,7 @@ func (m *mirror) fillQuads(ctx context.Context, origin *stop.Place) error {
 		if t.fresh {
 			continue
 		}
-		filler, err := qs.filler(q, quadKind{surface.ShapeOf(t.key.Config, t.key.Image), t.key.Sampler})
+		filler, err := qs.filler(q, quadKind{texture.ShapeOf(t.key.Config, t.key.Image), t.key.Sampler})
 		if err != nil {
 			return err
 		}

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/diskcache"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // pollInterval is how soon a wait notices that its context has ended.

@@ -7,10 +7,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -172,7 +172,7 @@ func (p *planner) depthRange(v *work.Viewport) (low, high float32, err error) {
 	confined := p.clips() && r.ClipNear && r.ClipFar && min(near, far) >= 0 && max(near, far) <= 1 &&
 		p.vertex.Style&setup.Biased == 0 && !p.Tests.TakesDepth && low <= 1 && high >= 0
 	switch {
-	case low >= 0 && high <= 1, confined, surface.FormatOf(depth.Image).Number() != surface.Float:
+	case low >= 0 && high <= 1, confined, texture.FormatOf(depth.Image).Number() != texture.Float:
 		return min(max(low, 0), 1), min(max(high, 0), 1), nil
 	case !p.abilities.unrestrictedDepth:
 		return 0, 1, fmt.Errorf("depths from %v to %v", low, high)
@@ -195,10 +195,10 @@ func (p *planner) planClipping() {
 		p.fixed.clipDepth = p.fixed.clipDepth && m.DepthScale == 1 && m.DepthOffset == 0
 	}
 	if r.ClipNear && !p.fixed.clipDepth {
-		p.vertex.ClipDistances |= graphics.NearDistance
+		p.vertex.ClipDistances |= stage.NearDistance
 	}
 	if r.ClipFar && !p.fixed.clipDepth {
-		p.vertex.ClipDistances |= graphics.FarDistance
+		p.vertex.ClipDistances |= stage.FarDistance
 	}
 	if planes := bits.OnesCount16(p.vertex.ClipDistances); planes > int(p.limits.MaxClipDistances) {
 		p.refuse("%d clip planes", planes)

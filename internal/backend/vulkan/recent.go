@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
 // generationSize is how many programs and pipelines are made between two sweeps.

@@ -4,14 +4,14 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/abi"
-	"github.com/wavelift/wavelift/internal/geometry"
-	"github.com/wavelift/wavelift/internal/graphics"
+	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
 // In a replayed draw the programs before the rasteriser run as compute, and a
-// graphics.Replay draws what they exported.
+// stage.Replay draws what they exported.
 
 func (r *drawRun) recordBatch(d *work.Dispatch, b *geometry.Batch) error {
 	s := &r.vertex
@@ -31,7 +31,7 @@ func (r *drawRun) recordBatch(d *work.Dispatch, b *geometry.Batch) error {
 	return nil
 }
 
-func (r *drawRun) recordChunk(d *work.Dispatch, s *stage, c *chunk) error {
+func (r *drawRun) recordChunk(d *work.Dispatch, s *boundStage, c *chunk) error {
 	q, rasterises := r.queue, r.rasterises && s == &r.vertex
 	lds, err := r.reserveLDS(r.ctx, d, uint64(c.groups)*uint64(s.ldsBuffer))
 	if err == nil {
@@ -57,7 +57,7 @@ func (r *drawRun) recordChunk(d *work.Dispatch, s *stage, c *chunk) error {
 	q.launch(s.pipeline, s.params, [3]uint32{uint32(c.groups), 1, 1}, &r.Origin)
 	r.noteWrites(s)
 	if rasterises {
-		replay := gatheredDraw{frame: r.plan.frame, commands: inputs + graphics.HeaderBytes, groups: uint32(c.groups), stride: c.GroupBytes(c.rows)}
+		replay := gatheredDraw{frame: r.plan.frame, commands: inputs + stage.HeaderBytes, groups: uint32(c.groups), stride: c.GroupBytes(c.rows)}
 		replay.frame.Records, replay.frame.ParameterBytes = records, c.Record.Bytes-c.Record.Parameters
 		r.gather(&replay)
 	}

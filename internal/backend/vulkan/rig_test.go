@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/abi"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/spirv/spv"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/internal/work"
 )
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 func TestOrderAcrossFullBatches(t *testing.T) {

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/cpu"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/testenv"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -183,11 +183,11 @@ func (s *scene) program(d *work.Dispatch, source string) {
 
 func (s *scene) inputs(set work.PixelInputs) { s.Pixel.State.Placed, s.Pixel.State.Loaded = set, set }
 
-var sceneConfig, _ = surface.ConfigOf(profile.GFX1030)
+var sceneConfig, _ = texture.ConfigOf(profile.GFX1030)
 
 // eachElement calls visit with the offset in memory of every sample of a surface.
-func eachElement(of *work.Surface, visit func(p *surface.Plane, offset int, where [4]int)) {
-	p := surface.NewPlane(sceneConfig, of.Image)
+func eachElement(of *work.Surface, visit func(p *texture.Plane, offset int, where [4]int)) {
+	p := texture.NewPlane(sceneConfig, of.Image)
 	for layer := range of.Layers {
 		for sample := range of.Samples {
 			for i := range int(of.Width * of.Height) {
@@ -199,14 +199,14 @@ func eachElement(of *work.Surface, visit func(p *surface.Plane, offset int, wher
 }
 
 // surface adds a surface of noise. Its address, size and samples need not be set.
-func (s *scene) surface(t surface.Target) work.Surface {
+func (s *scene) surface(t texture.Target) work.Surface {
 	t.Address, t.Width, t.Height = uint64(s.next), sceneWidth<<t.Level, sceneHeight<<t.Level
 	for 1<<t.SampleBits < s.Multisample.Samples {
 		t.SampleBits++
 	}
 	made := work.Surface{Image: t.Descriptor(), Width: sceneWidth, Height: sceneHeight, Layers: t.Last - t.First + 1, Samples: 1 << t.SampleBits}
-	noise := make([]byte, surface.LayoutOf(sceneConfig, made.Image).Bytes)
-	eachElement(&made, func(p *surface.Plane, offset int, _ [4]int) {
+	noise := make([]byte, texture.LayoutOf(sceneConfig, made.Image).Bytes)
+	eachElement(&made, func(p *texture.Plane, offset int, _ [4]int) {
 		var color [4]uint32
 		for i := range color {
 			if color[i] = math.Float32bits(s.random.Float32()); p.Integer() {
@@ -223,19 +223,19 @@ func (s *scene) surface(t surface.Target) work.Surface {
 
 func (s *scene) color(i int, format, selects uint32) *work.ColorTarget {
 	s.Colors[i] = work.ColorTarget{
-		Surface: s.surface(surface.Target{Format: format, Selects: selects, SwizzleMode: tiledColor}),
+		Surface: s.surface(texture.Target{Format: format, Selects: selects, SwizzleMode: tiledColor}),
 		Export:  uint8(i), Mask: 15, Logic: work.LogicCopy, Clamped: true,
 	}
 	return &s.Colors[i]
 }
 
 func (s *scene) depth(format uint32, test work.Compare) {
-	s.Tests.Depth = s.surface(surface.Target{Format: format, Selects: selectsRed, SwizzleMode: tiledDepth})
+	s.Tests.Depth = s.surface(texture.Target{Format: format, Selects: selectsRed, SwizzleMode: tiledDepth})
 	s.Tests.DepthTest, s.Tests.WritesDepth = test, true
 }
 
 func (s *scene) stencil(front, back work.StencilTest) {
-	s.Tests.Stencil = s.surface(surface.Target{Format: formatR8Uint, Selects: selectsRed, SwizzleMode: tiledDepth})
+	s.Tests.Stencil = s.surface(texture.Target{Format: formatR8Uint, Selects: selectsRed, SwizzleMode: tiledDepth})
 	s.Tests.Front, s.Tests.Back = front, back
 }
 
@@ -310,7 +310,7 @@ func (s *scene) compare() {
 	got, want := slices.Clone(s.sides[0].bytes), s.sides[1].bytes
 	var misses []string
 	for i := range s.surfaces {
-		eachElement(&s.surfaces[i], func(p *surface.Plane, offset int, where [4]int) {
+		eachElement(&s.surfaces[i], func(p *texture.Plane, offset int, where [4]int) {
 			var g, w [4]uint32
 			copy(bytesOf(g[:])[:p.ElementBytes()], got[offset:])
 			copy(bytesOf(w[:])[:p.ElementBytes()], want[offset:])
@@ -336,19 +336,19 @@ func (s *scene) compare() {
 // is too. The six halves are not all reached at once, so they make less than three.
 const blendSteps = 2
 
-func (s *scene) near(f surface.Format, got, want [4]uint32) bool {
+func (s *scene) near(f texture.Format, got, want [4]uint32) bool {
 	for channel := range got {
 		g, w := float64(math.Float32frombits(got[channel])), float64(math.Float32frombits(want[channel]))
 		_, width := f.Field(channel)
 		step := 0.0
 		switch f.Number() {
-		case surface.Unorm:
+		case texture.Unorm:
 			if step = 1 / float64(int(1)<<width-1); s.blends && width == 8 {
 				step *= blendSteps
 			}
-		case surface.Snorm, surface.SRGB:
+		case texture.Snorm, texture.SRGB:
 			step = 2.5 / float64(int(1)<<width-1)
-		case surface.Float:
+		case texture.Float:
 			step = math.Abs(w) * map[uint32]float64{10: 0x1p-5, 11: 0x1p-6, 16: 0x1p-10}[width]
 		}
 		if got[channel] != want[channel] && (f.Integer() || !(math.Abs(g-w) <= step+s.tolerance)) {

@@ -4,21 +4,21 @@ import (
 	"errors"
 	"unique"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/spirv"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/translate"
-	"github.com/wavelift/wavelift/internal/vk"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
 // computeVariant runs a stage as compute.
-type computeVariant struct{ graphics.Compute }
+type computeVariant struct{ stage.Compute }
 
 func computeVariantOf(d *work.Dispatch) computeVariant {
-	return computeVariant{graphics.Compute{Lanes: d.State.Group[0]}}
+	return computeVariant{stage.Compute{Lanes: d.State.Group[0]}}
 }
 
 func (v computeVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
@@ -28,7 +28,7 @@ func (v computeVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
 
 func (v computeVariant) Shape() any { return v.Compute }
 
-type fragmentVariant struct{ unique.Handle[graphics.Pixel] }
+type fragmentVariant struct{ unique.Handle[stage.Pixel] }
 
 func (v fragmentVariant) Shape() any { return v.Value() }
 
@@ -38,24 +38,24 @@ func (v fragmentVariant) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
 	return f, fragment, fragment
 }
 
-// stage is one of a draw's programs, ready to run. It has no pipeline if the
+// boundStage is one of a draw's programs, ready to run. It has no pipeline if the
 // draw has no such program.
-type stage struct {
+type boundStage struct {
 	*pipeline
-	module *translate.Module
+	module *compiler.Module
 	params []uint32
 	writes []memory.Range
 }
 
-func (s *stage) loops() bool                  { return s.pipeline != nil && s.pipeline.loops }
-func (s *stage) geometry() *graphics.Geometry { return s.module.Made.(*graphics.Geometry) }
-func (s *stage) fragment() *graphics.Fragment { return s.module.Made.(*graphics.Fragment) }
+func (s *boundStage) loops() bool               { return s.pipeline != nil && s.pipeline.loops }
+func (s *boundStage) geometry() *stage.Geometry { return s.module.Made.(*stage.Geometry) }
+func (s *boundStage) fragment() *stage.Fragment { return s.module.Made.(*stage.Fragment) }
 
 // prepareStages lists the refusals of all the programs at once. The pixel
 // program comes first, since the vertex shader serves it.
 func (r *drawRun) prepareStages() error {
-	for _, s := range [...]*stage{&r.hull, &r.emitter, &r.vertex, &r.pixel} {
-		*s = stage{params: s.params[:0], writes: s.writes[:0]}
+	for _, s := range [...]*boundStage{&r.hull, &r.emitter, &r.vertex, &r.pixel} {
+		*s = boundStage{params: s.params[:0], writes: s.writes[:0]}
 	}
 	var hull, emitter, vertex, pixel error
 	if r.Shaded && r.rasterises {
@@ -94,10 +94,10 @@ func (r *drawRun) prepareStages() error {
 	return nil
 }
 
-func (r *drawRun) prepareStage(s *stage, d *work.Dispatch, variant translate.StorableVariant) error {
+func (r *drawRun) prepareStage(s *boundStage, d *work.Dispatch, variant compiler.StorableVariant) error {
 	binding, pipeline, err := r.Backend.prepare(r.ctx, d, variant)
 	if err == nil {
-		*s = stage{pipeline, binding.Module, append(s.params[:0], binding.Params...), append(s.writes[:0], binding.Writes...)}
+		*s = boundStage{pipeline, binding.Module, append(s.params[:0], binding.Params...), append(s.writes[:0], binding.Writes...)}
 	}
 	return err
 }
@@ -105,11 +105,11 @@ func (r *drawRun) prepareStage(s *stage, d *work.Dispatch, variant translate.Sto
 // drawKey identifies a graphics pipeline.
 type drawKey struct {
 	fixed    unique.Handle[fixedState]
-	raster   unique.Handle[graphics.Raster]
+	raster   unique.Handle[stage.Raster]
 	assembly assembly
 	formats  attachmentFormats
-	vertex   *translate.Module
-	pixel    *translate.Module
+	vertex   *compiler.Module
+	pixel    *compiler.Module
 	resolver *resolver
 }
 
@@ -123,21 +123,21 @@ func (r *drawRun) findPipeline() (err error) {
 	}
 	r.table = r.table[:0]
 	for i := 0; r.Raster.UsesViewport && i < len(r.plan.mappings); i++ {
-		r.table = append(r.table, graphics.Words(&r.plan.mappings[i])...)
+		r.table = append(r.table, stage.Words(&r.plan.mappings[i])...)
 	}
 	if r.Resolve {
 		if key.resolver, err = r.findResolver(); err != nil {
 			return err
 		}
 		placement := r.mirror.placement(&r.source)
-		r.table = append(append(r.table, graphics.Words(&placement)...), key.resolver.tables...)
+		r.table = append(append(r.table, stage.Words(&placement)...), key.resolver.tables...)
 	}
 	r.pipeline, err = r.drawing.pipelines.get(key, func() (vk.Pipeline, error) { return r.newPipeline(key) })
 	return err
 }
 
 func (r *drawRun) findResolver() (*resolver, error) {
-	key := graphics.Resolve{From: r.source.transfer.Shape, Samples: r.source.Samples, To: r.plan.keys.pixel.Value().Colors[0], TableStart: uint32(4 * len(r.table))}
+	key := stage.Resolve{From: r.source.transfer.Shape, Samples: r.source.Samples, To: r.plan.keys.pixel.Value().Colors[0], TableStart: uint32(4 * len(r.table))}
 	return cached(&r.drawing.resolves, key, func() (made *resolver, err error) {
 		made = new(resolver)
 		made.spirv, err = ownModule("resolve", func() (spirv []uint32, err error) {
@@ -153,15 +153,15 @@ func (r *drawRun) newPipeline(key drawKey) (vk.Pipeline, error) {
 	var fragment []uint32
 	switch {
 	case key.resolver != nil:
-		fragment, raster.Varyings = key.resolver.spirv, graphics.ResolveVaryings()
+		fragment, raster.Varyings = key.resolver.spirv, stage.ResolveVaryings()
 	case key.pixel != nil:
-		stage := r.pixel.fragment()
-		if err := r.checkFragment(stage); err != nil {
+		shader := r.pixel.fragment()
+		if err := r.checkFragment(shader); err != nil {
 			return 0, err
 		}
-		fragment, raster.Varyings = key.pixel.Words, stage.Varyings
+		fragment, raster.Varyings = key.pixel.Words, shader.Varyings
 		for i := range fixed.colors {
-			if !stage.Exports(stage.Colors[i].Export) {
+			if !shader.Exports(shader.Colors[i].Export) {
 				fixed.blends[i].ColorWriteMask = 0
 			}
 		}
@@ -177,17 +177,17 @@ func (r *drawRun) newPipeline(key drawKey) (vk.Pipeline, error) {
 	return pipeline, nil
 }
 
-func (r *drawRun) vertexModule(raster *graphics.Raster) ([]uint32, error) {
+func (r *drawRun) vertexModule(raster *stage.Raster) ([]uint32, error) {
 	if r.direct {
-		return graphics.InVertexSet(r.vertex.module.Words), r.vertex.module.Made.(*graphics.Vertex).Err()
+		return stage.InVertexSet(r.vertex.module.Words), r.vertex.module.Made.(*stage.Vertex).Err()
 	}
 	geometry := r.vertex.geometry()
-	replay := graphics.Replay{Raster: *raster, Lanes: geometry.Lanes, Record: geometry.Record}
+	replay := stage.Replay{Raster: *raster, Lanes: geometry.Lanes, Record: geometry.Record}
 	return ownModule("replay", replay.Module)
 }
 
 // checkFragment refuses what a pixel program needs and a fragment shader lacks.
-func (r *drawRun) checkFragment(f *graphics.Fragment) error {
+func (r *drawRun) checkFragment(f *stage.Fragment) error {
 	if err := f.Err(); err != nil {
 		return err
 	}

@@ -6,10 +6,10 @@ import (
 	"image"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/graphics"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -22,16 +22,16 @@ const (
 // plane is a guest surface, as transfers need to know it.
 type plane struct {
 	work.Surface
-	transfer graphics.Transfer // but for its direction
-	layout   surface.Layout
+	transfer stage.Transfer // but for its direction
+	layout   texture.Layout
 	bytes    memory.Range
 }
 
-func planeOf(config surface.Config, s *work.Surface, kind graphics.Plane) plane {
-	layout := surface.LayoutOf(config, s.Image)
+func planeOf(config texture.Config, s *work.Surface, kind stage.Plane) plane {
+	layout := texture.LayoutOf(config, s.Image)
 	return plane{
 		Surface: *s, layout: layout, bytes: memory.Range{Start: memory.Address(layout.Base), Size: layout.Bytes},
-		transfer: graphics.Transfer{Plane: kind, Shape: surface.ShapeOf(config, s.Image), Samples: s.Samples},
+		transfer: stage.Transfer{Plane: kind, Shape: texture.ShapeOf(config, s.Image), Samples: s.Samples},
 	}
 }
 
@@ -39,11 +39,11 @@ func planeOf(config surface.Config, s *work.Surface, kind graphics.Plane) plane 
 // surface, a stencil surface or both.
 type target struct {
 	*hostImage
-	config  surface.Config
+	config  texture.Config
 	planes  []plane
 	loaded  bool               // it has all that the guest's bytes have
 	doubted bool               // unless a store has marked its span; no draw waits to find out
-	drawn   [3]image.Rectangle // by graphics.Plane: where it may have more
+	drawn   [3]image.Rectangle // by stage.Plane: where it may have more
 	due     bool               // programs must now see that
 	spared  int                // draws since then that could not reach it
 }
@@ -61,7 +61,7 @@ func (t *target) current() bool { return t.loaded && !t.doubted }
 func (t *target) dirty() bool   { return t.drawn != [3]image.Rectangle{} }
 
 // has reports whether t stands for a surface, if there is one.
-func (t *target) has(kind graphics.Plane, s *work.Surface) bool {
+func (t *target) has(kind stage.Plane, s *work.Surface) bool {
 	return !s.Exists() || slices.ContainsFunc(t.planes, func(p plane) bool { return p.transfer.Plane == kind && p.Surface == *s })
 }
 
@@ -70,30 +70,30 @@ type targets struct {
 	mirror    *mirror
 	queue     *queue
 	list      []*target
-	transfers map[graphics.Transfer]vk.Pipeline
+	transfers map[stage.Transfer]vk.Pipeline
 	// Loads of depths and stencils are drawn, so they depend on the format too.
 	drawnLoads map[drawnLoad]vk.Pipeline
 }
 
 // color returns the target for a colour surface.
-func (ts *targets) color(config surface.Config, s *work.Surface, f *colorFormat) (*target, error) {
+func (ts *targets) color(config texture.Config, s *work.Surface, f *colorFormat) (*target, error) {
 	for _, t := range ts.list {
-		if t.config == config && t.has(graphics.ColorPlane, s) {
+		if t.config == config && t.has(stage.ColorPlane, s) {
 			return t, nil
 		}
 	}
-	p := planeOf(config, s, graphics.ColorPlane)
+	p := planeOf(config, s, stage.ColorPlane)
 	p.transfer.Color = f.ColorFormat
 	return ts.add(config, f.host, rawFormats[f.Bytes], p)
 }
 
 // depth returns a target for a depth surface, a stencil surface or both. A draw
 // that needs one plane takes a loaded target that has both.
-func (ts *targets) depth(config surface.Config, depth, stencil *work.Surface) (*target, error) {
+func (ts *targets) depth(config texture.Config, depth, stencil *work.Surface) (*target, error) {
 	var found *target
 	for _, t := range ts.list {
 		exact := len(t.planes) == 1 || depth.Exists() && stencil.Exists()
-		if t.config == config && t.has(graphics.DepthPlane, depth) && t.has(graphics.StencilPlane, stencil) && (t.loaded || exact && found == nil) {
+		if t.config == config && t.has(stage.DepthPlane, depth) && t.has(stage.StencilPlane, stencil) && (t.loaded || exact && found == nil) {
 			found = t
 		}
 	}
@@ -103,15 +103,15 @@ func (ts *targets) depth(config surface.Config, depth, stencil *work.Surface) (*
 	var planes []plane
 	depthBytes := 0
 	if depth.Exists() {
-		format, p := surface.FormatOf(depth.Image), planeOf(config, depth, graphics.DepthPlane)
-		if depthBytes = format.ElementBytes(); depthBytes == 4 && format.Number() != surface.Float {
+		format, p := texture.FormatOf(depth.Image), planeOf(config, depth, stage.DepthPlane)
+		if depthBytes = format.ElementBytes(); depthBytes == 4 && format.Number() != texture.Float {
 			return nil, errors.New("depths of 24 bits")
 		}
 		p.transfer.Depth16 = depthBytes == 2
 		planes = append(planes, p)
 	}
 	if stencil.Exists() {
-		p := planeOf(config, stencil, graphics.StencilPlane)
+		p := planeOf(config, stencil, stage.StencilPlane)
 		p.transfer.ExportsStencil = ts.queue.draws.stencilExport
 		planes = append(planes, p)
 	}
@@ -122,7 +122,7 @@ func (ts *targets) depth(config surface.Config, depth, stencil *work.Surface) (*
 	return ts.add(config, format, vk.FormatUndefined, planes...)
 }
 
-func (ts *targets) add(config surface.Config, format, raw vk.Format, planes ...plane) (*target, error) {
+func (ts *targets) add(config texture.Config, format, raw vk.Format, planes ...plane) (*target, error) {
 	s := &planes[0].Surface
 	im, err := ts.queue.newImage(imageShape{format, raw, s.Width, s.Height, s.Layers, s.Samples})
 	if err != nil {
@@ -149,7 +149,7 @@ func (ts *targets) saveTarget(ctx context.Context, t *target) error {
 	for i := range t.planes {
 		p := &t.planes[i]
 		if area := &t.drawn[p.transfer.Plane]; !area.Empty() {
-			if err := ts.move(ctx, graphics.Save, p, t.hostImage, *area); err != nil {
+			if err := ts.move(ctx, stage.Save, p, t.hostImage, *area); err != nil {
 				return err
 			}
 			*area = image.Rectangle{}
@@ -194,8 +194,8 @@ func (ts *targets) load(ctx context.Context, t *target) error {
 	for i := range t.planes {
 		p := &t.planes[i]
 		var err error
-		if p.transfer.Plane == graphics.ColorPlane {
-			err = ts.move(ctx, graphics.Load, p, t.hostImage, p.Bounds())
+		if p.transfer.Plane == stage.ColorPlane {
+			err = ts.move(ctx, stage.Load, p, t.hostImage, p.Bounds())
 		} else {
 			err = ts.drawPlane(ctx, p, t.hostImage)
 		}
@@ -208,7 +208,7 @@ func (ts *targets) load(ctx context.Context, t *target) error {
 }
 
 // draw notes that a draw with some attachments may change an area of one's plane.
-func (ts *targets) draw(t *target, kind graphics.Plane, area image.Rectangle, with *attachments) {
+func (ts *targets) draw(t *target, kind stage.Plane, area image.Rectangle, with *attachments) {
 	p := &t.planes[slices.IndexFunc(t.planes, func(p plane) bool { return p.transfer.Plane == kind })]
 	t.drawn[kind] = t.drawn[kind].Union(area)
 	ts.mirror.written(p.bytes)

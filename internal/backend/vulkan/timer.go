@@ -4,7 +4,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
 // maxTimestamps is how many a batch can write: two for each run of dispatches.

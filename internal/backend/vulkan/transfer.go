@@ -6,11 +6,11 @@ import (
 	"image"
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/graphics"
-	"github.com/wavelift/wavelift/internal/graphics/setup"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/surface"
-	"github.com/wavelift/wavelift/internal/vk"
 )
 
 // resident says why transfers cannot reach a plane. They check no address.
@@ -27,15 +27,15 @@ func (m *mirror) placement(p *plane) setup.Placement {
 	return setup.PlacementOf(p.layout, s.Device+uint64(p.bytes.Start-s.Start))
 }
 
-func (ts *targets) constants(p *plane, area image.Rectangle) *graphics.TransferConstants {
-	return &graphics.TransferConstants{
+func (ts *targets) constants(p *plane, area image.Rectangle) *stage.TransferConstants {
+	return &stage.TransferConstants{
 		Placement: ts.mirror.placement(p),
 		Start:     [3]uint32{uint32(area.Min.X), uint32(area.Min.Y)}, End: [2]uint32{uint32(area.Max.X), uint32(area.Max.Y)},
 	}
 }
 
 // move records a save, or a load of colours.
-func (ts *targets) move(ctx context.Context, direction graphics.Direction, p *plane, im *hostImage, area image.Rectangle) error {
+func (ts *targets) move(ctx context.Context, direction stage.Direction, p *plane, im *hostImage, area image.Rectangle) error {
 	if !p.copies() {
 		return ts.compute(ctx, direction, p, im, ts.constants(p, area), im.layers)
 	}
@@ -44,14 +44,14 @@ func (ts *targets) move(ctx context.Context, direction graphics.Direction, p *pl
 		return err
 	}
 	for layer := range im.layers {
-		first, _ := surface.Locate(p.transfer.Shape, p.layout, surface.Texel{X: uint32(area.Min.X), Y: uint32(area.Min.Y), Z: layer})
+		first, _ := texture.Locate(p.transfer.Shape, p.layout, texture.Texel{X: uint32(area.Min.X), Y: uint32(area.Min.Y), Z: layer})
 		buffer, offset := ts.mirror.inBuffer(memory.Address(first))
 		region := &vk.BufferImageCopy{
 			BufferOffset: offset, BufferRowLength: p.layout.First.RowBytes / uint32(p.transfer.Color.Bytes),
 			ImageSubresource: vk.ImageSubresourceLayers{AspectMask: vk.ImageAspectColorBit, BaseArrayLayer: layer, LayerCount: 1},
 			ImageOffset:      vk.Offset3D{X: int32(area.Min.X), Y: int32(area.Min.Y)}, ImageExtent: extentOf(area.Size()),
 		}
-		if direction == graphics.Load {
+		if direction == stage.Load {
 			q.CmdCopyBufferToImage(q.commands.batch, buffer, im.handle, vk.ImageLayoutGeneral, 1, region)
 		} else {
 			q.CmdCopyImageToBuffer(q.commands.batch, im.handle, vk.ImageLayoutGeneral, buffer, 1, region)
@@ -65,13 +65,13 @@ func (ts *targets) move(ctx context.Context, direction graphics.Direction, p *pl
 func (p *plane) copies() bool {
 	const swizzleMode = 31 << 20 // 0 is linear
 	c, level := &p.transfer.Color, &p.layout.First
-	_, whole := surface.Locate(p.transfer.Shape, p.layout, surface.Texel{X: p.Width - 1, Y: p.Height - 1, Z: p.Layers - 1})
-	return p.transfer.Plane == graphics.ColorPlane && p.Image[3]&swizzleMode == 0 && p.Samples == 1 && whole && c.InPlace() &&
-		int(c.Bytes) == surface.FormatOf(p.Image).ElementBytes() && level.RowBytes >= p.Width*uint32(c.Bytes)
+	_, whole := texture.Locate(p.transfer.Shape, p.layout, texture.Texel{X: p.Width - 1, Y: p.Height - 1, Z: p.Layers - 1})
+	return p.transfer.Plane == stage.ColorPlane && p.Image[3]&swizzleMode == 0 && p.Samples == 1 && whole && c.InPlace() &&
+		int(c.Bytes) == texture.FormatOf(p.Image).ElementBytes() && level.RowBytes >= p.Width*uint32(c.Bytes)
 }
 
 // compute records a transfer that is a dispatch. A fill has no image.
-func (ts *targets) compute(ctx context.Context, direction graphics.Direction, p *plane, im *hostImage, c *graphics.TransferConstants, layers uint32) error {
+func (ts *targets) compute(ctx context.Context, direction stage.Direction, p *plane, im *hostImage, c *stage.TransferConstants, layers uint32) error {
 	q, key := ts.queue, p.transfer
 	key.Direction = direction
 	pipeline, err := cached(&ts.transfers, key, func() (vk.Pipeline, error) {
@@ -90,11 +90,11 @@ func (ts *targets) compute(ctx context.Context, direction graphics.Direction, p 
 	batch := q.commands.batch
 	q.CmdBindPipeline(batch, vk.PipelineBindPointCompute, pipeline)
 	if q.bound = nil; im != nil {
-		q.CmdBindDescriptorSets(batch, vk.PipelineBindPointCompute, q.bindings.layout, graphics.ImageSet, 1, &im.set, 0, nil)
+		q.CmdBindDescriptorSets(batch, vk.PipelineBindPointCompute, q.bindings.layout, stage.ImageSet, 1, &im.set, 0, nil)
 	}
 	push(q, c)
 	groups := func(axis int) uint32 {
-		return (c.End[axis] - c.Start[axis] + graphics.TransferGroup - 1) / graphics.TransferGroup
+		return (c.End[axis] - c.Start[axis] + stage.TransferGroup - 1) / stage.TransferGroup
 	}
 	q.CmdDispatch(batch, groups(0), groups(1), layers)
 	return nil
@@ -118,7 +118,7 @@ func push[T any](q *queue, constants *T) {
 
 // drawnLoad identifies a pipeline that loads depths or stencils.
 type drawnLoad struct {
-	graphics.Transfer
+	stage.Transfer
 	format vk.Format
 	bits   uint8 // of the stencils, which it writes
 }
@@ -128,7 +128,7 @@ type drawnLoad struct {
 func (ts *targets) drawPlane(ctx context.Context, p *plane, im *hostImage) error {
 	q, batch := ts.queue, ts.queue.commands.batch
 	masks := []uint8{0xff}
-	if p.transfer.Plane == graphics.StencilPlane && !p.transfer.ExportsStencil {
+	if p.transfer.Plane == stage.StencilPlane && !p.transfer.ExportsStencil {
 		masks = []uint8{1, 2, 4, 8, 16, 32, 64, 128}
 	}
 	pipelines := make([]vk.Pipeline, len(masks))
@@ -151,7 +151,7 @@ func (ts *targets) drawPlane(ctx context.Context, p *plane, im *hostImage) error
 	for layer, view := range views {
 		info := vk.RenderingInfo{RenderArea: area, LayerCount: 1}.Tagged()
 		attachment := vk.RenderingAttachmentInfo{ImageView: view, ImageLayout: vk.ImageLayoutGeneral, LoadOp: vk.AttachmentLoadOpClear}.Tagged()
-		if p.transfer.Plane == graphics.DepthPlane {
+		if p.transfer.Plane == stage.DepthPlane {
 			info.PDepthAttachment = attachment
 		} else {
 			info.PStencilAttachment = attachment
@@ -186,7 +186,7 @@ func (d *device) layerViews(im *hostImage) ([]vk.ImageView, error) {
 }
 
 func (q *queue) loadPipeline(l *drawnLoad) (vk.Pipeline, error) {
-	vertex, err := ownModule("cover", graphics.Cover)
+	vertex, err := ownModule("cover", stage.Cover)
 	if err != nil {
 		return 0, err
 	}
@@ -196,7 +196,7 @@ func (q *queue) loadPipeline(l *drawnLoad) (vk.Pipeline, error) {
 	}
 	state := fixedState{viewports: 1, samples: l.Samples, sampleMask: 1<<l.Samples - 1, perSample: l.Samples > 1}
 	var formats attachmentFormats
-	if l.Plane == graphics.DepthPlane {
+	if l.Plane == stage.DepthPlane {
 		formats.depth, state.depthTest, state.depthCompare, state.writesDepth = l.format, true, vk.CompareOpAlways, true
 	} else {
 		replace := vk.StencilOpState{PassOp: vk.StencilOpReplace, CompareOp: vk.CompareOpAlways, WriteMask: uint32(l.bits)}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/wavelift/wavelift/internal/vk"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
 const (

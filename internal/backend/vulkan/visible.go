@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/abi"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/translate"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -19,7 +19,7 @@ const maxSpared = 64
 
 // expose makes way for a dispatch. It returns the module's writes, or a closer
 // bound on them, which spares the targets around them a load.
-func (b *Backend) expose(ctx context.Context, d *work.Dispatch, binding *translate.Binding) ([]memory.Range, error) {
+func (b *Backend) expose(ctx context.Context, d *work.Dispatch, binding *compiler.Binding) ([]memory.Range, error) {
 	ts := &b.mirror.targets
 	if len(ts.list) == 0 {
 		return binding.Writes, nil
@@ -78,7 +78,7 @@ func (r *drawRun) touched() (set memory.Set) {
 	if r.hull.pipeline != nil || r.emitter.pipeline != nil || len(r.vertex.writes) > 0 {
 		return memory.Set{memory.All}
 	}
-	add := func(s *stage, d *work.Dispatch) {
+	add := func(s *boundStage, d *work.Dispatch) {
 		for _, each := range r.reach.Find(s.module.Lifted.Func, d, &r.memory).Touched {
 			set.Add(each)
 		}

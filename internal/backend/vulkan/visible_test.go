@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/profile"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/surface"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -154,7 +154,7 @@ func TestTargetsAreSavedOnlyWithinReach(t *testing.T) {
 func TestWholeFillsStayOnTheImage(t *testing.T) {
 	all := scenes{
 		"one layer of two": func(s *scene) {
-			s.Colors[0].Surface = s.surface(surface.Target{Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Last: 1})
+			s.Colors[0].Surface = s.surface(texture.Target{Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Last: 1})
 			s.paint(9, 0.25)
 			s.fill(s.Colors[0].Surface, 1, 0x11223344)
 			s.expectUnsaved(s.Colors[0].Surface, true)
@@ -190,7 +190,7 @@ func TestWholeFillsStayOnTheImage(t *testing.T) {
 	for _, f := range [][2]uint32{{1, 4 << 9}, {formatRGBA8, 0x977}, {36, 0x3ac}, {133, 0x3ac}, {71, 0xf2e}, {formatRGBA32Float, 0x977}} {
 		for _, mode := range []uint32{0, tiledColor} {
 			all[fmt.Sprintf("format %d in swizzle mode %d", f[0], mode)] = func(s *scene) {
-				s.Colors[0].Surface = s.surface(surface.Target{Format: f[0], Selects: f[1], SwizzleMode: mode})
+				s.Colors[0].Surface = s.surface(texture.Target{Format: f[0], Selects: f[1], SwizzleMode: mode})
 				s.paint(9, 0.25)
 				s.fill(s.Colors[0].Surface, 0, 0x11223344, 0x25364758, 0x3f000001, 0x3e000002)
 				s.expectUnsaved(s.Colors[0].Surface, true)
@@ -214,7 +214,7 @@ func TestLinearTargetsAreCopied(t *testing.T) {
 	all := scenes{}
 	for _, f := range [][2]uint32{{1, selectsRed}, {formatRGBA8, selectsRGBA}, {formatRGBA8, 0xf2e}, {formatRGBA32Float, selectsRGBA}} {
 		all[fmt.Sprintf("format %d as %#x", f[0], f[1])] = func(s *scene) {
-			s.Colors[0].Surface = s.surface(surface.Target{Format: f[0], Selects: f[1], First: 1, Last: 2})
+			s.Colors[0].Surface = s.surface(texture.Target{Format: f[0], Selects: f[1], First: 1, Last: 2})
 			s.Raster.Viewports[0].Scissor = image.Rect(3, 2, 30, 19)
 			s.draw(s.triangles()...)
 			if !s.device.queue.pass.colors[0].planes[0].copies() {
@@ -232,7 +232,7 @@ func TestAClearIsNotMissedInAnImageChosenAtRunTime(t *testing.T) {
 	for block := range 2 * levels {
 		all[fmt.Sprint("block ", block)] = func(s *scene) {
 			s.Counted = false
-			d := surface.Target{Address: uint64(surfacesAt), Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Width: 512, Height: 512, Last: 1}.Descriptor()
+			d := texture.Target{Address: uint64(surfacesAt), Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Width: 512, Height: 512, Last: 1}.Descriptor()
 			d[3], d[5] = d[3]&^0xff000|1<<16, d[5]&^0xf0|(levels-1)<<4 // the view leaves out the smallest level
 			d[6], d[7] = 1<<21, uint32(keysAt>>16)
 			keys := slices.Repeat([]byte{0xff}, 2*levels*blockBytes)

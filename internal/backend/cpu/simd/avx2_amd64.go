@@ -3,9 +3,9 @@ package simd
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/routine"
-	"github.com/wavelift/wavelift/internal/softfloat"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
 func init() {

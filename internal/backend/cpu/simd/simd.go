@@ -6,8 +6,8 @@ package simd
 import (
 	"encoding/binary"
 
-	"github.com/wavelift/wavelift/internal/ir"
-	"github.com/wavelift/wavelift/internal/routine"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
 // Kernel computes 32 or 64 lanes of d from those of a, b and c. It reads only

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
 var edges = []uint64{

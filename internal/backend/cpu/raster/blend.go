@@ -1,0 +1,156 @@
+package raster
+
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+type color [4]float32
+
+func colorOf(words [4]uint32) (c color) {
+	for i, word := range words {
+		c[i] = math.Float32frombits(word)
+	}
+	return c
+}
+
+func (c color) words() (words [4]uint32) {
+	for i, x := range c {
+		words[i] = math.Float32bits(x)
+	}
+	return words
+}
+
+type colorTarget struct {
+	target
+	state   *work.ColorTarget
+	number  int
+	written [4]uint32 // the bits of an element that the mask lets through
+	reads   bool      // the result depends on what was there
+}
+
+func newColorTarget(t target, state *work.ColorTarget, number int) colorTarget {
+	written := t.BitsOf(state.Mask)
+	return colorTarget{t, state, number, written, state.Blended || state.Logic != work.LogicCopy || written != t.BitsOf(15)}
+}
+
+// clamped brings a source into the target's range, if the state asks for that.
+func (t *colorTarget) clamped(c color) color {
+	if low, high := t.Range(); t.state.Clamped && t.normalised {
+		for i, x := range c {
+			c[i] = clamp(x, low, high)
+		}
+	}
+	return c
+}
+
+func (w *Wave) color(n, lane int) (words [4]uint32) {
+	for c := range words {
+		words[c] = w.output(work.Color(n, c), lane)
+	}
+	return words
+}
+
+// write puts a lane's colour in one sample.
+func (p *Painter) write(t *colorTarget, q *quad, lane, sample int) {
+	export := int(t.state.Export)
+	if p.exported>>(work.Color(export, 0)-work.Discarded)&15 == 0 {
+		return
+	}
+	at, source := p.place(&t.target, q, lane%4, sample), p.color(export, lane)
+	var old [4]uint32
+	if t.reads || p.observe != nil {
+		old = p.load(&t.target, at)
+	}
+	result := source
+	if t.state.Blended {
+		b := blender{t.clamped(colorOf(source)), t.clamped(colorOf(p.color(1, lane))), colorOf(t.Decode(old)), t.clamped(t.state.Constant)}
+		result = color{b.mix(t.state.Color, 0), b.mix(t.state.Color, 1), b.mix(t.state.Color, 2), b.mix(t.state.Alpha, 3)}.words()
+	}
+	element := t.Encode(result)
+	for i := 0; t.reads && i < len(element); i++ {
+		element[i] = old[i]&^t.written[i] | logic(t.state.Logic, element[i], old[i])&t.written[i]
+	}
+	p.store(&t.target, at, element)
+	if p.observe != nil {
+		p.colors = append(p.colors, observe.Color{Target: uint32(t.number), Address: t.Base + uint64(at), Bytes: uint32(t.size),
+			Exported: source, Before: t.Decode(old), After: t.Decode(element)})
+	}
+}
+
+func logic(table uint8, source, destination uint32) (result uint32) {
+	for row, holds := range [4]uint32{^source &^ destination, destination &^ source, source &^ destination, source & destination} {
+		result |= holds & -uint32(table>>row&1)
+	}
+	return result
+}
+
+type blender struct{ source, second, destination, constant color }
+
+func (b *blender) mix(how work.Blend, channel int) float32 {
+	s, d := b.scaled(b.source[channel], how.Source, channel), b.scaled(b.destination[channel], how.Destination, channel)
+	switch how.Op {
+	case work.Add:
+		return s + d
+	case work.Subtract:
+		return s - d
+	case work.ReverseSubtract:
+		return d - s
+	}
+	if s < d == (how.Op == work.Minimum) && s == s || d != d {
+		return s
+	}
+	return d
+}
+
+// scaled gives 0 for a factor of 0, even if x is not finite.
+func (b *blender) scaled(x float32, f work.Factor, channel int) float32 {
+	var factor float32
+	switch f &^ work.OneMinus {
+	case work.SourceColor:
+		factor = b.source[channel]
+	case work.SourceAlpha:
+		factor = b.source[3]
+	case work.DestinationColor:
+		factor = b.destination[channel]
+	case work.DestinationAlpha:
+		factor = b.destination[3]
+	case work.ConstantColor:
+		factor = b.constant[channel]
+	case work.ConstantAlpha:
+		factor = b.constant[3]
+	case work.SecondColor:
+		factor = b.second[channel]
+	case work.SecondAlpha:
+		factor = b.second[3]
+	case work.SaturatedAlpha:
+		if factor = 1; channel != 3 {
+			factor = min(b.source[3], 1-b.destination[3])
+		}
+	}
+	if f&work.OneMinus != 0 {
+		factor = 1 - factor
+	}
+	if factor == 0 {
+		return 0
+	}
+	return float32(x * factor)
+}
+
+// resolve averages a pixel's samples. Of integers it takes the first.
+func (p *Painter) resolve(q *quad, i int) {
+	from, to := &p.Scene.colors[0], &p.Scene.colors[1]
+	result := from.Decode(p.load(&from.target, p.place(&from.target, q, i, 0)))
+	if samples := int(from.state.Samples); !from.Integer() {
+		var mean color
+		for sample := range samples {
+			for c, x := range colorOf(from.Decode(p.load(&from.target, p.place(&from.target, q, i, sample)))) {
+				mean[c] += float32(x / float32(samples))
+			}
+		}
+		result = mean.words()
+	}
+	p.store(&to.target, p.place(&to.target, q, i, 0), to.Encode(result))
+}

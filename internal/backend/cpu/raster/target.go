@@ -1,0 +1,137 @@
+package raster
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Memory is guest memory, and the layouts of the surfaces that were used last.
+type Memory struct {
+	*memory.Space
+	GPU     *profile.Profile
+	layouts map[[8]uint32]*texture.Plane
+}
+
+// target is a surface in guest memory. Its Plane is nil if there is none.
+type target struct {
+	*texture.Plane
+	space      *memory.Space
+	bytes      []byte // from its base, as far as one region goes
+	size       int    // of an element
+	normalised bool
+	first      [work.MaxSamples]texture.Slice // of layer 0
+}
+
+func (m *Memory) open(s *work.Surface) (t target) {
+	if !s.Exists() {
+		return t
+	}
+	const remembered = 64
+	if t.Plane = m.layouts[s.Image]; t.Plane == nil {
+		if len(m.layouts)%remembered == 0 {
+			m.layouts = map[[8]uint32]*texture.Plane{}
+		}
+		config, _ := texture.ConfigOf(m.GPU) // whoever made the surface has checked
+		t.Plane = texture.NewPlane(config, s.Image)
+		m.layouts[s.Image] = t.Plane
+	}
+	if region := m.Find(memory.Address(t.Base)); region != nil {
+		t.bytes = region.Bytes[memory.Address(t.Base)-region.Start:]
+	}
+	_, high := t.Range()
+	t.space, t.size, t.normalised = m.Space, t.ElementBytes(), high == 1
+	for sample := range s.Samples {
+		t.first[sample] = t.Sheet(0, sample)
+	}
+	return t
+}
+
+func (t *target) load(at uint32) (element [4]uint32, err error) {
+	if t.size == 4 && uint64(at)+4 <= uint64(len(t.bytes)) {
+		return [4]uint32{binary.LittleEndian.Uint32(t.bytes[at:])}, nil
+	}
+	var bytes [16]byte
+	if uint64(at)+uint64(t.size) <= uint64(len(t.bytes)) {
+		copy(bytes[:t.size], t.bytes[at:])
+	} else {
+		far := make([]byte, t.size)
+		err = t.space.Read(memory.Cut(t.Base+uint64(at)), far)
+		copy(bytes[:], far)
+	}
+	for i := range element {
+		element[i] = binary.LittleEndian.Uint32(bytes[4*i:])
+	}
+	return element, err
+}
+
+func (t *target) store(at uint32, element [4]uint32) error {
+	if t.size == 4 && uint64(at)+4 <= uint64(len(t.bytes)) {
+		binary.LittleEndian.PutUint32(t.bytes[at:], element[0])
+		return nil
+	}
+	var bytes [16]byte
+	for i, word := range element {
+		binary.LittleEndian.PutUint32(bytes[4*i:], word)
+	}
+	if uint64(at)+uint64(t.size) <= uint64(len(t.bytes)) {
+		copy(t.bytes[at:], bytes[:t.size])
+		return nil
+	}
+	return t.space.Write(memory.Cut(t.Base+uint64(at)), append([]byte(nil), bytes[:t.size]...))
+}
+
+// Fill carries out a fill. It fails with a *memory.UnmappedError.
+func (m *Memory) Fill(f *work.Fill) error {
+	t := m.open(&f.Surface)
+	for sample := range f.Surface.Samples {
+		sheet := t.Sheet(f.Layer, sample)
+		for y := f.Area.Min.Y; y < f.Area.Max.Y; y++ {
+			for x := f.Area.Min.X; x < f.Area.Max.X; x++ {
+				if err := t.store(t.Offset(sheet, x, y), f.Element); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// place finds a sample of one of a quad's pixels. A layer that the targets lack
+// stands for their last.
+func (s *Scene) place(t *target, q *quad, i, sample int) uint32 {
+	sheet, at := t.first[sample], q.pixel(i)
+	if q.layer != 0 {
+		sheet = t.Sheet(min(q.layer, s.layers-1), uint32(sample))
+	}
+	return t.Offset(sheet, at.X, at.Y)
+}
+
+func (p *Painter) load(t *target, at uint32) [4]uint32 {
+	element, err := t.load(at)
+	if err != nil {
+		p.fault(t, err)
+	}
+	return element
+}
+
+func (p *Painter) store(t *target, at uint32, element [4]uint32) {
+	if err := t.store(at, element); err != nil {
+		p.fault(t, err)
+	}
+}
+
+func (p *Painter) fault(t *target, err error) {
+	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok {
+		err = &stop.Fault{What: fmt.Sprintf("drawing to the target at %#x: %v", t.Base, gap), Address: uint64(gap.Address), Place: p.Origin}
+	}
+	if p.err == nil {
+		p.err = err
+	}
+}

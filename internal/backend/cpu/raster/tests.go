@@ -1,0 +1,203 @@
+package raster
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// unshaded stands for the lane of a pixel whose program has not run.
+const unshaded = -1
+
+// retire takes one lane's exports to the targets.
+func (p *Painter) retire(q *quad, lane int) {
+	i := lane % 4
+	if q.alive[i] == 0 {
+		return
+	}
+	samples := q.alive[i] & p.kept(lane)
+	for rest := q.alive[i] &^ samples; p.observe != nil && rest != 0; rest &= rest - 1 {
+		p.observe(&observe.Fragment{Pixel: q.describe(i), Sample: uint32(bits.TrailingZeros8(rest)), Outcome: observe.Discarded})
+	}
+	for ; samples != 0; samples &= samples - 1 {
+		sample := bits.TrailingZeros8(samples)
+		if !p.Tests.Early && p.test(q, i, 1<<sample, lane) == 0 {
+			continue
+		}
+		p.colors = p.colors[:0]
+		for c := range p.Scene.colors {
+			p.write(&p.Scene.colors[c], q, lane, sample)
+		}
+		p.reportPassed(q, i, sample)
+	}
+}
+
+func (p *Painter) retireUnshaded(q *quad) {
+	for i, samples := range q.alive {
+		if p.Resolve && samples != 0 {
+			p.resolve(q, i)
+		}
+		for p.colors = p.colors[:0]; p.observe != nil && samples != 0; samples &= samples - 1 {
+			p.reportPassed(q, i, bits.TrailingZeros8(samples))
+		}
+	}
+}
+
+func (p *Painter) reportPassed(q *quad, i, sample int) {
+	if p.observe != nil {
+		f := p.passed[sampleKey{q.figure, q.pixel(i), sample}]
+		delete(p.passed, sampleKey{q.figure, q.pixel(i), sample})
+		f.Colors = p.colors
+		p.observe(&f)
+	}
+}
+
+// kept returns the samples that the pixel program lets through.
+func (p *Painter) kept(lane int) uint8 {
+	if p.output(work.Discarded, lane) != 0 {
+		return 0
+	}
+	samples, m := uint8(0xff), &p.Multisample
+	if p.Tests.TakesSampleMask && p.has(work.SampleMask) {
+		samples = uint8(p.output(work.SampleMask, lane))
+	}
+	from := work.Color(0, 3)
+	if m.AlphaToCoverage && p.has(from) {
+		alpha := clamp(math.Float32frombits(p.output(from, lane)), 0, 1)
+		samples &= uint8(int(1)<<int(float32(alpha*float32(m.Samples))+float32(m.Dither[lane%4])/4) - 1)
+	}
+	return samples
+}
+
+// clamp takes NaN to 0.
+func clamp(x, low, high float32) float32 {
+	if x != x {
+		x = 0
+	}
+	if x < low {
+		return low
+	} else if x > high {
+		return high
+	}
+	return x
+}
+
+// test runs the depth and stencil tests on some samples of a pixel, and returns
+// those that pass.
+func (p *Painter) test(q *quad, i int, samples uint8, lane int) (passed uint8) {
+	if p.depth.Plane == nil && p.stencil.Plane == nil && p.observe == nil {
+		p.Passed += uint64(bits.OnesCount8(samples))
+		return samples
+	}
+	for ; samples != 0; samples &= samples - 1 {
+		sample := bits.TrailingZeros8(samples)
+		var f fate
+		if f.outcome = p.testSample(q, i, sample, lane, &f); f.outcome == observe.Passed {
+			passed |= 1 << sample
+			p.Passed++
+		}
+		if p.observe != nil {
+			p.reportTest(q, i, sample, f)
+		}
+	}
+	return passed
+}
+
+// fate is what the tests compared, and how they came out.
+type fate struct {
+	outcome                observe.Outcome
+	depth, storedDepth     float32
+	stencil, storedStencil uint8
+}
+
+// reportTest holds back a sample that passed until its colours are known.
+func (p *Painter) reportTest(q *quad, i, sample int, f fate) {
+	fragment := observe.Fragment{Pixel: q.describe(i), Sample: uint32(sample), Outcome: f.outcome,
+		Depth: f.depth, StoredDepth: f.storedDepth, Stencil: f.stencil, StoredStencil: f.storedStencil}
+	if f.outcome == observe.Passed {
+		p.passed[sampleKey{q.figure, q.pixel(i), sample}] = fragment
+	} else {
+		p.observe(&fragment)
+	}
+}
+
+func (p *Painter) testSample(q *quad, i, sample, lane int, f *fate) observe.Outcome {
+	t, outcome := &p.Tests, observe.Passed
+	var depthAt uint32
+	var element [4]uint32
+	if p.depth.Plane != nil {
+		z := float32(q.at(depth, p.sampleSpot(q, i, sample)))
+		if t.TakesDepth && lane != unshaded && p.has(work.Depth) {
+			z = math.Float32frombits(p.output(work.Depth, lane))
+		}
+		element[0], depthAt = math.Float32bits(clamp(z, q.viewport.MinDepth, q.viewport.MaxDepth)), p.place(&p.depth, q, i, sample)
+		seen, stored := element, p.load(&p.depth, depthAt)
+		if p.depth.normalised {
+			element = p.depth.Encode(element)
+			seen, stored = p.depth.Decode(element), p.depth.Decode(stored)
+		}
+		f.depth, f.storedDepth = math.Float32frombits(seen[0]), math.Float32frombits(stored[0])
+		if t.Bounded && !(f.storedDepth >= t.MinBound && f.storedDepth <= t.MaxBound) {
+			return observe.FailedDepthBounds
+		}
+		if !passes(t.DepthTest, f.depth, f.storedDepth) {
+			outcome = observe.FailedDepth
+		}
+	}
+	if p.stencil.Plane != nil {
+		outcome = p.testStencil(q, p.place(&p.stencil, q, i, sample), lane, outcome, f)
+	}
+	if outcome == observe.Passed && t.WritesDepth && p.depth.Plane != nil {
+		p.store(&p.depth, depthAt, element)
+	}
+	return outcome
+}
+
+func passes[T float32 | uint8](test work.Compare, value, stored T) bool {
+	switch {
+	case value < stored:
+		return test&work.Less != 0
+	case value == stored:
+		return test&work.Equal != 0
+	case value > stored:
+		return test&work.Greater != 0
+	}
+	return test|work.Equal == work.Always
+}
+
+func (p *Painter) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outcome, f *fate) observe.Outcome {
+	s := p.Tests.Front
+	if !q.front {
+		s = p.Tests.Back
+	}
+	if lane != unshaded && p.Tests.TakesReference {
+		s.Reference = uint8(p.output(work.StencilValue, lane))
+	}
+	if lane != unshaded && p.Tests.TakesOperand {
+		s.Operand = uint8(p.output(work.StencilValue, lane) >> 8)
+	}
+	old := uint8(p.load(&p.stencil, at)[0])
+	f.stencil, f.storedStencil = s.Reference, old
+	outcome, op := ofDepth, s.Pass
+	if !passes(s.Test, s.Reference&s.TestMask, old&s.TestMask) {
+		outcome, op = observe.FailedStencil, s.Fail
+	} else if ofDepth != observe.Passed {
+		op = s.DepthFail
+	}
+	if value := old&^s.WriteMask | applyStencil(op, old, s.Reference, s.Operand)&s.WriteMask; value != old {
+		p.store(&p.stencil, at, [4]uint32{uint32(value)})
+	}
+	return outcome
+}
+
+func applyStencil(op work.StencilOp, old, reference, operand uint8) uint8 {
+	return [...]uint8{
+		work.Keep: old, work.SetZero: 0, work.SetOnes: 0xff, work.SetReference: reference, work.SetOperand: operand,
+		work.AddClamped: old + min(operand, ^old), work.SubtractClamped: old - min(operand, old), work.Invert: ^old,
+		work.AddWrapped: old + operand, work.SubtractWrapped: old - operand,
+		work.And: old & operand, work.Or: old | operand, work.Xor: old ^ operand,
+		work.Nand: ^(old & operand), work.Nor: ^(old | operand), work.Xnor: ^(old ^ operand),
+	}[op]
+}

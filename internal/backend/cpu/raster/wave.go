@@ -1,0 +1,183 @@
+package raster
+
+import (
+	"image"
+	"math"
+	"math/bits"
+
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// quad is two by two pixels of one figure.
+type quad struct {
+	*figure
+	x, y           int
+	covered, alive [4]uint8 // samples; alive are this shading's, less those that failed early
+	shading        uint8
+}
+
+func (q *quad) pixel(i int) image.Point { return image.Pt(q.x+i&1, q.y+i>>1) }
+
+func (q *quad) center(i int) spot {
+	return spot{int64(q.x+i&1)*pixel + pixel/2, int64(q.y+i>>1)*pixel + pixel/2}
+}
+
+func (s *Scene) sampleSpot(q *quad, i, sample int) spot {
+	offset := s.Multisample.Offsets[i][sample]
+	return q.center(i).plus(spot{int64(offset[0]) * pixel / 16, int64(offset[1]) * pixel / 16})
+}
+
+// locate finds a place in one of a quad's pixels.
+func (s *Scene) locate(q *quad, i int, at work.Location) spot {
+	m := &s.Multisample
+	switch covered := q.covered[i]; {
+	case m.Shadings > 1 && at != work.AtCenter:
+		return s.sampleSpot(q, i, int(q.shading))
+	case at == work.AtCentroid && covered != uint8(1<<m.Samples-1):
+		for _, sample := range m.Centroid[:m.Samples] {
+			if covered>>sample&1 != 0 {
+				return s.sampleSpot(q, i, int(sample))
+			}
+		}
+	}
+	return q.center(i)
+}
+
+// Wave is quads for the pixel program, four lanes to each.
+type Wave struct {
+	*Scene
+	quads    []quad
+	exports  [work.Outputs - work.Discarded][64]uint32
+	exported uint64 // a bit for each of those
+}
+
+// Export takes an output of some lanes.
+func (w *Wave) Export(o work.Output, lanes uint64, values []uint64) {
+	to := &w.exports[o-work.Discarded]
+	for w.exported |= 1 << (o - work.Discarded); lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes)
+		to[lane] = uint32(values[lane])
+	}
+}
+
+func (w *Wave) output(o work.Output, lane int) uint32 { return w.exports[o-work.Discarded][lane] }
+func (w *Wave) has(o work.Output) bool                { return w.exported>>(o-work.Discarded)&1 != 0 }
+
+// Pixels says what each lane shades.
+func (w *Wave) Pixels() (pixels []observe.Pixel) {
+	for lane := range 4 * len(w.quads) {
+		pixels = append(pixels, w.quads[lane/4].describe(lane%4))
+	}
+	return pixels
+}
+
+func (q *quad) describe(i int) observe.Pixel {
+	at := q.pixel(i)
+	return observe.Pixel{X: uint32(at.X), Y: uint32(at.Y), Layer: q.layer, Primitive: q.number, Helper: q.alive[i] == 0}
+}
+
+// Input gives each lane an input.
+func (w *Wave) Input(in work.Input, lanes []uint64) {
+	clear(lanes[4*len(w.quads):])
+	if n, channel, term, ok := in.AttributeTerm(); ok {
+		var last *figure
+		var v uint64
+		for i := range w.quads {
+			if f := w.quads[i].figure; f != last {
+				last, v = f, uint64(f.term(&w.Attributes[n], channel, term))
+			}
+			*(*[4]uint64)(lanes[4*i:]) = [4]uint64{v, v, v, v}
+		}
+		return
+	}
+	if how, axis, ok := in.Weight(); ok {
+		for lane := range 4 * len(w.quads) {
+			q := &w.quads[lane/4]
+			if at := w.locate(q, lane%4, how.At); how.Linear {
+				lanes[lane] = uint64(floatBits(q.at(linearI+axis, at)))
+			} else {
+				lanes[lane] = uint64(floatBits(q.at(iOverW+axis, at) / q.at(oneOverW, at)))
+			}
+		}
+		return
+	}
+	for lane := range 4 * len(w.quads) {
+		lanes[lane] = uint64(w.input(in, &w.quads[lane/4], lane%4))
+	}
+}
+
+func floatBits(x float64) uint32 { return math.Float32bits(float32(x)) }
+
+func number(holds bool) uint32 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
+	switch in {
+	case work.Live:
+		return number(q.alive[i] != 0)
+	case work.PixelX:
+		return uint32(q.pixel(i).X)
+	case work.PixelY:
+		return uint32(q.pixel(i).Y)
+	case work.FrontFacing:
+		return number(q.front)
+	case work.SampleID:
+		return uint32(q.shading)
+	case work.Layer:
+		return q.layer
+	case work.Coverage:
+		if w.Tests.TestedCoverage {
+			return uint32(q.alive[i])
+		}
+		return uint32(q.covered[i])
+	case work.PullModel, work.PullModel + 1:
+		return floatBits(q.at(iOverW+int(in-work.PullModel), q.center(i)))
+	case work.PullModel + 2:
+		return floatBits(q.at(oneOverW, q.center(i)))
+	}
+	switch at := w.locate(q, i, w.Raster.PositionAt); in {
+	case work.PositionX:
+		return floatBits(float64(at.x) / pixel)
+	case work.PositionY:
+		return floatBits(float64(at.y) / pixel)
+	case work.PositionZ:
+		return floatBits(q.at(depth, at))
+	default:
+		return floatBits(1 / q.at(oneOverW, at))
+	}
+}
+
+// spriteTerms are P10, P20 and P0 of each kind of sprite channel.
+var spriteTerms = [...][3]float32{
+	work.SpriteOne: {0, 0, 1}, work.SpriteS: {1, 0, 0}, work.SpriteT: {0, 1, 0}, work.SpriteFlippedT: {0, -1, 1},
+}
+
+func (p *primitive) term(a *work.Attribute, channel int, t work.Term) uint32 {
+	const mode = softfloat.DefaultMode
+	output := work.Parameter(int(a.Parameter), channel)
+	own, first := p.vertices[(t+1)%3].word(output), p.vertices[0].word(output)
+	switch {
+	case p.sprite && a.Sprite[channel] != work.NoSprite:
+		return math.Float32bits(spriteTerms[a.Sprite[channel]][t])
+	case a.Source == work.Explicit:
+		return own
+	case t == work.P0 && a.Source == work.Constant:
+		return a.Value[channel]
+	case t == work.P0 && a.Source == work.Flat:
+		return p.provoking.word(output)
+	case t == work.P0:
+		return first
+	case p.sprite || a.Source == work.Constant || a.Source == work.Flat:
+		return 0
+	case a.Source == work.Halves:
+		first ^= 0x8000_8000
+		return softfloat.Add16(own&0xffff, first&0xffff, mode) | softfloat.Add16(own>>16, first>>16, mode)<<16
+	}
+	return math.Float32bits(math.Float32frombits(own) - math.Float32frombits(first))
+}

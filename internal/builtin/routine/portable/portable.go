@@ -1,0 +1,253 @@
+// Package portable parses and type-checks packages that are written in the
+// routine subset. It needs no Go installation: the little that they may import
+// from elsewhere is declared under std.
+package portable
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"path"
+	"sync"
+
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+)
+
+// FileMark is the first line of a portable file, and EntryMark is a line in
+// the comment of an entry point.
+const (
+	FileMark  = "//wavelift:portable"
+	EntryMark = "//wavelift:routine"
+)
+
+// RoutinePath is the import path of package routine.
+const RoutinePath = "github.com/wavelift/wavelift/internal/builtin/routine"
+
+//go:embed std
+var std embed.FS
+
+var stdFiles = map[string]string{"math": "std/math.txt", "math/bits": "std/bits.txt", RoutinePath: "std/routine.txt"}
+
+// IsStandard reports whether any portable file may import a path.
+func IsStandard(importPath string) bool { return stdFiles[importPath] != "" }
+
+// File is the text of one file.
+type File struct {
+	Name string
+	Text []byte
+}
+
+// Files returns the portable files of a directory, sorted by name.
+func Files(dir fs.FS) ([]File, error) {
+	names, err := fs.Glob(dir, "*.go")
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, name := range names {
+		text, err := fs.ReadFile(dir, name)
+		if err != nil {
+			return nil, err
+		}
+		if first, _, _ := bytes.Cut(text, []byte("\n")); string(bytes.TrimSpace(first)) == FileMark {
+			files = append(files, File{name, text})
+		}
+	}
+	return files, nil
+}
+
+// Package is a checked package. It is never changed, so it may be shared.
+type Package struct {
+	Types   *types.Package
+	Info    *types.Info
+	Entries []*types.Func // in the order of the source
+
+	imports      []*Package
+	functions    map[*types.Func]*ast.FuncDecl
+	initializers map[*types.Var]ast.Expr
+}
+
+var (
+	positions = token.NewFileSet()
+	loaded    sync.Map // *routine.Source or a standard path → func() (*Package, error)
+)
+
+// Errorf returns an error that starts with a file and line.
+func Errorf(at token.Pos, format string, args ...any) error {
+	return fmt.Errorf("%v: %s", positions.Position(at), fmt.Sprintf(format, args...))
+}
+
+func once(key any, load func() (*Package, error)) (*Package, error) {
+	result, _ := loaded.LoadOrStore(key, sync.OnceValues(load))
+	return result.(func() (*Package, error))()
+}
+
+// Load checks a package the first time that it is asked for. It is safe for
+// concurrent use.
+func Load(source *routine.Source) (*Package, error) {
+	return once(source, func() (*Package, error) {
+		files, err := Files(source.Files)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", source.Path, err)
+		}
+		if len(files) == 0 {
+			return nil, fmt.Errorf("%s: no file starts with %s", source.Path, FileMark)
+		}
+		return check(source, files)
+	})
+}
+
+func loadImport(from *routine.Source, importPath string) (*Package, error) {
+	for _, source := range from.Imports {
+		if source.Path == importPath {
+			return Load(source)
+		}
+	}
+	if !IsStandard(importPath) {
+		return nil, fmt.Errorf("it is not portable, or %s needs go generate", from.Path)
+	}
+	return once(importPath, func() (*Package, error) {
+		text, err := std.ReadFile(stdFiles[importPath])
+		if err != nil {
+			return nil, err
+		}
+		return check(&routine.Source{Path: importPath}, []File{{stdFiles[importPath], text}})
+	})
+}
+
+type importer func(path string) (*types.Package, error)
+
+func (i importer) Import(path string) (*types.Package, error) { return i(path) }
+
+func check(source *routine.Source, files []File) (*Package, error) {
+	p := &Package{
+		Info: &types.Info{
+			Types:      map[ast.Expr]types.TypeAndValue{},
+			Defs:       map[*ast.Ident]types.Object{},
+			Uses:       map[*ast.Ident]types.Object{},
+			Selections: map[*ast.SelectorExpr]*types.Selection{},
+		},
+		functions:    map[*types.Func]*ast.FuncDecl{},
+		initializers: map[*types.Var]ast.Expr{},
+	}
+	var err error
+	trees := make([]*ast.File, len(files))
+	for i, file := range files {
+		name := path.Join(path.Base(source.Path), file.Name)
+		if trees[i], err = parser.ParseFile(positions, name, file.Text, parser.ParseComments|parser.SkipObjectResolution); err != nil {
+			return nil, err
+		}
+	}
+	config := types.Config{
+		Sizes: &types.StdSizes{WordSize: 4, MaxAlign: 8}, // int has 32 bits on a device
+		Importer: importer(func(importPath string) (*types.Package, error) {
+			imported, err := loadImport(source, importPath)
+			if err != nil {
+				return nil, err
+			}
+			p.imports = append(p.imports, imported)
+			return imported.Types, nil
+		}),
+	}
+	if p.Types, err = config.Check(source.Path, positions, trees, p.Info); err != nil {
+		return nil, fmt.Errorf("%w (portable files see only each other, and a part of what they import)", err)
+	}
+	for _, tree := range trees {
+		for _, decl := range tree.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok {
+				if err := p.addFunction(decl); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	for _, init := range p.Info.InitOrder {
+		if len(init.Lhs) == 1 {
+			p.initializers[init.Lhs[0]] = init.Rhs
+		}
+	}
+	return p, nil
+}
+
+func (p *Package) addFunction(decl *ast.FuncDecl) error {
+	fn := p.Info.Defs[decl.Name].(*types.Func)
+	if decl.Recv == nil && fn.Name() == "init" {
+		return Errorf(decl.Pos(), "init would not run on a device")
+	}
+	p.functions[fn] = decl
+	if decl.Doc == nil {
+		return nil
+	}
+	for _, line := range decl.Doc.List {
+		if line.Text != EntryMark {
+			continue
+		}
+		if decl.Recv != nil || !fn.Exported() {
+			return Errorf(decl.Pos(), "the entry point %s must be an exported function", fn.Name())
+		}
+		p.Entries = append(p.Entries, fn)
+	}
+	return nil
+}
+
+// Home returns the package that declares an object which p can reach.
+func (p *Package) Home(object types.Object) *Package {
+	if object.Pkg() == p.Types {
+		return p
+	}
+	for _, imported := range p.imports {
+		if home := imported.Home(object); home != nil {
+			return home
+		}
+	}
+	return nil
+}
+
+// Declaration returns that of one of p's functions, or nil for an interface's method.
+func (p *Package) Declaration(fn *types.Func) *ast.FuncDecl { return p.functions[fn] }
+
+// Initializer returns the expression that sets one of p's variables, or nil.
+func (p *Package) Initializer(v *types.Var) ast.Expr { return p.initializers[v] }
+
+// IsMemory reports whether t is routine.Memory.
+func IsMemory(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Name() == "Memory" && named.Obj().Pkg().Path() == RoutinePath
+}
+
+// Effect returns the strongest effect of the Memory methods that fn can reach.
+func (p *Package) Effect(fn *types.Func) routine.Effect {
+	effect, seen := routine.Pure, map[*types.Func]bool{}
+	var visit func(fn *types.Func)
+	visit = func(fn *types.Func) {
+		home := p.Home(fn)
+		if seen[fn] || home == nil {
+			return
+		}
+		seen[fn] = true
+		if receiver := fn.Signature().Recv(); receiver != nil && IsMemory(receiver.Type()) {
+			if fn.Name() == "Load32" {
+				effect = max(effect, routine.Reads)
+			} else {
+				effect = routine.Writes
+			}
+		} else if fn.Pkg().Path() == RoutinePath && fn.Name() == "LoadWords" {
+			effect = max(effect, routine.Reads)
+		} else if decl := home.functions[fn]; decl != nil {
+			for node := range ast.Preorder(decl) {
+				if name, ok := node.(*ast.Ident); ok {
+					if callee, ok := home.Info.Uses[name].(*types.Func); ok {
+						visit(callee)
+					}
+				}
+			}
+		}
+	}
+	visit(fn)
+	return effect
+}

@@ -1,0 +1,33 @@
+package setup
+
+import (
+	"testing"
+
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+)
+
+// A PS5 stores 0.25, 0.5 and 0.75 as 0x40, 0x80 and 0xbf.
+func TestRounding(t *testing.T) {
+	for _, c := range []struct{ x, steps, quantised, clear float32 }{
+		{0.25, 255, 0x40, 63.75}, {0.5, 255, 0x80, 127.625}, {0.75, 255, 0xbf, 191.25}, {1, 255, 255, 255}, {-0.5, 127, -64, -63.625}, {0.5, 3, 2, 1.5},
+	} {
+		if got := Quantise(c.x, c.steps); got != c.quantised/c.steps {
+			t.Errorf("%v is quantised to step %v, want %v", c.x, got*c.steps, c.quantised)
+		}
+		if got := ClearOfTies(c.x, c.steps); got != c.clear/c.steps {
+			t.Errorf("%v is blended as step %v, want %v", c.x, got*c.steps, c.clear)
+		}
+	}
+}
+
+func TestThroughHalfIsBothConversions(t *testing.T) {
+	for high := range uint32(1 << 20) {
+		for _, x := range []uint32{high << 12, high<<12 | 0xfff} {
+			for _, mode := range []uint32{0xc0, 0x3f0, 1<<23 | 0x1cf} {
+				if got, want := ThroughHalf(x), softfloat.F16ToF32(softfloat.F32ToF16RTZ(x, mode), softfloat.DefaultMode); got != want {
+					t.Fatalf("%#x in mode %#x gives %#x, want %#x", x, mode, got, want)
+				}
+			}
+		}
+	}
+}

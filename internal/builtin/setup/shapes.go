@@ -1,0 +1,234 @@
+//wavelift:portable
+
+package setup
+
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+)
+
+// Hosts differ in how they draw points and lines, and have no rectangles, so
+// each becomes a quad. Bit 0 of its corner goes along it, and bit 1 across.
+
+// moved returns v some pixels further. That is linear in clip space, so it
+// holds behind the eye too.
+func (v Vertex) moved(x, y float32) Vertex {
+	v.Position[0] += x * (1.0 / HalfViewport) * v.Position[3]
+	v.Position[1] += y * (1.0 / HalfViewport) * v.Position[3]
+	return v
+}
+
+// point returns a corner of the clockwise square around a vertex.
+func (p primitive) point(m routine.Memory, vertex, corner uint32) Vertex {
+	size := p.frame.PointSize
+	if p.style.has(UsesPointSize) {
+		size[0] = lesser(greater(p.float(m, p.vertex(vertex), p.record.PointSize), p.frame.MinPointSize), p.frame.MaxPointSize)
+		size[1] = size[0]
+	}
+	s, t := float32(corner&1)-0.5, float32(corner>>1)-0.5
+	return p.corner(m, vertex).moved(s*routine.Floor(8*size[0])/8, t*routine.Floor(8*size[1])/8) // a radius has four bits of fraction
+}
+
+// outline returns one of the vertices of three quads, for a triangle's edges or
+// corners. They turn as it does, so that the host culls and tests them as its face.
+func (p primitive) outline(m routine.Memory, n, corner uint32) Vertex {
+	clockwise, part := p.clockwise(m), n/quadCorners
+	edges, corners := p.style.has(FrontEdges), p.style.has(FrontCorners)
+	if clockwise != p.style.has(FrontClockwise) {
+		edges, corners = p.style.has(BackEdges), p.style.has(BackCorners)
+	}
+	switch {
+	case edges:
+		return p.line(m, part, (part+1)%3, corner, clockwise)
+	case corners && clockwise:
+		return p.point(m, part, corner)
+	case corners:
+		return p.point(m, part, corner^1)
+	}
+	return p.corner(m, min(n, 2)) // the other triangles have no area
+}
+
+// line returns a corner of the quad from one vertex to another.
+func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise bool) Vertex {
+	v, other := p.corner(m, start), p.corner(m, end)
+	from, to := v.Position, other.Position
+	if corner&1 != 0 {
+		v, other = other, v
+	}
+	dx, dy := float32(to[0]*from[3])-float32(from[0]*to[3]), float32(to[1]*from[3])-float32(from[1]*to[3])
+	if dx == 0 && dy == 0 {
+		return v
+	}
+	steep, major, minor := abs(dy) > abs(dx), dx, dy
+	if steep {
+		major, minor = dy, dx
+	}
+	slope, aside := minor/major, (float32(corner>>1)-0.5)*p.frame.LineWidth
+	if major > 0 != steep != clockwise {
+		aside = -aside
+	}
+	var along float32
+	switch stretch := lengthOf(slope); {
+	case slope == 0:
+	case p.style.has(SquareLines):
+		aside, along = aside/stretch, -slope*aside/stretch
+	case p.style.has(SlopedWidth):
+		aside *= stretch
+	}
+	if along == 0 && from[3] > 0 && to[3] > 0 {
+		v = p.end(v, other, steep, major < 0)
+	}
+	if steep {
+		return v.moved(aside, along)
+	}
+	return v.moved(along, aside)
+}
+
+// lengthOf is the length of (1, slope), for a slope of at most 1.
+func lengthOf(slope float32) float32 {
+	square, root := 1+slope*slope, float32(1.2)
+	for i := 0; i < 3; i++ {
+		root = (root + square/root) / 2
+	}
+	return root
+}
+
+// end slides an end along its line until the top-left rule gives the line's own:
+// a pixel's centre at the start is drawn, and one at the end is not.
+func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
+	x, y := p.frame.window(v)
+	goalX, goalY := p.frame.window(other)
+	if steep {
+		x, y, goalX = y, x, goalY
+	}
+	centerX, centerY := routine.Floor(x)+0.5, routine.Floor(y)+0.5
+	to := x
+	if p.style.has(DiamondLines) && abs(x-centerX)+abs(y-centerY) < 0.5 {
+		to = centerX
+	}
+	if backwards && to == centerX {
+		to += 1.0 / 256
+	}
+	if to == x {
+		return v
+	}
+	return v.towards(other, v, (to-x)/(goalX-x))
+}
+
+// window undoes Place's last steps.
+func (f Frame) window(v Vertex) (x, y float32) {
+	unit := HalfViewport * f.Subpixels / v.Position[3]
+	return roundToEven(v.Position[0]*unit)/f.Subpixels + f.Center, roundToEven(v.Position[1]*unit)/f.Subpixels + f.Center
+}
+
+// towards returns v plus some times a - b, in all that is linear in the window.
+// It keeps v's distances.
+func (v Vertex) towards(a, b Vertex, times float32) Vertex {
+	rv, ra, rb := 1/v.Position[3], times/a.Position[3], times/b.Position[3]
+	w := 1 / (rv + (ra - rb))
+	for i := 0; i < 3; i++ {
+		v.Position[i] = (float32(v.Position[i]*rv) + (float32(a.Position[i]*ra) - float32(b.Position[i]*rb))) * w
+	}
+	v.Position[3] = w
+	for i := 0; i < 2; i++ {
+		v.Perspective[i] = (v.Linear[i]*rv + (a.Linear[i]*ra - b.Linear[i]*rb)) * w
+		v.Linear[i] += times * (a.Linear[i] - b.Linear[i])
+	}
+	return v
+}
+
+func (p primitive) rectangle(m routine.Memory, corner uint32) Vertex {
+	a, b, c := p.corner(m, 0), p.corner(m, 1), p.corner(m, 2)
+	// The right angle faces the longest side. It becomes a.
+	if ab, bc, ca := a.gap(b), b.gap(c), c.gap(a); ca > bc && ca >= ab {
+		a, b = b, a
+	} else if ab > bc {
+		a, c = c, a
+	}
+	switch corner {
+	case 0:
+		return a
+	case 1:
+		return b
+	case 2:
+		return c
+	}
+	return c.towards(b, a, 1)
+}
+
+// gap is the square of the distance in the window.
+func (v Vertex) gap(to Vertex) float32 {
+	dx := to.Position[0]/to.Position[3] - v.Position[0]/v.Position[3]
+	dy := to.Position[1]/to.Position[3] - v.Position[1]/v.Position[3]
+	return dx*dx + dy*dy
+}
+
+// culled reports whether one of the distances is negative at every vertex.
+func (p primitive) culled(m routine.Memory, distances uint32) bool {
+	culled := false
+	for n := 0; n < 8; n++ {
+		if at := p.record.Distances[n]; distances>>n&1 != 0 {
+			culled = culled || p.float(m, p.vertices[0], at) < 0 && p.float(m, p.vertices[1], at) < 0 && p.float(m, p.vertices[2], at) < 0
+		}
+	}
+	return culled
+}
+
+// outOfBand reports whether every vertex is beyond one side of the discard band.
+func (p primitive) outOfBand(m routine.Memory) bool {
+	left, right, top, bottom := true, true, true, true
+	for i := uint32(0); i < 3; i++ {
+		c := p.style.clip(p.position(m, i))
+		x, y := p.frame.DiscardBand[0]*c.w, p.frame.DiscardBand[1]*c.w
+		left, right, top, bottom = left && c.x < -x, right && c.x > x, top && c.y < -y, bottom && c.y > y
+	}
+	return left || right || top || bottom
+}
+
+// scaled returns a vertex's window coordinates, less the viewport's offset in x
+// and y, and 1/w.
+func (p primitive) scaled(m routine.Memory, i uint32) vector {
+	d, view := p.style.divide(p.position(m, i)), p.frame.Viewport
+	return vector{d.x * view.Scale[0], d.y * view.Scale[1], float32(d.z*view.Scale[2]) + view.Offset[2], d.w}
+}
+
+// turn is twice a triangle's area: positive if it runs clockwise.
+func turn(a, b, c vector) float32 { return float32((b.x-a.x)*(c.y-a.y)) - float32((c.x-a.x)*(b.y-a.y)) }
+
+// clockwise tells how the part of a triangle that is before the eye turns.
+func (p primitive) clockwise(m routine.Memory) bool {
+	a, b, c := p.scaled(m, 0), p.scaled(m, 1), p.scaled(m, 2)
+	return turn(a, b, c) > 0 == (a.w*b.w*c.w > 0)
+}
+
+// bias is what is added to the primitive's depths. A host's own bias has a unit
+// of its choosing, and is the same for both faces.
+func (p primitive) bias(m routine.Memory) float32 {
+	a, b, c := p.scaled(m, 0), p.scaled(m, 1), p.scaled(m, 2)
+	slope, units := p.frame.Slope[0], p.frame.Units[0]
+	if p.style.shape() == triangles && p.clockwise(m) != p.style.has(FrontClockwise) {
+		slope, units = p.frame.Slope[1], p.frame.Units[1]
+	}
+	if p.style.has(FloatBias) {
+		deepest := lesser(greater(abs(a.z), greater(abs(b.z), abs(c.z))), 1)
+		units *= math.Float32frombits(math.Float32bits(deepest) & 0x7f800000)
+	}
+
+	rise, run := abs(b.z-a.z), greater(abs(b.x-a.x), abs(b.y-a.y))
+	if p.style.shape() == triangles {
+		alongX := float32((b.z-a.z)*(c.y-a.y)) - float32((c.z-a.z)*(b.y-a.y))
+		alongY := float32((c.z-a.z)*(b.x-a.x)) - float32((b.z-a.z)*(c.x-a.x))
+		rise, run = greater(abs(alongX), abs(alongY)), abs(turn(a, b, c))
+	}
+	bias := units
+	if run > 0 && p.style.shape() != rectangles {
+		bias += slope * rise / run
+	}
+	if limit := p.frame.BiasClamp; limit > 0 {
+		bias = lesser(bias, limit)
+	} else if limit < 0 {
+		bias = greater(bias, limit)
+	}
+	return bias
+}

@@ -1,0 +1,66 @@
+//wavelift:portable
+
+package setup
+
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+)
+
+// Placement is what a texture.Layout says of one level, small enough for push
+// constants. All its fields are words.
+type Placement struct {
+	Base                                [2]uint32
+	PipeBankXor, SliceBytes, FirstLayer uint32
+	Level                               texture.Level
+	Front                               texture.Slice
+}
+
+// PlacementOf returns the placement of a layout's first level, with its base at a
+// device address.
+func PlacementOf(l texture.Layout, base uint64) Placement {
+	return Placement{[2]uint32{uint32(base), uint32(base >> 32)}, l.PipeBankXor, l.SliceBytes, l.FirstLayer, l.First, l.Front}
+}
+
+func (p Placement) layout() texture.Layout {
+	return texture.Layout{Base: Address(p.Base), PipeBankXor: p.PipeBankXor, SliceBytes: p.SliceBytes, FirstLayer: p.FirstLayer, Levels: 1, First: p.Level, Front: p.Front}
+}
+
+// ReadElement returns the bytes of a texel.
+//
+//wavelift:routine
+func ReadElement(m routine.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32) [4]uint32 {
+	return texture.Load(m, texture.OpRaw, s, p.layout(), texture.Texel{X: x, Y: y, Z: layer, Sample: sample})
+}
+
+// WriteElement replaces the bytes of a texel.
+//
+//wavelift:routine
+func WriteElement(m routine.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32, element [4]uint32) {
+	texture.Store(m, texture.OpRaw, s, p.layout(), texture.Texel{X: x, Y: y, Z: layer, Sample: sample}, element)
+}
+
+// Resolve returns the mean of a texel's samples, or the first if they are integers.
+//
+//wavelift:routine
+func Resolve(m routine.Memory, s texture.Shape, p Placement, samples, x, y, layer uint32) [4]uint32 {
+	at := texture.Texel{X: x, Y: y, Z: layer}
+	if texture.ResultIsInteger(0, s) {
+		return texture.Load(m, 0, s, p.layout(), at)
+	}
+	var sum [4]float32
+	for sample := uint32(0); sample < samples; sample++ {
+		at.Sample = sample
+		texel := texture.Load(m, 0, s, p.layout(), at)
+		for i := 0; i < 4; i++ {
+			sum[i] += math.Float32frombits(texel[i])
+		}
+	}
+	var mean [4]uint32
+	for i := 0; i < 4; i++ {
+		mean[i] = math.Float32bits(sum[i] * (1 / float32(samples)))
+	}
+	return mean
+}

@@ -1,0 +1,109 @@
+//wavelift:portable
+
+package softfloat
+
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+)
+
+// The quick routines stand in for the f32 transcendentals on a device, where
+// float64 is slow. They are within 2 ulp, and agree with the others on every
+// special value. They need neither a fused multiply-add nor denormals, so their
+// bits do not depend on the host either.
+
+// Polynomials through Chebyshev nodes, lowest power first, padded with zeros.
+var (
+	exp2Terms   = [10]float32{0.6931472, 0.2402265, 0.05550357, 0.009618083, 0.0013390863, 0.00015453163}                                                  // (2^x - 1) / x, for x in [-½, ½]
+	log2Terms   = [10]float32{0.44269505, -0.72134733, 0.48089853, -0.36069655, 0.28855255, -0.23960812, 0.20485765, -0.19138838, 0.18476033, -0.10749789} // log2(1+x) / x - 1, for 1+x in [√½, √2]
+	sineTerms   = [10]float32{0.5707963, -0.6459635, 0.07968022, -0.004602149}                                                                             // sin(x) / x - 1 in x², for x in [-½, ½] quarter turns
+	cosineTerms = [10]float32{-1.2337005, 0.2536694, -0.020861529, 0.0009067399}                                                                           // (cos(x) - 1) / x², likewise
+)
+
+func polynomial(terms [10]float32, degree int, x float32) float32 {
+	sum := terms[degree]
+	for i := degree - 1; i >= 0; i-- {
+		sum = terms[i] + float32(x*sum)
+	}
+	return sum
+}
+
+// splitWhole gives the nearest integer to a small x, and the exact rest.
+func splitWhole(x float32) (int32, float32) {
+	const bias = 3 << 22
+	whole := int32(math.Float32bits(x+bias) - math.Float32bits(bias))
+	return whole, x - float32(whole)
+}
+
+// QuickExp232 stands in for Exp232.
+//
+//wavelift:routine
+func QuickExp232(a, mode uint32) uint32 {
+	f := single(mode)
+	whole, rest := splitWhole(math.Float32frombits(f.sign(a) | min(f.abs(a), math.Float32bits(128))))
+	scaled := int32(math.Float32bits(1+float32(rest*polynomial(exp2Terms, 5, rest)))) + whole<<23
+	r := uint32(scaled)
+	if scaled < int32(f.minNormal()) {
+		r = 0
+	}
+	return f.propagate(r, a)
+}
+
+// QuickLog232 stands in for Log232.
+//
+//wavelift:routine
+func QuickLog232(a, mode uint32) uint32 {
+	const rootOfHalf = 0x3f3504f3
+	f := single(mode).flushing()
+	a = f.input(a)
+	whole := int32(a-rootOfHalf) >> 23
+	x := math.Float32frombits(a-uint32(whole)<<23) - 1
+	r := math.Float32bits(float32(whole) + (x + float32(x*polynomial(log2Terms, 9, x))))
+
+	extreme := a
+	if f.isZero(a) {
+		extreme = f.signBit() | f.pole()
+	}
+	return f.settleRoot(r, a, extreme)
+}
+
+// QuickSin32 stands in for Sin32.
+//
+//wavelift:routine
+func QuickSin32(a, mode uint32) uint32 {
+	f := single(mode)
+	a = f.input(a)
+	r := f.quickSine(a, 0, f.sign(a))
+	if f.isZero(a) {
+		r = a
+	} else if f.control.keepInputs && f.abs(a) < f.minNormal() {
+		r = f.pack(f.negative(a), uint32(uint64(f.abs(a))*0xc90fdaa2>>24), -149-5) // 2π × 2^29
+	}
+	return r
+}
+
+// QuickCos32 stands in for Cos32.
+//
+//wavelift:routine
+func QuickCos32(a, mode uint32) uint32 { return single(mode).quickSine(a, 1, 0) }
+
+// quickSine is the sine of a's magnitude plus some quarter turns, with a sign.
+func (f format) quickSine(a uint32, quarters int32, sign uint32) uint32 {
+	turns := math.Float32frombits(f.abs(a))
+	whole, x := splitWhole(float32(4 * (turns - routine.Floor(turns))))
+	whole += quarters
+	square := float32(x * x)
+	y := x + float32(x*polynomial(sineTerms, 3, square))
+	if whole&1 != 0 {
+		y = 1 + float32(square*polynomial(cosineTerms, 3, square))
+	}
+	r := math.Float32bits(y)
+	if r != 0 {
+		r ^= sign ^ uint32(whole&2)<<30
+	}
+	if f.isInf(a) {
+		r = f.invalid()
+	}
+	return f.propagate(r, a)
+}

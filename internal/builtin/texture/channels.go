@@ -1,0 +1,35 @@
+package texture
+
+// Number is the kind of number that a format's channels hold.
+type Number uint8
+
+// The kinds that targets have.
+const (
+	Unorm = Number(unorm >> 24)
+	Snorm = Number(snorm >> 24)
+	Uint  = Number(unsigned >> 24)
+	Sint  = Number(signed >> 24)
+	Float = Number(float >> 24)
+	SRGB  = Number(srgb >> 24)
+)
+
+// Number returns the kind of number.
+func (f Format) Number() Number {
+	if f.encoding.number() == clampedFloat {
+		return Float
+	}
+	return Number(f.encoding.number() >> 24)
+}
+
+// Field says which bits of an element hold red, green, blue or alpha. There
+// are none if the format lacks that channel.
+func (f Format) Field(channel int) (offset, width uint32) {
+	choice := f.selects >> (3 * channel)
+	if choice&selectX == 0 {
+		return 0, 0
+	}
+	for before := range choice & 3 {
+		offset += f.encoding.width(before)
+	}
+	return offset, f.encoding.width(choice & 3)
+}

@@ -1,0 +1,65 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+)
+
+// A function lives on the heap, or is temporary. Then it, and all that is
+// computed about it, lives in its arena until Release, and so does a rewrite of
+// it in another.
+
+// NewTemporary returns a temporary function with no blocks, and room for so many values.
+func NewTemporary(wave uint32, values int) *Func {
+	return newFunc(&Tables{}, wave, arena.New(), values)
+}
+
+// NewFunc returns a function with no blocks.
+func NewFunc(wave uint32) *Func { return newFunc(&Tables{}, wave, nil, 256) }
+
+func newFunc(tables *Tables, wave uint32, a *arena.Arena, values int) *Func {
+	return &Func{Tables: tables, Wave: wave, Arena: a,
+		Nodes: append(arena.Room[Node](a, 1+values), Node{}), args: arena.Room[Value](a, 2*values)}
+}
+
+// Borrow returns a temporary view of f, which is not to be edited. Releasing
+// it leaves f alone.
+func (f *Func) Borrow() *Func {
+	view := *f
+	view.Arena = arena.New()
+	return &view
+}
+
+// Release ends the life of a temporary function.
+func (f *Func) Release() {
+	if f.Arena != nil {
+		f.Arena.Release()
+		*f = Func{}
+	}
+}
+
+// Keep moves a tidy function to the heap.
+func (f *Func) Keep() *Func {
+	kept := &Func{Tables: f.Tables, Wave: f.Wave, Blocks: slices.Clone(f.Blocks), Nodes: slices.Clone(f.Nodes), args: slices.Clone(f.args), census: f.census}
+	values, edges := make([]Value, 0, len(f.Nodes)), make([]BlockID, 0, 4*len(f.Blocks))
+	for i := range kept.Blocks {
+		b := &kept.Blocks[i]
+		b.Phis, b.Values = moveInto(&values, b.Phis), moveInto(&values, b.Values)
+		b.Preds, b.Succs = moveInto(&edges, b.Preds), moveInto(&edges, b.Succs)
+	}
+	kept.dominators = &Tree{slices.Clone(f.dominators.Parent), slices.Clone(f.dominators.subtrees)}
+	f.Release()
+	return kept
+}
+
+func moveInto[T any](store *[]T, list []T) []T {
+	*store = append(*store, list...)
+	return slices.Clip((*store)[len(*store)-len(list):])
+}
+
+// ByValue returns a table with a zero for each of f's values. It lives as long as f.
+func ByValue[T any](f *Func) []T { return arena.Make[T](f.Arena, len(f.Nodes)) }
+
+// ByBlock is ByValue for blocks.
+func ByBlock[T any](f *Func) []T { return arena.Make[T](f.Arena, len(f.Blocks)) }

@@ -1,0 +1,91 @@
+package ir
+
+import (
+	"math/bits"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+)
+
+// Key identifies a computation. It has few fields and no array, so that it
+// travels in registers.
+type Key struct {
+	imm, firstPair, secondPair uint64
+	kind                       uint32
+}
+
+// keyArgs is how many arguments a Key holds.
+const keyArgs = 4
+
+// KeyOf returns the key of a computation with up to four arguments.
+func KeyOf(op Op, t Type, imm uint64, args ...Value) Key {
+	k := Key{imm: imm, kind: uint32(op) | uint32(t)<<8}
+	switch len(args) {
+	case 4:
+		k.secondPair = uint64(args[3]) << 32
+		fallthrough
+	case 3:
+		k.secondPair |= uint64(args[2])
+		fallthrough
+	case 2:
+		k.firstPair = uint64(args[1]) << 32
+		fallthrough
+	case 1:
+		k.firstPair |= uint64(args[0])
+	}
+	return k
+}
+
+// ownKey is the key of a simplification. No value has its type, so it is no
+// key that a pass uses.
+func ownKey(op Op, imm uint64, args ...Value) Key { return KeyOf(op, Tuple+1, imm, args...) }
+
+func (k Key) hash() uint64 {
+	high, low := bits.Mul64(k.firstPair^uint64(k.kind)<<20^0x9e3779b97f4a7c15, k.imm^k.secondPair*0x10001^0xd6e8feb86659fd93)
+	return (high ^ low) * 0x9e3779b97f4a7c15
+}
+
+// valueTable is an open-addressed map from Key to Value. It is several times
+// faster than a Go map.
+type valueTable struct {
+	entries []tableEntry // the first is unused
+	slots   []uint32     // indices of entries
+	shift   uint8        // takes a hash to a slot
+}
+
+type tableEntry struct {
+	key   Key
+	value Value
+}
+
+// entry returns the lasting index of k's entry. A new one has no value.
+func (t *valueTable) entry(a *arena.Arena, k Key) uint32 {
+	if len(t.entries) == cap(t.entries) {
+		t.reserve(a, 2*len(t.entries))
+	}
+	slot := t.slotOf(k)
+	if *slot == 0 {
+		*slot, t.entries = uint32(len(t.entries)), append(t.entries, tableEntry{key: k})
+	}
+	return *slot
+}
+
+func (t *valueTable) slotOf(k Key) *uint32 {
+	for i := k.hash() >> (t.shift & 63); ; i++ {
+		if slot := &t.slots[i&uint64(len(t.slots)-1)]; *slot == 0 || t.entries[*slot].key == k {
+			return slot
+		}
+	}
+}
+
+func (t *valueTable) reserve(a *arena.Arena, count int) {
+	count = max(count, 128)
+	width := bits.Len(uint(2 * count))
+	t.entries = append(arena.Room[tableEntry](a, count), t.entries...)
+	t.slots, t.shift = arena.Make[uint32](a, 1<<width), uint8(64-width)
+	if len(t.entries) == 0 {
+		t.entries = append(t.entries, tableEntry{})
+	}
+	for i := 1; i < len(t.entries); i++ {
+		*t.slotOf(t.entries[i].key) = uint32(i)
+	}
+}

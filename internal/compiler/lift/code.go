@@ -1,0 +1,215 @@
+package lift
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
+	"github.com/wavelift/wavelift/isa"
+)
+
+// longestInstruction is an image instruction with three words of addresses.
+const longestInstruction = 20
+
+// Code is the bytes that a program was lifted from.
+type Code struct {
+	// Pieces are sorted and apart. They include the jump tables that were read.
+	Pieces []Piece
+
+	target isa.Target
+	entry  memory.Address
+	// incomplete: the program runs into unmapped memory.
+	incomplete bool
+	// unguessed, if it is set, has the pieces that no loaded target leads to. The
+	// rest may be data behind a jump that is never taken.
+	unguessed []Piece
+
+	// These serve while lifting.
+	memory memory.Reader
+	err    error
+	window Piece // the bytes read last
+	listing
+	survey
+}
+
+// Piece is a run of bytes at an offset from the entry.
+type Piece struct {
+	At    ir.Offset
+	Bytes []byte
+}
+
+func (p Piece) end() ir.Offset { return p.At + ir.Offset(len(p.Bytes)) }
+
+// from returns the piece's bytes from an offset on, if it holds that offset.
+func (p Piece) from(at ir.Offset) []byte {
+	if at < p.At || at >= p.end() {
+		return nil
+	}
+	return p.Bytes[at-p.At:]
+}
+
+func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
+	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing(), survey: survey{stretches: map[ir.Offset]*stretch{}}}
+}
+
+func (c *Code) address(at ir.Offset) memory.Address {
+	return memory.Cut(uint64(c.entry) + uint64(int64(at)))
+}
+
+// offset is the inverse of address, for a target that could be code.
+func (c *Code) offset(target uint64) (ir.Offset, bool) { return offsetFrom(c.entry, target) }
+
+func offsetFrom(entry memory.Address, target uint64) (ir.Offset, bool) {
+	distance := int64(memory.Cut(target) - entry)
+	return ir.Offset(distance), distance%4 == 0 && distance > -1<<30 && distance < 1<<30
+}
+
+// peek returns at least n bytes at an offset, or as many as are mapped.
+func (c *Code) peek(at ir.Offset, n int) []byte {
+	if len(c.window.from(at)) >= n {
+		return c.window.from(at)
+	}
+	bytes := arena.Make[byte](c.arena, 1024)
+	err := c.memory.Read(c.address(at), bytes)
+	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok {
+		bytes = bytes[:gap.Address-c.address(at)]
+		err = c.memory.Read(c.address(at), bytes)
+	}
+	if err != nil {
+		c.err = cmp.Or(c.err, err)
+		return nil
+	}
+	c.window = Piece{at, bytes}
+	return bytes
+}
+
+func (c *Code) record(at ir.Offset, bytes []byte) {
+	if last := len(c.Pieces) - 1; last >= 0 && c.Pieces[last].end() == at {
+		c.Pieces[last].Bytes = append(arena.Grow(c.arena, c.Pieces[last].Bytes, len(bytes)), bytes...)
+	} else {
+		c.Pieces = append(c.Pieces, Piece{at, slices.Clone(bytes)})
+	}
+}
+
+// word reads a dword of a table near the code.
+func (c *Code) word(address uint64) (uint64, bool) {
+	at, near := c.offset(address)
+	if !near || len(c.peek(at, 4)) < 4 {
+		return 0, false
+	}
+	c.record(at, c.peek(at, 4)[:4])
+	return uint64(binary.LittleEndian.Uint32(c.peek(at, 4))), true
+}
+
+// explore decodes along the branches from an offset, since data may follow or
+// lie between the instructions.
+func (c *Code) explore(start ir.Offset) {
+	for leaders := []ir.Offset{start}; len(leaders) > 0; {
+		first := leaders[len(leaders)-1]
+		leaders = leaders[:len(leaders)-1]
+		for at := first; c.decodedAt(at) == nil; {
+			d, bytes := c.add(at), c.peek(at, longestInstruction)
+			d.Inst, d.err = c.target.Decode(bytes)
+			c.record(at, bytes[:min(int(d.Size), len(bytes))])
+			at += ir.Offset(d.Size)
+			if d.err != nil {
+				break
+			}
+			way := wayOn(d.Opcode)
+			if way&branches != 0 {
+				leaders = append(leaders, at+4*ir.Offset(d.Imm))
+			}
+			if way&stays != 0 {
+				break
+			}
+		}
+		c.decodedAt(first).leader = true
+	}
+}
+
+// finish lets go of what only lifting needs, and joins the pieces.
+func (c *Code) finish() {
+	defer c.arena.Release()
+	c.memory, c.listing, c.survey, c.window = nil, listing{}, survey{}, Piece{}
+	pieces := c.Pieces
+	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.At, b.At) })
+	c.Pieces = nil
+	for _, p := range pieces {
+		if last := len(c.Pieces) - 1; last >= 0 && c.Pieces[last].end() > p.At {
+			p = Piece{c.Pieces[last].end(), p.from(c.Pieces[last].end())}
+		}
+		c.record(p.At, p.Bytes)
+	}
+}
+
+// Place describes the instruction at an offset, for a dispatch of the program.
+func (c *Code) Place(d *work.Dispatch, at ir.Offset) stop.Place {
+	place := d.Origin
+	place.Program, place.Offset, place.Instruction = d.Program.Label(), int64(at), "no instruction"
+	for _, p := range c.Pieces {
+		bytes := p.from(at)
+		if len(bytes) < 4 {
+			continue
+		}
+		in, err := c.target.Decode(bytes)
+		if err == nil {
+			place.Instruction = c.target.Format(&in)
+			break
+		}
+		var words []string
+		for word := range slices.Chunk(bytes[:min(int(in.Size), len(bytes)&^3)], 4) {
+			words = append(words, fmt.Sprintf("%08x", binary.LittleEndian.Uint32(word)))
+		}
+		place.Instruction = strings.Join(words, " ")
+	}
+	return place
+}
+
+// Refusals returns a *stop.Refusal with every refusal in f that is certain
+// once it is reached, or nil. Those in guessed code wait until they are reached.
+func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
+	if !f.Has(ir.Stop) {
+		return nil
+	}
+	var refusal stop.Refusal
+	listed := map[[2]uint64]bool{} // a function's are repeated at each call
+	for v := range f.All {
+		n := &f.Nodes[v]
+		key := [2]uint64{uint64(n.At), n.Imm}
+		if n.Op != ir.Stop || f.Problems[n.Imm].Fault || !f.IsConst(f.Arg(v, 0), 1) || listed[key] || c.isGuessed(n.At) {
+			continue
+		}
+		if value, ok := f.Constant(f.Arg(v, 1)); ok {
+			listed[key] = true
+			refusal.Reasons = append(refusal.Reasons, stop.Reason{What: f.Problems[n.Imm].Text(value), Place: c.Place(d, n.At)})
+		}
+	}
+	if refusal.Reasons == nil {
+		return nil
+	}
+	slices.SortStableFunc(refusal.Reasons, func(a, b stop.Reason) int { return cmp.Compare(a.Place.Offset, b.Place.Offset) })
+	return &refusal
+}
+
+func (c *Code) isGuessed(at ir.Offset) bool {
+	return c.unguessed != nil && !slices.ContainsFunc(c.unguessed, func(p Piece) bool { return p.from(at) != nil })
+}
+
+// undecodable stops at words that are no instruction.
+func (l *lifter) undecodable(err error) {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		l.code.incomplete = true
+		l.fault(l.Truth(true), "the program runs into unmapped memory at %#x", l.Long(uint64(l.code.address(l.At))))
+	} else {
+		l.refuse("%v", err)
+	}
+}

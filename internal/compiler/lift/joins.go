@@ -1,0 +1,171 @@
+package lift
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/isa"
+)
+
+// Each edge carries the values of all registers, and a block is lifted after
+// those that lead to it. So it starts with a phi only where values differ, and
+// the builder sees through everything else at once. An edge that comes late, as
+// around a loop, must find a phi for each register that it changes; the survey
+// says which. If it does not, the block is open in the next attempt: it then has
+// a phi for every register that is ever written, and shares no value with others.
+
+// junction is the start of a block.
+type junction struct {
+	spot
+	*stretch
+	arrivals [][]ir.Value // the registers, along each edge
+	lifted   bool
+	late     bool // an edge came after that
+
+	base      []ir.Value // the registers that have no phi
+	phis      registerSet
+	dominator ir.BlockID
+}
+
+type joins struct {
+	junctions []junction // by block
+	blocks    map[spot]ir.BlockID
+	queue     []ir.BlockID // the next to lift is the last
+	launched  []ir.Value
+
+	opened, misjudged bool // there is an open block; one should have been
+}
+
+func (l *lifter) newBlock(s spot) ir.BlockID {
+	l.junctions = arena.Append(l.Arena, l.junctions, junction{spot: s, dominator: l.Block})
+	l.Dominating = arena.Append(l.Arena, l.Dominating, false)
+	return l.NewBlock()
+}
+
+// blockAt returns the block that starts at a spot, to be lifted in its turn:
+// callees before callers, and then by rank.
+func (l *lifter) blockAt(s spot) ir.BlockID {
+	block, ok := l.blocks[s]
+	if ok {
+		return block
+	}
+	l.code.explore(s.at)
+	block = l.newBlock(s)
+	l.blocks[s], l.junctions[block].stretch = block, l.code.stretchAt(s.at)
+	place, _ := slices.BinarySearchFunc(l.queue, &l.junctions[block], func(queued ir.BlockID, j *junction) int {
+		q := &l.junctions[queued]
+		return cmp.Or(q.frame.depth-j.frame.depth, int(j.rank-q.rank))
+	})
+	l.queue = slices.Insert(l.queue, place, block)
+	return block
+}
+
+func (l *lifter) snapshot() []ir.Value {
+	return append(arena.Room[ir.Value](l.Arena, int(l.top)), l.current[:l.top]...)
+}
+
+// goTo adds an edge from the current block.
+func (l *lifter) goTo(s spot) {
+	block := l.blockAt(s)
+	l.Link(l.Block, block)
+	j := &l.junctions[block]
+	j.arrivals = arena.Append(l.Arena, j.arrivals, l.snapshot())
+	if !j.lifted {
+		for !l.Dominating[j.dominator] {
+			j.dominator = l.junctions[j.dominator].dominator
+		}
+		return
+	}
+	j.late = true
+	l.misjudged = l.misjudged || !l.Dominating[j.dominator]
+	for r, v := range l.current[:l.top] {
+		l.misjudged = l.misjudged || v != l.among(j.base, isa.Reg(r)) && !j.phis.has(isa.Reg(r))
+	}
+}
+
+// among returns a register of a snapshot, which ends where only zeros followed.
+func (l *lifter) among(registers []ir.Value, r isa.Reg) ir.Value {
+	if int(r) < len(registers) {
+		return registers[r]
+	}
+	return l.blank[r]
+}
+
+// enter gives the registers their values at the start of a block.
+func (l *lifter) enter(block ir.BlockID) {
+	j := &l.junctions[block]
+	j.lifted, j.base, j.phis = true, l.launched, j.inLoop.registerSet
+	if len(j.arrivals) > 0 {
+		j.base = j.arrivals[0]
+	}
+	open := l.allOpen || l.open[j.at]
+	if open {
+		j.dominator, l.opened = 0, true
+	}
+	if open || j.inLoop.anything {
+		j.phis = l.code.anywhere
+	}
+	l.resume(block, j.base)
+	for _, other := range j.arrivals[min(1, len(j.arrivals)):] {
+		for r, v := range other {
+			if v != l.current[r] {
+				j.phis.add(isa.Reg(r))
+			}
+		}
+	}
+	for r := range j.phis.each {
+		varying := r >= isa.V0
+		l.set(r, l.NewPhi(block, l.Type(l.blank[r]), varying))
+	}
+}
+
+// resume goes on in a block, from a snapshot of the registers.
+func (l *lifter) resume(block ir.BlockID, registers []ir.Value) {
+	copy(l.current[copy(l.current[:], registers):l.top], l.blank[len(registers):])
+	l.active = 0
+	l.moveTo(block)
+}
+
+// moveTo makes a block the current one, and tells the builder what dominates it.
+func (l *lifter) moveTo(block ir.BlockID) {
+	common := block
+	for ; !l.Dominating[common]; common = l.junctions[common].dominator {
+		l.Dominating[common] = true
+	}
+	for ; l.Block != common; l.Block = l.junctions[l.Block].dominator {
+		l.Dominating[l.Block] = false
+	}
+	l.Block = block
+}
+
+// finishPhis gives them their arguments.
+func (l *lifter) finishPhis() {
+	var args []ir.Value
+	for b := range l.junctions {
+		j, phis := &l.junctions[b], l.Blocks[b].Phis
+		for r := range j.phis.each {
+			args = args[:0]
+			for _, registers := range j.arrivals {
+				args = append(args, l.among(registers, r))
+			}
+			l.SetArgs(phis[0], args)
+			phis = phis[1:]
+		}
+	}
+}
+
+// learnJoins readies the next attempt after one that misjudged. Each may bring
+// more code to light, so after a few no block is trusted.
+func (l *lifter) learnJoins() {
+	const patience = 3
+	l.misjudgements++
+	l.allOpen = l.misjudgements > patience
+	for i := range l.junctions {
+		if j := &l.junctions[i]; j.late {
+			l.open[j.at] = true
+		}
+	}
+	l.code.anywhere.addAll(&l.written)
+}

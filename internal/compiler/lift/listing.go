@@ -1,0 +1,63 @@
+package lift
+
+import (
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/isa"
+)
+
+type decoded struct {
+	isa.Inst
+	err    error
+	leader bool // something branches here
+}
+
+// pageDwords is how much code a page of a listing covers.
+const pageDwords = 256
+
+// listing has the instructions that have been decoded, by offset.
+type listing struct {
+	arena *arena.Arena
+	pages map[ir.Offset][]*decoded
+	count int
+
+	page  []*decoded // the one used last
+	start ir.Offset
+	spare []decoded
+}
+
+func newListing() listing { return listing{arena: arena.New(), pages: map[ir.Offset][]*decoded{}} }
+
+func (l *listing) slot(at ir.Offset) **decoded {
+	if start := at &^ (4*pageDwords - 1); start != l.start || l.page == nil {
+		if l.start, l.page = start, l.pages[start]; l.page == nil {
+			l.page = arena.Make[*decoded](l.arena, pageDwords)
+			l.pages[start] = l.page
+		}
+	}
+	return &l.page[(at-l.start)/4]
+}
+
+// decodedAt returns nil where nothing has been.
+func (l *listing) decodedAt(at ir.Offset) *decoded { return *l.slot(at) }
+
+// each yields the instructions in any order.
+func (l *listing) each(yield func(*decoded) bool) {
+	for _, page := range l.pages {
+		for _, d := range page {
+			if d != nil && !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+func (l *listing) add(at ir.Offset) *decoded {
+	if len(l.spare) == 0 {
+		l.spare = arena.Make[decoded](l.arena, 64)
+	}
+	d := &l.spare[0]
+	*l.slot(at), l.spare = d, l.spare[1:]
+	l.count++
+	return d
+}

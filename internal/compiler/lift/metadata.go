@@ -1,0 +1,86 @@
+package lift
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// requireSettled refuses an image whose metadata says that its texels are not
+// in their places. Back ends carry out such clears before the program starts,
+// wherever they can find the descriptor: this catches the other cases.
+func (l *lifter) requireSettled(i image) {
+	const depthTiling, stencilFormat, firstFMask, fMasks = 24, 5, 156, 13
+	words := i.words
+	format := l.Bits(words[1], 20, 9)
+	compressed := l.AndNot(l.Bit(words[6], 21), l.LtU(l.Plus(format, -firstFMask), l.Word(fMasks)))
+	compressed = l.NonZero(l.Known(l.Number(compressed)))
+	reads := l.And(compressed, l.Any(l.exec()))
+	if l.findings.choosesImages {
+		chip := metadata.ChipOf(l.state.GPU)
+		args := slices.Concat([]ir.Value{l.Truth(chip.RBPlus), l.Word(chip.FragmentBits)}, i.shape, i.layout, words)
+		found := l.CallMemory(metadata.FindPendingRoutine, reads, l.Long(0), l.Long(memory.All.Size), args...)
+		l.Stop(l.And(reads, found[1]), unsettled, found[0])
+		return
+	}
+	// For one who runs the module and settles nothing, the first key is the cheap sign.
+	at := l.Up(l.Pack(l.Or(l.Down(words[6], 24), l.Up(words[7], 8)), l.Down(words[7], 24)), 8)
+	key := l.direct(ir.Global, at)(ir.Load, ir.Access{Bytes: 4, Align: 4, Flags: ir.Scalar}, reads)[0]
+
+	depthPlain := l.Select(l.Is(format, stencilFormat), l.NonZero(l.Bits(key, 8, 2)), l.Is(l.Bits(key, 0, 4), 15))
+	plain := l.Select(l.Is(l.Bits(words[3], 20, 5), depthTiling), depthPlain, l.Is(l.Bits(key, 0, 8), 255))
+	l.Stop(l.AndNot(reads, plain), unsettled, key)
+}
+
+var unsettled = ir.Problem{What: "a fast-cleared image (metadata %#x) whose descriptor is chosen at run time is not supported"}
+
+// choosesImages reports whether Images may miss a descriptor, whatever the launch.
+func choosesImages(f *ir.Func, layouts []ir.Value) bool {
+	e := launchValues{f, new(work.Dispatch), zeros{}, map[ir.Value]launchValue{}, true}
+	return slices.ContainsFunc(layouts, func(v ir.Value) bool {
+		return slices.ContainsFunc(f.Args(v), func(word ir.Value) bool { return !e.of(word).known })
+	})
+}
+
+// zeros is memory that is all mapped.
+type zeros struct{}
+
+func (zeros) Read(memory.Address, []byte) error { return nil }
+
+// Images returns the image descriptors that follow from a dispatch's user data
+// and from what is in memory when it starts.
+func (p *Program) Images(d *work.Dispatch, m memory.Reader) (descriptors [][8]uint32) {
+	if p.layouts == nil {
+		return nil
+	}
+	e := p.valuesAt(d, m)
+next:
+	for _, v := range p.layouts {
+		var words [8]uint32
+		for i, arg := range p.Func.Args(v)[1:] {
+			word := e.of(arg)
+			if !word.known {
+				continue next
+			}
+			words[i] = uint32(word.bits)
+		}
+		descriptors = append(descriptors, words)
+	}
+	return descriptors
+}
+
+func findLayouts(f *ir.Func) (calls []ir.Value) {
+	if !slices.Contains(f.Routines, texture.LayoutOfRoutine) {
+		return nil
+	}
+	for v := range f.All {
+		if f.Op(v) == ir.Call && f.Routine(v) == texture.LayoutOfRoutine {
+			calls = append(calls, v)
+		}
+	}
+	return calls
+}

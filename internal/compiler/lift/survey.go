@@ -1,0 +1,140 @@
+package lift
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/isa"
+)
+
+// A survey forecasts, from direct branches and operands alone, in which order to
+// lift blocks and which registers each loop writes. Nothing rests on it: a wrong
+// forecast is noticed, and costs another attempt.
+type survey struct {
+	stretches map[ir.Offset]*stretch
+	lastRank  int32
+	fuel      int // for the walks of loops, which keeps deep nests linear
+
+	// anywhere is what any instruction is known to write.
+	anywhere registerSet
+}
+
+// stretch is the code of a block.
+type stretch struct {
+	// rank rises along every edge but those that close loops, and is 0 while the
+	// search is below it. Code that is found later ranks earlier, since it is
+	// reached by an indirect jump and may join what was known.
+	rank           int32
+	writes, inLoop writes
+	preds, latches []*stretch
+	walkedFor      *stretch
+}
+
+type writes struct {
+	registerSet
+	anything bool
+}
+
+func (w *writes) include(more *writes) {
+	w.addAll(&more.registerSet)
+	w.anything = w.anything || more.anything
+}
+
+// unnamedWrites are those of an opcode that are no operand of it.
+var unnamedWrites = sync.OnceValue(func() []writes {
+	byPart := map[string][]isa.Reg{
+		"exec_b": {isa.ExecLo, isa.ExecHi}, "v_cmpx": {isa.ExecLo, isa.ExecHi}, "s_subvector": {isa.ExecLo, isa.ExecHi},
+		"s_setreg": {modeRegister}, "_mode": {modeRegister}, "time": {clock, clock + 1},
+		"movrel": nil, "swap_b32": nil, "swaprel": nil, "pc_b64": nil, "s_call": nil,
+	}
+	return byOpcode(func(name string) (w writes) {
+		for part, registers := range byPart {
+			if strings.Contains(name, part) && name != "s_getpc_b64" && !strings.Contains(name, "cmpswap") {
+				w.anything = registers == nil
+				for _, r := range registers {
+					w.add(r)
+				}
+			}
+		}
+		return w
+	})
+})
+
+func (w *writes) includeInstruction(in *isa.Inst, unnamed []writes) {
+	if more := &unnamed[in.Opcode]; more.anything || more.registerSet[1]|more.registerSet[2] != 0 {
+		w.include(more)
+	}
+	if in.Encoding <= isa.SOPC {
+		w.add(isa.SCC)
+	}
+	for _, o := range [...]*isa.Operand{&in.Dst, &in.Carry} {
+		for r := o.Reg; r < min(o.Reg+isa.Reg(o.Dwords), registerCount); r++ {
+			w.add(r)
+		}
+	}
+}
+
+// stretchAt surveys, if that is yet to be done, all that an offset leads to.
+func (c *Code) stretchAt(start ir.Offset) *stretch {
+	if s := c.stretches[start]; s != nil {
+		return s
+	}
+	s := &arena.Make[stretch](c.arena, 1)[0]
+	c.stretches[start] = s
+	for _, at := range c.scan(s, start, make([]ir.Offset, 0, 2)) {
+		next := c.stretchAt(at)
+		if next.preds = arena.Append(c.arena, next.preds, s); next.rank == 0 {
+			next.latches = arena.Append(c.arena, next.latches, s)
+		}
+	}
+	c.lastRank--
+	c.fuel += 16
+	s.rank = c.lastRank
+	c.anywhere.addAll(&s.writes.registerSet)
+	if s.latches != nil {
+		c.walkLoop(s)
+	}
+	return s
+}
+
+// scan gathers a stretch's writes, and appends where it goes on.
+func (c *Code) scan(s *stretch, at ir.Offset, exits []ir.Offset) []ir.Offset {
+	for unnamed, ways := unnamedWrites(), ways(); ; {
+		d := c.decodedAt(at)
+		if d.err != nil {
+			return exits
+		}
+		s.writes.includeInstruction(&d.Inst, unnamed)
+		at += ir.Offset(d.Size)
+		way := ways[d.Opcode]
+		if way&branches != 0 {
+			exits = append(exits, at+4*ir.Offset(d.Imm))
+		}
+		if way&stays != 0 {
+			return exits
+		}
+		if way&branches != 0 || c.decodedAt(at).leader {
+			return append(exits, at)
+		}
+	}
+}
+
+// walkLoop goes backwards from the edges that close a loop.
+func (c *Code) walkLoop(header *stretch) {
+	header.inLoop, header.walkedFor = header.writes, header
+	for work := slices.Clone(header.latches); len(work) > 0; {
+		s := work[len(work)-1]
+		if work = work[:len(work)-1]; s.walkedFor == header || s.rank == 0 {
+			continue
+		}
+		if c.fuel--; c.fuel < 0 {
+			header.inLoop.anything, c.fuel = true, 0
+			return
+		}
+		header.inLoop.include(&s.writes)
+		s.walkedFor, work = header, append(work, s.preds...)
+	}
+}

@@ -1,0 +1,61 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// findEvenBarriers looks for a Barrier or a WaveSync that depends on a branch
+// on which the waves of a group may disagree.
+func (o *optimiser) findEvenBarriers() {
+	o.EvenBarriers = true
+	if o.Waves == 1 || !o.Has(ir.Barrier) && !o.Has(ir.WaveSync) {
+		return
+	}
+	joins := o.PostDominators()
+	differs := ir.ByValue[bool](o.Func)
+	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
+	var spread func(b, join ir.BlockID)
+	spread = func(b, join ir.BlockID) {
+		for _, succ := range o.Blocks[b].Succs {
+			if merges[succ] = true; succ != join && !uneven[succ] {
+				uneven[succ] = true
+				spread(succ, join)
+			}
+		}
+	}
+	for changed := true; changed; {
+		changed = false
+		for v := range o.All {
+			n := &o.Nodes[v]
+			if !differs[v] && (uneven[n.Block] || n.Op == ir.Phi && merges[n.Block] || differsByWave(n) ||
+				slices.ContainsFunc(o.Args(v), func(arg ir.Value) bool { return differs[arg] })) {
+				differs[v], changed = true, true
+			}
+		}
+		for b := range o.Blocks {
+			if differs[o.Blocks[b].Cond] && !uneven[b] {
+				spread(ir.BlockID(b), joins.Parent[b])
+			}
+		}
+	}
+	for v := range o.All {
+		if o.Op(v) == ir.Barrier && uneven[o.Nodes[v].Block] {
+			o.EvenBarriers = false
+		}
+	}
+	for v := range o.All {
+		if o.Op(v) == ir.WaveSync && (uneven[o.Nodes[v].Block] || !o.EvenBarriers) {
+			o.unevenSync = v
+			return
+		}
+	}
+}
+
+func differsByWave(n *ir.Node) bool {
+	if n.Op == ir.Load && !n.Varying { // between the same barriers, only a race makes it differ
+		return n.Access().Flags&ir.Coherent != 0
+	}
+	return n.Varying || n.Op == ir.WaveIndex || n.Op == ir.WaveInput || n.Op.Predicated()
+}

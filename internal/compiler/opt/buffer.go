@@ -1,0 +1,67 @@
+package opt
+
+import "github.com/wavelift/wavelift/internal/compiler/ir"
+
+// buffer is the addressing of one access through a descriptor. The fields that
+// choose among formulas are constants where the descriptor is an invariant, so
+// that only one formula is left.
+type buffer struct {
+	s                           *specialiser
+	base, stride, records       ir.Value
+	check, swizzled, interleave ir.Value // interleave is log2 of the records that share a run
+	index, offset, scalarOffset ir.Value
+}
+
+func (s *specialiser) buffer(address []ir.Value) *buffer {
+	words := address[:4]
+	fact := func(f ir.Field) ir.Value { return s.known(s.Field(words, f)) }
+	b := &buffer{s: s,
+		base:   s.Pack(words[0], s.Field(words, ir.BufferBaseHigh)),
+		stride: s.Field(words, ir.BufferStride), records: s.Field(words, ir.BufferRecords),
+		check: fact(ir.BufferCheck), swizzled: s.NonZero(fact(ir.BufferSwizzle)),
+		interleave: s.Plus(s.Field(words, ir.BufferIndexStride), 3),
+		index:      s.Add(address[4], s.Mul(s.Lane(), fact(ir.BufferAddLane))),
+		offset:     address[5], scalarOffset: address[6],
+	}
+	return b
+}
+
+// isRaw reports whether the buffer is plain bytes, of which it has b.records.
+func (b *buffer) isRaw() bool {
+	s := b.s
+	return s.IsConst(b.check, ir.CheckOffset) && s.IsConst(b.swizzled, 0) && s.IsConst(b.index, 0)
+}
+
+// holds is the range check for the bytes that end so far after the offset.
+func (b *buffer) holds(end uint32) ir.Value {
+	s := b.s
+	// Whatever is invariant goes to the right, which leaves one compare.
+	moving, still := b.offset, b.scalarOffset
+	if s.after.has(moving) {
+		moving, still = still, moving
+	}
+	byOffset := s.LtU(moving, s.less(s.less(b.records, still), s.Word(end-1)))
+	if b.isRaw() {
+		return byOffset
+	}
+	byIndex := s.LtU(b.index, b.records)
+	byBoth := s.And(byIndex, s.LtU(b.offset, s.less(b.stride, s.Word(end-1))))
+	structured := s.Or(s.Is(b.check, ir.CheckIndexAndStride), s.And(b.swizzled, s.NonZero(b.stride)))
+	return s.Select(s.Is(b.check, ir.CheckIndex), byIndex,
+		s.Select(s.Is(b.check, ir.CheckNotEmpty), s.NonZero(b.records),
+			s.Select(structured, byBoth, byOffset)))
+}
+
+// within is the distance from the base of the byte so far after the offset.
+func (b *buffer) within(extra uint32) ir.Value {
+	s := b.s
+	offset := s.Plus(b.offset, int64(extra))
+	at := s.Add(s.Mul(b.index, b.stride), offset)
+	if !s.IsConst(b.swizzled, 0) {
+		run := s.ShrU(b.index, b.interleave)
+		row := s.Shl(s.Add(s.Mul(run, b.stride), s.Masked(offset, ^uint64(3))), b.interleave)
+		column := s.Add(s.Up(s.Sub(b.index, s.Shl(run, b.interleave)), 2), s.Masked(offset, 3))
+		at = s.Select(b.swizzled, s.Add(row, column), at)
+	}
+	return s.Add(at, b.scalarOffset)
+}

@@ -1,0 +1,26 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// call spares a routine its lookups if all that it may touch is mapped.
+func (c *checker) call(v ir.Value, args []ir.Value) ir.Value {
+	r, start, size := c.Old.Routine(v), args[1], args[2]
+	if c.after.launch == nil || !c.holds(c.isMapped(start, size)) {
+		return c.Copy(v, args)
+	}
+	if r.Effect == routine.Writes {
+		c.Value(ir.MayWrite, ir.Void, 0, start, size)
+	}
+	// A routine that is told where its bytes start counts every address from there.
+	device, rest := c.span(ir.SpanDevice, start), slices.Clone(args[3:])
+	shift := c.Sub(device, start)
+	if base := slices.Index(r.Params, routine.Long); base >= 0 && rest[base] == start {
+		rest[base], shift = device, c.Long(0)
+	}
+	return c.CallDevice(r, args[0], shift, rest...)
+}

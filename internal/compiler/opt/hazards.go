@@ -1,0 +1,255 @@
+package opt
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// orderAccesses keeps the order that a wave's lanes get from running in step.
+// It puts a WaveSync between two accesses by which one lane may reach another,
+// and drops the fences that order nothing.
+func (o *optimiser) orderAccesses() {
+	h := &hazards{Func: o.Func, waves: o.Waves, origins: newOrigins(o.invariantsOf(o.Func)), eventsIn: ir.ByBlock[[]event](o.Func)}
+	h.findEvents()
+	h.classify()
+	h.trace()
+	polled := h.findPolls()
+	signals := h.acquires || len(polled) > 0 || h.fences && o.Some(o.receivesSignal)
+	builder := ir.NewBuilder(o.Func)
+	for b, events := range h.eventsIn {
+		values := o.Blocks[b].Values
+		builder.Block, o.Blocks[b].Values = ir.BlockID(b), arena.Room[ir.Value](o.Arena, len(values)+len(events))
+		for _, v := range values {
+			if len(events) > 0 && events[0].v == v {
+				e := &events[0]
+				if events = events[1:]; !h.settle(builder, e, signals, polled[v]) {
+					continue
+				}
+			}
+			o.Blocks[b].Values = append(o.Blocks[b].Values, v)
+		}
+	}
+	o.assume(func(s *specialiser) {
+		for _, fact := range h.facts {
+			s.known(fact(s))
+		}
+	})
+}
+
+// settle gives an event what the trace found for it, and reports whether it stays.
+func (h *hazards) settle(b *ir.Builder, e *event, signals, polled bool) bool {
+	scope := uint64(0)
+	if e.before.all()&h.guestWrites != 0 {
+		scope = ir.OrdersGuestMemory
+	}
+	if b.At = h.Nodes[e.v].At; e.syncs {
+		b.Value(ir.WaveSync, ir.Void, scope)
+	}
+	switch n := &h.Nodes[e.v]; n.Op {
+	case ir.Barrier:
+		n.Imm = scope
+	case ir.Fence:
+		return signals && (ir.FenceKind(n.Imm) != ir.Release || e.before.unreleased)
+	case ir.Load:
+		if a := n.Access(); polled || h.acquires && (a.Space == ir.Global || a.Space == ir.Buffer) {
+			a.Flags |= ir.Coherent
+			n.Imm = a.Imm()
+		}
+	}
+	return true
+}
+
+// receivesSignal reports whether v lets a wave learn, other than at a barrier,
+// how far another has come. Only then do fences matter.
+func (o *optimiser) receivesSignal(v ir.Value) bool {
+	return o.Op(v) == ir.Load && o.Nodes[v].Access().Flags&ir.Coherent != 0 ||
+		slices.ContainsFunc(o.Args(v), func(arg ir.Value) bool { return o.Op(arg) == ir.Atomic })
+}
+
+// findPolls finds the LDS loads that a loop with no barrier repeats at one
+// address, as when it waits for another wave. A host would hoist them.
+func (h *hazards) findPolls() map[ir.Value]bool {
+	f, barriers, polled := h.Func, h.barriers, map[ir.Value]bool{}
+	head := ir.BlockID(len(f.Blocks)) // of the innermost loop that ends at or after b
+	var heads []ir.BlockID
+	for i := range slices.Backward(f.Blocks) {
+		b := ir.BlockID(i)
+		for _, succ := range f.Blocks[b].Succs {
+			if next, _ := slices.BinarySearch(barriers, succ); succ <= b && (next == len(barriers) || barriers[next] > b) {
+				heads, head = append(heads, head), succ
+			}
+		}
+		for i := range h.eventsIn[b] {
+			if v, n := h.eventsIn[b][i].v, &f.Nodes[h.eventsIn[b][i].v]; head <= b && n.Op == ir.Load && n.Access().Space == ir.LDS {
+				if base, _ := splitOffset(f, f.Arg(v, 1)); f.Nodes[base].Block < head {
+					polled[v] = true
+				}
+			}
+		}
+		for len(heads) > 0 && head >= b {
+			heads, head = heads[:len(heads)-1], heads[len(heads)-1]
+		}
+	}
+	return polled
+}
+
+// classes is a set of footprints.
+type classes uint64
+
+// pending is what has been accessed since the lanes were last in step.
+type pending struct {
+	thisTurn, earlierTurns classes
+	unreleased             bool // guest memory was written since the last Release
+}
+
+func (p pending) all() classes { return p.thisTurn | p.earlierTurns }
+
+// event is an access, a barrier or a fence.
+type event struct {
+	v      ir.Value
+	shared bool // it is an access by which one lane may reach another
+	syncs  bool // the lanes are brought in step before it
+	class  uint8
+	before pending
+	footprint
+}
+
+// verdicts are about the earlier classes that one class may follow.
+type verdicts struct{ judged, conflicting classes }
+
+const mostClasses = 64
+
+type hazards struct {
+	*ir.Func
+	waves   uint32
+	origins *origins
+	bounds  func() []interval
+	aligned func() []zeros
+	uses    func() []int32
+
+	events           []event
+	eventsIn         [][]event // by block
+	barriers         []ir.BlockID
+	fences, acquires bool // there is one; and one that lets loads see other groups' stores
+
+	footprints  []footprint // by class
+	guestWrites classes
+	verdicts    [mostClasses][2]verdicts      // within a turn, and from earlier ones
+	facts       []func(*specialiser) ir.Value // the invariants that the verdicts rest on
+}
+
+func (h *hazards) findEvents() {
+	h.bounds = sync.OnceValue(func() []interval { return findBounds(h.Func, h.waves) })
+	h.aligned, h.uses = sync.OnceValue(func() []zeros { return findZeros(h.Func, nil) }), sync.OnceValue(h.UseCounts)
+	counts := ir.ByBlock[int](h.Func)
+	for b := range h.Blocks {
+		for _, v := range h.Blocks[b].Values {
+			e := event{v: v}
+			switch n := &h.Nodes[v]; {
+			case n.Op == ir.Barrier:
+				h.barriers = append(h.barriers, n.Block)
+			case n.Op == ir.Fence:
+				h.fences, h.acquires = true, h.acquires || ir.FenceKind(n.Imm) >= ir.AcquireDevice
+			case n.IsAccess() || n.Op == ir.CallMemory:
+				e.footprint, e.shared = h.footprintOf(v)
+			default:
+				continue
+			}
+			h.events = arena.Append(h.Arena, h.events, e)
+			counts[b]++
+		}
+	}
+	rest := h.events
+	for b, count := range counts {
+		h.eventsIn[b], rest = rest[:count], rest[count:]
+	}
+}
+
+// classify sorts the accesses into classes, forgetting detail until they are few enough.
+func (h *hazards) classify() {
+	h.footprints = arena.Room[footprint](h.Arena, mostClasses+1)
+	for blur := 0; blur == 0 || len(h.footprints) > mostClasses; blur++ {
+		h.footprints = h.footprints[:0]
+		for i := 0; i < len(h.events) && len(h.footprints) <= mostClasses; i++ {
+			e := &h.events[i]
+			if !e.shared {
+				continue
+			}
+			p := e.blurred(blur)
+			class := slices.Index(h.footprints, p)
+			if class < 0 {
+				class, h.footprints = len(h.footprints), append(h.footprints, p)
+			}
+			e.class = uint8(class)
+		}
+	}
+	for class, p := range h.footprints {
+		if p.writes && !p.lds {
+			h.guestWrites |= 1 << class
+		}
+	}
+}
+
+// trace finds where the lanes must be brought in step.
+func (h *hazards) trace() {
+	entering := ir.ByBlock[pending](h.Func)
+	for again := true; again; {
+		again = false
+		for i := range h.Blocks {
+			p := entering[i]
+			for j := range h.eventsIn[i] {
+				p = h.pass(&h.eventsIn[i][j], p)
+			}
+			for _, succ := range h.Blocks[i].Succs {
+				next := entering[succ]
+				if back := int(succ) <= i; back {
+					next.earlierTurns |= p.all()
+				} else {
+					next.thisTurn, next.earlierTurns = next.thisTurn|p.thisTurn, next.earlierTurns|p.earlierTurns
+				}
+				next.unreleased = next.unreleased || p.unreleased
+				again = again || int(succ) <= i && next != entering[succ]
+				entering[succ] = next
+			}
+		}
+	}
+}
+
+func (h *hazards) pass(e *event, p pending) pending {
+	switch n := &h.Nodes[e.v]; {
+	case n.Op == ir.Barrier:
+		e.before = p
+		return pending{unreleased: p.unreleased}
+	case n.Op == ir.Fence:
+		e.before = p
+		p.unreleased = p.unreleased && ir.FenceKind(n.Imm) != ir.Release
+		return p
+	case !e.shared:
+		return p
+	}
+	if e.syncs || h.meets(p.thisTurn, e.class, true) || h.meets(p.earlierTurns, e.class, false) {
+		e.syncs, e.before = true, p
+		p = pending{unreleased: p.unreleased}
+	}
+	p.thisTurn |= 1 << e.class
+	p.unreleased = p.unreleased || h.guestWrites>>e.class&1 != 0
+	return p
+}
+
+func (h *hazards) meets(earlier classes, later uint8, sameTurn bool) bool {
+	known := &h.verdicts[later][0]
+	if !sameTurn {
+		known = &h.verdicts[later][1]
+	}
+	for earlier&known.conflicting == 0 && earlier&^known.judged != 0 {
+		class := bits.TrailingZeros64(uint64(earlier &^ known.judged))
+		if known.judged |= 1 << class; h.conflict(&h.footprints[class], &h.footprints[later], sameTurn) {
+			known.conflicting |= 1 << class
+		}
+	}
+	return earlier&known.conflicting != 0
+}

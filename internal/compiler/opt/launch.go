@@ -1,0 +1,270 @@
+package opt
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Launch is what a dispatch starts with.
+type Launch struct {
+	UserData *[work.MaxUserData]uint32
+	Memory   abi.Memory
+	Quads    QuadTables // may be nil
+
+	err    error // memory's own
+	missed bool  // a LaunchLoad met unmapped memory
+
+	word     [4]byte // scratch
+	operands [4]uint64
+}
+
+// compute gives the result of an invariant operation other than a call.
+func (l *Launch) compute(n *ir.Node, argType ir.Type, in *[4]uint64) uint64 {
+	switch n.Op {
+	case ir.Const:
+		return n.Imm
+	case ir.UserData:
+		return uint64(l.UserData[n.Imm])
+	case ir.LaunchLoad:
+		if in[0] == 0 {
+			return 0
+		}
+		return l.load(memory.Cut(in[1]))
+	case ir.LaunchLanes:
+		return l.Quads.Lanes()
+	case ir.QuadTable:
+		return l.quadTable(n.Imm, in)
+	case ir.SpanBefore, ir.SpanAfter, ir.SpanDevice:
+		at := memory.Cut(in[0])
+		switch span, mapped := l.Memory.Span(at); {
+		case !mapped:
+			return 0
+		case n.Op == ir.SpanBefore:
+			return uint64(at - span.Start)
+		case n.Op == ir.SpanAfter:
+			return uint64(span.End() - at)
+		default:
+			return span.Device + uint64(at-span.Start)
+		}
+	}
+	ir.Eval(n.Op, argType, n.Imm, in[3:], in[:1], in[1:2], in[2:3])
+	return in[3]
+}
+
+func (l *Launch) load(at memory.Address) uint64 {
+	err := l.Memory.Read(at, l.word[:])
+	if err == nil {
+		return uint64(binary.LittleEndian.Uint32(l.word[:]))
+	}
+	if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
+		l.missed = true
+	} else {
+		l.err = cmp.Or(l.err, err)
+	}
+	return 0
+}
+
+// invariants finds the values of a function that are the same throughout a
+// dispatch, and what they are in one. The function may still be growing.
+type invariants struct {
+	f      *ir.Func
+	launch *Launch
+	state  []invariance
+	bits   map[ir.Value]uint64
+}
+
+type invariance uint8
+
+const (
+	unexamined invariance = iota
+	invariant
+	variable
+)
+
+func (o *optimiser) invariantsOf(f *ir.Func) *invariants {
+	return &invariants{f: f, launch: o.Launch, bits: map[ir.Value]uint64{}}
+}
+
+// readsLaunch reports whether only the host can compute an operation.
+func readsLaunch(op ir.Op) bool {
+	return op == ir.UserData || op >= ir.LaunchLoad && op <= ir.SpanDevice
+}
+
+// has reports whether v is an invariant whose value can be asked for.
+func (in *invariants) has(v ir.Value) bool {
+	if in.launch == nil {
+		return in.f.Op(v) == ir.Const
+	}
+	if int(v) >= len(in.state) {
+		in.state = append(in.state, make([]invariance, len(in.f.Nodes)-len(in.state))...)
+	}
+	if in.state[v] == unexamined {
+		op, state := in.f.Op(v), variable
+		pure := op == ir.Const || op == ir.Call || op == ir.Extract || op.Evaluable() || readsLaunch(op)
+		if pure && in.all(in.f.Args(v)) {
+			state = invariant
+		}
+		in.state[v] = state
+	}
+	return in.state[v] == invariant
+}
+
+func (in *invariants) all(values []ir.Value) bool {
+	return !slices.ContainsFunc(values, func(v ir.Value) bool { return !in.has(v) })
+}
+
+func (in *invariants) value(v ir.Value) uint64 {
+	n := &in.f.Nodes[v]
+	if n.Op == ir.Const {
+		return n.Imm
+	}
+	bits, known := in.bits[v]
+	switch args := in.f.Args(v); {
+	case known:
+	case n.Op == ir.Call:
+		bits = in.call(v)[0]
+	case n.Op == ir.Extract:
+		bits = in.call(args[0])[n.Imm]
+	default:
+		var operands [4]uint64
+		for i, arg := range args {
+			operands[i] = in.value(arg)
+		}
+		bits = in.launch.compute(n, firstType(in.f, v), &operands)
+	}
+	in.bits[v] = bits
+	return bits
+}
+
+func (in *invariants) call(v ir.Value) []uint64 {
+	var args []uint64
+	for _, arg := range in.f.Args(v) {
+		args = append(args, in.value(arg))
+	}
+	return in.f.EvalCall(in.f.Nodes[v].Imm, args)
+}
+
+func firstType(f *ir.Func, v ir.Value) ir.Type {
+	if args := f.Args(v); len(args) > 0 {
+		return f.Type(args[0])
+	}
+	return ir.Void
+}
+
+// specialiser builds values that may rely on facts about the dispatch.
+type specialiser struct {
+	*ir.Builder
+	Old           *ir.Func
+	before, after *invariants // of the old function and of the new
+	carried       map[ir.Value]ir.Value
+}
+
+// assume lets a pass that edits the program in place add assumptions to it.
+func (o *optimiser) assume(build func(s *specialiser)) {
+	in, count := o.invariantsOf(o.Func), len(o.Blocks[0].Values)
+	build(&specialiser{ir.NewBuilder(o.Func), o.Func, in, in, map[ir.Value]ir.Value{}})
+	if len(o.Blocks[0].Values) > count {
+		o.DropDeadValues()
+	}
+}
+
+// respecialiser is a specialiser that rewrites the program.
+type respecialiser struct {
+	*specialiser
+	rewriter *ir.Rewriter
+	// dwords are the results of old loads that were taken apart.
+	dwords [][]ir.Value
+}
+
+// respecialiser prepares a rewrite in which visit sees all but the Extracts of
+// loads that it has taken apart.
+func (o *optimiser) respecialiser(visit func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value) *respecialiser {
+	r := ir.NewRewriter(o.Func)
+	s := &respecialiser{&specialiser{&r.Builder, r.Old, o.invariantsOf(r.Old), o.invariantsOf(r.Func), map[ir.Value]ir.Value{}},
+		r, ir.ByValue[[]ir.Value](r.Old)}
+	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
+		if r.Old.Op(v) == ir.Extract {
+			if dwords := s.dwords[r.Old.Arg(v, 0)]; dwords != nil {
+				return dwords[r.Old.Nodes[v].Imm]
+			}
+		}
+		return visit(s, v, args)
+	}
+	return s
+}
+
+// takeApart gives an old load its result, dword by dword.
+func (s *respecialiser) takeApart(load ir.Value, dwords []ir.Value) ir.Value {
+	s.dwords[load] = dwords
+	return dwords[0]
+}
+
+// Copy computes what an old value does, from new arguments.
+func (s *specialiser) Copy(old ir.Value, args []ir.Value) ir.Value {
+	n := s.Old.Nodes[old]
+	return s.Value(n.Op, n.Type, n.Imm, args...)
+}
+
+// carry copies an old invariant to here, wherever it was defined.
+func (s *specialiser) carry(old ir.Value) ir.Value {
+	if v := s.carried[old]; v != 0 && s.Available(v) {
+		return v
+	}
+	if bits, ok := s.Old.Constant(old); ok {
+		return s.Const(s.Old.Type(old), bits)
+	}
+	var args []ir.Value
+	for _, arg := range s.Old.Args(old) {
+		args = append(args, s.carry(arg))
+	}
+	s.carried[old] = s.Copy(old, args)
+	return s.carried[old]
+}
+
+// known returns an invariant as a constant, and anything else as it is.
+func (s *specialiser) known(v ir.Value) ir.Value {
+	if !s.after.has(v) || s.Op(v) == ir.Const {
+		return v
+	}
+	bits := s.after.value(v)
+	s.Value(ir.Assume, ir.Void, bits, v)
+	return s.Like(v, bits)
+}
+
+// holds reports whether a condition may be relied on. One that is false in
+// this dispatch is not assumed to be so, since the general code serves both.
+func (s *specialiser) holds(cond ir.Value) bool {
+	return s.after.has(cond) && s.after.value(cond) != 0 && s.IsConst(s.known(cond), 1)
+}
+
+func (s *specialiser) span(op ir.Op, address ir.Value) ir.Value {
+	return s.Value(op, ir.I64, 0, address)
+}
+
+// isMapped is the condition that some bytes from an invariant address on are mapped.
+func (s *specialiser) isMapped(address, size ir.Value) ir.Value {
+	return s.LeU(size, s.span(ir.SpanAfter, address))
+}
+
+// less subtracts, and stops at zero.
+func (s *specialiser) less(x, y ir.Value) ir.Value {
+	if s.IsConst(y, 0) {
+		return x
+	}
+	return s.Sub(s.Binary(ir.MaxU, x, y), y)
+}
+
+// atEntry builds in the first block, for an assumption that serves them all.
+func (s *specialiser) atEntry(build func()) {
+	here := s.Block
+	s.Block = 0
+	build()
+	s.Block = here
+}

@@ -1,0 +1,305 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// simplifyLogic finds which booleans are equal, and which are settled wherever
+// they matter. That restores EXEC after a region, and drops the Select of a
+// vector write where no inactive lane is read.
+func (o *optimiser) simplifyLogic() {
+	const rounds = 10 // about one is needed for each level of nested loops
+	for range rounds {
+		unknowns := o.unknowns()
+		l := newLogic(o.Func, o.Waves)
+		l.forward()
+		if l.backward(); !l.changed {
+			return
+		}
+		if o.finish(ir.NewRewriter(o.Func)); o.unknowns() == unknowns {
+			return
+		}
+	}
+}
+
+// unknowns counts the booleans that go around loops. A round cannot see through
+// them, and the next learns little unless one is gone.
+func (o *optimiser) unknowns() int {
+	count := 0
+	for b := range o.Blocks {
+		if o.HasBackEdge(ir.BlockID(b)) {
+			for _, phi := range o.Blocks[b].Phis {
+				if o.Type(phi) == ir.Bool {
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+// logic reasons about one lane, which may be any. It changes arguments in place.
+type logic struct {
+	*ir.Func
+	*formulas
+	dominators *ir.Tree
+	bounds     []interval
+	constants  [2]ir.Value // false and true
+
+	truth  []formula          // by boolean value
+	path   []formula          // by block: what holds whenever it runs
+	anyOf  byFormula[formula] // the truth of Any, by that of its argument
+	first  byFormula[ir.Value]
+	same   []ir.Value // an equal value that dominates each, or 0
+	demand []formula  // where each value matters
+	rigid  []bool     // no context could simplify it, or anything that it is computed from
+
+	readOnly, changed bool
+}
+
+func newLogic(f *ir.Func, waves uint32) *logic {
+	b := ir.NewBuilder(f)
+	constants := [2]ir.Value{b.Truth(false), b.Truth(true)}
+	l := &logic{Func: f, formulas: newFormulas(f.Arena), dominators: f.Dominators(), bounds: findBounds(f, waves), constants: constants,
+		truth: ir.ByValue[formula](f), path: ir.ByBlock[formula](f),
+		same: ir.ByValue[ir.Value](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
+	for v := range f.Nodes {
+		l.truth[v], l.rigid[v] = formulaOf(f.IsConst(ir.Value(v), 1)), f.Op(ir.Value(v)) == ir.Const
+	}
+	return l
+}
+
+// edge is what holds whenever control passes between two blocks.
+func (l *logic) edge(from, to ir.BlockID) formula {
+	switch block := &l.Blocks[from]; {
+	case block.Cond == 0:
+		return l.path[from]
+	case block.Succs[0] == to:
+		return l.and(l.path[from], l.truth[block.Cond])
+	default:
+		return l.and(l.path[from], l.truth[block.Cond].not())
+	}
+}
+
+func (l *logic) forward() {
+	joins := l.PostDominators()
+	l.path[0] = always
+	for i := range l.Blocks {
+		b, block := ir.BlockID(i), &l.Blocks[i]
+		for _, pred := range block.Preds {
+			if parent := l.dominators.Parent[b]; len(block.Preds) > 1 && joins.Parent[parent] == b && !l.HasBackEdge(b) {
+				l.path[b] = l.path[parent] // what was learnt between is seldom worth its cost
+				break
+			} else if pred < b {
+				l.path[b] = l.or(l.path[b], l.edge(pred, b))
+			} else if !l.dominators.Dominates(b, pred) { // a second entry of a loop
+				l.path[b] = l.path[l.dominators.Parent[b]]
+				break
+			}
+		}
+		for _, list := range [][]ir.Value{block.Phis, block.Values} {
+			for _, v := range list {
+				if l.Type(v) == ir.Bool {
+					l.truth[v] = l.truthOf(v)
+					l.unify(v)
+				} else {
+					l.rigid[v] = l.isRigid(v)
+				}
+			}
+		}
+	}
+}
+
+func (l *logic) isRigid(v ir.Value) bool {
+	op := l.Op(v)
+	if op.Predicated() || op.CrossLane() { // their arguments matter wherever they run
+		return true
+	}
+	for _, arg := range l.Args(v) {
+		if !l.rigid[arg] {
+			return false
+		}
+	}
+	return op != ir.Select
+}
+
+// connective applies a boolean operation to the formulas of its arguments.
+func (d *formulas) connective(op ir.Op, args []ir.Value, truth func(ir.Value) formula) (f formula, ok bool) {
+	switch op {
+	case ir.And:
+		return d.and(truth(args[0]), truth(args[1])), true
+	case ir.Or:
+		return d.or(truth(args[0]), truth(args[1])), true
+	case ir.Xor:
+		return d.xor(truth(args[0]), truth(args[1])), true
+	case ir.Not:
+		return truth(args[0]).not(), true
+	}
+	return never, false
+}
+
+func isConnective(op ir.Op) bool { return op >= ir.And && op <= ir.Not }
+
+func (l *logic) truthOf(v ir.Value) formula {
+	args := l.Args(v)
+	if f, ok := l.connective(l.Op(v), args, func(arg ir.Value) formula { return l.truth[arg] }); ok {
+		return f
+	}
+	switch b := l.Nodes[v].Block; l.Op(v) {
+	case ir.Any:
+		own := l.truth[args[0]]
+		some := l.anyOf.at(l.formulas, own)
+		if *some == never && own != never {
+			*some = l.or(own, l.atom()) // in this lane, or in another
+		}
+		return *some
+	case ir.LtU, ir.LtS:
+		if holds, settled := l.bounds[args[0]].below(l.bounds[args[1]], l.Op(v) == ir.LtS); settled && l.Type(args[0]) == ir.I32 {
+			return formulaOf(holds)
+		}
+	case ir.Eq:
+		if l.Type(args[0]) == ir.I32 && !l.bounds[args[0]].meets(l.bounds[args[1]]) {
+			return never
+		}
+	case ir.Phi:
+		if l.HasBackEdge(b) {
+			break
+		}
+		for _, candidate := range args[:min(len(args), 3)] {
+			differs := func(pred ir.BlockID) bool {
+				return !l.agree(l.edge(pred, b), l.truth[l.EdgeArg(v, pred)], l.truth[candidate])
+			}
+			if !slices.ContainsFunc(l.Blocks[b].Preds, differs) {
+				return l.truth[candidate]
+			}
+		}
+	}
+	return l.atom()
+}
+
+func formulaOf(holds bool) formula {
+	if holds {
+		return always
+	}
+	return never
+}
+
+func (l *logic) unify(v ir.Value) {
+	first := l.first.at(l.formulas, l.truth[v])
+	earlier := *first
+	if earlier != 0 && l.dominators.Dominates(l.Nodes[earlier].Block, l.Nodes[v].Block) && (l.Varying(v) || !l.Varying(earlier)) {
+		l.same[v] = earlier
+	} else {
+		*first = v
+	}
+}
+
+// backward visits each use before its definition, save along back edges.
+func (l *logic) backward() {
+	for i := len(l.Blocks) - 1; i >= 0; i-- {
+		b, block := ir.BlockID(i), &l.Blocks[i]
+		for _, succ := range block.Succs {
+			edge, index := l.edge(b, succ), slices.Index(l.Blocks[succ].Preds, b)
+			for _, phi := range l.Blocks[succ].Phis {
+				context := edge
+				if succ > b {
+					context = l.narrowed(edge, l.demand[phi])
+				}
+				l.use(&l.Args(phi)[index], context)
+			}
+		}
+		if block.Cond != 0 {
+			l.use(&block.Cond, l.path[b])
+		}
+		for _, v := range slices.Backward(block.Values) {
+			l.useArgs(v, l.path[b])
+		}
+	}
+}
+
+func (l *logic) useArgs(v ir.Value, path formula) {
+	args, context := l.Args(v), l.demand[v]
+	useAll := func(args []ir.Value, context formula) {
+		for i := range args {
+			l.use(&args[i], context)
+		}
+	}
+	switch op := l.Op(v); {
+	case op == ir.Assume || op == ir.LaunchLoad: // the host computes these on every path
+		useAll(args, always)
+	case op.Predicated():
+		useAll(args[1:], l.and(path, l.truth[args[0]]))
+		l.use(&args[0], path)
+	case op == ir.FirstLane:
+		if own := l.truth[args[1]]; !l.readOnly && (own == always || l.implies(path, *l.anyOf.at(l.formulas, own))) {
+			l.use(&args[0], l.and(path, l.truth[args[1]]))
+			l.use(&args[1], path)
+		} else {
+			useAll(args, path)
+		}
+	case op.CrossLane():
+		useAll(args, path)
+	case context == never:
+	case op == ir.Select:
+		l.use(&args[1], l.narrowed(context, l.truth[args[0]]))
+		l.use(&args[2], l.narrowed(context, l.truth[args[0]].not()))
+		l.use(&args[0], context)
+	case op == ir.And && l.Type(v) == ir.Bool:
+		// One side may ignore the lanes that the other masks off, but not both.
+		test, mask := &args[0], &args[1]
+		if l.isTest(*mask) && (!l.isTest(*test) || *mask > *test) {
+			test, mask = mask, test
+		}
+		if l.isTest(*test) {
+			l.use(test, l.narrowed(context, l.truth[*mask]))
+		} else {
+			l.use(test, context)
+		}
+		l.use(mask, context)
+	default:
+		useAll(args, context)
+	}
+}
+
+// isTest reports whether a boolean is computed from numbers.
+func (l *logic) isTest(v ir.Value) bool {
+	if l.Op(v) == ir.Not {
+		v = l.Arg(v, 0)
+	}
+	return l.Op(v).Evaluable() && !isConnective(l.Op(v))
+}
+
+// use replaces an argument with the simplest value that equals it wherever the
+// context holds, and notes that this one matters there.
+func (l *logic) use(arg *ir.Value, context formula) {
+	v := *arg
+	if context == never {
+		return
+	}
+	if l.rigid[v] {
+		l.demand[v] = always
+		return
+	}
+	if l.readOnly {
+		l.demand[v] = l.or(l.demand[v], context)
+		return
+	}
+	for l.Op(v) == ir.Select {
+		holds, settled := l.settle(context, l.truth[l.Arg(v, 0)])
+		if !settled {
+			break
+		}
+		v = l.Arg(v, 2-int(formulaOf(holds)))
+	}
+	if l.Type(v) == ir.Bool {
+		if holds, settled := l.settle(context, l.truth[v]); settled {
+			v = l.constants[formulaOf(holds)]
+		} else if l.same[v] != 0 {
+			v = l.same[v]
+		}
+	}
+	l.demand[v] = l.or(l.demand[v], context)
+	*arg, l.changed = v, l.changed || v != *arg
+}

@@ -1,0 +1,140 @@
+package opt
+
+import (
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// origin is a guess at the pointer that an address was derived from: an
+// invariant that points into mapped memory. Without a launch it is any pair of
+// uniform words. The zero origin is none.
+type origin struct {
+	low, high ir.Value // two words, or an I64 and 0
+	// loaded: the address was read from memory at that pointer, and may well
+	// point near it.
+	loaded bool
+}
+
+type origins struct {
+	*invariants
+	found    []origin
+	searched []bool
+}
+
+func newOrigins(in *invariants) *origins {
+	return &origins{in, ir.ByValue[origin](in.f), ir.ByValue[bool](in.f)}
+}
+
+func (o *origins) address(p origin) memory.Address {
+	if p.high == 0 {
+		return memory.Cut(o.value(p.low))
+	}
+	return memory.Cut(o.value(p.low) | o.value(p.high)<<32)
+}
+
+func (o *origins) ifMapped(p origin) origin {
+	if o.launch == nil || !o.has(p.low) || p.high != 0 && !o.has(p.high) {
+		return origin{}
+	}
+	if _, mapped := o.launch.Memory.Span(o.address(p)); !mapped {
+		return origin{}
+	}
+	return p
+}
+
+// ofAccess returns the origin of what a Load, Store, Atomic or CallMemory touches.
+func (o *origins) ofAccess(v ir.Value) origin {
+	switch n, args := &o.f.Nodes[v], o.f.Args(v); {
+	case n.Op == ir.CallMemory || n.Access().Space == ir.Global:
+		return o.of(args[1])
+	case n.Access().Space == ir.Buffer:
+		return o.ofHalves(args[1], args[2])
+	}
+	return origin{}
+}
+
+func (o *origins) of(address ir.Value) origin {
+	if !o.searched[address] {
+		o.searched[address] = true // which ends a walk around a loop
+		o.found[address] = o.search(address)
+	}
+	return o.found[address]
+}
+
+func (o *origins) search(address ir.Value) (best origin) {
+	sources := o.f.Args(address)
+	if p := o.ifMapped(origin{low: address}); p.low != 0 {
+		return p
+	}
+	switch o.f.Op(address) {
+	case ir.Pack:
+		return o.ofHalves(sources[0], sources[1])
+	case ir.Select:
+		sources = sources[1:]
+	case ir.Add, ir.Sub, ir.And, ir.Or, ir.Phi:
+	default:
+		return origin{}
+	}
+	for _, source := range sources {
+		if p := o.of(source); p.low != 0 && !p.loaded {
+			return p
+		} else if best.low == 0 {
+			best = p
+		}
+	}
+	return best
+}
+
+func (o *origins) ofHalves(low, high ir.Value) origin {
+	f := o.f
+	if o.launch == nil {
+		if f.Varying(low) || f.Varying(high) || f.Op(high) == ir.Const || f.Op(high) == ir.ShrS {
+			return origin{}
+		}
+		return origin{low: low, high: high}
+	}
+	low, high = o.start(low), o.start(high)
+	if p := o.ifMapped(origin{low: low, high: high}); p.low != 0 {
+		return p
+	}
+	if f.Op(high) == ir.High {
+		return o.of(f.Arg(high, 0))
+	}
+	if f.Op(high) == ir.Extract {
+		high = f.Arg(high, 0)
+	}
+	if f.Op(high) != ir.Load {
+		return origin{}
+	}
+	p := o.ofAccess(high)
+	p.loaded = true
+	return p
+}
+
+// start follows one half of a pointer back to its value before any offset.
+func (o *origins) start(word ir.Value) ir.Value {
+	f := o.f
+	for steps := 0; steps < 16 && !o.has(word); steps++ {
+		switch args := f.Args(word); f.Op(word) {
+		case ir.Add, ir.AddCarry, ir.And, ir.Or:
+			if word = args[0]; o.has(args[1]) && f.Op(args[1]) != ir.Const {
+				word = args[1]
+			}
+		case ir.Phi, ir.Sub:
+			word = args[0]
+		case ir.Select:
+			word = args[1]
+		default:
+			return word
+		}
+	}
+	return word
+}
+
+// pointer copies an origin to here.
+func (s *specialiser) pointer(p origin) ir.Value {
+	if p.high == 0 {
+		return s.carry(p.low)
+	}
+	return s.Pack(s.carry(p.low), s.carry(p.high))
+}

@@ -1,0 +1,179 @@
+package opt
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+var errTooManyParameters = errors.New("the program has too many parameters")
+
+// extractPreamble moves the invariants to the host. The module gets those that
+// it uses as parameters; if they are too many, it gets what they are made of.
+func (o *optimiser) extractPreamble() {
+	in := o.invariantsOf(o.Func)
+	for _, computes := range []bool{o.Launch != nil, false} {
+		onHost := ir.ByValue[bool](o.Func)
+		for v := range o.All {
+			op := o.Op(v)
+			onHost[v] = readsLaunch(op) || op == ir.Assume || op == ir.MayWrite || computes && in.has(v)
+		}
+		s := &scheduler{Func: o.Func, Preamble: &Preamble{Words: abi.ParamHeaderWords, tables: o.Tables}, slots: map[ir.Value]slot{}}
+		if s.scheduleAll(onHost); 4*s.Words <= abi.MaxParameterBytes {
+			if s.leaveParameters(onHost); !computes && o.Launch != nil {
+				o.DropDeadValues() // what only assumptions were made of
+			}
+			o.Preamble = s.Preamble
+			return
+		}
+	}
+	o.err = errTooManyParameters
+}
+
+// Preamble is the part of a program that the host runs for each dispatch. It
+// is not safe for concurrent use.
+type Preamble struct {
+	Words uint32 // of parameters, with the header
+
+	tables  *ir.Tables
+	steps   []step
+	results []uint64 // by slot
+	args    []uint64 // scratch
+}
+
+type slot uint32
+
+type step struct {
+	ir.Node // a Param writes its argument to the parameters
+	argType ir.Type
+	args    []slot
+	result  slot
+}
+
+// scheduler writes the preamble of a function.
+type scheduler struct {
+	*ir.Func
+	*Preamble
+	slots    map[ir.Value]slot
+	passed   []ir.Value // the parameters, in the order of their words
+	isPassed []bool
+}
+
+func (s *scheduler) scheduleAll(onHost []bool) {
+	// What the module is right for comes first, so that a mismatch is found early.
+	for v := range s.All {
+		if op := s.Op(v); op == ir.Assume || op == ir.MayWrite {
+			s.schedule(v)
+		}
+	}
+	s.isPassed = ir.ByValue[bool](s.Func)
+	for v := range s.All {
+		for _, arg := range s.Args(v) {
+			if onHost[arg] && !onHost[v] {
+				s.pass(arg)
+			}
+		}
+	}
+	for b := range s.Blocks {
+		if cond := s.Blocks[b].Cond; onHost[cond] {
+			s.pass(cond)
+		}
+	}
+}
+
+func wordsOf(t ir.Type) uint32 { return uint32(t.Bits()+31) / 32 }
+
+// pass makes v a parameter.
+func (s *scheduler) pass(v ir.Value) {
+	if s.isPassed[v] {
+		return
+	}
+	source := s.schedule(v)
+	s.steps = append(s.steps, step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}})
+	s.Words += wordsOf(s.Type(v))
+	s.passed, s.isPassed[v] = append(s.passed, v), true
+}
+
+// leaveParameters takes the host's values out of the function, and starts it
+// with those that are passed.
+func (s *scheduler) leaveParameters(onHost []bool) {
+	for b := range s.Blocks {
+		s.Blocks[b].Values = slices.DeleteFunc(s.Blocks[b].Values, func(v ir.Value) bool { return onHost[v] })
+	}
+	index := uint32(abi.ParamHeaderWords)
+	for _, v := range s.passed {
+		s.Redefine(v, ir.Param, uint64(index))
+		index += wordsOf(s.Type(v))
+	}
+	s.Blocks[0].Values = append(s.passed, s.Blocks[0].Values...)
+}
+
+// schedule adds the steps that compute v, and returns its first slot.
+func (s *scheduler) schedule(v ir.Value) slot {
+	if result, ok := s.slots[v]; ok {
+		return result
+	}
+	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v)}
+	for _, arg := range s.Args(v) {
+		next.args = append(next.args, s.schedule(arg))
+	}
+	next.result = slot(len(s.results))
+	switch next.Op {
+	case ir.Extract:
+		return next.args[0] + slot(next.Imm)
+	case ir.Const:
+		s.results = append(s.results, next.Imm)
+	case ir.Call:
+		s.results, s.steps = append(s.results, make([]uint64, len(s.Routine(v).Results))...), append(s.steps, next)
+	default:
+		s.results, s.steps = append(s.results, 0), append(s.steps, next)
+	}
+	s.slots[v] = next.result
+	return next.result
+}
+
+// UserData lists which user SGPR each parameter word is, for a program that
+// was optimised without a launch.
+func (p *Preamble) UserData() (registers []uint32) {
+	for i := range p.steps {
+		if p.steps[i].Op == ir.UserData {
+			registers = append(registers, uint32(p.steps[i].Imm))
+		}
+	}
+	return registers
+}
+
+// Run fills in the parameters after the header, and appends the ranges that
+// the module's Device accesses may write. It reports whether the module is
+// right for the launch.
+func (p *Preamble) Run(l *Launch, params []uint32, writes *[]memory.Range) (fits bool, err error) {
+	l.missed = false
+	for i := range p.steps {
+		s := &p.steps[i]
+		p.args = p.args[:0]
+		for _, arg := range s.args {
+			p.args = append(p.args, p.results[arg])
+		}
+		switch s.Op {
+		case ir.Assume:
+			if p.args[0] != s.Imm {
+				return false, l.err
+			}
+		case ir.MayWrite:
+			*writes = append(*writes, memory.Range{Start: memory.Cut(p.args[0]), Size: p.args[1]})
+		case ir.Param:
+			if params[s.Imm] = uint32(p.args[0]); s.Type == ir.I64 {
+				params[s.Imm+1] = uint32(p.args[0] >> 32)
+			}
+		case ir.Call:
+			copy(p.results[s.result:], p.tables.EvalCall(s.Imm, p.args))
+		default:
+			copy(l.operands[:], p.args)
+			p.results[s.result] = l.compute(&s.Node, s.argType, &l.operands)
+		}
+	}
+	return !l.missed && l.err == nil, l.err
+}

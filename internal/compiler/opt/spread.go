@@ -1,0 +1,229 @@
+package opt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// Addresses that are apart in their low 24 bits are apart. In those bits sums
+// and products are linear, however they are widened, and so are 24-bit products.
+const (
+	spreadBits = 24
+	spreadMask = 1<<spreadBits - 1
+	maxSpreads = 256 // values that one proof looks at
+)
+
+// spread says how a value differs among the lanes of a wave. In work-item i its
+// low bits are those of a uniform + fixed[i] + scaled[i]×pitch.
+type spread struct {
+	fixed, scaled []uint64 // by work-item
+	pitch         ir.Value // an invariant, or 0
+	exact         bool     // the whole value is fixed[i]
+}
+
+// spreads works out those of the values that one address is made from.
+type spreads struct {
+	*hazards
+	zero  []uint64
+	found map[ir.Value]*spread // nil where there is none
+}
+
+// ownElements reports whether no two lanes of a wave share bytes at an address.
+func (h *hazards) ownElements(at address, size uint8) bool {
+	if h.Has(ir.LaneInput) { // vertices and pixels cannot know which others are in their wave
+		return true
+	}
+	s := &spreads{h, arena.Make[uint64](h.Arena, int(h.waves*h.Wave)), map[ir.Value]*spread{}}
+	p := s.ofAddress(at)
+	if p == nil {
+		return false
+	}
+	allowed := p.pitchesApart(h.Wave, int64(size))
+	if p.pitch == 0 {
+		return allowed.low <= allowed.high
+	}
+	if pitch := h.origins.value(p.pitch); pitch < allowed.low || pitch > allowed.high {
+		return false
+	}
+	h.facts = append(h.facts, func(s *specialiser) ir.Value {
+		pitch := s.carry(p.pitch)
+		return s.LeU(s.Plus(pitch, -int64(allowed.low)), s.Like(pitch, allowed.high-allowed.low))
+	})
+	return true
+}
+
+func (s *spreads) ofAddress(at address) *spread {
+	descriptor, index, offset := at[:4], at[4], at[5]
+	switch {
+	case offset == 0:
+		return s.of(at[0])
+	case s.origins.launch == nil || !s.origins.all(descriptor) || !s.isLinear(descriptor):
+		return nil
+	case !s.Varying(index):
+		return s.of(offset)
+	}
+	s.facts = append(s.facts, func(s *specialiser) ir.Value {
+		return s.Field([]ir.Value{1: s.carry(descriptor[1])}, ir.BufferStride)
+	})
+	return s.plus(s.of(offset), s.times(s.of(index), uint64(ir.BufferStride.Of(s.wordsOf(descriptor)))))
+}
+
+func (s *spreads) of(v ir.Value) *spread {
+	found, seen := s.found[v]
+	if seen || len(s.found) > maxSpreads {
+		return found
+	}
+	s.found[v] = nil
+	if found = s.evaluate(v); found == nil && s.Varying(v) {
+		found = s.derive(v)
+	} else if found == nil {
+		found = &spread{fixed: s.zero, scaled: s.zero}
+	}
+	s.found[v] = found
+	return found
+}
+
+func (s *spreads) table(at func(item int) uint64) []uint64 {
+	table := arena.Make[uint64](s.Arena, len(s.zero))
+	for item := range table {
+		table[item] = at(item)
+	}
+	return table
+}
+
+// evaluate returns nil unless v follows from the work-item alone.
+func (s *spreads) evaluate(v ir.Value) *spread {
+	var table []uint64
+	switch n := &s.Nodes[v]; {
+	case n.Op == ir.Const:
+		table = s.table(func(int) uint64 { return n.Imm })
+	case n.Op == ir.Lane:
+		table = s.table(func(item int) uint64 { return uint64(item) % uint64(s.Wave) })
+	case n.Op == ir.WaveIndex:
+		table = s.table(func(item int) uint64 { return uint64(item) / uint64(s.Wave) })
+	case n.Op.Evaluable():
+		var in [3][]uint64
+		for i, arg := range s.Args(v) {
+			operand := s.of(arg)
+			if operand == nil || !operand.exact {
+				return nil
+			}
+			in[i] = operand.fixed
+		}
+		table = arena.Make[uint64](s.Arena, len(s.zero))
+		ir.Eval(n.Op, firstType(s.Func, v), n.Imm, table, in[0], in[1], in[2])
+	default:
+		return nil
+	}
+	return &spread{fixed: table, scaled: s.zero, exact: true}
+}
+
+func (s *spreads) derive(v ir.Value) *spread {
+	op, args := s.Op(v), s.Args(v)
+	x, constant, withConstant := s.WithConstant(v, op)
+	switch {
+	case op == ir.Low, op == ir.Pack, op == ir.And && withConstant && constant&spreadMask == spreadMask:
+		return s.times(s.of(args[0]), 1)
+	case op == ir.Add, op == ir.Or && (s.fitsBelow(args[0], args[1]) || s.fitsBelow(args[1], args[0])):
+		return s.plus(s.of(args[0]), s.of(args[1]))
+	case op == ir.Sub:
+		return s.plus(s.of(args[0]), s.times(s.of(args[1]), spreadMask))
+	case op == ir.Shl && withConstant && constant < 32:
+		return s.times(s.of(x), 1<<constant)
+	case (op == ir.ShrS || op == ir.ShrU) && withConstant && constant <= 32 && s.Op(x) == ir.Pack && s.IsConst(s.Arg(x, 0), 0):
+		return s.times(s.of(s.Arg(x, 1)), 1<<(32-constant)) // how LLVM widens and scales at once
+	case op == ir.Mul && withConstant:
+		return s.times(s.of(x), constant)
+	case op == ir.Mul:
+		return cmp.Or(s.pitched(args[0], args[1]), s.pitched(args[1], args[0]))
+	case op == ir.Select && !s.Varying(args[0]):
+		return s.common(v, args[1:])
+	case op == ir.Phi:
+		return s.common(v, args)
+	}
+	return nil
+}
+
+// fitsBelow reports whether all of x's bits lie below those of y.
+func (s *spreads) fitsBelow(x, y ir.Value) bool {
+	return s.Type(x) == ir.I32 && s.bounds()[x].high < 1<<s.aligned()[y]
+}
+
+func (s *spreads) times(x *spread, factor uint64) *spread {
+	if x == nil {
+		return nil
+	}
+	scale := func(table []uint64) []uint64 { return s.table(func(i int) uint64 { return table[i] * factor }) }
+	return &spread{fixed: scale(x.fixed), scaled: scale(x.scaled), pitch: x.pitch}
+}
+
+func (s *spreads) plus(x, y *spread) *spread {
+	if x == nil || y == nil || x.pitch != 0 && y.pitch != 0 && x.pitch != y.pitch {
+		return nil
+	}
+	sum := func(a, b []uint64) []uint64 { return s.table(func(i int) uint64 { return a[i] + b[i] }) }
+	return &spread{fixed: sum(x.fixed, y.fixed), scaled: sum(x.scaled, y.scaled), pitch: cmp.Or(x.pitch, y.pitch)}
+}
+
+func (s *spreads) pitched(v, pitch ir.Value) *spread {
+	if x := s.of(v); x != nil && x.pitch == 0 && s.origins.launch != nil && s.origins.has(pitch) {
+		return &spread{fixed: s.zero, scaled: x.fixed, pitch: pitch}
+	}
+	return nil
+}
+
+// common is the spread that all of v's sources have. A loop's other values are
+// worked out as if its first's were that; if not, the whole proof fails with v.
+func (s *spreads) common(v ir.Value, sources []ir.Value) *spread {
+	first := s.times(s.of(sources[0]), 1)
+	s.found[v] = first
+	for _, source := range sources[1:] {
+		other := s.of(source)
+		if first == nil || other == nil || other.pitch != first.pitch || !s.inStep(other.fixed, first.fixed) || !s.inStep(other.scaled, first.scaled) {
+			return nil
+		}
+	}
+	return first
+}
+
+// inStep reports whether two tables differ by a uniform.
+func (s *spreads) inStep(a, b []uint64) bool {
+	for i := range a {
+		if first := i - i%int(s.Wave); (a[i]-b[i]-a[first]+b[first])&spreadMask != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// pitchesApart returns the pitches that keep any two lanes of a wave a distance
+// apart. The interval may be empty.
+func (p *spread) pitchesApart(wave uint32, distance int64) interval {
+	type place struct{ row, column int64 }
+	from := func(first, x uint64) int64 { return int64(x-first) << (64 - spreadBits) >> (64 - spreadBits) }
+	allowed, none := interval{0, spreadMask}, interval{1, 0}
+	places := make([]place, wave)
+	for first := 0; first < len(p.fixed); first += int(wave) {
+		var left, right int64
+		for lane := range places {
+			at := place{from(p.scaled[first], p.scaled[first+lane]), from(p.fixed[first], p.fixed[first+lane])}
+			places[lane], left, right = at, min(left, at.column), max(right, at.column)
+		}
+		slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) })
+		width, height := right-left+distance, places[wave-1].row-places[0].row
+		if width > spreadMask {
+			return none
+		}
+		for i, at := range places[1:] {
+			if step := at.row - places[i].row; step > 0 { // rows may neither overlap nor wrap around
+				allowed = interval{max(allowed.low, uint64((width+step-1)/step)), min(allowed.high, uint64((spreadMask-width)/height))}
+			} else if at.column-places[i].column < distance {
+				return none
+			}
+		}
+	}
+	return allowed
+}

@@ -1,0 +1,261 @@
+package spirv
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+)
+
+// On a host that flushes the denormals that the guest keeps, a run of float
+// arithmetic is done by the host anyway, with a watch for tiny operands. One
+// branch at its end does it over, exactly, if there was any.
+//
+// The watch rests on grain: a value has grain g if it is a multiple of 2^-g.
+// The grains of factors add, a sum has the greater of its terms', and rounding
+// changes nothing. No denormal has a grain up to the least normal's exponent.
+
+// maxRun bounds a run's arithmetic, since its operands stay alive to its end.
+const maxRun = 24
+
+// run is the values that may have to be computed again.
+type run struct {
+	members  []ir.Value
+	guesses  []ir.Value       // its arithmetic, all of one width
+	grains   map[ir.Value]int // of the members, and of what is being watched
+	watches  []watch
+	redoing  bool
+	usesLeft []int32 // by value: the uses that are not in a run's members
+}
+
+// watch has the least key of the operands that must not be nonzero and below a limit.
+type watch struct {
+	limit uint32
+	least spv.ID
+}
+
+const anyGrain = 1 << 12
+
+// isGuess reports whether the host's result for v is only likely to be right.
+func (e *emitter) isGuess(v ir.Value) bool {
+	if e.Op(v) != ir.Call {
+		return false
+	}
+	kind, args := e.nativeOf(v).kind, e.Args(v)
+	if kind == emulated || kind > fused {
+		return false
+	}
+	f, nearest, ok := e.floatsOf(e.Type(v), args[len(args)-1])
+	return ok && nearest && f.losesDenormals() && (kind != fused || f.host.FusedFMA)
+}
+
+// computeAll writes consecutive values.
+func (e *emitter) computeAll(values []ir.Value) {
+	for _, v := range values {
+		guess := e.isGuess(v)
+		depends := len(e.members) > 0 && slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return slices.Contains(e.members, arg) })
+		if guess && len(e.guesses) > 0 && (len(e.guesses) == maxRun || e.Type(v) != e.Type(e.guesses[0])) ||
+			depends && !guess && (!e.Op(v).Evaluable() || len(e.members) >= 4*maxRun) {
+			e.finishRun()
+			depends = false
+		}
+		e.at = e.Nodes[v].At
+		if guess {
+			e.watchOperands(v)
+		}
+		if e.compute(v); guess || depends {
+			e.members = append(e.members, v)
+		}
+	}
+	e.finishRun()
+}
+
+func (e *emitter) watchOperands(v ir.Value) {
+	args := e.Args(v)
+	f, _, _ := e.floatsOf(e.Type(v), args[len(args)-1])
+	finest := f.bias() - 1
+	if e.guesses = append(e.guesses, v); e.grains == nil {
+		e.grains = map[ir.Value]int{}
+	}
+	switch kind := e.nativeOf(v).kind; kind {
+	case sum:
+		e.grains[v] = max(f.require(args[0], finest), f.require(args[1], finest))
+	default:
+		a, b := args[0], args[1]
+		if f.grain(b) < f.grain(a) {
+			a, b = b, a
+		}
+		first := f.grain(a)
+		if f.Op(a) != ir.Const || first > finest {
+			first = f.require(a, finest/2)
+		}
+		grain := first + f.require(b, min(finest/2, finest-first))
+		if kind == fused {
+			grain = max(grain, f.require(args[2], finest))
+		}
+		e.grains[v] = grain
+	}
+}
+
+func (f floats) fractionBits() int { return bits.TrailingZeros64(f.width.SmallestNormal()) }
+func (f floats) one() uint64       { return uint64(f.bias()) << f.fractionBits() }
+func (f floats) bias() int         { return int(f.width.Infinity() >> f.fractionBits() / 2) }
+
+func (f floats) grain(v ir.Value) int {
+	if magnitude, ok := f.magnitude(v); ok {
+		if magnitude == 0 {
+			return 0
+		} else if magnitude < f.width.SmallestNormal() {
+			return anyGrain
+		}
+		return f.bias() - int(magnitude>>f.fractionBits()) + f.fractionBits() - bits.TrailingZeros64(magnitude|f.width.SmallestNormal())
+	}
+	v, _ = f.unsigned(v)
+	if grain, ok := f.grains[v]; ok {
+		return grain
+	}
+	if f.Op(v) == ir.Call && (f.nativeOf(v).kind == fromInteger || f.nativeOf(v).kind == integral) {
+		return 0
+	}
+	return anyGrain
+}
+
+// require returns v's grain, after seeing to it that this is no finer than given.
+func (f floats) require(v ir.Value, grain int) int {
+	if known := f.grain(v); known <= grain {
+		return known
+	}
+	// A key is the top of a float without its sign, less one: zero has the greatest.
+	limit := uint32(f.bias()+f.fractionBits()-grain)<<(f.fractionBits()%32+1) - 1
+	i := slices.IndexFunc(f.watches, func(w watch) bool { return w.limit == limit })
+	if i < 0 {
+		i, f.watches = len(f.watches), append(f.watches, watch{limit: limit})
+	}
+	for slot := range f.copies(v) {
+		key := f.id(v, slot)
+		if f.width == ir.I64 {
+			key = f.op(spv.OpBitwiseOr, f.high(key), f.f.Ext(spv.GLSLUMin, f.u32, f.low(key), f.word(1)))
+		}
+		if key = f.op(spv.OpISub, f.up(key, 1), f.word(1)); f.watches[i].least != 0 {
+			key = f.f.Ext(spv.GLSLUMin, f.u32, f.watches[i].least, key)
+		}
+		f.watches[i].least = key
+	}
+	v, _ = f.unsigned(v)
+	f.grains[v] = grain
+	return grain
+}
+
+func (e *emitter) finishRun() {
+	doubted := e.m.Truth(false)
+	for _, w := range e.watches {
+		doubted = e.or(doubted, e.test(spv.OpULessThan, w.least, e.word(w.limit)))
+	}
+	if len(e.watches) > 0 {
+		e.redo(doubted)
+	}
+	clear(e.grains)
+	e.members, e.watches, e.guesses = e.members[:0], e.watches[:0], e.guesses[:0]
+}
+
+func (e *emitter) redo(doubted spv.ID) {
+	if e.usesLeft == nil {
+		e.usesLeft = e.UseCounts()
+	}
+	for _, v := range e.members {
+		for _, arg := range e.Args(v) {
+			e.usesLeft[arg]--
+		}
+	}
+	var types []spv.ID
+	eachResult := func(do func(v ir.Value, slot int)) {
+		for _, v := range e.members {
+			for slot := 0; e.usesLeft[v] > 0 && slot < e.copies(v); slot++ {
+				do(v, slot)
+			}
+		}
+	}
+	results := func() (ids []spv.ID) {
+		eachResult(func(v ir.Value, slot int) { ids = append(ids, e.id(v, slot)) })
+		return ids
+	}
+	eachResult(func(v ir.Value, _ int) { types = append(types, e.typeOf(e.Type(v))) })
+	settled := e.when(doubted, types, results(), func() []spv.ID {
+		if (e.Type(e.guesses[0]) == ir.I64 || e.slots > 2) && len(e.guesses)*e.slots > 2 {
+			e.redoByTurns()
+			return results()
+		}
+		e.redoing = true
+		for _, v := range e.members {
+			e.compute(v)
+		}
+		e.redoing = false
+		return results()
+	})
+	for _, v := range e.members {
+		e.ids[e.cell(v, 0, 0)] = 0 // neither version may be used from now on
+	}
+	eachResult(func(v ir.Value, slot int) {
+		e.define(v, slot, settled[0])
+		settled = settled[1:]
+	})
+}
+
+// redoByTurns settles one guess in each turn of a loop. That is slower, but has
+// one copy of the exact arithmetic where drivers would take minutes over many.
+func (e *emitter) redoByTurns() {
+	first := e.Args(e.guesses[0])
+	f, _, _ := e.floatsOf(e.Type(e.guesses[0]), first[len(first)-1])
+	eachGuess := func(do func(v ir.Value, slot, turn int)) {
+		turn := 0
+		for _, v := range e.guesses {
+			for slot := range e.copies(v) {
+				do(v, slot, turn)
+				turn++
+			}
+		}
+	}
+	var types, values []spv.ID
+	eachGuess(func(v ir.Value, slot, _ int) { types, values = append(types, f.bits), append(values, e.id(v, slot)) })
+	turns := len(values)
+	l := e.f.Loop(append(types, e.u32), append(values, e.word(0)))
+	eachGuess(func(v ir.Value, slot, turn int) { e.define(v, slot, l.Values[turn]) })
+	for _, v := range e.members {
+		if !slices.Contains(e.guesses, v) {
+			e.compute(v)
+		}
+	}
+	l.While(e.test(spv.OpULessThan, l.Values[turns], e.word(uint32(turns))))
+
+	var operands [3]spv.ID // a sum and a product are fused ones too
+	due := make([]spv.ID, turns)
+	eachGuess(func(v ir.Value, slot, turn int) {
+		own := [3]spv.ID{e.id(e.Arg(v, 0), slot), e.id(e.Arg(v, 1), slot), f.number(f.width.SignBit())}
+		switch e.nativeOf(v).kind {
+		case sum:
+			own[1], own[2] = f.number(f.one()), own[1]
+		case fused:
+			own[2] = e.id(e.Arg(v, 2), slot)
+		}
+		due[turn] = e.test(spv.OpIEqual, l.Values[turns], e.word(uint32(turn)))
+		for i := range operands {
+			operands[i] = e.choose(f.bits, due[turn], own[i], cmp.Or(operands[i], own[i]))
+		}
+	})
+	var exact spv.ID
+	if f.width == ir.I32 {
+		exact = f.inDoubles(fused, true, operands[:])
+	} else {
+		exact = e.callPure(sf.FMA64Routine, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]},
+			gospv.Value{Known: true, Bits: uint64(sf.DefaultMode)})
+	}
+	for turn := range values {
+		values[turn] = e.choose(f.bits, due[turn], exact, l.Values[turn])
+	}
+	l.End(append(values, e.op(spv.OpIAdd, l.Values[turns], e.word(1)))...)
+	e.result.Loops = true
+}

@@ -1,0 +1,99 @@
+package spirv
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// maxSources bounds a search through selects and phis, which then assumes the worst.
+const maxSources = 16
+
+// mayBe reports false only if no path makes v a constant with these bits.
+func (f floats) mayBe(v ir.Value, bits uint64) bool {
+	type question struct {
+		v    ir.Value
+		bits uint64
+	}
+	asked := make([]question, 0, maxSources)
+	var search func(v ir.Value, bits uint64) bool
+	search = func(v ir.Value, bits uint64) bool {
+		if slices.Contains(asked, question{v, bits}) {
+			return false
+		}
+		if len(asked) == maxSources {
+			return true
+		}
+		asked = append(asked, question{v, bits})
+		if inner, mask, ok := f.WithConstant(v, ir.Xor); ok {
+			return search(inner, bits^mask)
+		}
+		if inner, op := f.unsigned(v); op == ir.And {
+			return bits&f.width.SignBit() == 0 && (search(inner, bits) || search(inner, bits|f.width.SignBit()))
+		}
+		switch args := f.Args(v); f.Op(v) {
+		case ir.Select:
+			return search(args[1], bits) || search(args[2], bits)
+		case ir.Phi:
+			return slices.ContainsFunc(args, func(arg ir.Value) bool { return search(arg, bits) })
+		case ir.Pack:
+			return search(args[1], bits>>32)
+		}
+		if constant, ok := f.Constant(v); ok {
+			shift := f.width.Bits() - f.Type(v).Bits() // it may be a high half
+			return constant == bits || f.flushed(constant<<shift)>>shift == bits
+		}
+		return f.isForeseeable(v)
+	}
+	return search(v, bits)
+}
+
+// foresight is whether a host's compiler may find a value to be constant on some path.
+type foresight uint8
+
+const (
+	unasked foresight = iota
+	foreseeable
+	opaque
+)
+
+// isForeseeable is true of all that is done with integers, routines included,
+// since compilers know much about those.
+func (e *emitter) isForeseeable(v ir.Value) bool {
+	if e.foresights == nil {
+		e.foresights = ir.ByValue[foresight](e.Func)
+	}
+	if e.foresights[v] == unasked {
+		if e.foresights[v] = foreseeable; e.isOpaque(v) { // a cycle errs on the safe side
+			e.foresights[v] = opaque
+		}
+	}
+	return e.foresights[v] == foreseeable
+}
+
+func (e *emitter) isOpaque(v ir.Value) bool {
+	allOpaque := func(values []ir.Value) bool { return !slices.ContainsFunc(values, e.isForeseeable) }
+	n, args := &e.Nodes[v], e.Args(v)
+	switch n.Op {
+	case ir.Param, ir.LaneInput, ir.WaveInput:
+		return true
+	case ir.Load, ir.Atomic:
+		return n.Access().Space != ir.Scratch // which becomes variables
+	case ir.Extract, ir.Low, ir.High, ir.Shuffle, ir.FirstLane:
+		return allOpaque(args[:1])
+	case ir.Select, ir.Pack:
+		return allOpaque(args[1:])
+	case ir.Phi:
+		return allOpaque(args)
+	case ir.Xor, ir.And:
+		inner, op := floats{emitter: e, width: n.Type}.unsigned(v)
+		return op != ir.Invalid && !e.isForeseeable(inner)
+	case ir.Call:
+		kind, operands := e.nativeOf(v).kind, args[:len(args)-1]
+		if kind == extreme {
+			return allOpaque(operands)
+		}
+		return kind != emulated && slices.ContainsFunc(operands, func(arg ir.Value) bool { return !e.isForeseeable(arg) })
+	}
+	return false
+}

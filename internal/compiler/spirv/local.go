@@ -1,0 +1,157 @@
+package spirv
+
+import (
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+)
+
+// local is LDS and scratch, as arrays of dwords. The program has checked their bounds.
+type local struct {
+	shared     spv.ID   // LDS, unless that is in a buffer
+	scratch    []spv.ID // by slot
+	endedCount spv.ID   // of invocations, where barriers are uneven
+}
+
+func (e *emitter) declareLocalMemory(countsEnded bool) {
+	m, room := e.m, e.Host.SharedBytes
+	if countsEnded {
+		e.endedCount, room = m.Global(spv.StorageClassWorkgroup, e.u32), room-4
+	}
+	usesLDS, usesScratch := e.Accesses(ir.LDS), e.Accesses(ir.Scratch)
+	longAtomics := usesLDS && e.Has(ir.Atomic) && e.Some(func(v ir.Value) bool {
+		return e.Op(v) == ir.Atomic && e.Nodes[v].Access().Space == ir.LDS && e.Type(v) == ir.I64
+	})
+	switch {
+	case !usesLDS:
+	case e.Stage != nil:
+		e.refuse("LDS in a vertex or pixel shader")
+	case e.LDSBytes > room || longAtomics:
+		e.result.LDSBuffer = (e.LDSBytes + 15) &^ 15
+	default:
+		e.shared = m.Global(spv.StorageClassWorkgroup, m.Array(e.u32, dwordsIn(e.LDSBytes)))
+	}
+	for range e.slots {
+		if usesScratch {
+			e.scratch = append(e.scratch, m.Global(spv.StorageClassPrivate, m.Array(e.u32, dwordsIn(e.ScratchBytes))))
+		}
+	}
+}
+
+func dwordsIn(bytes uint32) int { return int(max(bytes+3, 4) / 4) }
+
+// dwords is LDS, or one slot's scratch.
+type dwords struct {
+	*emitter
+	ir.Access
+	slot int
+}
+
+func (d dwords) inBuffer() bool { return d.Space == ir.LDS && d.shared == 0 }
+
+// at returns a pointer to the t at an index.
+func (d dwords) at(t, index spv.ID) spv.ID {
+	switch {
+	case d.Space == ir.Scratch:
+		return d.chain(spv.StorageClassPrivate, t, d.scratch[d.slot], index)
+	case !d.inBuffer():
+		return d.chain(spv.StorageClassWorkgroup, t, d.shared, index)
+	}
+	vector := d.m.Vector(d.u32, 3)
+	id, count, group := d.builtIn(spv.BuiltInWorkgroupId, vector), d.builtIn(spv.BuiltInNumWorkgroups, vector), d.word(0)
+	for _, axis := range []spv.ID{2, 1, 0} {
+		group = d.op(spv.OpIAdd, d.op(spv.OpIMul, group, d.op(spv.OpCompositeExtract, count, axis)), d.op(spv.OpCompositeExtract, id, axis))
+	}
+	offset := d.op(spv.OpIAdd, d.op(spv.OpIMul, group, d.word(d.result.LDSBuffer)), d.up(index, 2))
+	return d.pointer(t, d.long(spv.OpIAdd, d.typedParameter(ir.I64, abi.ParamLDS), d.long(spv.OpUConvert, offset)))
+}
+
+func (d dwords) operands() []spv.ID {
+	switch {
+	case d.inBuffer():
+		return []spv.ID{spv.ID(spv.MemoryAccessAligned | spv.MemoryAccessVolatile), 4}
+	case d.Flags&ir.Coherent != 0:
+		return []spv.ID{spv.ID(spv.MemoryAccessVolatile)}
+	}
+	return nil
+}
+
+func (d dwords) get(index spv.ID) spv.ID {
+	return d.op(spv.OpLoad, append([]spv.ID{d.at(d.u32, index)}, d.operands()...)...)
+}
+
+func (d dwords) set(index, value spv.ID) {
+	d.f.Do(spv.OpStore, append([]spv.ID{d.at(d.u32, index), value}, d.operands()...)...)
+}
+
+// merge replaces some bits of a dword. In LDS other lanes may be writing the rest.
+func (d dwords) merge(index, mask, bits spv.ID) {
+	keep, bits := d.op(spv.OpNot, mask), d.op(spv.OpBitwiseAnd, bits, mask)
+	merged := func(old spv.ID) spv.ID { return d.op(spv.OpBitwiseOr, d.op(spv.OpBitwiseAnd, old, keep), bits) }
+	if d.Space == ir.Scratch {
+		d.set(index, merged(d.get(index)))
+		return
+	}
+	// Lanes that write the same bytes must not mix their bits, so each swaps.
+	d.swapUntilDone(d.u32, d.at(d.u32, index), spv.ScopeWorkgroup, merged)
+}
+
+func (e *emitter) accessLocal(v ir.Value, slot int, data []spv.ID) []spv.ID {
+	d, op := dwords{e, e.Nodes[v].Access(), slot}, e.Op(v)
+	address := e.id(e.Arg(v, 1), slot)
+	index := e.down(address, 2)
+	if base, offset, ok := e.WithConstant(e.Arg(v, 1), ir.Add); ok && offset%4 == 0 && e.atHand(base) {
+		// So written, neighbours share a base, and the host can fetch them at once.
+		index = e.op(spv.OpIAdd, e.op(spv.OpShiftRightArithmetic, e.id(base, slot), e.word(2)), e.word(uint32(int32(offset)>>2)))
+	}
+	switch whole := d.Bytes == 4 && d.Align >= 4; {
+	case op == ir.Atomic:
+		return []spv.ID{e.atomic(v, d.at(e.typeOf(e.Type(v)), index), spv.ScopeWorkgroup, data)}
+	case op == ir.Load && whole:
+		return []spv.ID{d.get(index)}
+	case whole:
+		d.set(index, data[0])
+		return nil
+	}
+
+	shift, straddles := e.byteShift(address), max(d.Align, 1) < d.Bytes
+	lastIndex := func() spv.ID { return e.down(e.op(spv.OpIAdd, address, e.word(uint32(d.Bytes-1))), 2) }
+	if op == ir.Load {
+		low, high := d.get(index), e.word(0)
+		if straddles {
+			high = d.get(lastIndex())
+		}
+		return []spv.ID{e.funnel(low, high, shift, d.Bytes)}
+	}
+	parts := func() {
+		mask := e.long(spv.OpShiftLeftLogical, e.m.U64(1<<(8*d.Bytes)-1), shift)
+		bits := e.long(spv.OpShiftLeftLogical, e.long(spv.OpUConvert, data[0]), shift)
+		d.merge(index, e.low(mask), e.low(bits))
+		if straddles {
+			d.merge(lastIndex(), e.high(mask), e.high(bits))
+		}
+	}
+	if d.Bytes == 4 && d.Space == ir.LDS {
+		e.f.If(e.nonZero(shift), parts, func() { d.set(index, data[0]) })
+	} else {
+		parts()
+	}
+	return nil
+}
+
+// scratchDword needs no branch, since no other lane sees the dword. Unoptimised
+// code has thousands of these, and branches are what drivers compile slowly.
+func (e *emitter) scratchDword(v ir.Value, slot int, predicate spv.ID) []spv.ID {
+	d := dwords{e, e.Nodes[v].Access(), slot}
+	var index spv.ID
+	if address, ok := e.Constant(e.Arg(v, 1)); ok {
+		index = e.word(uint32(min(int(address/4), dwordsIn(e.ScratchBytes)-1)))
+	} else {
+		index = e.choose(e.u32, predicate, e.down(e.id(e.Arg(v, 1), slot), 2), e.word(0))
+	}
+	if e.Op(v) == ir.Load {
+		return []spv.ID{e.choose(e.u32, predicate, d.get(index), e.word(0))}
+	}
+	d.set(index, e.choose(e.u32, predicate, e.id(e.Arg(v, 2), slot), d.get(index)))
+	return nil
+}

@@ -1,0 +1,200 @@
+// Package spirv writes an optimised program as a SPIR-V module that keeps to
+// package abi.
+//
+// An invocation carries one lane, or in the folded lowering several: its slots.
+// A varying value has an id for each slot, and a uniform value has one.
+package spirv
+
+import (
+	"cmp"
+
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/opt"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+)
+
+// Options describe the module to write.
+type Options struct {
+	Host         abi.Host
+	HostFloat    bool // take the host's denormals and fma
+	Waves        uint32
+	LDSBytes     uint32
+	ScratchBytes uint32
+	Stage        Stage // nil for compute
+}
+
+// Stage is the part of a vertex or fragment shader that meets the pipeline.
+// There an invocation is one lane, and a subgroup is a partly filled wave.
+type Stage interface {
+	Model() spv.ExecutionModel
+	// Finish may rewrite an optimised program that is not lane-local.
+	Finish(f *ir.Func) *ir.Func
+	// Begin and End write the start and the end of the entry point. The program
+	// runs between them in another function, so they share Private variables.
+	Begin(entry *spv.Function)
+	End(entry *spv.Function)
+	// Input returns a LaneInput or a WaveInput as a 32-bit integer.
+	Input(f *spv.Function, op ir.Op, imm uint64) spv.ID
+	Export(f *spv.Function, imm uint64, value spv.ID)
+}
+
+// Lowering is how a wave maps to invocations.
+type Lowering string
+
+// The lowerings.
+const (
+	LaneLocal Lowering = "lane-local" // an invocation for each lane, and no waves
+	Subgroup  Lowering = "subgroup"   // a subgroup for each wave, an invocation for each lane
+	Folded    Lowering = "folded"     // a subgroup for each wave, several lanes in each invocation
+)
+
+// Module is a finished module.
+type Module struct {
+	Words       []uint32
+	Tables      []uint32 // constants for abi.ParamTables
+	Lowering    Lowering
+	Invocations uint32 // in a workgroup
+	LDSBuffer   uint32 // bytes for each workgroup, if LDS is not shared memory
+	Loops       bool
+	// WritesAnywhere: it may write more than its preamble lists.
+	WritesAnywhere bool
+	Sites          []Site
+}
+
+// Site is a place at which a module can stop.
+type Site struct {
+	At      ir.Offset
+	Problem ir.Problem // the zero Problem: the budget ran out
+}
+
+type emitter struct {
+	*ir.Func
+	Options
+	result Module
+	err    error
+
+	m          *spv.Module
+	f          *spv.Function // being written
+	routines   *gospv.Compiler
+	at         ir.Offset
+	natives    []native    // by routine
+	foresights []foresight // by value
+
+	void, boolean, u32, u64 spv.ID
+	types                   [ir.Tuple]spv.ID
+
+	values
+	wave
+	turns
+	bindings
+	heldSpans
+	local
+	flow
+	run
+	helpers map[helperKey]*spv.Function
+}
+
+// Emit writes a program. The error is an *opt.Unsupported if the host cannot run it.
+func Emit(p *opt.Program, o Options) (*Module, error) {
+	m := spv.New()
+	m.Arena = p.Arena
+	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[helperKey]*spv.Function{},
+		void: m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
+	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
+	e.chooseLowering(p.LaneLocal)
+	e.declareBindings(p.Preamble.Words)
+	e.routines.PlaceTables(func(f *spv.Function) spv.ID {
+		defer e.within(f)()
+		return e.typedParameter(ir.I64, abi.ParamTables)
+	})
+	e.declareLocalMemory(!p.EvenBarriers)
+
+	body := m.Function(e.void)
+	e.f = body
+	e.natives = nativesOf(p.Routines)
+	e.program(plan(p.Func, !p.EvenBarriers))
+	e.entryPoint(body)
+	if m.Has(spv.CapabilityFloat64) && !o.Host.Float64 {
+		e.refuse("exact floats on a device without 64-bit floats")
+	}
+	if e.err != nil {
+		return nil, e.err
+	}
+	e.result.Words, e.result.Tables = m.Words(), e.routines.Tables()
+	return &e.result, nil
+}
+
+// entryPoint wraps the body, which may return from anywhere.
+func (e *emitter) entryPoint(body *spv.Function) {
+	m, main := e.m, e.m.Function(e.void)
+	e.f = main
+	if e.Stage != nil {
+		m.EntryPoint(e.Stage.Model(), main, "main")
+		e.Stage.Begin(main)
+	} else {
+		m.EntryPoint(spv.ExecutionModelGLCompute, main, "main")
+		m.ExecutionMode(main, spv.ExecutionModeLocalSize, e.result.Invocations, 1, 1)
+	}
+	if e.Host.PreservesSpecials {
+		m.Capability(spv.CapabilitySignedZeroInfNanPreserve)
+		m.ExecutionMode(main, spv.ExecutionModeSignedZeroInfNanPreserve, 32)
+		if m.Has(spv.CapabilityFloat64) {
+			m.ExecutionMode(main, spv.ExecutionModeSignedZeroInfNanPreserve, 64)
+		}
+	}
+	if e.Host.MaximalReconvergence && e.result.Lowering != LaneLocal {
+		m.Extension("SPV_KHR_maximal_reconvergence")
+		m.ExecutionMode(main, spv.ExecutionModeMaximallyReconvergesKHR)
+	}
+	e.withHeldSpans(func() { main.Call(e.void, body) })
+	e.publishStop()
+	if e.result.Loops = e.result.Loops || e.routines.Loops(); e.result.Loops && e.Host.CutsLoops {
+		e.detectCutLoops()
+	}
+	if e.Stage != nil {
+		e.Stage.End(main)
+	}
+	if main.Open() {
+		main.Return()
+	}
+}
+
+func (e *emitter) refuse(what string) {
+	e.err = cmp.Or[error](e.err, &opt.Unsupported{What: what + " is not supported", At: e.at})
+}
+
+// helperKey names a function of the emitter's own.
+type helperKey struct {
+	purpose purpose
+	variant uint64
+}
+
+type purpose uint64
+
+const (
+	notesStop purpose = iota
+	looksUp
+	looksUpToStore
+	loadsGlobal
+	storesGlobal
+	computesInDoubles
+	computesByHand
+)
+
+// helper returns a function that is written once for each key.
+func (e *emitter) helper(key helperKey, result spv.ID, params []spv.ID, write func(args []spv.ID) spv.ID) *spv.Function {
+	f := e.helpers[key]
+	if f == nil {
+		f = e.m.Function(result, params...)
+		e.helpers[key] = f
+		defer e.within(f)()
+		if value := write(f.Params); result == e.void {
+			f.Return()
+		} else {
+			f.Return(value)
+		}
+	}
+	return f
+}

@@ -1,0 +1,380 @@
+package spirv
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// The plan gives any graph the nested form that SPIR-V demands, and copies no
+// code. A piece is written where the last edge into it has been seen. If that
+// place is also reached on the way to other pieces, a guard tests a variable,
+// "next", that says where control is going. The graphs of structured programs
+// need no guard. A loop with several entries tests the same variable.
+
+// Drivers have small fixed stacks for nesting (lavapipe's has 80 entries).
+// Beyond these depths, guards take the place of nests.
+const (
+	maxNesting     = 24
+	maxLoopNesting = 10
+)
+
+// pieceID indexes layout.pieces. Its order is that of the blocks.
+type pieceID int32
+
+// piece is a block, or where barriers are uneven the part of one up to a barrier.
+type piece struct {
+	block  ir.BlockID
+	values []ir.Value
+	succs  []pieceID
+	preds  int
+	loop   *loop // the innermost
+	header bool  // of that loop
+	named  bool  // edges into it set "next"
+
+	// These serve the search for one loop's inner ones.
+	number, within int  // in Tarjan's order; the edges into it from its own cycle
+	backward       bool // one of those comes from a later piece
+
+	// What it defines can be used by the statements from..to, without a variable.
+	from, to int32
+}
+
+type loop struct {
+	parent  *loop
+	depth   int
+	headers []pieceID
+	members []pieceID
+	entries int       // edges from outside
+	exits   []pieceID // one for each edge that leaves
+	// meets: this is the loop around everything, and each turn ends in a barrier.
+	meets bool
+}
+
+type statementKind uint8
+
+const (
+	runPiece   statementKind = iota
+	takeEdge                 // from piece to target: sets phis, and "next"
+	branchOn                 // piece's condition: body, or otherwise
+	guardNext                // body, if "next" is among the targets
+	guardEntry               // body, if this turn of the loop began at target
+	repeat                   // body, as a loop
+	breakLoop
+	continueLoop
+	endWave
+)
+
+type statement struct {
+	kind            statementKind
+	piece, target   pieceID
+	negated         bool
+	targets         []pieceID
+	loop            *loop
+	body, otherwise []statement
+}
+
+type layout struct {
+	arena  *arena.Arena
+	pieces []piece
+	first  []pieceID // of each block
+	ended  pieceID   // where waves wait for the rest of the group, or -1
+	body   []statement
+}
+
+// plan lays f out. With uneven barriers, each wave runs to its next barrier or
+// to its end in one turn of an outer loop, which has the only host barrier.
+func plan(f *ir.Func, unevenBarriers bool) *layout {
+	l := &layout{arena: f.Arena, ended: -1, pieces: arena.Room[piece](f.Arena, len(f.Blocks)+1)}
+	resumes := l.cut(f, unevenBarriers)
+	root := &loop{members: arena.Make[pieceID](f.Arena, len(l.pieces))}
+	for p := range l.pieces {
+		root.members[p] = pieceID(p)
+	}
+	if unevenBarriers {
+		l.findLoops(&loop{parent: root, depth: 1, headers: resumes, members: root.members, entries: 1, meets: true})
+	} else {
+		l.findLoops(root)
+	}
+	l.drain(&l.body, []arrival{{0, 1}}, root, 0, true)
+	return l
+}
+
+// cut makes the pieces, and returns those at which a turn of the outer loop can start.
+func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
+	resumes = []pieceID{0}
+	l.first = ir.ByBlock[pieceID](f)
+	last := ir.ByBlock[pieceID](f)
+	for b := range f.Blocks {
+		l.first[b] = pieceID(len(l.pieces))
+		values, start := f.Blocks[b].Values, 0
+		for i, v := range values {
+			if atBarriers && f.Op(v) == ir.Barrier {
+				next := pieceID(len(l.pieces) + 1)
+				l.pieces = append(l.pieces, piece{block: ir.BlockID(b), values: values[start:i], succs: []pieceID{next}})
+				resumes, start = append(resumes, next), i+1
+			}
+		}
+		last[b] = pieceID(len(l.pieces))
+		l.pieces = append(l.pieces, piece{block: ir.BlockID(b), values: values[start:]})
+	}
+	for b := range f.Blocks {
+		for _, succ := range f.Blocks[b].Succs {
+			l.pieces[last[b]].succs = arena.Append(l.arena, l.pieces[last[b]].succs, l.first[succ])
+			l.pieces[l.first[succ]].preds++
+		}
+	}
+	l.pieces[0].preds = 1 // the launch
+	if atBarriers {
+		l.ended = pieceID(len(l.pieces))
+		l.pieces = append(l.pieces, piece{block: ir.NoBlock})
+		resumes = append(resumes, l.ended)
+	}
+	return resumes
+}
+
+// findLoops finds the cycles that remain in a loop without the edges to its headers.
+func (l *layout) findLoops(outer *loop) {
+	for _, p := range outer.members {
+		l.pieces[p].loop, l.pieces[p].number = outer, 0
+	}
+	for _, p := range outer.headers {
+		l.pieces[p].header, l.pieces[p].named = true, len(outer.headers) > 1
+	}
+	for _, members := range l.cycles(outer) {
+		inner := &loop{parent: outer, depth: outer.depth + 1, members: members}
+		for _, p := range members {
+			l.pieces[p].loop, l.pieces[p].within, l.pieces[p].backward = inner, 0, false
+		}
+		for _, p := range members {
+			for _, succ := range l.pieces[p].succs {
+				if to := &l.pieces[succ]; to.loop == inner {
+					to.within, to.backward = to.within+1, to.backward || succ <= p
+				} else {
+					inner.exits = append(inner.exits, succ)
+				}
+			}
+		}
+		for _, p := range members {
+			entries := l.pieces[p].preds - l.pieces[p].within
+			if inner.entries += entries; entries > 0 || l.pieces[p].backward && inner.depth >= maxLoopNesting {
+				inner.headers = append(inner.headers, p)
+			}
+		}
+		l.findLoops(inner)
+	}
+}
+
+// cycles is Tarjan's search for strongly connected components.
+func (l *layout) cycles(in *loop) (found [][]pieceID) {
+	const done = 1 << 30
+	stack, visited := arena.Room[pieceID](l.arena, len(in.members)), 0
+	var visit func(p pieceID) int
+	visit = func(p pieceID) int {
+		visited++
+		own, base := visited, len(stack)
+		l.pieces[p].number, stack = own, append(stack, p)
+		low := own
+		for _, succ := range l.pieces[p].succs {
+			if s := &l.pieces[succ]; s.loop == in && !s.header {
+				if s.number == 0 {
+					low = min(low, visit(succ))
+				}
+				low = min(low, s.number)
+			}
+		}
+		if low == own {
+			component := stack[base:]
+			for _, member := range component {
+				l.pieces[member].number = done
+			}
+			if len(component) > 1 || !l.pieces[p].header && slices.Contains(l.pieces[p].succs, p) {
+				found = append(found, slices.Sorted(slices.Values(component)))
+			}
+			stack = stack[:base]
+		}
+		return low
+	}
+	for _, p := range in.members {
+		if l.pieces[p].number == 0 {
+			visit(p)
+		}
+	}
+	return found
+}
+
+// arrival counts the edges that have been taken to a piece that is yet to be
+// written. Those into an inner loop count for its first header.
+type arrival struct {
+	target pieceID
+	edges  int
+}
+
+// inner returns the loop directly inside "in" that holds a piece, or "in"
+// itself, or nil if the piece is outside.
+func (l *layout) inner(in *loop, p pieceID) *loop {
+	at := l.pieces[p].loop
+	for at != nil && at != in && at.parent != in {
+		at = at.parent
+	}
+	return at
+}
+
+func (l *layout) arrive(waiting []arrival, in *loop, more ...arrival) []arrival {
+	for _, a := range more {
+		if at := l.inner(in, a.target); at != nil && at != in {
+			a.target = at.headers[0]
+		}
+		i, found := slices.BinarySearchFunc(waiting, a.target, func(w arrival, p pieceID) int { return cmp.Compare(p, w.target) })
+		if found {
+			waiting[i].edges += a.edges
+			continue
+		}
+		if len(waiting) > 0 { // the others have met company before
+			l.name(in, waiting[0].target)
+			l.name(in, a.target)
+		}
+		waiting = slices.Insert(arena.Grow(l.arena, waiting, 1), i, a)
+	}
+	return waiting
+}
+
+// name lets a guard tell a waiting piece from others.
+func (l *layout) name(in *loop, target pieceID) {
+	for _, p := range l.targetsOf(in, target) {
+		l.pieces[p].named = true
+	}
+}
+
+// leaves reports whether an edge to a piece is a break or a continue.
+func (l *layout) leaves(in *loop, p pieceID) bool {
+	at := l.inner(in, p)
+	return at == nil || at == in && l.pieces[p].header
+}
+
+func (l *layout) ready(in *loop, a arrival) bool {
+	if l.leaves(in, a.target) {
+		return !in.meets // there all waves run on to the barrier at the end
+	}
+	if at := l.inner(in, a.target); at != in {
+		return a.edges == at.entries
+	}
+	return a.edges == l.pieces[a.target].preds
+}
+
+// drain writes what can be written of the pieces that are waiting, which are in
+// descending order, and returns the rest.
+func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int, outermost bool) []arrival {
+	for depth < maxNesting || outermost {
+		i := len(waiting) - 1
+		for i >= 0 && !l.ready(in, waiting[i]) {
+			i--
+		}
+		if i < 0 {
+			break
+		}
+		target := waiting[i].target
+		if len(waiting) == 1 {
+			waiting = l.enter(out, target, in, depth)
+			continue
+		}
+		guard := statement{kind: guardNext, targets: l.targetsOf(in, target)}
+		rest := l.drain(&guard.body, l.enter(&guard.body, target, in, depth+1), in, depth+1, false)
+		*out, waiting = arena.Append(l.arena, *out, guard), l.arrive(slices.Delete(waiting, i, i+1), in, rest...)
+	}
+	return waiting
+}
+
+func (l *layout) targetsOf(in *loop, p pieceID) []pieceID {
+	if at := l.inner(in, p); at != nil && at != in {
+		return at.headers
+	}
+	return []pieceID{p}
+}
+
+func (l *layout) write(out *[]statement, s statement) { *out = arena.Append(l.arena, *out, s) }
+
+// enter writes what an edge to a piece leads to.
+func (l *layout) enter(out *[]statement, p pieceID, in *loop, depth int) []arrival {
+	switch at := l.inner(in, p); {
+	case at == nil:
+		l.write(out, statement{kind: breakLoop})
+	case at != in:
+		return l.writeLoop(out, at, depth+1)
+	case l.pieces[p].header:
+		l.write(out, statement{kind: continueLoop, loop: in})
+	default:
+		return l.writePiece(out, p, in, depth)
+	}
+	return nil
+}
+
+func (l *layout) writeLoop(out *[]statement, this *loop, depth int) (waiting []arrival) {
+	s := statement{kind: repeat, loop: this}
+	for _, header := range this.headers {
+		switch {
+		case len(this.headers) == 1:
+			waiting = l.writePiece(&s.body, header, this, depth)
+		case header == l.ended:
+			waiting = l.arrive(waiting, this, arrival{header, 1})
+		default:
+			guard := statement{kind: guardEntry, target: header}
+			rest := l.drain(&guard.body, l.writePiece(&guard.body, header, this, depth+1), this, depth+1, false)
+			s.body, waiting = append(s.body, guard), l.arrive(waiting, this, rest...)
+		}
+	}
+	l.drain(&s.body, waiting, this, depth, true)
+	*out, waiting = arena.Append(l.arena, *out, s), nil
+	for _, exit := range this.exits {
+		waiting = l.arrive(waiting, this.parent, arrival{exit, 1})
+	}
+	return waiting
+}
+
+func (l *layout) writePiece(out *[]statement, p pieceID, in *loop, depth int) []arrival {
+	edge := func(out *[]statement, to pieceID) []arrival {
+		l.write(out, statement{kind: takeEdge, piece: p, target: to})
+		return l.arrive(nil, in, arrival{to, 1})
+	}
+	l.write(out, statement{kind: runPiece, piece: p})
+	succs := l.pieces[p].succs
+	switch {
+	case len(succs) == 0 && l.ended >= 0:
+		return edge(out, l.ended)
+	case len(succs) == 0:
+		l.write(out, statement{kind: endWave})
+		return nil
+	case len(succs) == 1:
+		return edge(out, succs[0])
+	}
+	// After an arm that control never comes out of, the other needs no nest.
+	s, first, second := statement{kind: branchOn, piece: p}, succs[0], succs[1]
+	if l.finality(in, second) > l.finality(in, first) {
+		s.negated, first, second = true, second, first
+	}
+	waiting := l.drain(&s.body, edge(&s.body, first), in, depth+1, false)
+	if len(waiting) == 0 {
+		l.write(out, s)
+		return edge(out, second)
+	}
+	others := l.drain(&s.otherwise, edge(&s.otherwise, second), in, depth+1, false)
+	l.write(out, s)
+	if len(others) > len(waiting) {
+		waiting, others = others, waiting
+	}
+	return l.arrive(waiting, in, others...)
+}
+
+func (l *layout) finality(in *loop, p pieceID) int {
+	switch {
+	case l.inner(in, p) == nil:
+		return 3
+	case l.leaves(in, p):
+		return 2
+	case len(l.pieces[p].succs) == 0:
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,275 @@
+package spirv
+
+import (
+	"github.com/wavelift/wavelift/internal/compiler/arena"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+)
+
+// values has the ids of the program's values. A value that is used outside the
+// nest that defines it also has variables, as do phis. A driver turns those
+// back into SSA form.
+type values struct {
+	start     []int32 // by value: its first cell
+	home      []pieceID
+	escapes   []bool
+	ids       []spv.ID // by cell: slot after slot, each with its elements
+	variables []spv.ID
+	arriving  [2 * ir.Tuple][]spv.ID // the variables of phis, by type and by whether they vary
+}
+
+func (e *emitter) allocateValues() {
+	e.start, e.home, e.escapes = ir.ByValue[int32](e.Func), ir.ByValue[pieceID](e.Func), ir.ByValue[bool](e.Func)
+	cells := 0
+	place := func(list []ir.Value, p pieceID) {
+		for _, v := range list {
+			e.start[v], e.home[v] = int32(cells), p
+			cells += e.copies(v) * e.ResultCount(v)
+		}
+	}
+	for b := range e.Blocks {
+		place(e.Blocks[b].Phis, e.first[b])
+	}
+	for p := range e.pieces {
+		place(e.pieces[p].values, pieceID(p))
+	}
+	e.ids, e.variables = e.idList(cells), e.idList(cells)
+
+	e.number(e.body)
+	e.position = 0
+	e.findEscapes(e.body)
+	e.position = 0
+}
+
+func (e *emitter) idList(n int) []spv.ID { return arena.Make[spv.ID](e.Arena, n) }
+
+func (e *emitter) number(list []statement) {
+	for i := range list {
+		if e.position++; list[i].kind == runPiece {
+			e.pieces[list[i].piece].from = e.position
+		}
+		e.number(list[i].body)
+		e.number(list[i].otherwise)
+	}
+	for i := range list {
+		if list[i].kind == runPiece {
+			e.pieces[list[i].piece].to = e.position
+		}
+	}
+}
+
+func (e *emitter) inScope(v ir.Value) bool {
+	home := &e.pieces[e.home[v]]
+	return home.from <= e.position && e.position <= home.to
+}
+
+// atHand reports whether v may be used here, though it is no argument.
+func (e *emitter) atHand(v ir.Value) bool {
+	if _, inTurn := e.standIns[v]; e.standIns != nil && e.Varying(v) && !inTurn {
+		return false
+	}
+	return e.inScope(v) && e.ids[e.cell(v, 0, 0)] != 0
+}
+
+func (e *emitter) findEscapes(list []statement) {
+	use := func(v ir.Value) { e.escapes[v] = e.escapes[v] || e.Op(v) != ir.Const && !e.inScope(v) }
+	for i := range list {
+		e.position++
+		switch s := &list[i]; s.kind {
+		case runPiece:
+			for _, v := range e.pieces[s.piece].values {
+				for _, arg := range e.Args(v) {
+					use(arg)
+				}
+			}
+		case branchOn:
+			use(e.Blocks[e.pieces[s.piece].block].Cond)
+		case takeEdge:
+			if to := e.pieces[s.target].block; s.target != e.ended && e.first[to] == s.target {
+				for _, phi := range e.Blocks[to].Phis {
+					use(e.EdgeArg(phi, e.pieces[s.piece].block))
+				}
+			}
+		}
+		e.findEscapes(list[i].body)
+		e.findEscapes(list[i].otherwise)
+	}
+}
+
+// copies is how many slots of an invocation have a v of their own.
+func (e *emitter) copies(v ir.Value) int {
+	if e.Varying(v) {
+		return e.slots
+	}
+	return 1
+}
+
+func (e *emitter) typeOf(t ir.Type) spv.ID {
+	return e.types[t]
+}
+
+func (e *emitter) elementType(v ir.Value, i int) spv.ID {
+	switch n := &e.Nodes[v]; {
+	case n.Type != ir.Tuple:
+		return e.typeOf(n.Type)
+	case n.Op == ir.Load:
+		return e.u32
+	}
+	return e.typeOf(ir.TypeOf(e.Routine(v).Results[i]))
+}
+
+func (e *emitter) cell(v ir.Value, slot, i int) int {
+	if slot > 0 && e.Varying(v) {
+		i += slot * e.ResultCount(v)
+	}
+	return int(e.start[v]) + i
+}
+
+func (e *emitter) variable(v ir.Value, slot, i int) spv.ID {
+	variable := &e.variables[e.cell(v, slot, i)]
+	if *variable == 0 {
+		*variable = e.f.Local(e.elementType(v, i))
+	}
+	return *variable
+}
+
+func (e *emitter) constant(t ir.Type, bits uint64) spv.ID {
+	switch t {
+	case ir.Bool:
+		return e.m.Truth(bits != 0)
+	case ir.I32, ir.Tuple:
+		return e.word(uint32(bits))
+	}
+	return e.m.Const(e.typeOf(t), bits)
+}
+
+// id returns v in one slot.
+func (e *emitter) id(v ir.Value, slot int) spv.ID { return e.element(v, slot, 0) }
+
+func (e *emitter) element(v ir.Value, slot, i int) spv.ID {
+	switch n := &e.Nodes[v]; {
+	case n.Op == ir.Const:
+		return e.constant(n.Type, n.Imm)
+	case e.standIns != nil && e.standIns[v] != 0:
+		return e.standIns[v]
+	case e.inScope(v):
+		return e.ids[e.cell(v, slot, i)]
+	}
+	return e.f.Op(spv.OpLoad, e.elementType(v, i), e.variable(v, slot, i))
+}
+
+func (e *emitter) define(v ir.Value, slot int, elements ...spv.ID) {
+	for i, id := range elements {
+		if e.ids[e.cell(v, slot, i)] = id; e.escapes[v] {
+			e.f.Do(spv.OpStore, e.variable(v, slot, i), id)
+		}
+	}
+}
+
+// eachPhi gives each phi of a block the variable in which it arrives. All blocks
+// share these, since nothing runs between an edge and its end. That matters where
+// guards hide from a driver that most variables are dead.
+func (e *emitter) eachPhi(b ir.BlockID, do func(phi ir.Value, slot int, variable spv.ID)) {
+	var taken [len(e.arriving)]int
+	for _, phi := range e.Blocks[b].Phis {
+		kind := 2 * int(e.Type(phi))
+		if e.Varying(phi) {
+			kind++
+		}
+		for slot := range e.copies(phi) {
+			if taken[kind] == len(e.arriving[kind]) {
+				e.arriving[kind] = append(e.arriving[kind], e.f.Local(e.typeOf(e.Type(phi))))
+			}
+			do(phi, slot, e.arriving[kind][taken[kind]])
+			taken[kind]++
+		}
+	}
+}
+
+func (e *emitter) readPhis(b ir.BlockID) {
+	e.eachPhi(b, func(phi ir.Value, slot int, variable spv.ID) {
+		e.define(phi, slot, e.f.Op(spv.OpLoad, e.typeOf(e.Type(phi)), variable))
+	})
+}
+
+func (e *emitter) writePhis(from, to ir.BlockID) {
+	e.eachPhi(to, func(phi ir.Value, slot int, variable spv.ID) {
+		e.f.Do(spv.OpStore, variable, e.id(e.EdgeArg(phi, from), slot))
+	})
+}
+
+// The methods below are short ways to write an instruction.
+
+func (e *emitter) word(bits uint32) spv.ID { return e.m.U32(bits) }
+
+func (e *emitter) op(op spv.Op, operands ...spv.ID) spv.ID   { return e.f.Op(op, e.u32, operands...) }
+func (e *emitter) long(op spv.Op, operands ...spv.ID) spv.ID { return e.f.Op(op, e.u64, operands...) }
+func (e *emitter) test(op spv.Op, operands ...spv.ID) spv.ID {
+	return e.f.Op(op, e.boolean, operands...)
+}
+
+func (e *emitter) not(x spv.ID) spv.ID { return e.test(spv.OpLogicalNot, x) }
+
+func (e *emitter) and(x, y spv.ID) spv.ID { return e.logical(spv.OpLogicalAnd, true, x, y) }
+func (e *emitter) or(x, y spv.ID) spv.ID  { return e.logical(spv.OpLogicalOr, false, x, y) }
+
+func (e *emitter) logical(op spv.Op, neutral bool, x, y spv.ID) spv.ID {
+	switch keeps, settles := e.m.Truth(neutral), e.m.Truth(!neutral); {
+	case x == keeps || y == settles:
+		return y
+	case y == keeps || x == settles:
+		return x
+	}
+	return e.test(op, x, y)
+}
+
+func (e *emitter) choose(t, cond, x, y spv.ID) spv.ID {
+	switch {
+	case x == y || cond == e.m.Truth(true):
+		return x
+	case cond == e.m.Truth(false):
+		return y
+	}
+	return e.f.Op(spv.OpSelect, t, cond, x, y)
+}
+
+func (e *emitter) masked(x spv.ID, mask uint32) spv.ID {
+	return e.op(spv.OpBitwiseAnd, x, e.word(mask))
+}
+func (e *emitter) down(x spv.ID, n uint32) spv.ID { return e.op(spv.OpShiftRightLogical, x, e.word(n)) }
+func (e *emitter) up(x spv.ID, n uint32) spv.ID   { return e.op(spv.OpShiftLeftLogical, x, e.word(n)) }
+func (e *emitter) nonZero(x spv.ID) spv.ID        { return e.test(spv.OpINotEqual, x, e.word(0)) }
+
+func (e *emitter) low(x spv.ID) spv.ID { return e.op(spv.OpUConvert, x) }
+func (e *emitter) high(x spv.ID) spv.ID {
+	return e.op(spv.OpCompositeExtract, e.f.Op(spv.OpBitcast, e.m.Vector(e.u32, 2), x), 1)
+}
+
+func (e *emitter) pack(low, high spv.ID) spv.ID {
+	if high == e.word(0) {
+		return e.long(spv.OpUConvert, low)
+	}
+	return e.long(spv.OpBitcast, e.f.Op(spv.OpCompositeConstruct, e.m.Vector(e.u32, 2), low, high))
+}
+
+func (e *emitter) offsetBy(address spv.ID, bytes int) spv.ID {
+	if bytes == 0 {
+		return address
+	}
+	return e.long(spv.OpIAdd, address, e.m.U64(uint64(bytes)))
+}
+
+// when does something where a condition holds. It returns the results, which
+// elsewhere are the given ones.
+func (e *emitter) when(cond spv.ID, types, otherwise []spv.ID, do func() []spv.ID) []spv.ID {
+	switch {
+	case cond == e.m.Truth(true):
+		return do()
+	case cond == e.m.Truth(false):
+		return otherwise
+	case len(types) == 0:
+		e.f.If(cond, func() { do() }, nil)
+		return nil
+	}
+	return e.f.When(cond, types, do, otherwise)
+}

@@ -1,0 +1,218 @@
+package stage
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Fragment gives a pixel program the inputs and outputs of a fragment shader.
+// Its push constants are a setup.Frame.
+type Fragment struct {
+	*Pixel
+	Varyings Varyings
+	// ReadsPosition: the program reads where in its pixel it runs.
+	ReadsPosition bool
+
+	// HelpersStore: it may store from helper lanes, which the host cannot.
+	HelpersStore bool
+	// ReadsOtherSamples: it runs for each sample, and may look at the coverage
+	// of the others, which the host leaves out. Writing the module finds this.
+	ReadsOtherSamples bool
+
+	stage
+}
+
+// HasFindings reports whether writing the module showed that it cannot be used.
+func (s *Fragment) HasFindings() bool { return s.ReadsOtherSamples || s.stage.HasFindings() }
+
+// pullWeight is the weight that an input of the pull model is 1/W times.
+func pullWeight(in work.Input) work.Input {
+	return work.Interpolation{At: work.AtCenter}.Weight(int(in - work.PullModel))
+}
+
+// survey notes the exports, and finds each input a varying. Terms come last,
+// since those that get none can be read from the vertices' records.
+func (s *Fragment) survey(f *ir.Func) {
+	var terms []work.Input
+	for v := range f.All {
+		n := &f.Nodes[v]
+		if n.Op == ir.Export {
+			s.exported[n.Imm] = true
+		}
+		if n.Op != ir.LaneInput {
+			continue
+		}
+		in := work.Input(n.Imm)
+		if in == work.PullModel || in == work.PullModel+1 {
+			in = pullWeight(in)
+		}
+		if _, _, class, ok := asInterpolated(in); ok {
+			s.Varyings.add(in, class, maxLocations)
+		} else if how, _, ok := in.Weight(); ok {
+			s.Varyings.add(in, classOf(how), maxLocations)
+		} else if _, _, _, ok := in.AttributeTerm(); ok {
+			terms = append(terms, in)
+		} else if in == work.Layer {
+			s.Varyings.add(in, flatClass, maxLocations)
+		}
+		s.ReadsPosition = s.ReadsPosition || in >= work.PositionX && in <= work.PositionW
+	}
+	for _, l := range slices.Clone(s.Varyings.locations[:s.Varyings.count]) {
+		if s.DividesAtCenter && l.class != flatClass && !l.class.linear() && l.class.at() != work.AtCenter {
+			s.Varyings.add(unitInputs+work.Input(l.class), l.class, maxLocations)
+		}
+	}
+	if s.Varyings.count+(len(terms)+3)/4 > maxLocations {
+		for in := sourceInputs; in < unitInputs; in++ {
+			s.Varyings.add(in, flatClass, maxLocations)
+		}
+	}
+	for _, in := range terms {
+		s.Varyings.add(in, flatClass, maxLocations)
+	}
+}
+
+// Model is the stage's execution model.
+func (s *Fragment) Model() spv.ExecutionModel { return spv.ExecutionModelFragment }
+
+// Begin starts the entry point.
+func (s *Fragment) Begin(entry *spv.Function) {
+	entry.Module.ExecutionMode(entry, spv.ExecutionModeOriginUpperLeft)
+	if s.Early {
+		entry.Module.ExecutionMode(entry, spv.ExecutionModeEarlyFragmentTests)
+	}
+	if s.TestedCoverage {
+		entry.Module.Extension("SPV_KHR_post_depth_coverage")
+		entry.Module.Capability(spv.CapabilitySampleMaskPostDepthCoverage)
+		entry.Module.ExecutionMode(entry, spv.ExecutionModePostDepthCoverage)
+	}
+}
+
+// Input returns a lane's input.
+func (s *Fragment) Input(f *spv.Function, _ ir.Op, imm uint64) spv.ID {
+	s.writeTo(f)
+	return s.input(work.Input(imm))
+}
+
+func (s *Fragment) input(in work.Input) spv.ID {
+	w, m := s.w, s.w.m
+	if location, component, ok := s.Varyings.find(in); ok {
+		return s.varying(location, component)
+	}
+	if n, channel, term, ok := in.AttributeTerm(); ok {
+		return s.fetch(s.Attributes.channel(n, channel))[term]
+	}
+	number := func(condition spv.ID, yes, no uint32) spv.ID {
+		return w.Op(spv.OpSelect, w.u32, condition, m.U32(yes), m.U32(no))
+	}
+	switch in {
+	case work.Live:
+		return number(w.input(spv.BuiltInHelperInvocation, w.boolean), 0, 1)
+	case work.PositionX, work.PositionY:
+		x := w.fragCoord(int(in - work.PositionX))
+		if s.PerSample && s.PositionAt == work.AtCenter {
+			x = w.Op(spv.OpFAdd, w.f32, w.Ext(spv.GLSLFloor, w.f32, x), m.F32(0.5))
+		}
+		return w.bits(x)
+	case work.PositionZ:
+		return w.bits(w.fragCoord(2))
+	case work.PositionW:
+		return w.bits(w.Op(spv.OpFDiv, w.f32, m.F32(1), w.fragCoord(3)))
+	case work.PixelX, work.PixelY:
+		return w.pixel(int(in - work.PixelX))
+	case work.FrontFacing:
+		if s.AlwaysFront {
+			return m.U32(1)
+		}
+		return number(w.input(spv.BuiltInFrontFacing, w.boolean), 1, 0)
+	case work.SampleID:
+		if s.PerSample {
+			return w.sampleID()
+		}
+	case work.Coverage, ownCoverage:
+		s.ReadsOtherSamples = s.ReadsOtherSamples || s.PerSample && in == work.Coverage
+		return w.part(w.u32, w.input(spv.BuiltInSampleMask, m.Array(w.u32, 1), spv.DecorationFlat), 0)
+	case work.PullModel, work.PullModel + 1:
+		return w.bits(w.Op(spv.OpFMul, w.f32, w.float(s.input(pullWeight(in))), w.fragCoord(3)))
+	case work.PullModel + 2:
+		return w.bits(w.fragCoord(3))
+	}
+	return m.U32(0)
+}
+
+func (s *Fragment) varying(location, component int) spv.ID {
+	w, class := s.w, s.Varyings.locations[location].class
+	t, variable := class.component(w), w.varyings(&s.Varyings, spv.StorageClassInput)[location]
+	vector := w.m.Vector(t, 4)
+	switch {
+	case class == flatClass:
+		return w.part(t, w.Op(spv.OpLoad, vector, variable), component)
+	case s.PerSample && class.at() == work.AtCenter: // the host may move it to the sample
+		w.m.Capability(spv.CapabilityInterpolationFunction)
+		return w.bits(w.part(t, w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, w.m.Null(w.m.Vector(w.f32, 2))), component))
+	}
+	value := w.part(t, w.Op(spv.OpLoad, vector, variable), component)
+	if at, unit, ok := s.Varyings.find(unitInputs + work.Input(class)); ok {
+		value = w.Op(spv.OpFDiv, t, value, w.part(t, w.Op(spv.OpLoad, vector, w.locations[at]), unit))
+	}
+	return w.bits(value)
+}
+
+// fetch reads a channel's terms from the vertices' records.
+func (s *Fragment) fetch(c setup.Channel) fields {
+	var f setup.Frame
+	var sources fields
+	for in := sourceInputs; in < unitInputs; in++ {
+		sources = append(sources, s.input(in))
+	}
+	return s.w.call(setup.TermsRoutine, unknown(s.w.pushed(unsafe.Offsetof(f.Records), unsafe.Sizeof(f.Records))...),
+		unknown(s.w.pushed(unsafe.Offsetof(f.ParameterBytes), 4)...), unknown(sources...), known(Words(&c)...))
+}
+
+// Exports reports whether the program exports any channel of a colour.
+func (s *Fragment) Exports(color uint8) bool {
+	return slices.Contains(s.exported[work.Color(int(color), 0):][:4], true)
+}
+
+// End hands the exports to the host. A discard waits until here, because the
+// lane still serves its quad.
+func (s *Fragment) End(entry *spv.Function) {
+	w := s.writeTo(entry)
+	w.varyings(&s.Varyings, spv.StorageClassInput) // even those that the optimiser has dropped
+	s.Outputs.write(w, s.exportOf)
+	if s.TakesDepth && s.exported[work.Depth] {
+		w.writeDepth(w.float(s.exportOf(work.Depth)))
+	}
+	if s.TakesReference {
+		w.writeStencil(w.with(spv.OpBitwiseAnd, s.exportOf(work.StencilValue), 0xff))
+	}
+	if s.TakesSampleMask || s.AlphaToCoverage {
+		t := w.m.Array(w.u32, 1)
+		w.output(spv.BuiltInSampleMask, t, w.Op(spv.OpCompositeConstruct, t, s.sampleMask()))
+	}
+	if s.WritesLate { // a shader that may discard sees to that
+		w.killIf(w.isZero(s.input(work.Live)))
+	}
+	if s.exported[work.Discarded] {
+		w.killIf(w.Op(spv.OpLogicalNot, w.boolean, w.isZero(s.exportOf(work.Discarded))))
+	}
+}
+
+func (s *Fragment) sampleMask() spv.ID {
+	w, mask := s.w, s.w.m.U32(1<<work.MaxSamples-1)
+	if s.TakesSampleMask && s.exported[work.SampleMask] {
+		mask = s.exportOf(work.SampleMask)
+	}
+	alpha := work.Color(0, 3)
+	if !s.AlphaToCoverage || !s.exported[alpha] {
+		return mask
+	}
+	dither := known(uint32(s.Dither[0]), uint32(s.Dither[1]), uint32(s.Dither[2]), uint32(s.Dither[3]))
+	covered := w.call(setup.AlphaCoverageRoutine, unknown(s.exportOf(alpha), w.pixel(0), w.pixel(1)), known(s.Samples), dither)
+	return w.Op(spv.OpBitwiseAnd, w.u32, mask, covered[0])
+}

@@ -1,0 +1,162 @@
+package stage
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Pixel is what shapes a fragment shader, apart from its program. It is comparable.
+type Pixel struct {
+	Attributes Attributes
+	Outputs
+	Flaws
+
+	Samples     uint32
+	PerSample   bool // it runs for each sample, not for each pixel
+	PositionAt  work.Location
+	AlwaysFront bool // the host's triangles stand for another shape
+
+	WritesLate                                  bool // the host must not write depths before the shader
+	TestedCoverage                              bool
+	Early                                       bool
+	TakesDepth, TakesReference, TakesSampleMask bool
+	AlphaToCoverage                             bool
+	Dither                                      [4]uint8
+}
+
+// Flaws are a host's, which its fragment shaders make up for.
+type Flaws struct {
+	// Helper invocations get zeros for what they load by address.
+	HelpersCannotLoad bool
+	// A varying at a sample or a centroid is divided by the 1/w of the centre.
+	DividesAtCenter bool
+}
+
+// The locations that interpolated attributes may take, which leaves enough for
+// the weights of every class and for the sources of terms that find no room.
+const maxInterpolatedLocations = maxLocations - int(flatClass) - 2
+
+// AsFragment rewrites a pixel program so that the host interpolates what it
+// can, and returns the stage that makes a fragment shader of it.
+func (p *Pixel) AsFragment(f *ir.Func) (*ir.Func, *Fragment) {
+	stage := &Fragment{Pixel: p}
+	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f)}
+	r.Visit = r.visit
+	f = withoutHelpers(ir.Simplify(r.Run()))
+	stage.survey(f)
+	return f, stage
+}
+
+// withoutHelpers takes every lane to be live, if all that a helper could do is
+// export, which the host drops. The shader then need not discard.
+func withoutHelpers(f *ir.Func) *ir.Func {
+	if f.Some(func(v ir.Value) bool { op := f.Op(v); return op.CrossLane() || op.Predicated() && op != ir.Export }) {
+		return f
+	}
+	r := ir.NewRewriter(f)
+	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
+		if n := &f.Nodes[v]; n.Op == ir.LaneInput && work.Input(n.Imm) == work.Live {
+			return r.Word(1)
+		}
+		return r.Copy(v, args)
+	}
+	return ir.Simplify(r.Run())
+}
+
+type asFragment struct {
+	*ir.Rewriter
+	*Fragment
+	interpolated Varyings
+	liveness     []liveness // by old value
+}
+
+func (r *asFragment) laneInput(in work.Input) ir.Value {
+	return r.Value(ir.LaneInput, ir.I32, uint64(in))
+}
+
+func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
+	switch n := &r.Old.Nodes[v]; {
+	case n.Op == ir.LaneInput:
+		if how, axis, ok := work.Input(n.Imm).Weight(); ok {
+			how.At = r.Location(how.At)
+			return r.laneInput(how.Weight(axis))
+		}
+	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.FMA32Routine:
+		return r.interpolation(r.Copy(v, args))
+	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.F16ToF32Routine:
+		return r.throughHalf(r.Copy(v, args))
+	case n.Op == ir.And && r.PerSample:
+		return r.ownCoverage(r.Copy(v, args))
+	case n.Op == ir.LaneBit && r.isLiveQuads(args[0]):
+		return r.Truth(true) // a host makes invocations for whole quads, and only for those that it needs
+	case writesMemory(r.Old, v) && r.liveness[r.Old.Arg(v, 0)]&asLanes == 0:
+		if storeFromAnyLane(&r.Builder, n, slices.Clone(args)) {
+			return 0
+		}
+		r.HelpersStore = true
+	}
+	return r.Copy(v, args)
+}
+
+// Location returns the plainest name that a place has in this draw.
+func (p *Pixel) Location(at work.Location) work.Location {
+	switch {
+	case p.PerSample && at != work.AtCenter:
+		return work.AtSample
+	case p.Samples == 1 || at == work.AtSample:
+		return work.AtCenter
+	}
+	return at
+}
+
+// interpolation returns a varying in place of an FMA that ends an interpolation.
+func (r *asFragment) interpolation(second ir.Value) ir.Value {
+	// The operands were written under EXEC, so the match holds only under it.
+	w := underExec{Func: r.Func}
+	isFMA := func(v ir.Value) bool { return r.Op(v) == ir.Call && r.Routine(v) == softfloat.FMA32Routine }
+	inputOf := func(v ir.Value) work.Input {
+		if v = w.written(v); r.Op(v) == ir.LaneInput && r.Nodes[v].Imm < uint64(work.Inputs) {
+			return work.Input(r.Nodes[v].Imm)
+		}
+		return work.Live
+	}
+	if !isFMA(second) {
+		return second
+	}
+	n, channel, term, ok := inputOf(r.Arg(second, 0)).AttributeTerm()
+	if !ok || term != work.P20 {
+		return second
+	}
+	how, axis, ok := inputOf(r.Arg(second, 1)).Weight()
+	first := w.written(r.Arg(second, 2))
+	if !ok || axis != 1 || !isFMA(first) ||
+		inputOf(r.Arg(first, 0)) != work.AttributeTerm(n, channel, work.P10) ||
+		inputOf(r.Arg(first, 1)) != how.Weight(0) ||
+		inputOf(r.Arg(first, 2)) != work.AttributeTerm(n, channel, work.P0) {
+		return second
+	}
+	var value ir.Value
+	switch a, in := &r.Attributes[n], interpolated(n, channel, classOf(how)); {
+	case a.Source == work.Smooth && r.interpolated.add(in, classOf(how), maxInterpolatedLocations):
+		value = r.laneInput(in)
+	case (a.Source == work.Flat || a.Source == work.Constant) && a.Sprite[channel] == work.NoSprite:
+		// The other terms are 0, so the weights do not matter.
+		value = r.Call(softfloat.Add32Routine, r.laneInput(work.AttributeTerm(n, channel, work.P0)), r.Word(0), r.Arg(second, 3))
+	default:
+		return second
+	}
+	return w.orElse(&r.Builder, value, second)
+}
+
+// isLiveQuads reports whether a mask is what s_wqm makes of the first EXEC.
+func (r *asFragment) isLiveQuads(mask ir.Value) bool {
+	if r.Op(mask) != ir.Mul {
+		return false
+	}
+	live := r.Ballot(r.NonZero(r.laneInput(work.Live)))
+	pairs := r.Or(live, r.Down(live, 1))
+	return mask == r.Mul(r.Masked(r.Or(pairs, r.Down(pairs, 2)), 0x1111_1111_1111_1111), r.Like(live, 0xf))
+}

@@ -1,0 +1,115 @@
+// Package compiler takes a program from guest memory to a SPIR-V module, and
+// keeps the modules for later dispatches.
+package compiler
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
+	"github.com/wavelift/wavelift/internal/compiler/opt"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Target is what a module is made for, besides its program. It is comparable.
+type Target struct {
+	Host      abi.Host
+	HostFloat bool    // take the host's denormals and fma
+	Variant   Variant // nil for a dispatch
+}
+
+// Variant fits a graphics program to the pipeline around it. It is comparable.
+type Variant interface {
+	// Adapt rewrites a lifted program, leaving f as it is. It may return a nil
+	// Stage for a compute shader, and anything that its caller needs later.
+	Adapt(f *ir.Func) (adapted *ir.Func, stage spirv.Stage, made any)
+}
+
+// Module is a translated program.
+type Module struct {
+	*spirv.Module
+	Preamble      *opt.Preamble
+	Lifted        *lift.Program
+	Made          any // by the Variant
+	Stats         backend.ProgramStats
+	TranslateTime time.Duration
+	Restored      bool // from the disk
+
+	target   Target
+	dispatch work.Dispatch // the first, for messages
+}
+
+// Translate makes a module of a dispatch's lifted program. Without a launch it
+// serves any dispatch with the same state.
+func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *opt.Launch) (*Module, error) {
+	if err := lifted.Refusals(d, lifted.Func); err != nil {
+		return nil, err
+	}
+	m, f, stage := newModule(lifted, d, target)
+	s := &d.State
+	options := opt.Options{Waves: s.Waves(), Launch: launch, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
+	if os.Getenv("WAVELIFT_LOWERING") != "" {
+		options.WholeWaves = "WAVELIFT_LOWERING is set"
+	} else if stage == nil && s.Waves()*s.Wave > target.Host.MaxInvocations {
+		options.WholeWaves = "the group has more lanes than the device has invocations"
+	}
+	program, err := opt.Run(f, options)
+	if err == nil {
+		if stage != nil && !program.LaneLocal {
+			program.Func = stage.Finish(program.Func)
+		}
+		defer program.Release()
+		m.Module, err = spirv.Emit(program, spirv.Options{Host: target.Host, HostFloat: target.HostFloat,
+			Waves: s.Waves(), LDSBytes: s.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage})
+	}
+	if unsupported, ok := errors.AsType[*opt.Unsupported](err); ok {
+		return nil, stop.Refuse(lifted.Place(d, unsupported.At), "%s", unsupported.What)
+	} else if err != nil {
+		return nil, err
+	}
+	m.Preamble = program.Preamble
+	m.Stats = backend.ProgramStats{Name: d.Program.Label(), Wave: s.Wave, Lowering: string(m.Lowering), Why: program.Why}
+	return m, nil
+}
+
+// newModule returns a module with no code yet, and what to write it from.
+func newModule(lifted *lift.Program, d *work.Dispatch, target Target) (m *Module, f *ir.Func, stage spirv.Stage) {
+	m, f = &Module{Lifted: lifted, target: target, dispatch: *d}, lifted.Func
+	if target.Variant != nil {
+		f, stage, m.Made = target.Variant.Adapt(f)
+	}
+	return m, f, stage
+}
+
+// inspector prints the IR after the pass that WAVELIFT_DUMP_IR names, or after
+// "all". Any other value, such as "none", still has each pass verified.
+func inspector(d *work.Dispatch) func(string, *ir.Func) {
+	wanted := os.Getenv("WAVELIFT_DUMP_IR")
+	if wanted == "" {
+		return nil
+	}
+	return func(pass string, f *ir.Func) {
+		if wanted == pass || wanted == "all" {
+			fmt.Fprintf(os.Stderr, "%s after %s:\n%v\n", d.Program.Label(), pass, f)
+		}
+	}
+}
+
+// Stop returns the error for a stop record that the module filled.
+func (m *Module) Stop(site uint32, value uint64, origin stop.Place) error {
+	if site == 0 || int(site) > len(m.Sites) {
+		return fmt.Errorf("internal error: %s stopped at site %d of %d", m.Stats.Name, site, len(m.Sites))
+	}
+	d, s := m.dispatch, m.Sites[site-1]
+	if d.Origin = origin; s.Problem == (ir.Problem{}) {
+		return ir.OutOfBudget(m.Lifted.Place(&d, s.At))
+	}
+	return m.Lifted.Stopped(&d, m.Lifted.Func, s.At, s.Problem, value)
+}

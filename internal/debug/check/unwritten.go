@@ -1,0 +1,298 @@
+package check
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/work"
+	"github.com/wavelift/wavelift/isa"
+)
+
+// Compilers read registers that nothing wrote all the time: they copy them,
+// spill them, and mask them away. So such a read only taints its results, and
+// is reported once the taint decides an address, a branch or an output.
+
+// unwritten has the taint of a wave's registers.
+type unwritten struct {
+	// bad is the tainted lanes of a vector register, or bits of a scalar one.
+	bad [explain.RegisterCount]uint64
+	// from is none for a register that was itself never written.
+	from [explain.RegisterCount]origin
+}
+
+// origin is a read of something that was never written, or none if it has no instruction.
+type origin struct {
+	rule  Rule
+	in    *explain.Instruction
+	where uint32 // the register, or the address in LDS
+}
+
+const allBits = 1<<32 - 1
+
+func (u *unwritten) begin(e *explain.Event) {
+	clear(u.from[:])
+	for r := range u.bad {
+		if u.bad[r] = allBits; isa.Reg(r) >= isa.V0 {
+			u.bad[r] = ^uint64(0)
+		}
+	}
+	next := isa.S0
+	for _, r := range e.Wave.Launched {
+		if u.bad[r] = 0; r == next {
+			next++
+		}
+	}
+	if e.Group.Dispatch != nil && e.Group.State.ScratchOffset {
+		u.bad[next] = 0 // it is 0, so the launch need not set it
+	}
+}
+
+// origin returns why a tainted register is so, for an instruction that reads it.
+func (u *unwritten) origin(e *explain.Event, r isa.Reg) origin {
+	if u.from[r].in == nil {
+		return origin{UnwrittenRegister, e.Instruction, uint32(r)}
+	}
+	return u.from[r]
+}
+
+// lanes returns the lanes in which a use is tainted.
+func (u *unwritten) lanes(e *explain.Event, use *explain.Use) (lanes uint64) {
+	switch bad := u.bad[use.Reg]; {
+	case bad == 0:
+		return 0
+	case use.Reg < isa.V0 && use.Type == isa.Mask:
+		return bad << (32 * use.Word)
+	case use.Reg < isa.V0:
+		return ^uint64(0)
+	case !use.CrossLane:
+		return bad
+	}
+	for lane := range int(e.Group.State.Wave) {
+		lanes |= u.bad[use.Reg] >> e.SourceLane(use, lane) & 1 << lane
+	}
+	return lanes
+}
+
+// taint is that of one result.
+type taint struct {
+	bad  uint64
+	from origin
+}
+
+func (t *taint) add(bad uint64, from origin) {
+	if t.bad == 0 && bad != 0 {
+		t.from = from
+	}
+	t.bad |= bad
+}
+
+func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
+	tainted := false
+	for i := range e.Uses {
+		if u.bad[e.Uses[i].Reg] != 0 && !e.Indexed {
+			tainted = true
+			c.checkUse(e, u, &e.Uses[i])
+		}
+	}
+	results := make([]taint, 0, 16)
+	for i := range e.Writes {
+		var t taint
+		switch r := e.Writes[i].Reg; {
+		case e.Memory:
+			t = c.loadedTaint(e, r)
+		case !tainted:
+		case e.Encoding < isa.SMEM:
+			t = u.scalarTaint(e, r)
+		default:
+			t = u.vectorTaint(e, r)
+		}
+		results = append(results, t)
+	}
+	for i, t := range results {
+		w := &e.Writes[i]
+		if isExec := w.Reg == isa.ExecLo || w.Reg == isa.ExecHi && e.Group.State.Wave == 64; isExec && t.bad != 0 {
+			c.reportTaint(e, t.from, explain.NoLane, "decides which lanes are active")
+			t = taint{}
+		}
+		if u.bad[w.Reg] = u.bad[w.Reg]&^w.Lanes | t.bad&w.Lanes; t.bad&w.Lanes != 0 {
+			u.from[w.Reg] = t.from
+		}
+	}
+}
+
+// checkUse reports a tainted register that makes a difference outside the wave's registers.
+func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
+	var effect string
+	switch {
+	case isPlaceholder(e, use):
+		return
+	case use.Role == explain.Address && e.Memory:
+		effect = "goes into an address"
+	case use.Role != explain.Data && (e.Encoding == isa.SOPP || strings.HasSuffix(e.Name, "pc_b64")):
+		if effect = "decides a branch"; use.Type == isa.Mask && e.Mask(isa.VCCLo)&^(u.bad[isa.VCCLo]|u.bad[isa.VCCHi]<<32) != 0 {
+			return // a sound bit is set, whatever the others are
+		}
+	case use.Role == explain.Data && e.Encoding == isa.EXP && isConsumed(e, u.origin(e, use.Reg)):
+		effect = "is exported"
+	case use.Role == explain.Data && slices.ContainsFunc(e.Touches, observe.Touch.WritesMemory): // anything is spilled to LDS and scratch
+		effect = "is stored"
+	default:
+		return
+	}
+	if e.Encoding <= isa.SMEM {
+		c.reportTaint(e, u.origin(e, use.Reg), explain.NoLane, effect)
+	} else if lanes := u.lanes(e, use) & e.Exec & e.Group.Live(); lanes != 0 {
+		c.reportTaint(e, u.origin(e, use.Reg), bits.TrailingZeros64(lanes), effect)
+	}
+}
+
+// isPlaceholder recognises what ACO, RADV's compiler, gives an export or a
+// memory instruction for a value that does not matter.
+func isPlaceholder(e *explain.Event, use *explain.Use) bool {
+	return use.Reg == isa.V0+128 && use.Words == 1 && (e.Encoding == isa.EXP || e.Memory)
+}
+
+// isConsumed reports whether each lane of an export is used. Of a flat
+// parameter only a provoking vertex's is, and RADV passes just that through LDS.
+func isConsumed(e *explain.Event, from origin) bool {
+	d := e.Group.Draw
+	return e.Imm < firstParameter || d == nil || slices.ContainsFunc(d.Attributes[:d.Pixel.State.Attributes], func(a work.Attribute) bool {
+		return int32(a.Parameter) == e.Imm-firstParameter && a.Source != work.Constant && (a.Source != work.Flat || from.rule != UnwrittenLDS)
+	})
+}
+
+func (c *checker) reportTaint(e *explain.Event, from origin, lane int, effect string) {
+	if !c.once(from.rule, e.Group, from.in) {
+		return
+	}
+	what, advice := explain.RegisterName(isa.Reg(from.where)), "write the register first, or enable the launch input that should be in it"
+	if from.rule == UnwrittenLDS {
+		what, advice = fmt.Sprintf("LDS at %#x", from.where), "write it first, with a barrier if another wave does that"
+	}
+	if from.in != e.Instruction {
+		effect += fmt.Sprintf(" at offset %#x (%s)", e.At, e.Text)
+	}
+	c.report(from.rule, e.Group.Where(e.Wave.Index, lane, from.in), advice,
+		"%s is read but was never written, and its value %s; on hardware it holds what an earlier wave left", what, effect)
+}
+
+// ldsOrigin returns why the bytes of a touch are tainted, if they are.
+func (c *checker) ldsOrigin(e *explain.Event, t observe.Touch) origin {
+	written := false
+	for _, b := range c.lds.of(t) {
+		if b.tainted.in != nil {
+			return b.tainted
+		}
+		written = written || b.write.in != nil // the rest of a dword may be masked away
+	}
+	if written {
+		return origin{}
+	}
+	return origin{UnwrittenLDS, e.Instruction, uint32(t.Address)}
+}
+
+func (c *checker) loadedTaint(e *explain.Event, r isa.Reg) (result taint) {
+	var words [64]isa.Reg
+	for _, t := range e.Touches {
+		first := e.Dst.Reg + words[t.Lane]
+		words[t.Lane] += isa.Reg(t.Bytes+3) / 4
+		if t.Space == ir.LDS && first <= r && r < e.Dst.Reg+words[t.Lane] {
+			if from := c.ldsOrigin(e, t); from.in != nil {
+				result.add(1<<t.Lane, from)
+			}
+		}
+	}
+	return result
+}
+
+func (u *unwritten) vectorTaint(e *explain.Event, r isa.Reg) (t taint) {
+	for i := range e.Uses {
+		use := &e.Uses[i]
+		lanes := u.lanes(e, use)
+		switch {
+		case e.Selects && use.Role == explain.Data && use.Operand == 0:
+			lanes &^= e.Mask(e.Src[2].Reg)
+		case e.Selects && use.Role == explain.Data:
+			lanes &= e.Mask(e.Src[2].Reg)
+		case use.Role == explain.Data && !e.Feeds(use, r):
+			continue
+		case masksBits(e.Name) && u.hasCleanSource(e):
+			continue
+		}
+		t.add(lanes, u.origin(e, use.Reg))
+	}
+	switch {
+	case r >= isa.V0:
+	case e.ResultType(r) != isa.Mask: // one lane's value
+		t.bad = t.bad & 1 * allBits
+	case r == isa.ExecHi || e.Group.State.Wave == 64 && r%2 == 1:
+		t.bad = t.bad & e.Exec >> 32
+	default:
+		t.bad &= e.Exec & allBits
+	}
+	return t
+}
+
+// masksBits reports whether an instruction may use just a part of a source.
+// Taint is kept for whole lanes, so these get the benefit of the doubt.
+func masksBits(name string) bool {
+	return name == "v_perm_b32" || name == "v_bfi_b32" || strings.HasPrefix(name, "v_pack_") || strings.HasPrefix(name, "v_cvt_pk") || strings.HasPrefix(name, "v_align")
+}
+
+func (u *unwritten) hasCleanSource(e *explain.Event) bool {
+	return len(e.Uses) < 2 || slices.ContainsFunc(e.Uses, func(use explain.Use) bool { return u.lanes(e, &use)&e.Exec == 0 })
+}
+
+// scalarTaint follows single bits through logic, because lane masks are merged
+// into registers that start with anything.
+func (u *unwritten) scalarTaint(e *explain.Event, r isa.Reg) (t taint) {
+	if r == isa.SCC && e.Wordwise { // it says whether the result has a bit set
+		for i := range e.Writes {
+			if w := &e.Writes[i]; w.Reg != isa.SCC {
+				word := u.scalarTaint(e, w.Reg)
+				if uint64(w.Values[0])&^word.bad != 0 {
+					return taint{}
+				}
+				t.add(min(word.bad, 1)*allBits, word.from)
+			}
+		}
+		return t
+	}
+	for i := range e.Uses {
+		switch use := &e.Uses[i]; {
+		case u.bad[use.Reg] == 0, use.Role == explain.Data && !e.Feeds(use, r), e.Selects && use.Role == explain.Data && !e.Chooses(use, 0):
+		case e.Wordwise && use.Role == explain.Data:
+			t.add(u.bad[use.Reg]&^u.decidedByOther(e, use), u.origin(e, use.Reg))
+		default:
+			t.add(allBits, u.origin(e, use.Reg))
+		}
+	}
+	return t
+}
+
+// decidedByOther returns the bits of an AND or an OR that the other source settles alone.
+func (u *unwritten) decidedByOther(e *explain.Event, use *explain.Use) uint64 {
+	operation := strings.Split(e.Name, "_")[1]
+	if use.Operand > 1 || !strings.Contains(operation, "and") && !strings.HasPrefix(strings.TrimPrefix(operation, "n"), "or") {
+		return 0
+	}
+	other := e.Src[1-use.Operand]
+	if other.Dwords == 0 {
+		other.Reg = isa.ExecLo
+	}
+	value, constant := e.Constant(other)
+	known := uint64(allBits)
+	if value >>= 32 * use.Word; !constant {
+		r := other.Reg + isa.Reg(use.Word)
+		value, known = uint64(e.Wave.Registers[r][0]), known&^u.bad[r]
+	}
+	if inverted := use.Operand == 0 && strings.HasSuffix(operation, "n2"); inverted != strings.Contains(operation, "and") {
+		value = ^value
+	}
+	return value & known
+}

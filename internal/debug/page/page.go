@@ -1,0 +1,151 @@
+// Package page writes the report of a run as one HTML file that needs no other.
+package page
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"html/template"
+	"image"
+	"slices"
+	"time"
+
+	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/check"
+	"github.com/wavelift/wavelift/internal/debug/picture"
+	"github.com/wavelift/wavelift/job"
+)
+
+// These keep the page of a large job quick to make and to open.
+const (
+	checkedGroups = 64
+	checkTime     = 20 * time.Second
+	mostPictures  = 48
+	mostItems     = 400
+)
+
+//go:embed page.html
+var source string
+
+var layout = template.Must(template.New("page").Funcs(template.FuncMap{
+	"ms":  func(seconds float64) string { return fmt.Sprintf("%.3f", 1e3*seconds) },
+	"hex": func(n any) string { return fmt.Sprintf("%#04x", n) },
+}).Parse(source))
+
+// page is what the template shows.
+type page struct {
+	Job *job.Job
+	*job.Report
+	Checked  *check.Result
+	Cut      bool // the check ran out of time
+	Findings []check.Finding
+	Rows     []stepRow
+	Listings []*listing
+
+	Figures         []figure
+	OmittedPictures int
+}
+
+type stepRow struct {
+	job.StepReport
+	Number  int
+	Share   float64 // of the longest step's wall time, in percent
+	Items   []itemView
+	Omitted int
+}
+
+type figure struct {
+	*picture.Picture
+	Got, Expected, Difference template.URL
+	Misses, Near              int
+	Scale                     string // what black and white stand for, if not 0 and 1
+}
+
+// Write returns the page for a run. It runs the job once more, on the CPU, for
+// the findings and the state, so that the run's own timings stay undisturbed.
+func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *job.Report, gallery *picture.Gallery) ([]byte, error) {
+	p := &page{Job: j, Report: report}
+	longest := 0.0
+	for i, s := range report.Steps {
+		p.Rows, longest = append(p.Rows, stepRow{StepReport: s, Number: i + 1}), max(longest, s.WallSeconds)
+	}
+	for i := 0; i < len(p.Rows) && longest > 0; i++ {
+		p.Rows[i].Share = 100 * p.Rows[i].WallSeconds / longest
+	}
+
+	survey := newSurvey(p)
+	ctx, release := context.WithTimeout(ctx, checkTime)
+	defer release()
+	checked, err := check.Run(ctx, j, check.Options{Options: wavelift.Options{Budget: options.Budget}, Workgroups: checkedGroups, Item: survey.add})
+	if p.Cut = errors.Is(err, context.DeadlineExceeded); err != nil && !p.Cut {
+		return nil, err
+	}
+	p.Checked, p.Findings = checked, slices.Concat(checked.Refusals, checked.Findings)
+	p.markFindings()
+
+	p.OmittedPictures = max(len(gallery.Pictures)-mostPictures, 0)
+	for _, pic := range gallery.Pictures[p.OmittedPictures:] {
+		f, err := newFigure(pic)
+		if err != nil {
+			return nil, err
+		}
+		p.Figures = append(p.Figures, f)
+	}
+	slices.SortStableFunc(p.Figures, func(a, b figure) int { return b.interest() - a.interest() })
+	var text bytes.Buffer
+	err = layout.Execute(&text, p)
+	return text.Bytes(), err
+}
+
+// interest puts the pictures that miss first, and those that nothing checks last.
+func (f *figure) interest() int { return min(f.Misses, 1) + min(len(f.Expected), 1) }
+
+func newFigure(p *picture.Picture) (figure, error) {
+	c := p.Compare()
+	f := figure{Picture: p, Misses: c.Misses, Near: c.Near, Scale: makeVisible(c.Got, c.Expected)}
+	for url, m := range map[*template.URL]image.Image{&f.Got: c.Got, &f.Expected: c.Expected, &f.Difference: c.Difference} {
+		if m == nil {
+			continue
+		}
+		file, err := picture.PNG(m)
+		if err != nil {
+			return f, err
+		}
+		*url = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file))
+	}
+	return f, nil
+}
+
+// makeVisible drops alpha, which is often 0, and spreads depths over all greys.
+func makeVisible(images ...image.Image) (scale string) {
+	darkest, lightest := uint16(0xffff), uint16(0)
+	eachGray := func(change func(uint16) uint16) {
+		for _, m := range images {
+			if gray, ok := m.(*image.Gray16); ok {
+				for pixel := range slices.Chunk(gray.Pix, 2) {
+					binary.BigEndian.PutUint16(pixel, change(binary.BigEndian.Uint16(pixel)))
+				}
+			}
+		}
+	}
+	eachGray(func(v uint16) uint16 {
+		darkest, lightest = min(darkest, v), max(lightest, v)
+		return v
+	})
+	if darkest < lightest {
+		eachGray(func(v uint16) uint16 { return uint16(uint32(v-darkest) * 0xffff / uint32(lightest-darkest)) })
+		scale = fmt.Sprintf("black is %.4g and white is %.4g of the range", float64(darkest)/0xffff, float64(lightest)/0xffff)
+	}
+	for _, m := range images {
+		if colors, ok := m.(*image.NRGBA); ok {
+			for pixel := range slices.Chunk(colors.Pix, 4) {
+				pixel[3] = 0xff
+			}
+		}
+	}
+	return scale
+}

@@ -1,0 +1,69 @@
+package page
+
+import (
+	"image/color"
+	"strings"
+	"testing"
+
+	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/explain/explaintest"
+	"github.com/wavelift/wavelift/internal/debug/picture"
+	"github.com/wavelift/wavelift/job"
+)
+
+func run(t *testing.T, j *job.Job) (*picture.Gallery, string) {
+	var gallery picture.Gallery
+	options := wavelift.Options{Backend: wavelift.CPU}
+	report, err := j.Run(gallery.Attach(t.Context()), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := Write(t.Context(), j, options, report, &gallery)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &gallery, string(text)
+}
+
+func TestPageOfAWrongPicture(t *testing.T) {
+	const draw, markup = explaintest.DrawPacket, `../<script>'</script>`
+	gallery, text := run(t, explaintest.Triangle(t,
+		`"target"`, `"`+markup+`"`, `about = "`, `about = "`+markup, `submit = "gfx"`, `submit = "gfx"`+"\nlabel = \""+markup+`"`,
+		"[0xffbf8040]", "[0xffbf8040, 0xff0000ff]", "s_waitcnt expcnt(0)", "", "v_mov_b32 v3, 0\n", "v_mov_b32 v3, 0.5\n",
+		draw, explaintest.DepthTest+"c0016900 200 76 "+draw))
+	for _, want := range []string{
+		`class="status mismatch"`, "&lt;script&gt;", "Pixels that miss (red): 1.", "<b>export-overwritten</b>", "s_mov_b64 exec, 7  &lt;- export-overwritten",
+		"v_interp_p2_f32_e32 v5, v1, attr4.w", "SPI_PS_IN_CONTROL = 0x00000005  NUM_INTERP=5", "triangles; vertices: 3", "64 x 64 32_FLOAT",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the page has no %s", want)
+		}
+	}
+	if strings.Contains(text, "<script") || strings.Count(text, `src="`) != 4 || strings.Count(text, `src="data:image/png`) != 4 {
+		t.Error("the page has a script, or other pictures than its own four")
+	}
+
+	colors, depths := gallery.Pictures[0], gallery.Pictures[1]
+	if colors.File != "script----script--color0.png" || depths.File != "other-depth.png" {
+		t.Errorf("the files are %s and %s", colors.File, depths.File)
+	}
+	c := colors.Compare()
+	for i, pair := range [][2]color.Color{
+		{c.Got.At(33, 32), color.NRGBA{0x40, 0x80, 0xbf, 0xff}}, {c.Got.At(0, 0), color.NRGBA{}},
+		{c.Expected.At(33, 32), color.NRGBA{0xff, 0, 0, 0xff}}, {c.Difference.At(33, 32), color.RGBA{0xff, 0x30, 0x30, 0xff}},
+		{depths.Draw().At(32, 47), color.Gray16{0x8000}}, {depths.Draw().At(32, 48), color.Gray16{}},
+	} {
+		if pair[0] != pair[1] {
+			t.Errorf("colour %d is %v, want %v", i, pair[0], pair[1])
+		}
+	}
+}
+
+func TestPageOfAStop(t *testing.T) {
+	_, text := run(t, explaintest.Example(t, "fifth-interpolant"))
+	for _, want := range []string{`class="status hang"`, "<b>interpolant</b>", "not finished"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the page has no %s", want)
+		}
+	}
+}

@@ -1,0 +1,215 @@
+// Package why tells where a value came from.
+//
+// It keeps no record of a whole job. It runs the job again for each thing that
+// it needs to know: once to find which workgroup last wrote some bytes, and
+// once to record that group's instructions. A value that was loaded leads to
+// the next such pair of runs.
+package why
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/isa"
+	"github.com/wavelift/wavelift/job"
+)
+
+// Question names a value. With neither At nor Pixel, it is the first that fails an expectation.
+type Question struct {
+	At    string // REGION+OFFSET, or an address
+	Pixel *[2]uint32
+	Draw  int // with Pixel: follow this draw's colour, not the last one's
+	Depth int // of the inputs that are listed when no cause is found
+}
+
+// Answer is the way back from a value.
+type Answer struct {
+	Subject string      `json:"subject"`         // the value, in words
+	At      string      `json:"at,omitempty"`    // REGION+OFFSET
+	Value   *uint32     `json:"value,omitempty"` // the dword there
+	Draws   []PixelDraw `json:"draws,omitempty"` // that touched the pixel
+	// Chain starts at the store or the export. With a Cause, each link is an
+	// input of the one before; without, the links are a tree, by their Depth.
+	Chain []Link    `json:"chain"`
+	Cause *Cause    `json:"cause,omitempty"`
+	Stop  *job.Stop `json:"stop,omitempty"` // if the job did not reach its end
+}
+
+// Link is a value, and the instruction that made it.
+type Link struct {
+	Place    explain.Place `json:"place"`
+	Register string        `json:"register,omitempty"` // none for a store or an export
+	Value    uint32        `json:"value"`
+	Text     string        `json:"text"`
+	Depth    int           `json:"depth,omitempty"`
+	Skipped  int           `json:"skipped,omitempty"` // links left out before this one
+}
+
+// Cause is where the chain ends.
+type Cause struct {
+	Kind    Kind          `json:"kind"`
+	Message string        `json:"message"`
+	Advice  string        `json:"advice,omitempty"`
+	Place   explain.Place `json:"place"`
+	// Indirect: it went into the value, which is itself no NaN, infinity or zero of its making.
+	Indirect bool `json:"indirect,omitempty"`
+}
+
+// Kind names a cause. docs/debugging.md describes them.
+type Kind string
+
+// The kinds.
+const (
+	NeverWritten   Kind = "never-written"
+	WrongPitch     Kind = "wrong-pitch"
+	MissingLevel   Kind = "missing-level"
+	Border         Kind = "border"
+	NullDescriptor Kind = "null-descriptor"
+	OutOfRange     Kind = "out-of-range"
+	NaNCoordinate  Kind = "nan-coordinate"
+	MissingChannel Kind = "missing-channel"
+	FailedCompare  Kind = "failed-compare"
+	Arithmetic     Kind = "arithmetic"
+	Written        Kind = "written"
+	Given          Kind = "given"
+	Constant       Kind = "constant"
+	Forgotten      Kind = "forgotten"
+)
+
+// weight says how likely a kind is to be the mistake, if there are several causes.
+func (k Kind) weight() int {
+	switch k {
+	case Constant:
+		return 0
+	case Given, Forgotten:
+		return 1
+	case Written, FailedCompare:
+		return 2
+	case Arithmetic:
+		return 3
+	case NeverWritten:
+		return 4
+	}
+	return 5
+}
+
+// inquiry is a question being answered.
+type inquiry struct {
+	Question
+	Answer
+	ctx     context.Context
+	job     *job.Job
+	options wavelift.Options
+	first   *explain.Session // for the names of addresses
+	report  *job.Report      // of that run
+}
+
+// Ask answers a question by running the job on the CPU, several times.
+func Ask(ctx context.Context, j *job.Job, options wavelift.Options, q Question) (*Answer, error) {
+	options.Backend = wavelift.CPU
+	in := &inquiry{Question: q, Answer: Answer{Chain: []Link{}}, ctx: ctx, job: j, options: options, first: &explain.Session{}}
+	var err error
+	if in.report, err = in.run(in.first); err != nil {
+		return nil, err
+	}
+	if in.Stop = in.report.Stop; q.Pixel != nil {
+		return &in.Answer, in.askPixel()
+	}
+	at, expected, err := in.address()
+	switch {
+	case errors.Is(err, errNothingWrong) && in.Stop != nil:
+		in.Subject = "the job left no result"
+		return &in.Answer, nil
+	case err != nil:
+		return nil, err
+	}
+	return &in.Answer, in.askAddress(at, expected)
+}
+
+func (in *inquiry) run(s *explain.Session) (*job.Report, error) {
+	return s.Run(in.ctx, in.job, in.options)
+}
+
+var errNothingWrong = errors.New("no expectation about memory fails, so name a value with --at REGION+OFFSET or --pixel X,Y")
+
+// address returns what the question is about, and what was expected there if it chose that itself.
+func (in *inquiry) address() (at memory.Address, expected []byte, err error) {
+	if in.Question.At != "" {
+		at, err = in.parseAddress(in.Question.At)
+		return at, nil, err
+	}
+	for _, e := range in.first.Expected {
+		got := make([]byte, len(e.Data))
+		if err := in.first.Memory.Read(e.At, got); err != nil {
+			return 0, nil, err
+		}
+		if i := e.FirstMiss(got); i >= 0 && in.report.Status == job.Mismatch {
+			return e.At + memory.Address(i), e.Data[i:], nil
+		}
+	}
+	return 0, nil, errNothingWrong
+}
+
+func (in *inquiry) parseAddress(text string) (memory.Address, error) {
+	name, offset := text, uint64(0)
+	if plus := strings.LastIndexByte(text, '+'); plus >= 0 && !slices.Contains(in.job.Regions(), text) {
+		var err error
+		if offset, err = parseNumber(text[plus+1:]); err != nil {
+			return 0, fmt.Errorf("--at %q: the offset is not a number of bytes, such as 64 or 0x40", text)
+		}
+		name = strings.TrimSpace(text[:plus])
+	}
+	for _, r := range in.first.Regions {
+		if r.Name == name && offset >= r.Size {
+			return 0, fmt.Errorf("--at %q is past the end of region %q, which has %#x bytes", text, name, r.Size)
+		} else if r.Name == name {
+			return r.Start + memory.Address(offset), nil
+		}
+	}
+	if address, err := parseNumber(name); err == nil && in.first.RegionAt(memory.Cut(address+offset)) != nil {
+		return memory.Cut(address + offset), nil
+	}
+	return 0, fmt.Errorf("--at %q names no region or mapped address: the regions are %s", text, cmp.Or(strings.Join(in.job.Regions(), ", "), "none"))
+}
+
+func parseNumber(text string) (uint64, error) {
+	if text = strings.ToLower(strings.TrimSpace(text)); strings.HasPrefix(text, "0x") {
+		return strconv.ParseUint(text, 0, 64)
+	}
+	return strconv.ParseUint(text, 10, 64)
+}
+
+func wordOf(data []byte) uint32 {
+	var word [4]byte
+	copy(word[:], data)
+	return binary.LittleEndian.Uint32(word[:])
+}
+
+func (in *inquiry) askAddress(at memory.Address, expected []byte) error {
+	found, err := in.findWriters([]memory.Address{at}, endOfJob)
+	if err != nil {
+		return err
+	}
+	data := make([]byte, min(4, in.first.RegionAt(at).End()-at))
+	if err := found.Memory.Read(at, data); err != nil {
+		return err
+	}
+	in.Answer.At, in.Value = in.first.Name(at), new(wordOf(data))
+	if in.Subject = fmt.Sprintf("%s holds %s", in.Answer.At, explain.Show(*in.Value, isa.B32)); len(expected) >= len(data) {
+		in.Subject += fmt.Sprintf(", where %s is expected", explain.Show(wordOf(expected[:len(data)]), isa.B32))
+	}
+	if w := found.writers[at]; w != nil {
+		return in.follow(w)
+	}
+	in.Cause = in.contentsCause(at, nil, explain.Place{})
+	return nil
+}

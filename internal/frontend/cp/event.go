@@ -1,0 +1,170 @@
+package cp
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/pm4"
+)
+
+// clock counts at 100 MHz from the Unix epoch, and never gives the same value twice.
+type clock struct {
+	start time.Time
+	last  uint64
+}
+
+const tick = 10 * time.Nanosecond
+
+func newClock() clock { return clock{start: time.Now()} }
+
+func (c *clock) read() uint64 {
+	c.last = max(c.last+1, uint64((time.Duration(c.start.UnixNano())+time.Since(c.start))/tick))
+	return c.last
+}
+
+// timestamp reads the clock once earlier work has finished.
+func (p *Processor) timestamp() (uint64, error) {
+	if m, ok := p.machine.(interface{ Finish() error }); ok {
+		if err := m.Finish(); err != nil {
+			return 0, err
+		}
+	}
+	return p.clock.read(), nil
+}
+
+// signalFence handles the packets that write when the work before them is done.
+func signalFence(op pm4.Opcode) func(*queue, pm4.Packet) error {
+	const nothing, low32, all64, gpuClock, systemClock, fromGDS, add32 = 0, 1, 2, 3, 4, 5, 7
+	const lastMemoryTarget, firstComparingInterrupt = 1, 5
+	kind, target, interrupt := field(op, "DATA_SEL"), field(op, "DST_SEL"), field(op, "INT_SEL")
+	address, data := field(op, "ADDRESS"), field(op, "DATA")
+	return func(q *queue, p pm4.Packet) error {
+		switch {
+		case kind.Of(p) == nothing:
+			return nil
+		case target.Of(p) > lastMemoryTarget:
+			return q.refuseField(target)
+		case interrupt.Of(p) >= firstComparingInterrupt:
+			return q.refuseField(interrupt)
+		}
+		to, value := inMemory(address.Of(p)), data.Of(p)
+		switch kind.Of(p) {
+		case low32:
+			return q.storeValue(to, value, 4)
+		case all64:
+			return q.storeValue(to, value, 8)
+		case gpuClock, systemClock:
+			now, err := q.timestamp()
+			if err != nil {
+				return err
+			}
+			return q.storeValue(to, now, 8)
+		case fromGDS:
+			first, dwords := value&0xffff, value>>16&0xffff
+			bytes, err := q.load(location{gdsSpace, 4 * first}, 4*dwords)
+			if err != nil {
+				return err
+			}
+			return q.store(to, bytes)
+		case add32:
+			old, err := q.loadValue(to, 4)
+			if err != nil {
+				return err
+			}
+			return q.storeValue(to, old+value, 4)
+		}
+		return q.refuseField(kind)
+	}
+}
+
+var (
+	eventType    = field(pm4.EventWrite, "EVENT_TYPE")
+	eventAddress = field(pm4.EventWrite, "ADDRESS")
+
+	streamOutControl = register.Named("CP_STRMOUT_CNTL")
+	streamOutDone    = streamOutControl.Field("OFFSET_UPDATE_DONE")
+)
+
+// The events that do more than flush or wait.
+const (
+	lastStreamCounts  = 3 // from 1, for those streams
+	zpassDone         = 21
+	streamOutFlush    = 31
+	firstStreamCounts = 32
+	pixelStatControl  = 56
+	pixelStatDump     = 57
+)
+
+func (q *queue) eventWrite(p pm4.Packet) error {
+	switch event, hasAddress := eventType.Of(p), len(p.Body()) > 1; {
+	case event == streamOutFlush:
+		q.registers[streamOutControl] |= streamOutDone.Mask()
+	case !hasAddress:
+		q.overlaps = false
+	case event == zpassDone || event == pixelStatDump:
+		return q.writeSampleCounts(inMemory(eventAddress.Of(p)))
+	case event == firstStreamCounts || event > 0 && event <= lastStreamCounts:
+		return q.writeStreamCounts(inMemory(eventAddress.Of(p)), event%firstStreamCounts)
+	case event == pixelStatControl:
+		return q.chooseSampleCounts(p.Body()[1])
+	default:
+		return q.refuseField(eventType)
+	}
+	return nil
+}
+
+// occlusion has a bit for each render back end that reports its count of samples.
+// Each has a slot for two counts, those at a query's start and at its end.
+type occlusion uint16
+
+const (
+	backEnds              = 16
+	allBackEnds occlusion = 1<<backEnds - 1
+	slotBytes             = 16
+	countValid            = 1 << 63
+)
+
+func (q *queue) chooseSampleCounts(control uint32) error {
+	const stride128 = 2
+	counter, stride, enabled := control>>3&0x3f, control>>9&3, occlusion(control>>11)
+	if counter != 0 || stride != stride128 {
+		return q.refuse("PIXEL_PIPE_STAT_CONTROL with counter %d and stride %d is not supported", counter, stride)
+	}
+	q.occlusion = enabled
+	return nil
+}
+
+// writeSampleCounts gives all samples to the first back end that reports.
+func (q *queue) writeSampleCounts(to location) error {
+	count, err := q.machine.Samples()
+	if err != nil {
+		return err
+	}
+	for i := range uint64(backEnds) {
+		if q.occlusion>>i&1 == 0 {
+			continue
+		}
+		if err := q.storeValue(to.plus(i*slotBytes), countValid|count, 8); err != nil {
+			return err
+		}
+		count = 0
+	}
+	return nil
+}
+
+// samplesPassed totals an occlusion query.
+func (q *queue) samplesPassed(query location) (total uint64, err error) {
+	slots, err := q.load(query, backEnds*slotBytes)
+	if err != nil {
+		return 0, err
+	}
+	for ; len(slots) > 0; slots = slots[slotBytes:] {
+		start, end := binary.LittleEndian.Uint64(slots), binary.LittleEndian.Uint64(slots[8:])
+		if start&end&countValid == 0 {
+			return 0, q.refuse("predication on an unfinished occlusion query (%v) is not supported", query)
+		}
+		total += end - start
+	}
+	return total, nil
+}

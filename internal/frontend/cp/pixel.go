@@ -1,0 +1,145 @@
+package cp
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// pixelStage decodes the pixel program and its inputs, once all else is known.
+func (d *decoder) pixelStage() {
+	t, control := &d.Tests, d.named("DB_SHADER_CONTROL")
+	decides := control.has("KILL_ENABLE") || d.Multisample.AlphaToCoverage || t.TakesDepth || t.TakesReference || t.TakesOperand || t.TakesSampleMask
+	const earlyOrders = 1
+	if t.Early = control.has("DEPTH_BEFORE_SHADER") || control.get("Z_ORDER")&earlyOrders != 0 && !decides; t.Early {
+		t.TakesDepth, t.TakesReference, t.TakesOperand = false, false, false
+	}
+
+	if t.TestedCoverage = control.has("PRE_SHADER_DEPTH_COVERAGE_ENABLE"); t.TestedCoverage && (!t.Early || d.Multisample.Shadings > 1) {
+		d.unsupported("PRE_SHADER_DEPTH_COVERAGE_ENABLE in %v, and late tests or per-sample shading,", control.id)
+	}
+
+	colors := slices.ContainsFunc(d.Colors[:], func(c work.ColorTarget) bool { return c.Exists() })
+	hasProgram := d.named(pixelRegisters.address).bits != 0
+	if d.Shaded = !d.Resolve && !d.Raster.Discard && (decides || colors || hasProgram); !d.Shaded {
+		return
+	}
+	inputs := d.named("SPI_PS_IN_CONTROL")
+	resources := d.program(&d.Pixel, work.Pixel, pixelRegisters, inputs.has("PS_W32_EN"), 1)
+	d.refuseSet(resources, "WAVE_CNT_EN", "LOAD_COLLISION_WAVEID", "LOAD_INTRAWAVE_COLLISION")
+	d.refuseSet(d.named(pixelRegisters.resources), "LOAD_PROVOKING_VTX")
+	d.allocateLDS(&d.Pixel, resources, "EXTRA_LDS_SIZE")
+
+	s := &d.Pixel.State
+	s.Placed, s.Loaded = work.PixelInputs(d.named("SPI_PS_INPUT_ADDR").bits), work.PixelInputs(d.named("SPI_PS_INPUT_ENA").bits)
+	s.IntegerFace = d.named("SPI_BARYC_CNTL").has("FRONT_FACE_ALL_BITS")
+	s.Depth = d.exportFormat(d.named("SPI_SHADER_Z_FORMAT"), 0)
+	for i := range s.Colors {
+		s.Colors[i] = d.exportFormat(d.named("SPI_SHADER_COL_FORMAT"), i)
+	}
+	if s.Attributes = inputs.get("NUM_INTERP"); s.Attributes > work.MaxParameters {
+		d.refuseValue(inputs, "NUM_INTERP")
+		return
+	}
+	for i := range int(s.Attributes) {
+		d.Attributes[i] = d.attribute(i)
+	}
+	d.checkShadingRate()
+}
+
+func (d *decoder) exportFormat(formats setting, i int) work.ExportFormat {
+	f := work.ExportFormat(formats.bits >> (4 * i) & 15)
+	if f > work.ExportRGBA {
+		d.refuseValue(formats, formats.fields[i].Name)
+	}
+	return f
+}
+
+func (d *decoder) attribute(i int) work.Attribute {
+	const noParameter = 32
+	control, common := d.nth("SPI_PS_INPUT_CNTL_0", 1, i), d.named("SPI_INTERP_CONTROL_0")
+	control.fields = d.named("SPI_PS_INPUT_CNTL_0").fields // the later ones lack some
+	d.refuseSet(control, "ROTATE_PC_PTR", "CYL_WRAP", "PT_SPRITE_TEX_ATTR1")
+	offset, flat, halves := control.get("OFFSET"), control.has("FLAT_SHADE"), control.has("FP16_INTERP_MODE")
+	a := work.Attribute{Parameter: uint8(offset % noParameter)}
+	switch {
+	case offset >= noParameter && flat:
+		a.Source = work.Explicit
+	case offset >= noParameter && halves:
+		a.Source, a.Value = work.Constant, defaultValue(control.get("DEFAULT_VAL"), 0x3c00)
+		for c, high := range defaultValue(control.get("DEFAULT_VAL_ATTR1"), 0x3c00) {
+			a.Value[c] |= high << 16
+		}
+	case offset >= noParameter:
+		a.Source, a.Value = work.Constant, defaultValue(control.get("DEFAULT_VAL"), 0x3f80_0000)
+	case flat && common.has("FLAT_SHADE_ENA"):
+		a.Source = work.Flat
+	case halves:
+		a.Source = work.Halves
+		d.refuseSet(control, "USE_DEFAULT_ATTR1")
+	}
+	if control.has("PT_SPRITE_TEX") && common.has("PNT_SPRITE_ENA") {
+		d.refuseSet(control, "FP16_INTERP_MODE")
+		choices := [8]work.SpriteChannel{work.SpriteZero, work.SpriteOne, work.SpriteS, work.SpriteT + work.SpriteChannel(common.get("PNT_SPRITE_TOP_1"))}
+		for c := range a.Sprite {
+			a.Sprite[c] = choices[common.bits>>(2+3*c)&7]
+		}
+	} else if a.Source != work.Constant {
+		d.requireParameter(i, a.Parameter)
+	}
+	return a
+}
+
+// defaultValue has ones in x, y and z for bit 1 of the choice, and in w for bit 0.
+func defaultValue(choice, one uint32) [4]uint32 {
+	return [4]uint32{choice >> 1 * one, choice >> 1 * one, choice >> 1 * one, choice & 1 * one}
+}
+
+func (d *decoder) requireParameter(attribute int, parameter uint8) {
+	config := d.named("SPI_VS_OUT_CONFIG")
+	exported := config.get("VS_EXPORT_COUNT") + 1
+	if config.has("NO_PC_EXPORT") {
+		exported = 0
+	}
+	if uint32(parameter) < exported {
+		return
+	}
+	what := fmt.Sprintf("a parameter that is interpolated but not exported (NUM_INTERP is %d and attribute %d reads parameter %d, but VS_EXPORT_COUNT gives %d parameters)",
+		d.Pixel.State.Attributes, attribute, parameter, exported)
+	if !d.gpu.HangsOnMissingParameter {
+		d.unsupported("%s", what)
+	} else if d.hang == "" {
+		d.hang = "the pixel program waits for " + what
+	}
+}
+
+// drawRate is GE_VRS_RATE.
+const drawRate register.ID = 0xc263
+
+// checkShadingRate lets a coarse rate pass only where it changes nothing: the
+// program is told nothing that differs between the pixels of a primitive.
+// Drivers ask for it in just that case.
+func (d *decoder) checkShadingRate() {
+	const passOn, replace, least = 0, 1, 2
+	override, combiners := d.named("DB_VRS_OVERRIDE_CNTL"), d.named("PA_CL_VRS_CNTL")
+	coarse := d.registers[drawRate] != 0 || combiners.has("HTILE_RATE_COMBINER_MODE") ||
+		combiners.has("VERTEX_RATE_COMBINER_MODE") && d.named("PA_CL_VS_OUT_CNTL").has("USE_VTX_VRS_RATE")
+	switch asked := override.has("VRS_OVERRIDE_RATE_X") || override.has("VRS_OVERRIDE_RATE_Y"); override.get("VRS_OVERRIDE_RATE_COMBINER_MODE") {
+	case passOn:
+	case replace:
+		coarse = asked
+	case least:
+		coarse = coarse && asked
+	default:
+		coarse = coarse || asked
+	}
+	const perPixel = work.HasX | work.HasY | work.HasZ | work.HasW | work.HasCoverage | work.HasPixel
+	varies := func(a work.Attribute) bool {
+		return a.Source != work.Flat && a.Source != work.Constant || a.Sprite != [4]work.SpriteChannel{}
+	}
+	if s := &d.Pixel.State; coarse && (s.Loaded&perPixel != 0 || slices.ContainsFunc(d.Attributes[:s.Attributes], varies)) {
+		d.unsupported("variable-rate shading (GE_VRS_RATE, %v or %v)", combiners.id, override.id)
+	}
+}

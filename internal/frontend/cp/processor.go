@@ -1,0 +1,227 @@
+// Package cp is the command processor: it runs PM4 packets, keeps each queue's
+// registers, and hands plain work items to a Machine. It knows no back end.
+package cp
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
+	"github.com/wavelift/wavelift/pm4"
+)
+
+// Machine is the rest of the GPU. It may run behind the processor, so any method
+// can return the stop of earlier work, which the processor passes on unchanged.
+//
+// If it also has a method Finish() error that waits for all work, timestamps
+// are taken after that.
+type Machine interface {
+	memory.Reader
+	// Write stores after all earlier work, or returns a *memory.UnmappedError.
+	Write(at memory.Address, data []byte) error
+	// Dispatch starts d. It does not keep d.
+	Dispatch(ctx context.Context, d *work.Dispatch) error
+	backend.Drawer
+}
+
+// Queue is where commands are submitted. Each has registers of its own.
+type Queue uint8
+
+// The queues.
+const (
+	Graphics Queue = iota
+	Compute
+	queueCount
+)
+
+// Processor runs command buffers. It is not safe for concurrent use.
+type Processor struct {
+	// Budget bounds what a submission may spend in command loops: see DefaultBudget.
+	Budget uint64
+	// Warnings tell, once each, of work that ran but is not what the guest meant.
+	Warnings []string
+
+	gpu     *profile.Profile
+	machine Machine
+	queues  [queueCount]*queue // made on first use
+	clock   clock
+	fields  map[register.ID][]register.Field // those that draws have read
+
+	// What Machine is handed lives here, so that nothing is allocated for a packet.
+	dispatch work.Dispatch
+	drawn    work.Draw
+	staging  []byte
+}
+
+// queue is one queue's state, and how far its submission has come.
+type queue struct {
+	*Processor
+	ctx   context.Context
+	hooks observe.Hooks
+
+	registers    Registers
+	savedContext []uint32 // what CLEAR_STATE pushed
+	skippedLoads uint32   // the load enables that CONTEXT_CONTROL turned off
+	bases        bases
+	predicate    predicate
+	occlusion    occlusion
+	streamed     streamCounts
+	atomicReturn uint64
+
+	last      decodedDraw
+	overlaps  bool            // no packet since the last draw has been a fence
+	settled   []metadata.Keys // those known to hold no clear
+	settledAt uint64          // while progress.writes is this
+
+	stack    []buffer // the innermost last
+	prefetch prefetch
+	packet   pm4.Packet // the one that is running
+	place    stop.Place // and where it is
+	stalled  bool       // that packet waits for something
+	progress progress
+	spent    uint64 // on all packets, in the units of Budget
+	looped   uint64 // the part of that which loops spent
+}
+
+// New returns a processor whose registers have their CLEAR_STATE values.
+func New(gpu *profile.Profile, m Machine) *Processor {
+	return &Processor{Budget: DefaultBudget, gpu: gpu, machine: m, clock: newClock(), fields: map[register.ID][]register.Field{}}
+}
+
+// Submit runs a command buffer, and all that it calls or chains to. Work that it
+// started may still be running when it returns. A packet that cannot be run gives
+// a *stop.Refusal, *stop.Fault or *stop.Hang that names it.
+func (p *Processor) Submit(ctx context.Context, queue Queue, at memory.Address, dwords uint32) error {
+	q, err := p.begin(ctx, queue, newBuffer(at, dwords))
+	if err != nil {
+		return err
+	}
+	return q.run()
+}
+
+// SubmitRing is Submit for commands in a ring. They start at its dword first and
+// may wrap around its end, even inside a packet.
+func (p *Processor) SubmitRing(ctx context.Context, queue Queue, ring memory.Range, first, dwords uint32) error {
+	size := ring.Size / 4
+	if ring.Size%4 != 0 || uint64(first) >= size || uint64(dwords) > size {
+		return fmt.Errorf("a ring of %d bytes does not hold %d dwords from dword %d", ring.Size, dwords, first)
+	}
+	q, err := p.begin(ctx, queue, buffer{start: ring.Start, ring: size, next: uint64(first), end: uint64(first) + uint64(dwords)})
+	if err != nil {
+		return err
+	}
+	return q.run()
+}
+
+// Waiting reports whether a queue's last submission hung at a wait, which Resume can try again.
+func (p *Processor) Waiting(queue Queue) bool {
+	return queue < queueCount && p.queues[queue] != nil && p.queues[queue].stalled
+}
+
+// Resume tries again the wait at which the queue's last submission hung, and goes
+// on from there. Since then another queue or the host may have satisfied it.
+func (p *Processor) Resume(ctx context.Context, queue Queue) error {
+	if !p.Waiting(queue) {
+		return fmt.Errorf("queue %d is not waiting", queue)
+	}
+	q := p.queues[queue]
+	q.ctx, q.stalled = ctx, false
+	q.top().next -= uint64(len(q.packet))
+	q.overlaps, q.settled = false, q.settled[:0]
+	q.progress.rewrites++ // by anyone, while the queue stood still
+	q.prefetch.drop()
+	return q.run()
+}
+
+func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, error) {
+	if queue >= queueCount {
+		return nil, fmt.Errorf("there is no queue %d", queue)
+	}
+	if b.start%4 != 0 {
+		return nil, &stop.Fault{What: fmt.Sprintf("the command buffer at %v is not aligned to a dword", b.start), Address: uint64(b.start)}
+	}
+	if p.queues[queue] == nil {
+		p.queues[queue] = newQueue(p)
+	}
+	q := p.queues[queue]
+	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
+	q.progress, q.looped = progress{}, 0
+	q.overlaps, q.settled = false, q.settled[:0]
+	q.stack = append(q.stack[:0], b)
+	q.prefetch.drop()
+	return q, nil
+}
+
+func newQueue(p *Processor) *queue {
+	q := &queue{Processor: p, occlusion: allBackEnds}
+	q.registers.clearContext()
+	q.registers[addrConfig], q.registers[instanceCount], q.registers[maxIndex] = p.gpu.AddrConfig, 1, math.MaxUint32
+	return q
+}
+
+func (q *queue) run() error {
+	const packetsBetweenPolls = 256
+	runPacket := q.runPacket
+	if q.hooks = observe.From(q.ctx); q.hooks.Packet != nil {
+		runPacket = func() error { return q.hooks.Packet(q.place, q.registers[:], q.runPacket) }
+	}
+	for n := 0; q.hasPacket(); n++ {
+		if n%packetsBetweenPolls == 0 && q.ctx.Err() != nil {
+			return q.ctx.Err()
+		}
+		if err := q.fetchPacket(); err != nil {
+			return err
+		}
+		if err := runPacket(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queue) runPacket() error {
+	q.spent += packetCost + uint64(len(q.packet))/dwordsPerCost
+	if q.predicate.skip && q.packet.Flags()&pm4.Predicated != 0 {
+		return nil
+	}
+	op := q.packet.Opcode()
+	handle := handlers[op].run
+	switch {
+	case !op.Known():
+		return q.refuse("unknown packet with opcode %v (header 0x%08x)", op, q.packet[0])
+	case handle == nil:
+		return q.refuse("packet %v is not supported", op)
+	}
+	if err := q.packet.Check(); err != nil {
+		return q.fault("%v", err)
+	}
+	q.overlaps = q.overlaps && !handlers[op].fences
+	return handle(q, q.packet)
+}
+
+func (q *queue) refuse(format string, args ...any) error {
+	return stop.Refuse(q.place, format, args...)
+}
+
+// refuseField refuses the value that a field has in the running packet.
+func (q *queue) refuseField(f pm4.Field) error {
+	return q.refuse("%v with %s is not supported", q.packet.Opcode(), f.Format(q.packet))
+}
+
+func (q *queue) fault(format string, args ...any) error {
+	return &stop.Fault{What: fmt.Sprintf(format, args...), Place: q.place}
+}
+
+// stall reports a wait that is not satisfied, and leaves the queue ready for Resume.
+func (q *queue) stall(format string, args ...any) error {
+	q.stalled = true
+	return &stop.Hang{What: "a wait that nothing can satisfy: " + fmt.Sprintf(format, args...), Place: q.place}
+}

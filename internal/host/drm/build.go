@@ -1,0 +1,121 @@
+package drm
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/wavelift/wavelift/client"
+)
+
+//go:embed c
+var embedded embed.FS
+
+// The two libraries.
+const (
+	standIn = "libwavelift_drm.so"
+	driver  = "libwavelift_radv.so"
+)
+
+func sources() []fs.FS {
+	own, _ := fs.Sub(embedded, "c")
+	return []fs.FS{own, client.Source}
+}
+
+// build returns a folder with the libraries. It is in the user's cache, or in
+// scratch where there is no cache.
+func build(ctx context.Context, scratch string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if cache = filepath.Join(cache, "wavelift"); err != nil || os.MkdirAll(cache, 0o700) != nil {
+		cache = scratch
+	}
+	dir := filepath.Join(cache, "radeon-"+fingerprint())
+	if isBuilt(dir) {
+		return dir, nil
+	}
+	work, err := os.MkdirTemp(cache, "building-")
+	if err != nil {
+		dir = filepath.Join(scratch, "radeon")
+		return dir, compile(ctx, dir)
+	}
+	defer os.RemoveAll(work)
+	if err := compile(ctx, work); err != nil {
+		return "", err
+	}
+	// Another run may have been first, or left a damaged folder.
+	if os.Rename(work, dir) != nil && !isBuilt(dir) {
+		return dir, errors.Join(os.RemoveAll(dir), os.Rename(work, dir))
+	}
+	return dir, nil
+}
+
+func isBuilt(dir string) bool {
+	return !slices.ContainsFunc([]string{standIn, driver}, func(name string) bool {
+		info, err := os.Stat(filepath.Join(dir, name))
+		return err != nil || info.Size() == 0
+	})
+}
+
+func fingerprint() string {
+	sum := sha256.New()
+	for _, source := range sources() {
+		names, _ := fs.Glob(source, "*")
+		for _, name := range names {
+			text, _ := fs.ReadFile(source, name)
+			sum.Write(text)
+		}
+	}
+	return fmt.Sprintf("%s-%x", runtime.GOARCH, sum.Sum(nil)[:8])
+}
+
+// findCompiler returns a command and its first arguments.
+func findCompiler() ([]string, error) {
+	const why = "exec builds a small C library on first use"
+	if chosen := strings.Fields(os.Getenv("CC")); len(chosen) > 0 {
+		if _, err := exec.LookPath(chosen[0]); err != nil {
+			return nil, fmt.Errorf("%s, but CC names the C compiler %s, which is not there", why, chosen[0])
+		}
+		return chosen, nil
+	}
+	for _, name := range []string{"cc", "gcc", "clang"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return []string{path}, nil
+		}
+	}
+	return nil, fmt.Errorf("%s, but there is no C compiler: install gcc or clang, or set CC", why)
+}
+
+func compile(ctx context.Context, dir string) error {
+	compiler, err := findCompiler()
+	if err != nil {
+		return err
+	}
+	for _, source := range sources() {
+		if err := os.CopyFS(dir, source); err != nil {
+			return err
+		}
+	}
+	all, _ := fs.Glob(os.DirFS(dir), "*.c")
+	const driverSource = "driver.c"
+	for library, files := range map[string][]string{
+		driver:  {driverSource},
+		standIn: slices.DeleteFunc(all, func(name string) bool { return name == driverSource }),
+	} {
+		flags := []string{"-std=gnu11", "-O2", "-fno-strict-aliasing", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread", "-o", library}
+		cmd := exec.CommandContext(ctx, compiler[0], slices.Concat(compiler[1:], flags, files, []string{"-ldl"})...)
+		cmd.Dir = dir
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return errors.Join(ctx.Err(), fmt.Errorf("the C compiler %s cannot build %s: %w: %s", compiler[0], library, err, output))
+		}
+	}
+	return nil
+}

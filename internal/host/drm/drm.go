@@ -1,0 +1,132 @@
+// Package drm makes a program see a Radeon that is a wavelift server. It
+// builds the C in the folder c, and says what the program's environment must be.
+package drm
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Driver is RADV's manifest for the Vulkan loader.
+type Driver struct {
+	Version string `json:"file_format_version"`
+	ICD     struct {
+		API     string `json:"api_version"`
+		Library string `json:"library_path"`
+	}
+}
+
+// FindDriver reads a manifest, or for "" the system's.
+func FindDriver(path string) (*Driver, error) {
+	if path == "" {
+		if path = systemManifest(); path == "" {
+			return nil, errors.New("RADV, Mesa's Vulkan driver for Radeons, is not installed: " +
+				"Debian and Fedora have it in mesa-vulkan-drivers, or name its manifest with --radv")
+		}
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	d := new(Driver)
+	if err := json.Unmarshal(text, d); err != nil || d.ICD.Library == "" {
+		return nil, fmt.Errorf("%s is not the manifest of a Vulkan driver", path)
+	}
+	if library := d.ICD.Library; !filepath.IsAbs(library) && filepath.Base(library) != library {
+		if d.ICD.Library, err = filepath.Abs(filepath.Join(filepath.Dir(path), library)); err != nil {
+			return nil, err
+		}
+	}
+	// Any other driver would run the program well, and without wavelift.
+	if !isRADV(d.ICD.Library) {
+		return nil, fmt.Errorf("%s is not RADV's manifest: it names %s", path, d.ICD.Library)
+	}
+	return d, nil
+}
+
+// isRADV goes by a library's name, or else by a variable that only RADV reads.
+func isRADV(library string) bool {
+	if strings.Contains(filepath.Base(library), "radeon") {
+		return true
+	}
+	code, _ := os.ReadFile(library)
+	return bytes.Contains(code, []byte("RADV_DEBUG"))
+}
+
+func systemManifest() string {
+	machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
+	for _, dir := range slices.Concat(filepath.SplitList(os.Getenv("XDG_DATA_DIRS")), []string{"/etc", "/usr/local/share", "/usr/share"}) {
+		for _, name := range []string{"radeon_icd." + machine + ".json", "radeon_icd.json"} {
+			path := filepath.Join(dir, "vulkan", "icd.d", name)
+			if _, err := os.Stat(path); err == nil {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// MakeScratch makes a private folder whose path suits a socket and LD_PRELOAD.
+func MakeScratch() (string, error) {
+	const longest = 80
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil || len(parent) > longest || strings.ContainsAny(parent, " :") {
+		parent = "/tmp"
+	}
+	return os.MkdirTemp(parent, "wavelift-")
+}
+
+// Environment returns base, changed so that a program's only Vulkan device is
+// RADV on the server at a socket. It keeps files in scratch, from MakeScratch.
+func Environment(ctx context.Context, base []string, radv *Driver, socket, scratch string) ([]string, error) {
+	libraries, err := build(ctx, scratch)
+	if err != nil {
+		return nil, err
+	}
+	preload := filepath.Join(libraries, standIn)
+	if strings.ContainsAny(preload, " :") {
+		// LD_PRELOAD has no quoting.
+		link := filepath.Join(scratch, "link-"+standIn)
+		if err := os.Symlink(preload, link); err != nil {
+			return nil, err
+		}
+		preload = link
+	}
+	wrapper, manifest := *radv, filepath.Join(scratch, "radeon_icd.json")
+	wrapper.ICD.Library = filepath.Join(libraries, driver)
+	text, _ := json.Marshal(wrapper)
+	if err := os.WriteFile(manifest, text, 0o600); err != nil {
+		return nil, err
+	}
+
+	// These chose the server's device.
+	hostChoices := []string{"VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE", "MESA_VK_DEVICE_SELECT"}
+	values := map[string]string{}
+	env := slices.DeleteFunc(slices.Clone(base), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+		return slices.Contains(hostChoices, name)
+	})
+	extend := func(name, separator, value string) string {
+		return name + "=" + strings.TrimPrefix(values[name]+separator+value, separator)
+	}
+	// Where a name stands twice, os/exec takes the last.
+	return append(env,
+		"WAVELIFT_SOCKET="+socket, "WAVELIFT_RADV="+radv.ICD.Library,
+		"VK_DRIVER_FILES="+manifest, "VK_ICD_FILENAMES="+manifest,
+		extend("LD_PRELOAD", ":", preload),
+		extend("ASAN_OPTIONS", ":", "verify_asan_link_order=0"), // The stand-in does not hide malloc.
+		// No display can take this GPU's buffers, so the CPU presents them.
+		// Linear ones need no copy, for which RADV would want a DMA engine,
+		// and memory shared with the display would be compared on every frame.
+		extend("MESA_VK_WSI_DEBUG", ",", "sw,linear,noshm"),
+	), nil
+}

@@ -1,0 +1,27 @@
+// Package server lets other processes use GPUs, one for each connection, over
+// the protocol of docs/protocol.md. It needs Linux.
+package server
+
+import (
+	"time"
+
+	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/host/record"
+)
+
+// DefaultPatience is as long as Linux lets a Radeon's queue stand still.
+const DefaultPatience = 10 * time.Second
+
+// Options are the choices for Listen.
+type Options struct {
+	GPU wavelift.Options
+	// Patience is how long a packet may wait for the client before it is a hang.
+	Patience time.Duration
+	// Record is a folder for a job of the submissions in Span, or empty.
+	Record string
+	Span   record.Span
+	// Once ends the server when its first client leaves.
+	Once bool
+	// Say is told, a line at a time, of stops and recordings.
+	Say func(line string)
+}

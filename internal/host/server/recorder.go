@@ -1,0 +1,92 @@
+//go:build linux
+
+package server
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/host/record"
+)
+
+// recorder feeds the chosen submissions to a job. If that fails, the run goes on.
+type recorder struct {
+	*runner
+	job     *record.Job // nil outside the span
+	dir     string
+	started [queueCount]bool
+	last    int // the submission that memory was last compared for
+}
+
+func (r *recorder) before(t *task) error {
+	o := r.server.options
+	if o.Record == "" || !o.Span.Holds(t.number) {
+		return nil
+	}
+	if r.dir == "" {
+		r.dir = r.server.nextRecording()
+		r.job = record.New(r.dir, cmp.Or(o.GPU.GPU, profile.GFX1030.Name))
+		r.memory.OnLateChange, r.memory.OnAlias = r.job.Change, r.job.Alias
+	}
+	if r.job == nil {
+		return nil
+	}
+	space, err := r.memory.Space()
+	if err != nil {
+		return err
+	}
+	if queue := t.fence.queue(); !r.started[queue] && t.stalled == nil {
+		r.started[queue] = true
+		commands, whole := r.commands.Preamble(queue)
+		r.job.Preamble(queue, commands)
+		if !whole {
+			r.job.Doubt("earlier submissions left data in the GDS, a predicate or a pushed context")
+		}
+	}
+	if r.memory.Aliased() || len(space.Sparse) > 0 {
+		r.job.Doubt("within a submission a job has neither aliases nor sparse memory")
+	}
+	if t.stalled != nil && r.last != t.number {
+		r.job.Doubt("the two queues took turns, and a job's steps do not")
+	}
+	r.last = t.number
+	r.job.ClientWrote(space)
+	return nil
+}
+
+// after is given the submission's error, and returns it or one of its own.
+func (r *recorder) after(t *task, stopped error) error {
+	span := r.server.options.Span
+	if r.job == nil || !span.Holds(t.number) {
+		return stopped
+	}
+	if stopped != nil || t.stalled == nil {
+		r.job.Submit(t.number, t.fence.queue(), t.ranges)
+	}
+	if stopped != nil {
+		r.job.Stopped()
+		return stopped
+	}
+	space, err := r.memory.Space()
+	if err != nil {
+		return err
+	}
+	r.job.GPUWrote(space)
+	if t.stalled == nil && r.job.Submissions() == span.Last-span.First+1 {
+		r.finish()
+	}
+	return nil
+}
+
+func (r *recorder) finish() {
+	if r.job == nil {
+		return
+	}
+	summary, err := r.job.Save()
+	if err != nil {
+		summary = fmt.Sprintf("the recording in %s failed: %v", r.dir, err)
+	}
+	r.server.options.Say(summary)
+	r.job, r.memory.OnLateChange, r.memory.OnAlias = nil, nil, nil
+}

@@ -1,4 +1,0 @@
-// Package language uses each part of the portable subset, for the compiler's tests.
-package language
-
-//go:generate go run ../../../../routine/gen
