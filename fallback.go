@@ -27,7 +27,7 @@ func (f *fallback) Draw(ctx context.Context, d *work.Draw) error {
 	return f.try(d.Vertex.Program.Label, func(b backend.Backend) error { return b.Draw(ctx, d) })
 }
 
-func (f *fallback) Fill(fill *work.Fill) error {
+func (f *fallback) Fill(fill *work.Clear) error {
 	return f.try(func() string { return "a fast clear" }, func(b backend.Backend) error { return b.Fill(fill) })
 }
 

@@ -49,5 +49,5 @@ func (m machine) Dispatch(ctx context.Context, d *work.Dispatch) error {
 }
 
 func (m machine) Draw(ctx context.Context, d *work.Draw) error { return m.engine.Draw(ctx, d) }
-func (m machine) Fill(f *work.Fill) error                      { return m.engine.Fill(f) }
+func (m machine) Fill(f *work.Clear) error                      { return m.engine.Fill(f) }
 func (m machine) Samples() (uint64, error)                     { return m.engine.Samples() }

@@ -45,7 +45,7 @@ type Drawer interface {
 	// Draw starts d. It does not keep d. Refusals are as for Dispatch.
 	Draw(ctx context.Context, d *work.Draw) error
 	// Fill starts f. It does not keep f.
-	Fill(f *work.Fill) error
+	Fill(f *work.Clear) error
 	// Samples waits for the counted draws, and returns how many of their samples
 	// have passed since the back end was made.
 	Samples() (uint64, error)

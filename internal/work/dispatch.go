@@ -103,9 +103,12 @@ type Dispatch struct {
 	Program  Program
 	State    State
 	UserData [MaxUserData]uint32
-	First    [3]uint32  // the id of the first group
-	Groups   [3]uint32  // how many; never 0
-	Origin   stop.Place // the packet that asked for it, if one did
+	First    [3]uint32 // the id of the first group
+	Groups   [3]uint32 // how many; never 0
+	// If Indirect is not 0, the three words there stand for Groups, and First is zero.
+	Indirect   memory.Address
+	Predicated bool       // see Predicate
+	Origin     stop.Place // the packet that asked for it, if one did
 }
 
 // Split returns d as up to eight dispatches, in which the last group along

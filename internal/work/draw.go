@@ -5,10 +5,20 @@ import (
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
-// Draw is one draw, with all the state that it depends on. Indirect arguments
-// have been read, and its targets hold plain texels: no fast clear is pending.
+// Draw is one draw, with all the state that it depends on. Its targets hold plain
+// texels: no fast clear is pending.
 type Draw struct {
 	Origin stop.Place
+
+	// Draws with the same Serial, unless it is 0, differ at most in Origin, Fenced,
+	// Predicated, Indirect, their programs' UserData and Origin, and the Count,
+	// Instances, Indices and IndexCount of Assembly.
+	Serial uint64
+
+	// In an indirect draw, Assembly has no Count or Instances, and its Indices
+	// and IndexCount are those of the whole index buffer.
+	Indirect   Indirect
+	Predicated bool // see Predicate
 
 	// The programs, each with its state and user data. Their grids are not set.
 	// Hull runs only if Assembly.Topology is Patches, and Pixel only if Shaded.

@@ -41,6 +41,10 @@ const TableData = 32
 type Graphics struct {
 	Stage Stage
 
+	// ArgumentSGPRs has, for each Argument that an Indirect draw gives this
+	// program, 1 plus the number of its user SGPR.
+	ArgumentSGPRs [Arguments]uint8
+
 	// Primitive and Vertex.
 	Tessellated  bool   // the vertices come from the tessellator
 	Passthrough  bool   // a primitive arrives in the form in which it is exported

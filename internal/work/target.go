@@ -21,9 +21,9 @@ func (s *Surface) Exists() bool { return s.Width != 0 }
 // Bounds is the whole of one layer.
 func (s *Surface) Bounds() image.Rectangle { return image.Rect(0, 0, int(s.Width), int(s.Height)) }
 
-// Fill gives every sample in a part of one layer the same bytes. It is what a
+// Clear gives every sample in a part of one layer the same bytes. It is what a
 // fast clear comes to.
-type Fill struct {
+type Clear struct {
 	GPU     *profile.Profile
 	Surface Surface
 	Layer   uint32

@@ -56,13 +56,13 @@ type clearing struct {
 	Machine
 	*Keys
 	config  texture.Config
-	fills   []work.Fill
+	fills   []work.Clear
 	covered int              // texels
 	pending []memory.Address // blocks of keys that hold a clear
 }
 
 // examine reads a block of keys, which are for the area of a fill.
-func (c *clearing) examine(at memory.Address, keys []byte, fill work.Fill) error {
+func (c *clearing) examine(at memory.Address, keys []byte, fill work.Clear) error {
 	if err := c.Read(at, keys); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (k *Keys) refuse(at memory.Address, format string, args ...any) error {
 }
 
 // spreadFirstTexels fills each 256 bytes of an area with the texel that starts them.
-func (c *clearing) spreadFirstTexels(whole work.Fill) error {
+func (c *clearing) spreadFirstTexels(whole work.Clear) error {
 	plane := texture.NewPlane(c.config, c.Surface.Image)
 	sheet, size := plane.Sheet(whole.Layer, 0), plane.ElementBytes()
 	area := 8 - bits.TrailingZeros(uint(size))
@@ -122,7 +122,7 @@ func (c *clearing) spreadFirstTexels(whole work.Fill) error {
 
 // carryOut makes one fill of them all, where it can.
 func (c *clearing) carryOut(keys []byte) error {
-	differs := func(f work.Fill) bool { return f.Element != c.fills[0].Element }
+	differs := func(f work.Clear) bool { return f.Element != c.fills[0].Element }
 	if c.covered == int(c.Surface.Width*c.Surface.Height) && !slices.ContainsFunc(c.fills, differs) {
 		c.fills[0].Area, c.fills = c.Surface.Bounds(), c.fills[:1]
 	}

@@ -27,7 +27,7 @@ import (
 type Machine interface {
 	memory.Reader
 	Write(at memory.Address, data []byte) error
-	Fill(f *work.Fill) error
+	Fill(f *work.Clear) error
 }
 
 var kindNames = [...]string{DCC: "DCC", CMask: "CMASK", DepthTiles: "HTILE", StencilTiles: "HTILE"}
@@ -71,7 +71,7 @@ func Settle(m Machine, gpu *profile.Profile, k *Keys) error {
 			for x := 0; x*block.X < int(k.Surface.Width); x++ {
 				at := memory.Address(b.address(uint64(k.Address), level, uint32(x), uint32(y), layout.FirstLayer+layer))
 				area := image.Rectangle{Max: block}.Add(image.Pt(x*block.X, y*block.Y)).Intersect(k.Surface.Bounds())
-				if err := c.examine(at, keys, work.Fill{GPU: gpu, Surface: k.Surface, Layer: layer, Area: area}); err != nil {
+				if err := c.examine(at, keys, work.Clear{GPU: gpu, Surface: k.Surface, Layer: layer, Area: area}); err != nil {
 					return err
 				}
 			}

@@ -35,7 +35,7 @@ type drawing struct {
 
 func (c *cpu) Samples() (uint64, error) { return c.samples, nil }
 
-func (c *cpu) Fill(f *work.Fill) error {
+func (c *cpu) Fill(f *work.Clear) error {
 	m := raster.Memory{Space: c.space, GPU: f.GPU}
 	return m.Fill(f)
 }

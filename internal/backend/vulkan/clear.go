@@ -13,7 +13,7 @@ import (
 
 // clearable returns the target and plane on which a fill can be a clear of the
 // host's, with no load before it, or nils.
-func (ts *targets) clearable(config texture.Config, f *work.Fill) (found *target, own *plane) {
+func (ts *targets) clearable(config texture.Config, f *work.Clear) (found *target, own *plane) {
 	if !f.Surface.Bounds().In(f.Area) {
 		return nil, nil
 	}
@@ -41,7 +41,7 @@ func (p *plane) clearsTo(element [4]uint32) bool {
 }
 
 // clear records a fill of a whole layer of a target's plane. It follows a push.
-func (ts *targets) clear(ctx context.Context, t *target, p *plane, f *work.Fill) error {
+func (ts *targets) clear(ctx context.Context, t *target, p *plane, f *work.Clear) error {
 	for _, other := range ts.list {
 		if other != t && other.overlaps(p.bytes) {
 			if err := ts.saveTarget(ctx, other); err != nil {

@@ -160,7 +160,7 @@ func (m *currentMemory) Write(at memory.Address, data []byte) error {
 	return err
 }
 
-func (m *currentMemory) Fill(f *work.Fill) error {
+func (m *currentMemory) Fill(f *work.Clear) error {
 	m.wrote = true
 	return m.fill(m.ctx, f)
 }

@@ -11,9 +11,9 @@ import (
 
 // Fill records a clear of a target, or else a dispatch that writes f into the
 // device's copy of guest memory.
-func (b *Backend) Fill(f *work.Fill) error { return b.report(b.fill(context.Background(), f)) }
+func (b *Backend) Fill(f *work.Clear) error { return b.report(b.fill(context.Background(), f)) }
 
-func (b *Backend) fill(ctx context.Context, f *work.Fill) error {
+func (b *Backend) fill(ctx context.Context, f *work.Clear) error {
 	m, area := b.mirror, f.Area.Intersect(f.Surface.Bounds())
 	if b.queue.failed != nil || area.Empty() {
 		return b.queue.failed

@@ -32,7 +32,7 @@ func (s *scene) dispatch(d *work.Dispatch) {
 }
 
 func (s *scene) fill(of work.Surface, layer uint32, element ...uint32) {
-	f := work.Fill{GPU: profile.GFX1030, Surface: of, Layer: layer, Area: of.Bounds()}
+	f := work.Clear{GPU: profile.GFX1030, Surface: of, Layer: layer, Area: of.Bounds()}
 	copy(f.Element[:], element)
 	for i := range s.sides {
 		s.must(s.sides[i].Fill(&f))

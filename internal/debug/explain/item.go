@@ -16,7 +16,7 @@ type Item struct {
 
 	Dispatch *work.Dispatch
 	Draw     *work.Draw
-	Fill     *work.Fill
+	Fill     *work.Clear
 	Written  memory.Range // by a packet or the host, just before
 
 	// GroupSize is that of a whole group of the dispatch, whose last groups may
@@ -108,7 +108,7 @@ func (i interceptor) Draw(ctx context.Context, d *work.Draw) error {
 	})
 }
 
-func (i interceptor) Fill(f *work.Fill) error {
+func (i interceptor) Fill(f *work.Clear) error {
 	return i.session.runItem(&Item{Place: i.session.Place, Fill: new(*f)}, func() error { return i.Backend.Fill(f) })
 }
 

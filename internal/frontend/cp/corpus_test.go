@@ -22,7 +22,7 @@ type jobMachine struct {
 	afterDraw         func()
 }
 
-func (m *jobMachine) Fill(*work.Fill) error    { return nil }
+func (m *jobMachine) Fill(*work.Clear) error    { return nil }
 func (m *jobMachine) Samples() (uint64, error) { return 0, nil }
 
 func (m *jobMachine) Draw(_ context.Context, d *work.Draw) error {

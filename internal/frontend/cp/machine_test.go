@@ -59,7 +59,7 @@ type rig struct {
 	t          testing.TB
 	dispatches []work.Dispatch
 	draws      []work.Draw
-	fills      []work.Fill
+	fills      []work.Clear
 	samples    uint64
 	onDispatch func(*work.Dispatch) error // instead of recording
 	pending    error                      // what Read and Write return outside the commands
@@ -103,7 +103,7 @@ func (r *rig) Draw(_ context.Context, d *work.Draw) error {
 	return nil
 }
 
-func (r *rig) Fill(f *work.Fill) error {
+func (r *rig) Fill(f *work.Clear) error {
 	r.fills = append(r.fills, *f)
 	return nil
 }

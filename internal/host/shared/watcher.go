@@ -28,7 +28,7 @@ func (w watcher) Draw(ctx context.Context, d *work.Draw) error {
 	return w.m.around(d.Origin, func() error { return w.Backend.Draw(ctx, d) })
 }
 
-func (w watcher) Fill(f *work.Fill) error {
+func (w watcher) Fill(f *work.Clear) error {
 	return w.m.around(stop.Place{}, func() error { return w.Backend.Fill(f) })
 }
 

@@ -88,7 +88,7 @@ func (t *target) store(at uint32, element [4]uint32) error {
 }
 
 // Fill carries out a fill. It fails with a *memory.UnmappedError.
-func (m *Memory) Fill(f *work.Fill) error {
+func (m *Memory) Fill(f *work.Clear) error {
 	t := m.open(&f.Surface)
 	for sample := range f.Surface.Samples {
 		sheet := t.Sheet(f.Layer, sample)
