@@ -44,10 +44,11 @@ type vectorCounter struct {
 	lanes uint64
 }
 
-func (c *vectorCounter) Dispatch(ctx context.Context, d *work.Dispatch) error {
+func (c *vectorCounter) Record(ctx context.Context, command work.Command) error {
+	d := command.(*work.Dispatch)
 	probed := *d
 	probed.State.Probes = work.ProbeAll
-	return c.Backend.Dispatch(observe.With(ctx, &observe.Hooks{Probe: func(p *observe.Probe) {
+	return c.Backend.Record(observe.With(ctx, &observe.Hooks{Probe: func(p *observe.Probe) {
 		if p.Kind == observe.Done && c.isVector(d.Program.Entry+memory.Address(p.At)) {
 			c.lanes += uint64(d.State.Wave)
 		}

@@ -19,16 +19,14 @@ type fallback struct {
 	busy bool
 }
 
-func (f *fallback) Dispatch(ctx context.Context, d *work.Dispatch) error {
-	return f.try(d.Program.Label, func(b backend.Backend) error { return b.Dispatch(ctx, d) })
-}
-
-func (f *fallback) Draw(ctx context.Context, d *work.Draw) error {
-	return f.try(d.Vertex.Program.Label, func(b backend.Backend) error { return b.Draw(ctx, d) })
-}
-
-func (f *fallback) Fill(fill *work.Clear) error {
-	return f.try(func() string { return "a fast clear" }, func(b backend.Backend) error { return b.Fill(fill) })
+func label(c work.Command) string {
+	switch c := c.(type) {
+	case *work.Dispatch:
+		return c.Program.Label()
+	case *work.Draw:
+		return c.Vertex.Program.Label()
+	}
+	return "a fast clear"
 }
 
 func (f *fallback) Samples() (uint64, error) {
@@ -37,9 +35,9 @@ func (f *fallback) Samples() (uint64, error) {
 	return onDevice + onCPU, err
 }
 
-// try starts a work item on the device, or else runs it on the CPU.
-func (f *fallback) try(label func() string, start func(backend.Backend) error) error {
-	err := start(f.Backend)
+// Record starts a command on the device, or else runs it on the CPU.
+func (f *fallback) Record(ctx context.Context, c work.Command) error {
+	err := f.Backend.Record(ctx, c)
 	refusal, refused := errors.AsType[*Refusal](err)
 	if !refused {
 		f.busy = true
@@ -51,19 +49,19 @@ func (f *fallback) try(label func() string, start func(backend.Backend) error) e
 		if err := f.Finish(); err != nil {
 			return err
 		}
-		if again := start(f.Backend); again == nil || again.Error() != err.Error() {
+		if again := f.Backend.Record(ctx, c); again == nil || again.Error() != err.Error() {
 			_ = f.Finish() // err came first, and is the one to report
 			return err
 		}
 	}
-	if err := f.Pull(memory.All); err != nil {
+	if err := f.Read(ctx, memory.All, backend.ForFallback); err != nil {
 		return err
 	}
-	defer f.Changed(memory.All)
-	if err := start(f.cpu); err != nil {
+	defer f.Invalidate(memory.All)
+	if err := f.cpu.Record(ctx, c); err != nil {
 		return err
 	}
-	f.record(label(), refusal.Reasons[0].What)
+	f.record(label(c), refusal.Reasons[0].What)
 	return f.cpu.Finish()
 }
 

@@ -20,12 +20,15 @@ type scripted struct {
 	results []error
 }
 
-func (s *scripted) note(call string)        { *s.log = append(*s.log, s.name+"."+call) }
-func (s *scripted) Finish() error           { return nil }
-func (s *scripted) Pull(memory.Range) error { s.note("pull"); return nil }
-func (s *scripted) Changed(memory.Range)    { s.note("changed") }
+func (s *scripted) note(call string) { *s.log = append(*s.log, s.name+"."+call) }
+func (s *scripted) Finish() error    { return nil }
+func (s *scripted) Read(context.Context, memory.Range, backend.Cause) error {
+	s.note("pull")
+	return nil
+}
+func (s *scripted) Invalidate(memory.Range) { s.note("changed") }
 
-func (s *scripted) Dispatch(context.Context, *work.Dispatch) error {
+func (s *scripted) Record(context.Context, work.Command) error {
 	s.note("dispatch")
 	err := s.results[0]
 	s.results = s.results[1:]
@@ -56,7 +59,7 @@ func TestFallback(t *testing.T) {
 			f := &fallback{Backend: &scripted{name: "gpu", log: &log, results: c.gpu}, cpu: &scripted{name: "cpu", log: &log, results: c.cpu}}
 			var err error
 			for range c.dispatches {
-				err = f.Dispatch(t.Context(), &work.Dispatch{Program: work.Program{Name: "k"}})
+				err = f.Record(t.Context(), &work.Dispatch{Program: work.Program{Name: "k"}})
 			}
 			if calls := strings.Join(log, " "); err != c.want || calls != c.calls || !reflect.DeepEqual(f.moves, c.moves) {
 				t.Errorf("got %v, calls %q, moves %v\nwant %v, calls %q, moves %v", err, calls, f.moves, c.want, c.calls, c.moves)

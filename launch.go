@@ -128,7 +128,7 @@ func (g *GPU) Launch(ctx context.Context, k *Kernel, grid Grid, arguments ...any
 	g.launcher.ringUsed += uint64(len(block))
 	g.launcher.launches++
 	for i := range dispatches {
-		if err := g.engine.Dispatch(ctx, &dispatches[i]); err != nil {
+		if err := g.engine.Record(ctx, &dispatches[i]); err != nil {
 			return err
 		}
 	}

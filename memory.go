@@ -1,9 +1,11 @@
 package wavelift
 
 import (
+	"context"
 	"fmt"
 	"math"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -51,8 +53,10 @@ func (g *GPU) Unmap(at Address) error {
 
 // Read fills into with guest memory, as all work so far leaves it. Reading a
 // region into the slice that it was mapped with copies nothing.
-func (g *GPU) Read(at Address, into []byte) error {
-	if err := g.pull(memory.Range{Start: at, Size: uint64(len(into))}); err != nil {
+func (g *GPU) Read(at Address, into []byte) error { return g.read(at, into, backend.ForCaller) }
+
+func (g *GPU) read(at Address, into []byte, why backend.Cause) error {
+	if err := g.pull(memory.Range{Start: at, Size: uint64(len(into))}, why); err != nil {
 		return err
 	}
 	return g.space.Read(at, into)
@@ -62,21 +66,21 @@ func (g *GPU) Read(at Address, into []byte) error {
 // addresses is unmapped it stores nothing.
 func (g *GPU) Write(at Address, data []byte) error {
 	r := memory.Range{Start: at, Size: uint64(len(data))}
-	if err := g.pull(r); err != nil {
+	if err := g.pull(r, backend.ForCaller); err != nil {
 		return err
 	}
-	defer g.engine.Changed(r)
+	defer g.engine.Invalidate(r)
 	return g.space.Write(at, data)
 }
 
-func (g *GPU) pull(r memory.Range) error {
+func (g *GPU) pull(r memory.Range, why backend.Cause) error {
 	if g.engine == nil {
 		return ErrClosed
 	}
 	if err := g.space.Check(r); err != nil {
 		return err
 	}
-	return g.engine.Pull(r)
+	return g.engine.Read(context.Background(), r, why)
 }
 
 // placer finds free addresses.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -44,10 +45,8 @@ func newProcessor(g *GPU, budget uint64) *cp.Processor {
 // machine is the GPU as its command processor sees it.
 type machine struct{ *GPU }
 
-func (m machine) Dispatch(ctx context.Context, d *work.Dispatch) error {
-	return m.engine.Dispatch(ctx, d)
-}
-
-func (m machine) Draw(ctx context.Context, d *work.Draw) error { return m.engine.Draw(ctx, d) }
-func (m machine) Fill(f *work.Clear) error                      { return m.engine.Fill(f) }
-func (m machine) Samples() (uint64, error)                     { return m.engine.Samples() }
+func (m machine) Read(at Address, into []byte, why backend.Cause) error { return m.read(at, into, why) }
+func (m machine) Record(ctx context.Context, c work.Command) error      { return m.engine.Record(ctx, c) }
+func (m machine) OnDevice(r memory.Range) bool                          { return m.engine.OnDevice(r) }
+func (m machine) Constant(r memory.Range) (uint32, bool)                { return m.engine.Constant(r) }
+func (m machine) Samples() (uint64, error)                              { return m.engine.Samples() }

@@ -1,8 +1,9 @@
-// Package backend says what carries out work items.
+// Package backend says what carries out commands.
 package backend
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/wavelift/wavelift/internal/memory"
@@ -13,56 +14,81 @@ import (
 // it is reported as a hang. Memory accesses count as several.
 const DefaultBudget uint64 = 1 << 29
 
+// ErrNeedsHost is a back end declining a command that the caller can carry out
+// by reading and writing memory itself. Nothing has been done.
+var ErrNeedsHost = errors.New("the command needs the host")
+
 // Options are the user's choices that back ends share.
 type Options struct {
-	Budget    uint64 // see DefaultBudget; never 0
-	HostFloat bool   // take the host's denormals and fma
+	Budget     uint64 // see DefaultBudget; never 0
+	HostFloat  bool   // take the host's denormals and fma
+	HostFilter bool   // sample with the device's own samplers where they can express a sample
+	// Shared: signals will ask for all that work writes, so stores that cannot be
+	// bounded had better note their pages.
+	Shared  bool
+	Untimed bool // Stats needs no DeviceTime
 }
 
-// Backend runs work in order on the memory.Space that it was made with. It may
+// Backend runs commands in order on the memory.Space that it was made with. It may
 // run behind its caller, so any method can return the stop of earlier work.
 // It is not safe for concurrent use.
 type Backend interface {
-	Drawer
-	// Dispatch starts d. It does not keep d. After a *stop.Refusal that is
-	// about d, memory is as it was before d, unless the program got there at
-	// run time and no back end could go on.
-	Dispatch(ctx context.Context, d *work.Dispatch) error
-	// Finish waits for all work.
+	// Record starts c, and neither keeps nor changes it, but for a draw's StreamOut.
+	// After a *stop.Refusal that is about c, memory is as it was before c, unless
+	// the program got there at run time and no back end could go on.
+	Record(ctx context.Context, c work.Command) error
+	// Signal submits all work so far, with s behind it. It does not wait.
+	Signal(ctx context.Context, s Signal) error
+	// Retire delivers the signals whose work is done, after waiting up to timeout
+	// for the oldest. It reports whether any are left.
+	Retire(timeout time.Duration) (pending bool, err error)
+	// Finish waits for all work, and delivers all signals.
 	Finish() error
-	// Pull makes the host's bytes of r what all work so far leaves there.
+
+	// Read makes the host's bytes of r what all work so far leaves there.
 	// Unmapped parts of r are passed over.
-	Pull(r memory.Range) error
-	// Changed says that the host has written r, which it pulled first.
-	Changed(r memory.Range)
+	Read(ctx context.Context, r memory.Range, why Cause) error
+	// OnDevice reports whether a Read of r would have to wait for the device.
+	OnDevice(r memory.Range) bool
+	// Constant reports whether every dword of r is known to be one word.
+	Constant(r memory.Range) (word uint32, ok bool)
+	// Invalidate says that the host has written every byte of r, after all work
+	// so far. It need not have read them first.
+	Invalidate(r memory.Range)
+
+	// Samples waits for the counted draws, and returns how many of their samples
+	// have passed since the back end was made.
+	Samples() (uint64, error)
 	// Stats returns the totals of finished work.
 	Stats() Stats
 	Close()
 }
 
-// Drawer is the part of a Backend that draws.
-type Drawer interface {
-	// Draw starts d. It does not keep d. Refusals are as for Dispatch.
-	Draw(ctx context.Context, d *work.Draw) error
-	// Fill starts f. It does not keep f.
-	Fill(f *work.Clear) error
-	// Samples waits for the counted draws, and returns how many of their samples
-	// have passed since the back end was made.
-	Samples() (uint64, error)
+// Signal tells of the end of the work before it. Signals are delivered in order,
+// on the caller's goroutine, from within any method of the Backend that submits or
+// waits; their functions must not call it. Once work has stopped, the signals behind
+// it are dropped.
+type Signal struct {
+	// Data is shown, piece by piece and as that work left them, the bytes within
+	// Ranges that commands have written since the last signal that covered them,
+	// whether or not the host has Read them meanwhile. Bytes that the host had
+	// written over (Invalidate) when the signal was made are left out. It may be shown
+	// bytes that did not change. A back end that works on the Space itself shows none.
+	Ranges memory.Set // not kept
+	Data   func(at memory.Address, bytes []byte)
+	Done   func() // after Data
 }
 
-// Stats are running totals.
-type Stats struct {
-	Translations  int // programs translated, not taken from a cache
-	TranslateTime time.Duration
-	DeviceTime    time.Duration // around dispatches; transfers apart
-	Programs      []ProgramStats
-}
-
-// ProgramStats describes one translation.
-type ProgramStats struct {
-	Name     string
-	Wave     uint32
-	Lowering string // "lane-local", "subgroup", "folded", or "interpreted" on the CPU
-	Why      string // what ruled out a cheaper lowering
+// Basic reports whether c is one that no back end may decline: a clear, or a
+// dispatch or draw that is neither indirect nor predicated.
+func Basic(c work.Command) bool {
+	switch c := c.(type) {
+	case *work.Dispatch:
+		return c.Indirect == 0 && !c.Predicated
+	case *work.Draw:
+		return c.Indirect.Count == 0 && !c.Predicated
+	case *work.Clear:
+		return true
+	}
+	return false
 }

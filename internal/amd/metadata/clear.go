@@ -127,7 +127,7 @@ func (c *clearing) carryOut(keys []byte) error {
 		c.fills[0].Area, c.fills = c.Surface.Bounds(), c.fills[:1]
 	}
 	for i := range c.fills {
-		if err := c.Fill(&c.fills[i]); err != nil {
+		if err := c.Machine.Clear(&c.fills[i]); err != nil {
 			return err
 		}
 	}

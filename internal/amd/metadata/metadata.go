@@ -23,11 +23,11 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Machine is guest memory, and what fills surfaces in it.
+// Machine is guest memory, and what clears surfaces in it.
 type Machine interface {
 	memory.Reader
 	Write(at memory.Address, data []byte) error
-	Fill(f *work.Clear) error
+	Clear(f *work.Clear) error
 }
 
 var kindNames = [...]string{DCC: "DCC", CMask: "CMASK", DepthTiles: "HTILE", StencilTiles: "HTILE"}

@@ -38,19 +38,47 @@ func New(space *memory.Space, o backend.Options) backend.Backend {
 	return c
 }
 
-func (*cpu) Finish() error           { return nil }
-func (*cpu) Pull(memory.Range) error { return nil }
-func (*cpu) Changed(memory.Range)    {}
-func (*cpu) Close()                  {}
-func (c *cpu) Stats() backend.Stats  { return c.stats }
+// The host's bytes are the only ones, and no work is ever in flight.
 
-func (c *cpu) Dispatch(ctx context.Context, d *work.Dispatch) error {
+func (*cpu) Retire(time.Duration) (bool, error)                      { return false, nil }
+func (*cpu) Finish() error                                           { return nil }
+func (*cpu) Read(context.Context, memory.Range, backend.Cause) error { return nil }
+func (*cpu) OnDevice(memory.Range) bool                              { return false }
+func (*cpu) Constant(memory.Range) (uint32, bool)                    { return 0, false }
+func (*cpu) Invalidate(memory.Range)                                 {}
+func (*cpu) Close()                                                  {}
+func (c *cpu) Stats() backend.Stats                                  { return c.stats }
+
+func (*cpu) Signal(_ context.Context, s backend.Signal) error {
+	if s.Done != nil {
+		s.Done()
+	}
+	return nil
+}
+
+func (c *cpu) Record(ctx context.Context, command work.Command) error {
+	if backend.Basic(command) {
+		switch command := command.(type) {
+		case *work.Dispatch:
+			return c.dispatch(ctx, command)
+		case *work.Draw:
+			return c.draw(ctx, command)
+		case *work.Clear:
+			return c.clear(command)
+		}
+	}
+	return backend.ErrNeedsHost
+}
+
+func (c *cpu) dispatch(ctx context.Context, d *work.Dispatch) error {
 	p, err := c.prepare(d)
 	if err != nil {
 		return err
 	}
 	start := time.Now()
 	defer func() { c.stats.DeviceTime += time.Since(start) }()
+
+	c.stats.Dispatches++
 
 	// Groups beyond what 64 bits can count would never be reached.
 	groups := min(uint64(d.Groups[0])*uint64(d.Groups[1]), 1<<63/uint64(d.Groups[2])) * uint64(d.Groups[2])

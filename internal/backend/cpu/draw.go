@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
 	"github.com/wavelift/wavelift/internal/backend/geometry"
 	"github.com/wavelift/wavelift/internal/debug/observe"
@@ -35,12 +36,12 @@ type drawing struct {
 
 func (c *cpu) Samples() (uint64, error) { return c.samples, nil }
 
-func (c *cpu) Fill(f *work.Clear) error {
+func (c *cpu) clear(f *work.Clear) error {
 	m := raster.Memory{Space: c.space, GPU: f.GPU}
-	return m.Fill(f)
+	return m.Clear(f)
 }
 
-func (c *cpu) Draw(ctx context.Context, d *work.Draw) error {
+func (c *cpu) draw(ctx context.Context, d *work.Draw) error {
 	g := drawing{cpu: c, Draw: d, ctx: ctx, workers: c.workers, programs: map[*work.Dispatch]*program{}}
 	if hooks := observe.From(ctx); hooks.Group != nil || hooks.Fragment != nil {
 		g.workers = c.workers[:1]
@@ -57,6 +58,7 @@ func (c *cpu) Draw(ctx context.Context, d *work.Draw) error {
 	}
 	start := time.Now()
 	defer func() { c.stats.DeviceTime += time.Since(start) }()
+	c.stats.Draws[backend.Software]++
 	c.scene.Begin(d, c.space)
 	return geometry.Feed(ctx, d, c.space, g.runBatch)
 }

@@ -49,13 +49,17 @@ func New(space *memory.Space, o backend.Options, device int) (*Backend, error) {
 		in.close()
 		return nil, err
 	}
-	return &Backend{
+	b := &Backend{
 		queue:    q,
 		mirror:   newMirror(q, space),
 		programs: newPrograms(o),
 		drawing:  drawing{replayed: map[memory.Address]bool{}},
 		budget:   uint32(min((cmp.Or(o.Budget, backend.DefaultBudget)-1)/abi.BudgetUnit+1, math.MaxUint32)),
-	}, nil
+	}
+	if o.Untimed {
+		b.StopTiming()
+	}
+	return b, nil
 }
 
 // Name is the device's name.

@@ -160,7 +160,7 @@ func (m *currentMemory) Write(at memory.Address, data []byte) error {
 	return err
 }
 
-func (m *currentMemory) Fill(f *work.Clear) error {
+func (m *currentMemory) Clear(f *work.Clear) error {
 	m.wrote = true
 	return m.fill(m.ctx, f)
 }

@@ -447,7 +447,7 @@ func TestOneTruthForASurface(t *testing.T) {
 				s.again()
 				s.write(s.next-1<<16+256, []byte{1, 2, 3, 4})
 				for n := range s.sides {
-					s.must(s.sides[n].Fill(&work.Clear{GPU: profile.GFX1030, Surface: first.Surface, Area: image.Rect(9*i, 3, 9*i+7, 12), Element: [4]uint32{0x20406080}}))
+					s.must(s.sides[n].Record(s.Context(), &work.Clear{GPU: profile.GFX1030, Surface: first.Surface, Area: image.Rect(9*i, 3, 9*i+7, 12), Element: [4]uint32{0x20406080}}))
 				}
 			}
 		},

@@ -33,6 +33,8 @@ type mirror struct {
 	deviceDirty memory.Set // the host's bytes are, or may be when recorded work is done
 	suspect     memory.Set // deviceDirty too, in the spans that recorded work marks: see marks.go
 
+	unshown memory.Set // to a signal
+
 	transfers []transfer // reused
 }
 
@@ -77,6 +79,7 @@ func (m *mirror) changed(r memory.Range) {
 	r = inSpace(r)
 	m.deviceDirty.Remove(r)
 	m.suspect.Remove(r)
+	m.unshown.Remove(r)
 	m.hostDirty.Add(r)
 	m.quads.outdate(r)
 }
@@ -84,6 +87,7 @@ func (m *mirror) changed(r memory.Range) {
 // written notes that recorded work may write r. It follows a push.
 func (m *mirror) written(r memory.Range) {
 	m.deviceDirty.Add(inSpace(r))
+	m.unshown.Add(inSpace(r))
 	m.quads.outdate(inSpace(r))
 }
 

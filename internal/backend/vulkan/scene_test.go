@@ -167,9 +167,9 @@ func (s *scene) must(err error) {
 func (s *scene) write(at memory.Address, data []byte) {
 	r := memory.Range{Start: at, Size: uint64(len(data))}
 	for i := range s.sides {
-		s.must(s.sides[i].Pull(r))
+		s.must(s.sides[i].Read(s.Context(), r, backend.ForCaller))
 		s.must(s.sides[i].space.Write(at, data))
-		s.sides[i].Changed(r)
+		s.sides[i].Invalidate(r)
 	}
 }
 
@@ -284,7 +284,7 @@ var optionalAbilities = []string{"a depth bounds test", "stencil values from the
 func (s *scene) again() {
 	s.Helper()
 	for i := range s.sides {
-		err := s.sides[i].Draw(s.Context(), &s.Draw)
+		err := s.sides[i].Record(s.Context(), &s.Draw)
 		if _, refused := errors.AsType[*stop.Refusal](err); refused && slices.ContainsFunc(optionalAbilities, func(what string) bool { return strings.Contains(err.Error(), what) }) {
 			s.Skip(err)
 		}

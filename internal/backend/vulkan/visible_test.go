@@ -27,7 +27,7 @@ func (s *scene) kernel(source string) *work.Dispatch {
 func (s *scene) dispatch(d *work.Dispatch) {
 	s.Helper()
 	for i := range s.sides {
-		s.must(s.sides[i].Dispatch(s.Context(), d))
+		s.must(s.sides[i].Record(s.Context(), d))
 	}
 }
 
@@ -35,7 +35,7 @@ func (s *scene) fill(of work.Surface, layer uint32, element ...uint32) {
 	f := work.Clear{GPU: profile.GFX1030, Surface: of, Layer: layer, Area: of.Bounds()}
 	copy(f.Element[:], element)
 	for i := range s.sides {
-		s.must(s.sides[i].Fill(&f))
+		s.must(s.sides[i].Record(s.Context(), &f))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"iter"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/job"
@@ -80,7 +81,7 @@ func start(ctx context.Context, side Side) *runner {
 		r.Watch.Item = func(item *explain.Item, run func() error) error {
 			err := run()
 			if err == nil && item.Written.Size == 0 {
-				err = cmp.Or(r.Engine.Finish(), r.Engine.Pull(memory.All))
+				err = cmp.Or(r.Engine.Finish(), r.Engine.Read(ctx, memory.All, backend.ForCaller))
 			}
 			if wanted = wanted && yield(item, err); !wanted {
 				r.Stop()
@@ -191,7 +192,7 @@ func reconcile(cpu, device *runner, item *explain.Item, tolerance uint32) (Diffe
 		if err := device.Memory.Write(r.Start, want); err != nil {
 			return d, err
 		}
-		device.Engine.Changed(r)
+		device.Engine.Invalidate(r)
 	}
 	for i := range d.First {
 		d.First[i].name(&cpu.Session, item)

@@ -9,14 +9,14 @@ import (
 )
 
 // Item is one thing that changes guest memory. It has one of Dispatch, Draw,
-// Fill and Written, and may be kept.
+// Clear and Written, and may be kept.
 type Item struct {
 	Number int // from 1; the same in every run of a job
 	Place  Place
 
 	Dispatch *work.Dispatch
 	Draw     *work.Draw
-	Fill     *work.Clear
+	Clear    *work.Clear
 	Written  memory.Range // by a packet or the host, just before
 
 	// GroupSize is that of a whole group of the dispatch, whose last groups may
@@ -59,7 +59,26 @@ func (s *Session) runItem(item *Item, run func() error) error {
 	return s.Watch.Item(item, run)
 }
 
-func (i interceptor) Dispatch(ctx context.Context, d *work.Dispatch) error {
+// Record declines the optional commands, so that a tool sees each store as a
+// packet's, and each draw and dispatch with its arguments.
+func (i interceptor) Record(ctx context.Context, c work.Command) error {
+	if backend.Basic(c) {
+		switch c := c.(type) {
+		case *work.Dispatch:
+			return i.dispatch(ctx, c)
+		case *work.Draw:
+			return i.draw(ctx, c)
+		case *work.Clear:
+			return i.clear(ctx, c)
+		}
+	}
+	return backend.ErrNeedsHost
+}
+
+func (interceptor) OnDevice(memory.Range) bool           { return false }
+func (interceptor) Constant(memory.Range) (uint32, bool) { return 0, false }
+
+func (i interceptor) dispatch(ctx context.Context, d *work.Dispatch) error {
 	s := i.session
 	item := &Item{Place: s.Place, Dispatch: new(*d), GroupSize: d.State.Group}
 	if s.whole == nil {
@@ -68,7 +87,7 @@ func (i interceptor) Dispatch(ctx context.Context, d *work.Dispatch) error {
 	item.GroupSize, item.Place.Dispatch, item.Place.Program = s.whole.GroupSize, s.dispatches, d.Program.Label()
 	return s.runItem(item, func() error {
 		if s.Watch.Group == nil {
-			return i.Backend.Dispatch(ctx, d)
+			return i.Backend.Record(ctx, d)
 		}
 		return s.guard(ctx, func(ctx context.Context) error { return i.dispatchEachGroup(ctx, item) })
 	})
@@ -82,7 +101,7 @@ func (i interceptor) dispatchEachGroup(ctx context.Context, item *Item) error {
 			for x := range d.Groups[0] {
 				one.First = [3]uint32{d.First[0] + x, d.First[1] + y, d.First[2] + z}
 				one.State.Probes = i.session.waves.begin(&Group{Item: item, ID: one.First, Program: &d.Program, State: &d.State})
-				if err := i.Backend.Dispatch(ctx, &one); err != nil {
+				if err := i.Backend.Record(ctx, &one); err != nil {
 					return err
 				}
 			}
@@ -91,28 +110,28 @@ func (i interceptor) dispatchEachGroup(ctx context.Context, item *Item) error {
 	return nil
 }
 
-func (i interceptor) Draw(ctx context.Context, d *work.Draw) error {
+func (i interceptor) draw(ctx context.Context, d *work.Draw) error {
 	s := i.session
 	s.draws++
 	item := &Item{Place: s.Place, Draw: new(*d)}
 	item.Place.Draw = s.draws
 	return s.runItem(item, func() error {
 		if s.Watch.Draw == nil {
-			return i.Backend.Draw(ctx, d)
+			return i.Backend.Record(ctx, d)
 		}
 		probes := s.Watch.Draw(item)
 		for _, stage := range item.Stages() {
 			stage.State.Probes = probes
 		}
-		return s.guard(ctx, func(ctx context.Context) error { return i.Backend.Draw(ctx, item.Draw) })
+		return s.guard(ctx, func(ctx context.Context) error { return i.Backend.Record(ctx, item.Draw) })
 	})
 }
 
-func (i interceptor) Fill(f *work.Clear) error {
-	return i.session.runItem(&Item{Place: i.session.Place, Fill: new(*f)}, func() error { return i.Backend.Fill(f) })
+func (i interceptor) clear(ctx context.Context, f *work.Clear) error {
+	return i.session.runItem(&Item{Place: i.session.Place, Clear: new(*f)}, func() error { return i.Backend.Record(ctx, f) })
 }
 
-func (i interceptor) Changed(r memory.Range) {
-	i.Backend.Changed(r)
+func (i interceptor) Invalidate(r memory.Range) {
+	i.Backend.Invalidate(r)
 	_ = i.session.runItem(&Item{Place: i.session.Place, Written: r}, func() error { return nil }) // nothing is left to fail
 }

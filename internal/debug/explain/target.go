@@ -18,7 +18,7 @@ type Target struct {
 
 // Targets returns an item's targets: the colours, then depth and stencil.
 func (item *Item) Targets() (targets []Target) {
-	if f := item.Fill; f != nil {
+	if f := item.Clear; f != nil {
 		return []Target{{f.Surface, "cleared", f.GPU}}
 	}
 	d := item.Draw

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -37,7 +38,7 @@ func (g *Gallery) note(item *explain.Item, run func() error) error {
 }
 
 func (g *Gallery) develop() {
-	_ = g.session.Engine.Pull(memory.All) // after a stop, what the host has is still worth seeing
+	_ = g.session.Engine.Read(context.Background(), memory.All, backend.ForCaller) // after a stop, what the host has is still worth seeing
 	// Drivers clear a target through views of other formats. The last view counts.
 	byStart, names := map[uint64]int{}, map[string]int{}
 	for _, t := range g.targets {

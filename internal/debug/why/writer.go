@@ -74,7 +74,7 @@ func (s *writerSearch) item(item *explain.Item, run func() error) error {
 	for _, at := range s.within(item.Written) {
 		s.writers[at] = &writer{address: at, item: item}
 	}
-	if f := item.Fill; f != nil {
+	if f := item.Clear; f != nil {
 		for texel, addresses := range s.texelsOf(&item.Targets()[0]) {
 			if x, y := int(texel.X), int(texel.Y); texel.Layer == f.Layer && x >= f.Area.Min.X && x < f.Area.Max.X && y >= f.Area.Min.Y && y < f.Area.Max.Y {
 				for _, at := range addresses {
@@ -175,7 +175,7 @@ func colorWriter(g *explain.Group, f *observe.Fragment, c observe.Color) *writer
 func (in *inquiry) contentsCause(at memory.Address, w *writer, place explain.Place) *Cause {
 	name, r := in.first.Name(at), in.first.RegionAt(at)
 	switch {
-	case w != nil && w.item.Fill != nil:
+	case w != nil && w.item.Clear != nil:
 		return &Cause{Kind: Written, Place: w.item.Place, Message: name + " holds the value of a fast clear"}
 	case w != nil && w.group != nil:
 		return &Cause{Kind: Written, Place: w.item.Place, Message: name + " was written by an earlier program", Advice: "ask about it with --at " + name}

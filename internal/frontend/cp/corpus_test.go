@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/frontend/cp/listing"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -22,20 +24,30 @@ type jobMachine struct {
 	afterDraw         func()
 }
 
-func (m *jobMachine) Fill(*work.Clear) error    { return nil }
-func (m *jobMachine) Samples() (uint64, error) { return 0, nil }
+func (*jobMachine) OnDevice(memory.Range) bool           { return false }
+func (*jobMachine) Constant(memory.Range) (uint32, bool) { return 0, false }
+func (*jobMachine) Samples() (uint64, error)             { return 0, nil }
 
-func (m *jobMachine) Draw(_ context.Context, d *work.Draw) error {
-	if m.draws++; m.draws <= 100 {
-		m.first = append(m.first, *d)
-	}
-	m.afterDraw()
-	return m.Read(d.Vertex.Program.Entry, make([]byte, 4))
+func (m *jobMachine) Read(at memory.Address, into []byte, _ backend.Cause) error {
+	return m.GPU.Read(at, into)
 }
 
-func (m *jobMachine) Dispatch(_ context.Context, d *work.Dispatch) error {
-	m.dispatches++
-	return m.Read(d.Program.Entry, make([]byte, 4))
+func (m *jobMachine) Record(_ context.Context, c work.Command) error {
+	if !backend.Basic(c) {
+		return backend.ErrNeedsHost
+	}
+	switch c := c.(type) {
+	case *work.Dispatch:
+		m.dispatches++
+		return m.GPU.Read(c.Program.Entry, make([]byte, 4))
+	case *work.Draw:
+		if m.draws++; m.draws <= 100 {
+			m.first = append(m.first, *c)
+		}
+		m.afterDraw()
+		return m.GPU.Read(c.Vertex.Program.Entry, make([]byte, 4))
+	}
+	return nil
 }
 
 // TestCorpus runs every recorded stream to its end.

@@ -128,10 +128,10 @@ func (q *queue) launch() error {
 	q.progress.writes++
 	q.progress.rewrites++
 	if last == [3]uint32{} {
-		return q.machine.Dispatch(q.ctx, d)
+		return q.machine.Record(q.ctx, d)
 	}
 	for _, *d = range d.Split(last) {
-		if err := q.machine.Dispatch(q.ctx, d); err != nil {
+		if err := q.machine.Record(q.ctx, d); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -79,7 +80,7 @@ func (q *queue) draw(call drawCall) error {
 	q.progress.rewrites++
 	q.settledAt, q.overlaps = q.progress.writes, true
 	q.drawn = d.Draw // the machine may change it
-	if err := q.machine.Draw(q.ctx, &q.drawn); err != nil {
+	if err := q.machine.Record(q.ctx, &q.drawn); err != nil {
 		return err
 	}
 	q.keepStreamOut(q.drawn.StreamOut)
@@ -129,7 +130,7 @@ func (q *queue) settle(keys []metadata.Keys) error {
 		if slices.Contains(q.settled, keys[i]) {
 			continue
 		}
-		err := metadata.Settle(q.machine, q.gpu, &keys[i])
+		err := metadata.Settle(metadataMachine{q}, q.gpu, &keys[i])
 		if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
 			return q.accessError("reading a target's compression keys", err)
 		} else if err != nil {
@@ -222,3 +223,15 @@ func (s setting) float() float32         { return math.Float32frombits(s.bits) }
 func address(low, high setting) memory.Address {
 	return memory.Cut(uint64(high.bits)<<40 | uint64(low.bits)<<8)
 }
+
+// metadataMachine is the Machine as fast-clear elimination sees it.
+type metadataMachine struct{ q *queue }
+
+func (m metadataMachine) Read(at memory.Address, into []byte) error {
+	return m.q.machine.Read(at, into, backend.ForMetadata)
+}
+
+func (m metadataMachine) Write(at memory.Address, data []byte) error {
+	return m.q.machine.Write(at, data)
+}
+func (m metadataMachine) Clear(c *work.Clear) error { return m.q.machine.Record(m.q.ctx, c) }

@@ -25,10 +25,8 @@ func (c *clock) read() uint64 {
 
 // timestamp reads the clock once earlier work has finished.
 func (p *Processor) timestamp() (uint64, error) {
-	if m, ok := p.machine.(interface{ Finish() error }); ok {
-		if err := m.Finish(); err != nil {
-			return 0, err
-		}
+	if err := p.machine.Finish(); err != nil {
+		return 0, err
 	}
 	return p.clock.read(), nil
 }

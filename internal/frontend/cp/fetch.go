@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/pm4"
@@ -124,7 +125,7 @@ func (q *queue) readAhead(b *buffer, n uint64) error {
 		}
 		span := memory.Range{Start: b.address(position), Size: 4 * dwords}
 		data := q.stage(span.Size)
-		if err := q.machine.Read(span.Start, data); err != nil {
+		if err := q.machine.Read(span.Start, data, backend.ForPacket); err != nil {
 			return err
 		}
 		for ; len(data) > 0; data = data[4:] {

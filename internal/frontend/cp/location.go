@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -87,7 +88,7 @@ func (q *queue) load(from location, n uint64) ([]byte, error) {
 			binary.LittleEndian.PutUint32(data[i:], value)
 		}
 	default:
-		if err := q.machine.Read(from.address(), data); err != nil {
+		if err := q.machine.Read(from.address(), data, backend.ForPacket); err != nil {
 			return nil, q.accessError("reading", err)
 		}
 	}

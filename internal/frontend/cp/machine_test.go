@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -76,7 +77,7 @@ func newRig(t testing.TB) *rig {
 	return r
 }
 
-func (r *rig) Read(at memory.Address, into []byte) error {
+func (r *rig) Read(at memory.Address, into []byte, _ backend.Cause) error {
 	if r.pending != nil && at >= data {
 		return r.pending
 	}
@@ -90,25 +91,28 @@ func (r *rig) Write(at memory.Address, from []byte) error {
 	return r.Space.Write(at, from)
 }
 
-func (r *rig) Dispatch(_ context.Context, d *work.Dispatch) error {
-	if r.onDispatch != nil {
-		return r.onDispatch(d)
+func (r *rig) Record(_ context.Context, c work.Command) error {
+	if !backend.Basic(c) {
+		return backend.ErrNeedsHost
 	}
-	r.dispatches = append(r.dispatches, *d)
+	switch c := c.(type) {
+	case *work.Dispatch:
+		if r.onDispatch != nil {
+			return r.onDispatch(c)
+		}
+		r.dispatches = append(r.dispatches, *c)
+	case *work.Draw:
+		r.draws = append(r.draws, *c)
+	case *work.Clear:
+		r.fills = append(r.fills, *c)
+	}
 	return nil
 }
 
-func (r *rig) Draw(_ context.Context, d *work.Draw) error {
-	r.draws = append(r.draws, *d)
-	return nil
-}
-
-func (r *rig) Fill(f *work.Clear) error {
-	r.fills = append(r.fills, *f)
-	return nil
-}
-
-func (r *rig) Samples() (uint64, error) { return r.samples, nil }
+func (*rig) OnDevice(memory.Range) bool           { return false }
+func (*rig) Constant(memory.Range) (uint32, bool) { return 0, false }
+func (*rig) Finish() error                        { return nil }
+func (r *rig) Samples() (uint64, error)           { return r.samples, nil }
 
 // put stores dwords, and returns how many.
 func (r *rig) put(at memory.Address, parts ...words) int {

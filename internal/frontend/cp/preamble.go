@@ -2,6 +2,7 @@ package cp
 
 import (
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
@@ -10,7 +11,7 @@ import (
 // bases that this one has now. whole is false if there is other state as well.
 func (p *Processor) Preamble(queue Queue) (commands []uint32, whole bool) {
 	var gds [work.GDSBytes]byte
-	whole = p.machine.Read(work.GDS, gds[:]) == nil && gds == [work.GDSBytes]byte{}
+	whole = p.machine.Read(work.GDS, gds[:], backend.ForCaller) == nil && gds == [work.GDSBytes]byte{}
 	q := p.queues[queue]
 	if q == nil {
 		return nil, whole

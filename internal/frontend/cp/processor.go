@@ -20,16 +20,17 @@ import (
 
 // Machine is the rest of the GPU. It may run behind the processor, so any method
 // can return the stop of earlier work, which the processor passes on unchanged.
-//
-// If it also has a method Finish() error that waits for all work, timestamps
-// are taken after that.
+// The methods that a backend.Backend has too mean the same.
 type Machine interface {
-	memory.Reader
+	// Read fills into as all earlier work leaves it, or returns a *memory.UnmappedError.
+	Read(at memory.Address, into []byte, why backend.Cause) error
 	// Write stores after all earlier work, or returns a *memory.UnmappedError.
 	Write(at memory.Address, data []byte) error
-	// Dispatch starts d. It does not keep d.
-	Dispatch(ctx context.Context, d *work.Dispatch) error
-	backend.Drawer
+	Record(ctx context.Context, c work.Command) error
+	OnDevice(r memory.Range) bool
+	Constant(r memory.Range) (word uint32, ok bool)
+	Samples() (uint64, error)
+	Finish() error
 }
 
 // Queue is where commands are submitted. Each has registers of its own.

@@ -125,7 +125,7 @@ func FuzzSubmit(f *testing.F) {
 		r.Map(commands, append(slices.Clone(stream), 0))
 		r.Map(data, make([]byte, 4096))
 		dwords := uint32(len(stream) / 4)
-		walkErr := cp.NewWalker(profile.PS5, r).Walk(t.Context(), cp.Graphics, commands, dwords, func(cp.Visit) error { return nil })
+		walkErr := cp.NewWalker(profile.PS5, &r.Space).Walk(t.Context(), cp.Graphics, commands, dwords, func(cp.Visit) error { return nil })
 		for _, err := range []error{walkErr, r.Submit(t.Context(), cp.Graphics, commands, dwords)} {
 			if kind, place := classify(err); err != nil && (kind == "" || place.Packet == "") {
 				t.Fatal(err)

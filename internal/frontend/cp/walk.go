@@ -7,7 +7,6 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -30,17 +29,19 @@ type Visit struct {
 
 // NewWalker returns a Walker that reads commands and register tables from m.
 func NewWalker(gpu *profile.Profile, m memory.Reader) *Walker {
-	return &Walker{processor: New(gpu, readOnly{Reader: m})}
+	return &Walker{processor: New(gpu, readOnly{memory: m})}
 }
 
-// readOnly has no Drawer, since a walk runs no draw.
+// readOnly has no Machine behind it, since a walk starts no work.
 type readOnly struct {
-	memory.Reader
-	backend.Drawer
+	Machine
+	memory memory.Reader
 }
 
-func (readOnly) Write(memory.Address, []byte) error             { return nil }
-func (readOnly) Dispatch(context.Context, *work.Dispatch) error { return nil }
+func (m readOnly) Read(at memory.Address, into []byte, _ backend.Cause) error {
+	return m.memory.Read(at, into)
+}
+func (readOnly) Write(memory.Address, []byte) error { return nil }
 
 // Walk visits the packets of a submission, those of each buffer once. It fails only
 // where no whole packet can be read, or where visit does.

@@ -72,7 +72,7 @@ func (m *Memory) refreshStale(observe Observer) (err error) {
 					observe(page.Start, private, twin)
 				}
 				copy(private, twin)
-				m.device.Changed(page)
+				m.device.Invalidate(page)
 				m.fresh.Add(page)
 			}
 		}
@@ -122,7 +122,7 @@ func (m *Memory) poll(r memory.Range) (err error) {
 			if m.OnLateChange != nil {
 				m.OnLateChange(part.Start, old, private)
 			}
-			m.device.Changed(part)
+			m.device.Invalidate(part)
 			m.fresh.Add(part)
 		}
 	}
@@ -140,7 +140,7 @@ func (m *Memory) Gather() error { return m.gather(memory.All) }
 func (m *Memory) gather(within ...memory.Range) error {
 	for mp, part := range m.parts(within...) {
 		if !mp.hidden() {
-			if err := m.device.Pull(part); err != nil {
+			if err := m.pull(part); err != nil {
 				return err
 			}
 		}
@@ -157,7 +157,7 @@ func (m *Memory) reveal(mp *mapping) (err error) {
 		return nil
 	}
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
-	if err := m.device.Pull(mp.Range); err != nil {
+	if err := m.pull(mp.Range); err != nil {
 		return err
 	}
 	m.send(mp, mp.Range)

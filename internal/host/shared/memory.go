@@ -3,6 +3,7 @@
 package shared
 
 import (
+	"context"
 	"iter"
 	"slices"
 	"sort"
@@ -250,4 +251,8 @@ func (m *Memory) drop(mp *mapping) {
 func (m *Memory) Aliased() bool { return len(m.aliased) > 0 }
 
 // Space returns the address space, with all that work has left there.
-func (m *Memory) Space() (*memory.Space, error) { return m.gpu.Space, m.device.Pull(memory.All) }
+func (m *Memory) Space() (*memory.Space, error) { return m.gpu.Space, m.pull(memory.All) }
+
+func (m *Memory) pull(r memory.Range) error {
+	return m.device.Read(context.Background(), r, backend.ForCaller)
+}

@@ -65,7 +65,7 @@ func (m *Memory) clearStandIns(r memory.Range) {
 
 func (m *Memory) checkStandIns(origin stop.Place) error {
 	for _, region := range m.standIns {
-		if err := m.device.Pull(region.Range); err != nil {
+		if err := m.pull(region.Range); err != nil {
 			return err
 		}
 		for _, written := range m.written.Overlapping(region.Range) {

@@ -20,16 +20,18 @@ type watcher struct {
 	m *Memory
 }
 
-func (w watcher) Dispatch(ctx context.Context, d *work.Dispatch) error {
-	return w.m.around(d.Origin, func() error { return w.Backend.Dispatch(ctx, d) })
-}
-
-func (w watcher) Draw(ctx context.Context, d *work.Draw) error {
-	return w.m.around(d.Origin, func() error { return w.Backend.Draw(ctx, d) })
-}
-
-func (w watcher) Fill(f *work.Clear) error {
-	return w.m.around(stop.Place{}, func() error { return w.Backend.Fill(f) })
+func (w watcher) Record(ctx context.Context, c work.Command) error {
+	if !backend.Basic(c) {
+		return backend.ErrNeedsHost
+	}
+	var origin stop.Place
+	switch c := c.(type) {
+	case *work.Dispatch:
+		origin = c.Origin
+	case *work.Draw:
+		origin = c.Origin
+	}
+	return w.m.around(origin, func() error { return w.Backend.Record(ctx, c) })
 }
 
 func (m *Memory) around(origin stop.Place, work func() error) error {
@@ -60,20 +62,20 @@ func (m *Memory) catchUp(r memory.Range) error {
 	return nil
 }
 
-// Pull comes before each read and write of a packet, and before work moves to the CPU.
-func (w watcher) Pull(r memory.Range) error {
+// Read comes before each read and write of a packet, and before work moves to the CPU.
+func (w watcher) Read(ctx context.Context, r memory.Range, why backend.Cause) error {
 	if err := w.m.catchUp(r); err != nil {
 		return err
 	}
-	if err := w.Backend.Pull(r); err != nil || r.Size > labelBytes {
+	if err := w.Backend.Read(ctx, r, why); err != nil || r.Size > labelBytes {
 		return err
 	}
 	return w.m.poll(r)
 }
 
-func (w watcher) Changed(r memory.Range) {
+func (w watcher) Invalidate(r memory.Range) {
 	m := w.m
-	w.Backend.Changed(r)
+	w.Backend.Invalidate(r)
 	m.clearStandIns(r)
 	m.unsettled = true
 	m.written.Add(r)

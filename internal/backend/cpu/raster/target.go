@@ -87,8 +87,8 @@ func (t *target) store(at uint32, element [4]uint32) error {
 	return t.space.Write(memory.Cut(t.Base+uint64(at)), append([]byte(nil), bytes[:t.size]...))
 }
 
-// Fill carries out a fill. It fails with a *memory.UnmappedError.
-func (m *Memory) Fill(f *work.Clear) error {
+// Clear carries out a clear. It fails with a *memory.UnmappedError.
+func (m *Memory) Clear(f *work.Clear) error {
 	t := m.open(&f.Surface)
 	for sample := range f.Surface.Samples {
 		sheet := t.Sheet(f.Layer, sample)

@@ -104,8 +104,8 @@ func (m *Machine) Run(p *Program, before Memory) (Memory, error) {
 			return nil, err
 		}
 	}
-	err = m.Dispatch(context.Background(), p.dispatch())
-	return after, cmp.Or(err, m.Finish(), m.Pull(memory.All))
+	err = m.Record(context.Background(), p.dispatch())
+	return after, cmp.Or(err, m.Finish(), m.Read(context.Background(), memory.All, backend.ForCaller))
 }
 
 // Lowering names how the latest program was translated, and why.
