@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"errors"
+	"image"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -10,36 +11,108 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// HasKeys reports whether a descriptor's image may have a clear pending. An
+// HasMetadata reports whether a descriptor's image may have a clear pending. An
 // FMASK has none: every sample is always in its own place.
-func HasKeys(d [8]uint32) bool {
+func HasMetadata(d [8]uint32) bool {
 	return d[3]>>31 != 0 && d[6]&compressed != 0 && (format(d) < firstFMask || format(d) > lastFMask)
 }
 
-// SettleImage is Settle for the view that an image descriptor gives. It leaves
-// keys that are not mapped for the program to fault on.
-func SettleImage(m Machine, gpu *profile.Profile, d [8]uint32) error {
-	config, err := texture.ConfigOf(gpu)
-	if err != nil || !HasKeys(d) || texture.Check(0, texture.ShapeOf(config, d), texture.Sampler{}) != texture.NoProblem {
-		return nil // the program is refused, if it gets to the image
-	}
-	k := Keys{Kind: kindOf(d), Address: memory.Cut(keysAddress(d)), PipeAligned: d[6]&pipeAligned != 0, AlphaLast: d[6]&alphaLast != 0}
-	view := texture.LayoutOf(config, d)
-	if view.Bytes == 0 || view.Bytes > texture.MaxImageBytes {
+// EliminateImage is Eliminate for the view that an image descriptor gives. It
+// leaves metadata that is not mapped for the program to fault on.
+func EliminateImage(m Machine, gpu *profile.Profile, d [8]uint32) error {
+	var v view
+	if !v.open(gpu, d) || knownUncompressed(m, kindOf(d), v.all()) {
 		return nil
 	}
+	eliminateLevel := func(g grid, level uint32, firstLayer bool) error {
+		if g.knownUncompressed(m, kindOf(d)) {
+			return nil
+		}
+		s := Surface{Surface: levelOf(v.config, d, level, firstLayer), Kind: kindOf(d), AlphaLast: d[6]&alphaLast != 0}
+		err := eliminate(m, gpu, &s, g)
+		if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
+			return nil
+		}
+		return err
+	}
 
-	// A lifted program checks the first keys, so those are settled too if they can be.
-	k.Surface = levelOf(config, d, min(smallestLevel(d), view.FirstInTail), true)
-	_ = Settle(m, gpu, &k)
-	for level := range view.Levels {
-		k.Surface = levelOf(config, d, view.BaseLevel+level, false)
-		err := Settle(m, gpu, &k)
-		if _, gap := errors.AsType[*memory.UnmappedError](err); err != nil && !gap {
+	// A lifted program checks the first word, so its clear is eliminated too if it can be.
+	err := eliminateLevel(v.front(), v.smallest(), true)
+	if _, refused := errors.AsType[*stop.Refusal](err); err != nil && !refused {
+		return err
+	}
+	for level := v.BaseLevel; level < v.BaseLevel+v.Levels; level++ {
+		if err := eliminateLevel(v.grid(level), level, false); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ImageRange covers all the metadata that EliminateImage reads or writes, and all
+// that a lifted program's own check of the descriptor reads. It is empty if there is none.
+func ImageRange(gpu *profile.Profile, d [8]uint32) memory.Range {
+	var v view
+	switch {
+	case v.open(gpu, d):
+		return v.all()
+	case HasMetadata(d):
+		return memory.Range{Start: memory.Cut(baseOf(d)), Size: 4}
+	}
+	return memory.Range{}
+}
+
+// view is the metadata of an image descriptor.
+type view struct {
+	texture.Layout
+	d      [8]uint32
+	config texture.Config
+	block  block
+}
+
+// open reports whether there is metadata. A program that gets to an image
+// that cannot be laid out is refused there.
+func (v *view) open(gpu *profile.Profile, d [8]uint32) bool {
+	config, err := texture.ConfigOf(gpu)
+	if err != nil || !HasMetadata(d) {
+		return false
+	}
+	shape := texture.ShapeOf(config, d)
+	if texture.Check(0, shape, texture.Sampler{}) != texture.NoProblem {
+		return false
+	}
+	v.Layout, v.d, v.config = texture.LayoutOf(config, d), d, config
+	v.block = ChipOf(gpu).block(kindOf(d), d[6]&pipeAligned != 0, shape.ElementBytes(), samplesOf(d))
+	return v.Bytes != 0 && v.Bytes <= texture.MaxImageBytes
+}
+
+// grid returns the blocks of the view's layers in a level of the image.
+func (v *view) grid(level uint32) grid {
+	if level > v.FirstInTail {
+		return grid{}
+	}
+	return grid{
+		block: v.block, base: baseOf(v.d), level: v.block.place(v.Layout, v.d, level),
+		size:       image.Pt(int(max(v.Width>>level, 1)), int(max(v.Height>>level, 1))),
+		firstLayer: v.FirstLayer, layers: max(v.Layers>>(level&v.ShrinkDepth), 1),
+	}
+}
+
+// smallest is the last level that has metadata.
+func (v *view) smallest() uint32 { return min(smallestLevel(v.d), v.FirstInTail) }
+
+// front returns the blocks that come first: that level's, of the image's first layer.
+func (v *view) front() grid {
+	g := v.grid(v.smallest())
+	g.firstLayer, g.layers = 0, 1
+	return g
+}
+
+// all runs from the front to the end of the view's largest level.
+func (v *view) all() memory.Range {
+	front, largest := v.front(), v.grid(v.BaseLevel)
+	first := front.all()
+	return memory.Between(first.Start, max(first.End(), largest.all().End()))
 }
 
 // levelOf narrows a view to one level, and perhaps to the image's first layer.

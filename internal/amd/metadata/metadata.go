@@ -1,20 +1,19 @@
-// Package metadata carries out fast clears.
+// Package metadata eliminates fast clears.
 //
-// A driver clears a compressed surface by writing keys: DCC, CMASK or HTILE.
-// Nothing here ever compresses, so a surface's keys say either that its texels
-// are in their places, or that a clear is pending. To settle a surface is to
-// write the clear's texels, and keys that say so.
+// A driver clears a compressed surface by writing its metadata: DCC, CMASK or
+// HTILE. Nothing here ever compresses, so metadata says either that the texels
+// are in their places, or that a clear is pending. Eliminating a fast clear writes
+// the clear colour to the texels and marks the metadata as uncompressed.
 //
-// Keys come in blocks, each for a rectangle of one layer. Drivers clear whole
-// levels, so the order of the keys within a block is not needed, and a block
-// whose keys differ is refused.
+// Metadata comes in blocks, each for a rectangle of one layer. Drivers clear whole
+// levels, so the order within a block is not needed, and a block whose words
+// differ is refused.
 package metadata
 
 //go:generate go run ../../builtin/routine/gen
 
 import (
 	"image"
-	"sync"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -23,20 +22,24 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Machine is guest memory, and what clears surfaces in it.
+// Machine is guest memory, and what fills it.
 type Machine interface {
 	memory.Reader
 	Write(at memory.Address, data []byte) error
-	Clear(f *work.Clear) error
+	// Constant reports whether every dword of r is known to be one word.
+	Constant(r memory.Range) (word uint32, ok bool)
+	// Record starts a *work.Clear or a *work.Fill. It may decline a Fill with
+	// backend.ErrNeedsHost.
+	Record(c work.Command) error
 }
 
-var kindNames = [...]string{DCC: "DCC", CMask: "CMASK", DepthTiles: "HTILE", StencilTiles: "HTILE"}
+var kindNames = [...]string{DCC: "DCC", CMask: "CMASK", HTileDepth: "HTILE", HTileStencil: "HTILE"}
 
-// Keys are the metadata of a surface. They are comparable.
-type Keys struct {
-	Surface     work.Surface
+// Surface is a surface with one kind of metadata. It is comparable.
+type Surface struct {
+	work.Surface
 	Kind        Kind
-	Address     memory.Address
+	Address     memory.Address // of the metadata
 	PipeAligned bool
 	AlphaLast   bool // to DCC, alpha is the last channel in memory, not the first
 
@@ -45,43 +48,88 @@ type Keys struct {
 	HasClear bool
 }
 
-const maxBlockBytes = 1 << 16
-
-var blocks = sync.Pool{New: func() any { return new([maxBlockBytes]byte) }}
-
-// Settle carries out the clears that are pending in the layers of k's surface.
+// Eliminate carries out the fast clears that are pending in the layers of s.
 // A *stop.Refusal from it has no place.
-func Settle(m Machine, gpu *profile.Profile, k *Keys) error {
-	config, err := texture.ConfigOf(gpu)
-	if err != nil {
-		return stop.Refuse(stop.Place{}, "%v", err)
+func Eliminate(m Machine, gpu *profile.Profile, s *Surface) error {
+	g, err := s.grid(gpu)
+	if err != nil || g.knownUncompressed(m, s.Kind) {
+		return err
 	}
-	layout := texture.LayoutOf(config, k.Surface.Image)
-	if layout.BaseLevel > layout.FirstInTail {
-		return nil // of the levels in the tail, only the first has keys
-	}
-	b := ChipOf(gpu).block(k.Kind, k.PipeAligned, uint32(texture.FormatOf(k.Surface.Image).ElementBytes()), k.Surface.Samples)
-	level, block := b.place(layout, k.Surface.Image, layout.BaseLevel), image.Pt(1<<b.width, 1<<b.height)
-	room := blocks.Get().(*[maxBlockBytes]byte)
-	defer blocks.Put(room)
-	keys := room[:1<<b.bytes]
-	for layer := range k.Surface.Layers {
-		c := clearing{Machine: m, Keys: k, config: config}
-		for y := 0; y*block.Y < int(k.Surface.Height); y++ {
-			for x := 0; x*block.X < int(k.Surface.Width); x++ {
-				at := memory.Address(b.address(uint64(k.Address), level, uint32(x), uint32(y), layout.FirstLayer+layer))
-				area := image.Rectangle{Max: block}.Add(image.Pt(x*block.X, y*block.Y)).Intersect(k.Surface.Bounds())
-				if err := c.examine(at, keys, work.Clear{GPU: gpu, Surface: k.Surface, Layer: layer, Area: area}); err != nil {
-					return err
-				}
-			}
-		}
-		if err := c.carryOut(keys); err != nil {
-			return err
-		}
-	}
-	return nil
+	return eliminate(m, gpu, s, g)
 }
 
-// ChipOf returns what a GPU's keys follow from.
+// Range covers all the metadata that Eliminate reads or writes.
+func (s *Surface) Range(gpu *profile.Profile) memory.Range {
+	g, _ := s.grid(gpu) // where Eliminate is refused, it reads nothing
+	return g.all()
+}
+
+func (s *Surface) grid(gpu *profile.Profile) (grid, error) {
+	config, err := texture.ConfigOf(gpu)
+	if err != nil {
+		return grid{}, stop.Refuse(stop.Place{}, "%v", err)
+	}
+	layout := texture.LayoutOf(config, s.Image)
+	if layout.BaseLevel > layout.FirstInTail {
+		return grid{}, nil // of the levels in the tail, only the first has metadata
+	}
+	b := ChipOf(gpu).block(s.Kind, s.PipeAligned, uint32(texture.FormatOf(s.Image).ElementBytes()), s.Samples)
+	return grid{
+		block: b, base: uint64(s.Address), level: b.place(layout, s.Image, layout.BaseLevel),
+		size: s.Bounds().Max, firstLayer: layout.FirstLayer, layers: s.Layers,
+	}, nil
+}
+
+// ChipOf returns what the layout of a GPU's metadata follows from.
 func ChipOf(gpu *profile.Profile) Chip { return Chip{gpu.RBPlus, gpu.AddrConfig >> 6 & 3} }
+
+// grid is the blocks of some layers of one level. The zero value has none.
+type grid struct {
+	block
+	base               uint64
+	level              levelBlocks
+	size               image.Point // in texels
+	firstLayer, layers uint32
+}
+
+// count returns how many blocks a layer has, across and down.
+func (g *grid) count() (wide, high uint32) {
+	return uint32(g.size.X-1)>>g.width + 1, uint32(g.size.Y-1)>>g.height + 1
+}
+
+// at returns the bytes of one block.
+func (g *grid) at(x, y, layer uint32) memory.Range {
+	return memory.Range{Start: memory.Address(g.address(g.base, g.level, x, y, g.firstLayer+layer)), Size: 1 << g.bytes}
+}
+
+// area returns the texels that a block is for.
+func (g *grid) area(x, y uint32) image.Rectangle {
+	corner := func(x, y uint32) image.Point { return image.Pt(int(x<<g.width), int(y<<g.height)) }
+	return image.Rectangle{Min: corner(x, y), Max: corner(x+1, y+1)}.Intersect(image.Rectangle{Max: g.size})
+}
+
+// cover returns the bytes from the first block of one layer to the last of another.
+func (g *grid) cover(first, last uint32) memory.Range {
+	wide, high := g.count()
+	return memory.Between(g.at(0, 0, first).Start, g.at(wide-1, high-1, last).End())
+}
+
+func (g *grid) all() memory.Range {
+	if g.layers == 0 {
+		return memory.Range{}
+	}
+	return g.cover(0, g.layers-1)
+}
+
+// knownUncompressed reports whether it takes no read to see that no clear is pending.
+func (g *grid) knownUncompressed(m Machine, kind Kind) bool {
+	return g.layers == 0 || knownUncompressed(m, kind, g.all())
+}
+
+func knownUncompressed(m Machine, kind Kind, r memory.Range) bool {
+	word, ok := m.Constant(r)
+	return ok && !kind.pending(word)
+}
+
+// pending reports whether a word says that texels are not in their places.
+func (k Kind) pending(word uint32) bool { return word&uncompressed[k] != uncompressed[k] }

@@ -10,7 +10,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
-//go:embed keys.go
+//go:embed layout.go
 var portableFiles embed.FS
 
 // PortableSource is the text of the package's portable files.

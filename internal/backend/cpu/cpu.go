@@ -124,13 +124,13 @@ func (c *cpu) prepare(d *work.Dispatch) (*program, error) {
 // run is a dispatch in progress, or a stage of a draw.
 type run struct {
 	*work.Dispatch
-	program *program
-	ctx     context.Context
-	space   *memory.Space
-	budget  uint64
-	batch   *batch // of a stage before the rasteriser
-	onGroup func(*observe.Group)
-	settled settledImages
+	program    *program
+	ctx        context.Context
+	space      *memory.Space
+	budget     uint64
+	batch      *batch // of a stage before the rasteriser
+	onGroup    func(*observe.Group)
+	eliminated eliminatedImages
 
 	next, end atomic.Uint64 // groups are handed out in order, up to end
 	atomics   sync.Mutex    // held for each atomic on guest memory

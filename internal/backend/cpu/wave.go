@@ -135,7 +135,7 @@ func (w *wave) execute(s *step) error {
 			w.call(s, s.in, lanes)
 		}
 		if w.program.Routines[s.Imm] == texture.LayoutOfRoutine {
-			return w.settle(s)
+			return w.eliminateFastClears(s)
 		}
 	case ir.CallMemory:
 		w.clearResults(s)

@@ -63,10 +63,10 @@ func (b *Backend) prepare(ctx context.Context, d *work.Dispatch, variant compile
 		return nil, nil, err
 	}
 	for _, descriptor := range binding.Module.Lifted.Images(d, m) {
-		if !metadata.HasKeys(descriptor) {
+		if !metadata.HasMetadata(descriptor) {
 			continue
 		}
-		if err := metadata.SettleImage(m, d.State.GPU, descriptor); err != nil {
+		if err := metadata.EliminateImage(m, d.State.GPU, descriptor); err != nil {
 			return nil, nil, metadata.Placed(err, placeOf(d))
 		}
 	}
@@ -160,7 +160,13 @@ func (m *currentMemory) Write(at memory.Address, data []byte) error {
 	return err
 }
 
-func (m *currentMemory) Clear(f *work.Clear) error {
+func (m *currentMemory) Constant(memory.Range) (uint32, bool) { return 0, false }
+
+func (m *currentMemory) Record(c work.Command) error {
+	f, ok := c.(*work.Clear)
+	if !ok {
+		return backend.ErrNeedsHost
+	}
 	m.wrote = true
 	return m.fill(m.ctx, f)
 }

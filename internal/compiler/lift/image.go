@@ -59,7 +59,7 @@ func (l *lifter) image(op texture.Op) image {
 		layout: l.CallAll(texture.LayoutOfRoutine, args...),
 		lanes:  l.exec(),
 	}
-	l.requireSettled(i) // after the layout, at which a back end may settle it
+	l.requireUncompressed(i) // after the layout, at which a back end may eliminate a fast clear
 	return i
 }
 

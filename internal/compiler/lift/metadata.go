@@ -10,10 +10,10 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// requireSettled refuses an image whose metadata says that its texels are not
+// requireUncompressed refuses an image whose metadata says that its texels are not
 // in their places. Back ends carry out such clears before the program starts,
 // wherever they can find the descriptor: this catches the other cases.
-func (l *lifter) requireSettled(i image) {
+func (l *lifter) requireUncompressed(i image) {
 	const depthTiling, stencilFormat, firstFMask, fMasks = 24, 5, 156, 13
 	words := i.words
 	format := l.Bits(words[1], 20, 9)
@@ -24,19 +24,19 @@ func (l *lifter) requireSettled(i image) {
 		chip := metadata.ChipOf(l.state.GPU)
 		args := slices.Concat([]ir.Value{l.Truth(chip.RBPlus), l.Word(chip.FragmentBits)}, i.shape, i.layout, words)
 		found := l.CallMemory(metadata.FindPendingRoutine, reads, l.Long(0), l.Long(memory.All.Size), args...)
-		l.Stop(l.And(reads, found[1]), unsettled, found[0])
+		l.Stop(l.And(reads, found[1]), fastCleared, found[0])
 		return
 	}
-	// For one who runs the module and settles nothing, the first key is the cheap sign.
+	// For one who runs the module and eliminates nothing, the first word is the cheap sign.
 	at := l.Up(l.Pack(l.Or(l.Down(words[6], 24), l.Up(words[7], 8)), l.Down(words[7], 24)), 8)
 	key := l.direct(ir.Global, at)(ir.Load, ir.Access{Bytes: 4, Align: 4, Flags: ir.Scalar}, reads)[0]
 
 	depthPlain := l.Select(l.Is(format, stencilFormat), l.NonZero(l.Bits(key, 8, 2)), l.Is(l.Bits(key, 0, 4), 15))
 	plain := l.Select(l.Is(l.Bits(words[3], 20, 5), depthTiling), depthPlain, l.Is(l.Bits(key, 0, 8), 255))
-	l.Stop(l.AndNot(reads, plain), unsettled, key)
+	l.Stop(l.AndNot(reads, plain), fastCleared, key)
 }
 
-var unsettled = ir.Problem{What: "a fast-cleared image (metadata %#x) whose descriptor is chosen at run time is not supported"}
+var fastCleared = ir.Problem{What: "a fast-cleared image (metadata %#x) whose descriptor is chosen at run time is not supported"}
 
 // choosesImages reports whether Images may miss a descriptor, whatever the launch.
 func choosesImages(f *ir.Func, layouts []ir.Value) bool {

@@ -66,7 +66,7 @@ func selectsOf(order string) (selects uint32) {
 
 // colors decodes the colour targets. It reports whether the draw is one of
 // those that only make a target's texels plain.
-func (d *decoder) colors() (onlySettles bool) {
+func (d *decoder) colors() (onlyEliminates bool) {
 	const disable, normal, resolve, lastMode = 0, 1, 3, 6
 	control := d.named("CB_COLOR_CONTROL")
 	switch mode := control.get("MODE"); {
@@ -146,18 +146,18 @@ func (d *decoder) colorSurface(i int) work.Surface {
 	})
 
 	low, high := d.ofTarget("CB_COLOR0_CLEAR_WORD0", i).bits, d.ofTarget("CB_COLOR0_CLEAR_WORD1", i).bits
-	keys := metadata.Keys{Surface: s, Clear: [4]uint32{low, high}, HasClear: true, AlphaLast: swap < 2}
+	meta := metadata.Surface{Surface: s, Clear: [4]uint32{low, high}, HasClear: true, AlphaLast: swap < 2}
 	if texture.FormatOf(s.Image).ElementBytes() == 16 { // one word serves red, green and blue
-		keys.Clear = [4]uint32{low, low, low, high}
+		meta.Clear = [4]uint32{low, low, low, high}
 	}
 	if info.has("FAST_CLEAR") {
-		keys.Kind, keys.Address = metadata.CMask, address(d.ofTarget("CB_COLOR0_CMASK", i), d.nth("CB_COLOR0_CMASK_BASE_EXT", 1, i))
-		d.keys = append(d.keys, keys)
+		meta.Kind, meta.Address = metadata.CMask, address(d.ofTarget("CB_COLOR0_CMASK", i), d.nth("CB_COLOR0_CMASK_BASE_EXT", 1, i))
+		d.metadata = append(d.metadata, meta)
 	}
 	if info.has("DCC_ENABLE") {
-		keys.Kind, keys.Address = metadata.DCC, address(d.ofTarget("CB_COLOR0_DCC_BASE", i), d.nth("CB_COLOR0_DCC_BASE_EXT", 1, i))
-		keys.PipeAligned = tiling.has("DCC_PIPE_ALIGNED")
-		d.keys = append(d.keys, keys)
+		meta.Kind, meta.Address = metadata.DCC, address(d.ofTarget("CB_COLOR0_DCC_BASE", i), d.nth("CB_COLOR0_DCC_BASE_EXT", 1, i))
+		meta.PipeAligned = tiling.has("DCC_PIPE_ALIGNED")
+		d.metadata = append(d.metadata, meta)
 	}
 	return s
 }

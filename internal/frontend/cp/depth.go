@@ -46,7 +46,7 @@ func (d *decoder) depthTest(control, render setting) {
 	t.Bounded, t.MinBound, t.MaxBound = control.has("DEPTH_BOUNDS_ENABLE"), d.named("DB_DEPTH_BOUNDS_MIN").float(), d.named("DB_DEPTH_BOUNDS_MAX").float()
 	t.Depth = d.depthPlane(0, depthFormats[info.get("FORMAT")], t.WritesDepth)
 	if info.has("TILE_SURFACE_ENABLE") {
-		d.addTiles(t.Depth, metadata.DepthTiles, texture.FormatOf(t.Depth.Image).Encode([4]uint32{d.named("DB_DEPTH_CLEAR").bits}))
+		d.addHTile(t.Depth, metadata.HTileDepth, texture.FormatOf(t.Depth.Image).Encode([4]uint32{d.named("DB_DEPTH_CLEAR").bits}))
 	}
 }
 
@@ -77,7 +77,7 @@ func (d *decoder) stencilTest(control, render setting) {
 	}
 	t.Stencil = d.depthPlane(1, stencilFormat, t.Front.WriteMask|t.Back.WriteMask != 0)
 	if d.named("DB_Z_INFO").has("TILE_SURFACE_ENABLE") && !d.named("DB_STENCIL_INFO").has("TILE_STENCIL_DISABLE") {
-		d.addTiles(t.Stencil, metadata.StencilTiles, [4]uint32{value})
+		d.addHTile(t.Stencil, metadata.HTileStencil, [4]uint32{value})
 	}
 }
 
@@ -96,9 +96,9 @@ func (d *decoder) depthPlane(plane int, format uint32, written bool) work.Surfac
 	})
 }
 
-func (d *decoder) addTiles(s work.Surface, kind metadata.Kind, clear [4]uint32) {
+func (d *decoder) addHTile(s work.Surface, kind metadata.Kind, clear [4]uint32) {
 	at := address(d.named("DB_HTILE_DATA_BASE"), d.named("DB_HTILE_DATA_BASE_HI"))
-	d.keys = append(d.keys, metadata.Keys{Surface: s, Kind: kind, Address: at, Clear: clear, HasClear: true})
+	d.metadata = append(d.metadata, metadata.Surface{Surface: s, Kind: kind, Address: at, Clear: clear, HasClear: true})
 }
 
 // surface checks a target, which the register info stands for in messages.

@@ -72,13 +72,13 @@ func (q *queue) draw(call drawCall) error {
 		}
 	}
 	q.setArguments(call)
-	if err := q.settle(d.keys); err != nil || d.onlySettles {
+	if err := q.eliminate(d.metadata); err != nil || d.onlyEliminates {
 		return err
 	}
 	q.spent += dispatchCost + min(uint64(call.count)*uint64(d.Assembly.Instances)/itemsPerCost, 1<<40)
 	q.progress.writes++
 	q.progress.rewrites++
-	q.settledAt, q.overlaps = q.progress.writes, true
+	q.eliminatedAt, q.overlaps = q.progress.writes, true
 	q.drawn = d.Draw // the machine may change it
 	if err := q.machine.Record(q.ctx, &q.drawn); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (q *queue) decodeDraw() error {
 	d := newDecoder(q)
 	d.geometry()
 	d.tests()
-	d.onlySettles = d.colors()
+	d.onlyEliminates = d.colors()
 	d.multisample()
 	d.raster()
 	d.pixelStage()
@@ -102,7 +102,7 @@ func (q *queue) decodeDraw() error {
 }
 
 func newDecoder(q *queue) decoder {
-	q.last = decodedDraw{keys: q.last.keys[:0], programs: q.last.programs[:0]}
+	q.last = decodedDraw{metadata: q.last.metadata[:0], programs: q.last.programs[:0]}
 	d := decoder{queue: q, decodedDraw: &q.last}
 	for _, bits := range unsupportedDrawState {
 		d.refuseBits(bits.id, bits.mask)
@@ -120,24 +120,24 @@ func (d *decoder) err() error {
 	return nil
 }
 
-// settle carries out the fast clears that are pending in a draw's targets.
-// Draws are taken to write no keys, so a run of them looks only once.
-func (q *queue) settle(keys []metadata.Keys) error {
-	if q.settledAt != q.progress.writes {
-		q.settled = q.settled[:0]
+// eliminate carries out the fast clears that are pending in a draw's targets.
+// Draws are taken to write no metadata, so a run of them looks only once.
+func (q *queue) eliminate(targets []metadata.Surface) error {
+	if q.eliminatedAt != q.progress.writes {
+		q.eliminated = q.eliminated[:0]
 	}
-	for i := range keys {
-		if slices.Contains(q.settled, keys[i]) {
+	for i := range targets {
+		if slices.Contains(q.eliminated, targets[i]) {
 			continue
 		}
-		err := metadata.Settle(metadataMachine{q}, q.gpu, &keys[i])
+		err := metadata.Eliminate(metadataMachine{q}, q.gpu, &targets[i])
 		if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
-			return q.accessError("reading a target's compression keys", err)
+			return q.accessError("reading a target's metadata", err)
 		} else if err != nil {
 			return metadata.Placed(err, q.place)
 		}
 		const remembered = 2 * (work.MaxTargets + 1)
-		q.settled = append(q.settled[max(len(q.settled)-remembered, 0):], keys[i])
+		q.eliminated = append(q.eliminated[max(len(q.eliminated)-remembered, 0):], targets[i])
 	}
 	return nil
 }
@@ -234,4 +234,6 @@ func (m metadataMachine) Read(at memory.Address, into []byte) error {
 func (m metadataMachine) Write(at memory.Address, data []byte) error {
 	return m.q.machine.Write(at, data)
 }
-func (m metadataMachine) Clear(c *work.Clear) error { return m.q.machine.Record(m.q.ctx, c) }
+
+func (m metadataMachine) Constant(r memory.Range) (uint32, bool) { return m.q.machine.Constant(r) }
+func (m metadataMachine) Record(c work.Command) error            { return m.q.machine.Record(m.q.ctx, c) }

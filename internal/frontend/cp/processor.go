@@ -77,10 +77,10 @@ type queue struct {
 	streamed     streamCounts
 	atomicReturn uint64
 
-	last      decodedDraw
-	overlaps  bool            // no packet since the last draw has been a fence
-	settled   []metadata.Keys // those known to hold no clear
-	settledAt uint64          // while progress.writes is this
+	last         decodedDraw
+	overlaps     bool               // no packet since the last draw has been a fence
+	eliminated   []metadata.Surface // those known to hold no clear
+	eliminatedAt uint64             // while progress.writes is this
 
 	stack    []buffer // the innermost last
 	prefetch prefetch
@@ -136,7 +136,7 @@ func (p *Processor) Resume(ctx context.Context, queue Queue) error {
 	q := p.queues[queue]
 	q.ctx, q.stalled = ctx, false
 	q.top().next -= uint64(len(q.packet))
-	q.overlaps, q.settled = false, q.settled[:0]
+	q.overlaps, q.eliminated = false, q.eliminated[:0]
 	q.progress.rewrites++ // by anyone, while the queue stood still
 	q.prefetch.drop()
 	return q.run()
@@ -155,7 +155,7 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	q := p.queues[queue]
 	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
 	q.progress, q.looped = progress{}, 0
-	q.overlaps, q.settled = false, q.settled[:0]
+	q.overlaps, q.eliminated = false, q.eliminated[:0]
 	q.stack = append(q.stack[:0], b)
 	q.prefetch.drop()
 	return q, nil

@@ -10,10 +10,10 @@ import (
 // from the one before only in their arguments, and are not decoded again.
 type decodedDraw struct {
 	work.Draw
-	current     bool            // only arguments have changed since
-	keys        []metadata.Keys // of the targets
-	onlySettles bool
-	programs    []decodedProgram
+	current        bool               // only arguments have changed since
+	metadata       []metadata.Surface // of the targets
+	onlyEliminates bool
+	programs       []decodedProgram
 }
 
 // decodedProgram is one of the Draw's programs, and where its user data is.

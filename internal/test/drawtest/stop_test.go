@@ -71,12 +71,12 @@ func TestStops(t *testing.T) {
 		},
 		"compressed data": func(r *rig) {
 			r.withDCC(0x28282828)
-			r.expectStop(new(refusal), r.try(whole(0)...), "DCC keys")
+			r.expectStop(new(refusal), r.try(whole(0)...), "DCC metadata")
 		},
 		"a partial clear": func(r *rig) {
 			r.withDCC(0)
 			r.write(keys+64, uint8(0xff))
-			r.expectStop(new(refusal), r.try(whole(0)...), "differ within a block")
+			r.expectStop(new(refusal), r.try(whole(0)...), "differs within a block")
 		},
 		"an endless pixel program": func(r *rig) {
 			r.program(pixelCode, "s_branch -1")

@@ -9,28 +9,28 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
-// Kind is a kind of keys.
+// Kind is a kind of metadata.
 type Kind uint8
 
-// The kinds. HTILE has keys for two planes in each word.
+// The kinds. Each word of HTILE is for two planes.
 const (
 	DCC Kind = iota
 	CMask
-	DepthTiles
-	StencilTiles
+	HTileDepth
+	HTileStencil
 )
 
-// plainBits has, for the words of each kind, the bits that tell whether the
+// uncompressed has, for the words of each kind, the bits that tell whether the
 // texels are in their places. They are all set if so.
-var plainBits = [4]uint32{0xffff_ffff, 0xcccc_cccc, 0xf, 0x300}
+var uncompressed = [4]uint32{0xffff_ffff, 0xcccc_cccc, 0xf, 0x300}
 
-// Chip is what the layout of keys follows from, besides their surface.
+// Chip is what the layout of metadata follows from, besides its surface.
 type Chip struct {
 	RBPlus       bool
 	FragmentBits uint32 // the binary logarithm of the most samples that are compressed
 }
 
-// block is a block of keys, in binary logarithms: its bytes, and the texels that it is for.
+// block is a block of metadata, in binary logarithms: its bytes, and the texels that it is for.
 type block struct{ bytes, width, height uint32 }
 
 // block follows addrlib, for the two tilings that package texture knows.
@@ -51,13 +51,13 @@ func (c Chip) block(kind Kind, pipeAligned bool, elementBytes, samples uint32) b
 	return block{size, (area + 1) / 2, area / 2}
 }
 
-// levelKeys counts in blocks: where a level's keys start in a slice, the size
+// levelBlocks counts in blocks: where a level's metadata starts in a slice, the size
 // of a slice, and a row of that level.
-type levelKeys struct{ at, slice, across uint32 }
+type levelBlocks struct{ at, slice, across uint32 }
 
-// place finds a level's keys. The smallest level comes first.
-func (b block) place(l texture.Layout, d [8]uint32, level uint32) levelKeys {
-	var k levelKeys
+// place finds a level's metadata. The smallest level comes first.
+func (b block) place(l texture.Layout, d [8]uint32, level uint32) levelBlocks {
+	var k levelBlocks
 	for n := uint32(0); n <= min(smallestLevel(d), l.FirstInTail); n++ {
 		wide, high := (l.Width-1)>>n>>b.width+1, (l.Height-1)>>n>>b.height+1
 		if n == level {
@@ -70,13 +70,13 @@ func (b block) place(l texture.Layout, d [8]uint32, level uint32) levelKeys {
 	return k
 }
 
-// address returns that of one block. The low bits of the keys' own only shuffle
-// the keys within a block.
-func (b block) address(keys uint64, k levelKeys, x, y, layer uint32) uint64 {
-	return (keys>>b.bytes + uint64(layer)*uint64(k.slice) + uint64(k.at+y*k.across+x)) << b.bytes
+// address returns that of one block. The low bits of base only shuffle the
+// bytes within a block.
+func (b block) address(base uint64, k levelBlocks, x, y, layer uint32) uint64 {
+	return (base>>b.bytes + uint64(layer)*uint64(k.slice) + uint64(k.at+y*k.across+x)) << b.bytes
 }
 
-// What an image descriptor says of its keys.
+// What an image descriptor says of its metadata.
 const (
 	pipeAligned = 1 << 19 // these three are in word 6
 	compressed  = 1 << 21
@@ -87,9 +87,9 @@ const (
 	firstFMask, lastFMask = 156, 168
 )
 
-func format(d [8]uint32) uint32      { return d[1] >> 20 & 511 }
-func multisampled(d [8]uint32) bool  { return texture.Dim(d[3]>>28&7) >= texture.Dim2DMSAA }
-func keysAddress(d [8]uint32) uint64 { return uint64(d[7])<<16 | uint64(d[6]>>24)<<8 }
+func format(d [8]uint32) uint32     { return d[1] >> 20 & 511 }
+func multisampled(d [8]uint32) bool { return texture.Dim(d[3]>>28&7) >= texture.Dim2DMSAA }
+func baseOf(d [8]uint32) uint64     { return uint64(d[7])<<16 | uint64(d[6]>>24)<<8 }
 
 func smallestLevel(d [8]uint32) uint32 {
 	if multisampled(d) {
@@ -110,24 +110,24 @@ func kindOf(d [8]uint32) Kind {
 	case d[3]>>20&31 != depthTiling:
 		return DCC
 	case format(d) == stencilFormat:
-		return StencilTiles
+		return HTileStencil
 	}
-	return DepthTiles
+	return HTileDepth
 }
 
-// FindPending looks at every block of keys that SettleImage would. It returns
+// FindPending looks at every block of a view's metadata. It returns
 // the first word of one that holds a clear, and whether there is one.
 //
 //wavelift:routine
 func FindPending(m routine.Memory, c Chip, s texture.Shape, l texture.Layout, d [8]uint32) (uint32, bool) {
 	kind := kindOf(d)
-	b, plain := c.block(kind, d[6]&pipeAligned != 0, s.ElementBytes(), samplesOf(d)), plainBits[kind&3]
+	b, plain := c.block(kind, d[6]&pipeAligned != 0, s.ElementBytes(), samplesOf(d)), uncompressed[kind&3]
 	found := plain
 	for level := l.BaseLevel; l.Bytes != 0 && level < min(l.BaseLevel+l.Levels, l.FirstInTail+1); level++ {
-		keys, layers := b.place(l, d, level), max(l.Layers>>(level&l.ShrinkDepth), 1)
+		blocks, layers := b.place(l, d, level), max(l.Layers>>(level&l.ShrinkDepth), 1)
 		wide, high := (max(l.Width>>level, 1)-1)>>b.width+1, (max(l.Height>>level, 1)-1)>>b.height+1
 		for i := uint32(0); i < wide*high*layers; i++ {
-			if word := m.Load32(b.address(keysAddress(d), keys, i%wide, i/wide%high, l.FirstLayer+i/wide/high)); word&plain != plain {
+			if word := m.Load32(b.address(baseOf(d), blocks, i%wide, i/wide%high, l.FirstLayer+i/wide/high)); word&plain != plain {
 				found = word
 			}
 		}

@@ -1,0 +1,52 @@
+package cpu
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// eliminatedImages are those of a run whose fast clears have been carried out.
+type eliminatedImages struct {
+	lock        sync.Mutex
+	descriptors [][8]uint32
+}
+
+// eliminateFastClears carries out the clears that are pending in an image, as the program is
+// about to use its descriptor. So it does not matter how the program found that.
+func (w *wave) eliminateFastClears(s *step) error {
+	var d [8]uint32
+	for i := range d {
+		d[i] = uint32(w.values[s.in[1+i]])
+	}
+	if !metadata.HasMetadata(d) {
+		return nil
+	}
+	w.eliminated.lock.Lock()
+	defer w.eliminated.lock.Unlock()
+	if slices.Contains(w.eliminated.descriptors, d) {
+		return nil
+	}
+	if err := metadata.EliminateImage(&hostMemory{raster.Memory{Space: w.space, GPU: w.State.GPU}}, w.State.GPU, d); err != nil {
+		return metadata.Placed(err, w.program.code.Place(w.Dispatch, s.At))
+	}
+	w.eliminated.descriptors = append(w.eliminated.descriptors, d)
+	return nil
+}
+
+// hostMemory is guest memory as a metadata.Machine.
+type hostMemory struct{ raster.Memory }
+
+func (*hostMemory) Constant(memory.Range) (uint32, bool) { return 0, false }
+
+func (m *hostMemory) Record(c work.Command) error {
+	if c, ok := c.(*work.Clear); ok {
+		return m.Clear(c)
+	}
+	return backend.ErrNeedsHost
+}
