@@ -120,7 +120,7 @@ func forDeviceTrials(t *testing.T, lanes int, test func(t *testing.T, try trial,
 	for i, r := range allRoutines {
 		t.Run(r.Name, func(t *testing.T) {
 			random, specialised := rand.New(rand.NewPCG(2, uint64(i))), 1
-			if r.Package == "texture" && r.Effect != routine.Pure {
+			if r.Package == "texture" && r.Effect != routine.Pure || r.Package == "tessellator" {
 				specialised = 4
 			}
 			first := 0

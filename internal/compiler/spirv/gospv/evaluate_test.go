@@ -31,7 +31,7 @@ func TestSpecialisationsAgreeWithGo(t *testing.T) {
 				t.Fatal(err)
 			}
 			random, count := rand.New(rand.NewPCG(1, uint64(i))), 8
-			if r.Effect != routine.Pure {
+			if r.Effect != routine.Pure || r.Package == "tessellator" {
 				count = 100
 			}
 			for n := 0; n < count**rounds && !t.Failed(); n++ {

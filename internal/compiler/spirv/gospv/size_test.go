@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/tessellator"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // A use is a routine as translations commonly call it.
@@ -28,6 +30,15 @@ func imageUse(name string, r *routine.Routine, op texture.Op, format, mode, leve
 	if r == texture.SampleRoutine { // an instruction with no level gives zeros for both
 		lod := len(r.Params) - len(flatten(reflect.ValueOf(texture.Point{}))) + 3
 		u.known[lod], u.known[lod+1] = 0, 0
+	}
+	return u
+}
+
+func patchUse(name string, r *routine.Routine, domain work.Domain, most int) use {
+	mode := tessellator.ModeOf(&work.Tessellation{Domain: domain, Spacing: work.OddSpacing})
+	u := use{name, r, map[int]uint64{0: uint64(mode)}, most}
+	if r != tessellator.PatchOfRoutine {
+		u.known[1], u.known[2] = 64, 64
 	}
 	return u
 }
@@ -55,6 +66,12 @@ func commonUses() []use {
 		imageUse("trilinear sRGB with derivatives", filter, sample|texture.OpGradients, srgb, render, 8, all, repeated, 650),
 		imageUse("bilinear compare D32 from a table", texture.SampleQuadRoutine, sample|texture.OpCompare, r32Float, depth, 1, red, clamped, 50),
 		imageUse("bilinear R32F from a table", texture.SampleQuadRoutine, sample, r32Float, render, 1, red, clamped, 145),
+		patchUse("prepare a triangle patch", tessellator.PatchOfRoutine, work.TriangleDomain, 580),
+		patchUse("prepare a quad patch", tessellator.PatchOfRoutine, work.QuadDomain, 810),
+		patchUse("counts of a triangle patch", tessellator.CountsOfRoutine, work.TriangleDomain, 12),
+		patchUse("lane of a triangle patch", tessellator.LaneOfRoutine, work.TriangleDomain, 360),
+		patchUse("lane of a quad patch", tessellator.LaneOfRoutine, work.QuadDomain, 460),
+		patchUse("lane of isolines", tessellator.LaneOfRoutine, work.Isolines, 66),
 		{"any load", load, nil, 2800},
 		{"any sample", filter, nil, 6200},
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/builtin/tessellator"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv/testdata/language"
@@ -17,7 +18,7 @@ import (
 
 var rounds = flag.Int("rounds", 1, "how many times as many specialisations to try")
 
-var allRoutines = slices.Concat(language.Routines, softfloat.Routines, atomic.Routines, texture.Routines)
+var allRoutines = slices.Concat(language.Routines, softfloat.Routines, atomic.Routines, texture.Routines, tessellator.Routines)
 
 // A trial is one specialisation of a routine, and the arguments of some lanes.
 type trial struct {
@@ -31,6 +32,8 @@ func facts(r *routine.Routine) int {
 	switch {
 	case r.Package == "texture":
 		return 1<<imageFacts[r] - 1
+	case r.Package == "tessellator" && r != tessellator.PatchOfRoutine:
+		return 1<<3 - 1 // the mode and the size
 	case r.Package == "softfloat":
 		return 1 << (len(r.Params) - 1)
 	case r.Package == "atomic":
@@ -57,6 +60,8 @@ func newTrial(r *routine.Routine, known, lanes int, random *rand.Rand) trial {
 				image = anyImageState(random)
 			}
 			image.shapeArguments(r, args, random)
+		case "tessellator":
+			t.patchArguments(args, random)
 		}
 		for i := range args {
 			if lane > 0 && t.knows(i) {
