@@ -120,13 +120,9 @@ func (p Patch) triangleLane(mode Mode, first, count, lane uint32) (point, [3]uin
 
 // corners returns the lanes of the vertices of the step that a lane takes.
 func (s step) corners(mode Mode, first, count, lane uint32) [3]uint32 {
-	outer, inner := count+firstOuter, count+firstInner
-	if s.afterOuter > first {
-		outer = s.afterOuter - 1 - first
-	}
-	if s.afterInner > first {
-		inner = s.afterInner - 1 - first
-	}
+	// The lane of a step before the group wraps round, and loses to the extra one.
+	outer := min(s.afterOuter-(first+1), count+firstOuter)
+	inner := min(s.afterInner-(first+1), count+firstInner)
 	// If the ring starts within the group, a row may have taken no step yet.
 	if s.ringStart > first {
 		if mode.has(quadDomain) && s.centre {
@@ -137,9 +133,9 @@ func (s step) corners(mode Mode, first, count, lane uint32) [3]uint32 {
 			outer = inner // the previous ring's inner row closed there
 		}
 		if s.afterInner <= s.ringStart {
-			inner = count + lastRingInner
-			if s.ringEnd < first+count {
-				inner = s.afterRingsInner - 1 - first // this ring's inner row will close there
+			// The inner row ends where it starts. If not in this group, the ring is its last.
+			if inner = s.afterLastInner - (first + 1); inner >= count {
+				inner = count + lastRingInner
 			}
 		}
 	}

@@ -15,8 +15,8 @@ type step struct {
 
 	// These are numbers of triangles in the patch.
 	afterOuter, afterInner uint32 // one past each row's previous step; at most ringStart if the ring has had none
-	ringStart, ringEnd     uint32
-	afterRingsInner        uint32 // one past the ring's last inner step, if another ring or a centre follows
+	ringStart              uint32
+	afterLastInner         uint32 // one past the inner step that closes the ring, or 0
 }
 
 // stepAt returns the triangle with this number.
@@ -88,8 +88,9 @@ func (p Patch) regularStep(mode Mode, ring, u, v, ringStart, n uint32) step {
 		side, previous = u, v
 	}
 	s := step{ring: ring, edge: edge, centre: !mode.has(quadDomain) && side == 1, afterOuter: n, ringStart: ringStart}
-	s.ringEnd = ringStart + max(mode.edges()*(u+v-2), 1)
-	s.afterRingsInner = s.ringEnd - trailingOuterSteps(u)
+	if u > 2 {
+		s.afterLastInner = ringStart + mode.edges()*(u+v-2) - trailingOuterSteps(u)
+	}
 
 	// Without the second O at the middle, the rows would alternate.
 	start, middle, alternating := n-i, (side-1)&^1, i
@@ -99,6 +100,7 @@ func (p Patch) regularStep(mode Mode, ring, u, v, ringStart, n uint32) step {
 	s.inner, s.outer, s.isInner = alternating/2, i-alternating/2, alternating%2 != 0
 	s.innerFirst = i > middle && i != 2*side-3
 
+	// The previous inner step is in an earlier seam, unless this one has had any.
 	if edge == 0 {
 		previous += 2
 	}
@@ -134,7 +136,7 @@ func trailingOuterSteps(side uint32) uint32 {
 // centreStep is a step of the strip that is left of a quad when its shorter side
 // is down to one segment. The steps come in pairs: OI, or IO for a turned diagonal.
 func centreStep(ring, u, v, start, n uint32) step {
-	s := step{ring: ring, centre: true, ringStart: start, ringEnd: start + 2*u*v}
+	s := step{ring: ring, centre: true, ringStart: start}
 	uncut, turnedPair := ring == 0, ^uint32(0)
 	if u > v || uncut {
 		s.edge = 1
