@@ -11,6 +11,7 @@ import (
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	internal "github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
@@ -18,8 +19,8 @@ import (
 
 // sgemm readies the product of two random n x n matrices on the CPU. A launch
 // computes a square corner of it, in workgroups that all do the same work.
-func sgemm(t testing.TB, wave string, n uint32) (gpu *wavelift.GPU, launch func(ctx context.Context, groups uint32)) {
-	gpu = must(wavelift.Open(wavelift.Options{Backend: wavelift.CPU}))
+func sgemm(t testing.TB, wave string, n uint32, host internal.Host) (launch func(ctx context.Context, groups uint32)) {
+	gpu := (*wavelift.GPU)(must(internal.Open(internal.Options{Backend: wavelift.CPU}, host)))
 	t.Cleanup(gpu.Close)
 	kernel := must(must(gpu.Load(must(os.ReadFile("testdata/corpus/kernels/sgemm/" + wave + ".hsaco")))).Kernel("sgemm"))
 	random := rand.New(rand.NewPCG(1, 2))
@@ -31,7 +32,7 @@ func sgemm(t testing.TB, wave string, n uint32) (gpu *wavelift.GPU, launch func(
 		return must(gpu.MapAnywhere(must(binary.Append(nil, binary.LittleEndian, values))))
 	}
 	c, a, b := matrix(), matrix(), matrix()
-	return gpu, func(ctx context.Context, groups uint32) {
+	return func(ctx context.Context, groups uint32) {
 		check(gpu.Launch(ctx, kernel, wavelift.Grid{Size: [3]uint32{16 * groups, 16 * groups}, Group: [3]uint32{16, 16}}, c, a, b, n, n))
 	}
 }
@@ -66,14 +67,13 @@ func BenchmarkCPUSgemm(b *testing.B) {
 	for _, wave := range []string{"w32", "w64"} {
 		b.Run(wave, func(b *testing.B) {
 			var counter vectorCounter
-			counted, launch := sgemm(b, wave, n)
-			observe.Intercept(counted, func(inner backend.Backend, space *memory.Space) backend.Backend {
+			launch := sgemm(b, wave, n, internal.Host{Wrap: func(inner backend.Backend, space *memory.Space) backend.Backend {
 				counter.Backend, counter.space = inner, space
 				return &counter
-			})
+			}})
 			launch(b.Context(), 1)
 
-			_, launch = sgemm(b, wave, n)
+			launch = sgemm(b, wave, n, internal.Host{})
 			launch(b.Context(), groups)
 			b.ReportAllocs()
 			for b.Loop() {
@@ -85,7 +85,7 @@ func BenchmarkCPUSgemm(b *testing.B) {
 }
 
 func TestCPUAllocatesNothingForAWorkgroup(t *testing.T) {
-	_, launch := sgemm(t, "w32", 128)
+	launch := sgemm(t, "w32", 128, internal.Host{})
 	allocations := func(groups uint32) float64 { return testing.AllocsPerRun(2, func() { launch(t.Context(), groups) }) }
 	if few, many := allocations(1), allocations(4); many >= few+15 {
 		t.Errorf("one workgroup makes %v allocations, and 16 make %v", few, many)

@@ -1,10 +1,6 @@
 package wavelift
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 )
@@ -68,31 +64,4 @@ func probeOf(h abi.Host) *Probe {
 		p.F64 = &FloatUnit{h.F64.FusedFMA, h.F64.KeepsDenormals}
 	}
 	return p
-}
-
-// findDevice returns the index that Options.Device stands for; -1 is the best.
-func findDevice(choice string) (int, error) {
-	if choice == "" {
-		return -1, nil
-	}
-	devices, err := vulkan.Devices()
-	if err != nil {
-		return 0, err
-	}
-	if index, err := strconv.Atoi(choice); err == nil {
-		if index >= 0 && index < len(devices) {
-			return index, nil
-		}
-	} else {
-		for i, d := range devices {
-			if strings.Contains(strings.ToLower(d.Name), strings.ToLower(choice)) {
-				return i, nil
-			}
-		}
-	}
-	names := make([]string, len(devices))
-	for i, d := range devices {
-		names[i] = fmt.Sprintf("%d (%s)", i, d.Name)
-	}
-	return 0, fmt.Errorf("no device is %q: the choices are %s", choice, strings.Join(names, ", "))
 }

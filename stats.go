@@ -1,15 +1,13 @@
 package wavelift
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Stats are the totals of a GPU's finished work.
 type Stats struct {
 	Translations  int // programs translated, not taken from a cache
 	TranslateTime time.Duration
-	DeviceTime    time.Duration // around dispatches; transfers apart
+	DeviceTime    time.Duration // around dispatches and draws; transfers apart
+	Counters      Counters
 	Programs      []Program
 	Moves         []Move
 	// Warnings tell of work that ran as on the guest, and is known to go wrong there.
@@ -34,17 +32,16 @@ type Move struct {
 
 // Stats returns the totals so far. Call Finish first to count all work.
 func (g *GPU) Stats() Stats {
-	if g.engine == nil {
-		return g.final
+	totals := g.inner().Stats()
+	stats := Stats{
+		Translations: totals.Translations, TranslateTime: totals.TranslateTime, DeviceTime: totals.DeviceTime,
+		Counters: countersOf(&totals), Warnings: totals.Warnings,
 	}
-	totals := g.engine.Stats()
-	stats := Stats{Translations: totals.Translations, TranslateTime: totals.TranslateTime, DeviceTime: totals.DeviceTime}
-	stats.Warnings = slices.Clone(g.commands.Warnings)
 	for _, p := range totals.Programs {
 		stats.Programs = append(stats.Programs, Program{p.Name, p.Wave, p.Lowering, p.Why})
 	}
-	if f, ok := g.engine.(*fallback); ok {
-		stats.Moves = slices.Clone(f.moves)
+	for _, m := range totals.Moves {
+		stats.Moves = append(stats.Moves, Move(m))
 	}
 	return stats
 }

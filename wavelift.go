@@ -11,16 +11,9 @@
 package wavelift
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-
-	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/frontend/cp"
-	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/work"
 )
 
 type (
@@ -36,8 +29,8 @@ type (
 	Place = stop.Place
 )
 
-// Backend names what carries out the work.
-type Backend string
+// Backend is a string that names what carries out the work.
+type Backend = gpu.Backend
 
 const (
 	// Auto is Vulkan where there is a usable device, and otherwise the CPU.
@@ -49,14 +42,25 @@ const (
 	Vulkan Backend = "vulkan"
 )
 
-// Float says whose floating point a Vulkan device computes with.
-type Float string
+// Float is a string that says whose floating point a Vulkan device computes with.
+type Float = gpu.Float
 
 const (
 	// FloatExact is the guest's, bit for bit.
 	FloatExact Float = "exact"
 	// FloatHost takes the device's denormals and fma, for speed.
 	FloatHost Float = "host"
+)
+
+// Filter is a string that says whose sampler a Vulkan device filters textures
+// with. The CPU has only the exact one.
+type Filter = gpu.Filter
+
+const (
+	// FilterHost takes the device's samplers where they can express a sample.
+	FilterHost Filter = "host"
+	// FilterExact filters in shader code, as the CPU does. It is much slower.
+	FilterExact Filter = "exact"
 )
 
 // DefaultBudget is the budget that Options.Budget stands for when it is 0.
@@ -68,6 +72,7 @@ type Options struct {
 	GPU     string
 	Backend Backend // default Auto
 	Float   Float   // default FloatExact
+	Filter  Filter  // default FilterHost; for a job, the job's own
 	// Budget is how many instructions a wave may spend in loops before it is a Hang.
 	Budget uint64
 	// Device is an index in Devices, or a part of a device's name. The default
@@ -77,63 +82,27 @@ type Options struct {
 }
 
 // ErrClosed is what the methods of a closed GPU return.
-var ErrClosed = errors.New("the GPU is closed")
+var ErrClosed = gpu.ErrClosed
 
 // GPU is one guest GPU and its memory. It is not safe for concurrent use.
-type GPU struct {
-	profile *profile.Profile
-	space   memory.Space
-	engine  backend.Backend // nil once closed
-	backend Backend
-	device  string
+type GPU gpu.GPU
 
-	placer   placer
-	launcher launcher
-	commands *cp.Processor
-	final    Stats // as Close found them
-}
+func (g *GPU) inner() *gpu.GPU { return (*gpu.GPU)(g) }
 
 // Open returns a GPU with no memory mapped.
 func Open(o Options) (*GPU, error) {
-	guest, err := profile.Named(cmp.Or(o.GPU, profile.GFX1030.Name))
-	if err != nil {
-		return nil, err
-	}
-	if o.Float != "" && o.Float != FloatExact && o.Float != FloatHost {
-		return nil, fmt.Errorf("unknown float mode %q: the choices are %s, %s", o.Float, FloatExact, FloatHost)
-	}
-	g := &GPU{profile: guest}
-	if _, err := g.space.Map(work.GDS, make([]byte, work.GDSBytes)); err != nil {
-		return nil, err
-	}
-	shared := backend.Options{Budget: cmp.Or(o.Budget, DefaultBudget), HostFloat: o.Float == FloatHost}
-	if err := g.openEngine(cmp.Or(o.Backend, Auto), o.Device, shared); err != nil {
-		return nil, err
-	}
-	g.commands = newProcessor(g, shared.Budget)
-	return g, nil
+	g, err := gpu.Open(gpu.Options(o), gpu.Host{})
+	return (*GPU)(g), err
 }
 
 // Backend returns CPU or Vulkan: what Auto chose, if it was asked for.
-func (g *GPU) Backend() Backend { return g.backend }
+func (g *GPU) Backend() Backend { return g.inner().Backend() }
 
 // Device returns the name of the Vulkan device, or "CPU".
-func (g *GPU) Device() string { return g.device }
+func (g *GPU) Device() string { return g.inner().Device() }
 
 // Finish waits for all work, and returns its error.
-func (g *GPU) Finish() error {
-	if g.engine == nil {
-		return ErrClosed
-	}
-	return g.engine.Finish()
-}
+func (g *GPU) Finish() error { return g.inner().Finish() }
 
 // Close frees the device. It does not report on unfinished work: Finish does.
-func (g *GPU) Close() {
-	if g.engine == nil {
-		return
-	}
-	g.final = g.Stats()
-	g.engine.Close()
-	g.engine = nil
-}
+func (g *GPU) Close() { g.inner().Close() }

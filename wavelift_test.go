@@ -28,6 +28,7 @@ func TestMisuse(t *testing.T) {
 		`unknown GPU "gcn"`:           second(wavelift.Open(wavelift.Options{GPU: "gcn"})),
 		`unknown back end "metal"`:    second(wavelift.Open(wavelift.Options{Backend: "metal"})),
 		`unknown float mode "fast"`:   second(wavelift.Open(wavelift.Options{Float: "fast"})),
+		`unknown filter "best"`:       second(wavelift.Open(wavelift.Options{Filter: "best"})),
 		"uses none":                   second(wavelift.Open(wavelift.Options{Backend: wavelift.CPU, Device: "0"})),
 		"not available":               second(wavelift.Open(wavelift.Options{Device: "no such device"})),
 		"is empty":                    second(gpu.Alloc(0)),

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
@@ -25,9 +26,10 @@ const (
 
 // Job is a job file that has been read and checked, with its data files.
 type Job struct {
-	Path  string // of the job file
-	GPU   string // as in wavelift.Options
-	About string
+	Path   string          // of the job file
+	GPU    string          // as in wavelift.Options
+	Filter wavelift.Filter // FilterExact unless the file has the key
+	About  string
 
 	profile  *profile.Profile
 	regions  []*region
@@ -99,11 +101,17 @@ func parse(path string, raw []byte) (*Job, error) {
 	if n := root.unsigned("format", math.MaxInt64); root.has("format") && n != format {
 		root.fail("format", "this release reads format %d, not %d", format, n)
 	}
-	root.allow("format", "gpu", "about", "memory", "step", "expect")
+	root.allow("format", "gpu", "filter", "about", "memory", "step", "expect")
 	root.require("format", "gpu")
 	j := &Job{Path: path, GPU: root.string("gpu"), About: root.string("about")}
 	if j.profile, err = profile.Named(j.GPU); err != nil {
 		root.fail("gpu", "%w", err)
+	}
+	if j.Filter = wavelift.FilterExact; root.has("filter") {
+		j.Filter = wavelift.Filter(root.string("filter"))
+		if err := j.Filter.Check(); err != nil {
+			root.fail("filter", "%w", err)
+		}
 	}
 	if root.err != nil {
 		return nil, root.err

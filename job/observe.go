@@ -10,7 +10,7 @@ import (
 
 // describe is the run as the tools that watch it see it.
 func (r *run) describe() *observe.Job {
-	j := &observe.Job{GPU: r.gpu}
+	j := &observe.Job{Device: r.report.Device}
 	for _, region := range r.regions {
 		described := observe.Region{
 			Range: memory.Range{Start: r.mapped[region].at, Size: region.Size},

@@ -27,9 +27,11 @@ type Report struct {
 	Backend          wavelift.Backend   `json:"backend"`
 	Device           string             `json:"device"`
 	Float            wavelift.Float     `json:"float"`
+	Filter           wavelift.Filter    `json:"filter"`
 	Translations     int                `json:"translations"`
 	TranslateSeconds float64            `json:"translate_seconds"`
-	Steps            []StepReport       `json:"steps"` // all of the job's, in its order
+	Counters         wavelift.Counters  `json:"counters"` // of the whole run, with the reading of its results
+	Steps            []StepReport       `json:"steps"`    // all of the job's, in its order
 	Programs         []wavelift.Program `json:"programs"`
 	Moves            []wavelift.Move    `json:"moved_to_cpu"`
 	Warnings         []string           `json:"warnings"`
@@ -43,11 +45,12 @@ type Report struct {
 
 // StepReport is what one step did.
 type StepReport struct {
-	Label         string  `json:"label"`
-	What          string  `json:"what"`
-	Finished      bool    `json:"finished"`       // false from a stop on
-	DeviceSeconds float64 `json:"device_seconds"` // around its dispatches; transfers apart
-	WallSeconds   float64 `json:"wall_seconds"`
+	Label         string            `json:"label"`
+	What          string            `json:"what"`
+	Finished      bool              `json:"finished"`       // false from a stop on
+	DeviceSeconds float64           `json:"device_seconds"` // around its dispatches; transfers apart
+	WallSeconds   float64           `json:"wall_seconds"`
+	Counters      wavelift.Counters `json:"counters,omitzero"` // of a step that was started
 }
 
 // Stop is work that ended without a result.

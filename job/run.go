@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/gpu"
 )
 
 // run is one run of a job.
@@ -27,7 +28,8 @@ type mapping struct {
 }
 
 // Run runs the job on a GPU of its own, and checks its expectations. The job
-// decides options.GPU. The report holds the regions that keep names.
+// decides options.GPU, and options.Filter if that is empty. The report holds
+// the regions that keep names.
 //
 // A mismatch or a stop is a report, not an error. An error means that the job
 // could not be run: the back end is not available, say, or ctx was cancelled.
@@ -39,25 +41,30 @@ func (j *Job) Run(ctx context.Context, options wavelift.Options, keep ...string)
 		}
 	}
 	options.GPU = j.GPU
-	gpu, err := wavelift.Open(options)
+	options.Filter = cmp.Or(options.Filter, j.Filter)
+	opened, err := gpu.Open(gpu.Options(options), gpu.Host{Wrap: observe.From(ctx).Backend})
 	if err != nil {
 		return nil, err
 	}
-	defer gpu.Close()
+	defer opened.Close()
 
-	report := &Report{Backend: gpu.Backend(), Device: gpu.Device(), Float: cmp.Or(options.Float, wavelift.FloatExact), Mismatches: []string{}}
-	r := &run{j, gpu, map[*region]mapping{}, report}
+	report := &Report{
+		Backend: opened.Backend(), Device: opened.Device(), Float: cmp.Or(options.Float, wavelift.FloatExact), Filter: options.Filter,
+		Mismatches: []string{},
+	}
+	r := &run{j, (*wavelift.GPU)(opened), map[*region]mapping{}, report}
 	if err := r.runSteps(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.judge(keep); err != nil {
 		return nil, err
 	}
-	stats := gpu.Stats()
+	stats := r.gpu.Stats()
 	if end := observe.From(ctx).End; end != nil {
 		end()
 	}
 	report.Translations, report.TranslateSeconds = stats.Translations, stats.TranslateTime.Seconds()
+	report.Counters = stats.Counters
 	// Empty lists are to be [] in JSON, not null.
 	report.Programs = append([]wavelift.Program{}, stats.Programs...)
 	report.Moves = append([]wavelift.Move{}, stats.Moves...)
@@ -77,12 +84,7 @@ func (r *run) mapRegions() error {
 			if err != nil {
 				return err
 			}
-			at := region.Start
-			if fixed {
-				err = r.gpu.Map(at, data)
-			} else {
-				at, err = r.gpu.MapAnywhere(data)
-			}
+			at, err := region.mapOn((*gpu.GPU)(r.gpu), data)
 			if err != nil {
 				return fmt.Errorf("region %q: %w", region.name, err)
 			}
@@ -90,6 +92,18 @@ func (r *run) mapRegions() error {
 		}
 	}
 	return nil
+}
+
+func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error) {
+	if at = r.Start; !r.fixed {
+		if at, err = g.Place(r.Size); err != nil {
+			return 0, err
+		}
+	}
+	if r.file == "" && r.fill == 0 {
+		return at, g.MapZeros(at, data)
+	}
+	return at, g.Map(at, data)
 }
 
 func (r *run) runSteps(ctx context.Context) error {
@@ -125,13 +139,15 @@ func (r *run) runStep(ctx context.Context, s step, report *StepReport) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	began, before := time.Now(), r.gpu.Stats().DeviceTime
+	began, before := time.Now(), r.gpu.Stats()
 	err := s.start(ctx, r)
 	if err == nil {
 		err = r.gpu.Finish()
 	}
 	report.WallSeconds = time.Since(began).Seconds()
-	report.DeviceSeconds = (r.gpu.Stats().DeviceTime - before).Seconds()
+	after := r.gpu.Stats()
+	report.DeviceSeconds = (after.DeviceTime - before.DeviceTime).Seconds()
+	report.Counters = after.Counters.Since(before.Counters)
 	report.Finished = err == nil
 	return err
 }

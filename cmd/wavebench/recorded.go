@@ -19,7 +19,6 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
 	"github.com/wavelift/wavelift/internal/datafile"
-	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/job"
 )
 
@@ -160,15 +159,7 @@ func (b *bench) runJob(folder string, r row) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	var gpu *wavelift.GPU
-	translatedBefore := map[int]int{} // programs, by step from 0
-	report, err := j.Run(observe.With(context.Background(), &observe.Hooks{
-		Job: func(j *observe.Job) { gpu = j.GPU.(*wavelift.GPU) },
-		Step: func(number int, run func() error) error {
-			defer func() { translatedBefore[number] = len(gpu.Stats().Programs) }()
-			return run()
-		},
-	}), b.options(wavelift.FloatExact))
+	report, err := j.Run(context.Background(), b.options(wavelift.FloatExact))
 	switch {
 	case err != nil:
 		return nil, err
@@ -178,9 +169,11 @@ func (b *bench) runJob(folder string, r row) ([]row, error) {
 		return nil, errors.New(strings.Join(report.Mismatches, "; "))
 	}
 	var timed []wavelift.Program
-	for i, step := range report.Steps {
-		if step.Label == "timed" {
-			timed = append(timed, report.Programs[translatedBefore[i]:translatedBefore[i+1]]...)
+	programs := report.Programs
+	for _, step := range report.Steps {
+		translated := programs[:step.Counters.Translations]
+		if programs = programs[len(translated):]; step.Label == "timed" {
+			timed = append(timed, translated...)
 			r.note(time.Duration(step.DeviceSeconds*1e9), time.Duration(step.WallSeconds*1e9))
 		}
 	}

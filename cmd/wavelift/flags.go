@@ -13,7 +13,7 @@ import (
 	"github.com/wavelift/wavelift"
 )
 
-// addOptionFlags adds --backend, --device, --float and --budget.
+// addOptionFlags adds --backend, --device, --float, --filter and --budget.
 func addOptionFlags(cmd *cobra.Command, o *wavelift.Options) {
 	cmd.Flags().StringVar((*string)(&o.Backend), "backend", string(wavelift.Auto), "auto, cpu or vulkan; auto moves what the device cannot do exactly to the CPU")
 	completeChoices(cmd, "backend", string(wavelift.Auto), string(wavelift.CPU), string(wavelift.Vulkan))
@@ -25,6 +25,12 @@ func addDeviceFlags(cmd *cobra.Command, o *wavelift.Options) {
 	cmd.Flags().StringVar(&o.Device, "device", "", "the Vulkan device: its number in wavelift devices, or a part of its name")
 	cmd.Flags().StringVar((*string)(&o.Float), "float", string(wavelift.FloatExact), "exact, or host to take the device's denormals and fma for speed")
 	completeChoices(cmd, "float", string(wavelift.FloatExact), string(wavelift.FloatHost))
+	filter := "host to sample with the device's samplers, or exact to filter as the CPU does"
+	if o.Filter == "" {
+		filter += " (default: the job's, or exact)"
+	}
+	cmd.Flags().StringVar((*string)(&o.Filter), "filter", string(o.Filter), filter)
+	completeChoices(cmd, "filter", string(wavelift.FilterHost), string(wavelift.FilterExact))
 }
 
 func addBudgetFlag(cmd *cobra.Command, o *wavelift.Options) {

@@ -71,6 +71,9 @@ func printReport(w io.Writer, r *job.Report, path string) {
 	if r.Float == wavelift.FloatHost {
 		fmt.Fprint(w, ", with the host's denormals and fma (--float host)")
 	}
+	if r.Filter == wavelift.FilterHost && r.Backend != wavelift.CPU {
+		fmt.Fprint(w, ", with the host's samplers (--filter host)")
+	}
 	fmt.Fprintf(w, ", %s in %.1f ms\n", count(r.Translations, "translation", "translations"), 1e3*r.TranslateSeconds)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/host/record"
 	"github.com/wavelift/wavelift/internal/host/server"
 )
@@ -38,10 +39,11 @@ It prints one line when it is ready, and ends when it is interrupted.`,
 }
 
 func addServerFlags(cmd *cobra.Command, o *server.Options) {
-	o.Span, o.Patience = record.Everything, server.DefaultPatience
+	o.Span, o.Patience, o.GPU.Filter = record.Everything, server.DefaultPatience, wavelift.FilterHost
 	flags := cmd.Flags()
 	addOptionFlags(cmd, &o.GPU)
 	flags.Var((*duration)(&o.Patience), "patience", "how long a packet may wait for the program before it counts as a hang")
+	flags.BoolVar(&o.Stats, "stats", false, "print counters when a client ends: the totals, and those of its last submissions")
 	flags.StringVar(&o.Record, "record", "", "save the run as a job in `DIR`, which must be new or empty")
 	flags.Var(&o.Span, "submissions", "record only these, counted from 1: N, N-M or N-")
 }

@@ -10,6 +10,7 @@ import (
 type Region struct {
 	Range
 	Bytes []byte
+	Zeros bool // Bytes were all zeros when it was mapped, so a device need not upload them
 }
 
 // Space is a set of regions that do not overlap. The zero value is empty.
@@ -27,7 +28,7 @@ type Space struct {
 
 // Map makes bytes the guest's memory at an address. It does not copy them.
 func (s *Space) Map(at Address, bytes []byte) (*Region, error) {
-	region := &Region{Range{at, uint64(len(bytes))}, bytes}
+	region := &Region{Range: Range{at, uint64(len(bytes))}, Bytes: bytes}
 	if len(bytes) == 0 {
 		return nil, fmt.Errorf("the region at %v is empty", at)
 	}
@@ -44,6 +45,29 @@ func (s *Space) Map(at Address, bytes []byte) (*Region, error) {
 	return region, nil
 }
 
+// MapZeros is Map for bytes that the caller promises are all zeros.
+func (s *Space) MapZeros(at Address, bytes []byte) (*Region, error) {
+	region, err := s.Map(at, bytes)
+	if err == nil {
+		region.Zeros = true
+	}
+	return region, err
+}
+
+// MapSparse adds r to Sparse.
+func (s *Space) MapSparse(r Range) {
+	s.Sparse.Add(r)
+	s.generation++
+}
+
+// UnmapSparse takes r out of Sparse.
+func (s *Space) UnmapSparse(r Range) {
+	if s.Sparse.Overlaps(r) {
+		s.Sparse.Remove(r)
+		s.generation++
+	}
+}
+
 // Unmap removes the region that starts at an address.
 func (s *Space) Unmap(at Address) error {
 	i := s.firstEndingAfter(at)
@@ -58,7 +82,7 @@ func (s *Space) Unmap(at Address) error {
 // Regions lists the regions by address. The caller must not change the slice.
 func (s *Space) Regions() []*Region { return s.regions }
 
-// Generation changes whenever the set of regions does.
+// Generation changes whenever the regions or the sparse ranges do.
 func (s *Space) Generation() uint64 { return s.generation }
 
 // Find returns the region that holds an address, or nil.

@@ -57,22 +57,20 @@ func (w *wave) access(s *step, lanes uint64) {
 				w.values[s.out[i]+lane] = w.view.load(pointer, size)
 			case s.Op == ir.Store:
 				w.view.store(pointer, size, w.values[data[i]+lane])
-			case pointer%uint64(size) != 0:
-				w.view.fault(&ir.MisalignedAtomic, memory.Cut(pointer))
-			case w.view.bytes(memory.Cut(pointer), size) == nil:
-				w.view.fault(&ir.UnmappedStore, memory.Cut(pointer))
 			default:
-				w.update(s, a, data, lane, w.view.bytes(memory.Cut(pointer), size))
+				if place := w.view.forAtomic(pointer, size); place != nil {
+					w.update(s, a, data, lane, place)
+				}
 			}
 		}
 	}
 }
 
 // loadWhole serves a load of dwords by all lanes from one region, which is how
-// most are. It reports whether this was one.
+// most are. It reports whether this was one. Paged memory must see each address.
 func (w *wave) loadWhole(s *step) bool {
 	addresses := w.at(s.abc[1], s.lanes)
-	if w.view.bytes(memory.Cut(addresses[0]), 1) == nil {
+	if w.space.Fetch != nil || w.view.bytes(memory.Cut(addresses[0]), 1, false) == nil {
 		return false
 	}
 	bytes, start := w.view.recent.Bytes, uint64(w.view.recent.Start)

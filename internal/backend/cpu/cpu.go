@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
 	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/debug/observe"
@@ -18,7 +19,7 @@ import (
 )
 
 type cpu struct {
-	space    *memory.Space
+	space    *paging.Memory
 	budget   uint64
 	programs lift.Cache[*program]
 	workers  []*worker
@@ -31,6 +32,11 @@ type cpu struct {
 
 // New returns a back end that finishes each dispatch and draw before it returns.
 func New(space *memory.Space, o backend.Options) backend.Backend {
+	return NewPaged(&paging.Memory{Space: space}, o)
+}
+
+// NewPaged is New for memory whose newest bytes may be on a device.
+func NewPaged(space *paging.Memory, o backend.Options) backend.Backend {
 	c := &cpu{space: space, budget: o.Budget}
 	for range runtime.GOMAXPROCS(0) {
 		c.workers = append(c.workers, &worker{})
@@ -126,7 +132,7 @@ type run struct {
 	*work.Dispatch
 	program    *program
 	ctx        context.Context
-	space      *memory.Space
+	space      *paging.Memory
 	budget     uint64
 	batch      *batch // of a stage before the rasteriser
 	onGroup    func(*observe.Group)

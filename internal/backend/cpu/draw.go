@@ -37,7 +37,7 @@ type drawing struct {
 func (c *cpu) Samples() (uint64, error) { return c.samples, nil }
 
 func (c *cpu) clear(f *work.Clear) error {
-	m := raster.Memory{Space: c.space, GPU: f.GPU}
+	m := raster.Memory{Memory: c.space, GPU: f.GPU}
 	return m.Clear(f)
 }
 

@@ -32,7 +32,7 @@ func (w *wave) eliminateFastClears(s *step) error {
 	if slices.Contains(w.eliminated.descriptors, d) {
 		return nil
 	}
-	if err := metadata.EliminateImage(&hostMemory{raster.Memory{Space: w.space, GPU: w.State.GPU}}, w.State.GPU, d); err != nil {
+	if err := metadata.EliminateImage(&hostMemory{raster.Memory{Memory: w.space, GPU: w.State.GPU}}, w.State.GPU, d); err != nil {
 		return metadata.Placed(err, w.program.code.Place(w.Dispatch, s.At))
 	}
 	w.eliminated.descriptors = append(w.eliminated.descriptors, d)

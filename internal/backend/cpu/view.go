@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 )
@@ -11,7 +12,7 @@ import (
 // view is one worker's access to guest memory. It keeps the first fault for
 // the instruction to report. It is also a routine.Memory.
 type view struct {
-	space  *memory.Space
+	space  *paging.Memory
 	recent *memory.Region
 
 	problem    *ir.Problem
@@ -25,13 +26,14 @@ func (v *view) fault(p *ir.Problem, at memory.Address) {
 }
 
 // bytes returns guest bytes in place, or nil unless one region has them all.
-func (v *view) bytes(at memory.Address, size int) []byte {
+func (v *view) bytes(at memory.Address, size int, writes bool) []byte {
 	r := memory.Range{Start: at, Size: uint64(size)}
 	if v.recent == nil || !v.recent.Holds(r) {
 		if v.recent = v.space.Find(at); v.recent == nil || !v.recent.Holds(r) {
 			return nil
 		}
 	}
+	v.space.Touch(r, writes)
 	return v.recent.Bytes[at-v.recent.Start:][:size]
 }
 
@@ -44,7 +46,7 @@ func (v *view) note(p *ir.Problem, at memory.Address, err error) {
 // load reads up to 8 bytes.
 func (v *view) load(pointer uint64, size int) uint64 {
 	at := memory.Cut(pointer)
-	bytes := v.bytes(at, size)
+	bytes := v.bytes(at, size, false)
 	if bytes == nil {
 		bytes = make([]byte, size)
 		v.note(&ir.UnmappedLoad, at, v.space.Read(at, bytes))
@@ -54,11 +56,28 @@ func (v *view) load(pointer uint64, size int) uint64 {
 
 func (v *view) store(pointer uint64, size int, x uint64) {
 	at := memory.Cut(pointer)
-	if bytes := v.bytes(at, size); bytes != nil {
+	if bytes := v.bytes(at, size, true); bytes != nil {
 		put(bytes, x)
 	} else {
 		v.note(&ir.UnmappedStore, at, v.space.Write(at, binary.LittleEndian.AppendUint64(nil, x)[:size]))
 	}
+}
+
+// forAtomic returns the bytes that an atomic updates, or nil after a fault.
+func (v *view) forAtomic(pointer uint64, size int) []byte {
+	at := memory.Cut(pointer)
+	if pointer%uint64(size) != 0 {
+		v.fault(&ir.MisalignedAtomic, at)
+		return nil
+	}
+	if bytes := v.bytes(at, size, true); bytes != nil {
+		return bytes
+	}
+	if v.space.Sparse.Overlaps(memory.Range{Start: at, Size: uint64(size)}) {
+		return make([]byte, size) // It finds zero, and its store is dropped.
+	}
+	v.fault(&ir.UnmappedStore, at)
+	return nil
 }
 
 func (v *view) Load32(address uint64) uint32     { return uint32(v.load(address, 4)) }

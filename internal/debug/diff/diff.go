@@ -109,7 +109,7 @@ func Run(ctx context.Context, reference, other Side, o Options) (*Result, error)
 		if err := cmp.Or(cpu.err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if result.Device = device.GPU.(*wavelift.GPU).Device(); !cpuRuns && !deviceRuns {
+		if result.Device = device.Device; !cpuRuns && !deviceRuns {
 			cpuErr, deviceErr = stopOf(cpu.report), stopOf(device.report)
 		} else if !cpuRuns || !deviceRuns {
 			cpuErr, deviceErr = cmp.Or(cpuErr, stopOf(cpu.report)), cmp.Or(deviceErr, stopOf(device.report))

@@ -26,7 +26,7 @@ type Watch struct {
 	Item   func(item *Item, run func() error) error
 	// Register reports a packet's write to a register.
 	Register func(register.ID)
-	// End is the last chance to pull memory.
+	// End is the last chance to read memory back.
 	End func()
 
 	// The rest need the CPU back end.
@@ -43,7 +43,7 @@ type Watch struct {
 type Session struct {
 	Watch
 	*observe.Job
-	Memory    *memory.Space // on Vulkan, stale until pulled
+	Memory    *memory.Space // on Vulkan, stale until read back
 	Engine    backend.Backend
 	Place     Place    // the step, and the packet if one is running
 	Registers []uint32 // of that packet's queue, by register.ID
@@ -81,7 +81,7 @@ func (s *Session) Run(ctx context.Context, j *job.Job, options wavelift.Options)
 
 // Attach returns a context in which the session watches the job that someone else runs.
 func (s *Session) Attach(ctx context.Context) context.Context {
-	hooks := &observe.Hooks{Job: s.begin, End: s.End, Step: s.step, Packet: s.packet, Register: s.Watch.Register, Fragment: s.Watch.Fragment}
+	hooks := &observe.Hooks{Backend: s.intercept, Job: s.begin, End: s.End, Step: s.step, Packet: s.packet, Register: s.Watch.Register, Fragment: s.Watch.Fragment}
 	if s.Watch.Group != nil {
 		s.waves.Session = s
 		hooks.Group, hooks.Probe = s.waves.beginDrawGroup, s.waves.probe
@@ -89,12 +89,11 @@ func (s *Session) Attach(ctx context.Context) context.Context {
 	return observe.With(ctx, hooks)
 }
 
-func (s *Session) begin(j *observe.Job) {
-	s.Job = j
-	observe.Intercept(j.GPU, func(engine backend.Backend, space *memory.Space) backend.Backend {
-		s.Engine, s.Memory = engine, space
-		return interceptor{engine, s}
-	})
+func (s *Session) begin(j *observe.Job) { s.Job = j }
+
+func (s *Session) intercept(engine backend.Backend, space *memory.Space) backend.Backend {
+	s.Engine, s.Memory = engine, space
+	return interceptor{engine, s}
 }
 
 func around(hook func(func() error) error, run func() error) error {

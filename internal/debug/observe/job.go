@@ -1,14 +1,13 @@
 package observe
 
 import (
-	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // Job is a job that is about to run. Unlike the other things that hooks are
 // handed, it stays good until the run ends.
 type Job struct {
-	GPU      any // the *wavelift.GPU, for Intercept
+	Device   string // as in the report
 	Regions  []Region
 	Expected []Expected
 }
@@ -33,7 +32,3 @@ type Expected struct {
 	// expectation holds, as it may with some outliers.
 	FirstMiss func(got []byte) int
 }
-
-// Intercept puts a back end of the caller's between a *wavelift.GPU and its
-// own. The root package sets it, and so keeps this out of its interface.
-var Intercept func(gpu any, wrap func(backend.Backend, *memory.Space) backend.Backend)

@@ -7,6 +7,8 @@ import (
 	"context"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -14,6 +16,8 @@ import (
 // Hooks are called one at a time, in the order of the work. Any may be nil.
 // What they are handed is good only during the call.
 type Hooks struct {
+	// Backend returns what is to stand between a job's GPU and its back end.
+	Backend func(backend.Backend, *memory.Space) backend.Backend
 	// Job reports that a job's memory is mapped, and its first step is next.
 	Job func(*Job)
 	// End reports that the job has been judged, and its GPU is about to close.

@@ -80,9 +80,9 @@ func Prepare(dir string) error {
 }
 
 // New starts a recording. Its errors are kept for Save.
-func New(dir, gpu string) *Job {
+func New(dir, gpu, filter string) *Job {
 	return &Job{folder: newFolder(dir), began: time.Now(), first: pages{}, replay: pages{},
-		document: document{Format: 1, GPU: gpu}}
+		document: document{Format: 1, GPU: gpu, Filter: filter}}
 }
 
 // Submissions counts the calls of Submit.

@@ -23,6 +23,7 @@ import (
 type document struct {
 	Format  int           `toml:"format"`
 	GPU     string        `toml:"gpu"`
+	Filter  string        `toml:"filter"`
 	About   string        `toml:"about"`
 	Memory  []region      `toml:"memory,omitempty"`
 	Steps   []step        `toml:"step,omitempty"`

@@ -22,6 +22,11 @@ type Options struct {
 	Span   record.Span
 	// Once ends the server when its first client leaves.
 	Once bool
+	// Stats has Say given a table of counters when a client ends.
+	Stats bool
+	// OnSubmission, if set, is given the counters of each submission that has commands,
+	// numbered from 1 for each client. That may be shortly after its fence.
+	OnSubmission func(number int, counters wavelift.Counters)
 	// Say is told, a line at a time, of stops and recordings.
 	Say func(line string)
 }

@@ -4,8 +4,10 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
+	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/host/record"
 )
@@ -19,26 +21,26 @@ type recorder struct {
 	last    int // the submission that memory was last compared for
 }
 
-func (r *recorder) before(t *task) error {
+func (r *recorder) before(ctx context.Context, t *task) error {
 	o := r.server.options
 	if o.Record == "" || !o.Span.Holds(t.number) {
 		return nil
 	}
 	if r.dir == "" {
 		r.dir = r.server.nextRecording()
-		r.job = record.New(r.dir, cmp.Or(o.GPU.GPU, profile.GFX1030.Name))
+		r.job = record.New(r.dir, cmp.Or(o.GPU.GPU, profile.GFX1030.Name), string(cmp.Or(o.GPU.Filter, wavelift.FilterHost)))
 		r.memory.OnLateChange, r.memory.OnAlias = r.job.Change, r.job.Alias
 	}
 	if r.job == nil {
 		return nil
 	}
-	space, err := r.memory.Space()
+	space, err := r.memory.Space(ctx)
 	if err != nil {
 		return err
 	}
 	if queue := t.fence.queue(); !r.started[queue] && t.stalled == nil {
 		r.started[queue] = true
-		commands, whole := r.commands.Preamble(queue)
+		commands, whole := r.gpu.Preamble(queue)
 		r.job.Preamble(queue, commands)
 		if !whole {
 			r.job.Doubt("earlier submissions left data in the GDS, a predicate or a pushed context")
@@ -56,7 +58,7 @@ func (r *recorder) before(t *task) error {
 }
 
 // after is given the submission's error, and returns it or one of its own.
-func (r *recorder) after(t *task, stopped error) error {
+func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 	span := r.server.options.Span
 	if r.job == nil || !span.Holds(t.number) {
 		return stopped
@@ -68,7 +70,7 @@ func (r *recorder) after(t *task, stopped error) error {
 		r.job.Stopped()
 		return stopped
 	}
-	space, err := r.memory.Space()
+	space, err := r.memory.Space(ctx)
 	if err != nil {
 		return err
 	}

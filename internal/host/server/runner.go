@@ -11,9 +11,8 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/frontend/cp"
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/shared"
-	"github.com/wavelift/wavelift/internal/live"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
@@ -31,29 +30,28 @@ type task struct {
 }
 
 // runner carries out a client's tasks in order, except that those behind a
-// submission which waits go ahead if they do not depend on it.
+// submission which waits go ahead if they do not depend on it. It decodes a
+// submission while the device still works on earlier ones.
 type runner struct {
 	server   *Server
-	gpu      *wavelift.GPU
-	commands *cp.Processor
+	gpu      *gpu.GPU
 	memory   *shared.Memory
 	recorder recorder
+	meter    meter
 
 	pending     []task
-	done        [queueCount]fence
+	decoded     [queueCount]fence // The back end keeps the order, so a follower can start.
+	unfinished  []int             // for each signal in flight, its submission's number
 	submissions int
 }
 
 func newRunner(server *Server) (*runner, error) {
-	gpu, err := server.openGPU()
+	o := &server.options
+	g, memory, err := shared.OpenGPU(gpu.Options(o.GPU), o.Record != "")
 	if err != nil {
 		return nil, err
 	}
-	parts := live.PartsOf(gpu)
-	if device, ok := (*parts.Device).(interface{ StopTiming() }); ok {
-		device.StopTiming()
-	}
-	r := &runner{server: server, gpu: gpu, commands: parts.Commands, memory: shared.New(parts, server.options.Record != "")}
+	r := &runner{server: server, gpu: g, memory: memory, meter: meter{gpu: (*wavelift.GPU)(g), options: o}}
 	r.recorder.runner = r
 	return r, nil
 }
@@ -75,14 +73,23 @@ func (r *runner) run(ctx context.Context, s *session) {
 	for _, move := range stats.Moves {
 		r.server.options.Say(fmt.Sprintf("moved to the CPU: program %s, because the device refused: %s", move.Program, move.Why))
 	}
-	r.gpu.Close()
-	r.memory.Close()
+	if r.meter.read(); r.server.options.Stats {
+		for _, line := range r.meter.table() {
+			r.server.options.Say(line)
+		}
+	}
+	r.close()
 	for _, t := range r.pending {
 		t.discard()
 	}
 	for t := range s.tasks {
 		t.discard()
 	}
+}
+
+func (r *runner) close() {
+	r.gpu.Close()
+	r.memory.Close()
 }
 
 func (t task) discard() {
@@ -94,13 +101,54 @@ func (t task) discard() {
 // runTasks ends only with an error.
 func (r *runner) runTasks(ctx context.Context, s *session) error {
 	for ctx.Err() == nil {
-		if ran, err := r.runOne(ctx, s); err != nil {
-			return err
-		} else if !ran {
+		ran, err := r.runOne(ctx, s)
+		switch {
+		case ran:
+		case r.memory.InFlight():
+			err = r.awaitDevice(s.tasks)
+		default:
+			r.meter.read()
 			r.awaitTask(ctx, s.tasks)
+		}
+		if err != nil {
+			return r.blame(ctx, err)
 		}
 	}
 	return ctx.Err()
+}
+
+// submissionError names the submission that stopped.
+type submissionError struct {
+	number int
+	err    error
+}
+
+func (e *submissionError) Error() string { return fmt.Sprintf("submission %d: %v", e.number, e.err) }
+func (e *submissionError) Unwrap() error { return e.err }
+
+// blame lets earlier submissions finish. If one does not, the first stop is its own.
+func (r *runner) blame(ctx context.Context, err error) error {
+	if ctx.Err() != nil || len(r.unfinished) == 0 {
+		return err
+	}
+	earlier := r.memory.Finish()
+	if len(r.unfinished) == 0 {
+		return err
+	}
+	if decoding, ok := errors.AsType[*submissionError](err); ok {
+		err = decoding.err
+	}
+	return &submissionError{r.unfinished[0], cmp.Or(earlier, err)}
+}
+
+// awaitDevice takes the next task if there is one, or else waits briefly for a signal.
+func (r *runner) awaitDevice(tasks <-chan task) error {
+	const nap = 100 * time.Microsecond // A task that comes meanwhile starts this much later at most.
+	if len(tasks) > 0 && len(r.pending) < backlog {
+		r.pending = append(r.pending, <-tasks)
+		return nil
+	}
+	return r.memory.Retire(nap)
 }
 
 // awaitTask takes the next task, or lets some time pass for those that wait.
@@ -134,18 +182,17 @@ func (r *runner) runOne(ctx context.Context, s *session) (ran bool, err error) {
 	for i := range r.pending {
 		t := &r.pending[i]
 		if t.kind != submit {
-			err = r.changeMemory(t)
-		} else if queue, after := t.fence.queue(), fence(t.value); blocked[queue] || r.done[after.queue()] < after {
+			err = r.changeMemory(ctx, t)
+		} else if queue, after := t.fence.queue(), fence(t.value); blocked[queue] || r.decoded[after.queue()] < after {
 			blocked[queue] = true
 			continue
-		} else if err = r.advance(ctx, t); err != nil {
-			err = fmt.Errorf("submission %d: %w", t.number, err)
+		} else if err = r.advance(ctx, s, t); err != nil {
+			err = &submissionError{t.number, err}
 		} else if t.stalled != nil {
 			blocked[queue] = true
 			continue
 		} else {
-			r.done[queue] = t.fence
-			s.finished(t.fence)
+			r.decoded[queue] = t.fence
 		}
 		r.pending = slices.Delete(r.pending, i, i+1)
 		return true, err
@@ -153,7 +200,7 @@ func (r *runner) runOne(ctx context.Context, s *session) (ran bool, err error) {
 	return false, nil
 }
 
-func (r *runner) changeMemory(t *task) error {
+func (r *runner) changeMemory(ctx context.Context, t *task) error {
 	switch {
 	case t.kind == changed:
 		for _, each := range t.ranges {
@@ -161,36 +208,55 @@ func (r *runner) changeMemory(t *task) error {
 		}
 		return nil
 	case t.kind == unmapMemory:
-		return r.memory.Unmap(t.ranges[0])
+		return r.memory.Unmap(ctx, t.ranges[0])
 	case t.file == nil:
-		return r.memory.MapSparse(t.ranges[0])
+		return r.memory.MapSparse(ctx, t.ranges[0])
 	}
-	return r.memory.Map(t.ranges[0], t.file, t.value, shared.Promise{Announced: t.detail&mapAnnounced != 0, GPUOnly: t.detail&mapGPUOnly != 0})
+	return r.memory.Map(ctx, t.ranges[0], t.file, t.value, shared.Promise{Announced: t.detail&mapAnnounced != 0, GPUOnly: t.detail&mapGPUOnly != 0})
 }
 
-// advance runs a submission to its end, or to a wait that is not satisfied.
-func (r *runner) advance(ctx context.Context, t *task) error {
+// advance decodes a submission to its end, or to a wait that is not satisfied.
+func (r *runner) advance(ctx context.Context, s *session, t *task) error {
+	fence := t.fence // The task moves.
+	report := func() { s.finished(fence) }
 	if len(t.ranges) == 0 {
-		return nil
+		return r.memory.Signal(ctx, report)
 	}
 	if t.number == 0 {
 		r.submissions++
 		t.number = r.submissions
 	}
-	if err := r.memory.Refresh(); err != nil {
+	r.meter.read()
+	if err := r.memory.Refresh(ctx); err != nil {
 		return err
 	}
-	if err := r.recorder.before(t); err != nil {
+	if err := r.recorder.before(ctx, t); err != nil {
 		return err
 	}
 	err := r.runBuffers(ctx, t)
 	if err == nil {
-		err = cmp.Or(r.memory.Gather(), r.gpu.Finish(), r.memory.Publish())
+		err = r.signal(ctx, t.number)
+	}
+	if t.stalled == nil || err != nil {
+		r.meter.running = t.number
 	}
 	if ctx.Err() != nil && err != nil {
 		return err
 	}
-	return r.recorder.after(t, err)
+	if err := r.recorder.after(ctx, t, err); err != nil || t.stalled != nil {
+		return err
+	}
+	return r.memory.Signal(ctx, report) // With no work behind the last, this one costs nothing.
+}
+
+// signal has the results so far delivered. A recording takes one submission at a time.
+func (r *runner) signal(ctx context.Context, submission int) error {
+	r.unfinished = append(r.unfinished, submission)
+	err := r.memory.Signal(ctx, func() { r.unfinished = slices.Delete(r.unfinished, 0, 1) })
+	if err == nil && r.server.options.Record != "" {
+		err = r.memory.Finish()
+	}
+	return err
 }
 
 func (r *runner) runBuffers(ctx context.Context, t *task) error {
@@ -198,11 +264,11 @@ func (r *runner) runBuffers(ctx context.Context, t *task) error {
 	for ; t.buffer < len(t.ranges); t.buffer, t.stalled = t.buffer+1, nil {
 		var err error
 		if b := t.ranges[t.buffer]; t.stalled == nil {
-			err = r.commands.Submit(ctx, queue, b.Start, uint32(b.Size/4))
+			err = r.gpu.Submit(ctx, queue, b.Start, uint32(b.Size/4))
 		} else {
-			err = r.commands.Resume(ctx, queue)
+			err = r.gpu.Resume(ctx, queue)
 		}
-		if hang, ok := errors.AsType[*stop.Hang](err); ok && r.commands.Waiting(queue) {
+		if hang, ok := errors.AsType[*stop.Hang](err); ok && r.gpu.Waiting(queue) {
 			return t.stall(hang, r.server.options.Patience)
 		} else if err != nil {
 			return err

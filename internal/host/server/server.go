@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/host/record"
 )
 
@@ -24,7 +23,7 @@ import (
 type Server struct {
 	options    Options
 	listener   *net.UnixListener
-	spare      atomic.Pointer[wavelift.GPU] // opened to check the options, for the first client
+	spare      atomic.Pointer[runner] // opened to check the options, for the first client
 	recordings atomic.Int32
 }
 
@@ -36,12 +35,12 @@ func Listen(path string, o Options) (*Server, error) {
 	if path == "" || path[0] == '@' {
 		return nil, fmt.Errorf("%q is not the path of a file, so it could not be kept private", path)
 	}
-	gpu, err := wavelift.Open(o.GPU)
+	s := &Server{options: o}
+	spare, err := newRunner(s)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: o}
-	s.spare.Store(gpu)
+	s.spare.Store(spare)
 	if o.Record != "" {
 		err = record.Prepare(o.Record)
 	}
@@ -49,7 +48,7 @@ func Listen(path string, o Options) (*Server, error) {
 		s.listener, err = listen(path)
 	}
 	if err != nil {
-		gpu.Close()
+		spare.close()
 		return nil, err
 	}
 	return s, nil
@@ -87,8 +86,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		end()
 		s.listener.Close()
 		sessions.Wait()
-		if gpu := s.spare.Swap(nil); gpu != nil {
-			gpu.Close()
+		if spare := s.spare.Swap(nil); spare != nil {
+			spare.close()
 		}
 		if s.options.Record != "" && s.recordings.Load() == 0 {
 			s.options.Say(fmt.Sprintf("nothing is recorded in %s: there was no submission %d", s.options.Record, s.options.Span.First))
@@ -126,11 +125,11 @@ func isOwner(conn *net.UnixConn) (is bool) {
 	return is && err == nil
 }
 
-func (s *Server) openGPU() (*wavelift.GPU, error) {
-	if gpu := s.spare.Swap(nil); gpu != nil {
-		return gpu, nil
+func (s *Server) takeRunner() (*runner, error) {
+	if spare := s.spare.Swap(nil); spare != nil {
+		return spare, nil
 	}
-	return wavelift.Open(s.options.GPU)
+	return newRunner(s)
 }
 
 // nextRecording returns the folder for a client's job. Those after the first are numbered.

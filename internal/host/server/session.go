@@ -25,24 +25,23 @@ const backlog = 1024
 // session is one client. It checks each request and replies at once, so that a
 // long submission holds up no other thread of the client; a runner does the work.
 type session struct {
-	conn  *net.UnixConn
+	events
 	tasks chan task
 
 	message, control []byte
 	count            uint64 // of submissions
 	last             [queueCount]fence
-
-	news  sync.Mutex // guards the next two
-	done  [queueCount]fence
-	ended *answer
-	wake  chan struct{}
 }
 
 // serveClient reports whether the other side was a client at all.
 func serveClient(ctx context.Context, server *Server, conn *net.UnixConn) (greeted bool) {
 	defer conn.Close()
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return false
+	}
 	s := &session{
-		conn: conn, tasks: make(chan task, backlog), wake: make(chan struct{}, 1),
+		events: events{conn: conn, raw: raw, wake: make(chan struct{}, 1)}, tasks: make(chan task, backlog),
 		message: make([]byte, headBytes+maxRanges*rangeBytes), control: make([]byte, unix.CmsgSpace(4)),
 	}
 	ctx, end := context.WithCancel(ctx)
@@ -58,7 +57,7 @@ func serveClient(ctx context.Context, server *Server, conn *net.UnixConn) (greet
 		return false
 	}
 	var helpers sync.WaitGroup
-	helpers.Go(func() { s.sendNews(ctx) })
+	helpers.Go(func() { s.sendBacklog(ctx) })
 	helpers.Go(func() { r.run(ctx, s) })
 	s.send(answer{kind: reply, value: version})
 	if err := s.readRequests(); !isDeparture(err) {
@@ -88,7 +87,7 @@ func (s *session) greet(server *Server) (*runner, error) {
 	case r.detail != version:
 		return nil, fmt.Errorf("the client speaks version %d of the protocol, and this server version %d", r.detail, version)
 	}
-	return newRunner(server)
+	return server.takeRunner()
 }
 
 // receive returns the next request, and its descriptor or -1.
@@ -119,9 +118,6 @@ func (s *session) receive() (request, int, error) {
 	return r, -1, err
 }
 
-// send ignores errors: reading finds that the client has gone.
-func (s *session) send(a answer) { _, _ = s.conn.Write(a.bytes()) }
-
 func (s *session) readRequests() error {
 	for {
 		r, fd, err := s.receive()
@@ -137,10 +133,7 @@ func (s *session) readRequests() error {
 }
 
 func (s *session) accept(r request, fd int) answer {
-	s.news.Lock()
-	ended := s.ended
-	s.news.Unlock()
-	if ended != nil {
+	if ended := s.loss(); ended != nil {
 		return answer{kind: reply, status: ended.status, text: ended.text}
 	}
 	t, err := s.check(r, fd)
@@ -208,44 +201,4 @@ func (s *session) checkSubmission(r request) (task, error) {
 	queue := cp.Queue(r.detail)
 	s.last[queue] = fence(s.count)<<queueBits | fence(queue)
 	return task{request: r, fence: s.last[queue]}, nil
-}
-
-// finished and lose never block, so that a client which polls its memory and
-// reads no news does not hold up its GPU.
-func (s *session) finished(f fence) { s.update(func() { s.done[f.queue()] = f }) }
-
-func (s *session) lose(err error) {
-	s.update(func() { s.ended = &answer{kind: lost, status: statusOf(err), text: err.Error()} })
-}
-
-func (s *session) update(change func()) {
-	s.news.Lock()
-	change()
-	s.news.Unlock()
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (s *session) sendNews(ctx context.Context) {
-	for told := [queueCount]fence{}; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.wake:
-		}
-		s.news.Lock()
-		latest, ended := s.done, s.ended
-		s.news.Unlock()
-		for queue, f := range latest {
-			if f != told[queue] {
-				s.send(answer{kind: done, value: uint64(f)})
-			}
-		}
-		if told = latest; ended != nil {
-			s.send(*ended)
-			return
-		}
-	}
 }

@@ -8,23 +8,23 @@ import (
 	"unsafe"
 )
 
-// carry stores the bytes in which from differs from twin, and no others, in
-// both to and twin. It reads from once. The client may be writing to.
-func carry(to, from, twin []byte) {
+// carry stores the bytes in which from differs from shadow, and no others, in
+// both to and shadow. It reads from once. The client may be writing to.
+func carry(to, from, shadow []byte) {
 	const lows, highs = 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
 	order := binary.NativeEndian
-	for i := carryLines(to, from, twin); i < len(from); {
+	for i := carryLines(to, from, shadow); i < len(from); {
 		target := unsafe.Pointer(&to[i])
 		if uintptr(target)%8 != 0 || len(from)-i < 8 {
-			if b := from[i]; b != twin[i] {
-				to[i], twin[i] = b, b
+			if b := from[i]; b != shadow[i] {
+				to[i], shadow[i] = b, b
 			}
 			i++
 			continue
 		}
 		word := order.Uint64(from[i:])
-		if changed := word ^ order.Uint64(twin[i:]); changed != 0 {
-			order.PutUint64(twin[i:], word)
+		if changed := word ^ order.Uint64(shadow[i:]); changed != 0 {
+			order.PutUint64(shadow[i:], word)
 			mask := (changed&lows + lows | changed) & highs >> 7 * 0xff // of the changed bytes
 			storeMasked((*uint64)(target), word, mask)
 		}

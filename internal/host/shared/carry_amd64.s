@@ -2,11 +2,11 @@
 
 #include "textflag.h"
 
-// func carryMasked(to, from, twin *byte, size int)
+// func carryMasked(to, from, shadow *byte, size int)
 TEXT ·carryMasked(SB), NOSPLIT, $0-32
 	MOVQ to+0(FP), DI
 	MOVQ from+8(FP), SI
-	MOVQ twin+16(FP), DX
+	MOVQ shadow+16(FP), DX
 	MOVQ size+24(FP), CX
 	XORL AX, AX
 

@@ -2,4 +2,4 @@
 
 package shared
 
-func carryLines(to, from, twin []byte) int { return 0 }
+func carryLines(to, from, shadow []byte) int { return 0 }

@@ -8,14 +8,16 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // File is a client's file, opened anew so that seeking does not disturb the client.
 type File struct {
 	fd       int
 	identity [2]uint64
-	sealed   bool // it cannot shrink
-	mappings []*mapping
+	sealed   bool       // it cannot shrink
+	mapped   memory.Set // the offsets that some mapping has
 }
 
 // Open checks that size bytes at an offset of a received descriptor can be shared.

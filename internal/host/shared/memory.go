@@ -7,10 +7,9 @@ import (
 	"iter"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/live"
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 )
@@ -32,71 +31,76 @@ type mapping struct {
 	offset  uint64
 	aliases []*mapping // which have some of the same bytes of the file
 
-	shared, pages []byte
-	private, twin []byte // nil if the GPU works on shared
+	shared, pages   []byte
+	private, shadow []byte     // nil if the GPU works on shared
+	used            memory.Set // not holes in the file; reading a hole would fill it
 }
 
 // Observer is shown a change within one page.
 type Observer func(at memory.Address, old, now []byte)
 
-// Memory is a GPU's mappings. Its methods are for when the GPU is idle.
+// Memory is a GPU's mappings. It is for the goroutine that uses the GPU.
 type Memory struct {
 	// OnLateChange, if set, hears what the client wrote while a submission ran.
 	OnLateChange Observer
 	// OnAlias, if set, hears what work has changed by writing at another address.
 	OnAlias Observer
 
-	gpu        live.Parts
+	space      *memory.Space
 	device     backend.Backend
+	onCPU      bool // work writes the Space, and signals show nothing
 	alwaysCopy bool
 	files      map[[2]uint64]*File
 	mappings   []*mapping // by address
-	aliased    memory.Set
-	standIns   []*memory.Region // for sparse memory: see sparse.go
 
-	// These are about private copies.
-	used    memory.Set     // not holes in the file; reading a hole would fill it
-	stale   memory.Set     // to refresh, whatever was promised
-	written memory.Set     // to publish
-	signals []memory.Range // written by packets, in order; to publish last
-	fresh   memory.Set     // the client's writes that no full refresh has followed
+	// Kinds of mappings that have private copies.
+	visible     memory.Set // results must reach the file
+	unannounced memory.Set // every refresh compares them
+	aliased     memory.Set
 
-	unsettled   bool // work has run since aliases last agreed
-	mustRefresh bool // the client may have let the submission go on
+	incoming
+	outgoing
+	aliasesDiffer bool // an aliased range has been written since they last agreed
 }
 
-// New takes over a GPU's memory, which is empty.
-func New(gpu live.Parts, alwaysCopy bool) *Memory {
-	m := &Memory{gpu: gpu, device: *gpu.Device, alwaysCopy: alwaysCopy || !gpu.OnCPU, files: map[[2]uint64]*File{}}
-	*gpu.Device = watcher{m.device, m}
-	if !gpu.OnCPU {
-		var writers sync.Mutex // Work that moves to the CPU has several.
-		gpu.Space.OnWrite = func(r memory.Range) {
-			writers.Lock()
-			defer writers.Unlock()
-			m.written.Add(r)
-		}
+// OpenGPU returns a GPU and its memory, which is empty.
+func OpenGPU(o gpu.Options, alwaysCopy bool) (*gpu.GPU, *Memory, error) {
+	m := new(Memory)
+	g, err := gpu.Open(o, gpu.Host{Shared: true, Untimed: true, Wrap: m.attach, BeforeWrite: m.catchUp})
+	if err != nil {
+		return nil, nil, err
 	}
-	return m
+	m.onCPU = g.Backend() == gpu.CPU
+	m.alwaysCopy = alwaysCopy || !m.onCPU
+	return g, m, nil
+}
+
+func (m *Memory) attach(device backend.Backend, space *memory.Space) backend.Backend {
+	m.device, m.space, m.files = device, space, map[[2]uint64]*File{}
+	return watcher{device, m}
 }
 
 // Close unmaps everything. The GPU must be closed first.
 func (m *Memory) Close() {
 	for _, mp := range m.mappings {
-		release(mp.pages, mp.private, mp.twin)
-	}
-	for _, region := range m.standIns {
-		release(region.Bytes)
+		release(mp.pages, mp.private, mp.shadow)
 	}
 	for _, f := range m.files {
 		f.Close()
 	}
 }
 
+// Space returns the address space, with all that work has left there.
+func (m *Memory) Space(ctx context.Context) (*memory.Space, error) {
+	return m.space, m.device.Read(ctx, memory.All, backend.ForCaller)
+}
+
 func (m *Memory) bounds(r memory.Range) (first, end int) {
 	first = sort.Search(len(m.mappings), func(i int) bool { return m.mappings[i].End() > r.Start })
-	end = sort.Search(len(m.mappings), func(i int) bool { return m.mappings[i].Start >= r.End() })
-	return first, max(first, end)
+	for end = first; end < len(m.mappings) && m.mappings[end].Overlaps(r); {
+		end++
+	}
+	return first, end
 }
 
 // parts yields the parts of a set that are in private copies, each with its mapping.
@@ -105,12 +109,29 @@ func (m *Memory) parts(set ...memory.Range) iter.Seq2[*mapping, memory.Range] {
 		for _, r := range set {
 			first, end := m.bounds(r)
 			for _, mp := range m.mappings[first:end] {
-				if mp.private != nil && r.Size > 0 && !yield(mp, mp.Common(r)) {
+				if mp.private != nil && !yield(mp, mp.Common(r)) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// byPage yields each page's part of r.
+func byPage(r memory.Range) iter.Seq[memory.Range] {
+	return func(yield func(memory.Range) bool) {
+		for at := r.Start; at < r.End(); {
+			part := memory.Between(at, min(at|(PageSize-1)+1, r.End()))
+			if !yield(part) {
+				return
+			}
+			at = part.End()
+		}
+	}
+}
+
+func wholePages(r memory.Range) memory.Range {
+	return memory.Between(r.Start&^(PageSize-1), (r.End()+PageSize-1)&^(PageSize-1))
 }
 
 // in returns the bytes of r in one of the mapping's three memories.
@@ -126,31 +147,34 @@ func (mp *mapping) inGuest(r memory.Range) memory.Range {
 	return memory.Range{Start: r.Start - memory.Address(mp.offset) + mp.Start, Size: r.Size}
 }
 
+// hidden reports whether nothing but the GPU can see the mapping's bytes.
+func (mp *mapping) hidden() bool { return mp.GPUOnly && len(mp.aliases) == 0 }
+
 // Map puts a part of a file in place of what is at r. It takes over the file.
-func (m *Memory) Map(r memory.Range, file *File, offset uint64, promise Promise) error {
+func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uint64, promise Promise) error {
 	if known := m.files[file.identity]; known != nil {
 		file.Close()
 		file = known
 	}
 	m.files[file.identity] = file
 	defer m.closeUnusedFiles(append(m.filesAt(r), file))
-	if err := m.remove(r, true); err != nil {
+	if err := m.remove(ctx, r, true); err != nil {
 		return err
 	}
-	return m.add(&mapping{Range: r, Promise: promise, file: file, offset: offset})
+	return m.add(ctx, &mapping{Range: r, Promise: promise, file: file, offset: offset})
 }
 
 // MapSparse puts sparse memory in place of what is at r.
-func (m *Memory) MapSparse(r memory.Range) error {
-	err := m.Unmap(r)
-	m.gpu.Space.Sparse.Add(r)
+func (m *Memory) MapSparse(ctx context.Context, r memory.Range) error {
+	err := m.Unmap(ctx, r)
+	m.space.MapSparse(r)
 	return err
 }
 
 // Unmap removes what is at r.
-func (m *Memory) Unmap(r memory.Range) error {
+func (m *Memory) Unmap(ctx context.Context, r memory.Range) error {
 	defer m.closeUnusedFiles(m.filesAt(r))
-	return m.remove(r, false)
+	return m.remove(ctx, r, false)
 }
 
 func (m *Memory) filesAt(r memory.Range) (files []*File) {
@@ -163,59 +187,76 @@ func (m *Memory) filesAt(r memory.Range) (files []*File) {
 
 func (m *Memory) closeUnusedFiles(files []*File) {
 	for _, f := range files {
-		if len(f.mappings) == 0 && m.files[f.identity] == f {
+		if len(f.mapped) == 0 && m.files[f.identity] == f {
 			delete(m.files, f.identity)
 			f.Close()
 		}
 	}
 }
 
-func (m *Memory) add(mp *mapping) (err error) {
-	mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size)
-	bytes := mp.shared
-	if err == nil && (m.alwaysCopy || !mp.file.sealed) {
-		if mp.twin, err = zeros(mp.Size); err == nil {
-			mp.private, err = zeros(mp.Size)
-		}
-		bytes = mp.private
-	}
-	if err == nil {
-		_, err = m.gpu.Space.Map(mp.Start, bytes)
-	}
-	if err != nil {
-		release(mp.pages, mp.private, mp.twin)
+func (m *Memory) add(ctx context.Context, mp *mapping) error {
+	if err := m.mapCopies(mp); err != nil {
+		release(mp.pages, mp.private, mp.shadow)
 		return stop.Refuse(stop.Place{}, "the host cannot map %#x bytes for %v: %v", mp.Size, mp.Start, err)
 	}
 	at, _ := m.bounds(mp.Range)
 	m.mappings = slices.Insert(m.mappings, at, mp)
-	mp.file.mappings = append(mp.file.mappings, mp)
-	if mp.private == nil {
-		return nil
+	hasAliases := mp.file.mapped.Overlaps(mp.inFile(mp.Range))
+	mp.file.mapped.Add(mp.inFile(mp.Range))
+	if mp.private != nil {
+		m.stale.Add(mp.Range)
 	}
-	m.stale.Add(mp.Range)
-	for _, other := range mp.file.mappings {
-		if other == mp || !other.inFile(other.Range).Overlaps(mp.inFile(mp.Range)) {
-			continue
-		}
-		if err := m.reveal(other); err != nil {
-			return err
-		}
-		mp.aliases, other.aliases = append(mp.aliases, other), append(other.aliases, mp)
-		m.aliased.Add(mp.Range)
-		m.aliased.Add(other.Range)
+	if m.classify(mp); hasAliases {
+		return m.linkAliases(ctx, mp)
 	}
 	return nil
 }
 
+func (m *Memory) mapCopies(mp *mapping) (err error) {
+	if mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size); err != nil {
+		return err
+	}
+	if !m.alwaysCopy && mp.file.sealed {
+		_, err = m.space.Map(mp.Start, mp.shared)
+		return err
+	}
+	if mp.shadow, err = zeros(mp.Size); err != nil {
+		return err
+	}
+	if mp.private, err = zeros(mp.Size); err != nil {
+		return err
+	}
+	_, err = m.space.MapZeros(mp.Start, mp.private)
+	return err
+}
+
+// classify puts a mapping in the sets of its kinds, and takes it out of the others.
+func (m *Memory) classify(mp *mapping) {
+	put := func(set *memory.Set, member bool) {
+		if member && mp.private != nil {
+			set.Add(mp.Range)
+		} else {
+			set.Remove(mp.Range)
+		}
+	}
+	put(&m.visible, !mp.hidden())
+	put(&m.unannounced, !mp.Announced && !mp.GPUOnly)
+	put(&m.aliased, len(mp.aliases) > 0)
+}
+
 // remove takes r out of the address space. It keeps the contents of what only
 // the GPU uses if asked to, and of a mapping that it only cuts.
-func (m *Memory) remove(r memory.Range, keep bool) error {
-	m.dropStandIns(r)
-	m.gpu.Space.Sparse.Remove(r)
+func (m *Memory) remove(ctx context.Context, r memory.Range, keep bool) error {
 	first, end := m.bounds(r)
+	if first < end || m.space.Sparse.Overlaps(r) {
+		if err := m.drain(ctx); err != nil {
+			return err
+		}
+	}
+	m.space.UnmapSparse(r)
 	for _, mp := range slices.Clone(m.mappings[first:end]) {
 		if keep || !r.Holds(mp.Range) {
-			if err := m.reveal(mp); err != nil {
+			if err := m.reveal(ctx, mp); err != nil {
 				return err
 			}
 		}
@@ -224,7 +265,7 @@ func (m *Memory) remove(r memory.Range, keep bool) error {
 			if rest.Size == 0 {
 				continue
 			}
-			if err := m.add(&mapping{Range: rest, Promise: mp.Promise, file: mp.file, offset: uint64(mp.inFile(rest).Start)}); err != nil {
+			if err := m.add(ctx, &mapping{Range: rest, Promise: mp.Promise, file: mp.file, offset: uint64(mp.inFile(rest).Start)}); err != nil {
 				return err
 			}
 		}
@@ -233,26 +274,13 @@ func (m *Memory) remove(r memory.Range, keep bool) error {
 }
 
 func (m *Memory) drop(mp *mapping) {
-	is := func(other *mapping) bool { return other == mp }
-	m.mappings, mp.file.mappings = slices.DeleteFunc(m.mappings, is), slices.DeleteFunc(mp.file.mappings, is)
-	for _, other := range mp.aliases {
-		if other.aliases = slices.DeleteFunc(other.aliases, is); len(other.aliases) == 0 {
-			m.aliased.Remove(other.Range)
-		}
-	}
-	for _, set := range []*memory.Set{&m.aliased, &m.used, &m.stale, &m.written, &m.fresh} {
+	first, end := m.bounds(mp.Range)
+	m.mappings = slices.Delete(m.mappings, first, end)
+	mp.file.mapped.Remove(mp.inFile(mp.Range))
+	m.unlinkAliases(mp)
+	for _, set := range []*memory.Set{&m.visible, &m.unannounced, &m.aliased, &m.stale, &m.fresh} {
 		set.Remove(mp.Range)
 	}
-	_ = m.gpu.Space.Unmap(mp.Start) // add mapped it
-	release(mp.pages, mp.private, mp.twin)
-}
-
-// Aliased reports whether some bytes of a file are at two addresses.
-func (m *Memory) Aliased() bool { return len(m.aliased) > 0 }
-
-// Space returns the address space, with all that work has left there.
-func (m *Memory) Space() (*memory.Space, error) { return m.gpu.Space, m.pull(memory.All) }
-
-func (m *Memory) pull(r memory.Range) error {
-	return m.device.Read(context.Background(), r, backend.ForCaller)
+	_ = m.space.Unmap(mp.Start) // add mapped it
+	release(mp.pages, mp.private, mp.shadow)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -21,69 +20,92 @@ type watcher struct {
 }
 
 func (w watcher) Record(ctx context.Context, c work.Command) error {
-	if !backend.Basic(c) {
-		return backend.ErrNeedsHost
+	m := w.m
+	if err := m.catchUp(ctx, memory.All); err != nil {
+		return err
 	}
-	var origin stop.Place
+	switch c.(type) {
+	case *work.Dispatch, *work.Draw:
+		if err := m.signalLabels(ctx); err != nil {
+			return err
+		}
+	}
+	if err := w.Backend.Record(ctx, c); err != nil {
+		return err
+	}
+	m.commands++
 	switch c := c.(type) {
-	case *work.Dispatch:
-		origin = c.Origin
-	case *work.Draw:
-		origin = c.Origin
-	}
-	return w.m.around(origin, func() error { return w.Backend.Record(ctx, c) })
-}
-
-func (m *Memory) around(origin stop.Place, work func() error) error {
-	if m.gpu.CanMove && len(m.gpu.Space.Sparse) > 0 {
-		return stop.Refuse(origin, "a device cannot drop stores to sparse memory")
-	}
-	if err := m.catchUp(memory.All); err != nil {
-		return err
-	}
-	m.unsettled = true
-	if m.gpu.OnCPU {
-		m.written.Add(memory.All)
-	}
-	if err := work(); err != nil {
-		return err
-	}
-	return m.checkStandIns(origin)
-}
-
-// catchUp comes before anything reads r.
-func (m *Memory) catchUp(r memory.Range) error {
-	if m.mustRefresh {
-		return m.refreshLate()
-	}
-	if m.aliased.Overlaps(r) {
-		return m.settle()
+	case *work.Fill:
+		m.stored(c.Range)
+	case *work.Copy:
+		m.stored(memory.Range{Start: c.To, Size: c.Size})
+	case *work.Query:
+		counter := memory.Range{Start: c.At, Size: labelBytes}
+		m.stored(counter)
+		m.unawaited.Remove(counter) // There may be one for each draw.
+	default:
+		m.aliasesDiffer = m.mayHaveWrittenAliases()
 	}
 	return nil
 }
 
-// Read comes before each read and write of a packet, and before work moves to the CPU.
+// catchUp comes before anything reads or writes r.
+func (m *Memory) catchUp(ctx context.Context, r memory.Range) error {
+	if m.mustRefresh {
+		if err := m.refreshLate(ctx); err != nil {
+			return err
+		}
+	}
+	if m.aliasesDiffer && m.aliased.Overlaps(r) {
+		return m.syncAliases(ctx)
+	}
+	return nil
+}
+
+// Read comes before each read of a packet.
 func (w watcher) Read(ctx context.Context, r memory.Range, why backend.Cause) error {
-	if err := w.m.catchUp(r); err != nil {
+	m := w.m
+	if err := m.catchUp(ctx, r); err != nil {
 		return err
 	}
 	if err := w.Backend.Read(ctx, r, why); err != nil || r.Size > labelBytes {
 		return err
 	}
-	return w.m.poll(r)
+	// A label that the queue itself waits for is a barrier, and can ride with the next signal.
+	m.unawaited.Remove(r)
+	fresh, err := m.poll(ctx, r)
+	m.mustRefresh = fresh && why == backend.ForPacket
+	return err
+}
+
+// Constant knows nothing until a Read has caught up.
+func (w watcher) Constant(r memory.Range) (word uint32, ok bool) {
+	if m := w.m; m.mustRefresh || m.aliasesDiffer && m.aliased.Overlaps(r) {
+		return 0, false
+	}
+	return w.Backend.Constant(r)
 }
 
 func (w watcher) Invalidate(r memory.Range) {
-	m := w.m
 	w.Backend.Invalidate(r)
-	m.clearStandIns(r)
-	m.unsettled = true
-	m.written.Add(r)
-	if r.Size <= labelBytes {
-		m.fresh.Remove(r)
-		m.mustRefresh = false // The poll was for this store.
-		if last := len(m.signals) - 1; last < 0 || m.signals[last] != r {
-			m.signals = append(m.signals, r)
+	for _, visible := range w.m.visible.Overlapping(r) {
+		w.m.written.Add(visible.Common(r))
+	}
+	w.m.stored(r)
+}
+
+// stored notes a packet's store, whether the host or the device makes it.
+func (m *Memory) stored(r memory.Range) {
+	m.aliasesDiffer = m.aliasesDiffer || m.aliased.Overlaps(r)
+	if r.Size > labelBytes {
+		return
+	}
+	m.fresh.Remove(r)
+	for _, visible := range m.visible.Overlapping(r) {
+		label := visible.Common(r)
+		if last := len(m.labels) - 1; last < 0 || m.labels[last] != label {
+			m.labels = append(m.labels, label)
 		}
+		m.unawaited.Add(label)
 	}
 }

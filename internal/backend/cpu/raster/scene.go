@@ -10,7 +10,7 @@ import (
 	"image"
 	"math"
 
-	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -42,8 +42,8 @@ type Scene struct {
 }
 
 // Begin makes s an empty scene of a draw. It keeps d and space until the next call.
-func (s *Scene) Begin(d *work.Draw, space *memory.Space) {
-	s.Draw, s.Space, s.GPU, s.added = d, space, d.Vertex.State.GPU, 0
+func (s *Scene) Begin(d *work.Draw, space *paging.Memory) {
+	s.Draw, s.Memory.Memory, s.GPU, s.added = d, space, d.Vertex.State.GPU, 0
 	s.Clear()
 	s.depth, s.stencil, s.colors = s.open(&d.Tests.Depth), s.open(&d.Tests.Stencil), s.colors[:0]
 	for i := range d.Colors {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -14,7 +15,7 @@ import (
 
 // Memory is guest memory, and the layouts of the surfaces that were used last.
 type Memory struct {
-	*memory.Space
+	*paging.Memory
 	GPU     *profile.Profile
 	layouts map[[8]uint32]*texture.Plane
 }
@@ -22,7 +23,7 @@ type Memory struct {
 // target is a surface in guest memory. Its Plane is nil if there is none.
 type target struct {
 	*texture.Plane
-	space      *memory.Space
+	space      *paging.Memory
 	bytes      []byte // from its base, as far as one region goes
 	size       int    // of an element
 	normalised bool
@@ -46,14 +47,19 @@ func (m *Memory) open(s *work.Surface) (t target) {
 		t.bytes = region.Bytes[memory.Address(t.Base)-region.Start:]
 	}
 	_, high := t.Range()
-	t.space, t.size, t.normalised = m.Space, t.ElementBytes(), high == 1
+	t.space, t.size, t.normalised = m.Memory, t.ElementBytes(), high == 1
 	for sample := range s.Samples {
 		t.first[sample] = t.Sheet(0, sample)
 	}
 	return t
 }
 
+func (t *target) element(at uint32) memory.Range {
+	return memory.Range{Start: memory.Cut(t.Base + uint64(at)), Size: uint64(t.size)}
+}
+
 func (t *target) load(at uint32) (element [4]uint32, err error) {
+	t.space.Touch(t.element(at), false)
 	if t.size == 4 && uint64(at)+4 <= uint64(len(t.bytes)) {
 		return [4]uint32{binary.LittleEndian.Uint32(t.bytes[at:])}, nil
 	}
@@ -62,7 +68,7 @@ func (t *target) load(at uint32) (element [4]uint32, err error) {
 		copy(bytes[:t.size], t.bytes[at:])
 	} else {
 		far := make([]byte, t.size)
-		err = t.space.Read(memory.Cut(t.Base+uint64(at)), far)
+		err = t.space.Read(t.element(at).Start, far)
 		copy(bytes[:], far)
 	}
 	for i := range element {
@@ -72,6 +78,7 @@ func (t *target) load(at uint32) (element [4]uint32, err error) {
 }
 
 func (t *target) store(at uint32, element [4]uint32) error {
+	t.space.Touch(t.element(at), true)
 	if t.size == 4 && uint64(at)+4 <= uint64(len(t.bytes)) {
 		binary.LittleEndian.PutUint32(t.bytes[at:], element[0])
 		return nil
@@ -84,7 +91,7 @@ func (t *target) store(at uint32, element [4]uint32) error {
 		copy(t.bytes[at:], bytes[:t.size])
 		return nil
 	}
-	return t.space.Write(memory.Cut(t.Base+uint64(at)), append([]byte(nil), bytes[:t.size]...))
+	return t.space.Write(t.element(at).Start, append([]byte(nil), bytes[:t.size]...))
 }
 
 // Clear carries out a clear. It fails with a *memory.UnmappedError.

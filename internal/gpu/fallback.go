@@ -1,0 +1,198 @@
+package gpu
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/cpu"
+	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Move is a program that ran on the CPU, because the device refused it.
+type Move struct {
+	Program, Why string
+	Dispatches   int
+}
+
+// fallback is a device that hands the work it refuses to the CPU.
+type fallback struct {
+	backend.Backend
+	cpu    backend.Backend
+	memory paging.Memory // the CPU's
+	moves  []Move
+
+	busy    bool          // the device has earlier work whose stop may be yet to come
+	refused map[Move]bool // what the device is known to refuse before it starts
+
+	shared  bool
+	unshown memory.Set // if shared, what the CPU has written and no signal has covered
+}
+
+func newFallback(device backend.Backend, space *memory.Space, o backend.Options) *fallback {
+	f := &fallback{Backend: device, memory: paging.Memory{Space: space}, refused: map[Move]bool{}, shared: o.Shared}
+	f.cpu = cpu.NewPaged(&f.memory, o)
+	return f
+}
+
+// Record starts a command on the device, or else runs it on the CPU.
+func (f *fallback) Record(ctx context.Context, c work.Command) error {
+	if q, ok := c.(*work.Query); ok {
+		onCPU, _ := f.cpu.Samples() // The CPU has no work in flight to fail.
+		c = &work.Query{At: q.At, Base: q.Base + onCPU}
+	}
+	err := f.Backend.Record(ctx, c)
+	if err == nil {
+		f.busy = true
+		return nil
+	}
+	refusal, refused := errors.AsType[*stop.Refusal](err)
+	if !refused {
+		f.busy = f.busy || !errors.Is(err, backend.ErrNeedsHost)
+		return err
+	}
+	move := Move{Program: label(c), Why: refusal.Reasons[0].What}
+	if !f.refused[move] {
+		if err := f.earlierStop(ctx, c, err); err != nil {
+			return err
+		}
+		f.refused[move] = true
+	}
+	if !backend.Basic(c) {
+		return backend.ErrNeedsHost
+	}
+	if err := f.runOnCPU(ctx, c); err != nil {
+		return err
+	}
+	f.count(move)
+	return nil
+}
+
+// earlierStop returns nil if a refusal is about c. It may be that of earlier work,
+// which stopped half way and cannot be moved; an idle device does not repeat those.
+func (f *fallback) earlierStop(ctx context.Context, c work.Command, refusal error) error {
+	if !f.busy {
+		return nil
+	}
+	if err := f.Finish(); err != nil {
+		return err
+	}
+	if again := f.Backend.Record(ctx, c); again == nil || again.Error() != refusal.Error() {
+		_ = f.Finish() // The refusal came first, and is the one to report.
+		return refusal
+	}
+	return nil
+}
+
+func (f *fallback) runOnCPU(ctx context.Context, c work.Command) error {
+	f.memory.Fetch = func(r memory.Range) error { return f.Backend.Read(ctx, r, backend.ForFallback) }
+	err := f.cpu.Record(ctx, c)
+	written, earlier := f.memory.Release()
+	for _, r := range written {
+		f.Backend.Invalidate(r)
+		if f.shared {
+			f.unshown.Add(r)
+		}
+	}
+	return cmp.Or(earlier, err)
+}
+
+func label(c work.Command) string {
+	switch c := c.(type) {
+	case *work.Dispatch:
+		return c.Program.Label()
+	case *work.Draw:
+		return c.Vertex.Program.Label()
+	case *work.Clear:
+		return "a fast clear"
+	}
+	return "a packet"
+}
+
+func (f *fallback) count(move Move) {
+	i := slices.IndexFunc(f.moves, func(m Move) bool { return m.Program == move.Program && m.Why == move.Why })
+	if i < 0 {
+		i, f.moves = len(f.moves), append(f.moves, move)
+	}
+	f.moves[i].Dispatches++
+}
+
+// Signal shows what the CPU has written too. It copies that now, since the host's
+// bytes run ahead, and shows it first, since whatever the device shows is newer.
+func (f *fallback) Signal(ctx context.Context, s backend.Signal) error {
+	if len(f.unshown) == 0 {
+		return f.Backend.Signal(ctx, s)
+	}
+	var snapshot []memory.Region
+	for _, written := range slices.Clone(f.unshown) {
+		for _, r := range s.Ranges.Overlapping(written) {
+			r = r.Common(written)
+			f.unshown.Remove(r)
+			piece := memory.Region{Range: r, Bytes: make([]byte, r.Size)}
+			if err := f.memory.Space.Read(r.Start, piece.Bytes); err != nil {
+				return err
+			}
+			snapshot = append(snapshot, piece)
+		}
+	}
+	showSnapshot := func() {
+		for _, piece := range snapshot {
+			s.Data(piece.Start, piece.Bytes)
+		}
+		snapshot = nil
+	}
+	return f.Backend.Signal(ctx, backend.Signal{
+		Ranges: s.Ranges,
+		Data: func(at memory.Address, bytes []byte) {
+			showSnapshot()
+			s.Data(at, bytes)
+		},
+		Done: func() {
+			if showSnapshot(); s.Done != nil {
+				s.Done()
+			}
+		},
+	})
+}
+
+// OnDevice counts the CPU's results too, so that a server notices stores to aliases.
+func (f *fallback) OnDevice(r memory.Range) bool {
+	return f.unshown.Overlaps(r) || f.Backend.OnDevice(r)
+}
+
+func (f *fallback) Invalidate(r memory.Range) {
+	f.unshown.Remove(r)
+	f.Backend.Invalidate(r)
+}
+
+func (f *fallback) Samples() (uint64, error) {
+	onDevice, err := f.Backend.Samples()
+	onCPU, _ := f.cpu.Samples()
+	return onDevice + onCPU, err
+}
+
+func (f *fallback) Finish() error {
+	f.busy = false
+	return f.Backend.Finish()
+}
+
+func (f *fallback) Stats() backend.Stats {
+	total, cpu := f.Backend.Stats(), f.cpu.Stats()
+	total.Draws[backend.Software] += cpu.Draws[backend.Software]
+	total.Dispatches += cpu.Dispatches
+	total.Translations += cpu.Translations
+	total.TranslateTime += cpu.TranslateTime
+	total.DeviceTime += cpu.DeviceTime
+	total.Programs = slices.Concat(total.Programs, cpu.Programs)
+	return total
+}
+
+func (f *fallback) Close() {
+	f.Backend.Close()
+	f.cpu.Close()
+}

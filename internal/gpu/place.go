@@ -1,0 +1,50 @@
+package gpu
+
+import (
+	"fmt"
+
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// placer finds free addresses.
+type placer struct {
+	next memory.Address // where the last search ended
+}
+
+const (
+	// Placed regions stay clear of the round numbers that programs use for
+	// "nowhere", and of bit 47, which drivers sign-extend.
+	placesStart memory.Address = 0x1234_0000_0000
+	placesEnd   memory.Address = 0x7f00_0000_0000
+
+	// Regions lie so far apart that no 32-bit index into one reaches another:
+	// a stray access is a fault, not a wrong value. They move closer only when
+	// there are thousands.
+	wideGap   memory.Address = 16 << 30
+	narrowGap memory.Address = 64 << 10
+)
+
+func (p *placer) place(space *memory.Space, size uint64) (memory.Address, error) {
+	if at, ok := firstFit(space, max(p.next, placesStart), size, wideGap); ok {
+		p.next = at + memory.Address(size)
+		return at, nil
+	}
+	if at, ok := firstFit(space, placesStart, size, narrowGap); ok {
+		return at, nil
+	}
+	return 0, fmt.Errorf("the address space has no room for %d bytes", size)
+}
+
+// firstFit returns the first multiple of gap, from an address on, that leaves
+// gap unmapped bytes on both sides of size bytes.
+func firstFit(space *memory.Space, from memory.Address, size uint64, gap memory.Address) (at memory.Address, ok bool) {
+	align := func(a memory.Address) memory.Address { return (a + gap - 1) / gap * gap }
+	at = align(from)
+	for _, region := range space.Regions() {
+		if region.Start >= at+memory.Address(size)+gap {
+			break
+		}
+		at = max(at, align(region.End()+gap))
+	}
+	return at, at+memory.Address(size) <= placesEnd
+}

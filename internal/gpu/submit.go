@@ -1,0 +1,47 @@
+package gpu
+
+import (
+	"context"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// Submit runs a PM4 command buffer.
+func (g *GPU) Submit(ctx context.Context, queue cp.Queue, at memory.Address, dwords uint32) error {
+	return g.timed(ctx, func() error { return g.commands.Submit(ctx, queue, at, dwords) })
+}
+
+// Resume goes on from the wait at which a queue stalled.
+func (g *GPU) Resume(ctx context.Context, queue cp.Queue) error {
+	return g.timed(ctx, func() error { return g.commands.Resume(ctx, queue) })
+}
+
+// Waiting reports whether a queue has stalled at a wait.
+func (g *GPU) Waiting(queue cp.Queue) bool { return g.commands.Waiting(queue) }
+
+// Preamble is that of the command processor.
+func (g *GPU) Preamble(queue cp.Queue) (commands []uint32, whole bool) {
+	return g.commands.Preamble(queue)
+}
+
+// machine is the GPU as its command processor sees it.
+type machine struct {
+	backend.Backend
+	gpu *GPU
+	ctx context.Context // of the call in progress
+}
+
+func (m *machine) Read(at memory.Address, into []byte, why backend.Cause) error {
+	return m.gpu.read(m.ctx, at, into, why)
+}
+
+func (m *machine) Write(at memory.Address, data []byte) error {
+	if before := m.gpu.host.BeforeWrite; before != nil {
+		if err := before(m.ctx, memory.Range{Start: at, Size: uint64(len(data))}); err != nil {
+			return err
+		}
+	}
+	return m.gpu.Write(at, data)
+}

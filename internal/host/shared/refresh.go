@@ -1,0 +1,160 @@
+//go:build linux
+
+package shared
+
+import (
+	"bytes"
+	"context"
+	"runtime/debug"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+)
+
+// incoming is what is known of the client's writes.
+type incoming struct {
+	stale       memory.Set // to refresh, whatever was promised
+	fresh       memory.Set // the client's writes that no refresh of everything has followed
+	mustRefresh bool       // the client may have let the submission go on
+	taken       page       // the client's bytes, read once
+}
+
+type page = [PageSize]byte
+
+// Announce notes that the client has written r.
+func (m *Memory) Announce(r memory.Range) {
+	for mp, part := range m.parts(r) {
+		m.stale.Add(part)
+		m.staleInAliases(mp, part)
+	}
+}
+
+// Refresh gives the GPU what the client has written, as a submission starts or resumes.
+func (m *Memory) Refresh(ctx context.Context) error {
+	if err := m.refresh(ctx, m.unannounced, nil); err != nil {
+		return err
+	}
+	return m.refreshStale(ctx, nil)
+}
+
+// refreshLate is Refresh in the middle of a submission, for which nothing can
+// have been announced.
+func (m *Memory) refreshLate(ctx context.Context) error {
+	m.mustRefresh = false
+	m.fresh.Clear()
+	for mp := range m.parts(m.visible...) {
+		if !mp.GPUOnly {
+			m.stale.Add(mp.Range)
+		}
+	}
+	return m.refreshStale(ctx, m.OnLateChange)
+}
+
+func (m *Memory) refreshStale(ctx context.Context, observe Observer) error {
+	stale := m.stale
+	m.stale = nil // A delivery may add to it meanwhile.
+	return m.refresh(ctx, stale, observe)
+}
+
+func (m *Memory) refresh(ctx context.Context, ranges memory.Set, observe Observer) (err error) {
+	defer catchShrinking(&err, debug.SetPanicOnFault(true))
+	for mp, part := range m.parts(ranges...) {
+		part = wholePages(part)
+		mp.findUsed(part)
+		for _, used := range mp.used.Overlapping(part) {
+			for page := range byPage(used.Common(part)) {
+				if !mp.changedByClient(page) {
+					continue
+				}
+				if err := m.take(ctx, mp, page, observe); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (mp *mapping) changedByClient(r memory.Range) bool {
+	return !bytes.Equal(mp.in(mp.shared, r), mp.in(mp.shadow, r))
+}
+
+// findUsed adds the pages of r that have ceased to be holes.
+func (mp *mapping) findUsed(r memory.Range) {
+	for r.Size > 0 {
+		if known := mp.used.Overlapping(memory.Range{Start: r.Start, Size: 1}); len(known) > 0 {
+			r = memory.Between(min(known[0].End(), r.End()), r.End())
+			continue
+		}
+		start, end := mp.file.nextData(uint64(mp.inFile(r).Start))
+		data := memory.Between(memory.Address(start), memory.Address(end))
+		if !data.Overlaps(mp.inFile(r)) {
+			return
+		}
+		data = mp.inGuest(data)
+		mp.used.Add(wholePages(data))
+		r = memory.Between(min(data.End(), r.End()), r.End())
+	}
+}
+
+// take gives the GPU the client's changes to r, which is within a page.
+func (m *Memory) take(ctx context.Context, mp *mapping, r memory.Range, observe Observer) error {
+	if err := m.boundOverwrites(); err != nil {
+		return err
+	}
+	// When the client has all results, its bytes are the newest. Otherwise its
+	// changes are merged into what the work so far leaves.
+	merges := m.undelivered()
+	if merges {
+		if err := m.device.Read(ctx, r, backend.ForClient); err != nil {
+			return err
+		}
+	}
+	now, private, shadow := m.taken[:r.Size], mp.in(mp.private, r), mp.in(mp.shadow, r)
+	copy(now, mp.in(mp.shared, r))
+	if observe != nil {
+		observe(r.Start, shadow, now)
+	}
+	if merges {
+		m.noteOverwrite(r, shadow, now)
+		carry(private, now, shadow)
+		if !bytes.Equal(private, shadow) && !mp.hidden() {
+			m.written.Add(r) // Invalidate takes the results in it from later signals.
+		}
+	} else {
+		copy(private, now)
+		copy(shadow, now)
+	}
+	m.device.Invalidate(r)
+	m.fresh.Add(r)
+	return nil
+}
+
+// poll refreshes the few bytes that a packet reads, and reports whether the client
+// wrote them lately. If so, they may say that other memory is ready too.
+func (m *Memory) poll(ctx context.Context, r memory.Range) (fresh bool, err error) {
+	defer catchShrinking(&err, debug.SetPanicOnFault(true))
+	for mp, part := range m.parts(r) {
+		for piece := range byPage(part) {
+			if !mp.GPUOnly && mp.changedByClient(piece) {
+				if err := m.take(ctx, mp, piece, m.OnLateChange); err != nil {
+					return false, err
+				}
+			}
+		}
+	}
+	return m.fresh.Overlaps(r), nil
+}
+
+// catchShrinking turns the signal for a page past a file's end into an error.
+func catchShrinking(err *error, panicOnFault bool) {
+	debug.SetPanicOnFault(panicOnFault)
+	switch cause := recover().(type) {
+	case nil:
+	case interface{ Addr() uintptr }:
+		*err = &stop.Fault{What: "a mapped file has shrunk, or its file system is full"}
+	default:
+		panic(cause)
+	}
+}
