@@ -55,7 +55,7 @@ func (f Field) put(body []uint32, value uint64) (fits bool) {
 	if f.wide() {
 		body[f.word-1] |= uint32(value)
 		body[f.word] |= uint32(value >> 32)
-		return value&^f.mask() == 0
+		return value&^f.mask == 0
 	}
 	body[f.word-1] |= uint32(value) << f.bits.Low
 	return value>>f.bits.Width == 0

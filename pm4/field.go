@@ -11,6 +11,17 @@ import (
 type Field struct {
 	bits register.Field
 	word int // in the packet, so the body starts at 1
+
+	mask  uint64 // over that dword and the next
+	shift uint8
+}
+
+func newField(bits register.Field, word int) Field {
+	f := Field{bits: bits, word: word, mask: (1<<bits.Width - 1) << bits.Low}
+	if !f.wide() {
+		f.shift = bits.Low
+	}
+	return f
 }
 
 // Field finds a field of the opcode's packets by name. Where the opcode has two
@@ -36,25 +47,20 @@ func (p Packet) Field(name string) (value uint64, ok bool) {
 
 // Of returns the field's value in a packet; dwords that the packet lacks count as zero.
 func (f Field) Of(p Packet) uint64 {
-	if f.word >= len(p) {
-		return 0
+	var value uint64
+	if f.word < len(p) {
+		value = uint64(p[f.word])
 	}
-	if !f.wide() {
-		return uint64(f.bits.Of(p[f.word]))
-	}
-	value := uint64(p[f.word])
 	if f.word+1 < len(p) {
 		value |= uint64(p[f.word+1]) << 32
 	}
-	return value & f.mask()
+	return value & f.mask >> (f.shift & 63)
 }
 
 // Format returns NAME=VALUE for the field in a packet, with the value's name if it has one.
 func (f Field) Format(p Packet) string { return f.bits.Name + "=" + f.bits.Format(f.Of(p)) }
 
 func (f Field) wide() bool { return f.bits.Low+f.bits.Width > 32 }
-
-func (f Field) mask() uint64 { return (1<<f.bits.Width - 1) << f.bits.Low }
 
 // layout is a form with its text parsed.
 type layout struct {
@@ -71,7 +77,7 @@ func parseForms() (parsed [256][]*layout) {
 			l := &layout{form: form}
 			for i, word := range strings.Split(form.text, "|") {
 				for spec := range strings.FieldsSeq(word) {
-					field := Field{register.ParseField(spec), 1 + i}
+					field := newField(register.ParseField(spec), 1+i)
 					l.fields, l.dwords = append(l.fields, field), field.word
 					if field.wide() {
 						l.dwords++

@@ -77,6 +77,23 @@ func (p Packet) Body() []uint32 { return p[1:] }
 
 // Check returns an error if the opcode's body is known and never has this length.
 func (p Packet) Check() error {
+	if usual := usualLengths[p.Opcode()]; usual.fewest < len(p) && len(p) <= usual.most+1 {
+		return nil
+	}
+	return p.checkAllForms()
+}
+
+// usualLengths has the body's limits in each opcode's first form.
+var usualLengths = func() (lengths [256]struct{ fewest, most int }) {
+	for op := range opcodes {
+		if forms := opcodes[op].forms; len(forms) > 0 {
+			lengths[op].fewest, lengths[op].most = forms[0].fewest, forms[0].most
+		}
+	}
+	return lengths
+}()
+
+func (p Packet) checkAllForms() error {
 	layouts := layouts[p.Opcode()]
 	if len(layouts) == 0 || p.layout() != nil {
 		return nil

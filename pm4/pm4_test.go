@@ -118,7 +118,7 @@ func TestFieldsLieInTheBodyAndDoNotOverlap(t *testing.T) {
 			}
 			taken := make([]uint64, l.dwords+2)
 			for _, f := range l.fields {
-				low, high := f.mask()&0xffffffff, f.mask()>>32
+				low, high := f.mask&0xffffffff, f.mask>>32
 				if taken[f.word]&low != 0 || taken[f.word+1]&high != 0 {
 					t.Errorf("%v: %s overlaps another field", Opcode(op), f.bits.Name)
 				}

@@ -22,6 +22,13 @@ const (
 	GDSBytes                = 64 << 10
 )
 
+// The command processor keeps copies of predicates and indirect arguments right
+// after the GDS, in the same mapping.
+const (
+	Snapshots     = GDS + GDSBytes
+	SnapshotBytes = 1 << 20
+)
+
 // The high words of flat pointers into LDS and scratch.
 const (
 	SharedAperture  uint32 = 0x8000_0000

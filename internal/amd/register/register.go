@@ -1,6 +1,8 @@
 // Package register names the GPU's registers and their fields.
 package register
 
+//go:generate go run ./gen
+
 import (
 	_ "embed"
 	"fmt"
@@ -8,6 +10,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // ID is a register's offset in dwords, counted over all banks.
@@ -59,7 +62,7 @@ func Named(name string) ID {
 }
 
 func (id ID) String() string {
-	if entry, ok := table.byID[id]; ok {
+	if entry := id.entry(); entry.name != "" {
 		return entry.name
 	}
 	if bank, ok := id.Bank(); ok {
@@ -69,11 +72,20 @@ func (id ID) String() string {
 }
 
 // Fields lists the register's fields, lowest first. A plain number has none.
+// The caller must not change the slice.
 func (id ID) Fields() []Field {
-	var fields []Field
-	for spec := range strings.FieldsSeq(table.byID[id].fields) {
+	e := id.entry()
+	if parsed := e.parsed.Load(); parsed != nil {
+		return *parsed
+	}
+	return e.parse()
+}
+
+func (e *entry) parse() (fields []Field) {
+	for spec := range strings.FieldsSeq(e.fields) {
 		fields = append(fields, ParseField(spec))
 	}
+	e.parsed.Store(&fields)
 	return fields
 }
 
@@ -90,7 +102,7 @@ func (id ID) Field(name string) Field {
 // Describe spells out what a value of the register means: its fields that are
 // not zero or whose zero has a name, and any bits that belong to no field.
 func (id ID) Describe(value uint32) []string {
-	if table.byID[id].float {
+	if id.entry().float {
 		return []string{fmt.Sprint(math.Float32frombits(value))}
 	}
 	var parts []string
@@ -111,7 +123,7 @@ func (id ID) Describe(value uint32) []string {
 func ClearState() iter.Seq2[ID, uint32] {
 	return func(yield func(ID, uint32) bool) {
 		for _, id := range table.preset {
-			if !yield(id, table.byID[id].clear) {
+			if !yield(id, id.entry().clear) {
 				return
 			}
 		}
@@ -124,7 +136,8 @@ var source string
 var table = parseTable(source)
 
 type index struct {
-	byID       map[ID]entry
+	entries    []entry       // the first is for the registers that have no name
+	byID       [Limit]uint16 // into entries
 	byName     map[string]ID
 	preset     []ID
 	valueLists map[string]string
@@ -135,11 +148,19 @@ type entry struct {
 	clear  uint32
 	float  bool
 	fields string // parsed on demand: most runs look at a handful
+	parsed atomic.Pointer[[]Field]
 }
 
-func parseTable(source string) index {
+func (id ID) entry() *entry {
+	if id >= Limit {
+		return &table.entries[0]
+	}
+	return &table.entries[table.byID[id]]
+}
+
+func parseTable(source string) *index {
 	const roomFor = 1400
-	t := index{byID: make(map[ID]entry, roomFor), byName: make(map[string]ID, roomFor), valueLists: map[string]string{}}
+	t := &index{entries: make([]entry, 1, roomFor), byName: make(map[string]ID, roomFor), valueLists: map[string]string{}}
 	for line := range strings.Lines(source) {
 		first, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch {
@@ -164,15 +185,17 @@ func (t *index) addRun(first ID, line string) {
 		return value
 	}
 	count, stride, _ := strings.Cut(option("x", "1+0"), "+")
-	e := entry{clear: uint32(number(option("=", "0")))}
-	if e.float = line == "float"; !e.float {
-		e.fields = line
+	preset := uint32(number(option("=", "0")))
+	fields, float := line, line == "float"
+	if float {
+		fields = ""
 	}
 	for i := range number(count) {
 		id := first + ID(i*number(stride))
-		e.name = strings.Replace(pattern, "#", strconv.FormatUint(i, 10), 1)
-		t.byID[id], t.byName[e.name] = e, id
-		if e.clear != 0 {
+		name := strings.Replace(pattern, "#", strconv.FormatUint(i, 10), 1)
+		t.byID[id], t.byName[name] = uint16(len(t.entries)), id
+		t.entries = append(t.entries, entry{name: name, clear: preset, float: float, fields: fields})
+		if preset != 0 {
 			t.preset = append(t.preset, id)
 		}
 	}

@@ -1,6 +1,8 @@
 package register
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 )
@@ -32,10 +34,14 @@ func TestConsoleRegisters(t *testing.T) {
 }
 
 func TestTableIsSound(t *testing.T) {
-	if len(table.byID) != len(table.byName) {
-		t.Errorf("%d offsets have %d names", len(table.byID), len(table.byName))
+	if len(table.entries)-1 != len(table.byName) {
+		t.Errorf("%d offsets have %d names", len(table.entries)-1, len(table.byName))
 	}
-	for id, entry := range table.byID {
+	for name, id := range table.byName {
+		entry := id.entry()
+		if entry.name != name {
+			t.Errorf("%s and %s share an offset", name, entry.name)
+		}
 		if _, ok := id.Bank(); !ok || entry.clear != 0 && !Context.Holds(id) {
 			t.Errorf("%v is in the wrong bank", id)
 		}
@@ -49,6 +55,19 @@ func TestTableIsSound(t *testing.T) {
 			if _, list, ok := strings.Cut(spec, "="); ok && table.valueLists[list] == "" {
 				t.Errorf("%v: there is no list %s", id, list)
 			}
+		}
+	}
+}
+
+func TestConstantsAreCurrent(t *testing.T) {
+	source, err := os.ReadFile("ids_gen.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := strings.Join(strings.Fields(string(source)), " ")
+	for name, id := range table.byName {
+		if !strings.Contains(text, fmt.Sprintf(" %s ID = %#x ", name, uint32(id))) {
+			t.Errorf("ids_gen.go lacks %s or has another offset: run go generate", name)
 		}
 	}
 }

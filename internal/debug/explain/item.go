@@ -120,6 +120,7 @@ func (i interceptor) draw(ctx context.Context, d *work.Draw) error {
 			return i.Backend.Record(ctx, d)
 		}
 		probes := s.Watch.Draw(item)
+		item.Draw.Serial = 0 // with probes it is another draw
 		for _, stage := range item.Stages() {
 			stage.State.Probes = probes
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -68,7 +69,7 @@ func selectsOf(order string) (selects uint32) {
 // those that only make a target's texels plain.
 func (d *decoder) colors() (onlyEliminates bool) {
 	const disable, normal, resolve, lastMode = 0, 1, 3, 6
-	control := d.named("CB_COLOR_CONTROL")
+	control := d.open(register.CB_COLOR_CONTROL)
 	switch mode := control.get("MODE"); {
 	case mode == disable:
 	case mode == normal:
@@ -92,7 +93,7 @@ func (d *decoder) colors() (onlyEliminates bool) {
 // shadedColors pairs the exports that have a format, in order, with the targets
 // that CB_SHADER_MASK names.
 func (d *decoder) shadedColors(control setting) {
-	formats, shaded, written := d.named("SPI_SHADER_COL_FORMAT").bits, d.named("CB_SHADER_MASK").bits, d.named("CB_TARGET_MASK").bits
+	formats, shaded, written := d.open(register.SPI_SHADER_COL_FORMAT).bits, d.open(register.CB_SHADER_MASK).bits, d.open(register.CB_TARGET_MASK).bits
 	export := -1
 	for i := range d.Colors {
 		if shaded>>(4*i)&15 == 0 {
@@ -113,10 +114,10 @@ func (d *decoder) shadedColors(control setting) {
 }
 
 // ofTarget is one of the registers that each target has a block of.
-func (d *decoder) ofTarget(first string, i int) setting { return d.nth(first, 15, i) }
+func (d *decoder) ofTarget(first register.ID, i int) setting { return d.nth(first, 15, i) }
 
 func (d *decoder) colorSurface(i int) work.Surface {
-	info := d.ofTarget("CB_COLOR0_INFO", i)
+	info := d.ofTarget(register.CB_COLOR0_INFO, i)
 	if !info.has("FORMAT") {
 		return work.Surface{}
 	}
@@ -133,29 +134,29 @@ func (d *decoder) colorSurface(i int) work.Surface {
 	}
 
 	const volume = 2
-	view, samples := d.ofTarget("CB_COLOR0_VIEW", i), d.ofTarget("CB_COLOR0_ATTRIB", i)
-	size, tiling := d.nth("CB_COLOR0_ATTRIB2", 1, i), d.nth("CB_COLOR0_ATTRIB3", 1, i)
+	view, samples := d.ofTarget(register.CB_COLOR0_VIEW, i), d.ofTarget(register.CB_COLOR0_ATTRIB, i)
+	size, tiling := d.nth(register.CB_COLOR0_ATTRIB2, 1, i), d.nth(register.CB_COLOR0_ATTRIB3, 1, i)
 	if samples.get("NUM_SAMPLES") != samples.get("NUM_FRAGMENTS") {
 		d.unsupported("NUM_SAMPLES and NUM_FRAGMENTS that differ in %v", samples.id)
 	}
 	s := d.surface(info, texture.Target{
-		Address: uint64(address(d.ofTarget("CB_COLOR0_BASE", i), d.nth("CB_COLOR0_BASE_EXT", 1, i))),
+		Address: uint64(address(d.ofTarget(register.CB_COLOR0_BASE, i), d.nth(register.CB_COLOR0_BASE_EXT, 1, i))),
 		Format:  format, Selects: selectsOf(order), SwizzleMode: tiling.get("COLOR_SW_MODE"), Volume: tiling.get("RESOURCE_TYPE") == volume,
 		Width: size.get("MIP0_WIDTH") + 1, Height: size.get("MIP0_HEIGHT") + 1, Level: view.get("MIP_LEVEL"), MaxLevel: size.get("MAX_MIP"),
 		First: view.get("SLICE_START"), Last: view.get("SLICE_MAX"), SampleBits: samples.get("NUM_FRAGMENTS"),
 	})
 
-	low, high := d.ofTarget("CB_COLOR0_CLEAR_WORD0", i).bits, d.ofTarget("CB_COLOR0_CLEAR_WORD1", i).bits
+	low, high := d.ofTarget(register.CB_COLOR0_CLEAR_WORD0, i).bits, d.ofTarget(register.CB_COLOR0_CLEAR_WORD1, i).bits
 	meta := metadata.Surface{Surface: s, Clear: [4]uint32{low, high}, HasClear: true, AlphaLast: swap < 2}
 	if texture.FormatOf(s.Image).ElementBytes() == 16 { // one word serves red, green and blue
 		meta.Clear = [4]uint32{low, low, low, high}
 	}
 	if info.has("FAST_CLEAR") {
-		meta.Kind, meta.Address = metadata.CMask, address(d.ofTarget("CB_COLOR0_CMASK", i), d.nth("CB_COLOR0_CMASK_BASE_EXT", 1, i))
+		meta.Kind, meta.Address = metadata.CMask, address(d.ofTarget(register.CB_COLOR0_CMASK, i), d.nth(register.CB_COLOR0_CMASK_BASE_EXT, 1, i))
 		d.metadata = append(d.metadata, meta)
 	}
 	if info.has("DCC_ENABLE") {
-		meta.Kind, meta.Address = metadata.DCC, address(d.ofTarget("CB_COLOR0_DCC_BASE", i), d.nth("CB_COLOR0_DCC_BASE_EXT", 1, i))
+		meta.Kind, meta.Address = metadata.DCC, address(d.ofTarget(register.CB_COLOR0_DCC_BASE, i), d.nth(register.CB_COLOR0_DCC_BASE_EXT, 1, i))
 		meta.PipeAligned = tiling.has("DCC_PIPE_ALIGNED")
 		d.metadata = append(d.metadata, meta)
 	}
@@ -174,7 +175,7 @@ var factors = map[uint32]work.Factor{
 }
 
 func (d *decoder) blend(i int, common setting, export work.ExportFormat) {
-	c, control, info := &d.Colors[i], d.nth("CB_BLEND0_CONTROL", 1, i), d.ofTarget("CB_COLOR0_INFO", i)
+	c, control, info := &d.Colors[i], d.nth(register.CB_BLEND0_CONTROL, 1, i), d.ofTarget(register.CB_COLOR0_INFO, i)
 	format := texture.FormatOf(c.Image)
 	if integers := export == work.ExportUint16 || export == work.ExportSint16; export >= work.ExportHalves && export != work.ExportRGBA && integers != format.Integer() {
 		d.unsupported("export format %d for a target whose NUMBER_TYPE is %d (%v)", export, info.get("NUMBER_TYPE"), info.id)
@@ -193,13 +194,13 @@ func (d *decoder) blend(i int, common setting, export work.ExportFormat) {
 	if !c.Blended {
 		return
 	}
-	opaque := d.ofTarget("CB_COLOR0_ATTRIB", i).has("FORCE_DST_ALPHA_1")
+	opaque := d.ofTarget(register.CB_COLOR0_ATTRIB, i).has("FORCE_DST_ALPHA_1")
 	c.Color = d.equation(control, "COLOR_SRCBLEND", "COLOR_DESTBLEND", "COLOR_COMB_FCN", opaque)
 	if c.Alpha = c.Color; control.has("SEPARATE_ALPHA_BLEND") {
 		c.Alpha = d.equation(control, "ALPHA_SRCBLEND", "ALPHA_DESTBLEND", "ALPHA_COMB_FCN", opaque)
 	}
 	for channel := range c.Constant {
-		c.Constant[channel] = d.nth("CB_BLEND_RED", 1, channel).float()
+		c.Constant[channel] = d.nth(register.CB_BLEND_RED, 1, channel).float()
 	}
 	if d.gpu.FaultyWideBlend && export == work.ExportRGBA && info.get("FORMAT") == color8888 {
 		c.Constant[1] = c.Constant[3]

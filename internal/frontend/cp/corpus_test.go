@@ -43,6 +43,7 @@ func (m *jobMachine) Record(_ context.Context, c work.Command) error {
 	case *work.Draw:
 		if m.draws++; m.draws <= 100 {
 			m.first = append(m.first, *c)
+			m.first[m.draws-1].Serial = 0
 		}
 		m.afterDraw()
 		return m.GPU.Read(c.Vertex.Program.Entry, make([]byte, 4))
@@ -79,7 +80,7 @@ func runJob(t *testing.T, path string, afresh bool) []work.Draw {
 	p, walker := cp.New(j.GPU, m), cp.NewWalker(j.GPU, j.Memory)
 	m.afterDraw = func() {
 		if afresh && m.draws < 100 {
-			p.ForgetDraw()
+			p.ForgetDraws()
 		}
 	}
 	err = j.Replay(func(s listing.Submission) error {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -18,47 +19,47 @@ const (
 
 // tests decodes the depth and stencil state.
 func (d *decoder) tests() {
-	t, control, shader := &d.Tests, d.named("DB_DEPTH_CONTROL"), d.named("DB_SHADER_CONTROL")
+	t, control, shader := &d.Tests, d.open(register.DB_DEPTH_CONTROL), d.open(register.DB_SHADER_CONTROL)
 	t.DepthTest = work.Always
 	t.TakesDepth, t.TakesSampleMask = shader.has("Z_EXPORT_ENABLE"), shader.has("MASK_EXPORT_ENABLE")
 	t.TakesReference, t.TakesOperand = shader.has("STENCIL_TEST_VAL_EXPORT_ENABLE"), shader.has("STENCIL_OP_VAL_EXPORT_ENABLE")
-	count := d.named("DB_COUNT_CONTROL")
+	count := d.open(register.DB_COUNT_CONTROL)
 	d.Counted = count.has("ZPASS_ENABLE") && !count.has("ZPASS_INCREMENT_DISABLE")
 
 	// A draw that decompresses or clears may have no test on.
-	render := d.named("DB_RENDER_CONTROL")
-	if d.named("DB_Z_INFO").has("FORMAT") && (render.bits != 0 || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE")) {
+	render := d.open(register.DB_RENDER_CONTROL)
+	if d.open(register.DB_Z_INFO).has("FORMAT") && (render.bits != 0 || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE")) {
 		d.depthTest(control, render)
 	}
-	if d.named("DB_STENCIL_INFO").has("FORMAT") && (render.bits != 0 || control.has("STENCIL_ENABLE")) {
+	if d.open(register.DB_STENCIL_INFO).has("FORMAT") && (render.bits != 0 || control.has("STENCIL_ENABLE")) {
 		d.stencilTest(control, render)
 	}
 }
 
 func (d *decoder) depthTest(control, render setting) {
-	t, info := &d.Tests, d.named("DB_Z_INFO")
+	t, info := &d.Tests, d.open(register.DB_Z_INFO)
 	if render.has("DEPTH_CLEAR_ENABLE") { // the viewports have the value
 		t.WritesDepth, t.TakesDepth = true, false
 	} else if control.has("Z_ENABLE") {
 		t.DepthTest = work.Compare(control.get("ZFUNC"))
-		t.WritesDepth = control.has("Z_WRITE_ENABLE") && !d.named("DB_DEPTH_VIEW").has("Z_READ_ONLY")
+		t.WritesDepth = control.has("Z_WRITE_ENABLE") && !d.open(register.DB_DEPTH_VIEW).has("Z_READ_ONLY")
 	}
-	t.Bounded, t.MinBound, t.MaxBound = control.has("DEPTH_BOUNDS_ENABLE"), d.named("DB_DEPTH_BOUNDS_MIN").float(), d.named("DB_DEPTH_BOUNDS_MAX").float()
+	t.Bounded, t.MinBound, t.MaxBound = control.has("DEPTH_BOUNDS_ENABLE"), d.open(register.DB_DEPTH_BOUNDS_MIN).float(), d.open(register.DB_DEPTH_BOUNDS_MAX).float()
 	t.Depth = d.depthPlane(0, depthFormats[info.get("FORMAT")], t.WritesDepth)
 	if info.has("TILE_SURFACE_ENABLE") {
-		d.addHTile(t.Depth, metadata.HTileDepth, texture.FormatOf(t.Depth.Image).Encode([4]uint32{d.named("DB_DEPTH_CLEAR").bits}))
+		d.addHTile(t.Depth, metadata.HTileDepth, texture.FormatOf(t.Depth.Image).Encode([4]uint32{d.open(register.DB_DEPTH_CLEAR).bits}))
 	}
 }
 
 func (d *decoder) stencilTest(control, render setting) {
-	t, value := &d.Tests, d.named("DB_STENCIL_CLEAR").get("CLEAR")
+	t, value := &d.Tests, d.open(register.DB_STENCIL_CLEAR).get("CLEAR")
 	face := func(back int, test string) work.StencilTest {
-		ops, values := d.named("DB_STENCIL_CONTROL").bits>>(12*back), d.nth("DB_STENCILREFMASK", 1, back).bits
+		ops, values := d.open(register.DB_STENCIL_CONTROL).bits>>(12*back), d.nth(register.DB_STENCILREFMASK, 1, back).bits
 		s := work.StencilTest{
 			Test: work.Compare(control.get(test)), Fail: work.StencilOp(ops & 15), Pass: work.StencilOp(ops >> 4 & 15), DepthFail: work.StencilOp(ops >> 8 & 15),
 			Reference: uint8(values), TestMask: uint8(values >> 8), WriteMask: uint8(values >> 16), Operand: uint8(values >> 24),
 		}
-		if d.named("DB_DEPTH_VIEW").has("STENCIL_READ_ONLY") {
+		if d.open(register.DB_DEPTH_VIEW).has("STENCIL_READ_ONLY") {
 			s.WriteMask = 0
 		}
 		return s
@@ -76,16 +77,16 @@ func (d *decoder) stencilTest(control, render setting) {
 		t.Back = t.Front
 	}
 	t.Stencil = d.depthPlane(1, stencilFormat, t.Front.WriteMask|t.Back.WriteMask != 0)
-	if d.named("DB_Z_INFO").has("TILE_SURFACE_ENABLE") && !d.named("DB_STENCIL_INFO").has("TILE_STENCIL_DISABLE") {
+	if d.open(register.DB_Z_INFO).has("TILE_SURFACE_ENABLE") && !d.open(register.DB_STENCIL_INFO).has("TILE_STENCIL_DISABLE") {
 		d.addHTile(t.Stencil, metadata.HTileStencil, [4]uint32{value})
 	}
 }
 
 // depthPlane decodes plane 0, which is depth, or plane 1, which is stencil.
 func (d *decoder) depthPlane(plane int, format uint32, written bool) work.Surface {
-	common, info, view, size := d.named("DB_Z_INFO"), d.nth("DB_Z_INFO", 1, plane), d.named("DB_DEPTH_VIEW"), d.named("DB_DEPTH_SIZE_XY")
-	at := address(d.nth("DB_Z_READ_BASE", 1, plane), d.nth("DB_Z_READ_BASE_HI", 1, plane))
-	if to := address(d.nth("DB_Z_WRITE_BASE", 1, plane), d.nth("DB_Z_WRITE_BASE_HI", 1, plane)); written && to != at {
+	common, info, view, size := d.open(register.DB_Z_INFO), d.nth(register.DB_Z_INFO, 1, plane), d.open(register.DB_DEPTH_VIEW), d.open(register.DB_DEPTH_SIZE_XY)
+	at := address(d.nth(register.DB_Z_READ_BASE, 1, plane), d.nth(register.DB_Z_READ_BASE_HI, 1, plane))
+	if to := address(d.nth(register.DB_Z_WRITE_BASE, 1, plane), d.nth(register.DB_Z_WRITE_BASE_HI, 1, plane)); written && to != at {
 		d.unsupported("a depth or stencil target that is read at %v and written at %v", at, to)
 	}
 	return d.surface(info, texture.Target{
@@ -97,7 +98,7 @@ func (d *decoder) depthPlane(plane int, format uint32, written bool) work.Surfac
 }
 
 func (d *decoder) addHTile(s work.Surface, kind metadata.Kind, clear [4]uint32) {
-	at := address(d.named("DB_HTILE_DATA_BASE"), d.named("DB_HTILE_DATA_BASE_HI"))
+	at := address(d.open(register.DB_HTILE_DATA_BASE), d.open(register.DB_HTILE_DATA_BASE_HI))
 	d.metadata = append(d.metadata, metadata.Surface{Surface: s, Kind: kind, Address: at, Clear: clear, HasClear: true})
 }
 

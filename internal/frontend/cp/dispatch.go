@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -14,18 +15,18 @@ import (
 
 // Each of the first three is followed by its Y and Z.
 var (
-	dimX        = register.Named("COMPUTE_DIM_X")
-	startX      = register.Named("COMPUTE_START_X")
-	numThreadX  = register.Named("COMPUTE_NUM_THREAD_X")
-	initiator   = register.Named("COMPUTE_DISPATCH_INITIATOR")
-	programLo   = register.Named("COMPUTE_PGM_LO")
-	programHi   = register.Named("COMPUTE_PGM_HI")
-	rsrc1       = register.Named("COMPUTE_PGM_RSRC1")
-	rsrc2       = register.Named("COMPUTE_PGM_RSRC2")
-	rsrc3       = register.Named("COMPUTE_PGM_RSRC3")
-	tmpRing     = register.Named("COMPUTE_TMPRING_SIZE")
-	borderTable = register.Named("TA_CS_BC_BASE_ADDR") // followed by its _HI
-	userData0   = register.Named("COMPUTE_USER_DATA_0")
+	dimX        = register.COMPUTE_DIM_X
+	startX      = register.COMPUTE_START_X
+	numThreadX  = register.COMPUTE_NUM_THREAD_X
+	initiator   = register.COMPUTE_DISPATCH_INITIATOR
+	programLo   = register.COMPUTE_PGM_LO
+	programHi   = register.COMPUTE_PGM_HI
+	rsrc1       = register.COMPUTE_PGM_RSRC1
+	rsrc2       = register.COMPUTE_PGM_RSRC2
+	rsrc3       = register.COMPUTE_PGM_RSRC3
+	tmpRing     = register.COMPUTE_TMPRING_SIZE
+	borderTable = register.TA_CS_BC_BASE_ADDR // followed by its _HI
+	userData0   = register.COMPUTE_USER_DATA_0
 
 	shaderEnabled    = initiator.Field("COMPUTE_SHADER_EN")
 	orderedAppend    = initiator.Field("ORDERED_APPEND_ENBL")
@@ -48,6 +49,7 @@ var (
 
 const (
 	computeUserData   = 16 // registers
+	gridBytes         = 12 // in memory
 	ldsBlockBytes     = 512
 	scratchBlockBytes = 1024 // for each wave
 	vgprBlockDwords   = 256  // over all lanes of a wave
@@ -81,8 +83,18 @@ func unsupported(id register.ID, names ...string) unsupportedBits {
 }
 
 func (q *queue) dispatchDirect(p pm4.Packet) error {
-	copy(q.registers[dimX:dimX+3], p.Body())
-	return q.writeRegister(initiator, p.Body()[3])
+	groups := [3]uint32(p.Body())
+	if q.predicated {
+		return q.dispatchTentatively(p.Body()[3], groups, 0)
+	}
+	return q.dispatch(p.Body()[3], groups)
+}
+
+func (q *queue) dispatch(start uint32, groups [3]uint32) error {
+	for axis, n := range groups {
+		q.set(dimX+register.ID(axis), n)
+	}
+	return q.writeRegister(initiator, start)
 }
 
 var (
@@ -96,46 +108,117 @@ func (q *queue) dispatchIndirect(p pm4.Packet) error {
 		// The console's library does not mark its packets as compute ones.
 		at = cmp.Or(q.bases.dispatchArguments, q.bases.drawArguments) + argumentsOffset.Of(p)
 	}
-	arguments, err := q.load(memorySpace.at(at), 12)
+	from, start := memorySpace.at(at), p[len(p)-1]
+	if q.predicated || q.deviceDecides(from.bytes(gridBytes)) {
+		err := backend.ErrNeedsHost
+		if from.address() != 0 {
+			err = q.dispatchTentatively(start, [3]uint32{}, from.address())
+		}
+		if !declined(err) || q.predicated {
+			return err
+		}
+	}
+	arguments, err := q.load(from, gridBytes)
 	if err != nil {
 		return err
 	}
-	for axis := range register.ID(3) {
-		q.registers[dimX+axis] = binary.LittleEndian.Uint32(arguments[4*axis:])
+	var groups [3]uint32
+	for axis := range groups {
+		groups[axis] = binary.LittleEndian.Uint32(arguments[4*axis:])
 	}
-	return q.writeRegister(initiator, p[len(p)-1])
+	return q.dispatch(start, groups)
 }
 
 // launch starts the dispatch that the registers describe.
 func (q *queue) launch() error {
-	r, d := &q.registers, &q.dispatch
-	if !shaderEnabled.IsSet(r[initiator]) || r.gridIsEmpty() {
+	r, d := &q.registers, &q.commands.dispatch
+	if !shaderEnabled.IsSet(r[initiator]) {
 		return nil
 	}
-	*d = work.Dispatch{Program: work.Program{Entry: r.ComputeProgram()}, State: r.computeState(), Origin: q.place}
-	d.State.GPU, d.State.InOrder = q.gpu, orderedAppend.IsSet(r[initiator])
-	copy(d.UserData[:], r.ComputeUserData())
-	if err := q.checkState(&d.State); err != nil {
+	if err := q.need(dimX, 3); err != nil || r.gridIsEmpty() {
+		return err
+	}
+	if err := q.decodeDispatch(d); err != nil {
 		return err
 	}
 	last, err := q.layOutGrid(d)
 	if err != nil {
 		return err
 	}
-
-	items := float64(d.Groups[0]) * float64(d.Groups[1]) * float64(d.Groups[2]) * float64(d.State.GroupSize())
-	q.spent += dispatchCost + uint64(min(items/itemsPerCost, 1<<40))
-	q.progress.writes++
-	q.progress.rewrites++
+	q.noteDispatch(d)
 	if last == [3]uint32{} {
-		return q.machine.Record(q.ctx, d)
+		return q.record(d)
 	}
 	for _, *d = range d.Split(last) {
-		if err := q.machine.Record(q.ctx, d); err != nil {
+		if err := q.record(d); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// dispatchTentatively starts a dispatch that the device may skip, or whose grid is
+// at an address there. It declines where only the host can tell what is to happen.
+func (q *queue) dispatchTentatively(start uint32, groups [3]uint32, at memory.Address) error {
+	w := deferredWrite{predicate: q.packetPredicate(), size: gridBytes}
+	w.targets[3] = target{initiator, fromValue, start}
+	for axis, n := range groups {
+		w.targets[axis] = target{dimX + register.ID(axis), fromValue, n}
+		if at != 0 {
+			w.arguments = work.Indirect{Arguments: at, Count: 1}
+			w.targets[axis].from, w.targets[axis].value = fromArgument, uint32(axis)
+		}
+	}
+
+	// The registers take the packet's values only for as long as decoding lasts.
+	r, d := &q.registers, &q.commands.dispatch
+	before := [4]uint32(r[initiator:])
+	r[initiator], r[dimX], r[dimX+1], r[dimX+2] = start, groups[0], groups[1], groups[2]
+	ok := shaderEnabled.IsSet(start) && q.decodeDispatch(d) == nil && q.layOutWholeGroups(d, at)
+	copy(r[initiator:], before[:])
+	if !ok {
+		return backend.ErrNeedsHost
+	}
+	if err := q.preserveArguments(); err != nil {
+		return err
+	}
+	if w.copied = at != 0; w.copied { // a program may well write the next grid over its own
+		var err error
+		if w.arguments.Arguments, err = q.snapshot(w.argumentRange()); err != nil {
+			return err
+		}
+	}
+	if err := q.recordDeferring(d, &w); err != nil {
+		return err
+	}
+	q.noteDispatch(d)
+	return nil
+}
+
+// layOutWholeGroups reports whether the grid is one box of whole groups. If it is
+// at an address, it must start at zero too.
+func (q *queue) layOutWholeGroups(d *work.Dispatch, at memory.Address) bool {
+	r := &q.registers
+	if d.Indirect = at; at == 0 && r.gridIsEmpty() || at != 0 && threadDimensions.IsSet(r[initiator]) {
+		return false
+	}
+	last, err := q.layOutGrid(d)
+	return err == nil && last == [3]uint32{} && (at == 0 || d.First == [3]uint32{})
+}
+
+// decodeDispatch fills all but the grid.
+func (q *queue) decodeDispatch(d *work.Dispatch) error {
+	r := &q.registers
+	*d = work.Dispatch{}
+	d.Program.Entry, d.State, d.Origin, d.Predicated = r.ComputeProgram(), r.computeState(), q.place, q.predicated
+	d.State.GPU, d.State.InOrder = q.gpu, orderedAppend.IsSet(r[initiator])
+	copy(d.UserData[:], r.ComputeUserData())
+	return q.checkState(&d.State)
+}
+
+func (q *queue) noteDispatch(d *work.Dispatch) {
+	items := float64(d.Groups[0]) * float64(d.Groups[1]) * float64(d.Groups[2]) * float64(d.State.GroupSize())
+	q.noteWork(uint64(min(items, 1<<60)))
 }
 
 // ComputeProgram returns the address at which a dispatch starts.

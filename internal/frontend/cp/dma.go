@@ -3,6 +3,8 @@ package cp
 import (
 	"encoding/binary"
 
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -33,11 +35,21 @@ const (
 	dmaNowhere = 2 // as a destination: a prefetch
 )
 
+// From these sizes on, a transfer is left to the device wherever its bytes are.
+const (
+	largeCopy = 64 << 10
+	largeFill = 1 << 10
+)
+
+func movesNothing(p pm4.Packet) bool {
+	return dmaBytes.Of(p) == 0 || dmaTarget.selector.Of(p) == dmaNowhere
+}
+
 func (q *queue) dmaData(p pm4.Packet) error {
-	size := dmaBytes.Of(p)
-	if size == 0 || dmaTarget.selector.Of(p) == dmaNowhere {
+	if movesNothing(p) {
 		return nil
 	}
+	size := dmaBytes.Of(p)
 	to, err := q.locateDMA(p, &dmaTarget)
 	if err != nil {
 		return err
@@ -53,6 +65,9 @@ func (q *queue) dmaData(p pm4.Packet) error {
 		// What the hardware gives depends on how far its reads run ahead of its writes.
 		return q.refuse("a DMA_DATA that overwrites its source before reading it is not supported (%d bytes from %v to %v)", size, from, to)
 	}
+	if err := q.copyOnDevice(to, from, size); !declined(err) {
+		return err
+	}
 	return q.inChunks(size, func(done, n uint64) error {
 		data, err := q.load(from.plus(done), n)
 		if err != nil {
@@ -60,6 +75,22 @@ func (q *queue) dmaData(p pm4.Packet) error {
 		}
 		return q.store(to.plus(done), data)
 	})
+}
+
+func (q *queue) copyOnDevice(to, from location, size uint64) error {
+	source, written := from.bytes(size), to.bytes(size)
+	switch {
+	case from.space != memorySpace || to.space != memorySpace || source.Overlaps(written):
+		return backend.ErrNeedsHost
+	case size < largeCopy && !q.machine.OnDevice(source):
+		return backend.ErrNeedsHost
+	}
+	q.commands.copy = work.Copy{To: written.Start, From: source.Start, Size: size}
+	if err := q.recordStore(&q.commands.copy, written); err != nil {
+		return err
+	}
+	q.charge(size) // for the read
+	return nil
 }
 
 func (q *queue) locateDMA(p pm4.Packet, end *dmaEnd) (location, error) {
@@ -78,6 +109,12 @@ func (q *queue) locateDMA(p pm4.Packet, end *dmaEnd) (location, error) {
 }
 
 func (q *queue) fill(to location, pattern uint32, size uint64) error {
+	if to.space == memorySpace && size >= largeFill && (to.offset|size)%4 == 0 {
+		q.commands.fill = work.Fill{Range: to.bytes(size), Word: pattern}
+		if err := q.recordStore(&q.commands.fill, to.bytes(size)); !declined(err) {
+			return err
+		}
+	}
 	data := q.stage(max(min(size, dmaChunk), 4))
 	binary.LittleEndian.PutUint32(data, pattern)
 	for filled := 4; filled < len(data); filled *= 2 {

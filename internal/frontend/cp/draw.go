@@ -1,27 +1,26 @@
 package cp
 
 import (
-	"encoding/binary"
-	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
 
 var (
-	drawInitiator = register.Named("VGT_DRAW_INITIATOR")
-	indexBase     = register.Named("CP_INDEX_BASE_ADDR") // followed by its _HI
-	indexLimit    = register.Named("VGT_DMA_MAX_SIZE")
-	indexType     = register.Named("VGT_INDEX_TYPE")
-	instanceCount = register.Named("VGT_NUM_INSTANCES")
-	maxIndex      = register.Named("GE_MAX_VTX_INDX")
+	drawInitiator = register.VGT_DRAW_INITIATOR
+	indexBase     = register.CP_INDEX_BASE_ADDR // followed by its _HI
+	indexLimit    = register.VGT_DMA_MAX_SIZE
+	indexType     = register.VGT_INDEX_TYPE
+	instanceCount = register.VGT_NUM_INSTANCES
+	maxIndex      = register.GE_MAX_VTX_INDX
 )
 
 // copyBodyTo handles the packets that are only a short way to write draw state.
-func copyBodyTo(name string) func(*queue, pm4.Packet) error {
-	first := register.Named(name)
+func copyBodyTo(first register.ID) func(*queue, pm4.Packet) error {
 	return func(q *queue, p pm4.Packet) error { return q.writeRegisters(first, p.Body()) }
 }
 
@@ -61,93 +60,119 @@ func (q *queue) drawIndexOffset2(p pm4.Packet) error {
 	return q.draw(call)
 }
 
-var (
-	drawIndexPlace   = field(pm4.DrawIndirectMulti, "DRAW_INDEX_LOC")
-	drawIndexEnabled = field(pm4.DrawIndirectMulti, "DRAW_INDEX_ENABLE")
-	drawsInVGPRs     = field(pm4.DrawIndirectMulti, "USE_VGPRS")
-	drawCount        = field(pm4.DrawIndirectMulti, "COUNT")
-	drawCountIsRead  = field(pm4.DrawIndirectMulti, "COUNT_INDIRECT_ENABLE")
-	drawCountAddress = field(pm4.DrawIndirectMulti, "COUNT_ADDRESS")
-	drawStride       = field(pm4.DrawIndirectMulti, "STRIDE")
-)
-
-// drawIndirect handles the four packets whose arguments are in memory.
-func drawIndirect(op pm4.Opcode) func(*queue, pm4.Packet) error {
-	indexed := op == pm4.DrawIndexIndirect || op == pm4.DrawIndexIndirectMulti
-	multiple := op == pm4.DrawIndirectMulti || op == pm4.DrawIndexIndirectMulti
-	startEnabled, _ := op.Field("START_INDX_ENABLE")
-	return func(q *queue, p pm4.Packet) (err error) {
-		body := p.Body()
-		places := argumentPlaces{vertex: body[1] & 0xffff, instance: body[2] & 0xffff}
-		if indexed && startEnabled.Of(p) != 0 {
-			places.index = body[1] >> 16
-		}
-		count, stride := uint64(1), uint64(0)
-		if multiple {
-			if count, err = q.countDraws(p); err != nil {
-				return err
-			}
-			stride, places.draw = drawStride.Of(p), uint32(drawIndexPlace.Of(p)*drawIndexEnabled.Of(p))
-		}
-		for i := range count {
-			if err := q.ctx.Err(); err != nil {
-				return err
-			}
-			if stride == 0 && i > q.Budget/dispatchCost {
-				return &stop.Hang{What: fmt.Sprintf("%d draws with the same arguments outran the budget", count), OutOfBudget: true, Place: q.place}
-			}
-			at := inMemory(q.bases.drawArguments + uint64(body[0]) + i*stride)
-			if err := q.drawFrom(at, indexed, uint32(i), places, q.boundIndices(p[len(p)-1])); err != nil {
-				return err
-			}
-		}
+// draw starts the draw that the registers and a packet describe.
+func (q *queue) draw(call drawCall) error {
+	if q.predicated {
+		return q.drawTentatively(call, argumentPlaces{}, &deferredWrite{}, false)
+	}
+	q.set(drawInitiator, call.initiator)
+	if q != q.queues[Graphics] {
+		return q.fault("a compute queue cannot draw")
+	}
+	if call.count = q.vertexCount(call); call.count == 0 {
 		return nil
 	}
-}
-
-func (q *queue) countDraws(p pm4.Packet) (uint64, error) {
-	switch {
-	case drawsInVGPRs.Of(p) != 0:
-		return 0, q.refuseField(drawsInVGPRs)
-	case drawCountIsRead.Of(p) == 0:
-		return drawCount.Of(p), nil
+	if err := q.need(instanceCount, 1); err != nil || q.registers[instanceCount] == 0 {
+		return err
 	}
-	count, err := q.loadValue(inMemory(drawCountAddress.Of(p)), 4)
-	return min(count, drawCount.Of(p)), err
-}
-
-// argumentPlaces are the SH registers in which programs find an indirect draw's
-// arguments. 0 is none.
-type argumentPlaces struct{ vertex, instance, index, draw uint32 }
-
-func (q *queue) drawFrom(at location, indexed bool, number uint32, places argumentPlaces, call drawCall) error {
-	size := uint64(16)
-	if indexed {
-		size += 4
-	}
-	arguments, err := q.load(at, size)
+	d, err := q.decodedDraw(argumentPlaces{})
 	if err != nil {
 		return err
 	}
-	next := func() (word uint32) {
-		word, arguments = binary.LittleEndian.Uint32(arguments), arguments[4:]
-		return word
+	if err := q.eliminateFastClears(d, false); err != nil || d.onlyEliminates {
+		return err
 	}
-	call.count, q.registers[instanceCount] = next(), next()
-	if indexed {
-		call.first = next()
+	if err := q.setArguments(d, call, work.Indirect{}); err != nil {
+		return err
 	}
-	for _, a := range [...][2]uint32{{places.vertex, next()}, {places.instance, next()}, {places.index, call.first}, {places.draw, number}} {
-		if a[0] == 0 {
-			continue
+	if err := q.record(&d.Draw); err != nil {
+		return err
+	}
+	q.noteDraw(d)
+	q.keepStreamOut(d.StreamOut)
+	return nil
+}
+
+// drawTentatively starts a draw that the device may find empty or skip. It declines
+// where only the host can tell what is to happen.
+func (q *queue) drawTentatively(call drawCall, places argumentPlaces, w *deferredWrite, indexed bool) error {
+	if q != q.queues[Graphics] || opaqueDraw.IsSet(call.initiator) {
+		return backend.ErrNeedsHost
+	}
+	w.predicate, w.targets[len(w.targets)-1] = q.packetPredicate(), target{drawInitiator, fromValue, call.initiator}
+	indirect := w.arguments.Count != 0
+	if !indirect {
+		if err := q.need(instanceCount, 1); err != nil {
+			return err
 		}
-		id, err := q.registerRun(register.SH, uint64(a[0]), 1)
-		if err == nil {
-			err = q.writeRegister(id, a[1])
+		if call.count == 0 || q.registers[instanceCount] == 0 {
+			return q.recordDeferring(nil, w)
 		}
-		if err != nil {
+	}
+
+	before := q.registers[drawInitiator]
+	q.put(drawInitiator, call.initiator)
+	d, err := q.decodedDraw(places)
+	q.put(drawInitiator, before)
+	if err != nil || d.onlyEliminates || d.StreamOut != nil || indirect && indexed != (d.Assembly.IndexBytes != 0) {
+		return backend.ErrNeedsHost
+	}
+	if err := q.eliminateFastClears(d, true); err != nil {
+		return err
+	}
+	if err := q.setArguments(d, call, w.arguments); err != nil {
+		return err
+	}
+	if err := q.recordDeferring(&d.Draw, w); err != nil {
+		return err
+	}
+	q.noteDraw(d)
+	return nil
+}
+
+// setArguments completes a decoded draw for a call.
+func (q *queue) setArguments(d *decodedDraw, call drawCall, indirect work.Indirect) error {
+	if len(q.deferred.writes) != 0 {
+		if err := q.needUserData(d); err != nil {
 			return err
 		}
 	}
-	return q.draw(call)
+	a := &d.Assembly
+	d.Origin, d.Fenced, d.Indirect, d.Predicated = q.place, !q.overlaps, indirect, q.predicated
+	if a.Count, a.Instances = call.count, q.registers[instanceCount]; indirect.Count != 0 {
+		a.Instances = 0
+	}
+	if a.IndexBytes != 0 {
+		a.Indices, a.IndexCount = call.indexRange(a.IndexBytes)
+	}
+	for _, p := range d.programs {
+		p.Origin = q.place
+		copy(p.UserData[:p.State.UserSGPRs], q.registers[p.userData:])
+		if p.table != 0 {
+			p.UserData[work.TableData], p.UserData[work.TableData+1] = q.registers[p.table], q.registers[p.table+1]
+		}
+		for _, sgpr := range p.State.ArgumentSGPRs {
+			if sgpr != 0 {
+				p.UserData[sgpr-1] = 0
+			}
+		}
+	}
+	return nil
+}
+
+// needUserData is need for the user SGPRs that the device does not fill.
+func (q *queue) needUserData(d *decodedDraw) error {
+	for _, p := range d.programs {
+		for i := range p.State.UserSGPRs {
+			if q.deferred.unknown.has(p.userData+register.ID(i)) && !slices.Contains(p.State.ArgumentSGPRs[:], uint8(1+i)) {
+				return q.fetchDeferred()
+			}
+		}
+	}
+	return nil
+}
+
+func (q *queue) noteDraw(d *decodedDraw) {
+	q.noteWork(uint64(d.Assembly.Count) * uint64(d.Assembly.Instances))
+	q.eliminated.writes, q.overlaps = q.progress.writes, true
 }

@@ -2,9 +2,11 @@ package cp
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"time"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -80,7 +82,7 @@ var (
 	eventType    = field(pm4.EventWrite, "EVENT_TYPE")
 	eventAddress = field(pm4.EventWrite, "ADDRESS")
 
-	streamOutControl = register.Named("CP_STRMOUT_CNTL")
+	streamOutControl = register.CP_STRMOUT_CNTL
 	streamOutDone    = streamOutControl.Field("OFFSET_UPDATE_DONE")
 )
 
@@ -97,7 +99,7 @@ const (
 func (q *queue) eventWrite(p pm4.Packet) error {
 	switch event, hasAddress := eventType.Of(p), len(p.Body()) > 1; {
 	case event == streamOutFlush:
-		q.registers[streamOutControl] |= streamOutDone.Mask()
+		q.set(streamOutControl, q.registers[streamOutControl]|streamOutDone.Mask())
 	case !hasAddress:
 		q.overlaps = false
 	case event == zpassDone || event == pixelStatDump:
@@ -134,21 +136,27 @@ func (q *queue) chooseSampleCounts(control uint32) error {
 }
 
 // writeSampleCounts gives all samples to the first back end that reports.
-func (q *queue) writeSampleCounts(to location) error {
+func (q *queue) writeSampleCounts(to location) (err error) {
+	for left := q.occlusion; left != 0 && err == nil; left &= left - 1 {
+		if slot := to.plus(slotBytes * uint64(bits.TrailingZeros16(uint16(left)))); left == q.occlusion {
+			err = q.writeSamples(slot)
+		} else {
+			err = q.storeValue(slot, countValid, 8)
+		}
+	}
+	return err
+}
+
+func (q *queue) writeSamples(to location) error {
+	q.commands.query = work.Query{At: to.address(), Base: countValid}
+	if err := q.recordStore(&q.commands.query, to.bytes(8)); !declined(err) {
+		return err
+	}
 	count, err := q.machine.Samples()
 	if err != nil {
 		return err
 	}
-	for i := range uint64(backEnds) {
-		if q.occlusion>>i&1 == 0 {
-			continue
-		}
-		if err := q.storeValue(to.plus(i*slotBytes), countValid|count, 8); err != nil {
-			return err
-		}
-		count = 0
-	}
-	return nil
+	return q.storeValue(to, countValid|count, 8)
 }
 
 // samplesPassed totals an occlusion query.

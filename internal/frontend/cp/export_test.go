@@ -1,4 +1,7 @@
 package cp
 
-// ForgetDraw has the next draw decoded from all of its registers.
-func (p *Processor) ForgetDraw() { p.queues[Graphics].last.current = false }
+// ForgetDraws has the next draw decoded from all of its registers.
+func (p *Processor) ForgetDraws() { p.queues[Graphics].draws = drawCache{} }
+
+// Generation is how many keys the cache of draws takes before it drops any.
+const Generation = generation

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -73,6 +74,19 @@ func (q *queue) hasPacket() bool {
 // fetchPacket makes the next packet the running one.
 func (q *queue) fetchPacket() error {
 	b := q.top()
+	if held := q.prefetch.from(b.next); len(held) > 0 {
+		if length, err := pm4.Length(held[0]); err == nil && length <= len(held) {
+			offset := b.offset(b.next)
+			q.packet, b.next = held[:length], b.next+uint64(length)
+			q.place.Packet, q.place.PacketAddress, q.place.PacketOffset = q.packet.Opcode().String(), uint64(b.start)+offset, offset
+			return nil
+		}
+	}
+	return q.readPacket(b)
+}
+
+// readPacket is fetchPacket for one that has not been read ahead, or is not whole.
+func (q *queue) readPacket(b *buffer) error {
 	header := stop.Place{Packet: "header", PacketAddress: uint64(b.address(b.next)), PacketOffset: b.offset(b.next)}
 	if b.next > 0 || q.place.Packet == "" {
 		q.place = header // but a buffer that is not there at all is the fault of the packet that led to it
@@ -128,9 +142,11 @@ func (q *queue) readAhead(b *buffer, n uint64) error {
 		if err := q.machine.Read(span.Start, data, backend.ForPacket); err != nil {
 			return err
 		}
-		for ; len(data) > 0; data = data[4:] {
-			q.prefetch.words = append(q.prefetch.words, binary.LittleEndian.Uint32(data))
+		words := slices.Grow(q.prefetch.words, int(dwords))
+		for ; len(data) >= 4; data = data[4:] {
+			words = append(words, binary.LittleEndian.Uint32(data))
 		}
+		q.prefetch.words = words
 		q.prefetch.span = cover(q.prefetch.span, span)
 		q.progress.commands = cover(q.progress.commands, span)
 		position += dwords

@@ -28,7 +28,7 @@ const ifThen, ifThenElse = 1, 2
 
 func isBranch(p pm4.Packet) bool { return len(p.Body()) > 3 }
 
-func target(p pm4.Packet, address, size pm4.Field) buffer {
+func bufferAt(p pm4.Packet, address, size pm4.Field) buffer {
 	return newBuffer(memory.Address(address.Of(p)), uint32(size.Of(p)))
 }
 
@@ -37,9 +37,9 @@ func (q *queue) indirectBuffer(p pm4.Packet) error {
 	case isBranch(p):
 		return q.branch(p)
 	case bufferChain.Of(p) != 0:
-		return q.chain(target(p, bufferAddress, bufferSize))
+		return q.chain(bufferAt(p, bufferAddress, bufferSize))
 	default:
-		return q.call(target(p, bufferAddress, bufferSize))
+		return q.call(bufferAt(p, bufferAddress, bufferSize))
 	}
 }
 
@@ -72,9 +72,9 @@ func (q *queue) branch(p pm4.Packet) error {
 	case err != nil:
 		return err
 	case holds:
-		return q.chain(target(p, thenAddress, thenSize))
+		return q.chain(bufferAt(p, thenAddress, thenSize))
 	case mode == ifThenElse:
-		return q.chain(target(p, elseAddress, elseSize))
+		return q.chain(bufferAt(p, elseAddress, elseSize))
 	}
 	return nil
 }
@@ -95,44 +95,5 @@ func (q *queue) condExec(p pm4.Packet) error {
 		return q.fault("the skip runs past the end of its buffer: it covers %d dwords, and %d are left", dwords, b.left())
 	}
 	b.next += dwords
-	return nil
-}
-
-// predicate decides about the packets whose header asks for it.
-type predicate struct {
-	nonZero bool // what the last SET_PREDICATION found
-	skip    bool
-}
-
-var (
-	predicateOp       = field(pm4.SetPredication, "PRED_OP")
-	predicateSense    = field(pm4.SetPredication, "PRED_BOOL")
-	predicateContinue = field(pm4.SetPredication, "CONTINUE")
-	predicateAddress  = field(pm4.SetPredication, "ADDRESS")
-)
-
-func (q *queue) setPredication(p pm4.Packet) error {
-	const off, samplesPassed, bool64, bool32 = 0, 1, 3, 4
-	var value uint64
-	var err error
-	switch at := inMemory(predicateAddress.Of(p)); predicateOp.Of(p) {
-	case off:
-		q.predicate = predicate{}
-		return nil
-	case samplesPassed:
-		value, err = q.samplesPassed(at)
-	case bool64:
-		value, err = q.loadValue(at, 8)
-	case bool32:
-		value, err = q.loadValue(at, 4)
-	default:
-		err = q.refuseField(predicateOp)
-	}
-	if err != nil {
-		return err
-	}
-	q.progress.tests++
-	nonZero := value != 0 || predicateContinue.Of(p) != 0 && q.predicate.nonZero
-	q.predicate = predicate{nonZero, nonZero != (predicateSense.Of(p) != 0)}
 	return nil
 }

@@ -27,15 +27,15 @@ const maxGraphicsGroup = 256
 
 // geometry decodes all that comes before the rasteriser.
 func (d *decoder) geometry() {
-	stages, kind := d.named("VGT_SHADER_STAGES_EN"), d.named("VGT_PRIMITIVE_TYPE")
+	stages, kind := d.open(register.VGT_SHADER_STAGES_EN), d.open(register.VGT_PRIMITIVE_TYPE)
 	t, known := topologies[kind.get("PRIM_TYPE")]
 	if !known {
 		d.refuseValue(kind, "PRIM_TYPE")
 	}
 	d.Raster.Shape = t.shape
 	d.Assembly = work.Assembly{
-		Topology: t.topology, FirstInstance: d.named("VGT_INSTANCE_BASE_ID").bits,
-		IndexOffset: d.named("GE_INDX_OFFSET").bits, MinIndex: d.named("GE_MIN_VTX_INDX").bits, MaxIndex: d.registers[maxIndex],
+		Topology: t.topology, FirstInstance: d.open(register.VGT_INSTANCE_BASE_ID).bits,
+		IndexOffset: d.open(register.GE_INDX_OFFSET).bits, MinIndex: d.open(register.GE_MIN_VTX_INDX).bits, MaxIndex: d.read(maxIndex),
 		Invocations: 1, Amplification: 1,
 	}
 	d.indices()
@@ -50,7 +50,7 @@ func (d *decoder) geometry() {
 		d.vertexStage(stages)
 	}
 	d.streamOut()
-	outputs, s := d.named("PA_CL_VS_OUT_CNTL"), &d.Vertex.State
+	outputs, s := d.open(register.PA_CL_VS_OUT_CNTL), &d.Vertex.State
 	if d.Rings.Bytes != 0 {
 		d.Geometry.State.Tessellated = t.topology == work.Patches
 	} else {
@@ -75,27 +75,27 @@ func (d *decoder) indices() {
 		d.unsupported("indices whose bytes are swapped (SWAP_MODE=%d)", swap)
 	}
 
-	restart := d.named("GE_MULTI_PRIM_IB_RESET_EN")
-	a.Restart, a.RestartIndex = restart.has("RESET_EN"), d.named("VGT_MULTI_PRIM_IB_RESET_INDX").bits
+	restart := d.open(register.GE_MULTI_PRIM_IB_RESET_EN)
+	a.Restart, a.RestartIndex = restart.has("RESET_EN"), d.open(register.VGT_MULTI_PRIM_IB_RESET_INDX).bits
 	if !restart.has("MATCH_ALL_BITS") {
 		a.RestartIndex &= 1<<(8*a.IndexBytes) - 1
 	}
 }
 
-// programRegisters name where one stage's program is described.
-type programRegisters struct{ address, resources, userData, table string }
+// programRegisters are where one stage's program is described. No table is 0.
+type programRegisters struct{ address, resources, userData, table register.ID }
 
 var (
-	hullRegisters      = programRegisters{"SPI_SHADER_PGM_LO_LS", "SPI_SHADER_PGM_RSRC1_HS", "SPI_SHADER_USER_DATA_HS_0", "SPI_SHADER_USER_DATA_ADDR_LO_HS"}
-	primitiveRegisters = programRegisters{"SPI_SHADER_PGM_LO_ES", "SPI_SHADER_PGM_RSRC1_GS", "SPI_SHADER_USER_DATA_GS_0", "SPI_SHADER_USER_DATA_ADDR_LO_GS"}
-	vertexRegisters    = programRegisters{"SPI_SHADER_PGM_LO_VS", "SPI_SHADER_PGM_RSRC1_VS", "SPI_SHADER_USER_DATA_VS_0", ""}
-	pixelRegisters     = programRegisters{"SPI_SHADER_PGM_LO_PS", "SPI_SHADER_PGM_RSRC1_PS", "SPI_SHADER_USER_DATA_PS_0", ""}
+	hullRegisters      = programRegisters{register.SPI_SHADER_PGM_LO_LS, register.SPI_SHADER_PGM_RSRC1_HS, register.SPI_SHADER_USER_DATA_HS_0, register.SPI_SHADER_USER_DATA_ADDR_LO_HS}
+	primitiveRegisters = programRegisters{register.SPI_SHADER_PGM_LO_ES, register.SPI_SHADER_PGM_RSRC1_GS, register.SPI_SHADER_USER_DATA_GS_0, register.SPI_SHADER_USER_DATA_ADDR_LO_GS}
+	vertexRegisters    = programRegisters{register.SPI_SHADER_PGM_LO_VS, register.SPI_SHADER_PGM_RSRC1_VS, register.SPI_SHADER_USER_DATA_VS_0, 0}
+	pixelRegisters     = programRegisters{register.SPI_SHADER_PGM_LO_PS, register.SPI_SHADER_PGM_RSRC1_PS, register.SPI_SHADER_USER_DATA_PS_0, 0}
 )
 
 // program decodes what all stages have in common, for groups of at least some
 // lanes. It returns the second of the resource registers, for the rest.
 func (d *decoder) program(p *work.Dispatch, stage work.Stage, at programRegisters, wave32 bool, lanes uint32) setting {
-	first, second := d.named(at.resources), d.nth(at.resources, 1, 1)
+	first, second := d.open(at.resources), d.nth(at.resources, 1, 1)
 	d.refuseSet(first, "PRIV")
 	d.refuseSet(second, "TRAP_PRESENT") // without a handler, the exception enables that drivers leave set do nothing
 	const computeOverflowBit = 26
@@ -103,7 +103,7 @@ func (d *decoder) program(p *work.Dispatch, stage work.Stage, at programRegister
 		Graphics: work.Graphics{Stage: stage}, GPU: d.gpu, Wave: 64,
 		Mode:          work.ModeOf(first.bits&^(1<<computeOverflowBit) | first.get("FP16_OVFL")<<computeOverflowBit),
 		SharedVGPRs:   second.get("SHARED_VGPR_CNT") * sharedVGPRBlock,
-		BorderColors:  address(d.named("TA_BC_BASE_ADDR"), d.named("TA_BC_BASE_ADDR_HI")),
+		BorderColors:  address(d.open(register.TA_BC_BASE_ADDR), d.open(register.TA_BC_BASE_ADDR_HI)),
 		UserSGPRs:     second.get("USER_SGPR") | second.get("USER_SGPR_MSB")<<5,
 		ScratchOffset: second.has("SCRATCH_EN"),
 	}
@@ -113,7 +113,7 @@ func (d *decoder) program(p *work.Dispatch, stage work.Stage, at programRegister
 	s.VGPRs = (first.get("VGPRS")+1)*vgprBlockDwords/s.Wave + s.SharedVGPRs
 	s.Group = [3]uint32{(max(lanes, 1) + s.Wave - 1) / s.Wave * s.Wave, 1, 1}
 	if s.ScratchOffset {
-		s.ScratchBytes = d.named("SPI_TMPRING_SIZE").get("WAVESIZE") * scratchBlockBytes / s.Wave
+		s.ScratchBytes = d.open(register.SPI_TMPRING_SIZE).get("WAVESIZE") * scratchBlockBytes / s.Wave
 	}
 	if s.UserSGPRs > work.TableData {
 		d.unsupported("%d user SGPRs in %v", s.UserSGPRs, second.id)
@@ -122,12 +122,8 @@ func (d *decoder) program(p *work.Dispatch, stage work.Stage, at programRegister
 		d.unsupported("%d lanes in a group of its %v program", lanes, stage)
 	}
 
-	*p = work.Dispatch{Program: work.Program{Entry: address(d.named(at.address), d.nth(at.address, 1, 1))}, State: s}
-	decoded := decodedProgram{Dispatch: p, userData: register.Named(at.userData)}
-	if at.table != "" {
-		decoded.table = register.Named(at.table)
-	}
-	d.programs = append(d.programs, decoded)
+	*p = work.Dispatch{Program: work.Program{Entry: address(d.open(at.address), d.nth(at.address, 1, 1))}, State: s}
+	d.programs = append(d.programs, decodedProgram{p, at.userData, at.table})
 	return second
 }
 
@@ -139,7 +135,7 @@ func (d *decoder) allocateLDS(p *work.Dispatch, resources setting, name string) 
 
 // mergedStage decodes a program that is given both vertices and primitives.
 func (d *decoder) mergedStage(p *work.Dispatch, stages setting, outputLanes uint32) {
-	a, sizes, instancing := &d.Assembly, d.named("VGT_GS_ONCHIP_CNTL"), d.named("VGT_GS_INSTANCE_CNT")
+	a, sizes, instancing := &d.Assembly, d.open(register.VGT_GS_ONCHIP_CNTL), d.open(register.VGT_GS_INSTANCE_CNT)
 	if a.Geometry = stages.has("GS_EN"); a.Geometry && instancing.has("ENABLE") {
 		a.Invocations = max(instancing.get("CNT"), 1)
 	}
@@ -152,12 +148,12 @@ func (d *decoder) mergedStage(p *work.Dispatch, stages setting, outputLanes uint
 	}
 	lanes := max(a.GroupVertices, a.GroupPrimitives, outputLanes)
 	d.allocateLDS(p, d.program(p, work.Primitive, primitiveRegisters, stages.has("GS_W32_EN"), lanes), "LDS_SIZE")
-	p.State.VertexStride = d.named("VGT_ESGS_RING_ITEMSIZE").get("ITEMSIZE")
+	p.State.VertexStride = d.open(register.VGT_ESGS_RING_ITEMSIZE).get("ITEMSIZE")
 }
 
 // outputShape decodes what a stream of such a program is made of.
 func (d *decoder) outputShape(stream int) work.Shape {
-	output := d.named("VGT_GS_OUT_PRIM_TYPE")
+	output := d.open(register.VGT_GS_OUT_PRIM_TYPE)
 	name := output.fields[stream*int(output.get("UNIQUE_TYPE_PER_STREAM"))].Name
 	if output.get(name) > uint32(work.Rectangles) {
 		d.refuseValue(output, name)
@@ -166,10 +162,10 @@ func (d *decoder) outputShape(stream int) work.Shape {
 }
 
 func (d *decoder) primitiveStage(stages setting) {
-	d.mergedStage(&d.Vertex, stages, d.named("GE_MAX_OUTPUT_PER_SUBGROUP").get("MAX_VERTS_PER_SUBGROUP"))
+	d.mergedStage(&d.Vertex, stages, d.open(register.GE_MAX_OUTPUT_PER_SUBGROUP).get("MAX_VERTS_PER_SUBGROUP"))
 	a := &d.Assembly
-	a.Unshared = d.named("VGT_PRIMITIVEID_EN").has("NGG_DISABLE_PROVOK_REUSE")
-	if a.Amplification = max(d.named("GE_NGG_SUBGRP_CNTL").get("PRIM_AMP_FACTOR"), 1); a.Geometry {
+	a.Unshared = d.open(register.VGT_PRIMITIVEID_EN).has("NGG_DISABLE_PROVOK_REUSE")
+	if a.Amplification = max(d.open(register.GE_NGG_SUBGRP_CNTL).get("PRIM_AMP_FACTOR"), 1); a.Geometry {
 		d.Vertex.State.Emits = a.Amplification
 	}
 	d.Vertex.State.Passthrough = stages.has("PRIMGEN_PASSTHRU_EN")
@@ -183,7 +179,7 @@ func (d *decoder) vertexStage(stages setting) {
 	if a := &d.Assembly; stages.has("GS_EN") {
 		d.geometryStage(stages)
 	} else {
-		a.GroupVertices, a.GroupPrimitives, a.Unshared = s.Wave, s.Wave, d.named("VGT_PRIMITIVEID_EN").has("PRIMITIVEID_EN")
+		a.GroupVertices, a.GroupPrimitives, a.Unshared = s.Wave, s.Wave, d.open(register.VGT_PRIMITIVEID_EN).has("PRIMITIVEID_EN")
 	}
 }
 
@@ -192,33 +188,33 @@ func (d *decoder) geometryStage(stages setting) {
 	const ringBlockBytes = 256
 	d.mergedStage(&d.Geometry, stages, 0)
 	r, s := &d.Rings, &d.Geometry.State
-	r.Bytes, r.MaxVertices = min(d.named("VGT_GSVS_RING_SIZE").bits, 1<<23)*ringBlockBytes, d.named("VGT_GS_MAX_VERT_OUT").get("MAX_VERT_OUT")
+	r.Bytes, r.MaxVertices = min(d.open(register.VGT_GSVS_RING_SIZE).bits, 1<<23)*ringBlockBytes, d.open(register.VGT_GS_MAX_VERT_OUT).get("MAX_VERT_OUT")
 	for stream := range work.MaxStreams {
 		r.Shapes[stream] = d.outputShape(stream)
 		if stream > 0 {
-			r.Starts[stream] = d.nth("VGT_GSVS_RING_OFFSET_1", 1, stream-1).get("OFFSET")
+			r.Starts[stream] = d.nth(register.VGT_GSVS_RING_OFFSET_1, 1, stream-1).get("OFFSET")
 		}
 	}
-	r.Starts[work.MaxStreams] = d.named("VGT_GSVS_RING_ITEMSIZE").get("ITEMSIZE")
+	r.Starts[work.MaxStreams] = d.open(register.VGT_GSVS_RING_ITEMSIZE).get("ITEMSIZE")
 	if s.RingBytes = 4 * s.Wave * max(r.Starts[work.MaxStreams], 1); r.Bytes < s.RingBytes*s.Waves() {
 		d.unsupported("a VGT_GSVS_RING_SIZE of %d bytes, too small for one group", r.Bytes)
 	}
-	r.Rasterised = d.named("VGT_STRMOUT_CONFIG").get("RAST_STREAM")
+	r.Rasterised = d.open(register.VGT_STRMOUT_CONFIG).get("RAST_STREAM")
 	d.Raster.Shape = r.Shapes[r.Rasterised%work.MaxStreams]
 }
 
 func (d *decoder) tessellation(stages setting) {
 	const points, lines, clockwise = 0, 1, 2
-	config, kind, ring := d.named("VGT_LS_HS_CONFIG"), d.named("VGT_TF_PARAM"), d.named("VGT_HS_OFFCHIP_PARAM")
+	config, kind, ring := d.open(register.VGT_LS_HS_CONFIG), d.open(register.VGT_TF_PARAM), d.open(register.VGT_HS_OFFCHIP_PARAM)
 	output := kind.get("TOPOLOGY")
 	d.Tessellation = work.Tessellation{
 		InputPoints: config.get("HS_NUM_INPUT_CP"), OutputPoints: config.get("HS_NUM_OUTPUT_CP"), GroupPatches: config.get("NUM_PATCHES"),
 		Domain: work.Domain(kind.get("TYPE")), Spacing: work.Spacing(kind.get("PARTITIONING")),
 		Points: output == points, Clockwise: output == clockwise,
-		MinFactor: d.named("VGT_HOS_MIN_TESS_LEVEL").float(), MaxFactor: cmp.Or(d.named("VGT_HOS_MAX_TESS_LEVEL").float(), 64),
+		MinFactor: d.open(register.VGT_HOS_MIN_TESS_LEVEL).float(), MaxFactor: cmp.Or(d.open(register.VGT_HOS_MAX_TESS_LEVEL).float(), 64),
 		Factors: memory.Range{
-			Start: address(d.named("VGT_TF_MEMORY_BASE"), d.named("VGT_TF_MEMORY_BASE_HI")),
-			Size:  4 * uint64(d.named("VGT_TF_RING_SIZE").get("SIZE")),
+			Start: address(d.open(register.VGT_TF_MEMORY_BASE), d.open(register.VGT_TF_MEMORY_BASE_HI)),
+			Size:  4 * uint64(d.open(register.VGT_TF_RING_SIZE).get("SIZE")),
 		},
 		Buffers: ring.get("OFFCHIP_BUFFERING") + 1, BufferBytes: 32 << 10 >> ring.get("OFFCHIP_GRANULARITY"),
 	}

@@ -2,6 +2,7 @@ package cp
 
 import (
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -12,10 +13,13 @@ type handler struct {
 	stateOnly bool
 	// fences: the packet waits for earlier work, or makes its results visible.
 	fences bool
+	// predicable: the packet starts work that the device can predicate.
+	predicable bool
 }
 
 func action(run func(*queue, pm4.Packet) error) handler { return handler{run: run} }
 func state(run func(*queue, pm4.Packet) error) handler  { return handler{run: run, stateOnly: true} }
+func launch(run func(*queue, pm4.Packet) error) handler { return handler{run: run, predicable: true} }
 func fence(h handler) handler                           { return handler{run: h.run, fences: true} }
 
 // ignored is for packets about caches and timing. Every read here sees all earlier
@@ -47,27 +51,27 @@ var handlers = [256]handler{
 	pm4.LoadContextRegIndex: state(loadIndexed(register.Context)),
 	pm4.LoadUConfigRegIndex: state(loadIndexed(register.UserConfig)),
 
-	// flow.go
+	// flow.go, predicate.go
 	pm4.IndirectBuffer: action((*queue).indirectBuffer),
 	pm4.CondExec:       action((*queue).condExec),
 	pm4.SetPredication: action((*queue).setPredication),
 
 	// dispatch.go
-	pm4.DispatchDirect:   action((*queue).dispatchDirect),
-	pm4.DispatchIndirect: action((*queue).dispatchIndirect),
+	pm4.DispatchDirect:   launch((*queue).dispatchDirect),
+	pm4.DispatchIndirect: launch((*queue).dispatchIndirect),
 
-	// draw.go
-	pm4.IndexBase:              state(copyBodyTo("CP_INDEX_BASE_ADDR")),
-	pm4.IndexBufferSize:        state(copyBodyTo("VGT_DMA_MAX_SIZE")),
-	pm4.IndexType:              state(copyBodyTo("VGT_INDEX_TYPE")),
-	pm4.NumInstances:           state(copyBodyTo("VGT_NUM_INSTANCES")),
-	pm4.DrawIndex2:             action((*queue).drawIndex2),
-	pm4.DrawIndexAuto:          action((*queue).drawIndexAuto),
-	pm4.DrawIndexOffset2:       action((*queue).drawIndexOffset2),
-	pm4.DrawIndirect:           action(drawIndirect(pm4.DrawIndirect)),
-	pm4.DrawIndirectMulti:      action(drawIndirect(pm4.DrawIndirectMulti)),
-	pm4.DrawIndexIndirect:      action(drawIndirect(pm4.DrawIndexIndirect)),
-	pm4.DrawIndexIndirectMulti: action(drawIndirect(pm4.DrawIndexIndirectMulti)),
+	// draw.go, indirect.go
+	pm4.IndexBase:              state(copyBodyTo(register.CP_INDEX_BASE_ADDR)),
+	pm4.IndexBufferSize:        state(copyBodyTo(register.VGT_DMA_MAX_SIZE)),
+	pm4.IndexType:              state(copyBodyTo(register.VGT_INDEX_TYPE)),
+	pm4.NumInstances:           state(copyBodyTo(register.VGT_NUM_INSTANCES)),
+	pm4.DrawIndex2:             launch((*queue).drawIndex2),
+	pm4.DrawIndexAuto:          launch((*queue).drawIndexAuto),
+	pm4.DrawIndexOffset2:       launch((*queue).drawIndexOffset2),
+	pm4.DrawIndirect:           launch(drawIndirect(pm4.DrawIndirect)),
+	pm4.DrawIndirectMulti:      launch(drawIndirect(pm4.DrawIndirectMulti)),
+	pm4.DrawIndexIndirect:      launch(drawIndirect(pm4.DrawIndexIndirect)),
+	pm4.DrawIndexIndirectMulti: launch(drawIndirect(pm4.DrawIndexIndirectMulti)),
 
 	// streamout.go
 	pm4.StreamOutBufferUpdate: action((*queue).updateStreamOffset),
@@ -100,6 +104,17 @@ var handlers = [256]handler{
 	pm4.WaitForWriteConfirm: ignored,
 	pm4.HDPFlush:            ignored,
 	pm4.InvalidateTLBs:      ignored,
+}
+
+// causeOf returns why a packet reads memory.
+func causeOf(op pm4.Opcode) backend.Cause {
+	switch op {
+	case pm4.DispatchIndirect, pm4.DrawIndirect, pm4.DrawIndirectMulti, pm4.DrawIndexIndirect, pm4.DrawIndexIndirectMulti:
+		return backend.ForIndirect
+	case pm4.SetPredication:
+		return backend.ForQuery
+	}
+	return backend.ForPacket
 }
 
 // field finds a packet's field by a name in the source. It panics if there is none.

@@ -94,7 +94,7 @@ func loadIndexed(bank register.Bank) func(*queue, pm4.Packet) error {
 }
 
 func (q *queue) loadRun(bank register.Bank, offset, n uint64, from location) error {
-	first, err := q.registerRun(bank, offset, n)
+	first, err := q.registerRun(&bank, offset, n)
 	if err != nil || n == 0 {
 		return err
 	}
@@ -120,7 +120,7 @@ func (q *queue) loadTable(bank register.Bank, pairs uint64, from location) error
 		if offset == hole {
 			continue
 		}
-		id, err := q.registerRun(bank, uint64(offset&offsetBits), 1)
+		id, err := q.registerRun(&bank, uint64(offset&offsetBits), 1)
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
-	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -51,6 +50,8 @@ func (l location) address() memory.Address {
 	return memory.Address(l.offset)
 }
 
+func (l location) bytes(n uint64) memory.Range { return memory.Range{Start: l.address(), Size: n} }
+
 func (l location) register() register.ID { return register.ID(l.offset / 4) }
 
 func (l location) String() string {
@@ -88,7 +89,7 @@ func (q *queue) load(from location, n uint64) ([]byte, error) {
 			binary.LittleEndian.PutUint32(data[i:], value)
 		}
 	default:
-		if err := q.machine.Read(from.address(), data, backend.ForPacket); err != nil {
+		if err := q.machine.Read(from.address(), data, causeOf(q.packet.Opcode())); err != nil {
 			return nil, q.accessError("reading", err)
 		}
 	}
@@ -100,32 +101,40 @@ func (q *queue) store(to location, data []byte) error {
 	if err := q.checkAccess(to, n); err != nil {
 		return err
 	}
-	q.progress.writes++
 	switch to.space {
 	case registerSpace:
+		q.progress.writes++
 		for i := uint64(0); i < n; i += 4 {
 			if err := q.writeRegister(to.plus(i).register(), binary.LittleEndian.Uint32(data[i:])); err != nil {
 				return err
 			}
 		}
 	default:
-		written := memory.Range{Start: to.address(), Size: n}
-		if written.Overlaps(q.progress.commands) {
-			q.progress.rewrites++
-		}
-		if written.Overlaps(q.prefetch.span) {
-			q.prefetch.drop()
-		}
-		if err := q.machine.Write(written.Start, data); err != nil {
+		q.noteStore(to.bytes(n))
+		if err := q.write(to.address(), data); err != nil {
 			return q.accessError("writing", err)
 		}
 	}
 	return nil
 }
 
+// noteStore keeps the commands that were read ahead, and the watch on loops, right.
+func (q *queue) noteStore(written memory.Range) {
+	q.progress.writes++
+	if written.Overlaps(q.progress.commands) {
+		q.progress.rewrites++
+	}
+	if written.Overlaps(q.prefetch.span) {
+		q.prefetch.drop()
+	}
+}
+
+// charge is for an access to n bytes.
+func (q *queue) charge(n uint64) { q.spent += accessCost + n/4/dwordsPerCost }
+
 // checkAccess charges for an access, and checks what the Machine will not.
 func (q *queue) checkAccess(at location, n uint64) error {
-	q.spent += accessCost + n/4/dwordsPerCost
+	q.charge(n)
 	switch {
 	case at.space == gdsSpace && at.offset+n > work.GDSBytes:
 		return q.fault("%d bytes at %v pass the end of the GDS", n, at)

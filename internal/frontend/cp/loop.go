@@ -34,6 +34,13 @@ type progress struct {
 	commands memory.Range // covers all commands read so far
 }
 
+// noteWork accounts for a draw or dispatch of some work-items.
+func (q *queue) noteWork(items uint64) {
+	q.spent += dispatchCost + min(items/itemsPerCost, 1<<40)
+	q.progress.writes++
+	q.progress.rewrites++
+}
+
 // loopWatch finds a cycle in a chain of buffers, by Brent's method: it remembers
 // one visit, and replaces it after ever more jumps.
 type loopWatch struct {

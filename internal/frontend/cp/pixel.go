@@ -10,7 +10,7 @@ import (
 
 // pixelStage decodes the pixel program and its inputs, once all else is known.
 func (d *decoder) pixelStage() {
-	t, control := &d.Tests, d.named("DB_SHADER_CONTROL")
+	t, control := &d.Tests, d.open(register.DB_SHADER_CONTROL)
 	decides := control.has("KILL_ENABLE") || d.Multisample.AlphaToCoverage || t.TakesDepth || t.TakesReference || t.TakesOperand || t.TakesSampleMask
 	const earlyOrders = 1
 	if t.Early = control.has("DEPTH_BEFORE_SHADER") || control.get("Z_ORDER")&earlyOrders != 0 && !decides; t.Early {
@@ -22,22 +22,22 @@ func (d *decoder) pixelStage() {
 	}
 
 	colors := slices.ContainsFunc(d.Colors[:], func(c work.ColorTarget) bool { return c.Exists() })
-	hasProgram := d.named(pixelRegisters.address).bits != 0
+	hasProgram := d.open(pixelRegisters.address).bits != 0
 	if d.Shaded = !d.Resolve && !d.Raster.Discard && (decides || colors || hasProgram); !d.Shaded {
 		return
 	}
-	inputs := d.named("SPI_PS_IN_CONTROL")
+	inputs := d.open(register.SPI_PS_IN_CONTROL)
 	resources := d.program(&d.Pixel, work.Pixel, pixelRegisters, inputs.has("PS_W32_EN"), 1)
 	d.refuseSet(resources, "WAVE_CNT_EN", "LOAD_COLLISION_WAVEID", "LOAD_INTRAWAVE_COLLISION")
-	d.refuseSet(d.named(pixelRegisters.resources), "LOAD_PROVOKING_VTX")
+	d.refuseSet(d.open(pixelRegisters.resources), "LOAD_PROVOKING_VTX")
 	d.allocateLDS(&d.Pixel, resources, "EXTRA_LDS_SIZE")
 
 	s := &d.Pixel.State
-	s.Placed, s.Loaded = work.PixelInputs(d.named("SPI_PS_INPUT_ADDR").bits), work.PixelInputs(d.named("SPI_PS_INPUT_ENA").bits)
-	s.IntegerFace = d.named("SPI_BARYC_CNTL").has("FRONT_FACE_ALL_BITS")
-	s.Depth = d.exportFormat(d.named("SPI_SHADER_Z_FORMAT"), 0)
+	s.Placed, s.Loaded = work.PixelInputs(d.open(register.SPI_PS_INPUT_ADDR).bits), work.PixelInputs(d.open(register.SPI_PS_INPUT_ENA).bits)
+	s.IntegerFace = d.open(register.SPI_BARYC_CNTL).has("FRONT_FACE_ALL_BITS")
+	s.Depth = d.exportFormat(d.open(register.SPI_SHADER_Z_FORMAT), 0)
 	for i := range s.Colors {
-		s.Colors[i] = d.exportFormat(d.named("SPI_SHADER_COL_FORMAT"), i)
+		s.Colors[i] = d.exportFormat(d.open(register.SPI_SHADER_COL_FORMAT), i)
 	}
 	if s.Attributes = inputs.get("NUM_INTERP"); s.Attributes > work.MaxParameters {
 		d.refuseValue(inputs, "NUM_INTERP")
@@ -59,8 +59,8 @@ func (d *decoder) exportFormat(formats setting, i int) work.ExportFormat {
 
 func (d *decoder) attribute(i int) work.Attribute {
 	const noParameter = 32
-	control, common := d.nth("SPI_PS_INPUT_CNTL_0", 1, i), d.named("SPI_INTERP_CONTROL_0")
-	control.fields = d.named("SPI_PS_INPUT_CNTL_0").fields // the later ones lack some
+	control, common := d.nth(register.SPI_PS_INPUT_CNTL_0, 1, i), d.open(register.SPI_INTERP_CONTROL_0)
+	control.fields = register.SPI_PS_INPUT_CNTL_0.Fields() // the later ones lack some
 	d.refuseSet(control, "ROTATE_PC_PTR", "CYL_WRAP", "PT_SPRITE_TEX_ATTR1")
 	offset, flat, halves := control.get("OFFSET"), control.has("FLAT_SHADE"), control.has("FP16_INTERP_MODE")
 	a := work.Attribute{Parameter: uint8(offset % noParameter)}
@@ -98,7 +98,7 @@ func defaultValue(choice, one uint32) [4]uint32 {
 }
 
 func (d *decoder) requireParameter(attribute int, parameter uint8) {
-	config := d.named("SPI_VS_OUT_CONFIG")
+	config := d.open(register.SPI_VS_OUT_CONFIG)
 	exported := config.get("VS_EXPORT_COUNT") + 1
 	if config.has("NO_PC_EXPORT") {
 		exported = 0
@@ -123,9 +123,9 @@ const drawRate register.ID = 0xc263
 // Drivers ask for it in just that case.
 func (d *decoder) checkShadingRate() {
 	const passOn, replace, least = 0, 1, 2
-	override, combiners := d.named("DB_VRS_OVERRIDE_CNTL"), d.named("PA_CL_VRS_CNTL")
-	coarse := d.registers[drawRate] != 0 || combiners.has("HTILE_RATE_COMBINER_MODE") ||
-		combiners.has("VERTEX_RATE_COMBINER_MODE") && d.named("PA_CL_VS_OUT_CNTL").has("USE_VTX_VRS_RATE")
+	override, combiners := d.open(register.DB_VRS_OVERRIDE_CNTL), d.open(register.PA_CL_VRS_CNTL)
+	coarse := d.read(drawRate) != 0 || combiners.has("HTILE_RATE_COMBINER_MODE") ||
+		combiners.has("VERTEX_RATE_COMBINER_MODE") && d.open(register.PA_CL_VS_OUT_CNTL).has("USE_VTX_VRS_RATE")
 	switch asked := override.has("VRS_OVERRIDE_RATE_X") || override.has("VRS_OVERRIDE_RATE_Y"); override.get("VRS_OVERRIDE_RATE_COMBINER_MODE") {
 	case passOn:
 	case replace:

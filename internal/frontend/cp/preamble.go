@@ -16,6 +16,7 @@ func (p *Processor) Preamble(queue Queue) (commands []uint32, whole bool) {
 	if q == nil {
 		return nil, whole
 	}
+	whole = q.fetchDeferred() == nil && q.resolvePredicate() == nil && whole
 	add := func(op pm4.Opcode, flags pm4.Flags, body ...uint32) {
 		packet, _ := pm4.New(op, flags, body...) // The bodies are short.
 		commands = append(commands, packet...)
@@ -40,5 +41,5 @@ func (p *Processor) Preamble(queue Queue) (commands []uint32, whole bool) {
 			add(pm4.SetBase, base.flags, base.index, uint32(base.address), uint32(base.address>>32))
 		}
 	}
-	return commands, whole && !q.predicate.skip && len(q.savedContext) == 0
+	return commands, whole && !q.predicate.skips() && len(q.savedContext) == 0
 }

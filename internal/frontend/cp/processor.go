@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/amd/profile"
-	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -54,12 +52,21 @@ type Processor struct {
 	machine Machine
 	queues  [queueCount]*queue // made on first use
 	clock   clock
-	fields  map[register.ID][]register.Field // those that draws have read
+
+	nextSnapshot uint64 // an offset from work.Snapshots
+	predicating  *queue // whose work.Predicate came last
 
 	// What Machine is handed lives here, so that nothing is allocated for a packet.
-	dispatch work.Dispatch
-	drawn    work.Draw
-	staging  []byte
+	commands struct {
+		dispatch       work.Dispatch
+		copy, snapshot work.Copy
+		fill           work.Fill
+		query          work.Query
+		predicate      work.Predicate
+	}
+	forMetadata metadataMachine
+	staging     []byte
+	fetched     [20]byte // the largest arguments
 }
 
 // queue is one queue's state, and how far its submission has come.
@@ -77,24 +84,25 @@ type queue struct {
 	streamed     streamCounts
 	atomicReturn uint64
 
-	last         decodedDraw
-	overlaps     bool               // no packet since the last draw has been a fence
-	eliminated   []metadata.Surface // those known to hold no clear
-	eliminatedAt uint64             // while progress.writes is this
+	deferred   deferredWrites
+	draws      drawCache
+	overlaps   bool // no packet since the last draw has been a fence
+	eliminated eliminated
 
-	stack    []buffer // the innermost last
-	prefetch prefetch
-	packet   pm4.Packet // the one that is running
-	place    stop.Place // and where it is
-	stalled  bool       // that packet waits for something
-	progress progress
-	spent    uint64 // on all packets, in the units of Budget
-	looped   uint64 // the part of that which loops spent
+	stack      []buffer // the innermost last
+	prefetch   prefetch
+	packet     pm4.Packet // the one that is running
+	place      stop.Place // and where it is
+	predicated bool       // the device decides whether it runs
+	stalled    bool       // that packet waits for something
+	progress   progress
+	spent      uint64 // on all packets, in the units of Budget
+	looped     uint64 // the part of that which loops spent
 }
 
 // New returns a processor whose registers have their CLEAR_STATE values.
 func New(gpu *profile.Profile, m Machine) *Processor {
-	return &Processor{Budget: DefaultBudget, gpu: gpu, machine: m, clock: newClock(), fields: map[register.ID][]register.Field{}}
+	return &Processor{Budget: DefaultBudget, gpu: gpu, machine: m, clock: newClock()}
 }
 
 // Submit runs a command buffer, and all that it calls or chains to. Work that it
@@ -136,7 +144,8 @@ func (p *Processor) Resume(ctx context.Context, queue Queue) error {
 	q := p.queues[queue]
 	q.ctx, q.stalled = ctx, false
 	q.top().next -= uint64(len(q.packet))
-	q.overlaps, q.eliminated = false, q.eliminated[:0]
+	q.overlaps = false
+	q.eliminated.reset()
 	q.progress.rewrites++ // by anyone, while the queue stood still
 	q.prefetch.drop()
 	return q.run()
@@ -155,7 +164,8 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	q := p.queues[queue]
 	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
 	q.progress, q.looped = progress{}, 0
-	q.overlaps, q.eliminated = false, q.eliminated[:0]
+	q.overlaps = false
+	q.eliminated.reset()
 	q.stack = append(q.stack[:0], b)
 	q.prefetch.drop()
 	return q, nil
@@ -163,16 +173,34 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 
 func newQueue(p *Processor) *queue {
 	q := &queue{Processor: p, occlusion: allBackEnds}
-	q.registers.clearContext()
-	q.registers[addrConfig], q.registers[instanceCount], q.registers[maxIndex] = p.gpu.AddrConfig, 1, math.MaxUint32
+	q.setContext(clearedContext)
+	q.set(addrConfig, p.gpu.AddrConfig)
+	q.set(instanceCount, 1)
+	q.set(maxIndex, math.MaxUint32)
 	return q
 }
 
 func (q *queue) run() error {
+	err := q.runPackets()
+	if q.deferred.uncopied() != nil { // the host or another queue may write next
+		q.ctx = context.WithoutCancel(q.ctx)
+		if stopped := q.preserveArguments(); stopped != nil && (err == nil || q.stalled) {
+			q.stalled, err = false, stopped
+		}
+	}
+	return err
+}
+
+func (q *queue) runPackets() error {
 	const packetsBetweenPolls = 256
 	runPacket := q.runPacket
 	if q.hooks = observe.From(q.ctx); q.hooks.Packet != nil {
 		runPacket = func() error { return q.hooks.Packet(q.place, q.registers[:], q.runPacket) }
+	}
+	if q.watched() {
+		if err := q.fetchDeferred(); err != nil {
+			return err
+		}
 	}
 	for n := 0; q.hasPacket(); n++ {
 		if n%packetsBetweenPolls == 0 && q.ctx.Err() != nil {
@@ -190,22 +218,27 @@ func (q *queue) run() error {
 
 func (q *queue) runPacket() error {
 	q.spent += packetCost + uint64(len(q.packet))/dwordsPerCost
-	if q.predicate.skip && q.packet.Flags()&pm4.Predicated != 0 {
-		return nil
+	if q.packet.Flags()&pm4.Predicated != 0 {
+		return q.runPredicated()
 	}
+	return q.handle()
+}
+
+func (q *queue) handle() error {
 	op := q.packet.Opcode()
-	handle := handlers[op].run
+	h := &handlers[op]
 	switch {
+	case h.run != nil:
 	case !op.Known():
 		return q.refuse("unknown packet with opcode %v (header 0x%08x)", op, q.packet[0])
-	case handle == nil:
+	default:
 		return q.refuse("packet %v is not supported", op)
 	}
 	if err := q.packet.Check(); err != nil {
 		return q.fault("%v", err)
 	}
-	q.overlaps = q.overlaps && !handlers[op].fences
-	return handle(q, q.packet)
+	q.overlaps = q.overlaps && !h.fences
+	return h.run(q, q.packet)
 }
 
 func (q *queue) refuse(format string, args ...any) error {

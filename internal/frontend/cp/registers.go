@@ -5,19 +5,7 @@ import (
 	"github.com/wavelift/wavelift/pm4"
 )
 
-// Registers is a queue's register file, indexed by register.ID.
-type Registers [register.Limit]uint32
-
-func (r *Registers) context() []uint32 { return r[register.Context.Start:register.Context.End] }
-
-func (r *Registers) clearContext() {
-	clear(r.context())
-	for id, value := range register.ClearState() {
-		r[id] = value
-	}
-}
-
-var addrConfig = register.Named("GB_ADDR_CONFIG")
+var addrConfig = register.GB_ADDR_CONFIG
 
 // From here on, user config registers are performance counters.
 const firstCounter register.ID = 0xd000
@@ -28,13 +16,14 @@ func (q *queue) readRegister(id register.ID) (uint32, error) {
 	if !ok || id >= firstCounter || bank == register.Config && id != addrConfig {
 		return 0, q.refuse("reading %v is not supported", id)
 	}
-	return q.registers[id], nil
+	err := q.need(id, 1)
+	return q.registers[id], err
 }
 
 // writeRegister is the way of every packet into the register file, because two
 // registers start work when they are written.
 func (q *queue) writeRegister(id register.ID, value uint32) error {
-	if _, ok := id.Bank(); !ok {
+	if id >= register.Limit || roles[id]&isRegister == 0 {
 		return q.refuse("writing %v is not supported", id)
 	}
 	q.set(id, value)
@@ -51,16 +40,20 @@ func (q *queue) writeRegister(id register.ID, value uint32) error {
 }
 
 // registerRun returns the first of n registers at an offset in a bank.
-func (q *queue) registerRun(bank register.Bank, offset, n uint64) (register.ID, error) {
+func (q *queue) registerRun(bank *register.Bank, offset, n uint64) (register.ID, error) {
 	if offset+n > uint64(bank.End-bank.Start) {
 		return 0, q.fault("%d registers from offset %#x pass the last %s register", n, offset, bank.Name)
 	}
 	return bank.Start + register.ID(offset), nil
 }
 
+// writeRegisters is for a run that lies in a bank.
 func (q *queue) writeRegisters(first register.ID, values []uint32) error {
+	plain := q.hooks.Register == nil && len(q.deferred.writes) == 0
 	for i, value := range values {
-		if err := q.writeRegister(first+register.ID(i), value); err != nil {
+		if id := first + register.ID(i); plain && roles[id] == isRegister {
+			q.registers[id] = value
+		} else if err := q.writeRegister(id, value); err != nil {
 			return err
 		}
 	}
@@ -74,7 +67,7 @@ var setOffset = field(pm4.SetSHReg, "REG_OFFSET")
 func setRegisters(bank register.Bank) func(*queue, pm4.Packet) error {
 	return func(q *queue, p pm4.Packet) error {
 		values := p.Body()[1:]
-		first, err := q.registerRun(bank, setOffset.Of(p), uint64(len(values)))
+		first, err := q.registerRun(&bank, setOffset.Of(p), uint64(len(values)))
 		if err != nil {
 			return err
 		}
@@ -89,7 +82,10 @@ var (
 )
 
 func (q *queue) contextRegRMW(p pm4.Packet) error {
-	id, err := q.registerRun(register.Context, contextRMWOffset.Of(p), 1)
+	id, err := q.registerRun(&register.Context, contextRMWOffset.Of(p), 1)
+	if err == nil {
+		err = q.need(id, 1)
+	}
 	if err != nil {
 		return err
 	}
@@ -124,24 +120,28 @@ func (q *queue) clearState(p pm4.Packet) error {
 	const justClear, push, pop, pushAndClear = 0, 1, 2, 3
 	switch command := clearCommand.Of(p); command {
 	case justClear:
-		q.registers.clearContext()
+		q.setContext(clearedContext)
 	case push, pushAndClear:
 		if len(q.savedContext) != 0 {
 			return q.fault("the context is pushed twice, and there is room for one")
 		}
+		if err := q.need(drawInitiator, 1); err != nil {
+			return err
+		}
 		q.savedContext = append(q.savedContext, q.registers.context()...)
 		if command == pushAndClear {
-			q.registers.clearContext()
+			q.setContext(clearedContext)
 		}
 	case pop:
-		if copy(q.registers.context(), q.savedContext) == 0 {
+		if len(q.savedContext) == 0 {
 			return q.fault("the context is popped, but none was pushed")
 		}
+		q.setContext(q.savedContext)
 		q.savedContext = q.savedContext[:0]
 	default:
 		return q.refuseField(clearCommand)
 	}
-	q.spent, q.last.current = q.spent+clearCost, false
+	q.spent += clearCost
 	return nil
 }
 

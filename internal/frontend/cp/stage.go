@@ -22,17 +22,17 @@ func (s Settings) queue(gpu *profile.Profile) *queue {
 	q := newQueue(New(gpu, nil))
 	// What a program alone is rarely given, so that it need not be.
 	plain := Settings{}
-	plain.Set(register.Named("VGT_PRIMITIVE_TYPE"), "PRIM_TYPE", 4)
-	plain.Set(register.Named("VGT_GS_OUT_PRIM_TYPE"), "OUTPRIM_TYPE", 2)
-	plain.Set(register.Named("SPI_INTERP_CONTROL_0"), "FLAT_SHADE_ENA", 1)
-	plain.Set(register.Named("SPI_VS_OUT_CONFIG"), "VS_EXPORT_COUNT", work.MaxParameters-1)
+	plain.Set(register.VGT_PRIMITIVE_TYPE, "PRIM_TYPE", 4)
+	plain.Set(register.VGT_GS_OUT_PRIM_TYPE, "OUTPRIM_TYPE", 2)
+	plain.Set(register.SPI_INTERP_CONTROL_0, "FLAT_SHADE_ENA", 1)
+	plain.Set(register.SPI_VS_OUT_CONFIG, "VS_EXPORT_COUNT", work.MaxParameters-1)
 	plain[numThreadX+1], plain[numThreadX+2] = 1, 1
 	for i := range register.ID(work.MaxParameters) {
-		plain[register.Named("SPI_PS_INPUT_CNTL_0")+i] = uint32(i)
+		plain[register.SPI_PS_INPUT_CNTL_0+i] = uint32(i)
 	}
 	for _, settings := range []Settings{plain, s} {
 		for id, value := range settings {
-			q.registers[id] = value
+			q.set(id, value)
 		}
 	}
 	return q
@@ -54,15 +54,14 @@ func (s Settings) Compute(gpu *profile.Profile) (*work.Dispatch, error) {
 // program decides. It has no targets and no vertices.
 func (s Settings) Draw(gpu *profile.Profile) (*work.Draw, error) {
 	q := s.queue(gpu)
-	q.registers[drawInitiator] = 2                          // no indices
-	q.registers[register.Named(pixelRegisters.address)] = 1 // there is a pixel program
-	d := newDecoder(q)
+	q.set(drawInitiator, 2)          // no indices
+	q.set(pixelRegisters.address, 1) // there is a pixel program
+	d := newDecoder(q, new(decodedDraw))
 	d.geometry()
 	d.tests()
 	d.pixelStage()
 	if err := d.err(); err != nil {
 		return nil, err
 	}
-	q.setArguments(drawCall{})
-	return &d.Draw, nil
+	return &d.Draw, q.setArguments(d.decodedDraw, drawCall{}, work.Indirect{})
 }

@@ -8,13 +8,13 @@ import (
 
 // Each buffer has the first three, so far apart.
 var (
-	streamSize   = register.Named("VGT_STRMOUT_BUFFER_SIZE_0")
-	streamStride = register.Named("VGT_STRMOUT_VTX_STRIDE_0")
-	streamOffset = register.Named("VGT_STRMOUT_BUFFER_OFFSET_0")
+	streamSize   = register.VGT_STRMOUT_BUFFER_SIZE_0
+	streamStride = register.VGT_STRMOUT_VTX_STRIDE_0
+	streamOffset = register.VGT_STRMOUT_BUFFER_OFFSET_0
 
-	opaqueOffset = register.Named("VGT_STRMOUT_DRAW_OPAQUE_OFFSET")
-	opaqueSize   = register.Named("VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE")
-	opaqueStride = register.Named("VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE")
+	opaqueOffset = register.VGT_STRMOUT_DRAW_OPAQUE_OFFSET
+	opaqueSize   = register.VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE
+	opaqueStride = register.VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE
 	opaqueDraw   = drawInitiator.Field("USE_OPAQUE")
 )
 
@@ -37,7 +37,7 @@ func (q *queue) vertexCount(call drawCall) uint32 {
 
 func (d *decoder) streamOut() {
 	const streamBits = 1<<work.MaxStreams - 1
-	config := d.named("VGT_STRMOUT_CONFIG")
+	config := d.open(register.VGT_STRMOUT_CONFIG)
 	if d.Rings.Bytes == 0 {
 		d.refuseSet(config, "RAST_STREAM")
 	}
@@ -49,9 +49,9 @@ func (d *decoder) streamOut() {
 	}
 	s := &work.StreamOut{}
 	for i := range register.ID(work.MaxStreams) {
-		s.Streams[i] = uint8(d.named("VGT_STRMOUT_BUFFER_CONFIG").bits >> (4 * i) & 15 * (config.bits >> i & 1))
+		s.Streams[i] = uint8(d.open(register.VGT_STRMOUT_BUFFER_CONFIG).bits >> (4 * i) & 15 * (config.bits >> i & 1))
 		at := streamRegisters * i
-		s.Offsets[i], s.Sizes[i], s.Strides[i] = d.registers[streamOffset+at], d.registers[streamSize+at], d.open(streamStride+at).get("STRIDE")
+		s.Offsets[i], s.Sizes[i], s.Strides[i] = d.read(streamOffset+at), d.read(streamSize+at), d.open(streamStride+at).get("STRIDE")
 	}
 	d.StreamOut = s
 }
@@ -59,7 +59,7 @@ func (d *decoder) streamOut() {
 // keepStreamOut takes back what a draw has done to the buffers.
 func (q *queue) keepStreamOut(s *work.StreamOut) {
 	for i := 0; s != nil && i < work.MaxStreams; i++ {
-		q.registers[streamOffset+register.ID(streamRegisters*i)] = s.Offsets[i]
+		q.set(streamOffset+register.ID(streamRegisters*i), s.Offsets[i])
 		q.streamed.needed[i] += s.Needed[i]
 		q.streamed.written[i] += s.Written[i]
 	}

@@ -58,6 +58,11 @@ func (q *queue) copyData(p pm4.Packet) error {
 		return err
 	}
 	size := uint64(4) << copyWide.Of(p)
+	if sourceSpaces[copySourceSelect.Of(p)] == memorySpace {
+		if err := q.copyOnDevice(to, memorySpace.at(copySource.Of(p)), size); !declined(err) {
+			return err
+		}
+	}
 	value, err := q.valueToCopy(p, size)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -32,7 +33,7 @@ func NewWalker(gpu *profile.Profile, m memory.Reader) *Walker {
 	return &Walker{processor: New(gpu, readOnly{memory: m})}
 }
 
-// readOnly has no Machine behind it, since a walk starts no work.
+// readOnly has only the methods that packets which set registers can reach.
 type readOnly struct {
 	Machine
 	memory memory.Reader
@@ -41,7 +42,9 @@ type readOnly struct {
 func (m readOnly) Read(at memory.Address, into []byte, _ backend.Cause) error {
 	return m.memory.Read(at, into)
 }
-func (readOnly) Write(memory.Address, []byte) error { return nil }
+
+func (readOnly) Write(memory.Address, []byte) error         { return nil }
+func (readOnly) Record(context.Context, work.Command) error { return nil }
 
 // Walk visits the packets of a submission, those of each buffer once. It fails only
 // where no whole packet can be read, or where visit does.
@@ -97,9 +100,9 @@ func targetsOf(p pm4.Packet) (targets []buffer, chains bool) {
 	case p.Opcode() != pm4.IndirectBuffer || p.Check() != nil:
 		return nil, false
 	case !isBranch(p):
-		return []buffer{target(p, bufferAddress, bufferSize)}, bufferChain.Of(p) != 0
+		return []buffer{bufferAt(p, bufferAddress, bufferSize)}, bufferChain.Of(p) != 0
 	case branchMode.Of(p) == ifThenElse:
-		targets = append(targets, target(p, elseAddress, elseSize))
+		targets = append(targets, bufferAt(p, elseAddress, elseSize))
 	}
-	return append(targets, target(p, thenAddress, thenSize)), false
+	return append(targets, bufferAt(p, thenAddress, thenSize)), false
 }
