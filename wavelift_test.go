@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
 func open(t *testing.T, backend wavelift.Backend) (*wavelift.GPU, *wavelift.Kernel) {
@@ -104,4 +105,27 @@ func TestManyLaunchesKeepTheirArguments(t *testing.T) {
 			t.Errorf("%s: %+v", backend, stats)
 		}
 	}
+}
+
+func TestAHeapOf12GiB(t *testing.T) {
+	size := uint64(12 << 30)
+	if size > math.MaxInt {
+		t.Skip("the host's addresses are too narrow")
+	}
+	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
+		gpu, kernel := open(t, backend)
+		heap := must(gpu.Alloc(size))
+		last := heap + wavelift.Address(size) - 4
+		check(gpu.Write(heap, binary.LittleEndian.AppendUint32(nil, math.Float32bits(3))))
+		check(gpu.Launch(t.Context(), kernel, one, last, heap, last, float32(2), uint32(1)))
+		raw := make([]byte, 4)
+		check(gpu.Read(last, raw))
+		if got := math.Float32frombits(binary.LittleEndian.Uint32(raw)); got != 6 {
+			t.Errorf("the heap's last word is %v, want 6", got)
+		}
+		if counters := gpu.Stats().Counters; counters.Uploaded+counters.ReadBack > 16<<20 {
+			t.Errorf("%+v", counters)
+		}
+		check(gpu.Unmap(heap))
+	})
 }

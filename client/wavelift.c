@@ -21,7 +21,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { VERSION = 1, MAX_RANGES = 1024, MAX_TEXT = 4096, QUEUES = 2, QUEUE_MASK = 0xff };
+enum { VERSION = 1, MAX_RANGES = 1024, MAX_TEXT = 4096, QUEUES = 2, QUEUE_MASK = 0xff, MAX_UNWANTED = 16 };
 enum { HELLO = 1, MAP, UNMAP, CHANGED, SUBMIT };
 enum { REPLY = 1, DONE, LOST };
 
@@ -39,16 +39,17 @@ struct answer {
     char text[MAX_TEXT + 1];
 };
 
-/* Whichever thread needs news reads the socket for all, and the others sleep. */
+/* Whichever thread needs an answer reads the socket for all, and the others sleep. */
 struct wavelift {
     int socket;
     pid_t owner;
     pthread_mutex_t asking; /* held from a request to its reply */
 
     pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t news;
+    pthread_cond_t event;
     bool reading, replied;
     struct answer reply;
+    uint32_t unwanted; /* how many of the next replies nobody waits for */
     wavelift_fence submitted[QUEUES], done[QUEUES];
     wavelift_status lost;
     char why[MAX_TEXT + 1];
@@ -94,6 +95,10 @@ static void take(wavelift *gpu, struct answer *a, size_t size) {
     if (size >= sizeof *h && h->detail <= WAVELIFT_DISCONNECTED) {
         uint64_t queue = h->value & QUEUE_MASK;
         a->text[size - sizeof *h] = 0;
+        if (h->kind == REPLY && gpu->unwanted) {
+            gpu->unwanted--;
+            return;
+        }
         if (h->kind == REPLY) {
             memcpy(&gpu->reply, a, size + 1);
             gpu->replied = true;
@@ -113,11 +118,11 @@ static void take(wavelift *gpu, struct answer *a, size_t size) {
 
 /* Returns once something may have changed, or false at the deadline. The
  * caller holds the lock. */
-static bool await_news(wavelift *gpu, uint64_t deadline) {
+static bool await_event(wavelift *gpu, uint64_t deadline) {
     bool forever = deadline == WAVELIFT_FOREVER;
     if (gpu->reading) {
         struct timespec until = as_timespec(deadline);
-        return !(forever ? pthread_cond_wait(&gpu->news, &gpu->lock) : pthread_cond_timedwait(&gpu->news, &gpu->lock, &until));
+        return !(forever ? pthread_cond_wait(&gpu->event, &gpu->lock) : pthread_cond_timedwait(&gpu->event, &gpu->lock, &until));
     }
     gpu->reading = true;
     pthread_mutex_unlock(&gpu->lock);
@@ -137,7 +142,7 @@ static bool await_news(wavelift *gpu, uint64_t deadline) {
     else if (ready && !again)
         lose(gpu, WAVELIFT_DISCONNECTED, "the wavelift server has gone");
     gpu->reading = false;
-    pthread_cond_broadcast(&gpu->news);
+    pthread_cond_broadcast(&gpu->event);
     return ready != 0;
 }
 
@@ -166,6 +171,16 @@ static int send_request(int socket, struct head head, const wavelift_range *rang
     return 0;
 }
 
+/* A reply to CHANGED can only tell of a bad range or of a lost GPU, which an event
+ * tells too. So a few may be left unread, which spares each submission a round trip. */
+static bool needs_no_reply(const wavelift *gpu, struct head head, const wavelift_range *ranges, uint32_t count) {
+    const uint64_t limit = (uint64_t)1 << 48;
+    if (head.kind != CHANGED || gpu->unwanted >= MAX_UNWANTED) return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (ranges[i].size > limit - ranges[i].address % limit) return false;
+    return true;
+}
+
 /* Sends a request and waits for its reply, whose value is a fence if `fence` is given. */
 static wavelift_status ask(wavelift *gpu, struct head head, const wavelift_range *ranges, uint32_t count, int fd, wavelift_fence *fence) {
     wavelift_status status = check(gpu);
@@ -178,8 +193,10 @@ static wavelift_status ask(wavelift *gpu, struct head head, const wavelift_range
     int error = gpu->lost ? 0 : send_request(gpu->socket, head, ranges, count, fd);
     if (error && error != EPIPE && error != ECONNRESET) {
         status = fail(WAVELIFT_INVALID, "cannot send the request: %s", strerror(error));
+    } else if (!error && !gpu->lost && needs_no_reply(gpu, head, ranges, count)) {
+        gpu->unwanted++;
     } else {
-        while (!gpu->replied && !gpu->lost) await_news(gpu, WAVELIFT_FOREVER);
+        while (!gpu->replied && !gpu->lost) await_event(gpu, WAVELIFT_FOREVER);
         if (!gpu->replied)
             status = fail(gpu->lost, "%s", gpu->why);
         else if (gpu->reply.head.detail)
@@ -231,7 +248,7 @@ wavelift_status wavelift_connect(const char *path, wavelift **out) {
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&gpu->news, &monotonic);
+    pthread_cond_init(&gpu->event, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&gpu->asking, NULL);
     pthread_mutex_init(&gpu->lock, NULL);
@@ -250,7 +267,7 @@ void wavelift_close(wavelift *gpu) {
     if (!gpu) return;
     if (gpu->owner == getpid()) {
         shutdown(gpu->socket, SHUT_RDWR); /* a child may hold a copy */
-        pthread_cond_destroy(&gpu->news);
+        pthread_cond_destroy(&gpu->event);
         pthread_mutex_destroy(&gpu->asking);
         pthread_mutex_destroy(&gpu->lock);
     }
@@ -297,7 +314,7 @@ wavelift_status wavelift_wait(wavelift *gpu, wavelift_fence fence, uint64_t time
     if (queue >= QUEUES || fence > gpu->submitted[queue]) {
         status = fail(WAVELIFT_INVALID, "no submission has the fence %#llx", (unsigned long long)fence);
     } else {
-        while (gpu->done[queue] < fence && !gpu->lost && await_news(gpu, deadline)) continue;
+        while (gpu->done[queue] < fence && !gpu->lost && await_event(gpu, deadline)) continue;
         if (gpu->done[queue] < fence)
             status = gpu->lost ? fail(gpu->lost, "%s", gpu->why) : fail(WAVELIFT_TIMEOUT, "the work is not done yet");
     }

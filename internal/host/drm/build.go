@@ -22,8 +22,8 @@ var embedded embed.FS
 
 // The two libraries.
 const (
-	standIn = "libwavelift_drm.so"
-	driver  = "libwavelift_radv.so"
+	shim   = "libwavelift_drm.so"
+	driver = "libwavelift_radv.so"
 )
 
 func sources() []fs.FS {
@@ -59,7 +59,7 @@ func build(ctx context.Context, scratch string) (string, error) {
 }
 
 func isBuilt(dir string) bool {
-	return !slices.ContainsFunc([]string{standIn, driver}, func(name string) bool {
+	return !slices.ContainsFunc([]string{shim, driver}, func(name string) bool {
 		info, err := os.Stat(filepath.Join(dir, name))
 		return err != nil || info.Size() == 0
 	})
@@ -107,8 +107,8 @@ func compile(ctx context.Context, dir string) error {
 	all, _ := fs.Glob(os.DirFS(dir), "*.c")
 	const driverSource = "driver.c"
 	for library, files := range map[string][]string{
-		driver:  {driverSource},
-		standIn: slices.DeleteFunc(all, func(name string) bool { return name == driverSource }),
+		driver: {driverSource},
+		shim:   slices.DeleteFunc(all, func(name string) bool { return name == driverSource }),
 	} {
 		flags := []string{"-std=gnu11", "-O2", "-fno-strict-aliasing", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread", "-o", library}
 		cmd := exec.CommandContext(ctx, compiler[0], slices.Concat(compiler[1:], flags, files, []string{"-ldl"})...)

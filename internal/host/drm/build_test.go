@@ -8,7 +8,7 @@ import (
 	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
-// Users build the stand-in with whichever compiler they have.
+// Users build the DRM shim with whichever compiler they have.
 func TestBuildsWithoutWarnings(t *testing.T) {
 	for _, compiler := range []string{"gcc", "clang"} {
 		t.Setenv("CC", testenv.Tool(t, compiler)+" -fsyntax-only -Wall -Wextra -Werror -Wno-unused-command-line-argument -D_FORTIFY_SOURCE=2")

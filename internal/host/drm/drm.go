@@ -91,10 +91,10 @@ func Environment(ctx context.Context, base []string, radv *Driver, socket, scrat
 	if err != nil {
 		return nil, err
 	}
-	preload := filepath.Join(libraries, standIn)
+	preload := filepath.Join(libraries, shim)
 	if strings.ContainsAny(preload, " :") {
 		// LD_PRELOAD has no quoting.
-		link := filepath.Join(scratch, "link-"+standIn)
+		link := filepath.Join(scratch, "link-"+shim)
 		if err := os.Symlink(preload, link); err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func Environment(ctx context.Context, base []string, radv *Driver, socket, scrat
 		"WAVELIFT_SOCKET="+socket, "WAVELIFT_RADV="+radv.ICD.Library,
 		"VK_DRIVER_FILES="+manifest, "VK_ICD_FILENAMES="+manifest,
 		extend("LD_PRELOAD", ":", preload),
-		extend("ASAN_OPTIONS", ":", "verify_asan_link_order=0"), // The stand-in does not hide malloc.
+		extend("ASAN_OPTIONS", ":", "verify_asan_link_order=0"), // The DRM shim does not hide malloc.
 		// No display can take this GPU's buffers, so the CPU presents them.
 		// Linear ones need no copy, for which RADV would want a DMA engine,
 		// and memory shared with the display would be compared on every frame.

@@ -3,7 +3,6 @@
 package server
 
 import (
-	"fmt"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,7 +19,7 @@ func TestSharedMemory(t *testing.T) {
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
 		r := start(t, Options{GPU: wavelift.Options{Backend: backend}})
 		for name, test := range map[string]func(*testing.T, *client){
-			"waits": testWaits, "announced": testAnnounced, "model": testAgainstModel,
+			"waits": testWaits, "sparse atomic": testSparseAtomic, "announced": testAnnounced, "model": testAgainstModel,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, (&rig{TB: t, socket: r.socket}).connect()) })
 		}
@@ -44,6 +43,22 @@ func testWaits(t *testing.T, c *client) {
 		t.Fatal(lost.text)
 	}
 	c.expect(data, 40, 41, 42)
+}
+
+// An atomic on sparse memory finds zero, however often it is made.
+func testSparseAtomic(t *testing.T, c *client) {
+	words := c.share(a, 4096, 0)
+	c.ok(message(2, mapSparse, 0, b, 4096))
+	words[0] = 9
+	c.run(c.prepare(a, b, `
+		v_mov_b32 v0, 0
+		v_mov_b32 v2, 5
+		global_atomic_add v1, v0, v2, s[2:3] glc
+		global_atomic_add v1, v0, v2, s[2:3] glc
+		s_waitcnt vmcnt(0)
+		global_store_dword v0, v1, s[0:1]
+		s_endpgm`), dispatch)
+	c.expect(words, 0)
 }
 
 func testAnnounced(t *testing.T, c *client) {
@@ -118,26 +133,4 @@ func testAgainstModel(t *testing.T, c *client) {
 			}
 		}
 	})
-}
-
-// BenchmarkSubmission is one small dispatch and its wait, beside 256 MiB that have been written.
-func BenchmarkSubmission(bench *testing.B) {
-	for _, backend := range []wavelift.Backend{wavelift.CPU, wavelift.Vulkan} {
-		for _, flags := range []uint32{0, mapAnnounced} {
-			bench.Run(fmt.Sprintf("%s/announced=%t", backend, flags != 0), func(bench *testing.B) {
-				c := start(bench, Options{GPU: wavelift.Options{Backend: backend}}).connect()
-				c.share(a, 4096, 0)
-				words := c.share(1<<32, 256<<20, flags)
-				for i := range words {
-					words[i] = 1
-				}
-				c.run(c.increment(a, a))
-				c.used = 256
-				for bench.Loop() {
-					c.run(dispatch)
-					c.used = 256
-				}
-			})
-		}
-	}
 }

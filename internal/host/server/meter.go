@@ -78,5 +78,9 @@ func (m *meter) table() []string {
 	row("evictions", func(r reading) any { return r.Evictions })
 	row("translations", func(r reading) any { return r.Translations })
 	w.Flush()
-	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
+	lines := strings.Split(strings.TrimSpace(text.String()), "\n")
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	return lines
 }

@@ -190,7 +190,7 @@ func (c *client) submit(queue uint32, after uint64, packets ...pm4.Packet) uint6
 	return c.ok(message(5, queue, after, c.place(words), 4*uint64(len(words))))
 }
 
-// wait returns the news of a lost GPU, or nil.
+// wait returns the event of a lost GPU, or nil.
 func (c *client) wait(fence uint64) *answer {
 	for c.done[fence&0xff] < fence && c.lost == nil {
 		c.read()
@@ -234,13 +234,18 @@ func waitFor(at uint64, value uint32) pm4.Packet {
 
 // prepareIncrement sets the registers with which dispatch stores the word at from, plus one, at to.
 func (c *client) prepareIncrement(to, from memory.Address) pm4.Packet {
-	code, err := isa.Target{}.Assemble(`
+	return c.prepare(to, from, `
 		v_mov_b32 v0, 0
 		global_load_dword v1, v0, s[2:3]
 		s_waitcnt vmcnt(0)
 		v_add_nc_u32 v1, 1, v1
 		global_store_dword v0, v1, s[0:1]
 		s_endpgm`)
+}
+
+// prepare sets the registers for one thread of a program that has two pointers.
+func (c *client) prepare(to, from memory.Address, program string) pm4.Packet {
+	code, err := isa.Target{}.Assemble(program)
 	c.must(err)
 	words := make([]uint32, len(code)/4)
 	binary.Decode(code, binary.LittleEndian, words)

@@ -193,6 +193,29 @@ static void mapped(void) {
     CHECK(holds(to.words, 6 * KIB, 7, 0) && to.words[6 * KIB / 4] == writes);
 }
 
+/* One command buffer runs again and again, while the program writes the same
+ * page, new pages, all pages and none, and maps a neighbour anew. */
+static void steady(void) {
+    enum { SIZE = 2 * MIB, PAGE_WORDS = KIB };
+    Buffer from = buffer(SIZE, MAPPED, NULL), small = buffer(256, MAPPED, NULL), to = buffer(SIZE, MAPPED, NULL);
+    Commands c = begin(0);
+    copy(c, to.handle, from.handle, SIZE);
+    copy(c, to.handle, small.handle, 4);
+    OK(vkEndCommandBuffer(c.handle));
+    for (uint32_t round = 1; round <= 48; round++) {
+        if (round % 16 == 5 || round % 16 == 6) count_from(from.words, SIZE, round << 20);
+        if (round % 4 == 3) from.words[round * PAGE_WORDS] = round;
+        if (round % 8) from.words[1] = round;
+        small.words[0] = round;
+        if (round % 12 == 0) vkUnmapMemory(device, small.memory);
+        OK(vkQueueSubmit(queues[0], 1, INFO(VkSubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &c.handle), c.fence));
+        OK(wait_for(c, UINT64_MAX));
+        OK(vkResetFences(device, 1, &c.fence));
+        CHECK(to.words[0] == round && !memcmp(to.words + 1, from.words + 1, SIZE - 4));
+        if (round % 12 == 0) OK(vkMapMemory(device, small.memory, 0, 256, 0, (void **)&small.words));
+    }
+}
+
 static void reuse(void) {
     for (uint32_t round = 1; round <= 12; round++) {
         size_t size = (round % 3 + 1) * 32 * KIB;
@@ -449,7 +472,7 @@ static void orphan(void) {
 int main(int count, char **arguments) {
 #define SCENARIO(name) {#name, name}
     static const struct { const char *name; void (*run)(void); } scenarios[] = {
-        SCENARIO(mapped), SCENARIO(reuse), SCENARIO(semaphores), SCENARIO(events), SCENARIO(threads), SCENARIO(pointers), SCENARIO(sparse),
+        SCENARIO(mapped), SCENARIO(steady), SCENARIO(reuse), SCENARIO(semaphores), SCENARIO(events), SCENARIO(threads), SCENARIO(pointers), SCENARIO(sparse),
         SCENARIO(unbound_stores), SCENARIO(descriptors), SCENARIO(timestamps), SCENARIO(fault), SCENARIO(hang), SCENARIO(orphan),
     };
     open_device();

@@ -1,5 +1,5 @@
 /* Buffer objects, and their GPU addresses. */
-#include "standin.h"
+#include "shim.h"
 
 enum { SYSTEM_DOMAIN = 2, VIDEO_DOMAIN = 4, NO_CPU_ACCESS = 2 };
 

@@ -15,7 +15,7 @@ enum { NOT_READY = 1, EVENT_RESET = 4, INITIALIZATION_FAILED = -3, DEVICE_LOST =
 
 typedef void *finder(void *owner, const char *name);
 
-/* In the stand-in, unless the program has dropped LD_PRELOAD. */
+/* In the DRM shim, unless the program has dropped LD_PRELOAD. */
 __attribute__((weak)) bool wavelift_radeon_lost(void);
 
 static void *radv;

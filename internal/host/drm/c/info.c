@@ -1,5 +1,5 @@
 /* What the kernel says about itself and about a Navi 21 (Radeon RX 6900 XT). */
-#include "standin.h"
+#include "shim.h"
 
 #include <time.h>
 

@@ -1,5 +1,5 @@
 /* Growing lists, and tables of handles. */
-#include "standin.h"
+#include "shim.h"
 
 static void *must(void *memory) {
     if (memory) return memory;

@@ -1,5 +1,5 @@
 /* The render node: how libdrm finds it, and which handler an ioctl reaches. */
-#include "standin.h"
+#include "shim.h"
 
 #include <dlfcn.h>
 #include <linux/ioctl.h>

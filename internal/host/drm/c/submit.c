@@ -1,5 +1,5 @@
 /* Submissions, and the threads that notice their ends. */
-#include "standin.h"
+#include "shim.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 /* Sync objects, binary and timeline, and sync files. */
-#include "standin.h"
+#include "shim.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -1,7 +1,7 @@
 /* User pointers. To share the program's own pages, they are moved into the
  * node, at the offset that is their address, and mapped back where they were.
  * Pages that others share must stay, so the GPU gets a copy of those. */
-#include "standin.h"
+#include "shim.h"
 
 #include <inttypes.h>
 
@@ -82,8 +82,8 @@ void unshare_pages(uint64_t address, uint64_t size) {
     }
 }
 
-/* The twin has what the two sides last agreed on. */
-static LIST(struct copy { const struct buffer *buffer; char *program, *gpu, *twin; }) copies;
+/* The shadow has what the two sides last agreed on. */
+static LIST(struct copy { const struct buffer *buffer; char *program, *gpu, *shadow; }) copies;
 
 int start_copy(const struct buffer *b, uint64_t address) {
     char *pages = map(0, b->made.size, MAP_SHARED, node, b->offset);
@@ -94,7 +94,7 @@ int start_copy(const struct buffer *b, uint64_t address) {
 
 static bool release_copy(const struct copy *c) {
     munmap(c->gpu, c->buffer->made.size);
-    free(c->twin);
+    free(c->shadow);
     return true;
 }
 
@@ -106,9 +106,9 @@ void update_copies(enum direction d) {
     EACH(c, copies) {
         char *from = d == TO_GPU ? c->program : c->gpu, *to = d == TO_GPU ? c->gpu : c->program;
         for (uint64_t at = 0; at < c->buffer->made.size; at += BLOCK) {
-            if (!memcmp(from + at, c->twin + at, BLOCK)) continue;
+            if (!memcmp(from + at, c->shadow + at, BLOCK)) continue;
             for (uint64_t i = at; i < at + BLOCK; i++)
-                if (from[i] != c->twin[i]) to[i] = c->twin[i] = from[i];
+                if (from[i] != c->shadow[i]) to[i] = c->shadow[i] = from[i];
         }
     }
 }

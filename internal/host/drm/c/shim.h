@@ -1,4 +1,4 @@
-/* The stand-in for a Radeon's kernel driver, loaded with LD_PRELOAD.
+/* The DRM shim, which answers for a Radeon's kernel driver, loaded with LD_PRELOAD.
  *
  * It answers where libdrm meets the kernel, because that interface is the same
  * for every release of Mesa. The "render node" is one huge sparse memfd. Each
@@ -27,7 +27,7 @@
 #define POINTER(number) ((void *)(uintptr_t)(number))
 #define GIB (1ull << 30)
 
-_Static_assert(sizeof(void *) == 8, "the stand-in needs a 64-bit host");
+_Static_assert(sizeof(void *) == 8, "the DRM shim needs a 64-bit host");
 
 enum { QUEUES = 2 }; /* the kernel numbers them as wavelift_queue does */
 
@@ -50,7 +50,7 @@ extern pthread_cond_t progress;
 extern bool lost;
 
 bool is_node(int fd);
-/* Finds a function that the stand-in hides, in a library that is loaded. */
+/* Finds a function that the DRM shim hides, in a library that is loaded. */
 void *find_real(const char *library, const char *name);
 /* Turns a client call's status into an errno, and notices a lost GPU. */
 int outcome(wavelift_status status);
