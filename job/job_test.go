@@ -91,6 +91,8 @@ var badJobs = []struct{ text, want string }{
 	{"", `job.toml: the key "format" is missing`},
 	{"format = 2\nnew = 1", "job.toml:1: format: this release reads format 1, not 2"},
 	{"format = 1", `the key "gpu" is missing`},
+	{header + `filter = "best"`, `job.toml:3: filter: unknown filter "best"`},
+	{header + `filter = ""`, `job.toml:3: filter: unknown filter ""`},
 	{"format = 1\ngpu = \"gfx900\"", `job.toml:2: gpu: unknown GPU "gfx900"`},
 	{header + "about = 'x", "job.toml:3: "},
 	{header + "gpu = \"ps5\"", "gpu is already defined"},

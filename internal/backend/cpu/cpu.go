@@ -25,7 +25,7 @@ type cpu struct {
 	workers  []*worker
 	stats    backend.Stats
 
-	scene   raster.Scene
+	bin     raster.Bin
 	exports []uint32
 	samples uint64
 }

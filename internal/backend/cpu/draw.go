@@ -59,7 +59,7 @@ func (c *cpu) draw(ctx context.Context, d *work.Draw) error {
 	start := time.Now()
 	defer func() { c.stats.DeviceTime += time.Since(start) }()
 	c.stats.Draws[backend.Software]++
-	c.scene.Begin(d, c.space)
+	c.bin.Begin(d, c.space)
 	return geometry.Feed(ctx, d, c.space, g.runBatch)
 }
 
@@ -88,13 +88,13 @@ func (g *drawing) runBatch(stage *work.Dispatch, b *geometry.Batch) error {
 	if err := r.runGroups(g.workers, uint64(b.Groups)); err != nil || stage != &g.Vertex {
 		return err
 	}
-	defer g.scene.Clear()
+	defer g.bin.Clear()
 	for group := range b.Groups {
 		if err := g.collect(r.batch, group); err != nil {
 			return err
 		}
 	}
-	return g.paint()
+	return g.rasterize()
 }
 
 // collect hands the rasteriser a group's primitives.
@@ -121,34 +121,34 @@ func (g *drawing) collect(b *batch, group int) error {
 			}
 			corners[c] = b.vertex(group, int(lane))
 		}
-		g.scene.Add(corners[:g.Raster.Shape.Corners()]...)
+		g.bin.Add(corners[:g.Raster.Shape.Corners()]...)
 	}
 	return nil
 }
 
-func (g *drawing) paint() error {
-	workers := g.workers[:min(len(g.workers), 1+g.scene.Area()/sharedArea)]
+func (g *drawing) rasterize() error {
+	workers := g.workers[:min(len(g.workers), 1+g.bin.Area()/sharedArea)]
 	r := g.newRun(g.ctx, &g.Pixel, g.programs[&g.Pixel])
 	r.end.Store(1)
 	errs := make([]error, len(workers))
-	paint := func(part int) {
+	rasterize := func(part int) {
 		w := workers[part]
 		if g.Shaded {
 			w.join(r)
 		}
-		errs[part] = w.painter.Paint(g.ctx, &g.scene, part, len(workers), func(*raster.Wave) error { return w.runGroup(0) })
+		errs[part] = w.raster.Rasterize(g.ctx, &g.bin, part, len(workers), func(*raster.Wave) error { return w.runGroup(0) })
 	}
 	var helpers sync.WaitGroup
 	for part := 1; part < len(workers); part++ {
-		helpers.Go(func() { paint(part) })
+		helpers.Go(func() { rasterize(part) })
 	}
-	paint(0)
+	rasterize(0)
 	helpers.Wait()
 	for _, w := range workers {
 		if g.Counted {
-			g.samples += w.painter.Passed
+			g.samples += w.raster.Passed
 		}
-		w.painter.Passed = 0
+		w.raster.Passed = 0
 	}
 	return cmp.Or(errs...)
 }
@@ -167,7 +167,7 @@ func (b *batch) vertex(group, lane int) raster.Vertex {
 func (w *wave) laneInput(in work.Input, lanes []uint64) {
 	switch {
 	case w.batch == nil:
-		w.painter.Input(in, lanes)
+		w.raster.Input(in, lanes)
 	case w.batch.Lane[in] == nil:
 		clear(lanes)
 	default:
@@ -179,7 +179,7 @@ func (w *wave) laneInput(in work.Input, lanes []uint64) {
 
 func (w *wave) export(o work.Output, lanes uint64, values []uint64) {
 	if w.batch == nil {
-		w.painter.Export(o, lanes, values)
+		w.raster.Export(o, lanes, values)
 		return
 	}
 	for ; lanes != 0; lanes &= lanes - 1 {
@@ -205,7 +205,7 @@ func (w *worker) announce() {
 	}
 	group := observe.Group{Stage: w.State.Stage.String(), Program: &w.Program, State: &w.State}
 	if w.State.Stage == work.Pixel {
-		group.Pixels = w.painter.Pixels()
+		group.Pixels = w.raster.Pixels()
 	}
 	w.onGroup(&group)
 }

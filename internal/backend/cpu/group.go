@@ -17,12 +17,12 @@ const timeSlice = 1 << 14
 // worker runs one workgroup after another. It keeps its storage between them.
 type worker struct {
 	*run
-	loaded  *program // whose constants the waves hold
-	waves   []wave
-	lds     []byte
-	id      [3]uint32
-	view    view
-	painter raster.Painter
+	loaded *program // whose constants the waves hold
+	waves  []wave
+	lds    []byte
+	id     [3]uint32
+	view   view
+	raster raster.Worker
 
 	in, out [][]uint64 // scratch for routine calls
 	probed  observe.Probe

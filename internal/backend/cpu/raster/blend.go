@@ -54,7 +54,7 @@ func (w *Wave) color(n, lane int) (words [4]uint32) {
 }
 
 // write puts a lane's colour in one sample.
-func (p *Painter) write(t *colorTarget, q *quad, lane, sample int) {
+func (p *Worker) write(t *colorTarget, q *quad, lane, sample int) {
 	export := int(t.state.Export)
 	if p.exported>>(work.Color(export, 0)-work.Discarded)&15 == 0 {
 		return
@@ -140,8 +140,8 @@ func (b *blender) scaled(x float32, f work.Factor, channel int) float32 {
 }
 
 // resolve averages a pixel's samples. Of integers it takes the first.
-func (p *Painter) resolve(q *quad, i int) {
-	from, to := &p.Scene.colors[0], &p.Scene.colors[1]
+func (p *Worker) resolve(q *quad, i int) {
+	from, to := &p.Bin.colors[0], &p.Bin.colors[1]
 	result := from.Decode(p.load(&from.target, p.place(&from.target, q, i, 0)))
 	if samples := int(from.state.Samples); !from.Integer() {
 		var mean color

@@ -41,7 +41,7 @@ func (p *clipPlane) at(v *clipVertex, vertices []Vertex) (d float64) {
 	return d - p.least
 }
 
-func (s *Scene) findClipPlanes() {
+func (s *Bin) findClipPlanes() {
 	r := &s.Raster
 	s.planes = s.planes[:0]
 	if r.Shape == work.Rectangles {
@@ -75,7 +75,7 @@ func (s *Scene) findClipPlanes() {
 }
 
 // clip returns what is left of a point, a line or a polygon.
-func (s *Scene) clip(vertices []Vertex) []clipVertex {
+func (s *Bin) clip(vertices []Vertex) []clipVertex {
 	now, next := s.polygon[0][:0], s.polygon[1]
 	for i, vertex := range vertices {
 		v := clipVertex{original: true}
@@ -146,7 +146,7 @@ func (p *clipPlane) cut(kept, polygon []clipVertex, vertices []Vertex) []clipVer
 }
 
 // project takes a vertex to the window, in single precision, and onto the grid.
-func (s *Scene) project(p *primitive, v *clipVertex) (c corner, finite bool) {
+func (s *Bin) project(p *primitive, v *clipVertex) (c corner, finite bool) {
 	w := float32(v.position[3])
 	var window [3]float64
 	for i := range window {
@@ -156,7 +156,7 @@ func (s *Scene) project(p *primitive, v *clipVertex) (c corner, finite bool) {
 		}
 		window[i] = float64(float32(divided*p.viewport.Scale[i]) + p.viewport.Offset[i])
 	}
-	c = corner{spot: spot{s.snap(window[0]), s.snap(window[1])}, cut: v.cut, original: v.original}
+	c = corner{fixedPos: fixedPos{s.snap(window[0]), s.snap(window[1])}, cut: v.cut, original: v.original}
 	c.values[depth], c.values[oneOverW] = window[2], 1/v.position[3]
 	for i := range 2 {
 		c.values[iOverW+i] = v.weights[1+i] / v.position[3]
@@ -175,7 +175,7 @@ func (s *Scene) project(p *primitive, v *clipVertex) (c corner, finite bool) {
 	return c, !math.IsNaN(window[0]) && !math.IsNaN(window[1])
 }
 
-func (s *Scene) clipW(v Vertex) float64 {
+func (s *Bin) clipW(v Vertex) float64 {
 	w := float64(v.float(work.Position + 3))
 	if s.Raster.ReciprocalW {
 		return 1 / w
@@ -184,7 +184,7 @@ func (s *Scene) clipW(v Vertex) float64 {
 }
 
 // snap rounds pixels to the draw's subpixel grid, within the hardware's range.
-func (s *Scene) snap(pixels float64) int64 {
+func (s *Bin) snap(pixels float64) int64 {
 	const reach = 1 << 15
 	if math.IsNaN(pixels) {
 		return 0

@@ -112,7 +112,7 @@ func (m *Memory) Clear(f *work.Clear) error {
 
 // place finds a sample of one of a quad's pixels. A layer that the targets lack
 // stands for their last.
-func (s *Scene) place(t *target, q *quad, i, sample int) uint32 {
+func (s *Bin) place(t *target, q *quad, i, sample int) uint32 {
 	sheet, at := t.first[sample], q.pixel(i)
 	if q.layer != 0 {
 		sheet = t.Sheet(min(q.layer, s.layers-1), uint32(sample))
@@ -120,7 +120,7 @@ func (s *Scene) place(t *target, q *quad, i, sample int) uint32 {
 	return t.Offset(sheet, at.X, at.Y)
 }
 
-func (p *Painter) load(t *target, at uint32) [4]uint32 {
+func (p *Worker) load(t *target, at uint32) [4]uint32 {
 	element, err := t.load(at)
 	if err != nil {
 		p.fault(t, err)
@@ -128,13 +128,13 @@ func (p *Painter) load(t *target, at uint32) [4]uint32 {
 	return element
 }
 
-func (p *Painter) store(t *target, at uint32, element [4]uint32) {
+func (p *Worker) store(t *target, at uint32, element [4]uint32) {
 	if err := t.store(at, element); err != nil {
 		p.fault(t, err)
 	}
 }
 
-func (p *Painter) fault(t *target, err error) {
+func (p *Worker) fault(t *target, err error) {
 	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok {
 		err = &stop.Fault{What: fmt.Sprintf("drawing to the target at %#x: %v", t.Base, gap), Address: uint64(gap.Address), Place: p.Origin}
 	}

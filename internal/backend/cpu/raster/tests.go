@@ -12,7 +12,7 @@ import (
 const unshaded = -1
 
 // retire takes one lane's exports to the targets.
-func (p *Painter) retire(q *quad, lane int) {
+func (p *Worker) retire(q *quad, lane int) {
 	i := lane % 4
 	if q.alive[i] == 0 {
 		return
@@ -27,14 +27,14 @@ func (p *Painter) retire(q *quad, lane int) {
 			continue
 		}
 		p.colors = p.colors[:0]
-		for c := range p.Scene.colors {
-			p.write(&p.Scene.colors[c], q, lane, sample)
+		for c := range p.Bin.colors {
+			p.write(&p.Bin.colors[c], q, lane, sample)
 		}
 		p.reportPassed(q, i, sample)
 	}
 }
 
-func (p *Painter) retireUnshaded(q *quad) {
+func (p *Worker) retireUnshaded(q *quad) {
 	for i, samples := range q.alive {
 		if p.Resolve && samples != 0 {
 			p.resolve(q, i)
@@ -45,17 +45,17 @@ func (p *Painter) retireUnshaded(q *quad) {
 	}
 }
 
-func (p *Painter) reportPassed(q *quad, i, sample int) {
+func (p *Worker) reportPassed(q *quad, i, sample int) {
 	if p.observe != nil {
-		f := p.passed[sampleKey{q.figure, q.pixel(i), sample}]
-		delete(p.passed, sampleKey{q.figure, q.pixel(i), sample})
+		f := p.passed[sampleKey{q.setupPrim, q.pixel(i), sample}]
+		delete(p.passed, sampleKey{q.setupPrim, q.pixel(i), sample})
 		f.Colors = p.colors
 		p.observe(&f)
 	}
 }
 
 // kept returns the samples that the pixel program lets through.
-func (p *Painter) kept(lane int) uint8 {
+func (p *Worker) kept(lane int) uint8 {
 	if p.output(work.Discarded, lane) != 0 {
 		return 0
 	}
@@ -86,7 +86,7 @@ func clamp(x, low, high float32) float32 {
 
 // test runs the depth and stencil tests on some samples of a pixel, and returns
 // those that pass.
-func (p *Painter) test(q *quad, i int, samples uint8, lane int) (passed uint8) {
+func (p *Worker) test(q *quad, i int, samples uint8, lane int) (passed uint8) {
 	if p.depth.Plane == nil && p.stencil.Plane == nil && p.observe == nil {
 		p.Passed += uint64(bits.OnesCount8(samples))
 		return samples
@@ -113,22 +113,22 @@ type fate struct {
 }
 
 // reportTest holds back a sample that passed until its colours are known.
-func (p *Painter) reportTest(q *quad, i, sample int, f fate) {
+func (p *Worker) reportTest(q *quad, i, sample int, f fate) {
 	fragment := observe.Fragment{Pixel: q.describe(i), Sample: uint32(sample), Outcome: f.outcome,
 		Depth: f.depth, StoredDepth: f.storedDepth, Stencil: f.stencil, StoredStencil: f.storedStencil}
 	if f.outcome == observe.Passed {
-		p.passed[sampleKey{q.figure, q.pixel(i), sample}] = fragment
+		p.passed[sampleKey{q.setupPrim, q.pixel(i), sample}] = fragment
 	} else {
 		p.observe(&fragment)
 	}
 }
 
-func (p *Painter) testSample(q *quad, i, sample, lane int, f *fate) observe.Outcome {
+func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outcome {
 	t, outcome := &p.Tests, observe.Passed
 	var depthAt uint32
 	var element [4]uint32
 	if p.depth.Plane != nil {
-		z := float32(q.at(depth, p.sampleSpot(q, i, sample)))
+		z := float32(q.at(depth, p.samplePos(q, i, sample)))
 		if t.TakesDepth && lane != unshaded && p.has(work.Depth) {
 			z = math.Float32frombits(p.output(work.Depth, lane))
 		}
@@ -167,7 +167,7 @@ func passes[T float32 | uint8](test work.Compare, value, stored T) bool {
 	return test|work.Equal == work.Always
 }
 
-func (p *Painter) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outcome, f *fate) observe.Outcome {
+func (p *Worker) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outcome, f *fate) observe.Outcome {
 	s := p.Tests.Front
 	if !q.front {
 		s = p.Tests.Back

@@ -10,9 +10,9 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// quad is two by two pixels of one figure.
+// quad is two by two pixels of one set-up primitive.
 type quad struct {
-	*figure
+	*setupPrim
 	x, y           int
 	covered, alive [4]uint8 // samples; alive are this shading's, less those that failed early
 	shading        uint8
@@ -20,25 +20,25 @@ type quad struct {
 
 func (q *quad) pixel(i int) image.Point { return image.Pt(q.x+i&1, q.y+i>>1) }
 
-func (q *quad) center(i int) spot {
-	return spot{int64(q.x+i&1)*pixel + pixel/2, int64(q.y+i>>1)*pixel + pixel/2}
+func (q *quad) center(i int) fixedPos {
+	return fixedPos{int64(q.x+i&1)*pixel + pixel/2, int64(q.y+i>>1)*pixel + pixel/2}
 }
 
-func (s *Scene) sampleSpot(q *quad, i, sample int) spot {
+func (s *Bin) samplePos(q *quad, i, sample int) fixedPos {
 	offset := s.Multisample.Offsets[i][sample]
-	return q.center(i).plus(spot{int64(offset[0]) * pixel / 16, int64(offset[1]) * pixel / 16})
+	return q.center(i).plus(fixedPos{int64(offset[0]) * pixel / 16, int64(offset[1]) * pixel / 16})
 }
 
 // locate finds a place in one of a quad's pixels.
-func (s *Scene) locate(q *quad, i int, at work.Location) spot {
+func (s *Bin) locate(q *quad, i int, at work.Location) fixedPos {
 	m := &s.Multisample
 	switch covered := q.covered[i]; {
 	case m.Shadings > 1 && at != work.AtCenter:
-		return s.sampleSpot(q, i, int(q.shading))
+		return s.samplePos(q, i, int(q.shading))
 	case at == work.AtCentroid && covered != uint8(1<<m.Samples-1):
 		for _, sample := range m.Centroid[:m.Samples] {
 			if covered>>sample&1 != 0 {
-				return s.sampleSpot(q, i, int(sample))
+				return s.samplePos(q, i, int(sample))
 			}
 		}
 	}
@@ -47,7 +47,7 @@ func (s *Scene) locate(q *quad, i int, at work.Location) spot {
 
 // Wave is quads for the pixel program, four lanes to each.
 type Wave struct {
-	*Scene
+	*Bin
 	quads    []quad
 	exports  [work.Outputs - work.Discarded][64]uint32
 	exported uint64 // a bit for each of those
@@ -82,10 +82,10 @@ func (q *quad) describe(i int) observe.Pixel {
 func (w *Wave) Input(in work.Input, lanes []uint64) {
 	clear(lanes[4*len(w.quads):])
 	if n, channel, term, ok := in.AttributeTerm(); ok {
-		var last *figure
+		var last *setupPrim
 		var v uint64
 		for i := range w.quads {
-			if f := w.quads[i].figure; f != last {
+			if f := w.quads[i].setupPrim; f != last {
 				last, v = f, uint64(f.term(&w.Attributes[n], channel, term))
 			}
 			*(*[4]uint64)(lanes[4*i:]) = [4]uint64{v, v, v, v}

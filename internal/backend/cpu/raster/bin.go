@@ -2,7 +2,7 @@
 // primitives as a program exported them, asks for waves of quads to be shaded,
 // and tests, blends and stores the results in guest memory.
 //
-// A Scene clips and sets up primitives, in order. Painters then share out its
+// A Bin clips and sets up primitives, in order. Workers then share out its
 // rows, so each pixel meets its primitives in order on one goroutine.
 package raster
 
@@ -26,23 +26,23 @@ func (v Vertex) word(o work.Output) uint32 {
 
 func (v Vertex) float(o work.Output) float32 { return math.Float32frombits(v.word(o)) }
 
-// Scene is some of a draw's primitives, ready to be painted.
-type Scene struct {
+// Bin is some of a draw's primitives, ready to be rasterised.
+type Bin struct {
 	*work.Draw
 	Memory
 	depth, stencil target
 	colors         []colorTarget
 	layers         uint32 // that every target has
 
-	figures []figure
+	prims   []setupPrim
 	added   uint32 // primitives, since the draw began
-	area    int    // of the figures' bounds
+	area    int    // of the set-up primitives' bounds
 	planes  []clipPlane
 	polygon [2][]clipVertex
 }
 
-// Begin makes s an empty scene of a draw. It keeps d and space until the next call.
-func (s *Scene) Begin(d *work.Draw, space *paging.Memory) {
+// Begin makes s an empty bin of a draw. It keeps d and space until the next call.
+func (s *Bin) Begin(d *work.Draw, space *paging.Memory) {
 	s.Draw, s.Memory.Memory, s.GPU, s.added = d, space, d.Vertex.State.GPU, 0
 	s.Clear()
 	s.depth, s.stencil, s.colors = s.open(&d.Tests.Depth), s.open(&d.Tests.Stencil), s.colors[:0]
@@ -59,12 +59,12 @@ func (s *Scene) Begin(d *work.Draw, space *paging.Memory) {
 }
 
 // Clear forgets the primitives, and with them their vertices.
-func (s *Scene) Clear() { s.figures, s.area = s.figures[:0], 0 }
+func (s *Bin) Clear() { s.prims, s.area = s.prims[:0], 0 }
 
-// Area is about how many pixels the painters will visit.
-func (s *Scene) Area() int { return s.area }
+// Area is about how many pixels the workers will visit.
+func (s *Bin) Area() int { return s.area }
 
-// primitive is what the figures made of one primitive have in common.
+// primitive is what the parts into which one primitive is set up have in common.
 type primitive struct {
 	vertices  [3]Vertex // the last repeats if there are fewer
 	provoking Vertex
@@ -76,7 +76,7 @@ type primitive struct {
 }
 
 // Add takes the next primitive. It keeps the vertices until Clear.
-func (s *Scene) Add(vertices ...Vertex) {
+func (s *Bin) Add(vertices ...Vertex) {
 	r := &s.Raster
 	p := primitive{provoking: vertices[0], viewport: &r.Viewports[0], number: s.added, front: true, sprite: r.Shape == work.Points}
 	s.added++
@@ -118,14 +118,14 @@ func (s *Scene) Add(vertices ...Vertex) {
 	}
 }
 
-// keep adds a figure, unless the scissor leaves nothing of it.
-func (s *Scene) keep(f *figure, outline []corner) {
-	low, high := outline[0].spot, outline[0].spot
+// keep adds a set-up primitive, unless the scissor leaves nothing of it.
+func (s *Bin) keep(f *setupPrim, outline []corner) {
+	low, high := outline[0].fixedPos, outline[0].fixedPos
 	for _, c := range outline[1:] {
-		low, high = spot{min(low.x, c.x), min(low.y, c.y)}, spot{max(high.x, c.x), max(high.y, c.y)}
+		low, high = fixedPos{min(low.x, c.x), min(low.y, c.y)}, fixedPos{max(high.x, c.x), max(high.y, c.y)}
 	}
 	f.bounds = image.Rect(int(low.x>>gridBits), int(low.y>>gridBits), int(high.x>>gridBits)+1, int(high.y>>gridBits)+1).Intersect(f.viewport.Scissor)
 	if !f.bounds.Empty() {
-		s.figures, s.area = append(s.figures, *f), s.area+f.bounds.Dx()*f.bounds.Dy()
+		s.prims, s.area = append(s.prims, *f), s.area+f.bounds.Dx()*f.bounds.Dy()
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/observe"
 )
 
-// bandRows is how many rows of pixels go to one painter before the next has its turn.
+// bandRows is how many rows of pixels go to one worker before the next has its turn.
 const bandRows = 8
 
-// Painter paints some rows of a scene. It keeps its storage between scenes.
-type Painter struct {
+// Worker rasterises some rows of a bin. It keeps its storage between bins.
+type Worker struct {
 	Wave
 	// Passed counts the samples that passed every test.
 	Passed uint64
@@ -25,19 +25,19 @@ type Painter struct {
 }
 
 type sampleKey struct {
-	*figure
+	*setupPrim
 	at     image.Point
 	sample int
 }
 
-// Paint paints one of some equal parts of a scene. shade runs the pixel program.
-func (p *Painter) Paint(ctx context.Context, s *Scene, part, parts int, shade func(*Wave) error) error {
-	p.Scene, p.shade, p.observe, p.err = s, shade, observe.From(ctx).Fragment, nil
+// Rasterize draws one of some equal parts of a bin. shade runs the pixel program.
+func (p *Worker) Rasterize(ctx context.Context, s *Bin, part, parts int, shade func(*Wave) error) error {
+	p.Bin, p.shade, p.observe, p.err = s, shade, observe.From(ctx).Fragment, nil
 	if p.quads = p.quads[:0]; p.observe != nil {
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
-	for i := range s.figures {
-		f := &s.figures[i]
+	for i := range s.prims {
+		f := &s.prims[i]
 		for y := f.bounds.Min.Y &^ 1; y < f.bounds.Max.Y && p.err == nil; y += 2 {
 			if y/bandRows%parts == part {
 				p.scan(f, y)
@@ -51,8 +51,8 @@ func (p *Painter) Paint(ctx context.Context, s *Scene, part, parts int, shade fu
 	return p.err
 }
 
-// scan visits the quads of a figure in two rows.
-func (p *Painter) scan(f *figure, y int) {
+// scan visits the quads of a set-up primitive in two rows.
+func (p *Worker) scan(f *setupPrim, y int) {
 	left, right := float64(f.bounds.Min.X), float64(f.bounds.Max.X)
 	for _, e := range f.edges {
 		best := e.c + max(e.y*int64(y), e.y*int64(y+2))*pixel
@@ -66,7 +66,7 @@ func (p *Painter) scan(f *figure, y int) {
 		return
 	}
 	for x := int(left) &^ 1; x < int(math.Ceil(right)); x += 2 {
-		q := quad{figure: f, x: x, y: y}
+		q := quad{setupPrim: f, x: x, y: y}
 		for i := range q.covered {
 			q.covered[i] = p.coverage(&q, i)
 		}
@@ -76,15 +76,15 @@ func (p *Painter) scan(f *figure, y int) {
 	}
 }
 
-// coverage returns the samples of one of a quad's pixels that its figure covers.
-func (p *Painter) coverage(q *quad, i int) (samples uint8) {
+// coverage returns the samples of one of a quad's pixels that its set-up primitive covers.
+func (p *Worker) coverage(q *quad, i int) (samples uint8) {
 	at := q.pixel(i)
 	if !at.In(q.bounds) || p.Raster.WindowRule != math.MaxUint16 && !p.inWindows(at) {
 		return 0
 	}
 	e := &q.edges
 	for sample := range int(p.Multisample.Samples) {
-		s := p.sampleSpot(q, i, sample)
+		s := p.samplePos(q, i, sample)
 		if (e[0].x*s.x+e[0].y*s.y+e[0].c)|(e[1].x*s.x+e[1].y*s.y+e[1].c)|(e[2].x*s.x+e[2].y*s.y+e[2].c)|(e[3].x*s.x+e[3].y*s.y+e[3].c) >= 0 {
 			samples |= 1 << sample
 		}
@@ -92,7 +92,7 @@ func (p *Painter) coverage(q *quad, i int) (samples uint8) {
 	return samples & p.Multisample.Masks[i]
 }
 
-func (p *Painter) inWindows(at image.Point) bool {
+func (p *Worker) inWindows(at image.Point) bool {
 	inside := 0
 	for i, window := range p.Raster.Windows {
 		if at.In(window) {
@@ -103,7 +103,7 @@ func (p *Painter) inWindows(at image.Point) bool {
 }
 
 // launch gives a covered quad a place in the wave for each of its shadings.
-func (p *Painter) launch(q quad) {
+func (p *Worker) launch(q quad) {
 	m := &p.Multisample
 	for q.shading = 0; q.shading < uint8(m.Shadings); q.shading++ {
 		own := uint8(0xff/(uint32(1)<<m.Shadings-1)) << q.shading
@@ -125,7 +125,7 @@ func (p *Painter) launch(q quad) {
 }
 
 // flush shades the wave and writes its results.
-func (p *Painter) flush() {
+func (p *Worker) flush() {
 	if len(p.quads) != 0 && p.err == nil {
 		clear(p.exports[:])
 		p.exported = 0

@@ -13,14 +13,14 @@ const (
 	pixel    = 1 << gridBits
 )
 
-type spot struct{ x, y int64 }
+type fixedPos struct{ x, y int64 }
 
-func (a spot) minus(b spot) spot  { return spot{a.x - b.x, a.y - b.y} }
-func (a spot) plus(b spot) spot   { return spot{a.x + b.x, a.y + b.y} }
-func (a spot) cross(b spot) int64 { return a.x*b.y - a.y*b.x }
+func (a fixedPos) minus(b fixedPos) fixedPos { return fixedPos{a.x - b.x, a.y - b.y} }
+func (a fixedPos) plus(b fixedPos) fixedPos  { return fixedPos{a.x + b.x, a.y + b.y} }
+func (a fixedPos) cross(b fixedPos) int64    { return a.x*b.y - a.y*b.x }
 
-// turn is twice a triangle's area: positive if it runs clockwise in the window.
-func turn(a, b, c spot) int64 { return b.minus(a).cross(c.minus(a)) }
+// doubleArea is twice a triangle's area: positive if it runs clockwise in the window.
+func doubleArea(a, b, c fixedPos) int64 { return b.minus(a).cross(c.minus(a)) }
 
 // The values that are linear in the window.
 const (
@@ -35,50 +35,50 @@ const (
 
 // corner is a vertex in the window.
 type corner struct {
-	spot
+	fixedPos
 	values        [valueCount]float64
 	size          [2]float32 // if it is drawn as a point
 	cut, original bool       // as in clipVertex
 }
 
-func (c corner) moved(by spot) corner {
-	c.spot = c.plus(by)
+func (c corner) moved(by fixedPos) corner {
+	c.fixedPos = c.plus(by)
 	return c
 }
 
-// edge is a half plane: the spots where x*X + y*Y + C is not negative.
+// edge is a half plane: the positions where x*X + y*Y + C is not negative.
 type edge struct{ x, y, c int64 }
 
-// gradient is a value over the window, from a figure's origin.
+// gradient is a value over the window, from a set-up primitive's origin.
 type gradient struct{ start, x, y float64 }
 
-// figure is a convex shape of three or four sides, and the values across it.
-type figure struct {
+// setupPrim is a convex shape of three or four sides, and the values across it.
+type setupPrim struct {
 	primitive
 	edges  [4]edge // one that is all zeros keeps everything
 	bounds image.Rectangle
-	origin spot
+	origin fixedPos
 	values [valueCount]gradient
 }
 
-// at returns a value at a spot. The conversions keep a compiler from fusing,
+// at returns a value at a position. The conversions keep a compiler from fusing,
 // so that every host gives the same pixels.
-func (f *figure) at(value int, s spot) float64 {
+func (f *setupPrim) at(value int, s fixedPos) float64 {
 	g := &f.values[value]
 	return g.start + float64(g.x*float64(s.x-f.origin.x)) + float64(g.y*float64(s.y-f.origin.y))
 }
 
-// newFigure takes the values from the first, second and last corners. A sample
+// setUp takes the values from the first, second and last corners. A sample
 // on an edge is inside if that is a left edge, or a level one at the top.
-func newFigure(p *primitive, outline []corner) (f figure, hasArea bool) {
+func setUp(p *primitive, outline []corner) (f setupPrim, hasArea bool) {
 	a, b, c := &outline[0], &outline[1], &outline[len(outline)-1]
-	area := turn(a.spot, b.spot, c.spot)
+	area := doubleArea(a.fixedPos, b.fixedPos, c.fixedPos)
 	if area == 0 {
 		return f, false
 	}
-	f.primitive, f.origin = *p, a.spot
+	f.primitive, f.origin = *p, a.fixedPos
 	for i := range outline {
-		from, to := outline[i].spot, outline[(i+1)%len(outline)].spot
+		from, to := outline[i].fixedPos, outline[(i+1)%len(outline)].fixedPos
 		if area < 0 {
 			from, to = to, from
 		}
@@ -88,7 +88,7 @@ func newFigure(p *primitive, outline []corner) (f figure, hasArea bool) {
 		}
 		f.edges[i] = e
 	}
-	u, v := b.minus(a.spot), c.minus(a.spot)
+	u, v := b.minus(a.fixedPos), c.minus(a.fixedPos)
 	for i := range f.values {
 		du, dv := b.values[i]-a.values[i], c.values[i]-a.values[i]
 		f.values[i] = gradient{a.values[i],
@@ -109,21 +109,21 @@ func (e *edge) setInclusive(inclusive bool) {
 	}
 }
 
-func (s *Scene) addFigure(p *primitive, bias float64, outline ...corner) {
-	if f, ok := newFigure(p, outline); ok {
+func (s *Bin) addOutline(p *primitive, bias float64, outline ...corner) {
+	if f, ok := setUp(p, outline); ok {
 		f.values[depth].start += bias
 		s.keep(&f, outline)
 	}
 }
 
 // addPolygon takes what clipping left of a triangle.
-func (s *Scene) addPolygon(p *primitive, polygon []corner) {
+func (s *Bin) addPolygon(p *primitive, polygon []corner) {
 	var area, largest int64
 	var slope float64
 	for i := 2; i < len(polygon); i++ {
-		part := turn(polygon[0].spot, polygon[i-1].spot, polygon[i].spot)
+		part := doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, polygon[i].fixedPos)
 		if area += part; max(part, -part) > largest && (s.Raster.Front.Bias.Slope != 0 || s.Raster.Back.Bias.Slope != 0) {
-			f, _ := newFigure(p, []corner{polygon[0], polygon[i-1], polygon[i]})
+			f, _ := setUp(p, []corner{polygon[0], polygon[i-1], polygon[i]})
 			largest, slope = max(part, -part), pixel*max(math.Abs(f.values[depth].x), math.Abs(f.values[depth].y))
 		}
 	}
@@ -141,14 +141,14 @@ func (s *Scene) addPolygon(p *primitive, polygon []corner) {
 			s.addPoint(p, c, bias)
 		case face.Fill == work.Lines && !c.cut:
 			s.addLine(p, c, polygon[(i+1)%len(polygon)], bias)
-		case face.Fill == work.Triangles && i >= 2 && turn(polygon[0].spot, polygon[i-1].spot, c.spot) > 0 == (area > 0):
-			s.addFigure(p, bias, polygon[0], polygon[i-1], c)
+		case face.Fill == work.Triangles && i >= 2 && doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, c.fixedPos) > 0 == (area > 0):
+			s.addOutline(p, bias, polygon[0], polygon[i-1], c)
 		}
 	}
 }
 
 // offset is the depth bias of a primitive that has some slope.
-func (s *Scene) offset(b work.Bias, corners []corner, slope float64) float64 {
+func (s *Bin) offset(b work.Bias, corners []corner, slope float64) float64 {
 	if b == (work.Bias{}) {
 		return 0
 	}
@@ -171,19 +171,19 @@ func (s *Scene) offset(b work.Bias, corners []corner, slope float64) float64 {
 }
 
 // addRectangle adds the corner that is opposite the right angle.
-func (s *Scene) addRectangle(p *primitive, c []corner) {
+func (s *Bin) addRectangle(p *primitive, c []corner) {
 	first, least := 0, int64(math.MaxInt64)
 	for i := range 3 {
-		u, v := c[(i+1)%3].minus(c[i].spot), c[(i+2)%3].minus(c[i].spot)
+		u, v := c[(i+1)%3].minus(c[i].fixedPos), c[(i+2)%3].minus(c[i].fixedPos)
 		if dot := u.x*v.x + u.y*v.y; max(dot, -dot) < least {
 			first, least = i, max(dot, -dot)
 		}
 	}
 	square, next, last := c[first], c[(first+1)%3], c[(first+2)%3]
-	s.addFigure(p, s.offset(s.Raster.Front.Bias, c, 0), square, next, next.moved(last.minus(square.spot)), last)
+	s.addOutline(p, s.offset(s.Raster.Front.Bias, c, 0), square, next, next.moved(last.minus(square.fixedPos)), last)
 }
 
-func (s *Scene) addPoint(p *primitive, c corner, bias float64) {
+func (s *Bin) addPoint(p *primitive, c corner, bias float64) {
 	// A radius has four bits of fraction.
 	radius := func(size float32) int64 {
 		if !(size > 0) {
@@ -192,24 +192,24 @@ func (s *Scene) addPoint(p *primitive, c corner, bias float64) {
 		return int64(min(size, 1<<13)*8) << (gridBits - 4)
 	}
 	x, y := radius(c.size[0]), radius(c.size[1])
-	square := [4]corner{c.moved(spot{-x, -y}), c.moved(spot{x, -y}), c.moved(spot{x, y}), c.moved(spot{-x, y})}
+	square := [4]corner{c.moved(fixedPos{-x, -y}), c.moved(fixedPos{x, -y}), c.moved(fixedPos{x, y}), c.moved(fixedPos{-x, y})}
 	for axis, far := range [2]*corner{&square[1], &square[3]} {
 		if p.sprite {
 			far.values[linearI+axis], far.values[iOverW+axis] = 1, c.values[oneOverW]
 		}
 	}
-	s.addFigure(p, bias, square[:]...)
+	s.addOutline(p, bias, square[:]...)
 }
 
 func lineSlope(from, to corner) float64 {
-	d := to.minus(from.spot)
+	d := to.minus(from.fixedPos)
 	return pixel * math.Abs(to.values[depth]-from.values[depth]) / float64(max(d.x, -d.x, d.y, -d.y, 1))
 }
 
 // addLine includes a sample at the start, and not one at the end.
-func (s *Scene) addLine(p *primitive, from, to corner, bias float64) {
-	r, d := &s.Raster, to.minus(from.spot)
-	if d == (spot{}) {
+func (s *Bin) addLine(p *primitive, from, to corner, bias float64) {
+	r, d := &s.Raster, to.minus(from.fixedPos)
+	if d == (fixedPos{}) {
 		return
 	}
 	radius, length := float64(r.LineWidth)*pixel/2, math.Hypot(float64(d.x), float64(d.y))
@@ -217,25 +217,25 @@ func (s *Scene) addLine(p *primitive, from, to corner, bias float64) {
 	if r.SlopedWidth && !r.SquareLines {
 		radius *= length / float64(major)
 	}
-	side := spot{int64(radius), 0}
+	side := fixedPos{int64(radius), 0}
 	switch {
 	case r.SquareLines:
-		side = spot{int64(-radius * float64(d.y) / length), int64(radius * float64(d.x) / length)}
+		side = fixedPos{int64(-radius * float64(d.y) / length), int64(radius * float64(d.x) / length)}
 	case major == max(d.x, -d.x):
-		side = spot{0, int64(radius)}
+		side = fixedPos{0, int64(radius)}
 	}
-	other := spot{}.minus(side)
+	other := fixedPos{}.minus(side)
 	outline := []corner{from.moved(side), to.moved(side), to.moved(other), from.moved(other)}
-	f, ok := newFigure(p, outline)
+	f, ok := setUp(p, outline)
 	if !ok {
 		return
 	}
 	f.edges[3].setInclusive(true)
 	f.edges[1].setInclusive(false)
 	if r.DiamondLines && !r.SquareLines && s.Multisample.Samples == 1 {
-		f.edges[3].moveToDiamond(from.spot, 0)
-		f.edges[1].moveToDiamond(to.spot, -1)
-		outline = append(outline, from.moved(spot{-pixel, -pixel}), from.moved(spot{pixel, pixel}))
+		f.edges[3].moveToDiamond(from.fixedPos, 0)
+		f.edges[1].moveToDiamond(to.fixedPos, -1)
+		outline = append(outline, from.moved(fixedPos{-pixel, -pixel}), from.moved(fixedPos{pixel, pixel}))
 	}
 	f.values[depth].start += bias
 	s.keep(&f, outline)
@@ -243,8 +243,8 @@ func (s *Scene) addLine(p *primitive, from, to corner, bias float64) {
 
 // moveToDiamond gives an edge a value at the centre of the pixel whose diamond
 // holds a line's end, if one does.
-func (e *edge) moveToDiamond(end spot, value int64) {
-	center := spot{end.x&^(pixel-1) + pixel/2, end.y&^(pixel-1) + pixel/2}
+func (e *edge) moveToDiamond(end fixedPos, value int64) {
+	center := fixedPos{end.x&^(pixel-1) + pixel/2, end.y&^(pixel-1) + pixel/2}
 	if d := end.minus(center); max(d.x, -d.x)+max(d.y, -d.y) < pixel/2 {
 		e.c = value - e.x*center.x - e.y*center.y
 	}
