@@ -25,6 +25,10 @@ type Probe struct {
 	MaximalReconvergence bool       `json:"maximal_reconvergence"`
 	PreservesSpecials    bool       `json:"preserves_specials"` // NaN, infinities and -0
 	AccurateRoots        bool       `json:"accurate_roots"`     // 1/x and sqrt are within 1 ulp
+	AccurateExp2         bool       `json:"accurate_exp2"`      // within 1.5 ulp from 0 to 1
+	ExactMinMax          bool       `json:"exact_min_max"`      // they pass over a NaN, and order zeros
+	ExactHalves          bool       `json:"exact_halves"`       // conversions to and from f16
+	SaturatesToInt       bool       `json:"saturates_to_int"`   // conversions from f32
 	CutsLoops            bool       `json:"cuts_loops"`         // long loops end silently
 	F32                  *FloatUnit `json:"f32"`
 	F64                  *FloatUnit `json:"f64"` // nil if the device has no doubles
@@ -58,6 +62,7 @@ func probeOf(h abi.Host) *Probe {
 		Subgroup: h.Subgroup, MaxInvocations: h.MaxInvocations, SharedBytes: h.SharedBytes,
 		Int64Atomics: h.Int64Atomics, MaximalReconvergence: h.MaximalReconvergence,
 		PreservesSpecials: h.PreservesSpecials, AccurateRoots: h.AccurateRoots, CutsLoops: h.CutsLoops,
+		AccurateExp2: h.AccurateExp2, ExactMinMax: h.ExactMinMax, ExactHalves: h.ExactHalves, SaturatesToInt: h.SaturatesToInt,
 		F32: &FloatUnit{h.F32.FusedFMA, h.F32.KeepsDenormals},
 	}
 	if h.Float64 {

@@ -85,7 +85,7 @@ func probeInputs() []sample {
 			fraction = uint32(round) * (1<<23 - 1)
 		}
 		x := math.Float32frombits(exponent<<23 | fraction)
-		samples[i] = sample{narrow: narrow[i%len(narrow)], wide: wide[i%len(wide)], reciprocal: x, sqrt: x}
+		samples[i] = sample{narrow: narrow[i%len(narrow)], wide: wide[i%len(wide)], reciprocal: x, sqrt: x, optional: optionalInputs(i, random)}
 	}
 	samples[0].turns = probeTurns
 	return samples
@@ -111,8 +111,9 @@ func judge(host abi.Host, before, after []sample) (abi.Host, error) {
 	host.AccurateRoots = true
 	for i, s := range after {
 		x := float64(before[i].sqrt)
-		host.AccurateRoots = host.AccurateRoots && withinULP(s.reciprocal, 1/x) && withinULP(s.sqrt, math.Sqrt(x))
+		host.AccurateRoots = host.AccurateRoots && withinULPs(1, s.reciprocal, 1/x) && withinULPs(1, s.sqrt, math.Sqrt(x))
 	}
+	judgeOptional(&host, before, after)
 
 	var churned uint32
 	for range before[0].turns {
@@ -139,12 +140,12 @@ func judgeFloats[F float32 | float64](before, after []sample, width func(*sample
 	return abi.FloatUnit{FusedFMA: fused, KeepsDenormals: keeps}, keeps || flushes
 }
 
-// withinULP reports whether got is within one unit in the last place of a
+// withinULPs reports whether got is within some units in the last place of a
 // positive value. A denormal may be flushed.
-func withinULP(got float32, want float64) bool {
+func withinULPs(units float64, got float32, want float64) bool {
 	if want < 0x1p-126 && got == 0 {
 		return true
 	}
 	_, exponent := math.Frexp(max(want, 0x1p-126))
-	return math.Abs(float64(got)-want) <= math.Ldexp(1, exponent-24)
+	return math.Abs(float64(got)-want) <= math.Ldexp(units, exponent-24)
 }

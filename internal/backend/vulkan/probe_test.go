@@ -3,6 +3,7 @@ package vulkan
 import (
 	"errors"
 	"math"
+	"math/big"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,12 +11,19 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
-// The known drivers' values were measured with GLSL shaders.
+type findings struct{ exp2, minMax, halves, toInt bool }
+
+func findingsOf(h abi.Host) findings {
+	return findings{h.AccurateExp2, h.ExactMinMax, h.ExactHalves, h.SaturatesToInt}
+}
+
+// The known drivers' values were measured with other shaders.
 func TestDevices(t *testing.T) {
 	list, err := Devices()
 	if errors.Is(err, ErrNoDevice) {
@@ -27,11 +35,12 @@ func TestDevices(t *testing.T) {
 		subgroup  uint32
 		f32       abi.FloatUnit
 		cutsLoops bool
+		optional  findings
 	}
 	known := map[string]facts{
-		"llvmpipe Mesa 22.3": {8, abi.FloatUnit{KeepsDenormals: true}, true},
-		"llvmpipe Mesa 26.2": {8, abi.FloatUnit{FusedFMA: true}, false},
-		"NVIDIA 580":         {32, abi.FloatUnit{FusedFMA: true}, false},
+		"llvmpipe Mesa 22.3": {8, abi.FloatUnit{KeepsDenormals: true}, true, findings{halves: true}},
+		"llvmpipe Mesa 26.2": {8, abi.FloatUnit{FusedFMA: true}, false, findings{minMax: true, halves: true, toInt: true}},
+		"NVIDIA 580":         {32, abi.FloatUnit{FusedFMA: true}, false, findings{true, true, true, true}},
 	}
 	for _, d := range list {
 		t.Logf("%+v", d)
@@ -39,7 +48,7 @@ func TestDevices(t *testing.T) {
 			continue
 		}
 		for driver, want := range known {
-			if got := (facts{d.Host.Subgroup, d.Host.F32, d.Host.CutsLoops}); strings.HasPrefix(d.Driver, driver) && got != want {
+			if got := (facts{d.Host.Subgroup, d.Host.F32, d.Host.CutsLoops, findingsOf(d.Host)}); strings.HasPrefix(d.Driver, driver) && got != want {
 				t.Errorf("%s: got %+v, want %+v", d.Driver, got, want)
 			}
 		}
@@ -121,6 +130,69 @@ func TestJudge(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s: got %+v (%v), want %+v", name, got, err, c.want)
+		}
+	}
+}
+
+// Each flaw is one that some device has, and must cost it just that finding.
+func TestJudgeOptionalFloats(t *testing.T) {
+	const mode = 0x1c0
+	bits, float := math.Float32bits, math.Float32frombits
+	for name, c := range map[string]struct {
+		spoil func(in optionalFloats, out *optionalFloats)
+		want  findings
+	}{
+		"flawless": {func(optionalFloats, *optionalFloats) {}, findings{true, true, true, true}},
+		"exp2 is 2 ulp off": {func(in optionalFloats, out *optionalFloats) {
+			if in.exp2 > 0.5 && in.exp2 < 0.51 {
+				out.exp2 = float(bits(out.exp2) + 2)
+			}
+		}, findings{false, true, true, true}},
+		"exp2 gives denormals": {func(in optionalFloats, out *optionalFloats) {
+			out.exp2 = float32(math.Exp2(float64(in.exp2)))
+		}, findings{false, true, true, true}},
+		"zeros are equal": {func(in optionalFloats, out *optionalFloats) {
+			if in.min == in.max {
+				out.min = in.max
+			}
+		}, findings{true, false, true, true}},
+		"a signalling NaN wins": {func(in optionalFloats, out *optionalFloats) {
+			out.max = float(softfloat.Max32(bits(in.min), bits(in.max), softfloat.DefaultMode))
+		}, findings{true, false, true, true}},
+		"halves are truncated": {func(in optionalFloats, out *optionalFloats) {
+			out.pack = softfloat.F32ToF16RTZ(in.pack, mode)
+		}, findings{true, true, false, true}},
+		"ties go away from zero": {func(in optionalFloats, out *optionalFloats) {
+			if in.pack&0x1fff == 0x1000 {
+				out.pack = softfloat.F32ToF16(in.pack+1, mode)
+			}
+		}, findings{true, true, false, true}},
+		"halves are flushed": {func(in optionalFloats, out *optionalFloats) {
+			out.unpack = softfloat.F16ToF32(in.unpack, 0)
+		}, findings{true, true, false, true}},
+		"a NaN is the least integer": {func(in optionalFloats, out *optionalFloats) {
+			if isNaN(float(in.signed)) {
+				out.signed = 1 << 31
+			}
+		}, findings{true, true, true, false}},
+	} {
+		before, after := probeInputs(), probeInputs()
+		for i := range after {
+			in, out := before[i].optional, &after[i].optional
+			x, y := bits(in.min), bits(in.max)
+			whole, _ := new(big.Float).SetFloat64(float64(numberOr(float(in.signed), 0))).Int64()
+			*out = optionalFloats{
+				exp2: float(softfloat.Exp232(bits(in.exp2), mode)),
+				min:  float(softfloat.Min32(x, y, mode)), max: float(softfloat.Max32(x, y, mode)),
+				clamp:  float(softfloat.Clamp32(bits(in.clamp), mode)),
+				signed: uint32(min(max(whole, -1<<31), 1<<31-1)), unsigned: uint32(min(max(whole, 0), 1<<32-1)),
+				pack: softfloat.F32ToF16(in.pack, mode), unpack: softfloat.F16ToF32(in.unpack, mode),
+			}
+			c.spoil(in, out)
+		}
+		var host abi.Host
+		if judgeOptional(&host, before, after); findingsOf(host) != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, findingsOf(host), c.want)
 		}
 	}
 }

@@ -22,6 +22,8 @@ type sample struct {
 	// Each is replaced by that function of it.
 	reciprocal, sqrt float32
 
+	optional optionalFloats
+
 	turns, churned uint32
 	lanes          uint32 // active in the subgroup
 }
@@ -68,6 +70,7 @@ func probeModule(host abi.Host) []uint32 {
 	w.store(f32, at, w.Exact(spv.OpFDiv, f32, m.F32(1), w.load(f32, at)))
 	at = unsafe.Offsetof(s.sqrt)
 	w.store(f32, at, w.Ext(spv.GLSLSqrt, f32, w.load(f32, at)))
+	w.optionalFloats(unsafe.Offsetof(s.optional))
 	w.loop(unsafe.Offsetof(s.turns), unsafe.Offsetof(s.churned))
 	w.Return()
 	return m.Words()
@@ -125,9 +128,7 @@ func (w *probeWriter) arithmetic(bits int, at uintptr, preserveSpecials bool) {
 	}
 	t, size := m.Float(bits), uintptr(bits/8)
 	x := func(i uintptr) spv.ID { return w.load(t, at+i*size) }
-	fma := w.Ext(spv.GLSLFma, t, x(0), x(1), x(2))
-	m.Decorate(fma, spv.DecorationNoContraction)
-	w.store(t, at, fma)
+	w.store(t, at, w.ExactExt(spv.GLSLFma, t, x(0), x(1), x(2)))
 	w.store(t, at+3*size, w.Exact(spv.OpFMul, t, x(3), x(4)))
 	w.store(t, at+5*size, w.Exact(spv.OpFAdd, t, x(5), x(6)))
 }

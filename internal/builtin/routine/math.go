@@ -8,3 +8,17 @@ func Floor(x float32) float32 { return float32(math.Floor(float64(x))) }
 // Folded reports whether the compiler for a device has made x a constant. It
 // lets code take a short cut that would not be worth a test at run time.
 func Folded(x uint32) bool { return false }
+
+// MulAdd returns x*y + z. A device may round once or twice, so it is only for
+// code whose result or bound holds either way.
+func MulAdd(x, y, z float32) float32 {
+	product, addend := float64(float64(x)*float64(y)), float64(z)
+	sum := product + addend
+	// Rounding the sum to odd makes the second rounding, to float32, harmless.
+	fromAddend := sum - product
+	lost := product - (sum - fromAddend) + (addend - fromAddend)
+	if math.Abs(lost) > 0 && math.Float64bits(sum)&1 == 0 {
+		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
+	}
+	return float32(sum)
+}

@@ -12,7 +12,31 @@ import "github.com/wavelift/wavelift/internal/builtin/routine"
 //
 //wavelift:routine
 func Quantise(x, steps float32) float32 {
-	return withSignOf(x, routine.Floor(float32(abs(x)*steps)+0.5)/steps)
+	if steps == 1 {
+		if abs(x) >= 0.5 {
+			return withSignOf(x, 1)
+		}
+		return 0
+	}
+	return nearestStep(x, steps) / steps
+}
+
+// QuantiseSigned is Quantise for a format with two codes for -1. The guest
+// stores the greater, and lavapipe the lesser for a colour below -1.
+//
+//wavelift:routine
+func QuantiseSigned(x, steps float32) float32 {
+	if x < -1 {
+		x = -1
+	}
+	return Quantise(x, steps)
+}
+
+// nearestStep takes 2^n - 1 steps, and at least 3. The only ties from -1 to 1 are
+// then at ±0.5, where the even neighbour is the one away from zero.
+func nearestStep(x, steps float32) float32 {
+	const rounder = 3 << 22 // a sum with this has no fraction
+	return routine.MulAdd(x, steps, rounder) - rounder
 }
 
 // ClearOfTies is for a colour that is yet to be blended. One that is less than an
@@ -20,10 +44,14 @@ func Quantise(x, steps float32) float32 {
 // are so coarse that this would show where it serves as a factor.
 //
 //wavelift:routine
-func ClearOfTies(x, steps float32) float32 {
-	scaled := float32(abs(x) * steps)
-	if whole := routine.Floor(scaled); steps >= 127 && scaled-whole >= 0.5 && scaled-whole < 0.625 {
-		return withSignOf(x, (whole+0.625)/steps)
+func ClearOfTies(x, steps float32) float32 { return withSignOf(x, UnsignedClearOfTies(abs(x), steps)) }
+
+// UnsignedClearOfTies is ClearOfTies for a format that clamps a negative colour to 0.
+//
+//wavelift:routine
+func UnsignedClearOfTies(x, steps float32) float32 {
+	if least := (nearestStep(x, steps) - 0.375) / steps; steps >= 127 && x < least {
+		return least
 	}
 	return x
 }

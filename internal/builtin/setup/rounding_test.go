@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"math"
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
@@ -26,6 +27,21 @@ func TestThroughHalfIsBothConversions(t *testing.T) {
 			for _, mode := range []uint32{0xc0, 0x3f0, 1<<23 | 0x1cf} {
 				if got, want := ThroughHalf(x), softfloat.F16ToF32(softfloat.F32ToF16RTZ(x, mode), softfloat.DefaultMode); got != want {
 					t.Fatalf("%#x in mode %#x gives %#x, want %#x", x, mode, got, want)
+				}
+			}
+		}
+	}
+}
+
+// The reference is exact: a float64 holds the product.
+func TestQuantiseBesideEveryTie(t *testing.T) {
+	for _, steps := range []float32{1, 3, 15, 31, 63, 127, 255, 1023, 32767, 65535} {
+		for step := range int(steps) {
+			tie := math.Float32bits((float32(step) + 0.5) / steps)
+			for _, bits := range []uint32{tie - 1, tie, tie + 1, tie | 1<<31} {
+				x := math.Float32frombits(bits)
+				if got, want := Quantise(x, steps), float32(math.Round(float64(x)*float64(steps)))/steps; got != want {
+					t.Fatalf("%v in %v steps is %v, want %v", x, steps, got, want)
 				}
 			}
 		}

@@ -36,7 +36,9 @@ var Routines = []*routine.Routine{
 	AlphaCoverageRoutine,
 	VertexIDRoutine,
 	QuantiseRoutine,
+	QuantiseSignedRoutine,
 	ClearOfTiesRoutine,
+	UnsignedClearOfTiesRoutine,
 	ThroughHalfRoutine,
 	ParameterRoutine,
 	TermsRoutine,
@@ -128,6 +130,29 @@ var QuantiseRoutine = &routine.Routine{
 	},
 }
 
+// QuantiseSignedRoutine describes QuantiseSigned.
+var QuantiseSignedRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "QuantiseSigned",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 float32
+		var p1 float32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = math.Float32frombits(uint32(ins[0][lane]))
+			p1 = math.Float32frombits(uint32(ins[1][lane]))
+			r0 := QuantiseSigned(p0, p1)
+			outs[0][lane] = uint64(math.Float32bits(r0))
+		}
+	},
+}
+
 // ClearOfTiesRoutine describes ClearOfTies.
 var ClearOfTiesRoutine = &routine.Routine{
 	Package: "setup",
@@ -146,6 +171,29 @@ var ClearOfTiesRoutine = &routine.Routine{
 			p0 = math.Float32frombits(uint32(ins[0][lane]))
 			p1 = math.Float32frombits(uint32(ins[1][lane]))
 			r0 := ClearOfTies(p0, p1)
+			outs[0][lane] = uint64(math.Float32bits(r0))
+		}
+	},
+}
+
+// UnsignedClearOfTiesRoutine describes UnsignedClearOfTies.
+var UnsignedClearOfTiesRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "UnsignedClearOfTies",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 float32
+		var p1 float32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = math.Float32frombits(uint32(ins[0][lane]))
+			p1 = math.Float32frombits(uint32(ins[1][lane]))
+			r0 := UnsignedClearOfTies(p0, p1)
 			outs[0][lane] = uint64(math.Float32bits(r0))
 		}
 	},

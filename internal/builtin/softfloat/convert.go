@@ -2,7 +2,11 @@
 
 package softfloat
 
-import "math"
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+)
 
 // F16ToF32 is v_cvt_f32_f16.
 //
@@ -19,6 +23,23 @@ func F32ToF16(a, mode uint32) uint32 { return half(mode).convert(single(mode), a
 //wavelift:routine
 func F32ToF16RTZ(a, mode uint32) uint32 {
 	return half(mode).rounded(towardZero).convert(single(mode), a)
+}
+
+// TruncateToHalf rounds an f32 toward zero to a value that an f16 holds, with
+// denormals. A NaN gives any NaN. It is for devices, where it takes seven instructions.
+//
+//wavelift:routine
+func TruncateToHalf(a uint32) uint32 {
+	const (
+		sign, kept, greatest = 1 << 31, 0x7fff_e000, 0x477f_e000
+		unit                 = 0x1p-24       // the least f16
+		belowHalf            = 0.5 - 0x1p-12 // less this, the nearest whole number is the floor
+		rounder              = 3 << 22       // a sum with this has no fraction
+	)
+	// The product adds nothing, unless a is infinite or a NaN.
+	offset := routine.MulAdd(math.Float32frombits(a), 0x1p-126, -belowHalf)
+	units := routine.MulAdd(math.Float32frombits(min(a&kept, greatest)), 1/unit, offset) + rounder
+	return a&sign | math.Float32bits(routine.MulAdd(units, unit, -rounder*unit))
 }
 
 // I32ToF32 is v_cvt_f32_i32.

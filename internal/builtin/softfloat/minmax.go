@@ -42,6 +42,21 @@ func Med316(a, b, c, mode uint32) uint32 { return half(mode).median(a, b, c) }
 //wavelift:routine
 func Med332(a, b, c, mode uint32) uint32 { return single(mode).median(a, b, c) }
 
+// Clamp32 is the clamp modifier of an f32 result. It does not flush.
+//
+//wavelift:routine
+func Clamp32(a, mode uint32) uint32 {
+	f := single(mode)
+	r := min(a, f.one())
+	if a > f.infinity() { // a negative number or a NaN
+		r = 0
+	}
+	if mode&modeDX10Clamp == 0 && f.isNaN(a) {
+		r = a
+	}
+	return r
+}
+
 // rank orders values as integers, with -0 below +0.
 func (f format) rank(a uint32) int32 {
 	r := int32(f.abs(a))

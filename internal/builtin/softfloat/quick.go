@@ -11,7 +11,8 @@ import (
 // The quick routines stand in for the f32 transcendentals on a device, where
 // float64 is slow. They are within 2 ulp, and agree with the others on every
 // special value. They need neither a fused multiply-add nor denormals, so their
-// bits do not depend on the host either.
+// bits do not depend on the host either. The fused ones are for a device that
+// has that instruction, and so take half as many for their polynomials.
 
 // Polynomials through Chebyshev nodes, lowest power first, padded with zeros.
 var (
@@ -21,10 +22,17 @@ var (
 	cosineTerms = [10]float32{-1.2337005, 0.2536694, -0.020861529, 0.0009067399}                                                                           // (cos(x) - 1) / x², likewise
 )
 
-func polynomial(terms [10]float32, degree int, x float32) float32 {
+func mulAdd(fused bool, x, y, z float32) float32 {
+	if fused {
+		return routine.MulAdd(x, y, z)
+	}
+	return float32(x*y) + z
+}
+
+func polynomial(fused bool, terms [10]float32, degree int, x float32) float32 {
 	sum := terms[degree]
 	for i := degree - 1; i >= 0; i-- {
-		sum = terms[i] + float32(x*sum)
+		sum = mulAdd(fused, x, sum, terms[i])
 	}
 	return sum
 }
@@ -39,10 +47,17 @@ func splitWhole(x float32) (int32, float32) {
 // QuickExp232 stands in for Exp232.
 //
 //wavelift:routine
-func QuickExp232(a, mode uint32) uint32 {
+func QuickExp232(a, mode uint32) uint32 { return quickExp2(false, a, mode) }
+
+// FusedExp232 is QuickExp232 with fused multiply-adds.
+//
+//wavelift:routine
+func FusedExp232(a, mode uint32) uint32 { return quickExp2(true, a, mode) }
+
+func quickExp2(fused bool, a, mode uint32) uint32 {
 	f := single(mode)
 	whole, rest := splitWhole(math.Float32frombits(f.sign(a) | min(f.abs(a), math.Float32bits(128))))
-	scaled := int32(math.Float32bits(1+float32(rest*polynomial(exp2Terms, 5, rest)))) + whole<<23
+	scaled := int32(math.Float32bits(mulAdd(fused, rest, polynomial(fused, exp2Terms, 5, rest), 1))) + whole<<23
 	r := uint32(scaled)
 	if scaled < int32(f.minNormal()) {
 		r = 0
@@ -53,28 +68,51 @@ func QuickExp232(a, mode uint32) uint32 {
 // QuickLog232 stands in for Log232.
 //
 //wavelift:routine
-func QuickLog232(a, mode uint32) uint32 {
+func QuickLog232(a, mode uint32) uint32 { return quickLog2(false, a, mode) }
+
+// FusedLog232 is QuickLog232 with fused multiply-adds.
+//
+//wavelift:routine
+func FusedLog232(a, mode uint32) uint32 { return quickLog2(true, a, mode) }
+
+func quickLog2(fused bool, a, mode uint32) uint32 {
 	const rootOfHalf = 0x3f3504f3
-	f := single(mode).flushing()
-	a = f.input(a)
+	f := single(mode)
 	whole := int32(a-rootOfHalf) >> 23
 	x := math.Float32frombits(a-uint32(whole)<<23) - 1
-	r := math.Float32bits(float32(whole) + (x + float32(x*polynomial(log2Terms, 9, x))))
+	r := math.Float32bits(float32(whole) + mulAdd(fused, x, polynomial(fused, log2Terms, 9, x), x))
 
-	extreme := a
-	if f.isZero(a) {
-		extreme = f.signBit() | f.pole()
+	// Each of these takes some operands from the one before, which needs one compare.
+	minusInfinity := f.signBit() | f.infinity()
+	if a >= f.infinity() {
+		r = a
 	}
-	return f.settleRoot(r, a, extreme)
+	if int32(a) <= int32(minusInfinity) {
+		r = f.invalid()
+	}
+	if a&f.infinity() == 0 {
+		r = minusInfinity
+	}
+	if f.control.ieee {
+		r = f.propagate(r, a)
+	}
+	return r
 }
 
 // QuickSin32 stands in for Sin32.
 //
 //wavelift:routine
-func QuickSin32(a, mode uint32) uint32 {
+func QuickSin32(a, mode uint32) uint32 { return quickSin(false, a, mode) }
+
+// FusedSin32 is QuickSin32 with fused multiply-adds.
+//
+//wavelift:routine
+func FusedSin32(a, mode uint32) uint32 { return quickSin(true, a, mode) }
+
+func quickSin(fused bool, a, mode uint32) uint32 {
 	f := single(mode)
 	a = f.input(a)
-	r := f.quickSine(a, 0, f.sign(a))
+	r := quickSine(fused, f, a, 0, f.sign(a))
 	if f.isZero(a) {
 		r = a
 	} else if f.control.keepInputs && f.abs(a) < f.minNormal() {
@@ -86,17 +124,24 @@ func QuickSin32(a, mode uint32) uint32 {
 // QuickCos32 stands in for Cos32.
 //
 //wavelift:routine
-func QuickCos32(a, mode uint32) uint32 { return single(mode).quickSine(a, 1, 0) }
+func QuickCos32(a, mode uint32) uint32 { return quickCos(false, a, mode) }
+
+// FusedCos32 is QuickCos32 with fused multiply-adds.
+//
+//wavelift:routine
+func FusedCos32(a, mode uint32) uint32 { return quickCos(true, a, mode) }
+
+func quickCos(fused bool, a, mode uint32) uint32 { return quickSine(fused, single(mode), a, 1, 0) }
 
 // quickSine is the sine of a's magnitude plus some quarter turns, with a sign.
-func (f format) quickSine(a uint32, quarters int32, sign uint32) uint32 {
+func quickSine(fused bool, f format, a uint32, quarters int32, sign uint32) uint32 {
 	turns := math.Float32frombits(f.abs(a))
 	whole, x := splitWhole(float32(4 * (turns - routine.Floor(turns))))
 	whole += quarters
 	square := float32(x * x)
-	y := x + float32(x*polynomial(sineTerms, 3, square))
+	y := mulAdd(fused, x, polynomial(fused, sineTerms, 3, square), x)
 	if whole&1 != 0 {
-		y = 1 + float32(square*polynomial(cosineTerms, 3, square))
+		y = mulAdd(fused, square, polynomial(fused, cosineTerms, 3, square), 1)
 	}
 	r := math.Float32bits(y)
 	if r != 0 {

@@ -23,9 +23,13 @@ func TestQuickRoutines(t *testing.T) {
 		exact          func(x float64) float64
 	}{
 		{"exp2", QuickExp232, Exp232, math.Exp2},
+		{"exp2", FusedExp232, Exp232, math.Exp2},
 		{"log2", QuickLog232, Log232, func(x float64) float64 { return math.Log(x) / math.Ln2 }},
+		{"log2", FusedLog232, Log232, func(x float64) float64 { return math.Log(x) / math.Ln2 }},
 		{"sin", QuickSin32, Sin32, func(x float64) float64 { return sineOfTurns(x, 0) }},
+		{"sin", FusedSin32, Sin32, func(x float64) float64 { return sineOfTurns(x, 0) }},
 		{"cos", QuickCos32, Cos32, func(x float64) float64 { return sineOfTurns(x, 1) }},
+		{"cos", FusedCos32, Cos32, func(x float64) float64 { return sineOfTurns(x, 1) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -63,5 +67,17 @@ func TestQuickRoutines(t *testing.T) {
 			}
 			t.Logf("worst: %.3f ulp", worst)
 		})
+	}
+}
+
+// Only the top 19 bits of a number count, so this tries every case.
+func TestTruncateToHalfIsBothConversions(t *testing.T) {
+	for high := range uint32(1 << 19) {
+		for _, a := range []uint32{high << 13, high<<13 | 1, high<<13 | 0x1fff} {
+			got, want := TruncateToHalf(a), F16ToF32(F32ToF16RTZ(a, DefaultMode), DefaultMode)
+			if f := single(0); got != want && !(f.isNaN(got) && f.isNaN(want)) {
+				t.Fatalf("%#x gives %#x, want %#x", a, got, want)
+			}
+		}
 	}
 }

@@ -52,6 +52,7 @@ var Routines = []*routine.Routine{
 	F16ToF32Routine,
 	F32ToF16Routine,
 	F32ToF16RTZRoutine,
+	TruncateToHalfRoutine,
 	I32ToF32Routine,
 	U32ToF32Routine,
 	I32ToF16Routine,
@@ -108,10 +109,15 @@ var Routines = []*routine.Routine{
 	Max64Routine,
 	Med316Routine,
 	Med332Routine,
+	Clamp32Routine,
 	QuickExp232Routine,
+	FusedExp232Routine,
 	QuickLog232Routine,
+	FusedLog232Routine,
 	QuickSin32Routine,
+	FusedSin32Routine,
 	QuickCos32Routine,
+	FusedCos32Routine,
 	Rcp16Routine,
 	Rcp32Routine,
 	Rsq16Routine,
@@ -560,6 +566,27 @@ var F32ToF16RTZRoutine = &routine.Routine{
 			p0 = uint32(ins[0][lane])
 			p1 = uint32(ins[1][lane])
 			r0 := F32ToF16RTZ(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// TruncateToHalfRoutine describes TruncateToHalf.
+var TruncateToHalfRoutine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "TruncateToHalf",
+	Params:  []routine.Kind{routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[1][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			r0 := TruncateToHalf(p0)
 			outs[0][lane] = uint64(r0)
 		}
 	},
@@ -1935,6 +1962,29 @@ var Med332Routine = &routine.Routine{
 	},
 }
 
+// Clamp32Routine describes Clamp32.
+var Clamp32Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "Clamp32",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := Clamp32(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
 // QuickExp232Routine describes QuickExp232.
 var QuickExp232Routine = &routine.Routine{
 	Package: "softfloat",
@@ -1953,6 +2003,29 @@ var QuickExp232Routine = &routine.Routine{
 			p0 = uint32(ins[0][lane])
 			p1 = uint32(ins[1][lane])
 			r0 := QuickExp232(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// FusedExp232Routine describes FusedExp232.
+var FusedExp232Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "FusedExp232",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := FusedExp232(p0, p1)
 			outs[0][lane] = uint64(r0)
 		}
 	},
@@ -1981,6 +2054,29 @@ var QuickLog232Routine = &routine.Routine{
 	},
 }
 
+// FusedLog232Routine describes FusedLog232.
+var FusedLog232Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "FusedLog232",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := FusedLog232(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
 // QuickSin32Routine describes QuickSin32.
 var QuickSin32Routine = &routine.Routine{
 	Package: "softfloat",
@@ -2004,6 +2100,29 @@ var QuickSin32Routine = &routine.Routine{
 	},
 }
 
+// FusedSin32Routine describes FusedSin32.
+var FusedSin32Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "FusedSin32",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := FusedSin32(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
 // QuickCos32Routine describes QuickCos32.
 var QuickCos32Routine = &routine.Routine{
 	Package: "softfloat",
@@ -2022,6 +2141,29 @@ var QuickCos32Routine = &routine.Routine{
 			p0 = uint32(ins[0][lane])
 			p1 = uint32(ins[1][lane])
 			r0 := QuickCos32(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// FusedCos32Routine describes FusedCos32.
+var FusedCos32Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "FusedCos32",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := FusedCos32(p0, p1)
 			outs[0][lane] = uint64(r0)
 		}
 	},

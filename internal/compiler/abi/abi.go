@@ -94,6 +94,14 @@ type Host struct {
 	F32, F64 FloatUnit
 	// AccurateRoots: 32-bit 1/x and sqrt are within 1 ulp.
 	AccurateRoots bool
+	// AccurateExp2: 32-bit Exp2 is within 1.5 ulp from 0 to 1, and exact for whole numbers.
+	AccurateExp2 bool
+	// ExactMinMax: 32-bit NMin, NMax and NClamp pass over a NaN, and put -0 below +0.
+	ExactMinMax bool
+	// ExactHalves: PackHalf2x16 rounds to nearest even, and it and UnpackHalf2x16 keep denormals.
+	ExactHalves bool
+	// SaturatesToInt: a 32-bit float converts to the nearest integer in range, and a NaN to 0.
+	SaturatesToInt bool
 	// CutsLoops: a shader's loops end silently after some number of turns.
 	CutsLoops bool
 }

@@ -233,6 +233,9 @@ func (l *lifter) finishFloat(f *format, v ir.Value) ir.Value {
 	if !l.has(isa.Clamp) {
 		return v
 	}
+	if f == single {
+		return l.Call(softfloat.Clamp32Routine, v, l.mode())
+	}
 	const dx10Clamp = 8
 	zero := l.Like(v, 0)
 	// Read as unsigned, the negative numbers and the NaNs lie above infinity.

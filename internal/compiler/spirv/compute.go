@@ -155,7 +155,7 @@ func (e *emitter) callRoutine(v ir.Value, slot int, args []ir.Value, memory gosp
 		bits, known := e.Constant(arg)
 		operands[i] = gospv.Value{ID: e.id(arg, slot), Known: known, Bits: bits}
 	}
-	results, err := e.routines.Call(e.f, onDevice(e.Routine(v)), memory, payload, operands)
+	results, err := e.routines.Call(e.f, e.onDevice(e.Routine(v)), memory, payload, operands)
 	e.err = cmp.Or(e.err, err)
 	ids := make([]spv.ID, len(e.Routine(v).Results))
 	for i := range results {

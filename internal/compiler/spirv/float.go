@@ -2,7 +2,6 @@ package spirv
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
@@ -28,6 +27,25 @@ const (
 	extreme
 	fromInteger
 	conversion // between the two widths
+
+	// The rest take several of the host's instructions, or one that the probe must allow.
+	median
+	clamp
+	scale // an output modifier
+	legacyProduct
+	legacyFused
+	exponential
+	cubeID
+	cubeSC
+	cubeTC
+	cubeMA
+	widening // from a half
+	narrowing
+	truncating // to a half
+	mixedFused // with a half for a result
+	halfSum
+	halfProduct
+	halfFused
 )
 
 type native struct {
@@ -40,26 +58,35 @@ var natives = map[*routine.Routine]native{}
 
 func init() {
 	for n, routines := range map[native][]*routine.Routine{
-		{sum, spv.OpFAdd, 0}:                {sf.Add32Routine, sf.Add64Routine},
-		{product, spv.OpFMul, 0}:            {sf.Mul32Routine, sf.Mul64Routine},
-		{fused, 0, spv.GLSLFma}:             {sf.FMA32Routine, sf.FMA64Routine},
-		{root, spv.OpFDiv, 0}:               {sf.Rcp32Routine},
-		{root, 0, spv.GLSLSqrt}:             {sf.Sqrt32Routine},
-		{root, 0, spv.GLSLInverseSqrt}:      {sf.Rsq32Routine},
-		{integral, 0, spv.GLSLFloor}:        {sf.Floor32Routine},
-		{integral, 0, spv.GLSLCeil}:         {sf.Ceil32Routine},
-		{integral, 0, spv.GLSLTrunc}:        {sf.Trunc32Routine},
-		{integral, 0, spv.GLSLRoundEven}:    {sf.RoundEven32Routine},
-		{fraction, 0, spv.GLSLFloor}:        {sf.Fract32Routine},
-		{extreme, spv.OpFOrdLessThan, 0}:    {sf.Min32Routine, sf.Min64Routine},
-		{extreme, spv.OpFOrdGreaterThan, 0}: {sf.Max32Routine, sf.Max64Routine},
-		{fromInteger, spv.OpConvertSToF, 0}: {sf.I32ToF32Routine},
-		{fromInteger, spv.OpConvertUToF, 0}: {sf.U32ToF32Routine},
-		{conversion, spv.OpFConvert, 0}:     {sf.F32ToF64Routine, sf.F64ToF32Routine},
+		{sum, spv.OpFAdd, 0}:                           {sf.Add32Routine, sf.Add64Routine},
+		{product, spv.OpFMul, 0}:                       {sf.Mul32Routine, sf.Mul64Routine},
+		{fused, 0, spv.GLSLFma}:                        {sf.FMA32Routine, sf.FMA64Routine},
+		{root, spv.OpFDiv, 0}:                          {sf.Rcp32Routine},
+		{root, 0, spv.GLSLSqrt}:                        {sf.Sqrt32Routine},
+		{root, 0, spv.GLSLInverseSqrt}:                 {sf.Rsq32Routine},
+		{integral, 0, spv.GLSLFloor}:                   {sf.Floor32Routine},
+		{integral, 0, spv.GLSLCeil}:                    {sf.Ceil32Routine},
+		{integral, 0, spv.GLSLTrunc}:                   {sf.Trunc32Routine},
+		{integral, 0, spv.GLSLRoundEven}:               {sf.RoundEven32Routine},
+		{fraction, 0, spv.GLSLFloor}:                   {sf.Fract32Routine},
+		{extreme, spv.OpFOrdLessThan, spv.GLSLNMin}:    {sf.Min32Routine, sf.Min64Routine},
+		{extreme, spv.OpFOrdGreaterThan, spv.GLSLNMax}: {sf.Max32Routine, sf.Max64Routine},
+		{fromInteger, spv.OpConvertSToF, 0}:            {sf.I32ToF32Routine},
+		{fromInteger, spv.OpConvertUToF, 0}:            {sf.U32ToF32Routine},
+		{conversion, spv.OpFConvert, 0}:                {sf.F32ToF64Routine, sf.F64ToF32Routine},
 	} {
 		for _, r := range routines {
 			natives[r] = n
 		}
+	}
+	for kind, r := range map[nativeKind]*routine.Routine{
+		median: sf.Med332Routine, clamp: sf.Clamp32Routine, scale: sf.OutputModifier32Routine,
+		legacyProduct: sf.MulLegacy32Routine, legacyFused: sf.FMALegacy32Routine, exponential: sf.Exp232Routine,
+		cubeID: sf.CubeIDRoutine, cubeSC: sf.CubeSCRoutine, cubeTC: sf.CubeTCRoutine, cubeMA: sf.CubeMARoutine,
+		widening: sf.F16ToF32Routine, narrowing: sf.F32ToF16Routine, truncating: sf.F32ToF16RTZRoutine, mixedFused: sf.FMAMix16Routine,
+		halfSum: sf.Add16Routine, halfProduct: sf.Mul16Routine, halfFused: sf.FMA16Routine,
+	} {
+		natives[r] = native{kind: kind}
 	}
 }
 
@@ -81,13 +108,16 @@ type floats struct {
 	host    abi.FloatUnit
 	keeps   bool // the guest keeps denormals
 	ieee    bool // signalling NaNs signal
+	mode    uint32
+
+	flushesByProduct bool // the host flushes in arithmetic, but not in this instruction
 }
 
 // floatsOf reports false if the host cannot be trusted with the width, or the
 // mode is unknown or keeps denormals on one side only.
 func (e *emitter) floatsOf(width ir.Type, mode ir.Value) (f floats, nearest, ok bool) {
 	bits, known := e.Constant(mode)
-	f = floats{emitter: e, width: width, bits: e.typeOf(width), host: e.Host.F32, ieee: bits>>9&1 != 0}
+	f = floats{emitter: e, width: width, bits: e.typeOf(width), host: e.Host.F32, ieee: bits>>9&1 != 0, mode: uint32(bits)}
 	if width == ir.I64 {
 		f.host, bits = e.Host.F64, bits>>2
 	}
@@ -107,9 +137,13 @@ func (e *emitter) floatsOf(width ir.Type, mode ir.Value) (f floats, nearest, ok 
 func (f floats) losesDenormals() bool { return f.keeps && !f.host.KeepsDenormals }
 func (f floats) mustFlush() bool      { return !f.keeps && f.host.KeepsDenormals }
 
-// neverTrustedToFlush is for roundings, conversions and compares, in some of
-// which NVIDIA keeps denormals after all.
+// flushesAsGuest reports whether both sides flush, with no help.
+func (f floats) flushesAsGuest() bool { return !f.keeps && !f.host.KeepsDenormals }
+
+// neverTrustedToFlush is for roundings, conversions, compares, minima and maxima,
+// in some of which NVIDIA keeps denormals after all.
 func (f floats) neverTrustedToFlush() floats {
+	f.flushesByProduct = f.flushesByProduct || f.flushesAsGuest() && f.width == ir.I32
 	f.host.KeepsDenormals = f.host.KeepsDenormals || !f.keeps && !f.HostFloat
 	return f
 }
@@ -144,23 +178,14 @@ func (f floats) magnitude(v ir.Value) (uint64, bool) {
 	return bits &^ f.width.SignBit(), ok
 }
 
-// isTame reports whether v is neither a denormal nor a signalling NaN.
-func (f floats) isTame(v ir.Value) bool {
-	if bits, ok := f.magnitude(v); ok {
-		return bits == 0 || bits >= f.width.SmallestNormal() && bits <= f.width.Infinity()
-	}
-	if v, _ = f.unsigned(v); f.Op(v) != ir.Call {
-		return false
-	}
-	kind, args := f.nativeOf(v).kind, f.Args(v)
-	source, _, ok := f.floatsOf(f.width, args[len(args)-1])
-	return kind == root || kind == fromInteger || kind != emulated && ok && !source.keeps && !f.HostFloat
-}
-
 // operand returns v as a float that the host reads as the guest would, unless
 // it loses denormals.
 func (f floats) operand(v ir.Value, slot int) spv.ID {
-	if (f.mustFlush() || !f.keeps && f.Op(v) == ir.Const) && !f.isTame(v) { // a compiler folds constants unflushed
+	// A compiler folds constants unflushed.
+	if constant := f.Op(v) == ir.Const; (f.mustFlush() || !f.keeps && constant) && !f.isAlwaysCanonical(v) {
+		if f.flushesByProduct && !constant {
+			return f.f.Exact(spv.OpFMul, f.t, f.asFloat(f.id(v, slot)), f.opaqueConstant(1))
+		}
 		return f.asFloat(f.flush(f.id(v, slot)))
 	}
 	// Hosts have these as free modifiers, if they are written so.
@@ -178,10 +203,10 @@ func (f floats) apply(n native, x ...spv.ID) spv.ID {
 	if n.op != 0 {
 		return f.f.Exact(n.op, f.t, x...)
 	}
-	result := f.f.Ext(n.ext, f.t, x...)
-	f.m.Decorate(result, spv.DecorationNoContraction)
-	return result
+	return f.ext(n.ext, x...)
 }
+
+func (f floats) ext(op spv.GLSL, x ...spv.ID) spv.ID { return f.f.ExactExt(op, f.t, x...) }
 
 // native returns a call's result by the host's instruction, or 0.
 func (e *emitter) native(v ir.Value, slot int) spv.ID {
@@ -198,11 +223,25 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 	case !ok:
 	case n.kind == extreme:
 		return f.extreme(n, args[0], args[1], slot)
+	case n.kind == median:
+		return f.median(args, slot)
+	case n.kind == clamp:
+		return f.clamp(args[0], slot)
+	case n.kind == exponential:
+		return f.exp2(args[0], slot)
+	case n.kind >= widening:
+		return f.half(v, nearest, slot)
 	case n.kind == root:
 		return f.root(n, args[0], slot)
 	case n.kind == integral && !f.losesDenormals():
 		return f.asBits(f.apply(n, f.operand(args[0], slot)))
 	case !nearest:
+	case n.kind == scale:
+		return f.scale(args[0], args[1], slot)
+	case n.kind == legacyProduct || n.kind == legacyFused:
+		return f.legacy(args, slot)
+	case n.kind >= cubeID:
+		return f.cube(n.kind, args, slot)
 	case n.kind == fromInteger:
 		return f.asBits(f.apply(n, e.id(args[0], slot)))
 	case n.kind == fraction && !f.losesDenormals():
@@ -213,7 +252,7 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 		if from, _, ok := e.floatsOf(e.Type(args[0]), mode); ok && !f.losesDenormals() && !from.losesDenormals() {
 			x := from.neverTrustedToFlush().operand(args[0], slot)
 			if f.width == ir.I32 && f.ieee && !f.HostFloat { // or widening and narrowing may cancel out
-				x = from.hiddenFloat(x)
+				x = from.optBarrierFloat(x)
 			}
 			converted := f.asBits(f.apply(n, x))
 			if f.mustFlush() && f.width == ir.I32 {
@@ -236,7 +275,7 @@ func (f floats) root(n native, x ir.Value, slot int) spv.ID {
 	f.keeps = f.keeps && f.HostFloat
 	operand := f.operand(x, slot)
 	if f.mayBeKnownDenormal(x) {
-		operand = f.hiddenFloat(operand)
+		operand = f.optBarrierFloat(operand)
 	}
 	if n.op == 0 {
 		return f.asBits(f.apply(n, operand))
@@ -256,13 +295,13 @@ func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
 	}
 	x := make([]spv.ID, len(args))
 	for i, arg := range args {
-		switch hide := f.invitesFolding(n.kind, args, i); {
-		case byHand && hide:
-			x[i] = f.hidden(f.id(arg, slot))
+		switch barrier := f.invitesFolding(n.kind, args, i); {
+		case byHand && barrier:
+			x[i] = f.optBarrier(f.id(arg, slot))
 		case byHand:
 			x[i] = f.id(arg, slot)
-		case hide:
-			x[i] = f.hiddenFloat(f.operand(arg, slot))
+		case barrier:
+			x[i] = f.optBarrierFloat(f.operand(arg, slot))
 		default:
 			x[i] = f.operand(arg, slot)
 		}
@@ -277,105 +316,4 @@ func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
 		return f.flush(result)
 	}
 	return result
-}
-
-func (f floats) extreme(n native, a, b ir.Value, slot int) spv.ID {
-	if f.Op(a) == ir.Const {
-		a, b = b, a
-	}
-	if f.losesDenormals() || f.ieee && !f.HostFloat && !(f.isTame(a) && f.isTame(b)) {
-		return 0
-	}
-	input := func(v ir.Value) spv.ID {
-		if f.keeps || f.HostFloat || f.isTame(v) {
-			return f.id(v, slot)
-		}
-		return f.flush(f.id(v, slot))
-	}
-	x, y := input(a), input(b)
-	first := f.test(n.op, f.asFloat(x), f.asFloat(y))
-	if magnitude, ok := f.magnitude(b); ok && magnitude != 0 && f.isTame(b) {
-		return f.choose(f.bits, first, x, y)
-	}
-	tie := spv.OpBitwiseAnd // only zeros are equal and differ
-	if n.op == spv.OpFOrdLessThan {
-		tie = spv.OpBitwiseOr
-	}
-	picked := f.choose(f.bits, f.or(first, f.test(spv.OpIsNan, f.asFloat(y))), x, y)
-	return f.choose(f.bits, f.test(spv.OpFOrdEqual, f.asFloat(x), f.asFloat(y)), f.f.Op(tie, f.bits, x, y), picked)
-}
-
-// hostCompares is indexed by relation. The gaps are made of OpIsNan.
-var hostCompares = [16]spv.Op{
-	1: spv.OpFOrdLessThan, spv.OpFOrdEqual, spv.OpFOrdLessThanEqual, spv.OpFOrdGreaterThan, spv.OpFOrdNotEqual, spv.OpFOrdGreaterThanEqual,
-	9: spv.OpFUnordLessThan, spv.OpFUnordEqual, spv.OpFUnordLessThanEqual, spv.OpFUnordGreaterThan, spv.OpFUnordNotEqual, spv.OpFUnordGreaterThanEqual,
-}
-
-func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
-	args, relation := e.Args(v), ir.Relation(e.Nodes[v].Imm)
-	f, _, ok := e.floatsOf(e.Type(args[0]), args[2])
-	// Beside a normal number, a denormal is as good as a zero.
-	f = f.neverTrustedToFlush()
-	for _, arg := range args[:2] {
-		if magnitude, constant := f.magnitude(arg); constant && magnitude >= f.width.SmallestNormal() {
-			f.keeps = f.host.KeepsDenormals
-		}
-	}
-	if op := hostCompares[relation]; ok && op != 0 && !f.losesDenormals() {
-		// NVIDIA makes a minimum, which flushes, of a select that follows a compare
-		// of the same two values. A hidden constant is not the same.
-		side := func(v, other ir.Value) spv.ID {
-			if e.Op(v) == ir.Const && f.isTame(v) && !f.isTame(other) && !e.HostFloat {
-				return f.hiddenFloat(f.operand(v, slot))
-			}
-			return f.operand(v, slot)
-		}
-		return e.f.Exact(op, e.boolean, side(args[0], args[1]), side(args[1], args[0]))
-	}
-
-	keeps := e.nonZero(e.masked(e.id(args[2], slot), map[ir.Type]uint32{ir.I32: 1 << 4, ir.I64: 1 << 6}[f.width]))
-	if mode, known := e.Constant(args[2]); known {
-		keeps = e.m.Truth(ir.KeepsDenormalInputs(f.width, mode))
-	}
-	var ranks [2]spv.ID // signed integers in the same order, with the zeros equal
-	unordered := e.m.Truth(false)
-	for i := range ranks {
-		x := e.id(args[i], slot)
-		x = e.choose(f.bits, keeps, x, f.flush(x))
-		magnitude := f.field(x, f.width.SignBit()-1)
-		unordered = e.or(unordered, e.test(spv.OpUGreaterThan, magnitude, f.number(f.width.Infinity())))
-		ranks[i] = e.choose(f.bits, e.test(spv.OpIEqual, x, magnitude), x, e.f.Op(spv.OpSNegate, f.bits, magnitude))
-	}
-	ordered := relation &^ ir.Unordered
-	holds := e.m.Truth(ordered != 0)
-	if bits.OnesCount8(uint8(ordered))%3 != 0 {
-		holds = e.test([...]spv.Op{1: spv.OpSLessThan, spv.OpIEqual, spv.OpSLessThanEqual, spv.OpSGreaterThan, spv.OpINotEqual, spv.OpSGreaterThanEqual}[ordered], ranks[0], ranks[1])
-	}
-	if relation&ir.Unordered != 0 {
-		return e.or(holds, unordered)
-	}
-	return e.and(holds, e.not(unordered))
-}
-
-// floatToInt tests the range on the bits, and converts only what is within it.
-func (e *emitter) floatToInt(v ir.Value, slot int) spv.ID {
-	width, signed := e.Type(e.Arg(v, 0)), e.Nodes[v].Imm != 0
-	f := floats{emitter: e, width: width, bits: e.typeOf(width), t: e.m.Float(int(width.Bits()))}
-	op, limit := spv.OpConvertFToU, float64(1<<32)
-	if signed {
-		op, limit = spv.OpConvertFToS, 1<<31
-	}
-	limitBits := math.Float64bits(limit)
-	if width == ir.I32 {
-		limitBits = uint64(math.Float32bits(float32(limit)))
-	}
-	// As an unsigned number, a negative float is beyond infinity, like a NaN. Both give 0.
-	x := e.id(e.Arg(v, 0), slot)
-	tested, saturated := x, e.word(math.MaxUint32)
-	if signed {
-		tested = f.field(x, width.SignBit()-1)
-		saturated = e.choose(e.u32, e.test(spv.OpIEqual, x, tested), e.word(math.MaxInt32), e.word(1<<31))
-	}
-	beyond := e.choose(e.u32, e.test(spv.OpUGreaterThan, tested, f.number(width.Infinity())), e.word(0), saturated)
-	return e.choose(e.u32, e.test(spv.OpULessThan, tested, f.number(limitBits)), e.op(op, f.asFloat(x)), beyond)
 }

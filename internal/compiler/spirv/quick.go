@@ -5,15 +5,40 @@ import (
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
 // quickForms need no float64, for a last bit or two. See docs/floats.md.
-var quickForms = map[*routine.Routine]*routine.Routine{
-	softfloat.Exp232Routine: softfloat.QuickExp232Routine,
-	softfloat.Log232Routine: softfloat.QuickLog232Routine,
-	softfloat.Sin32Routine:  softfloat.QuickSin32Routine,
-	softfloat.Cos32Routine:  softfloat.QuickCos32Routine,
+var quickForms = map[*routine.Routine]struct{ unfused, fused *routine.Routine }{
+	softfloat.Exp232Routine: {softfloat.QuickExp232Routine, softfloat.FusedExp232Routine},
+	softfloat.Log232Routine: {softfloat.QuickLog232Routine, softfloat.FusedLog232Routine},
+	softfloat.Sin32Routine:  {softfloat.QuickSin32Routine, softfloat.FusedSin32Routine},
+	softfloat.Cos32Routine:  {softfloat.QuickCos32Routine, softfloat.FusedCos32Routine},
 }
 
 // onDevice returns the routine that a module calls for one in the IR.
-func onDevice(r *routine.Routine) *routine.Routine { return cmp.Or(quickForms[r], r) }
+func (e *emitter) onDevice(r *routine.Routine) *routine.Routine {
+	if e.Host.F32.FusedFMA {
+		return cmp.Or(quickForms[r].fused, r)
+	}
+	return cmp.Or(quickForms[r].unfused, r)
+}
+
+func (f floats) hasExp2() bool { return f.Host.AccurateExp2 && f.Host.ExactMinMax }
+
+// exp2 splits off the whole part, because NVIDIA's Exp2 is up to 2.06 ulp off
+// for a negative operand. Rounding the rest adds at most 0.35 ulp to the host's 1.5.
+func (f floats) exp2(v ir.Value, slot int) spv.ID {
+	if !f.hasExp2() {
+		return 0
+	}
+	x := f.unfolded(v, f.operand(v, slot))
+	whole := f.ext(spv.GLSLFloor, x)
+	rest := f.saturate(f.f.Exact(spv.OpFSub, f.t, x, whole)) // 0 for an infinity
+	result := f.asBits(f.f.Exact(spv.OpFMul, f.t, f.ext(spv.GLSLExp2, rest), f.ext(spv.GLSLExp2, whole)))
+	if f.hasHostNaN(v) {
+		return result
+	}
+	return f.unlessNaN(x, result, f.quieted(f.id(v, slot)))
+}

@@ -75,12 +75,12 @@ type emitter struct {
 	result Module
 	err    error
 
-	m          *spv.Module
-	f          *spv.Function // being written
-	routines   *gospv.Compiler
-	at         ir.Offset
-	natives    []native    // by routine
-	foresights []foresight // by value
+	m             *spv.Module
+	f             *spv.Function // being written
+	routines      *gospv.Compiler
+	at            ir.Offset
+	natives       []native      // by routine
+	foldabilities []foldability // by value
 
 	void, boolean, u32, u64 spv.ID
 	types                   [ir.Tuple]spv.ID

@@ -24,6 +24,8 @@ type Fragment struct {
 	// of the others, which the host leaves out. Writing the module finds this.
 	ReadsOtherSamples bool
 
+	truncations [work.Outputs]truncation // those that End owes to exports
+
 	stage
 }
 
@@ -184,7 +186,7 @@ func (s *Fragment) Exports(color uint8) bool {
 func (s *Fragment) End(entry *spv.Function) {
 	w := s.writeTo(entry)
 	w.varyings(&s.Varyings, spv.StorageClassInput) // even those that the optimiser has dropped
-	s.Outputs.write(w, s.exportOf)
+	s.Outputs.write(w, s.truncatedExport)
 	if s.TakesDepth && s.exported[work.Depth] {
 		w.writeDepth(w.float(s.exportOf(work.Depth)))
 	}

@@ -4,7 +4,10 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // throughHalf shortens the widening of a half that was just packed from a float.
@@ -57,4 +60,68 @@ func (w *underExec) unpacked(v ir.Value) ir.Value {
 		}
 	}
 	return v
+}
+
+// truncation is how much of ThroughHalf an attachment can show. Each kind
+// serves for those before it.
+type truncation uint8
+
+const (
+	noTruncation truncation = iota
+	// toUnitRange is for a format that clamps to [0, 1], and whose first step
+	// is far above the denormal halves.
+	toUnitRange
+	toHalf // keeps all but a NaN's payload
+	inFull
+)
+
+func (f *ColorFormat) truncation() truncation {
+	const finestUnorm = 11 // bits
+	switch width := max(f.Channels[0].Width, f.Channels[1].Width, f.Channels[2].Width, f.Channels[3].Width); {
+	case width == 0 || width > 16 || f.Number == texture.Uint || f.Number == texture.Sint:
+		return inFull
+	case width <= finestUnorm && (f.Number == texture.Unorm || f.Number == texture.SRGB):
+		return toUnitRange
+	}
+	return toHalf
+}
+
+// truncationOf returns what all the readers of an export need.
+func (p *Pixel) truncationOf(out work.Output) (needed truncation) {
+	if out < work.Color(0, 0) || p.AlphaToCoverage && out == work.Color(0, 3) {
+		return inFull
+	}
+	export := uint8((out - work.Color(0, 0)) / 4)
+	for _, c := range p.Colors[:p.Count] {
+		if c.Export == export || p.DualSource && export == 1 {
+			needed = max(needed, c.Format.truncation())
+		}
+	}
+	return needed
+}
+
+// deferTruncation returns what to export for v. It leaves ThroughHalf to End,
+// where the format makes it cheaper. Any other export of the same colour is a
+// half too, which a second truncation does not change.
+func (r *asFragment) deferTruncation(out work.Output, v ir.Value) ir.Value {
+	w := underExec{Func: r.Func}
+	call, needed := w.written(v), r.truncationOf(out)
+	if needed == inFull || r.Op(call) != ir.Call || r.Routine(call) != setup.ThroughHalfRoutine || !r.Varying(call) {
+		return v
+	}
+	r.truncations[out] = needed
+	return w.orElse(&r.Builder, r.Arg(call, 0), v)
+}
+
+// truncatedExport returns an export, after the truncation that was deferred.
+func (s *Fragment) truncatedExport(out work.Output) spv.ID {
+	const halfPrecision = 0x7fff_e000
+	switch w, x := s.w, s.exportOf(out); s.truncations[out] {
+	case toUnitRange:
+		return w.with(spv.OpBitwiseAnd, w.bits(w.ExactExt(spv.GLSLNClamp, w.f32, w.float(x), w.m.F32(0), w.m.F32(1))), halfPrecision)
+	case toHalf:
+		return w.call(softfloat.TruncateToHalfRoutine, unknown(x))[0]
+	default:
+		return x
+	}
 }

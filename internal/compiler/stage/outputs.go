@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -109,16 +110,27 @@ func (o *Output) color(w *writer, export func(work.Output) spv.ID) (color [4]spv
 	return color
 }
 
+// rounding returns the routine that prepares a colour for a format with even steps.
+func (o *Output) rounding() *routine.Routine {
+	switch signed := o.Format.Number == texture.Snorm; {
+	case o.Blended && signed:
+		return setup.ClearOfTiesRoutine
+	case o.Blended:
+		return setup.UnsignedClearOfTiesRoutine
+	case signed:
+		return setup.QuantiseSignedRoutine
+	}
+	return setup.QuantiseRoutine
+}
+
 // declare stores a colour to a new output, and returns that.
 func (o *Output) declare(w *writer, location int, color [4]spv.ID) spv.ID {
 	m, t := w.m, w.f32
 	var words [4]spv.ID
 	for i, c := range o.Format.Channels {
 		words[i] = color[c.Guest]
-		if steps := known(math.Float32bits(o.Format.Steps(i))); steps[0].Bits != 0 && o.Blended {
-			words[i] = w.call(setup.ClearOfTiesRoutine, unknown(words[i]), steps)[0]
-		} else if steps[0].Bits != 0 {
-			words[i] = w.call(setup.QuantiseRoutine, unknown(words[i]), steps)[0]
+		if steps := o.Format.Steps(i); steps != 0 {
+			words[i] = w.call(o.rounding(), unknown(words[i]), known(math.Float32bits(steps)))[0]
 		}
 		// A host may wrap an integer that is too large for its channel.
 		switch most := uint32(1)<<c.Width - 1; o.Format.Number {

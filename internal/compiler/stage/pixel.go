@@ -88,6 +88,8 @@ func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
 		return r.interpolation(r.Copy(v, args))
 	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.F16ToF32Routine:
 		return r.throughHalf(r.Copy(v, args))
+	case n.Op == ir.Export:
+		return r.Copy(v, []ir.Value{args[0], r.deferTruncation(work.Output(n.Imm), args[1])})
 	case n.Op == ir.And && r.PerSample:
 		return r.ownCoverage(r.Copy(v, args))
 	case n.Op == ir.LaneBit && r.isLiveQuads(args[0]):

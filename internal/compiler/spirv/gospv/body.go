@@ -59,6 +59,7 @@ const (
 	opSMax         = opGLSL | spv.Op(spv.GLSLSMax)
 	opMSB          = opGLSL | spv.Op(spv.GLSLFindUMsb)
 	opLSB          = opGLSL | spv.Op(spv.GLSLFindILsb)
+	opFma          = opGLSL | spv.Op(spv.GLSLFma)
 	opFloor        = opGLSL | spv.Op(spv.GLSLFloor)
 )
 

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -185,7 +186,15 @@ func (t trial) runOn(test testing.TB, device *vulkan.Backend, module module) []u
 func TestDevicesAgreeWithGo(t *testing.T) {
 	testenv.OnEachDriver(t, func(t *testing.T) {
 		device := openDevice(t)
+		offered, err := vulkan.Devices()
+		if err != nil {
+			t.Fatal(err)
+		}
+		fuses := slices.ContainsFunc(offered, func(d vulkan.DeviceInfo) bool { return d.Host.F32.FusedFMA })
 		forDeviceTrials(t, deviceLanes, func(t *testing.T, try trial, module module) {
+			if strings.HasPrefix(try.Name, "Fused") && !fuses {
+				t.Skip("only a device with a fused multiply-add is given this routine")
+			}
 			rows := try.runOn(t, device, module)
 			try.check(t, sameFor(try.Routine), func(lane int) []uint64 {
 				return rows[lane*try.rowSize():][len(try.Params):try.rowSize()]

@@ -6,13 +6,18 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 )
 
 // sameFor says when a routine's compiled and native results agree. All do bit
-// for bit but a sample's blend, which is the host's arithmetic on any floats.
+// for bit but a sample's blend, which is the host's arithmetic on any floats,
+// and the NaN of a truncation.
 func sameFor(r *routine.Routine) func(got, want uint64) bool {
+	if r == softfloat.TruncateToHalfRoutine {
+		return func(got, want uint64) bool { return got == want || min(got&^(1<<31), want&^(1<<31)) > 0x7f80_0000 }
+	}
 	if r != texture.SampleRoutine && r != texture.SampleQuadRoutine {
 		return identical
 	}

@@ -2,6 +2,7 @@ package gospv
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -140,6 +141,9 @@ func (it *interpreter) region(r *region) {
 			it.memory.Store16(arg(1), uint32(arg(2)))
 		case opStore32:
 			it.memory.Store32(arg(1), uint32(arg(2)))
+		case opFma:
+			float := func(i int) float32 { return math.Float32frombits(uint32(arg(i))) }
+			it.set(v, uint64(math.Float32bits(routine.MulAdd(float(0), float(1), float(2)))))
 		case spv.OpSelect:
 			it.set(v, arg(2-int(arg(0))))
 		default:

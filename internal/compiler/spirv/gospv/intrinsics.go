@@ -52,6 +52,7 @@ var intrinsics = map[string]intrinsic{
 	},
 	"routine.Folded":    func(b *builder, args, results []value) { results[0] = b.truth(b.at(args[0]).known()) },
 	"routine.Floor":     unaryIntrinsic(opFloor, single),
+	"routine.MulAdd":    func(b *builder, args, results []value) { results[0] = b.pure(opFma, single, unknown(single), args...) },
 	"routine.Load32":    func(b *builder, args, results []value) { b.load(args[0], args[1], b.constant(word, 1), results) },
 	"routine.LoadWords": func(b *builder, args, results []value) { b.load(args[0], args[1], args[2], results) },
 	"routine.Store8":    storeIntrinsic(opStore8),

@@ -73,6 +73,13 @@ func (f *Function) Ext(op GLSL, t ID, operands ...ID) ID {
 	return id
 }
 
+// ExactExt is Ext for float arithmetic that must not be contracted.
+func (f *Function) ExactExt(op GLSL, t ID, operands ...ID) ID {
+	id := f.Ext(op, t, operands...)
+	f.Module.Decorate(id, DecorationNoContraction)
+	return id
+}
+
 // Call calls a function whose result has type t.
 func (f *Function) Call(t ID, callee *Function, args ...ID) ID {
 	id := f.Module.NewID()

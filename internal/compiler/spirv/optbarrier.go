@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"math"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/compiler/abi"
@@ -12,10 +13,10 @@ import (
 // writes these to flush a denormal or to quiet a NaN. It does so even where the
 // 1 is one side of a select, a loop's first value, or what it works out. And it
 // computes with a denormal that it knows, where the device would flush it. Such
-// operands are hidden from it, so that the host's instruction is carried out.
+// operands go through an optimisation barrier, so that the host's instruction is carried out.
 
-// hidden returns the same bits, in a way that no compiler can see through.
-func (f floats) hidden(bits spv.ID) spv.ID {
+// optBarrier returns the same bits, in a way that no compiler can see through.
+func (f floats) optBarrier(bits spv.ID) spv.ID {
 	zero := f.op(spv.OpBitwiseXor, f.parameter(abi.ParamTwo), f.word(2))
 	if f.width == ir.I64 {
 		zero = f.long(spv.OpUConvert, zero)
@@ -23,9 +24,22 @@ func (f floats) hidden(bits spv.ID) spv.ID {
 	return f.f.Op(spv.OpBitwiseXor, f.bits, bits, zero)
 }
 
-func (f floats) hiddenFloat(x spv.ID) spv.ID { return f.asFloat(f.hidden(f.asBits(x))) }
+func (f floats) optBarrierFloat(x spv.ID) spv.ID { return f.asFloat(f.optBarrier(f.asBits(x))) }
 
-// invitesFolding reports whether operand i of a sum, a product or a fused one must be hidden.
+// opaqueConstant returns an f32 that the host's compiler cannot know.
+func (f floats) opaqueConstant(x float32) spv.ID {
+	return f.asFloat(f.optBarrier(f.word(math.Float32bits(x))))
+}
+
+// unfolded returns x, the float of v, behind a barrier if a compiler may work v out.
+func (f floats) unfolded(v ir.Value, x spv.ID) spv.ID {
+	if f.isFoldable(v) {
+		return f.optBarrierFloat(x)
+	}
+	return x
+}
+
+// invitesFolding reports whether operand i of a sum, a product or a fused one needs a barrier.
 func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 	v := args[i]
 	magnitude, constant := f.magnitude(v)
@@ -38,9 +52,9 @@ func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 		return true // lavapipe 22.3 drops even + 0, which turns -0 into +0
 	case constant && magnitude > f.width.Infinity():
 		return f.ieee
-	case f.mayBeKnownDenormal(v) && (slices.ContainsFunc(args[:i], f.isForeseeable) || slices.ContainsFunc(args[i+1:], f.isForeseeable)):
+	case f.mayBeKnownDenormal(v) && (slices.ContainsFunc(args[:i], f.isFoldable) || slices.ContainsFunc(args[i+1:], f.isFoldable)):
 		return true
-	case f.keeps && !f.ieee || !slices.ContainsFunc(args, func(other ir.Value) bool { return other != v && !f.isSettled(other) }):
+	case f.keeps && !f.ieee || !slices.ContainsFunc(args, func(other ir.Value) bool { return other != v && !f.isAlwaysCanonical(other) }):
 		return false // a copy would be right
 	case kind == sum || i == 2:
 		return f.mayBe(v, f.width.SignBit())
@@ -53,7 +67,7 @@ func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 // mayBeKnownDenormal reports whether v is left to the host to flush, though its
 // compiler may work v out, and then compute with it unflushed.
 func (f floats) mayBeKnownDenormal(v ir.Value) bool {
-	return !f.keeps && !f.mustFlush() && !f.HostFloat && f.Op(v) != ir.Const && f.isForeseeable(v) && !f.isSettled(v)
+	return !f.keeps && !f.mustFlush() && !f.HostFloat && f.Op(v) != ir.Const && f.isFoldable(v) && !f.isAlwaysCanonical(v)
 }
 
 // flushed returns a constant as the host's arithmetic reads it.
@@ -62,34 +76,4 @@ func (f floats) flushed(bits uint64) uint64 {
 		return bits & f.width.SignBit()
 	}
 	return bits
-}
-
-// isSettled reports whether arithmetic would find nothing to flush or to quiet in v.
-func (f floats) isSettled(v ir.Value) bool {
-	asked := make([]ir.Value, 0, maxSources)
-	var unsettled func(v ir.Value) bool
-	unsettled = func(v ir.Value) bool {
-		if v, _ = f.unsigned(v); f.isTame(v) || slices.Contains(asked, v) {
-			return false
-		}
-		if len(asked) == maxSources {
-			return true
-		}
-		asked = append(asked, v)
-		switch args := f.Args(v); f.Op(v) {
-		case ir.Select:
-			return slices.ContainsFunc(args[1:], unsettled)
-		case ir.Phi:
-			return slices.ContainsFunc(args, unsettled)
-		case ir.Call:
-			kind := f.nativeOf(v).kind
-			if kind == emulated || kind > fused {
-				return true
-			}
-			source, _, ok := f.floatsOf(f.width, args[len(args)-1])
-			return !ok || !f.keeps || !source.ieee
-		}
-		return true
-	}
-	return !unsettled(v)
 }

@@ -43,36 +43,36 @@ func (f floats) mayBe(v ir.Value, bits uint64) bool {
 			shift := f.width.Bits() - f.Type(v).Bits() // it may be a high half
 			return constant == bits || f.flushed(constant<<shift)>>shift == bits
 		}
-		return f.isForeseeable(v)
+		return f.isFoldable(v)
 	}
 	return search(v, bits)
 }
 
-// foresight is whether a host's compiler may find a value to be constant on some path.
-type foresight uint8
+// foldability is whether a host's compiler may find a value to be constant on some path.
+type foldability uint8
 
 const (
-	unasked foresight = iota
-	foreseeable
+	unasked foldability = iota
+	foldable
 	opaque
 )
 
-// isForeseeable is true of all that is done with integers, routines included,
+// isFoldable is true of all that is done with integers, routines included,
 // since compilers know much about those.
-func (e *emitter) isForeseeable(v ir.Value) bool {
-	if e.foresights == nil {
-		e.foresights = ir.ByValue[foresight](e.Func)
+func (e *emitter) isFoldable(v ir.Value) bool {
+	if e.foldabilities == nil {
+		e.foldabilities = ir.ByValue[foldability](e.Func)
 	}
-	if e.foresights[v] == unasked {
-		if e.foresights[v] = foreseeable; e.isOpaque(v) { // a cycle errs on the safe side
-			e.foresights[v] = opaque
+	if e.foldabilities[v] == unasked {
+		if e.foldabilities[v] = foldable; e.isOpaque(v) { // a cycle errs on the safe side
+			e.foldabilities[v] = opaque
 		}
 	}
-	return e.foresights[v] == foreseeable
+	return e.foldabilities[v] == foldable
 }
 
 func (e *emitter) isOpaque(v ir.Value) bool {
-	allOpaque := func(values []ir.Value) bool { return !slices.ContainsFunc(values, e.isForeseeable) }
+	allOpaque := func(values []ir.Value) bool { return !slices.ContainsFunc(values, e.isFoldable) }
 	n, args := &e.Nodes[v], e.Args(v)
 	switch n.Op {
 	case ir.Param, ir.LaneInput, ir.WaveInput:
@@ -87,13 +87,24 @@ func (e *emitter) isOpaque(v ir.Value) bool {
 		return allOpaque(args)
 	case ir.Xor, ir.And:
 		inner, op := floats{emitter: e, width: n.Type}.unsigned(v)
-		return op != ir.Invalid && !e.isForeseeable(inner)
+		return op != ir.Invalid && !e.isFoldable(inner)
 	case ir.Call:
 		kind, operands := e.nativeOf(v).kind, args[:len(args)-1]
-		if kind == extreme {
-			return allOpaque(operands)
+		if kind == emulated {
+			return false
 		}
-		return kind != emulated && slices.ContainsFunc(operands, func(arg ir.Value) bool { return !e.isForeseeable(arg) })
+		someOpaque := slices.ContainsFunc(operands, func(arg ir.Value) bool { return !e.isFoldable(arg) })
+		switch f, nearest, ok := e.floatsOf(n.Type, args[len(args)-1]); kind {
+		case extreme: // the host's has its constants behind barriers
+			return allOpaque(operands) || someOpaque && ok && f.hasMinMax() && !f.ieee
+		case clamp:
+			return someOpaque && ok && f.canClamp(args[0])
+		case scale:
+			return someOpaque && ok && nearest && f.canScale(args[0], args[1])
+		case exponential:
+			return ok && f.hasExp2() && f.hasHostNaN(args[0])
+		}
+		return kind <= conversion && someOpaque
 	}
 	return false
 }
