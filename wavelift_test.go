@@ -117,9 +117,10 @@ func TestAHeapOf12GiB(t *testing.T) {
 		heap := must(gpu.Alloc(size))
 		last := heap + wavelift.Address(size) - 4
 		check(gpu.Write(heap, binary.LittleEndian.AppendUint32(nil, math.Float32bits(3))))
-		check(gpu.Launch(t.Context(), kernel, one, last, heap, last, float32(2), uint32(1)))
 		raw := make([]byte, 4)
-		check(gpu.Read(last, raw))
+		if err := errors.Join(gpu.Launch(t.Context(), kernel, one, last, heap, last, float32(2), uint32(1)), gpu.Read(last, raw)); err != nil {
+			t.Fatal(err)
+		}
 		if got := math.Float32frombits(binary.LittleEndian.Uint32(raw)); got != 6 {
 			t.Errorf("the heap's last word is %v, want 6", got)
 		}

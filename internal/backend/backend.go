@@ -48,7 +48,9 @@ type Backend interface {
 	// Read makes the host's bytes of r what all work so far leaves there.
 	// Unmapped parts of r are passed over.
 	Read(ctx context.Context, r memory.Range, why Cause) error
-	// OnDevice reports whether a Read of r would have to wait for the device.
+	// OnDevice reports whether a Read of r would have to wait for the device. It is
+	// also true of whatever a dispatch, draw or clear may have written, until that is
+	// Read or invalidated: a server finds stores to aliased memory by it.
 	OnDevice(r memory.Range) bool
 	// Constant reports whether every dword of r is known to be one word.
 	Constant(r memory.Range) (word uint32, ok bool)
