@@ -67,7 +67,7 @@ func (w *underExec) unpacked(v ir.Value) ir.Value {
 type truncation uint8
 
 const (
-	noTruncation truncation = iota
+	_ truncation = iota // none
 	// toUnitRange is for a format that clamps to [0, 1], and whose first step
 	// is far above the denormal halves.
 	toUnitRange
