@@ -57,3 +57,14 @@ type UnmappedError struct {
 }
 
 func (e *UnmappedError) Error() string { return fmt.Sprintf("address %v is not mapped", e.Address) }
+
+// Rounded returns the smallest range of whole pages that holds r. A page's size is a power of two.
+func (r Range) Rounded(page Address) Range {
+	return Between(r.Start&^(page-1), (r.End()+page-1)&^(page-1))
+}
+
+// InSpace drops the part of r that is past the address space.
+func (r Range) InSpace() Range {
+	start := min(r.Start, Limit)
+	return Range{start, min(r.Size, uint64(Limit-start))}
+}

@@ -55,3 +55,20 @@ func (s *Set) Remove(r Range) {
 
 // Clear empties s, and keeps its room.
 func (s *Set) Clear() { *s = (*s)[:0] }
+
+// Within returns a new set of the bytes of s that are in r.
+func (s Set) Within(r Range) (part Set) {
+	for _, member := range s.Overlapping(r) {
+		part = append(part, member.Common(r))
+	}
+	return part
+}
+
+
+// Size is how many bytes it has.
+func (s Set) Size() (size uint64) {
+	for _, r := range s {
+		size += r.Size
+	}
+	return size
+}

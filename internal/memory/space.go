@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -154,4 +155,18 @@ func (s *Space) Write(at Address, from []byte) error {
 
 func (s *Space) firstEndingAfter(at Address) int {
 	return sort.Search(len(s.regions), func(i int) bool { return s.regions[i].End() > at })
+}
+
+// Pieces yields the parts of r that are in regions, each with its address.
+func (s *Space) Pieces(r Range) iter.Seq2[Address, []byte] {
+	return func(yield func(Address, []byte) bool) {
+		for _, region := range s.regions[s.firstEndingAfter(r.Start):] {
+			if !region.Overlaps(r) {
+				return
+			}
+			if part := region.Common(r); !yield(part.Start, region.Bytes[part.Start-region.Start:][:part.Size]) {
+				return
+			}
+		}
+	}
 }
