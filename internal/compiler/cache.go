@@ -9,7 +9,6 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/diskcache"
-	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -31,7 +30,7 @@ type Binding struct {
 	Module     *Module
 	Translated bool     // just now
 	Params     []uint32 // the caller fills the header
-	Writes     []memory.Range
+	abi.Accesses
 }
 
 // Prepare returns the binding for a dispatch, which lasts until the next call.
@@ -41,10 +40,7 @@ func (c *Cache) Prepare(d *work.Dispatch, target Target, m abi.Memory) (*Binding
 	if err != nil {
 		return nil, err
 	}
-	c.launch = opt.Launch{UserData: &d.UserData, Memory: m}
-	if target.Variant == nil {
-		c.launch.Quads, _ = m.(opt.QuadTables)
-	}
+	c.begin(&d.UserData, m)
 	for i, module := range entry.Made {
 		if module.target != target {
 			continue
@@ -72,11 +68,22 @@ func (c *Cache) Prepare(d *work.Dispatch, target Target, m abi.Memory) (*Binding
 	return &c.binding, nil
 }
 
+// Rebind updates b, which is the last binding that its module had, for a launch
+// that differs only in some inputs. Its Accesses are then those that may have changed.
+func (c *Cache) Rebind(b *Binding, changed opt.Inputs, userData *[work.MaxUserData]uint32, m abi.Memory) (fits bool, err error) {
+	c.begin(userData, m)
+	b.Clear()
+	return b.Module.Preamble.Rerun(changed, &c.launch, b.Params, &b.Accesses)
+}
+
+func (c *Cache) begin(userData *[work.MaxUserData]uint32, m abi.Memory) {
+	device, _ := m.(abi.Device)
+	c.launch = opt.Launch{UserData: userData, Memory: m, Device: device}
+}
+
 func (c *Cache) bind(m *Module) (fits bool, err error) {
 	b, words := &c.binding, int(m.Preamble.Words)
-	*b = Binding{Module: m, Params: slices.Grow(b.Params[:0], words)[:words], Writes: b.Writes[:0]}
-	if fits, err = m.Preamble.Run(&c.launch, b.Params, &b.Writes); m.WritesAnywhere {
-		b.Writes = append(b.Writes, abi.Marked)
-	}
-	return fits, err
+	b.Module, b.Translated, b.Params = m, false, slices.Grow(b.Params[:0], words)[:words]
+	b.Clear()
+	return m.Preamble.Run(&c.launch, b.Params, &b.Accesses)
 }

@@ -60,10 +60,11 @@ type finder interface{ HasFindings() bool }
 // may be right for others. Otherwise a module that was made for awkward data
 // would slow all later runs.
 type storedModule struct {
-	Facts    []fact
-	Module   *spirv.Module
-	Preamble opt.StoredPreamble
-	Stats    backend.ProgramStats
+	Facts         []fact
+	Module        *spirv.Module
+	Preamble      opt.StoredPreamble
+	Stats         backend.ProgramStats
+	ImageRoutines bool
 }
 
 // fact is a question that a translation asked of memory, and its answer.
@@ -124,7 +125,7 @@ func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target)
 		return m, nil
 	}
 	var entry bytes.Buffer
-	if gob.NewEncoder(&entry).Encode(storedModule{w.facts, m.Module, m.Preamble.Store(), m.Stats}) == nil {
+	if gob.NewEncoder(&entry).Encode(storedModule{w.facts, m.Module, m.Preamble.Store(), m.Stats, m.ImageRoutines}) == nil {
 		c.Disk.Put(key, entry.Bytes())
 	}
 	return m, nil
@@ -145,7 +146,7 @@ func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) (
 	code, state := lifted.Identity(), d.State
 	state.GPU = nil
 	dispatch := fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, d.Program.Entry, d.Program.Functions, d.Program.Pointed,
-		d.UserData, d.Groups, target.Host, target.HostFloat, shape, c.launch.Quads != nil, os.Getenv("WAVELIFT_LOWERING")})
+		d.UserData, d.Groups, target.Host, target.HostFloat, shape, target.MarksPages, os.Getenv("WAVELIFT_LOWERING")})
 	return diskcache.KeyOf(build, code, dispatch), code != nil
 }
 
@@ -160,7 +161,7 @@ func (c *Cache) restore(entry []byte, lifted *lift.Program, d *work.Dispatch, ta
 	if m.Preamble = stored.Preamble.Restore(adapted); m.Preamble == nil {
 		return nil
 	}
-	m.Module, m.Stats, m.Restored = stored.Module, stored.Stats, true
+	m.Module, m.Stats, m.ImageRoutines, m.Restored = stored.Module, stored.Stats, stored.ImageRoutines, true
 	m.Stats.Name = d.Program.Label()
 	return m
 }

@@ -60,7 +60,7 @@ func TestAStoredModuleIsWhatTranslationGives(t *testing.T) {
 			facets := func(b *Binding) []any {
 				m := *b.Module.Module
 				m.Tables = append([]uint32{}, m.Tables...)
-				return []any{m, b.Module.Stats, b.Params, slices.Concat([]memory.Range{}, b.Writes)}
+				return []any{m, b.Module.Stats, b.Params, slices.Concat([]memory.Range{}, b.Reads, b.Writes)}
 			}
 			if !reflect.DeepEqual(facets(got), facets(want)) {
 				t.Error("the binding is not that of a translation")

@@ -20,16 +20,18 @@ import (
 
 // Target is what a module is made for, besides its program. It is comparable.
 type Target struct {
-	Host      abi.Host
-	HostFloat bool    // take the host's denormals and fma
-	Variant   Variant // nil for a dispatch
+	Host       abi.Host
+	HostFloat  bool    // take the host's denormals and fma
+	MarksPages bool    // see opt.Options
+	Variant    Variant // nil for a dispatch
 }
 
 // Variant fits a graphics program to the pipeline around it. It is comparable.
 type Variant interface {
-	// Adapt rewrites a lifted program, leaving f as it is. It may return a nil
-	// Stage for a compute shader, and anything that its caller needs later.
-	Adapt(f *ir.Func) (adapted *ir.Func, stage spirv.Stage, made any)
+	// Adapt rewrites a lifted program, leaving f as it is, and guards what it takes
+	// from d's user data. It may return a nil Stage for a compute shader, and
+	// anything that its caller needs later.
+	Adapt(f *ir.Func, d *work.Dispatch) (adapted *ir.Func, stage spirv.Stage, made any)
 }
 
 // Module is a translated program.
@@ -37,7 +39,8 @@ type Module struct {
 	*spirv.Module
 	Preamble      *opt.Preamble
 	Lifted        *lift.Program
-	Made          any // by the Variant
+	Made          any  // by the Variant
+	ImageRoutines bool // see opt.Program
 	Stats         backend.ProgramStats
 	TranslateTime time.Duration
 	Restored      bool // from the disk
@@ -54,10 +57,11 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	}
 	m, f, stage := newModule(lifted, d, target)
 	s := &d.State
-	options := opt.Options{Waves: s.Waves(), Launch: launch, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
+	host := spirv.HostFor(stage, target.Host)
+	options := opt.Options{Waves: s.Waves(), Launch: launch, MarksPages: target.MarksPages, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
 		options.WholeWaves = "WAVELIFT_LOWERING is set"
-	} else if stage == nil && s.Waves()*s.Wave > target.Host.MaxInvocations {
+	} else if spirv.HasGroups(stage) && s.Waves()*s.Wave > host.MaxInvocations {
 		options.WholeWaves = "the group has more lanes than the device has invocations"
 	}
 	program, err := opt.Run(f, options)
@@ -66,7 +70,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 			program.Func = stage.Finish(program.Func)
 		}
 		defer program.Release()
-		m.Module, err = spirv.Emit(program, spirv.Options{Host: target.Host, HostFloat: target.HostFloat,
+		m.Module, err = spirv.Emit(program, spirv.Options{Host: host, HostFloat: target.HostFloat,
 			Waves: s.Waves(), LDSBytes: s.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage})
 	}
 	if unsupported, ok := errors.AsType[*opt.Unsupported](err); ok {
@@ -74,7 +78,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	} else if err != nil {
 		return nil, err
 	}
-	m.Preamble = program.Preamble
+	m.Preamble, m.ImageRoutines = program.Preamble, program.ImageRoutines
 	m.Stats = backend.ProgramStats{Name: d.Program.Label(), Wave: s.Wave, Lowering: string(m.Lowering), Why: program.Why}
 	return m, nil
 }
@@ -83,7 +87,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 func newModule(lifted *lift.Program, d *work.Dispatch, target Target) (m *Module, f *ir.Func, stage spirv.Stage) {
 	m, f = &Module{Lifted: lifted, target: target, dispatch: *d}, lifted.Func
 	if target.Variant != nil {
-		f, stage, m.Made = target.Variant.Adapt(f)
+		f, stage, m.Made = target.Variant.Adapt(f, d)
 	}
 	return m, f, stage
 }

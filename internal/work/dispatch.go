@@ -95,6 +95,10 @@ type State struct {
 	FixedSGPRs uint32
 	Fixed      [MaxUserData]uint32
 
+	// HostImages: loads and samples use the host's texture unit where a back end
+	// has an image for them.
+	HostImages bool
+
 	Probes Probes
 }
 

@@ -21,6 +21,13 @@ const (
 	GroupInputs = StreamOffset + MaxStreams
 )
 
+// The group inputs that only a device gives.
+const (
+	DrawArgument = GroupInputs                          // one for each Argument of an indirect draw
+	GroupNumber  = DrawArgument + GroupInput(Arguments) // in its draw
+	DrawNumber   = GroupNumber + 1                      // among the host's indirect draws
+)
+
 // Where the parts of a StreamControl start.
 const (
 	StreamCountShift = 16

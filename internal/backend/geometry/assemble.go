@@ -19,17 +19,23 @@ var rhythms = [...]struct{ first, next, triangles uint32 }{
 	work.LineListAdjacent: {4, 4, 1}, work.LineStripAdjacent: {4, 1, 1},
 	work.TriangleListAdjacent: {6, 6, 1}, work.TriangleStripAdjacent: {6, 2, 1},
 	work.RectangleList: {3, 3, 1}, work.QuadList: {4, 4, 2}, work.QuadStrip: {4, 2, 2}, work.Polygon: {3, 1, 1},
+	work.Patches: {triangles: 1},
+}
+
+// Rhythm returns how many vertices a topology's first step takes, and how many
+// each further one does. Patches have some control points.
+func Rhythm(t work.Topology, controlPoints uint32) (first, next uint32) {
+	if t == work.Patches {
+		return controlPoints, controlPoints
+	}
+	return rhythms[t].first, rhythms[t].next
 }
 
 // assemble calls emit with the vertex ids of each primitive of one instance.
 func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 	a, id := &f.Assembly, uint32(0)
-	rhythm := rhythms[work.PointList]
-	if a.Topology == work.Patches {
-		rhythm.first, rhythm.next = f.Tessellation.InputPoints, f.Tessellation.InputPoints
-	} else {
-		rhythm = rhythms[a.Topology]
-	}
+	rhythm := rhythms[a.Topology]
+	rhythm.first, rhythm.next = Rhythm(a.Topology, f.Tessellation.InputPoints)
 	for start := uint32(0); f.err == nil; start++ {
 		count, steps := f.runFrom(start), uint32(0)
 		if count >= rhythm.first {

@@ -104,6 +104,11 @@ type Indices struct{ Offset, Min, Max uint32 }
 //wavelift:routine
 func VertexID(i Indices, index uint32) uint32 { return min(max(index+i.Offset, i.Min), i.Max) }
 
+// Quotient divides by a number that is not 0.
+//
+//wavelift:routine
+func Quotient(x, divisor uint32) uint32 { return x / max(divisor, 1) }
+
 // Address joins two words.
 func Address(words [2]uint32) uint64 { return uint64(words[0]) | uint64(words[1])<<32 }
 

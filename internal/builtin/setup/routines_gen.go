@@ -14,6 +14,7 @@ import (
 
 //go:embed coverage.go
 //go:embed frame.go
+//go:embed indirect.go
 //go:embed rounding.go
 //go:embed shapes.go
 //go:embed terms.go
@@ -35,6 +36,11 @@ var PortableSource = &routine.Source{
 var Routines = []*routine.Routine{
 	AlphaCoverageRoutine,
 	VertexIDRoutine,
+	QuotientRoutine,
+	ConvertDrawRoutine,
+	ConvertDispatchRoutine,
+	DecideConditionRoutine,
+	SumSamplesRoutine,
 	QuantiseRoutine,
 	QuantiseSignedRoutine,
 	ClearOfTiesRoutine,
@@ -45,7 +51,6 @@ var Routines = []*routine.Routine{
 	InterpolateRoutine,
 	ReadElementRoutine,
 	WriteElementRoutine,
-	ResolveRoutine,
 	HostVertexRoutine,
 	PlaceRoutine,
 }
@@ -103,6 +108,153 @@ var VertexIDRoutine = &routine.Routine{
 			p1 = uint32(ins[3][lane])
 			r0 := VertexID(p0, p1)
 			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// QuotientRoutine describes Quotient.
+var QuotientRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "Quotient",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := Quotient(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// ConvertDrawRoutine describes ConvertDraw.
+var ConvertDrawRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "ConvertDraw",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{},
+	Effect:  routine.Writes,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[19][]uint64)(in)
+		var p1 DrawForm
+		var p2 IndirectDraws
+		var p3 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1.Indexed = uint32(ins[0][lane])
+			p1.HasCount = uint32(ins[1][lane])
+			p1.First = uint32(ins[2][lane])
+			p1.Next = uint32(ins[3][lane])
+			p1.Invocations = uint32(ins[4][lane])
+			p1.GroupItems = uint32(ins[5][lane])
+			p2.Arguments[0] = uint32(ins[6][lane])
+			p2.Arguments[1] = uint32(ins[7][lane])
+			p2.CountAt[0] = uint32(ins[8][lane])
+			p2.CountAt[1] = uint32(ins[9][lane])
+			p2.Records[0] = uint32(ins[10][lane])
+			p2.Records[1] = uint32(ins[11][lane])
+			p2.Count = uint32(ins[12][lane])
+			p2.Stride = uint32(ins[13][lane])
+			p2.IndexCount = uint32(ins[14][lane])
+			p2.Refusal.StopRecord[0] = uint32(ins[15][lane])
+			p2.Refusal.StopRecord[1] = uint32(ins[16][lane])
+			p2.Refusal.Serial = uint32(ins[17][lane])
+			p3 = uint32(ins[18][lane])
+			ConvertDraw(m, p1, p2, p3)
+		}
+	},
+}
+
+// ConvertDispatchRoutine describes ConvertDispatch.
+var ConvertDispatchRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "ConvertDispatch",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{},
+	Effect:  routine.Writes,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[11][]uint64)(in)
+		var p1 IndirectDispatch
+		var p2 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1.From[0] = uint32(ins[0][lane])
+			p1.From[1] = uint32(ins[1][lane])
+			p1.To[0] = uint32(ins[2][lane])
+			p1.To[1] = uint32(ins[3][lane])
+			p1.Limits[0] = uint32(ins[4][lane])
+			p1.Limits[1] = uint32(ins[5][lane])
+			p1.Limits[2] = uint32(ins[6][lane])
+			p1.Refusal.StopRecord[0] = uint32(ins[7][lane])
+			p1.Refusal.StopRecord[1] = uint32(ins[8][lane])
+			p1.Refusal.Serial = uint32(ins[9][lane])
+			p2 = uint32(ins[10][lane])
+			ConvertDispatch(m, p1, p2)
+		}
+	},
+}
+
+// DecideConditionRoutine describes DecideCondition.
+var DecideConditionRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "DecideCondition",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{},
+	Effect:  routine.Writes,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[7][]uint64)(in)
+		var p1 Condition
+		var p2 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1.From[0] = uint32(ins[0][lane])
+			p1.From[1] = uint32(ins[1][lane])
+			p1.To[0] = uint32(ins[2][lane])
+			p1.To[1] = uint32(ins[3][lane])
+			p1.Wide = uint32(ins[4][lane])
+			p1.RunsIfZero = uint32(ins[5][lane])
+			p2 = uint32(ins[6][lane])
+			DecideCondition(m, p1, p2)
+		}
+	},
+}
+
+// SumSamplesRoutine describes SumSamples.
+var SumSamplesRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "SumSamples",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{},
+	Effect:  routine.Writes,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[10][]uint64)(in)
+		var p1 SampleSum
+		var p2 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1.Results[0] = uint32(ins[0][lane])
+			p1.Results[1] = uint32(ins[1][lane])
+			p1.Total[0] = uint32(ins[2][lane])
+			p1.Total[1] = uint32(ins[3][lane])
+			p1.Count = uint32(ins[4][lane])
+			p1.Report[0] = uint32(ins[5][lane])
+			p1.Report[1] = uint32(ins[6][lane])
+			p1.Base[0] = uint32(ins[7][lane])
+			p1.Base[1] = uint32(ins[8][lane])
+			p2 = uint32(ins[9][lane])
+			SumSamples(m, p1, p2)
 		}
 	},
 }
@@ -403,54 +555,6 @@ var WriteElementRoutine = &routine.Routine{
 			p7[2] = uint32(ins[22][lane])
 			p7[3] = uint32(ins[23][lane])
 			WriteElement(m, p1, p2, p3, p4, p5, p6, p7)
-		}
-	},
-}
-
-// ResolveRoutine describes Resolve.
-var ResolveRoutine = &routine.Routine{
-	Package: "setup",
-	Name:    "Resolve",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word},
-	Effect:  routine.Reads,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[20][]uint64)(in)
-		outs := (*[4][]uint64)(out)
-		var p1 texture.Shape
-		var p2 Placement
-		var p3 uint32
-		var p4 uint32
-		var p5 uint32
-		var p6 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p1.Texel = uint32(ins[0][lane])
-			p1.Form = uint32(ins[1][lane])
-			p2.Base[0] = uint32(ins[2][lane])
-			p2.Base[1] = uint32(ins[3][lane])
-			p2.PipeBankXor = uint32(ins[4][lane])
-			p2.SliceBytes = uint32(ins[5][lane])
-			p2.FirstLayer = uint32(ins[6][lane])
-			p2.Level.Width = uint32(ins[7][lane])
-			p2.Level.Height = uint32(ins[8][lane])
-			p2.Level.Depth = uint32(ins[9][lane])
-			p2.Level.Offset = uint32(ins[10][lane])
-			p2.Level.RowBytes = uint32(ins[11][lane])
-			p2.Level.TailX = uint32(ins[12][lane])
-			p2.Level.TailY = uint32(ins[13][lane])
-			p2.Front.Offset = uint32(ins[14][lane])
-			p2.Front.Swizzle = uint32(ins[15][lane])
-			p3 = uint32(ins[16][lane])
-			p4 = uint32(ins[17][lane])
-			p5 = uint32(ins[18][lane])
-			p6 = uint32(ins[19][lane])
-			r0 := Resolve(m, p1, p2, p3, p4, p5, p6)
-			outs[0][lane] = uint64(r0[0])
-			outs[1][lane] = uint64(r0[1])
-			outs[2][lane] = uint64(r0[2])
-			outs[3][lane] = uint64(r0[3])
 		}
 	},
 }

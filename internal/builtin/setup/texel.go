@@ -3,8 +3,6 @@
 package setup
 
 import (
-	"math"
-
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
@@ -40,27 +38,4 @@ func ReadElement(m routine.Memory, s texture.Shape, p Placement, x, y, layer, sa
 //wavelift:routine
 func WriteElement(m routine.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32, element [4]uint32) {
 	texture.Store(m, texture.OpRaw, s, p.layout(), texture.Texel{X: x, Y: y, Z: layer, Sample: sample}, element)
-}
-
-// Resolve returns the mean of a texel's samples, or the first if they are integers.
-//
-//wavelift:routine
-func Resolve(m routine.Memory, s texture.Shape, p Placement, samples, x, y, layer uint32) [4]uint32 {
-	at := texture.Texel{X: x, Y: y, Z: layer}
-	if texture.ResultIsInteger(0, s) {
-		return texture.Load(m, 0, s, p.layout(), at)
-	}
-	var sum [4]float32
-	for sample := uint32(0); sample < samples; sample++ {
-		at.Sample = sample
-		texel := texture.Load(m, 0, s, p.layout(), at)
-		for i := 0; i < 4; i++ {
-			sum[i] += math.Float32frombits(texel[i])
-		}
-	}
-	var mean [4]uint32
-	for i := 0; i < 4; i++ {
-		mean[i] = math.Float32bits(sum[i] * (1 / float32(samples)))
-	}
-	return mean
 }

@@ -83,3 +83,41 @@ func unfold(point [3]uint32, face uint32) [3]uint32 {
 	}
 	return point
 }
+
+// CubePoint is a sample of a cube as a host takes it.
+type CubePoint struct {
+	Direction [3]float32
+	Layer     float32
+	Gradients [2][3]float32
+}
+
+// CubePointOf undoes what v_cube* and their division make of a direction.
+//
+//wavelift:routine
+func CubePointOf(at [3]uint32, gradients [2][3]uint32) CubePoint {
+	face := faceOf(at[2])
+	p := CubePoint{Direction: onFace(face, fromMiddle(at[0]), fromMiddle(at[1]), 1), Layer: float32(max(nearestLayer(at[2]), 0) >> 3)}
+	for i, g := range gradients {
+		p.Gradients[i] = onFace(face, 2*asFloat(g[0]), 2*asFloat(g[1]), 0)
+	}
+	return p
+}
+
+// fromMiddle maps a face's coordinate, from 1 to 2, to one from -1 to 1.
+func fromMiddle(coordinate uint32) float32 {
+	return asFloat(tame(asBits(float32(2*asFloat(coordinate))-3), floatOne))
+}
+
+// onFace turns a vector from a face's axes to the cube's.
+func onFace(face uint32, s, t, out float32) [3]float32 {
+	if face>>1 == 1 {
+		return [3]float32{s, mirroredIf(face, out), mirroredIf(face, t)}
+	}
+	if face>>1 == 0 {
+		return [3]float32{mirroredIf(face, out), -t, -mirroredIf(face, s)}
+	}
+	return [3]float32{mirroredIf(face, s), -t, mirroredIf(face, out)}
+}
+
+// mirroredIf negates x on the faces of the negative axes.
+func mirroredIf(face uint32, x float32) float32 { return asFloat(asBits(x) ^ face<<31) }

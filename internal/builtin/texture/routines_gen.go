@@ -25,7 +25,6 @@ import (
 //go:embed number.go
 //go:embed op.go
 //go:embed problem.go
-//go:embed quads.go
 //go:embed sample.go
 //go:embed sampler.go
 //go:embed shape.go
@@ -48,6 +47,7 @@ var PortableSource = &routine.Source{
 var Routines = []*routine.Routine{
 	BVHExtentRoutine,
 	IntersectRayRoutine,
+	CubePointOfRoutine,
 	GradientsRoutine,
 	LevelOfDetailRoutine,
 	ElementBytesRoutine,
@@ -59,9 +59,6 @@ var Routines = []*routine.Routine{
 	ResultIsIntegerRoutine,
 	WidenComponentRoutine,
 	CheckRoutine,
-	QuadTableOfRoutine,
-	StoreQuadRoutine,
-	SampleQuadRoutine,
 	SampleRoutine,
 	BorderEntryRoutine,
 	ShapeOfRoutine,
@@ -136,6 +133,45 @@ var IntersectRayRoutine = &routine.Routine{
 			outs[1][lane] = uint64(r0[1])
 			outs[2][lane] = uint64(r0[2])
 			outs[3][lane] = uint64(r0[3])
+		}
+	},
+}
+
+// CubePointOfRoutine describes CubePointOf.
+var CubePointOfRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "CubePointOf",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[9][]uint64)(in)
+		outs := (*[10][]uint64)(out)
+		var p0 [3]uint32
+		var p1 [2][3]uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0[0] = uint32(ins[0][lane])
+			p0[1] = uint32(ins[1][lane])
+			p0[2] = uint32(ins[2][lane])
+			p1[0][0] = uint32(ins[3][lane])
+			p1[0][1] = uint32(ins[4][lane])
+			p1[0][2] = uint32(ins[5][lane])
+			p1[1][0] = uint32(ins[6][lane])
+			p1[1][1] = uint32(ins[7][lane])
+			p1[1][2] = uint32(ins[8][lane])
+			r0 := CubePointOf(p0, p1)
+			outs[0][lane] = uint64(math.Float32bits(r0.Direction[0]))
+			outs[1][lane] = uint64(math.Float32bits(r0.Direction[1]))
+			outs[2][lane] = uint64(math.Float32bits(r0.Direction[2]))
+			outs[3][lane] = uint64(math.Float32bits(r0.Layer))
+			outs[4][lane] = uint64(math.Float32bits(r0.Gradients[0][0]))
+			outs[5][lane] = uint64(math.Float32bits(r0.Gradients[0][1]))
+			outs[6][lane] = uint64(math.Float32bits(r0.Gradients[0][2]))
+			outs[7][lane] = uint64(math.Float32bits(r0.Gradients[1][0]))
+			outs[8][lane] = uint64(math.Float32bits(r0.Gradients[1][1]))
+			outs[9][lane] = uint64(math.Float32bits(r0.Gradients[1][2]))
 		}
 	},
 }
@@ -533,146 +569,6 @@ var CheckRoutine = &routine.Routine{
 			p2[3] = uint32(ins[6][lane])
 			r0 := Check(p0, p1, p2)
 			outs[0][lane] = uint64(uint32(r0))
-		}
-	},
-}
-
-// QuadTableOfRoutine describes QuadTableOf.
-var QuadTableOfRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "QuadTableOf",
-	Params:  []routine.Kind{routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word},
-	Effect:  routine.Pure,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[2][]uint64)(in)
-		outs := (*[4][]uint64)(out)
-		var p0 uint32
-		var p1 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p0 = uint32(ins[0][lane])
-			p1 = uint32(ins[1][lane])
-			r0 := QuadTableOf(p0, p1)
-			outs[0][lane] = uint64(r0.Pitch)
-			outs[1][lane] = uint64(r0.Rows)
-			outs[2][lane] = uint64(math.Float32bits(r0.Scale[0]))
-			outs[3][lane] = uint64(math.Float32bits(r0.Scale[1]))
-		}
-	},
-}
-
-// StoreQuadRoutine describes StoreQuad.
-var StoreQuadRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "StoreQuad",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Long, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Long, routine.Word, routine.Word},
-	Results: []routine.Kind{},
-	Effect:  routine.Writes,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[47][]uint64)(in)
-		var p1 Shape
-		var p2 Sampler
-		var p3 Layout
-		var p4 uint64
-		var p5 uint32
-		var p6 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p1.Texel = uint32(ins[0][lane])
-			p1.Form = uint32(ins[1][lane])
-			p2[0] = uint32(ins[2][lane])
-			p2[1] = uint32(ins[3][lane])
-			p2[2] = uint32(ins[4][lane])
-			p2[3] = uint32(ins[5][lane])
-			p3.Base = ins[6][lane]
-			p3.Bytes = ins[7][lane]
-			p3.PipeBankXor = uint32(ins[8][lane])
-			p3.SliceBytes = uint32(ins[9][lane])
-			p3.FirstLayer = uint32(ins[10][lane])
-			p3.Layers = uint32(ins[11][lane])
-			p3.ShrinkDepth = uint32(ins[12][lane])
-			p3.BaseLevel = uint32(ins[13][lane])
-			p3.Levels = uint32(ins[14][lane])
-			p3.MinLOD = uint32(ins[15][lane])
-			p3.First.Width = uint32(ins[16][lane])
-			p3.First.Height = uint32(ins[17][lane])
-			p3.First.Depth = uint32(ins[18][lane])
-			p3.First.Offset = uint32(ins[19][lane])
-			p3.First.RowBytes = uint32(ins[20][lane])
-			p3.First.TailX = uint32(ins[21][lane])
-			p3.First.TailY = uint32(ins[22][lane])
-			p3.Front.Offset = uint32(ins[23][lane])
-			p3.Front.Swizzle = uint32(ins[24][lane])
-			p3.Width = uint32(ins[25][lane])
-			p3.Height = uint32(ins[26][lane])
-			p3.FirstInTail = uint32(ins[27][lane])
-			p3.Offsets[0] = uint32(ins[28][lane])
-			p3.Offsets[1] = uint32(ins[29][lane])
-			p3.Offsets[2] = uint32(ins[30][lane])
-			p3.Offsets[3] = uint32(ins[31][lane])
-			p3.Offsets[4] = uint32(ins[32][lane])
-			p3.Offsets[5] = uint32(ins[33][lane])
-			p3.Offsets[6] = uint32(ins[34][lane])
-			p3.Offsets[7] = uint32(ins[35][lane])
-			p3.Offsets[8] = uint32(ins[36][lane])
-			p3.Offsets[9] = uint32(ins[37][lane])
-			p3.Offsets[10] = uint32(ins[38][lane])
-			p3.Offsets[11] = uint32(ins[39][lane])
-			p3.Offsets[12] = uint32(ins[40][lane])
-			p3.Offsets[13] = uint32(ins[41][lane])
-			p3.Offsets[14] = uint32(ins[42][lane])
-			p3.Offsets[15] = uint32(ins[43][lane])
-			p4 = ins[44][lane]
-			p5 = uint32(ins[45][lane])
-			p6 = uint32(ins[46][lane])
-			StoreQuad(m, p1, p2, p3, p4, p5, p6)
-		}
-	},
-}
-
-// SampleQuadRoutine describes SampleQuad.
-var SampleQuadRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "SampleQuad",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word},
-	Effect:  routine.Reads,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[15][]uint64)(in)
-		outs := (*[4][]uint64)(out)
-		var p1 Op
-		var p2 Shape
-		var p3 Sampler
-		var p4 uint64
-		var p5 QuadTable
-		var p6 [2]uint32
-		var p7 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p1 = Op(uint32(ins[0][lane]))
-			p2.Texel = uint32(ins[1][lane])
-			p2.Form = uint32(ins[2][lane])
-			p3[0] = uint32(ins[3][lane])
-			p3[1] = uint32(ins[4][lane])
-			p3[2] = uint32(ins[5][lane])
-			p3[3] = uint32(ins[6][lane])
-			p4 = ins[7][lane]
-			p5.Pitch = uint32(ins[8][lane])
-			p5.Rows = uint32(ins[9][lane])
-			p5.Scale[0] = math.Float32frombits(uint32(ins[10][lane]))
-			p5.Scale[1] = math.Float32frombits(uint32(ins[11][lane]))
-			p6[0] = uint32(ins[12][lane])
-			p6[1] = uint32(ins[13][lane])
-			p7 = uint32(ins[14][lane])
-			r0 := SampleQuad(m, p1, p2, p3, p4, p5, p6, p7)
-			outs[0][lane] = uint64(r0[0])
-			outs[1][lane] = uint64(r0[1])
-			outs[2][lane] = uint64(r0[2])
-			outs[3][lane] = uint64(r0[3])
 		}
 	},
 }

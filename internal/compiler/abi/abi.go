@@ -21,12 +21,13 @@ const MaxParameterBytes = 4096
 
 // The parameter header, as dword indices. The runner fills it.
 const (
-	ParamFirstGroup  = 0 // three words, added to the host's workgroup id
-	ParamSerial      = 3 // copied to the stop record, to name the dispatch
-	ParamLDS         = 4 // two words: device address of LDSBuffer bytes for each host workgroup
-	ParamBudget      = 6 // in units of BudgetUnit instructions, at least 1
-	ParamTwo         = 7 // holds 2, which the host's compiler cannot know
-	ParamTables      = 8 // two words: device address of the module's tables, if it has any
+	ParamFirstGroup  = 0  // three words, added to the host's workgroup id
+	ParamSerial      = 3  // copied to the stop record, to name the dispatch
+	ParamLDS         = 4  // two words: device address of LDSBuffer bytes for each host workgroup
+	ParamBudget      = 6  // in units of BudgetUnit instructions, at least 1
+	ParamTwo         = 7  // holds 2, which the host's compiler cannot know
+	ParamTables      = 8  // two words: device address of the module's tables, if it has any
+	ParamDirtyPages  = 10 // two words: device address of the dirty bytes, with Host.DirtyPages
 	ParamHeaderWords = 12
 )
 
@@ -48,13 +49,37 @@ const (
 // sorted by start; unused ones come last and have all bits of start set.
 const SpanWords = 8
 
+// LeastSpanBits is the smallest Host.SpanBits.
+const LeastSpanBits = 3
+
 // SpanMark is the word of an entry that a module sets to 1 when it stores to
 // the span at an address that it had to look up.
 const SpanMark = 6
 
-// Marked stands, among the ranges that a module may write, for the spans that it
-// marks. It holds every address, for those who cannot wait to see which.
-var Marked = memory.Range{Size: 2 * memory.All.Size}
+// SpanSparse is the same word with Host.Sparse. It is 1 in the entry of unbound
+// sparse memory, whose device address is that of SpanAlignment zeros and some more.
+const SpanSparse = SpanMark
+
+// With Host.DirtyPages, a store sets the dirty byte of its page instead of a span's
+// mark. A page is one of device addresses, and its number wraps at DirtyPages.
+// The store may reach up to 16 bytes into the next.
+const (
+	DirtyPageBits = 16
+	DirtyPages    = 1 << 18
+)
+
+// ImageSet is the descriptor set of the host's images. Its binding 0 is an array of
+// combined image samplers, which handles index.
+const ImageSet = 3
+
+// Accesses are the guest bytes that a launch may touch, apart from host images.
+type Accesses struct {
+	Reads, Writes []memory.Range
+	Marked        []memory.Range // written only in the pages that it marks
+}
+
+// Clear empties the lists, and keeps their room.
+func (a *Accesses) Clear() { a.Reads, a.Writes, a.Marked = a.Reads[:0], a.Writes[:0], a.Marked[:0] }
 
 // SpanAlignment is how much of an address's alignment survives on the device.
 const SpanAlignment = 256
@@ -75,6 +100,40 @@ type Memory interface {
 	Span(at memory.Address) (Span, bool)
 }
 
+// Device is what a preamble can ask of a back end. A Memory may be one.
+type Device interface {
+	// OnDevice reports whether a Read of r would wait.
+	OnDevice(r memory.Range) bool
+	// DrawParam returns a word that describes the draw.
+	DrawParam(i int) uint32
+	// ImageHandle returns an index into ImageSet, or 0.
+	ImageHandle(ImageKey) uint32
+	// ImageTable returns the handles of an array of descriptors.
+	ImageTable(TableKey) (Table, error)
+}
+
+// ImageKey is an instruction's texture.Op and its descriptors.
+type ImageKey struct {
+	Op      uint32
+	Image   [8]uint32
+	Sampler [4]uint32
+}
+
+// TableKey is an ImageKey for each of some elements of an array.
+type TableKey struct {
+	Op               uint32
+	Images, Samplers memory.Address
+	Sampler          [4]uint32 // of all, if Samplers is 0
+	Stride, Count    uint32
+}
+
+// Table has a handle for each of its first Count elements, and then a 0.
+type Table struct {
+	Address  uint64 // on the device
+	Count    uint32
+	Complete bool // every element of the key has a handle other than 0
+}
+
 // Host is what the translator needs to know about a device. It is comparable.
 // Every host has Vulkan 1.2, 64-bit integers, buffer device addresses, 8- and
 // 16-bit storage buffer access, and basic, vote, ballot and shuffle subgroup
@@ -84,6 +143,8 @@ type Host struct {
 	MaxInvocations uint32 // in a workgroup
 	SharedBytes    uint32
 	SpanBits       uint32
+	DirtyPages     bool // see DirtyPageBits
+	Sparse         bool // see SpanSparse; it needs DirtyPages
 
 	Float64              bool
 	Int64Atomics         bool // on buffers

@@ -24,6 +24,10 @@ type Reach struct {
 
 // Finder reuses its tables. The zero value is ready.
 type Finder struct {
+	// HostImages leaves out the texels of image instructions, which a module reads
+	// from host images.
+	HostImages bool
+
 	*ir.Func
 	launch *work.Dispatch
 	memory memory.Reader
@@ -63,7 +67,7 @@ func (f *Finder) access(v ir.Value) (bytes memory.Range, writes bool) {
 		return bytes, false
 	}
 	switch a, args := n.Access(), f.Args(v); {
-	case f.IsConst(args[0], 0):
+	case f.IsConst(args[0], 0), n.Op == ir.CallMemory && f.HostImages:
 	case n.Op == ir.CallMemory:
 		return extent(f.of(args[1]), f.of(args[2]).high), f.Routine(v).Effect == routine.Writes
 	case a.Space == ir.Global:

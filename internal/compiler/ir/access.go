@@ -36,6 +36,7 @@ const (
 	Coherent AccessFlags = 1 << iota // the load sees other waves' stores
 	Scalar                           // through the scalar cache, which does not see this dispatch's stores
 	Whole                            // a Buffer access is range-checked as one, not dword by dword
+	Marks                            // a Device store or atomic marks its page as dirty
 )
 
 // Access describes a Load, Store or Atomic. Loads of up to 4 bytes give a
@@ -76,7 +77,7 @@ func (a Access) String() string {
 	if a.Align > 1 {
 		text += fmt.Sprintf(".align%d", a.Align)
 	}
-	for i, name := range []string{".coherent", ".scalar", ".whole"} {
+	for i, name := range []string{".coherent", ".scalar", ".whole", ".marks"} {
 		if a.Flags>>i&1 != 0 {
 			text += name
 		}

@@ -154,6 +154,8 @@ func (f *Func) ResultCount(v Value) int {
 		return 1
 	case n.Op == Load:
 		return n.Access().Dwords()
+	case n.Op == Sample || n.Op == SampleQuad:
+		return 4
 	}
 	return len(f.Routine(v).Results)
 }

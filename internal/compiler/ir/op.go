@@ -71,6 +71,10 @@ const (
 	Atomic     // predicate, address..., x, y, mode: the old value
 	CallMemory // predicate, I64 start and I64 size of all that it may touch, arguments of routine Imm
 	CallDevice // CallMemory, with device minus guest address for start and size
+	// These read a host image: predicate, handle, then the words of a SampleArgs.
+	// Imm is a SampleMode. The result is four floats.
+	Sample
+	SampleQuad // with derivatives from the lanes of its quad; the predicate is uniform
 	Export     // predicate, I32: hands it to the next stage, as what Imm names
 	Stop       // predicate, I64: reports problem Imm
 
@@ -82,15 +86,23 @@ const (
 
 	// The optimiser moves work that is the same for a whole dispatch into a
 	// preamble, which the host evaluates. Addresses are I64.
-	LaunchLoad  // Bool, address: the dword there when the dispatch starts, or 0
-	LaunchLanes // I64: how many lanes the dispatch has
-	QuadTable   // an image descriptor as four I64: where the device has its quad table. Imm completes the key
-	SpanBefore  // address: how many bytes before it are mapped without a gap
-	SpanAfter   // address: how many bytes from it on are
-	SpanDevice  // address: where the device has that byte
-	Assume      // the module is right only while the argument equals Imm
-	MayWrite    // address, size: the dispatch may write these bytes
-	Param       // the parameter at dword Imm
+	LaunchLoad // Bool, address: the dword there when the dispatch starts, or 0
+	DrawParam  // word Imm of what a back end tells a stage about its draw
+	OnDevice   // address, size: Bool, whether the host would have to wait for those bytes
+	// ImageHandle takes the eight words of a T# and the four of an S#, and gives a
+	// host image for the texture.Op in Imm, or 0 if there is none.
+	ImageHandle
+	// ImageTable takes the addresses of the first T# and S# of an array, the four
+	// words of an S# that stands in if the second is 0, a stride and a count. It
+	// gives the TableField, from bit 32 of Imm, of a table of their handles.
+	ImageTable
+	SpanBefore // address: how many bytes before it are mapped without a gap
+	SpanAfter  // address: how many bytes from it on are
+	SpanDevice // address: where the device has that byte
+	Assume     // the module is right only while the argument equals Imm
+	MayRead    // address, size: Device accesses may read these bytes
+	MayWrite   // or write them; with Imm 1, only in the pages that they mark as dirty
+	Param      // the parameter at dword Imm
 
 	opCount
 )
@@ -157,6 +169,8 @@ var ops = [opCount]struct {
 	Atomic:     {"atomic", -1, ordered | effect | varying},
 	CallMemory: {"callmemory", -1, ordered | effect},
 	CallDevice: {"calldevice", -1, ordered | effect},
+	Sample:     {"sample", 2 + SampleWords, ordered},
+	SampleQuad: {"sample.quad", 2 + SampleWords, ordered},
 	Export:     {"export", 2, ordered | effect},
 	Stop:       {"stop", 2, ordered | effect},
 	Barrier:    {"barrier", 0, ordered | effect},
@@ -164,9 +178,10 @@ var ops = [opCount]struct {
 	Fence:      {"fence", 0, ordered | effect},
 	Probe:      {"probe", -1, ordered | effect},
 
-	LaunchLoad: {"launchload", 2, 0}, LaunchLanes: {"launchlanes", 0, 0}, QuadTable: {"quadtable", 4, 0},
+	LaunchLoad: {"launchload", 2, 0}, DrawParam: {"drawparam", 0, 0}, OnDevice: {"ondevice", 2, 0},
+	ImageHandle: {"imagehandle", 12, 0}, ImageTable: {"imagetable", 8, 0},
 	SpanBefore: {"spanbefore", 1, 0}, SpanAfter: {"spanafter", 1, 0}, SpanDevice: {"spandevice", 1, 0},
-	Assume: {"assume", 1, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},
+	Assume: {"assume", 1, effect}, MayRead: {"mayread", 2, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},
 }
 
 func (op Op) String() string { return ops[op].name }
@@ -179,7 +194,9 @@ func (op Op) Evaluable() bool { return ops[op].flags&evaluable != 0 }
 func (op Op) Predicated() bool { return op >= Load && op <= Stop }
 
 // CrossLane reports whether op's result depends on other lanes.
-func (op Op) CrossLane() bool { return op == Ballot || op == Any || op == Shuffle || op == FirstLane }
+func (op Op) CrossLane() bool {
+	return op == Ballot || op == Any || op == Shuffle || op == FirstLane || op == SampleQuad
+}
 
 // Relation is the set of outcomes for which a float compare holds.
 type Relation uint8

@@ -141,7 +141,13 @@ func (f *Func) signature(v Value) (Type, []Type) {
 		return I32, of(Bool, I64)
 	case Assume:
 		return Void, of(first)
-	case MayWrite:
+	case Sample, SampleQuad:
+		return Tuple, append(of(Bool), slices.Repeat(of(I32), 1+SampleWords)...)
+	case OnDevice:
+		return Bool, of(I64, I64)
+	case ImageTable:
+		return I64, append(of(I64, I64), slices.Repeat(of(I32), 6)...)
+	case MayRead, MayWrite:
 		return Void, of(I64, I64)
 	}
 	return t, slices.Repeat(of(t), int(ops[n.Op].arity))

@@ -23,7 +23,7 @@ func init() {
 		define("image_atomic_"+name, func(l *lifter) { l.updateTexel(update) })
 	}
 	define("image_get_resinfo", func(l *lifter) {
-		i, address := l.image(0), l.imageAddress()
+		i, address := l.layOut(l.descriptor(0)), l.imageAddress()
 		size := l.CallAll(texture.SizeRoutine, slices.Concat([]ir.Value{i.op}, i.shape, i.layout, address.packed(1))...)
 		l.setComponents(i, l.underDMask(size))
 	})
@@ -35,14 +35,14 @@ type image struct {
 	op            ir.Value
 	words         []ir.Value
 	shape, layout []ir.Value
-	lanes         ir.Value // those that may access it
+	lanes         ir.Value // those that may access it with a routine
+
+	// Where onHost holds, the host's texture unit serves the instruction instead.
+	handle, onHost ir.Value
 }
 
-func (l *lifter) image(op texture.Op) image {
-	config, err := texture.ConfigOf(l.state.GPU)
-	if err != nil {
-		l.refuse("%v", err)
-	}
+// descriptor reads an instruction's T#.
+func (l *lifter) descriptor(op texture.Op) image {
 	l.has(isa.Unorm) // matters to samples alone
 	words := l.words(l.in.Base)
 	if l.has(isa.R128) {
@@ -51,14 +51,25 @@ func (l *lifter) image(op texture.Op) image {
 			ir.Problem{What: "mip levels in a 128-bit image descriptor are not supported"}, l.Word(0))
 		words = append(words[:4], l.zeros(4)...)
 	}
-	args := append([]ir.Value{l.Word(uint32(config))}, words...)
-	i := image{
-		op:     l.Word(uint32(op) | uint32(l.in.Dim)),
-		words:  words,
-		shape:  l.allKnown(l.CallAll(texture.ShapeOfRoutine, args...)),
-		layout: l.CallAll(texture.LayoutOfRoutine, args...),
-		lanes:  l.exec(),
+	return image{op: l.Word(uint32(op) | uint32(l.in.Dim)), words: words, onHost: l.Truth(false)}
+}
+
+// layOut works out what the routines take. A program is not specialised on any
+// of it for an image that the host has.
+func (l *lifter) layOut(i image) image {
+	config, err := texture.ConfigOf(l.state.GPU)
+	if err != nil {
+		l.refuse("%v", err)
 	}
+	args := append([]ir.Value{l.Word(uint32(config))}, i.words...)
+	i.shape, i.layout = l.knownUnless(i.onHost, l.CallAll(texture.ShapeOfRoutine, args...)), l.CallAll(texture.LayoutOfRoutine, args...)
+	i.lanes = l.AndNot(l.exec(), i.onHost)
+	return i
+}
+
+// accessed is layOut for an instruction that goes on to the texels.
+func (l *lifter) accessed(i image) image {
+	i = l.layOut(i)
 	l.requireUncompressed(i) // after the layout, at which a back end may eliminate a fast clear
 	return i
 }
@@ -75,7 +86,7 @@ func (l *lifter) checked(i image, sampler []ir.Value) image {
 		}
 	}
 	_, size := i.extent()
-	tooLarge := l.NonZero(l.Known(l.Number(l.LtU(l.Long(texture.MaxImageBytes), size))))
+	tooLarge := l.NonZero(l.Known(l.Number(l.AndNot(l.LtU(l.Long(texture.MaxImageBytes), size), i.onHost))))
 	l.Stop(l.And(i.lanes, tooLarge), ir.Problem{What: "an image of %d bytes is not supported: the limit is 4 GiB"}, size)
 	i.lanes = l.And(i.lanes, l.AndNot(l.Is(problem, uint64(texture.NoProblem)), tooLarge))
 	return i
@@ -89,11 +100,12 @@ func (l *lifter) callOn(i image, r *routine.Routine, args ...[]ir.Value) []ir.Va
 
 func (l *lifter) zeros(n int) []ir.Value { return slices.Repeat([]ir.Value{l.Word(0)}, n) }
 
-func (l *lifter) allKnown(words []ir.Value) []ir.Value {
+func (l *lifter) knownUnless(unused ir.Value, words []ir.Value) []ir.Value {
+	known := make([]ir.Value, len(words))
 	for i, word := range words {
-		words[i] = l.Known(word)
+		known[i] = l.Known(l.Select(unused, l.Word(0), word))
 	}
-	return words
+	return known
 }
 
 // imageAddress hands out an instruction's address registers in order.
@@ -220,12 +232,17 @@ func (l *lifter) setNarrowed(values []ir.Value, integer ir.Value, first placemen
 }
 
 func (l *lifter) loadTexel(op texture.Op, mip bool) {
-	i := l.checked(l.image(op), l.zeros(4))
-	l.setComponents(i, l.underDMask(l.callOn(i, texture.LoadRoutine, i.layout, l.texel(mip))))
+	i, at := l.descriptor(op), l.texel(mip)
+	if op == 0 {
+		i = l.offerToHost(i, l.zeros(4))
+	}
+	i = l.checked(l.accessed(i), l.zeros(4))
+	texel := l.callOn(i, texture.LoadRoutine, i.layout, at)
+	l.setComponents(i, l.underDMask(l.orFetched(i, at, texel)))
 }
 
 func (l *lifter) storeTexel(op texture.Op, mip bool) {
-	i, data, components := l.checked(l.image(op), l.zeros(4)), l.words(l.in.Data), l.zeros(4)
+	i, data, components := l.checked(l.accessed(l.descriptor(op)), l.zeros(4)), l.words(l.in.Data), l.zeros(4)
 	narrow, next := l.has(isa.D16), 0
 	for c := range components {
 		if l.in.DMask>>c&1 == 0 {
@@ -249,7 +266,7 @@ func (l *lifter) updateTexel(update atomic.Op) {
 	if bytes == 8 {
 		op = texture.OpAtomic64
 	}
-	i := l.checked(l.image(op), l.zeros(4))
+	i := l.checked(l.accessed(l.descriptor(op)), l.zeros(4))
 	place := l.CallAll(texture.LocateRoutine, slices.Concat(i.shape, i.layout, l.texel(false))...)
 	address, inside := place[0], place[1]
 	l.setWords(l.in.Dst, l.atomicOn(l.direct(ir.Global, address), update, bytes, l.And(i.lanes, inside), l.words(l.in.Data)))

@@ -69,8 +69,13 @@ func (s sampling) sample(l *lifter) {
 			s.op |= texture.OpBaseLevel
 		}
 	}
-	i, sampler := s.operands(l)
-	results := l.callOn(i, texture.SampleRoutine, sampler, i.layout, s.point(l), l.customBorder(i, sampler))
+	i, sampler, at := s.descriptor(l), l.words(l.in.Sampler), s.point(l)
+	if s.suitsHost(l, at) {
+		i = l.offerToHost(i, sampler)
+	}
+	sampler = l.knownUnless(i.onHost, sampler)
+	i = l.checked(l.accessed(i), sampler)
+	results := s.orSampled(l, i, at, l.callOn(i, texture.SampleRoutine, sampler, i.layout, at.words(), l.customBorder(i, sampler)))
 	if s.op&texture.OpGather == 0 {
 		results = l.underDMask(results)
 	}
@@ -81,8 +86,10 @@ func (s sampling) levelOfDetail(l *lifter) {
 	if s.lacksNeighbours(l) {
 		return
 	}
-	i, sampler := s.operands(l)
-	levels := l.CallAll(texture.LevelOfDetailRoutine, slices.Concat([]ir.Value{i.op}, i.shape, sampler, i.layout, s.point(l), l.zeros(4))...)
+	i := l.layOut(s.descriptor(l))
+	sampler := l.knownUnless(i.onHost, l.words(l.in.Sampler))
+	i = l.checked(i, sampler)
+	levels := l.CallAll(texture.LevelOfDetailRoutine, slices.Concat([]ir.Value{i.op}, i.shape, sampler, i.layout, s.point(l).words(), l.zeros(4))...)
 	l.setComponents(i, l.underDMask(append(levels, l.zeros(2)...)))
 }
 
@@ -95,20 +102,31 @@ func (s sampling) lacksNeighbours(l *lifter) bool {
 	return lacks
 }
 
-func (s sampling) operands(l *lifter) (i image, sampler []ir.Value) {
+func (s sampling) descriptor(l *lifter) image {
 	if l.has(isa.Unorm) {
 		s.op |= texture.OpUnnormalized
 	}
 	if l.state.BorderColors != 0 {
 		s.op |= texture.OpBorderTable
 	}
-	sampler = l.allKnown(l.words(l.in.Sampler))
-	return l.checked(l.image(s.op), sampler), sampler
+	return l.descriptor(s.op)
 }
 
-// point reads a texture.Point, up to its border colour. The registers run:
-// offsets, bias, reference, derivatives, coordinates, level.
-func (s sampling) point(l *lifter) []ir.Value {
+// point is a texture.Point, up to its border colour.
+type point struct {
+	coordinates, gradients           []ir.Value
+	level, least, reference, offsets ir.Value
+	// inAnyLane has the coordinates of an implicit sample as the quad sees them, in EXEC or not.
+	inAnyLane []ir.Value
+}
+
+func (p point) words() []ir.Value {
+	return slices.Concat(p.coordinates, []ir.Value{p.level, p.least}, p.gradients, []ir.Value{p.reference, p.offsets})
+}
+
+// point reads a sample's registers, which run: offsets, bias, reference,
+// derivatives, coordinates, level.
+func (s sampling) point(l *lifter) (p point) {
 	address := l.imageAddress()
 	optional := func(present, narrow bool) ir.Value {
 		if !present {
@@ -116,17 +134,22 @@ func (s sampling) point(l *lifter) []ir.Value {
 		}
 		return address.floats(1, narrow)[0]
 	}
-	offsets := optional(s.op&texture.OpOffset != 0, false)
-	level, least := optional(s.bias, address.a16), l.Word(0)
-	reference := optional(s.op&texture.OpCompare != 0, false)
-	gradients := s.gradients(address)
-	at := address.point(s.level || s.clamp)
-	if s.level {
-		level = at[texelLevel]
-	} else if s.clamp {
-		least = at[texelLevel]
+	p.offsets = optional(s.op&texture.OpOffset != 0, false)
+	p.level, p.least = optional(s.bias, address.a16), l.Word(0)
+	p.reference = optional(s.op&texture.OpCompare != 0, false)
+	p.gradients = s.gradients(address)
+	if s.implicit {
+		whole := *address
+		whole.read = l.get
+		p.inAnyLane = whole.point(false)[:texelLevel]
 	}
-	return slices.Concat(at[:texelLevel], []ir.Value{level, least}, gradients, []ir.Value{reference, offsets})
+	at := address.point(s.level || s.clamp)
+	if p.coordinates = at[:texelLevel]; s.level {
+		p.level = at[texelLevel]
+	} else if s.clamp {
+		p.least = at[texelLevel]
+	}
+	return p
 }
 
 // point takes a sample's coordinates, and a level after them if there is one.

@@ -18,7 +18,7 @@ func (l *lifter) requireUncompressed(i image) {
 	words := i.words
 	format := l.Bits(words[1], 20, 9)
 	compressed := l.AndNot(l.Bit(words[6], 21), l.LtU(l.Plus(format, -firstFMask), l.Word(fMasks)))
-	compressed = l.NonZero(l.Known(l.Number(compressed)))
+	compressed = l.NonZero(l.Known(l.Number(l.AndNot(compressed, i.onHost))))
 	reads := l.And(compressed, l.Any(l.exec()))
 	if l.findings.choosesImages {
 		chip := metadata.ChipOf(l.state.GPU)

@@ -1,6 +1,8 @@
 package lift
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
@@ -42,7 +44,9 @@ func (l *lifter) setRun(first isa.Reg, values ...ir.Value) isa.Reg {
 // setUserData returns the register after them.
 func (l *lifter) setUserData(first isa.Reg) isa.Reg {
 	for i := range l.state.UserSGPRs {
-		if l.state.FixedSGPRs>>i&1 != 0 {
+		if argument := slices.Index(l.state.ArgumentSGPRs[:], uint8(i+1)); argument >= 0 {
+			first = l.setRun(first, l.groupInput(work.DrawArgument+work.GroupInput(argument)))
+		} else if l.state.FixedSGPRs>>i&1 != 0 {
 			first = l.setRun(first, l.Word(l.state.Fixed[i]))
 		} else {
 			first = l.setRun(first, l.Value(ir.UserData, ir.I32, uint64(i)))

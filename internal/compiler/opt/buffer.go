@@ -32,6 +32,26 @@ func (b *buffer) isRaw() bool {
 	return s.IsConst(b.check, ir.CheckOffset) && s.IsConst(b.swizzled, 0) && s.IsConst(b.index, 0)
 }
 
+// extent bounds, as an I64 from the base, the bytes that end so far after the
+// offset of an access which passes the range check. It returns none if the check
+// leaves that open.
+func (b *buffer) extent(end uint32) ir.Value {
+	s := b.s
+	if b.isRaw() {
+		return s.Widen(b.records)
+	}
+	byIndex := s.IsConst(b.check, ir.CheckIndex) || s.IsConst(b.check, ir.CheckIndexAndStride)
+	if !byIndex || !s.IsConst(b.swizzled, 0) || !s.after.has(b.offset) || !s.after.has(b.scalarOffset) {
+		return 0
+	}
+	last := s.Mul(s.Widen(s.less(b.records, s.Word(1))), s.Widen(b.stride))
+	size := s.Plus(s.Add(last, s.Add(s.Widen(b.offset), s.Widen(b.scalarOffset))), int64(end))
+	if !s.holds(s.LtU(size, s.Long(1<<32))) { // or the distance would wrap
+		return 0
+	}
+	return size
+}
+
 // holds is the range check for the bytes that end so far after the offset.
 func (b *buffer) holds(end uint32) ir.Value {
 	s := b.s

@@ -13,9 +13,7 @@ func (c *checker) call(v ir.Value, args []ir.Value) ir.Value {
 	if c.after.launch == nil || !c.holds(c.isMapped(start, size)) {
 		return c.Copy(v, args)
 	}
-	if r.Effect == routine.Writes {
-		c.Value(ir.MayWrite, ir.Void, 0, start, size)
-	}
+	c.mayTouch(r.Effect == routine.Writes, extent{start, size})
 	// A routine that is told where its bytes start counts every address from there.
 	device, rest := c.span(ir.SpanDevice, start), slices.Clone(args[3:])
 	shift := c.Sub(device, start)

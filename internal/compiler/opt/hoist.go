@@ -18,10 +18,8 @@ func (o *optimiser) hoistLoads() {
 		return
 	}
 	room := maxHoisted
-	for v := range o.All {
-		if n := &o.Nodes[v]; n.Op == ir.Fence && ir.FenceKind(n.Imm) == ir.AcquireScalar {
-			room = 0 // scalar loads may be meant to see this dispatch's stores
-		}
+	if acquiresScalars(o.Func) {
+		room = 0
 	}
 	o.finish(o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
@@ -40,10 +38,21 @@ func (o *optimiser) hoistLoads() {
 	}).rewriter)
 }
 
+// acquiresScalars reports whether scalar loads may be meant to see the dispatch's own stores.
+func acquiresScalars(f *ir.Func) bool {
+	return f.Has(ir.Fence) && f.Some(func(v ir.Value) bool { return f.Op(v) == ir.Fence && ir.FenceKind(f.Nodes[v].Imm) == ir.AcquireScalar })
+}
+
 // loadAtLaunch returns nil if the load would fault, which is for the program
-// to find out: it may never get there.
+// to find out: it may never get there. It also leaves a constant buffer to the
+// device if the host would have to wait for it.
 func (s *specialiser) loadAtLaunch(a ir.Access, args []ir.Value) (dwords []ir.Value) {
 	predicate, address, _ := a.Split(args)
+	if a.Space == ir.Buffer {
+		if b := s.buffer(address); s.IsConst(s.known(s.Value(ir.OnDevice, ir.Bool, 0, b.base, s.Widen(b.records))), 1) {
+			return nil
+		}
+	}
 	for i := range uint32(a.Dwords()) {
 		var at ir.Value
 		inside := predicate

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -16,17 +17,16 @@ import (
 type Launch struct {
 	UserData *[work.MaxUserData]uint32
 	Memory   abi.Memory
-	Quads    QuadTables // may be nil
+	Device   abi.Device // may be nil
 
 	err    error // memory's own
 	missed bool  // a LaunchLoad met unmapped memory
 
-	word     [4]byte // scratch
-	operands [4]uint64
+	word [4]byte // scratch
 }
 
 // compute gives the result of an invariant operation other than a call.
-func (l *Launch) compute(n *ir.Node, argType ir.Type, in *[4]uint64) uint64 {
+func (l *Launch) compute(n *ir.Node, argType ir.Type, in []uint64) uint64 {
 	switch n.Op {
 	case ir.Const:
 		return n.Imm
@@ -37,10 +37,8 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in *[4]uint64) uint64 {
 			return 0
 		}
 		return l.load(memory.Cut(in[1]))
-	case ir.LaunchLanes:
-		return l.Quads.Lanes()
-	case ir.QuadTable:
-		return l.quadTable(n.Imm, in)
+	case ir.DrawParam, ir.OnDevice, ir.ImageHandle, ir.ImageTable:
+		return l.askDevice(n, in)
 	case ir.SpanBefore, ir.SpanAfter, ir.SpanDevice:
 		at := memory.Cut(in[0])
 		switch span, mapped := l.Memory.Span(at); {
@@ -54,8 +52,33 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in *[4]uint64) uint64 {
 			return span.Device + uint64(at-span.Start)
 		}
 	}
-	ir.Eval(n.Op, argType, n.Imm, in[3:], in[:1], in[1:2], in[2:3])
-	return in[3]
+	return ir.EvalOne(n.Op, argType, n.Imm, in)
+}
+
+func (l *Launch) askDevice(n *ir.Node, in []uint64) uint64 {
+	words := func(to []uint32, from []uint64) {
+		for i := range to {
+			to[i] = uint32(from[i])
+		}
+	}
+	switch {
+	case l.Device == nil:
+		return 0
+	case n.Op == ir.DrawParam:
+		return uint64(l.Device.DrawParam(int(n.Imm)))
+	case n.Op == ir.OnDevice:
+		return routine.Bit(l.Device.OnDevice(memory.Range{Start: memory.Cut(in[0]), Size: in[1]}))
+	case n.Op == ir.ImageHandle:
+		key := abi.ImageKey{Op: uint32(n.Imm)}
+		words(key.Image[:], in)
+		words(key.Sampler[:], in[8:])
+		return uint64(l.Device.ImageHandle(key))
+	}
+	key := abi.TableKey{Op: uint32(n.Imm), Images: memory.Cut(in[0]), Samplers: memory.Cut(in[1]), Stride: uint32(in[6]), Count: uint32(in[7])}
+	words(key.Sampler[:], in[2:])
+	table, err := l.Device.ImageTable(key)
+	l.err = cmp.Or(l.err, err)
+	return [...]uint64{ir.TableAddress: table.Address, ir.TableCount: uint64(table.Count), ir.TableComplete: routine.Bit(table.Complete)}[n.Imm>>32]
 }
 
 func (l *Launch) load(at memory.Address) uint64 {
@@ -133,22 +156,21 @@ func (in *invariants) value(v ir.Value) uint64 {
 	case n.Op == ir.Extract:
 		bits = in.call(args[0])[n.Imm]
 	default:
-		var operands [4]uint64
-		for i, arg := range args {
-			operands[i] = in.value(arg)
-		}
-		bits = in.launch.compute(n, firstType(in.f, v), &operands)
+		bits = in.launch.compute(n, firstType(in.f, v), in.values(args))
 	}
 	in.bits[v] = bits
 	return bits
 }
 
-func (in *invariants) call(v ir.Value) []uint64 {
-	var args []uint64
-	for _, arg := range in.f.Args(v) {
-		args = append(args, in.value(arg))
+func (in *invariants) values(list []ir.Value) (bits []uint64) {
+	for _, v := range list {
+		bits = append(bits, in.value(v))
 	}
-	return in.f.EvalCall(in.f.Nodes[v].Imm, args)
+	return bits
+}
+
+func (in *invariants) call(v ir.Value) []uint64 {
+	return in.f.EvalCall(in.f.Nodes[v].Imm, in.values(in.f.Args(v)))
 }
 
 func firstType(f *ir.Func, v ir.Value) ir.Type {

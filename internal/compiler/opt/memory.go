@@ -17,7 +17,7 @@ func (o *optimiser) checkAccesses() {
 		o.noteAlignments() // which is all that there is to do
 		return
 	}
-	c := checker{noWindows: o.NoWindows}
+	c := checker{noWindows: o.NoWindows, marksPages: o.MarksPages}
 	c.respecialiser = o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
 		case n.IsAccess():
@@ -33,9 +33,19 @@ func (o *optimiser) checkAccesses() {
 
 type checker struct {
 	*respecialiser
-	aligner   *aligner
-	origins   *origins
-	noWindows bool
+	aligner *aligner
+	origins *origins
+
+	noWindows, marksPages bool
+}
+
+// mayTouch tells the host of guest bytes that a Device access may reach.
+func (c *checker) mayTouch(writes bool, bytes extent) {
+	op := ir.MayRead
+	if writes {
+		op = ir.MayWrite
+	}
+	c.Value(op, ir.Void, 0, bytes.start, bytes.size)
 }
 
 // transfer is an access apart from its address.
@@ -90,13 +100,11 @@ func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
 
 	piece := func(t transfer, start, end uint32) results {
 		t.predicate = c.And(t.predicate, b.holds(end))
-		within, size := c.Widen(b.within(start)), c.Widen(b.records)
-		if c.after.launch == nil || !b.isRaw() || t.Align < t.natural() || !c.holds(c.isMapped(b.base, c.Binary(ir.MaxU, size, c.Long(1)))) {
+		within, size := c.Widen(b.within(start)), b.extent(start+uint32(t.Bytes))
+		if c.after.launch == nil || size == 0 || t.Align < t.natural() || !c.holds(c.isMapped(b.base, c.Binary(ir.MaxU, size, c.Long(1)))) {
 			return c.throughWindow(t, c.Add(b.base, within), c.origins.ofAccess(v))
 		}
-		if t.op != ir.Load {
-			c.Value(ir.MayWrite, ir.Void, 0, b.base, size)
-		}
+		c.mayTouch(t.op != ir.Load, extent{b.base, size})
 		return c.onDevice(t, c.Add(c.span(ir.SpanDevice, b.base), within), b.base, nil)
 	}
 
@@ -131,6 +139,9 @@ func (t transfer) natural() uint8 {
 	return min(t.Bytes, 4)
 }
 
+// leastMarkedBytes is where reading a whole range back costs more than finding its dirty pages.
+const leastMarkedBytes = 1 << 20
+
 // throughWindow guesses that an address is in the span of its origin. The lanes
 // in which it is not, or is misaligned, make the general access.
 func (c *checker) throughWindow(t transfer, address ir.Value, from origin) results {
@@ -151,13 +162,14 @@ func (c *checker) throughWindow(t transfer, address ir.Value, from origin) resul
 		inside = c.And(inside, c.Is(c.Masked(c.Low(address), uint64(fast.Align-1)), 0))
 	}
 	if c.holds(inside) {
-		if t.op != ir.Load {
-			c.Value(ir.MayWrite, ir.Void, 0, address, c.Long(uint64(t.Bytes)))
-		}
+		c.mayTouch(t.op != ir.Load, extent{address, c.Long(uint64(t.Bytes))})
 		return c.emit(fast, ir.Device, device)
 	}
-	if t.op != ir.Load {
-		c.Value(ir.MayWrite, ir.Void, 0, reach.start, reach.size)
+	if t.op != ir.Load && c.marksPages && !c.IsConst(c.known(c.LtU(reach.size, c.Long(leastMarkedBytes))), 1) {
+		fast.Flags |= ir.Marks
+		c.Value(ir.MayWrite, ir.Void, 1, reach.start, reach.size)
+	} else {
+		c.mayTouch(t.op != ir.Load, reach)
 	}
 	general.predicate, fast.predicate = c.AndNot(t.predicate, inside), c.And(t.predicate, inside)
 	pointer := c.pointer(from)

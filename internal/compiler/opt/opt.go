@@ -23,6 +23,8 @@ type Options struct {
 	WholeWaves string
 	// NoWindows has every pointer looked up, for a host on which that is as fast.
 	NoWindows bool
+	// MarksPages has stores note their pages, where they could be anywhere in a large range.
+	MarksPages bool
 	// Inspect, if set, sees the verified function after each pass.
 	Inspect func(pass string, f *ir.Func)
 }
@@ -38,6 +40,8 @@ type Program struct {
 	Why       string // it is not lane-local
 	// EvenBarriers: all waves of a group meet the same barriers.
 	EvenBarriers bool
+	// ImageRoutines: some image instruction works on guest memory, not on a host image.
+	ImageRoutines bool
 }
 
 // Unsupported is an instruction that no module can carry out.
@@ -65,12 +69,12 @@ var passes = []struct {
 	{"modes", (*optimiser).checkModes},
 	{"masks", (*optimiser).splitMasks},
 	{"logic", (*optimiser).simplifyLogic},
+	{"images", (*optimiser).resolveImages},
 	{"hazards", (*optimiser).orderAccesses},
 	{"barriers", (*optimiser).findEvenBarriers},
 	{"lane-local", (*optimiser).separateLanes},
 	{"loops", (*optimiser).boundLoops},
 	{"memory", (*optimiser).checkAccesses},
-	{"quads", (*optimiser).useQuadTables},
 	{"parameters", (*optimiser).extractPreamble},
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
-	"github.com/wavelift/wavelift/internal/memory"
 )
 
 var errTooManyParameters = errors.New("the program has too many parameters")
@@ -19,7 +18,7 @@ func (o *optimiser) extractPreamble() {
 		onHost := ir.ByValue[bool](o.Func)
 		for v := range o.All {
 			op := o.Op(v)
-			onHost[v] = readsLaunch(op) || op == ir.Assume || op == ir.MayWrite || computes && in.has(v)
+			onHost[v] = readsLaunch(op) || isForHost(op) || computes && in.has(v)
 		}
 		s := &scheduler{Func: o.Func, Preamble: &Preamble{Words: abi.ParamHeaderWords, tables: o.Tables}, slots: map[ir.Value]slot{}}
 		if s.scheduleAll(onHost); 4*s.Words <= abi.MaxParameterBytes {
@@ -33,25 +32,8 @@ func (o *optimiser) extractPreamble() {
 	o.err = errTooManyParameters
 }
 
-// Preamble is the part of a program that the host runs for each dispatch. It
-// is not safe for concurrent use.
-type Preamble struct {
-	Words uint32 // of parameters, with the header
-
-	tables  *ir.Tables
-	steps   []step
-	results []uint64 // by slot
-	args    []uint64 // scratch
-}
-
-type slot uint32
-
-type step struct {
-	ir.Node // a Param writes its argument to the parameters
-	argType ir.Type
-	args    []slot
-	result  slot
-}
+// isForHost reports whether an operation only tells the host something.
+func isForHost(op ir.Op) bool { return op == ir.Assume || op == ir.MayRead || op == ir.MayWrite }
 
 // scheduler writes the preamble of a function.
 type scheduler struct {
@@ -60,12 +42,13 @@ type scheduler struct {
 	slots    map[ir.Value]slot
 	passed   []ir.Value // the parameters, in the order of their words
 	isPassed []bool
+	inputs   []Inputs // by slot
 }
 
 func (s *scheduler) scheduleAll(onHost []bool) {
 	// What the module is right for comes first, so that a mismatch is found early.
 	for v := range s.All {
-		if op := s.Op(v); op == ir.Assume || op == ir.MayWrite {
+		if isForHost(s.Op(v)) {
 			s.schedule(v)
 		}
 	}
@@ -92,7 +75,7 @@ func (s *scheduler) pass(v ir.Value) {
 		return
 	}
 	source := s.schedule(v)
-	s.steps = append(s.steps, step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}})
+	s.steps = append(s.steps, step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}, inputs: s.inputs[source]})
 	s.Words += wordsOf(s.Type(v))
 	s.passed, s.isPassed[v] = append(s.passed, v), true
 }
@@ -116,9 +99,10 @@ func (s *scheduler) schedule(v ir.Value) slot {
 	if result, ok := s.slots[v]; ok {
 		return result
 	}
-	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v)}
+	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v), inputs: inputsOf(&s.Nodes[v])}
 	for _, arg := range s.Args(v) {
-		next.args = append(next.args, s.schedule(arg))
+		from := s.schedule(arg)
+		next.args, next.inputs = append(next.args, from), next.inputs|s.inputs[from]
 	}
 	next.result = slot(len(s.results))
 	switch next.Op {
@@ -131,49 +115,9 @@ func (s *scheduler) schedule(v ir.Value) slot {
 	default:
 		s.results, s.steps = append(s.results, 0), append(s.steps, next)
 	}
+	for len(s.inputs) < len(s.results) {
+		s.inputs = append(s.inputs, next.inputs)
+	}
 	s.slots[v] = next.result
 	return next.result
-}
-
-// UserData lists which user SGPR each parameter word is, for a program that
-// was optimised without a launch.
-func (p *Preamble) UserData() (registers []uint32) {
-	for i := range p.steps {
-		if p.steps[i].Op == ir.UserData {
-			registers = append(registers, uint32(p.steps[i].Imm))
-		}
-	}
-	return registers
-}
-
-// Run fills in the parameters after the header, and appends the ranges that
-// the module's Device accesses may write. It reports whether the module is
-// right for the launch.
-func (p *Preamble) Run(l *Launch, params []uint32, writes *[]memory.Range) (fits bool, err error) {
-	l.missed = false
-	for i := range p.steps {
-		s := &p.steps[i]
-		p.args = p.args[:0]
-		for _, arg := range s.args {
-			p.args = append(p.args, p.results[arg])
-		}
-		switch s.Op {
-		case ir.Assume:
-			if p.args[0] != s.Imm {
-				return false, l.err
-			}
-		case ir.MayWrite:
-			*writes = append(*writes, memory.Range{Start: memory.Cut(p.args[0]), Size: p.args[1]})
-		case ir.Param:
-			if params[s.Imm] = uint32(p.args[0]); s.Type == ir.I64 {
-				params[s.Imm+1] = uint32(p.args[0] >> 32)
-			}
-		case ir.Call:
-			copy(p.results[s.result:], p.tables.EvalCall(s.Imm, p.args))
-		default:
-			copy(l.operands[:], p.args)
-			p.results[s.result] = l.compute(&s.Node, s.argType, &l.operands)
-		}
-	}
-	return !l.missed && l.err == nil, l.err
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
-	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -21,11 +20,9 @@ type StoredStep struct {
 	ArgType ir.Type
 	Args    []slot
 	Result  slot
+	Inputs  Inputs
 	Routine string // of a Call
 }
-
-// introduced are the routines that a preamble may call though its program does not.
-var introduced = []*routine.Routine{texture.QuadTableOfRoutine}
 
 func nameOf(r *routine.Routine) string { return r.Package + "." + r.Name }
 
@@ -37,7 +34,7 @@ func (p *Preamble) Store() StoredPreamble {
 		if s.Op == ir.Call {
 			name = nameOf(p.tables.Routines[s.Imm])
 		}
-		stored.Steps = append(stored.Steps, StoredStep{s.Node, s.argType, s.args, s.result, name})
+		stored.Steps = append(stored.Steps, StoredStep{s.Node, s.argType, s.args, s.result, s.inputs, name})
 	}
 	return stored
 }
@@ -45,7 +42,7 @@ func (p *Preamble) Store() StoredPreamble {
 // Restore returns the preamble of a module that was made from source, or nil if
 // it calls a routine that cannot be found.
 func (stored *StoredPreamble) Restore(source *ir.Func) *Preamble {
-	routines := slices.Concat(source.Routines, introduced)
+	routines := source.Routines
 	p := &Preamble{Words: stored.Words, results: stored.Results, tables: &ir.Tables{Routines: routines}}
 	for _, s := range stored.Steps {
 		if s.Node.Op == ir.Call {
@@ -55,7 +52,7 @@ func (stored *StoredPreamble) Restore(source *ir.Func) *Preamble {
 			}
 			s.Node.Imm = uint64(index)
 		}
-		p.steps = append(p.steps, step{Node: s.Node, argType: s.ArgType, args: s.Args, result: s.Result})
+		p.steps = append(p.steps, step{Node: s.Node, argType: s.ArgType, args: s.Args, result: s.Result, inputs: s.Inputs})
 	}
 	return p
 }

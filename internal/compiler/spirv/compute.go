@@ -32,12 +32,12 @@ func (e *emitter) compute(v ir.Value) {
 	case n.Op == ir.WaveSync && e.result.Lowering != LaneLocal:
 		e.waveSync(n.Imm)
 	case n.Op == ir.WaveSync:
-		if e.Stage == nil { // vertices and pixels cannot know which others are in their wave
+		if HasGroups(e.Stage) { // vertices and pixels cannot know which others are in their wave
 			e.barrier(n.Imm)
 		}
 	case n.Op == ir.Fence:
 		e.fence(ir.FenceKind(n.Imm))
-	case n.Op.CrossLane():
+	case n.Op.CrossLane() && n.Op != ir.SampleQuad:
 		e.crossLanes(v)
 	case e.isTooLargeToCopy(v):
 		e.inTurns([]ir.Value{v}, func() { e.compute(v) })
@@ -212,12 +212,14 @@ func (e *emitter) wherePredicateHolds(v ir.Value, slot int, predicate spv.ID) []
 		switch {
 		case n.IsAccess():
 			return e.access(v, slot, types, otherwise)
+		case n.Op == ir.Sample || n.Op == ir.SampleQuad:
+			return e.sample(v, slot)
 		case n.Op == ir.CallDevice:
 			return e.callRoutine(v, slot, args[2:], deviceMemory{e}, e.id(args[1], slot))
 		case n.Op == ir.CallMemory:
 			return e.callOnGuestMemory(v, slot)
 		case e.Stage != nil:
-			e.Stage.Export(e.f, n.Imm, e.id(args[1], slot))
+			e.Stage.Export(e.f, n.Imm, slot, e.id(args[1], slot))
 		default:
 			e.unexpected(v)
 		}

@@ -24,8 +24,10 @@ func (e *emitter) declareLocalMemory(countsEnded bool) {
 	})
 	switch {
 	case !usesLDS:
-	case e.Stage != nil:
+	case !HasGroups(e.Stage):
 		e.refuse("LDS in a vertex or pixel shader")
+	case e.Stage != nil && (e.LDSBytes > room || longAtomics):
+		e.refuse("LDS that a mesh shader's shared memory cannot hold")
 	case e.LDSBytes > room || longAtomics:
 		e.result.LDSBuffer = (e.LDSBytes + 15) &^ 15
 	default:

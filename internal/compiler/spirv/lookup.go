@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
@@ -31,20 +32,30 @@ func (e *emitter) inSpanTable(t spv.ID, path ...spv.ID) spv.ID {
 }
 
 // lookUp returns where the device has some guest bytes, or if they are not all
-// mapped, some that may be read instead. A store marks its span.
-func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mapped spv.ID) {
+// mapped, some that may be read instead. A store marks its span or its page.
+// Bytes are bound if they are mapped, and not sparse.
+func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mapped, bound spv.ID) {
+	e.result.ReadsAnywhere = true
 	m, key := e.m, helperKey{purpose: looksUp}
 	if storing {
 		key.purpose = looksUpToStore
 	}
-	result := m.Struct(e.u64, e.boolean)
+	result := m.Struct(e.u64, e.boolean, e.boolean)
 	search := e.helper(key, result, []spv.ID{e.u64, e.u64}, func(args []spv.ID) spv.ID {
 		address, size := args[0], args[1]
 		index, entry := e.findSpan(address)
 		part := func(i spv.ID) spv.ID { return e.long(spv.OpCompositeExtract, entry, i) }
 		inside := e.and(e.test(spv.OpULessThanEqual, part(spanStart), address),
 			e.test(spv.OpULessThanEqual, e.long(spv.OpIAdd, address, size), part(spanEnd)))
+		bound := inside
+		if e.Host.Sparse {
+			bound = e.and(inside, e.test(spv.OpIEqual, part(spanMark), m.U64(0)))
+		}
+		device := e.choose(e.u64, bound, e.long(spv.OpIAdd, part(spanDevice), e.long(spv.OpISub, address, part(spanStart))),
+			e.long(spv.OpBitwiseAnd, part(spanDevice), m.U64(^uint64(abi.SpanAlignment-1))))
 		switch {
+		case storing && e.Host.DirtyPages:
+			e.markPage(device)
 		case storing && HoldsSpans(e.Host):
 			if e.marks == 0 {
 				e.marks = m.Global(spv.StorageClassPrivate, e.u32, e.word(0))
@@ -53,12 +64,19 @@ func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mappe
 		case storing:
 			e.markSpan(e.and(inside, e.test(spv.OpIEqual, part(spanMark), m.U64(0))), index)
 		}
-		device := e.choose(e.u64, inside, e.long(spv.OpIAdd, part(spanDevice), e.long(spv.OpISub, address, part(spanStart))),
-			e.long(spv.OpBitwiseAnd, part(spanDevice), m.U64(^uint64(abi.SpanAlignment-1))))
-		return e.f.Op(spv.OpCompositeConstruct, result, device, inside)
+		return e.f.Op(spv.OpCompositeConstruct, result, device, inside, bound)
 	})
 	found := e.f.Call(result, search, address, m.U64(uint64(bytes)))
-	return e.long(spv.OpCompositeExtract, found, 0), e.test(spv.OpCompositeExtract, found, 1)
+	return e.long(spv.OpCompositeExtract, found, 0), e.test(spv.OpCompositeExtract, found, 1), e.test(spv.OpCompositeExtract, found, 2)
+}
+
+// markPage sets a dirty byte. It looks first, since a whole device's stores to one
+// byte would queue up.
+func (e *emitter) markPage(device spv.ID) {
+	page := e.masked(e.low(e.long(spv.OpShiftRightLogical, device, e.word(abi.DirtyPageBits))), abi.DirtyPages-1)
+	at := e.long(spv.OpIAdd, e.typedParameter(ir.I64, abi.ParamDirtyPages), e.long(spv.OpUConvert, page))
+	dirty := ir.Access{Bytes: 1, Align: 1}
+	e.f.If(e.not(e.nonZero(e.load(dirty, at)[0])), func() { e.store(dirty, at, []spv.ID{e.word(1)}) }, nil)
 }
 
 // findSpan returns the last span that starts at or before an address, or else

@@ -20,6 +20,9 @@ func (e *emitter) access(v ir.Value, slot int, types, otherwise []spv.ID) []spv.
 		return e.accessLocal(v, slot, data)
 	}
 	at := e.id(address[0], slot)
+	if a.Flags&ir.Marks != 0 {
+		e.markPage(at)
+	}
 	atomic := func(device spv.ID) []spv.ID {
 		return []spv.ID{e.atomic(v, e.pointer(types[0], device), spv.ScopeDevice, data)}
 	}
@@ -105,12 +108,13 @@ func (e *emitter) cut(pointer spv.ID) spv.ID {
 	return e.long(spv.OpBitwiseAnd, pointer, e.m.U64(uint64(memory.Limit-1)))
 }
 
-// translate looks a guest pointer up, and stops at the site if that fails.
+// translate looks a guest pointer up, and stops at the site if that fails. Sparse
+// memory is no fault, and is not mapped either.
 func (e *emitter) translate(pointer spv.ID, bytes int, storing bool, site spv.ID) (device, mapped spv.ID) {
 	address := e.cut(pointer)
-	device, mapped = e.lookUp(address, bytes, storing)
+	device, mapped, bound := e.lookUp(address, bytes, storing)
 	e.stop(e.not(mapped), site, address)
-	return device, mapped
+	return device, bound
 }
 
 func (e *emitter) pointer(t, device spv.ID) spv.ID {

@@ -119,7 +119,7 @@ func (e *emitter) needsWholeWave(v ir.Value) bool {
 	switch n := &e.Nodes[v]; {
 	case n.Op.CrossLane(), n.Op == ir.Barrier, n.Op == ir.WaveSync, n.Op == ir.Fence:
 		return true
-	case n.IsAccess() && n.Access().Space == ir.Scratch: // each slot has an array of its own
+	case n.IsAccess() && n.Access().Space == ir.Scratch, n.Op == ir.Export: // each slot has variables of its own
 		return true
 	default:
 		return n.Op.Predicated() && !n.Varying

@@ -25,8 +25,9 @@ type Options struct {
 	Stage        Stage // nil for compute
 }
 
-// Stage is the part of a vertex or fragment shader that meets the pipeline.
-// There an invocation is one lane, and a subgroup is a partly filled wave.
+// Stage is the part of a vertex, mesh or fragment shader that meets the pipeline.
+// Unless it is a GroupStage, an invocation is one lane, and a subgroup is a partly
+// filled wave.
 type Stage interface {
 	Model() spv.ExecutionModel
 	// Finish may rewrite an optimised program that is not lane-local.
@@ -34,10 +35,32 @@ type Stage interface {
 	// Begin and End write the start and the end of the entry point. The program
 	// runs between them in another function, so they share Private variables.
 	Begin(entry *spv.Function)
-	End(entry *spv.Function)
+	// End is given the number in its group of each slot's lane, if there are groups.
+	End(entry *spv.Function, lanes []spv.ID)
 	// Input returns a LaneInput or a WaveInput as a 32-bit integer.
 	Input(f *spv.Function, op ir.Op, imm uint64) spv.ID
-	Export(f *spv.Function, imm uint64, value spv.ID)
+	Export(f *spv.Function, imm uint64, slot int, value spv.ID)
+}
+
+// GroupStage is a Stage that has workgroups, as a mesh shader does.
+type GroupStage interface {
+	Stage
+	// Limits are the most invocations and shared bytes of a workgroup.
+	Limits() (invocations, sharedBytes uint32)
+}
+
+// HasGroups reports whether a stage, which is nil for compute, has workgroups.
+func HasGroups(s Stage) bool {
+	_, grouped := s.(GroupStage)
+	return grouped || s == nil
+}
+
+// HostFor returns a host with the limits of a stage.
+func HostFor(s Stage, host abi.Host) abi.Host {
+	if grouped, ok := s.(GroupStage); ok {
+		host.MaxInvocations, host.SharedBytes = grouped.Limits()
+	}
+	return host
 }
 
 // Lowering is how a wave maps to invocations.
@@ -58,9 +81,9 @@ type Module struct {
 	Invocations uint32 // in a workgroup
 	LDSBuffer   uint32 // bytes for each workgroup, if LDS is not shared memory
 	Loops       bool
-	// WritesAnywhere: it may write more than its preamble lists.
-	WritesAnywhere bool
-	Sites          []Site
+	// It looks addresses up, and so may read or write more than its preamble lists.
+	ReadsAnywhere, WritesAnywhere bool
+	Sites                         []Site
 }
 
 // Site is a place at which a module can stop.
@@ -90,6 +113,7 @@ type emitter struct {
 	turns
 	bindings
 	heldSpans
+	images map[spv.ID]spv.ID // the variable of abi.ImageSet, by the type of its elements
 	local
 	flow
 	run
@@ -100,7 +124,7 @@ type emitter struct {
 func Emit(p *opt.Program, o Options) (*Module, error) {
 	m := spv.New()
 	m.Arena = p.Arena
-	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[helperKey]*spv.Function{},
+	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[helperKey]*spv.Function{}, images: map[spv.ID]spv.ID{},
 		void: m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
 	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
 	e.chooseLowering(p.LaneLocal)
@@ -135,6 +159,8 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		e.Stage.Begin(main)
 	} else {
 		m.EntryPoint(spv.ExecutionModelGLCompute, main, "main")
+	}
+	if HasGroups(e.Stage) {
 		m.ExecutionMode(main, spv.ExecutionModeLocalSize, e.result.Invocations, 1, 1)
 	}
 	if e.Host.PreservesSpecials {
@@ -154,7 +180,7 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		e.detectCutLoops()
 	}
 	if e.Stage != nil {
-		e.Stage.End(main)
+		e.Stage.End(main, e.lanesInGroup())
 	}
 	if main.Open() {
 		main.Return()

@@ -112,7 +112,7 @@ func (e *emitter) elementType(v ir.Value, i int) spv.ID {
 	switch n := &e.Nodes[v]; {
 	case n.Type != ir.Tuple:
 		return e.typeOf(n.Type)
-	case n.Op == ir.Load:
+	case n.Op == ir.Load || n.Op == ir.Sample || n.Op == ir.SampleQuad:
 		return e.u32
 	}
 	return e.typeOf(ir.TypeOf(e.Routine(v).Results[i]))

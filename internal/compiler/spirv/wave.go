@@ -23,19 +23,19 @@ func (e *emitter) chooseLowering(laneLocal bool) {
 	switch {
 	case laneLocal:
 		r.Lowering, r.Invocations = LaneLocal, (e.Waves*e.Wave+size-1)/size*size
-	case size >= e.Wave || e.Stage != nil:
+	case size >= e.Wave || !HasGroups(e.Stage):
 		r.Lowering, r.Invocations = Subgroup, e.Waves*size
 	default:
 		r.Lowering, r.Invocations, e.slots = Folded, e.Waves*size, int(e.Wave/size)
 	}
-	if e.Stage == nil && r.Invocations > e.Host.MaxInvocations {
+	if HasGroups(e.Stage) && r.Invocations > e.Host.MaxInvocations {
 		e.refuse("a workgroup that needs more invocations than the device has")
 	}
 }
 
 func (e *emitter) beginWave() {
 	switch lanes := e.Waves * e.Wave; {
-	case e.Stage != nil || e.result.Invocations <= lanes:
+	case !HasGroups(e.Stage) || e.result.Invocations <= lanes:
 		e.hasLane = e.m.Truth(true)
 	case e.result.Lowering == LaneLocal:
 		e.hasLane = e.test(spv.OpULessThan, e.builtIn(spv.BuiltInLocalInvocationIndex, e.u32), e.word(lanes))
@@ -60,10 +60,23 @@ func (e *emitter) waveIndex() spv.ID {
 }
 
 func (e *emitter) lane(slot int) spv.ID {
-	if e.result.Lowering == LaneLocal && e.Stage == nil {
+	if e.result.Lowering == LaneLocal && HasGroups(e.Stage) {
 		return e.masked(e.builtIn(spv.BuiltInLocalInvocationIndex, e.u32), e.Wave-1)
 	}
 	return e.op(spv.OpBitwiseOr, e.masked(e.invocation(), e.width-1), e.word(uint32(slot)*e.width))
+}
+
+// lanesInGroup numbers the lane of each slot. A spare invocation has one past the group's.
+func (e *emitter) lanesInGroup() (lanes []spv.ID) {
+	if !HasGroups(e.Stage) {
+		return nil
+	}
+	e.beginWave()
+	for slot := range e.slots {
+		lane := e.op(spv.OpIAdd, e.op(spv.OpIMul, e.waveIndex(), e.word(e.Wave)), e.lane(slot))
+		lanes = append(lanes, e.choose(e.u32, e.hasLane, lane, e.word(e.Waves*e.Wave)))
+	}
+	return lanes
 }
 
 func (e *emitter) laneBit(mask spv.ID, slot int) spv.ID {

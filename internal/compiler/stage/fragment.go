@@ -26,11 +26,11 @@ type Fragment struct {
 
 	truncations [work.Outputs]truncation // those that End owes to exports
 
-	stage
+	exporter
 }
 
 // HasFindings reports whether writing the module showed that it cannot be used.
-func (s *Fragment) HasFindings() bool { return s.ReadsOtherSamples || s.stage.HasFindings() }
+func (s *Fragment) HasFindings() bool { return s.ReadsOtherSamples || s.exporter.HasFindings() }
 
 // pullWeight is the weight that an input of the pull model is 1/W times.
 func pullWeight(in work.Input) work.Input {
@@ -183,7 +183,7 @@ func (s *Fragment) Exports(color uint8) bool {
 
 // End hands the exports to the host. A discard waits until here, because the
 // lane still serves its quad.
-func (s *Fragment) End(entry *spv.Function) {
+func (s *Fragment) End(entry *spv.Function, _ []spv.ID) {
 	w := s.writeTo(entry)
 	w.varyings(&s.Varyings, spv.StorageClassInput) // even those that the optimiser has dropped
 	s.Outputs.write(w, s.truncatedExport)

@@ -25,7 +25,7 @@ type GroupHeader struct {
 	// A VkDrawIndirectCommand. The group's Allocation sets the first word.
 	HostVertices, Instances, FirstHostVertex, FirstInstance uint32
 
-	Inputs [work.GroupInputs]uint32
+	Inputs [work.GroupNumber + 1]uint32
 }
 
 // The sizes of the headers.
@@ -46,6 +46,8 @@ type Geometry struct {
 // Compute is what shapes a stage that runs as compute, apart from its program.
 type Compute struct {
 	Lanes uint32 // in a group
+	// Allowed is how many the guest gives a group, and so lets it allocate.
+	Allowed uint32
 	// Messages is how many a lane may send, and a multiple of 4. If it is not 0,
 	// a record is their count and then a byte for each.
 	Messages uint32
@@ -59,7 +61,7 @@ func (g *Geometry) GroupBytes(rows uint32) uint32 {
 // AsCompute rewrites a program that comes before the rasteriser so that its
 // inputs and exports are in the device's memory.
 func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, *Geometry) {
-	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages}
+	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages, allowed: shape.Allowed}
 	c.layOut()
 	c.Visit = c.visit
 	return c.Run(), c.Geometry
@@ -68,9 +70,9 @@ func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, *Geometry) {
 type asCompute struct {
 	*ir.Rewriter
 	*Geometry
-	messages uint32
-	column   [work.GeometryInputs]uint32
-	place    [work.GeometryOutputs]uint32
+	messages, allowed uint32
+	column            [work.GeometryInputs]uint32
+	place             [work.GeometryOutputs]uint32
 
 	// Made at the entry.
 	lane, rows, hostCorners, inputs, record ir.Value
@@ -114,6 +116,11 @@ func (c *asCompute) layOut() {
 }
 
 var overAllocated = ir.Problem{Fault: true, What: "GS_ALLOC_REQ asks for %d vertices or primitives, and the group's lanes cannot export them"}
+
+func checkAllocation(b *ir.Builder, sends, allocation ir.Value, allowed uint32) {
+	most := b.Binary(ir.MaxU, b.Bits(allocation, 12, 11), b.Bits(allocation, 0, 11))
+	b.Stop(b.And(sends, b.LtU(b.Word(allowed), most)), overAllocated, most)
+}
 
 var deviceWord = ir.Access{Space: ir.Device, Bytes: 4, Align: 4}
 
@@ -162,11 +169,8 @@ func (c *asCompute) visit(v ir.Value, args []ir.Value) ir.Value {
 		word := c.Add(c.Mul(c.rows, c.Word(c.column[n.Imm])), c.lane)
 		return c.load(c.LtU(c.lane, c.rows), c.Add(c.inputs, c.Widen(c.Up(word, 2))), uintptr(GroupHeaderBytes))
 	case n.Op == ir.Export && work.Output(n.Imm) == work.Allocation:
-		primitives := c.Bits(args[1], 12, 11)
-		most := c.Binary(ir.MaxU, primitives, c.Bits(args[1], 0, 11))
-		fits := c.LeU(most, c.Word(c.Lanes))
-		c.Stop(c.AndNot(args[0], fits), overAllocated, most)
-		c.store(c.And(args[0], fits), c.inputs, 0, c.Mul(primitives, c.hostCorners))
+		checkAllocation(&c.Builder, args[0], args[1], c.allowed)
+		c.store(args[0], c.inputs, 0, c.Mul(c.Binary(ir.MinU, c.Bits(args[1], 12, 11), c.Word(c.Lanes)), c.hostCorners))
 		return 0
 	case n.Op == ir.Export && c.messages != 0:
 		c.send(c.And(args[0], c.inGroup()), args[1])

@@ -42,6 +42,15 @@ type ColorChannel struct {
 	Width, GuestOffset, HostOffset uint8 // in bits; no width if it holds nothing
 }
 
+// RawFormat is that of elements that are moved as they are.
+func RawFormat(bytes uint8) ColorFormat {
+	f := ColorFormat{Number: texture.Uint, Bytes: bytes}
+	for i := range (bytes + 3) / 4 {
+		f.Channels[i] = ColorChannel{Guest: i, Width: 8 * min(bytes, 4), GuestOffset: 32 * i, HostOffset: 32 * i}
+	}
+	return f
+}
+
 // InPlace reports whether each channel has the same bits on both sides.
 func (f *ColorFormat) InPlace() bool {
 	return !slices.ContainsFunc(f.Channels[:], func(c ColorChannel) bool { return c.Width != 0 && c.GuestOffset != c.HostOffset })

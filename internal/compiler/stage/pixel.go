@@ -12,7 +12,7 @@ import (
 type Pixel struct {
 	Attributes Attributes
 	Outputs
-	Flaws
+	Quirks
 
 	Samples     uint32
 	PerSample   bool // it runs for each sample, not for each pixel
@@ -27,8 +27,8 @@ type Pixel struct {
 	Dither                                      [4]uint8
 }
 
-// Flaws are a host's, which its fragment shaders make up for.
-type Flaws struct {
+// Quirks are a host's, which its fragment shaders make up for.
+type Quirks struct {
 	// Helper invocations get zeros for what they load by address.
 	HelpersCannotLoad bool
 	// A varying at a sample or a centroid is divided by the 1/w of the centre.

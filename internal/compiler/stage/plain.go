@@ -23,11 +23,11 @@ type Plain struct {
 
 	// Refusal says, after Adapt, why the program has no plain form.
 	Refusal error
-	stage   *stage
+	stage   *exporter
 }
 
 // Adapt returns the program unchanged and no stage if there is a Refusal.
-func (p *Plain) Adapt(f *ir.Func) (*ir.Func, spirv.Stage, any) {
+func (p *Plain) Adapt(f *ir.Func, _ *work.Dispatch) (*ir.Func, spirv.Stage, any) {
 	adapt := p.vertex
 	if p.Pixel {
 		adapt = p.fragment
@@ -70,7 +70,7 @@ func (p *Plain) vertex(f *ir.Func) (*ir.Func, spirv.Stage, error) {
 		slices.Contains(v.exported[work.Distance:][:work.MaxDistances], true) {
 		return nil, nil, errors.New("it exports a point size, layer, viewport or distance")
 	}
-	p.stage = &v.stage
+	p.stage = &v.exporter
 	return f, plainVertex{v, p.Attributes()}, p.checkAttributes()
 }
 
@@ -82,7 +82,7 @@ func (s plainVertex) Input(f *spv.Function, _ ir.Op, imm uint64) spv.ID {
 	return w.input(spv.BuiltInVertexIndex, w.u32)
 }
 
-func (s plainVertex) End(entry *spv.Function) {
+func (s plainVertex) End(entry *spv.Function, _ []spv.ID) {
 	w := s.writeTo(entry)
 	four := func(first work.Output) []spv.ID {
 		return []spv.ID{s.exportOf(first), s.exportOf(first + 1), s.exportOf(first + 2), s.exportOf(first + 3)}
@@ -124,14 +124,14 @@ func (p *Plain) Colors() (colors []Output) {
 
 func (p *Plain) fragment(f *ir.Func) (*ir.Func, spirv.Stage, error) {
 	t := &p.Draw.Tests
-	pixel := &Pixel{Attributes: p.Draw.Attributes, Samples: 1, Flaws: Flaws{HelpersCannotLoad: true},
+	pixel := &Pixel{Attributes: p.Draw.Attributes, Samples: 1, Quirks: Quirks{HelpersCannotLoad: true},
 		Early: t.Early, TakesDepth: t.TakesDepth, TakesReference: t.TakesReference, TakesSampleMask: t.TakesSampleMask}
 	pixel.Count = copy(pixel.Colors[:], p.Colors())
 	if err := p.checkAttributes(); err != nil {
 		return nil, nil, err
 	}
 	f, stage := pixel.AsFragment(f)
-	if p.stage = &stage.stage; stage.HelpersStore {
+	if p.stage = &stage.exporter; stage.HelpersStore {
 		return nil, nil, errors.New("it stores from helper lanes")
 	}
 	return f, stage, p.spread(&stage.Varyings)

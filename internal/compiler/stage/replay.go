@@ -94,7 +94,7 @@ func (r *Raster) writePosition(w *writer, position, distances fields, layer spv.
 		w.output(spv.BuiltInLayer, w.u32, layer)
 	}
 	// A second pass over the same triangles may test for equal depths.
-	m.Decorate(w.output(spv.BuiltInPosition, m.Vector(w.f32, 4), w.vector(w.f32, position...)), spv.DecorationInvariant)
+	w.output(spv.BuiltInPosition, m.Vector(w.f32, 4), w.vector(w.f32, position...), spv.DecorationInvariant)
 	var clips []spv.ID
 	for i := range len(setup.Vertex{}.Distances) {
 		if r.ClipDistances>>i&1 != 0 {
@@ -117,6 +117,6 @@ func (r *Raster) writeVaryings(w *writer, value func(work.Input) spv.ID) {
 				words[j] = value(in)
 			}
 		}
-		w.Do(spv.OpStore, variable, w.vector(l.class.component(w), words...))
+		w.store(variable, w.m.Vector(l.class.component(w), 4), w.vector(l.class.component(w), words...))
 	}
 }

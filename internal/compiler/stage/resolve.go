@@ -1,24 +1,23 @@
 package stage
 
 import (
-	"unsafe"
+	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Resolve is the fragment shader of a resolve, which reads the samples from
-// guest bytes. It is comparable.
+// Resolve is the fragment shader of a resolve, which reads the samples from the
+// image at ResolveBinding. It is comparable.
 type Resolve struct {
-	From    texture.Shape
+	From    ColorFormat
 	Samples uint32
 	To      Output
-	// TableStart is where in Frame.Table it finds the samples' setup.Placement,
-	// and after that its own tables.
-	TableStart uint32
 }
+
+// ResolveBinding is where ImageSet has a colour target in its own format.
+const ResolveBinding = 3
 
 // ResolveVaryings is what a Resolve wants of the vertex shader.
 func ResolveVaryings() (v Varyings) {
@@ -26,30 +25,47 @@ func ResolveVaryings() (v Varyings) {
 	return v
 }
 
-// Module returns its SPIR-V and its tables.
-func (r *Resolve) Module() (spirv, tables []uint32, err error) {
+// Module returns its SPIR-V. It gives the mean of the samples, or the first if
+// they are integers.
+func (r *Resolve) Module() ([]uint32, error) {
+	const arrayed, multisampled, sampled = 1, 1, 1
 	w := newModule(spv.ExecutionModelFragment)
-	w.m.ExecutionMode(w.Function, spv.ExecutionModeOriginUpperLeft)
+	m := w.m
+	m.ExecutionMode(w.Function, spv.ExecutionModeOriginUpperLeft)
 	varyings := ResolveVaryings()
-	variables := w.varyings(&varyings, spv.StorageClassInput)
-	layer := w.part(w.u32, w.Op(spv.OpLoad, w.m.Vector(w.u32, 4), variables[0]), 0)
+	layer := w.part(w.u32, w.Op(spv.OpLoad, m.Vector(w.u32, 4), w.varyings(&varyings, spv.StorageClassInput)[0]), 0)
 
-	const size = uint32(unsafe.Sizeof(setup.Placement{}))
-	table := func(offset uint32) spv.ID {
-		u64 := w.m.Int(64)
-		address := w.Op(spv.OpBitcast, u64, w.vector(w.u32, w.pushed(unsafe.Offsetof(setup.Frame{}.Table), 8)...))
-		return w.Op(spv.OpIAdd, u64, address, w.m.U64(uint64(r.TableStart+offset)))
+	component, one, samples := w.f32, m.U32(math.Float32bits(1)), r.Samples
+	switch r.From.Number {
+	case texture.Uint:
+		component, one, samples = w.u32, m.U32(1), 1
+	case texture.Sint:
+		component, one, samples = m.Declare(spv.OpTypeInt, 0, 32, 1), m.U32(1), 1
 	}
-	w.routines.PlaceTables(func(f *spv.Function) spv.ID {
-		defer w.within(f)()
-		return table(size)
-	})
-	var placement fields
-	for offset := uint32(0); offset < size; offset += 4 {
-		placement = append(placement, deviceMemory{}.Load32(w.Function, 0, table(offset)))
+	t, texel := m.Declare(spv.OpTypeImage, 0, component, spv.ID(spv.Dim2D), 0, arrayed, spv.ID(min(r.Samples-1, multisampled)), sampled, 0), m.Vector(component, 4)
+	source, at := w.image(t, ResolveBinding), w.vector(w.u32, w.pixel(0), w.pixel(1), layer)
+	fetch := func(sample uint32) spv.ID {
+		if r.Samples == 1 {
+			return w.Op(spv.OpImageFetch, texel, source, at)
+		}
+		return w.Op(spv.OpImageFetch, texel, source, at, spv.ID(spv.ImageOperandsSample), m.U32(sample))
 	}
-	mean := w.call(setup.ResolveRoutine, known(Words(&r.From)...), unknown(placement...), known(r.Samples), unknown(w.pixel(0), w.pixel(1), layer))
-	r.To.declare(w, 0, [4]spv.ID(mean))
-	spirv, err = w.finish()
-	return spirv, w.routines.Tables(), err
+	mean := fetch(0)
+	if samples > 1 {
+		for sample := uint32(1); sample < samples; sample++ {
+			mean = w.Op(spv.OpFAdd, texel, mean, fetch(sample))
+		}
+		mean = w.Op(spv.OpVectorTimesScalar, texel, mean, m.F32(1/float32(samples)))
+	}
+	color := [4]spv.ID{m.U32(0), m.U32(0), m.U32(0), one}
+	for host, c := range r.From.Channels {
+		if c.Width == 0 {
+			continue
+		}
+		if color[c.Guest] = w.part(component, mean, host); component != w.u32 {
+			color[c.Guest] = w.bits(color[c.Guest])
+		}
+	}
+	r.To.declare(w, 0, color)
+	return w.finish()
 }

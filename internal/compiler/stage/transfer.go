@@ -28,9 +28,10 @@ type Direction uint8
 
 // The directions.
 const (
-	Load Direction = iota // from guest bytes to an image
-	Save                  // from an image to guest bytes
-	Fill                  // from TransferConstants.Element to guest bytes
+	Load   Direction = iota // from guest bytes to an image
+	Save                    // from an image to guest bytes
+	Fill                    // from TransferConstants.Element to guest bytes
+	Detile                  // from guest bytes to packed rows of elements, at the address in Element
 )
 
 // TransferGroup is the side of the square of texels that a workgroup moves.
@@ -52,6 +53,7 @@ type Transfer struct {
 	Plane          Plane
 	Shape          texture.Shape
 	Samples        uint32
+	BlockBits      uint32 // see texture.Storage
 	Color          ColorFormat
 	Depth16        bool // the depths are 16-bit UNORM, not floats
 	ExportsStencil bool
@@ -137,6 +139,10 @@ func (w *transferWriter) draw() {
 
 func (w *transferWriter) compute() {
 	var image spv.ID
+	if w.Direction == Detile {
+		w.detile()
+		return
+	}
 	if w.Direction != Fill {
 		image = w.image()
 	}
@@ -159,6 +165,22 @@ func (w *transferWriter) compute() {
 	}
 }
 
+// detile counts elements, of which a compressed one has several texels.
+func (w *transferWriter) detile() {
+	var c TransferConstants
+	u64, end, bytes := w.m.Int(64), w.constants[unsafe.Offsetof(c.End)/4:], w.Shape.ElementBytes()
+	index := w.texel[2]
+	for _, axis := range []int{1, 0} {
+		index = w.Op(spv.OpIAdd, w.u32, w.Op(spv.OpIMul, w.u32, index, end[axis]), w.texel[axis])
+		w.texel[axis] = w.with(spv.OpShiftLeftLogical, w.texel[axis], w.BlockBits)
+	}
+	to := w.Op(spv.OpBitcast, u64, w.vector(w.u32, w.element()[:2]...))
+	for i, word := range w.call(setup.ReadElementRoutine, w.place(w.m.U32(0)))[:(bytes+3)/4] {
+		offset := w.with(spv.OpIAdd, w.with(spv.OpIMul, index, bytes), uint32(4*i))
+		deviceMemory{}.Store(w.Function, int(min(bytes, 4)), 0, w.Op(spv.OpIAdd, u64, to, w.Op(spv.OpUConvert, u64, offset)), word)
+	}
+}
+
 // rawFormats are by the binary logarithm of an element's bytes.
 var rawFormats = [...]spv.ImageFormat{spv.ImageFormatR8ui, spv.ImageFormatR16ui, spv.ImageFormatR32ui, spv.ImageFormatRg32ui, spv.ImageFormatRgba32ui}
 
@@ -177,10 +199,7 @@ func (w *transferWriter) image() spv.ID {
 		}
 	}
 	t := m.Declare(spv.OpTypeImage, 0, component, spv.ID(spv.Dim2D), 0, arrayed, multisampled, use, spv.ID(format))
-	variable := m.Global(spv.StorageClassUniformConstant, t)
-	m.Decorate(variable, spv.DecorationDescriptorSet, ImageSet)
-	m.Decorate(variable, spv.DecorationBinding, uint32(w.Plane))
-	return w.Op(spv.OpLoad, t, variable)
+	return w.writer.image(t, uint32(w.Plane))
 }
 
 // read returns the guest's element for a sample of the image.

@@ -10,7 +10,7 @@ import (
 const (
 	// The four words of a setup.Sources.
 	sourceInputs = work.Inputs
-	// 1 at every vertex, for each class: see Flaws.DividesAtCenter.
+	// 1 at every vertex, for each class: see Quirks.DividesAtCenter.
 	unitInputs = sourceInputs + 4
 	// Coverage, of which only the bit of the sample being shaded is looked at.
 	ownCoverage = unitInputs + work.Input(flatClass)
@@ -104,7 +104,7 @@ func (c class) component(w *writer) spv.ID {
 func (w *writer) varyings(v *Varyings, storage spv.StorageClass) []spv.ID {
 	for i := len(w.locations); i < v.count; i++ {
 		l := &v.locations[i]
-		variable := w.m.Global(storage, w.m.Vector(l.class.component(w), 4))
+		variable := w.m.Global(storage, w.arrayed(w.m.Vector(l.class.component(w), 4)))
 		w.m.Decorate(variable, spv.DecorationLocation, uint32(i))
 		w.locations = append(w.locations, variable)
 		if l.class == flatClass {

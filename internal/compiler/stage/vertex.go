@@ -37,7 +37,7 @@ func (r *Raster) Direct() bool {
 // outputs of a vertex shader. Its push constants are a setup.Frame.
 type Vertex struct {
 	Raster
-	stage
+	exporter
 }
 
 // AsVertex rewrites a primitive or vertex program as a vertex shader's, if all
@@ -85,7 +85,9 @@ func (g *fullWave) visit(v ir.Value, args []ir.Value) ir.Value {
 	case ir.WaveIndex:
 		return g.Word(0)
 	case ir.WaveInput:
-		return g.Word([work.GroupInputs]uint32{work.VertexCount: g.Wave, work.PrimitiveCount: g.Wave, work.WaveCount: 1}[n.Imm])
+		if in := work.GroupInput(n.Imm); in < work.GroupInputs {
+			return g.Word([work.GroupInputs]uint32{work.VertexCount: g.Wave, work.PrimitiveCount: g.Wave, work.WaveCount: 1}[in])
+		}
 	case ir.Barrier:
 		return 0
 	case ir.Ballot:
@@ -125,6 +127,8 @@ func (g *fullWave) table(v ir.Value) []uint64 {
 		fill(func(lane uint64) uint64 { return lane })
 	case n.Op == ir.LaneInput && n.Imm-uint64(work.Corner) < 3:
 		fill(func(lane uint64) uint64 { return g.corner(lane, n.Imm-uint64(work.Corner)) })
+	case n.Op == ir.LaneInput && n.Imm-uint64(work.Corner) < 6: // triangles have no neighbours
+		fill(func(uint64) uint64 { return 0 })
 	case n.Op == ir.LaneBit && g.Op(args[0]) == ir.Const:
 		fill(func(lane uint64) uint64 { return g.Nodes[args[0]].Imm >> lane & 1 })
 	case n.Op.Evaluable() && !slices.ContainsFunc(args, func(arg ir.Value) bool { return g.table(arg) == nil }):
@@ -183,9 +187,13 @@ func (s *Vertex) Finish(f *ir.Func) *ir.Func { return f }
 // Begin starts the entry point.
 func (s *Vertex) Begin(*spv.Function) {}
 
-// Input returns a vertex's or an instance's id.
-func (s *Vertex) Input(f *spv.Function, _ ir.Op, imm uint64) spv.ID {
+// Input returns a vertex's or an instance's id, or the DrawNumber.
+func (s *Vertex) Input(f *spv.Function, op ir.Op, imm uint64) spv.ID {
 	w := s.writeTo(f)
+	if op == ir.WaveInput {
+		w.m.Capability(spv.CapabilityDrawParameters)
+		return w.input(spv.BuiltInDrawIndex, w.u32)
+	}
 	if work.Input(imm) == work.InstanceID {
 		return w.input(spv.BuiltInInstanceIndex, w.u32)
 	}
@@ -194,8 +202,13 @@ func (s *Vertex) Input(f *spv.Function, _ ir.Op, imm uint64) spv.ID {
 }
 
 // End hands the exports to the host.
-func (s *Vertex) End(entry *spv.Function) {
-	w := s.writeTo(entry)
+func (s *Vertex) End(entry *spv.Function, _ []spv.ID) {
+	s.writeTo(entry)
+	s.writeVertex()
+}
+
+func (s *Vertex) writeVertex() {
+	w := s.w
 	exports := func(first work.Output, n int) (list fields) {
 		for i := range work.Output(n) {
 			list = append(list, s.exportOf(first+i))

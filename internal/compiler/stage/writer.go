@@ -18,17 +18,21 @@ type writer struct {
 	m                 *spv.Module
 	u32, f32, boolean spv.ID
 
-	routines  *gospv.Compiler
-	push      spv.ID
-	builtIns  map[spv.BuiltIn]spv.ID
-	locations []spv.ID // of varyings
-	err       error
+	routines          *gospv.Compiler
+	push              spv.ID
+	builtIns, outputs map[spv.BuiltIn]spv.ID
+	locations         []spv.ID // of varyings
+	err               error
+
+	// A mesh shader's outputs are arrays of some elements, of which one is being written.
+	elements int
+	element  spv.ID
 }
 
 func newWriter(f *spv.Function) *writer {
 	m := f.Module
 	return &writer{Function: f, m: m, u32: m.Int(32), f32: m.Float(32), boolean: m.Bool(),
-		routines: gospv.New(m), builtIns: map[spv.BuiltIn]spv.ID{}}
+		routines: gospv.New(m), builtIns: map[spv.BuiltIn]spv.ID{}, outputs: map[spv.BuiltIn]spv.ID{}}
 }
 
 // newModule starts a module of our own, which finish ends.
@@ -37,13 +41,6 @@ func newModule(model spv.ExecutionModel) *writer {
 	f := m.Function(m.Void())
 	m.EntryPoint(model, f, "main")
 	return newWriter(f)
-}
-
-// within writes to another function until its result is called.
-func (w *writer) within(f *spv.Function) (restore func()) {
-	outer := w.Function
-	w.Function = f
-	return func() { w.Function = outer }
 }
 
 func (w *writer) finish() ([]uint32, error) {
@@ -140,21 +137,56 @@ func (w *writer) member(class spv.StorageClass, t, of spv.ID, i int) spv.ID {
 // input loads a built-in. Those of a fragment shader that are integers need Flat.
 func (w *writer) input(b spv.BuiltIn, t spv.ID, decorations ...spv.Decoration) spv.ID {
 	if w.builtIns[b] == 0 {
-		w.builtIns[b] = w.m.Global(spv.StorageClassInput, t)
-		w.m.Decorate(w.builtIns[b], spv.DecorationBuiltIn, uint32(b))
-		for _, d := range decorations {
-			w.m.Decorate(w.builtIns[b], d)
-		}
+		w.builtIns[b] = w.declare(spv.StorageClassInput, t, b, decorations)
 	}
 	return w.Op(spv.OpLoad, t, w.builtIns[b])
 }
 
-// output declares a built-in and stores to it.
-func (w *writer) output(b spv.BuiltIn, t, value spv.ID) spv.ID {
-	variable := w.m.Global(spv.StorageClassOutput, t)
+// output stores to a built-in.
+func (w *writer) output(b spv.BuiltIn, t, value spv.ID, decorations ...spv.Decoration) {
+	if w.outputs[b] == 0 {
+		w.outputs[b] = w.declare(spv.StorageClassOutput, w.arrayed(t), b, decorations)
+	}
+	w.store(w.outputs[b], t, value)
+}
+
+func (w *writer) declare(class spv.StorageClass, t spv.ID, b spv.BuiltIn, decorations []spv.Decoration) spv.ID {
+	variable := w.m.Global(class, t)
 	w.m.Decorate(variable, spv.DecorationBuiltIn, uint32(b))
-	w.Do(spv.OpStore, variable, value)
+	for _, d := range decorations {
+		w.m.Decorate(variable, d)
+	}
 	return variable
+}
+
+// arrayed returns the type of an output variable that holds a t for each vertex.
+func (w *writer) arrayed(t spv.ID) spv.ID {
+	if w.elements == 0 {
+		return t
+	}
+	return w.m.Array(t, w.elements)
+}
+
+// store writes a t to such a variable.
+func (w *writer) store(variable, t, value spv.ID) {
+	if w.elements != 0 {
+		variable = w.Op(spv.OpAccessChain, w.m.Pointer(spv.StorageClassOutput, t), variable, w.element)
+	}
+	w.Do(spv.OpStore, variable, value)
+}
+
+// barrier waits for the workgroup, and orders its shared memory.
+func (w *writer) barrier() {
+	group := w.m.U32(uint32(spv.ScopeWorkgroup))
+	w.Do(spv.OpControlBarrier, group, group, w.m.U32(uint32(spv.MemorySemanticsAcquireRelease|spv.MemorySemanticsWorkgroupMemory)))
+}
+
+// image loads one of some type from ImageSet.
+func (w *writer) image(t spv.ID, binding uint32) spv.ID {
+	variable := w.m.Global(spv.StorageClassUniformConstant, t)
+	w.m.Decorate(variable, spv.DecorationDescriptorSet, ImageSet)
+	w.m.Decorate(variable, spv.DecorationBinding, binding)
+	return w.Op(spv.OpLoad, t, variable)
 }
 
 func (w *writer) float(bits spv.ID) spv.ID { return w.Op(spv.OpBitcast, w.f32, bits) }

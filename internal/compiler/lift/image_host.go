@@ -1,0 +1,93 @@
+package lift
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// With State.HostImages, a load or a sample is lifted twice: as a host's
+// operation, and as the routine. Whether the descriptors have a handle chooses
+// between them, and the optimiser drops the other wherever it can tell.
+
+// offerToHost asks for a handle to an instruction's image and sampler.
+func (l *lifter) offerToHost(i image, sampler []ir.Value) image {
+	op, _ := l.Constant(i.op)
+	if !l.state.HostImages || texture.Op(op).Dim().Multisampled() {
+		return i
+	}
+	i.handle = l.Value(ir.ImageHandle, ir.I32, op, slices.Concat(i.words, sampler)...)
+	i.onHost = l.NonZero(l.Known(l.Number(l.NonZero(i.handle))))
+	return i
+}
+
+// texelOffsets unpacks constant offsets, if every host takes them.
+func (l *lifter) texelOffsets(packed ir.Value) (offsets [3]int8, ok bool) {
+	bits, ok := l.Constant(packed)
+	for axis := range imageDimensions[l.in.Dim].axes {
+		offsets[axis] = int8(bits>>(8*axis)) << 2 >> 2
+		ok = ok && offsets[axis] >= -8 && offsets[axis] <= 7
+	}
+	return offsets, ok
+}
+
+// suitsHost reports whether the instruction has a form that all hosts share.
+func (s sampling) suitsHost(l *lifter, at point) bool {
+	_, constant := l.texelOffsets(at.offsets)
+	dim, compares := texture.Dim(l.in.Dim), s.op&texture.OpCompare != 0
+	switch {
+	case s.clamp, !constant, s.op&texture.OpOffset != 0 && dim == texture.DimCube:
+		return false
+	case compares && (l.in.DMask != 1 || dim == texture.Dim3D):
+		return false
+	}
+	return s.op&texture.OpGather == 0 || s.op&texture.OpBaseLevel != 0 && dim.HasRows() && dim != texture.Dim3D
+}
+
+// orFetched returns the host's texel where it has the image, and otherwise the routine's.
+func (l *lifter) orFetched(i image, at, byRoutine []ir.Value) []ir.Value {
+	if i.handle == 0 {
+		return byRoutine
+	}
+	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
+	copy(args.Coordinates[:], at[:texelLevel])
+	args.Level = at[texelLevel]
+	return l.fromHost(ir.Sample, l.And(l.exec(), i.onHost), i, [3]int8{}, &args, byRoutine)
+}
+
+// orSampled is orFetched for a sample or a gather.
+func (s sampling) orSampled(l *lifter, i image, at point, byRoutine []ir.Value) []ir.Value {
+	if i.handle == 0 {
+		return byRoutine
+	}
+	op, lanes, coordinates, gradients := ir.Sample, l.And(l.exec(), i.onHost), at.coordinates, at.gradients
+	if s.implicit {
+		op, lanes, coordinates, gradients = ir.SampleQuad, i.onHost, at.inAnyLane, l.zeros(6)
+	}
+	switch dim := texture.Dim(l.in.Dim); {
+	case dim == texture.DimCube:
+		cube := l.CallAll(texture.CubePointOfRoutine, slices.Concat(coordinates, gradients)...)
+		if coordinates = cube[:4]; s.op&texture.OpGradients != 0 && !s.implicit {
+			gradients = cube[4:]
+		}
+	case !dim.HasRows(): // the host's image has one row
+		coordinates = []ir.Value{coordinates[texelX], l.Word(uint32(single.one - 1<<23)), coordinates[texelZ]}
+	}
+	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
+	copy(args.Coordinates[:], coordinates)
+	args.Level, args.Reference = at.level, at.reference
+	args.Gradients = [2][3]ir.Value{[3]ir.Value(gradients), [3]ir.Value(gradients[3:])}
+	offsets, _ := l.texelOffsets(at.offsets)
+	return l.fromHost(op, lanes, i, offsets, &args, byRoutine)
+}
+
+func (l *lifter) fromHost(op ir.Op, lanes ir.Value, i image, offsets [3]int8, args *ir.SampleArgs[ir.Value], byRoutine []ir.Value) []ir.Value {
+	mode := ir.SampleMode{Op: uint32(l.Nodes[i.op].Imm), Offsets: offsets}
+	texel := l.Value(op, ir.Tuple, mode.Imm(), append([]ir.Value{lanes, i.handle}, args.Words()...)...)
+	results := make([]ir.Value, len(byRoutine))
+	for c := range results {
+		results[c] = l.Select(i.onHost, l.Dword(texel, c), byRoutine[c])
+	}
+	return results
+}

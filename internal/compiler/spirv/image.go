@@ -1,0 +1,128 @@
+package spirv
+
+import (
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+)
+
+// imageShape is the kind of view that a handle stands for.
+type imageShape struct {
+	dim               spv.Dim
+	arrayed           spv.ID
+	coordinates, axes int // with the layer, and without
+}
+
+// shapeOf must agree with the back end's views. A 1D image is one row of a 2D
+// one, and a load sees a cube as layers.
+func shapeOf(op texture.Op) imageShape {
+	switch dim := op.Dim(); {
+	case dim == texture.Dim3D:
+		return imageShape{spv.Dim3D, 0, 3, 3}
+	case dim == texture.DimCube && op&texture.OpSample != 0:
+		return imageShape{spv.DimCube, 1, 4, 3}
+	case dim.HasLayers():
+		return imageShape{spv.Dim2D, 1, 3, 2}
+	}
+	return imageShape{spv.Dim2D, 0, 2, 2}
+}
+
+// sample writes a Sample or a SampleQuad, for a lane that carries it out.
+func (e *emitter) sample(v ir.Value, slot int) []spv.ID {
+	m, f32, mode := e.m, e.m.Float(32), e.Nodes[v].SampleMode()
+	op, args := texture.Op(mode.Op), ir.SampleArgsOf(e.Args(v)[2:])
+	shape, compares := shapeOf(op), op&texture.OpCompare != 0
+	imageType, sampled := e.sampledImage(e.Arg(v, 1), slot, shape)
+	vector := func(t spv.ID, values ...ir.Value) spv.ID {
+		words := make([]spv.ID, len(values))
+		for i, value := range values {
+			words[i] = e.id(value, slot)
+		}
+		if t == e.u32 {
+			return e.gather(words)
+		}
+		if len(words) > 1 {
+			t = m.Vector(t, len(words))
+		}
+		return e.f.Op(spv.OpBitcast, t, e.gather(words))
+	}
+	texel, coordinates := m.Vector(f32, 4), args.Coordinates[:shape.coordinates]
+	components := func(texel spv.ID) []spv.ID { return e.scatter(nil, e.f.Op(spv.OpBitcast, e.dwordsType(4), texel), 4) }
+	if op&texture.OpSample == 0 {
+		image := e.f.Op(spv.OpImage, imageType, sampled)
+		return components(e.f.Op(spv.OpImageFetch, texel, image, vector(e.u32, coordinates...), spv.ID(spv.ImageOperandsLod), e.id(args.Level, slot)))
+	}
+
+	operands := []spv.ID{sampled, vector(f32, coordinates...)}
+	if compares {
+		operands = append(operands, vector(f32, args.Reference))
+	}
+	var code [2]spv.Op // without a compare, and with
+	var mask spv.ImageOperands
+	var more []spv.ID
+	switch {
+	case op&texture.OpGather != 0:
+		if code = [2]spv.Op{spv.OpImageGather, spv.OpImageDrefGather}; !compares {
+			operands = append(operands, e.word(op.Channel()))
+		}
+	case e.Op(v) == ir.SampleQuad:
+		if code = [2]spv.Op{spv.OpImageSampleImplicitLod, spv.OpImageSampleDrefImplicitLod}; !e.IsConst(args.Level, 0) {
+			mask, more = spv.ImageOperandsBias, []spv.ID{vector(f32, args.Level)}
+		}
+	case op&texture.OpGradients != 0:
+		code, mask = [2]spv.Op{spv.OpImageSampleExplicitLod, spv.OpImageSampleDrefExplicitLod}, spv.ImageOperandsGrad
+		more = []spv.ID{vector(f32, args.Gradients[0][:shape.axes]...), vector(f32, args.Gradients[1][:shape.axes]...)}
+	default:
+		code, mask = [2]spv.Op{spv.OpImageSampleExplicitLod, spv.OpImageSampleDrefExplicitLod}, spv.ImageOperandsLod
+		more = []spv.ID{vector(f32, args.Level)}
+	}
+	if mode.Offsets != [3]int8{} {
+		mask, more = mask|spv.ImageOperandsConstOffset, append(more, e.texelOffsets(mode.Offsets[:shape.axes]))
+	}
+	if mask != 0 {
+		operands = append(append(operands, spv.ID(mask)), more...)
+	}
+	switch {
+	case !compares:
+		return components(e.f.Op(code[0], texel, operands...))
+	case op&texture.OpGather != 0:
+		return components(e.f.Op(code[1], texel, operands...))
+	}
+	passed := e.op(spv.OpBitcast, e.f.Op(code[1], f32, operands...))
+	return []spv.ID{passed, passed, passed, passed}
+}
+
+func (e *emitter) texelOffsets(offsets []int8) spv.ID {
+	signed, parts := e.m.Declare(spv.OpTypeInt, 0, 32, 1), []spv.ID{}
+	for _, offset := range offsets {
+		parts = append(parts, e.m.Declare(spv.OpConstant, signed, spv.ID(int32(offset))))
+	}
+	return e.m.Composite(e.m.Vector(signed, len(parts)), parts...)
+}
+
+// sampledImage loads the element of abi.ImageSet that a handle names.
+func (e *emitter) sampledImage(handle ir.Value, slot int, shape imageShape) (imageType, sampled spv.ID) {
+	const unknownDepth, withSampler = 2, 1
+	m := e.m
+	if shape.dim == spv.DimCube {
+		m.Capability(spv.CapabilitySampledCubeArray)
+	}
+	imageType = m.Declare(spv.OpTypeImage, 0, m.Float(32), spv.ID(shape.dim), unknownDepth, shape.arrayed, 0, withSampler, spv.ID(spv.ImageFormatUnknown))
+	element := m.Declare(spv.OpTypeSampledImage, 0, imageType)
+	if e.images[element] == 0 {
+		m.Capability(spv.CapabilityRuntimeDescriptorArray, spv.CapabilitySampledImageArrayDynamicIndexing)
+		array := m.Global(spv.StorageClassUniformConstant, m.Declare(spv.OpTypeRuntimeArray, 0, element))
+		m.Decorate(array, spv.DecorationDescriptorSet, abi.ImageSet)
+		m.Decorate(array, spv.DecorationBinding, 0)
+		e.images[element] = array
+	}
+	pointer := e.chain(spv.StorageClassUniformConstant, element, e.images[element], e.id(handle, slot))
+	sampled = e.f.Op(spv.OpLoad, element, pointer)
+	if e.Op(handle) != ir.Param { // it may differ between waves
+		m.Capability(spv.CapabilityShaderNonUniform, spv.CapabilitySampledImageArrayNonUniformIndexing)
+		m.Decorate(pointer, spv.DecorationNonUniform)
+		m.Decorate(sampled, spv.DecorationNonUniform)
+	}
+	return imageType, sampled
+}

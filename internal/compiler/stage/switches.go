@@ -1,0 +1,63 @@
+package stage
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// FoldSwitches specialises a program on the branches around barriers that its
+// user data alone decide, and guards each. A driver turns NGG culling on and off
+// so, and with it off the program only works on vertices.
+func FoldSwitches(f *ir.Func, userData *[work.MaxUserData]uint32) *ir.Func {
+	taken := map[ir.Value]uint64{}
+	dominators := f.Dominators()
+	for b := range f.Blocks {
+		block := &f.Blocks[b]
+		guardsBarrier := func(succ ir.BlockID) bool {
+			return len(f.Blocks[succ].Preds) == 1 &&
+				f.Some(func(v ir.Value) bool { return f.Op(v) == ir.Barrier && dominators.Dominates(succ, f.Nodes[v].Block) })
+		}
+		if block.Cond == 0 {
+			continue
+		}
+		if bits, ok := fromUserData(f, block.Cond, userData, 0); ok && slices.ContainsFunc(block.Succs, guardsBarrier) {
+			taken[block.Cond] = bits
+		}
+	}
+	if len(taken) == 0 {
+		return f
+	}
+	r := ir.NewRewriter(f)
+	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
+		copied := r.Copy(v, args)
+		if bits, ok := taken[v]; ok {
+			r.Value(ir.Assume, ir.Void, bits, copied)
+			return r.Truth(bits != 0)
+		}
+		return copied
+	}
+	return ir.Simplify(r.Run())
+}
+
+func fromUserData(f *ir.Func, v ir.Value, userData *[work.MaxUserData]uint32, depth int) (bits uint64, ok bool) {
+	const deepest = 8
+	switch n := &f.Nodes[v]; {
+	case n.Op == ir.Const:
+		return n.Imm, true
+	case n.Op == ir.UserData:
+		return uint64(userData[n.Imm]), true
+	case !n.Op.Evaluable() || depth == deepest:
+		return 0, false
+	}
+	var in []uint64
+	for _, arg := range f.Args(v) {
+		bits, ok := fromUserData(f, arg, userData, depth+1)
+		if !ok {
+			return 0, false
+		}
+		in = append(in, bits)
+	}
+	return ir.EvalOne(f.Op(v), f.Type(f.Arg(v, 0)), f.Nodes[v].Imm, in), true
+}
