@@ -28,7 +28,7 @@ func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target co
 	if err := lifted.Refusals(d, lifted.Func); err != nil {
 		return nil, err
 	}
-	if plain.Adapt(lifted.Func); plain.Refusal != nil {
+	if plain.Adapt(lifted.Func, d); plain.Refusal != nil {
 		return nil, refuse(plain.Refusal)
 	}
 	target.Variant = plain

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/backend/vulkan"
+	"github.com/wavelift/wavelift/internal/test/native"
 )
 
 //go:generate glslangValidator --quiet --target-env vulkan1.2 twins/saxpy.comp -o twins/saxpy.spv
@@ -69,14 +69,14 @@ func kernelWorkloads() (list []workload) {
 	for _, k := range kernels {
 		list = append(list, workload{
 			name: "clang-" + k.name,
-			native: func(b *bench, n *vulkan.Native) (vulkan.Run, func() []byte, error) {
+			native: func(b *bench, n *native.Device) (native.Run, func() []byte, error) {
 				module, err := twins.ReadFile("twins/" + k.name + ".spv")
 				if err != nil {
 					return nil, nil, err
 				}
 				l := k.launch(b.shrink)
 				out := n.Buffer(4 * uint64(l.words))
-				buffers := []vulkan.Resource{out}
+				buffers := []native.Resource{out}
 				for i := range l.inputs {
 					buffers = append(buffers, n.Upload(l.input(i)))
 				}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
+	"github.com/wavelift/wavelift/internal/test/native"
 )
 
 // repeats is how often each side runs, as in the recorded jobs. The best counts.
@@ -35,7 +36,7 @@ type bench struct {
 type workload struct {
 	name string
 	// native prepares the timed work, and what reads its result afterwards.
-	native func(*bench, *vulkan.Native) (timed vulkan.Run, result func() []byte, err error)
+	native func(*bench, *native.Device) (timed native.Run, result func() []byte, err error)
 	// translated gets the native result, to check the two sides.
 	translated func(b *bench, native []byte) ([]row, error)
 }
@@ -118,7 +119,7 @@ func (b *bench) measure(w workload) (native time.Duration, rows []row, err error
 }
 
 func (b *bench) measureNative(w workload) (best time.Duration, result []byte, err error) {
-	n, err := vulkan.OpenNative(b.device)
+	n, err := native.Open(b.device)
 	if err != nil {
 		return 0, nil, err
 	}

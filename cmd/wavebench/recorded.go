@@ -17,60 +17,60 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
-	"github.com/wavelift/wavelift/internal/backend/vulkan"
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/test/native"
 	"github.com/wavelift/wavelift/job"
 )
 
 const mi = 1 << 20
 
 // A script does natively what the Vulkan program did from which a job was recorded.
-type script func(*scene) (timed vulkan.Run, result func() []byte)
+type script func(*scene) (timed native.Run, result func() []byte)
 
 var scripts = []struct {
 	name, group string
 	script
 }{
-	{"saxpy", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"saxpy", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		x, y, out := s.generated(16*mi), s.generated(16*mi), s.words(16*mi)
 		return s.dispatch(16384, 1, []uint32{math.Float32bits(3)}, x, y, out), s.digest(out, 16*mi)
 	}},
 	{"sgemm-plain", computeJobs, product(32, 128)},
 	{"sgemm-tiled", computeJobs, product(64, 64)},
-	{"mandelbrot", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"mandelbrot", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		out := s.words(4 * mi)
 		return s.dispatch(256, 256, []uint32{400}, out), s.digest(out, 4*mi)
 	}},
-	{"nbody", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"nbody", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		bodies, out := s.generated(4*65536), s.words(65536)
 		return s.dispatch(512, 1, []uint32{4096}, bodies, out), s.digest(out, 65536)
 	}},
-	{"wave-sum", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"wave-sum", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		x, out := s.generated(16*mi), s.words(16384)
 		return s.dispatch(16384, 1, nil, x, out), s.digest(out, 16384)
 	}},
-	{"histogram", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"histogram", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		x, out := s.generated(16*mi), s.words(256*2048)
 		return s.dispatch(2048, 1, []uint32{16 * mi}, x, out), s.digest(out, 256*2048)
 	}},
-	{"tree-walk", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"tree-walk", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		nodes, out := s.words(8*mi).Address(), s.words(4*mi)
 		root := []uint32{uint32(nodes), uint32(nodes >> 32)}
 		s.dispatch(16384, 1, root)()
 		return s.dispatch(65535, 1, root, out), s.digest(out, 64*65535)
 	}},
-	{"shadow-filter", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"shadow-filter", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		depths, out := s.texture(1024, 1024, true, func(x, y int) float64 { return float64((x%64*5+y%64*3)%17) / 16 }), s.words(2*mi)
 		return s.dispatch(256, 128, nil, depths, out), s.digest(out, 2*mi)
 	}},
-	{"ray-march", computeJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"ray-march", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		speeds, out := s.texture(2, 1024, false, func(_, y int) float64 { return 1500 + 120*math.Pow(float64(y)/1024-0.3, 2) }), s.words(mi/4)
 		return s.dispatch(4096, 1, []uint32{200}, speeds, out), s.digest(out, mi/4)
 	}},
-	{"heavy-pixels", drawJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"heavy-pixels", drawJobs, func(s *scene) (native.Run, func() []byte) {
 		return s.draw(1024, 128, 3, [][]uint32{{48}})
 	}},
-	{"small-draws", drawJobs, func(s *scene) (vulkan.Run, func() []byte) {
+	{"small-draws", drawJobs, func(s *scene) (native.Run, func() []byte) {
 		numbers := make([][]uint32, 10000)
 		for i := range numbers {
 			numbers[i] = []uint32{uint32(i)}
@@ -82,7 +82,7 @@ var scripts = []struct {
 const computeJobs, drawJobs = "recorded dispatches", "recorded draws"
 
 func product(columns, rows uint32) script {
-	return func(s *scene) (vulkan.Run, func() []byte) {
+	return func(s *scene) (native.Run, func() []byte) {
 		a, b, out := s.generated(mi), s.generated(mi), s.words(mi)
 		return s.dispatch(columns, rows, []uint32{1024}, a, b, out), s.digest(out, mi)
 	}
@@ -93,7 +93,7 @@ func recordedWorkloads() (list []workload) {
 		name := "bench-" + entry.name
 		list = append(list, workload{
 			name: name,
-			native: func(b *bench, n *vulkan.Native) (vulkan.Run, func() []byte, error) {
+			native: func(b *bench, n *native.Device) (native.Run, func() []byte, error) {
 				shaders, err := readShaders(filepath.Join(b.corpus, "bench", name))
 				if err != nil {
 					return nil, nil, err
@@ -193,7 +193,7 @@ func lowerings(programs []wavelift.Program) string {
 
 // scene is a script's device, and the shaders that it has yet to use.
 type scene struct {
-	*vulkan.Native
+	*native.Device
 	shaders [][]uint32
 }
 
@@ -204,21 +204,21 @@ func (s *scene) nextShader() (module []uint32) {
 	return module
 }
 
-func (s *scene) words(count uint64) *vulkan.NativeBuffer { return s.Buffer(4 * count) }
+func (s *scene) words(count uint64) *native.Buffer { return s.Buffer(4 * count) }
 
-func (s *scene) dispatch(x, y uint32, constants []uint32, resources ...vulkan.Resource) vulkan.Run {
+func (s *scene) dispatch(x, y uint32, constants []uint32, resources ...native.Resource) native.Run {
 	return s.Dispatch(s.nextShader(), [3]uint32{x, y, 1}, constants, resources...)
 }
 
 // generated is an input that the next shader fills.
-func (s *scene) generated(count uint64) *vulkan.NativeBuffer {
+func (s *scene) generated(count uint64) *native.Buffer {
 	b := s.words(count)
 	s.dispatch(1024, 1, nil, b)()
 	return b
 }
 
 // digest has the last shader reduce the first words of an output to 1,024.
-func (s *scene) digest(out *vulkan.NativeBuffer, count uint32) func() []byte {
+func (s *scene) digest(out *native.Buffer, count uint32) func() []byte {
 	return func() []byte {
 		result := s.words(1024)
 		s.dispatch(16, 1, []uint32{count}, out, result)()
@@ -226,7 +226,7 @@ func (s *scene) digest(out *vulkan.NativeBuffer, count uint32) func() []byte {
 	}
 }
 
-func (s *scene) texture(width, height int, shadow bool, texel func(x, y int) float64) *vulkan.NativeImage {
+func (s *scene) texture(width, height int, shadow bool, texel func(x, y int) float64) *native.Image {
 	texels := make([]float32, width*height)
 	for i := range texels {
 		texels[i] = float32(texel(i%width, i/width))
@@ -235,7 +235,7 @@ func (s *scene) texture(width, height int, shadow bool, texel func(x, y int) flo
 }
 
 // draw is a pass over a square target, a corner of which is the result.
-func (s *scene) draw(side, corner int, vertices uint32, constants [][]uint32) (vulkan.Run, func() []byte) {
+func (s *scene) draw(side, corner int, vertices uint32, constants [][]uint32) (native.Run, func() []byte) {
 	target := s.Target(image.Pt(side, side))
 	return s.Draw(target, s.nextShader(), s.nextShader(), vertices, constants), func() []byte { return s.Pixels(target, image.Pt(corner, corner)) }
 }

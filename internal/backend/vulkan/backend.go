@@ -1,130 +1,181 @@
 // Package vulkan carries out work on a Vulkan device.
 //
-// Its layers, from the bottom: an adapter is what a physical device says of
-// itself, and the probe measures the rest; a queue records dispatches and copies
-// into batches, and draws into passes; the mirror keeps the device's copy of guest
-// memory, and targets cache parts of it; a plan maps a draw's state to the host's;
-// a Backend puts translated modules through these. docs/vulkan.md has the reasons.
+// It binds a command's programs, has the buffer and texture caches bring what those
+// may touch up to date, and hands the command to the scheduler. The packages below
+// it are, from the bottom: device, pipelines, sched, buffers and textures.
+// docs/vulkan.md has the reasons.
 package vulkan
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/compiler/analysis"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/buffers"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
 )
-
-var errClosed = errors.New("the Vulkan back end is closed")
 
 // Backend is a backend.Backend on one device.
 type Backend struct {
-	queue    *queue
-	mirror   *mirror
+	queue
+	instance *device.Instance
+	options  backend.Options
+	space    *memory.Space
+	formats  *pipelines.Formats
+	buffers  *buffers.Cache
+	tracker  *memory.Tracker
+	textures *textures.Cache
+
 	programs programs
-	drawing  drawing
-	reach    analysis.Finder
-	memory   currentMemory // for the call in progress
-	lds      *buffer       // for modules whose LDS is not shared memory
-	budget   uint32        // abi.ParamBudget
-	stats    backend.Stats
-	closed   bool
+	guest    guestMemory
+	compute  launch
+	draw     drawRun
+
+	// What dispatches wrote that became fills, which OnDevice must own to.
+	filledByDispatch memory.Set
+	unawaited        bool // the last signal has not been counted as a wait
+	stats            backend.Stats
 }
 
 var _ backend.Backend = (*Backend)(nil)
 
 // New opens the device with an index in Devices, or for -1 the best one.
-func New(space *memory.Space, o backend.Options, device int) (*Backend, error) {
-	in, err := openInstance()
+func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
+	in, err := device.OpenInstance()
 	if err != nil {
 		return nil, err
 	}
-	q, err := startDevice(in, device)
+	q, err := device.Choose(in, index, func(a *device.Adapter) (queue, error) { return start(a, !o.Untimed) })
 	if err != nil {
-		in.close()
+		in.Close()
 		return nil, err
 	}
-	b := &Backend{
-		queue:    q,
-		mirror:   newMirror(q, space),
-		programs: newPrograms(o),
-		drawing:  drawing{replayed: map[memory.Address]bool{}},
-		budget:   uint32(min((cmp.Or(o.Budget, backend.DefaultBudget)-1)/abi.BudgetUnit+1, math.MaxUint32)),
-	}
-	if o.Untimed {
-		b.StopTiming()
-	}
+	o.Budget, o.HostFilter = cmp.Or(o.Budget, backend.DefaultBudget), o.HostFilter && q.device.Caps.Bindless
+	b := &Backend{queue: q, instance: in, options: o, space: space, programs: newPrograms(),
+		formats: pipelines.NewFormats(q.device), buffers: buffers.New(q.device, q.sched, space)}
+	b.tracker, b.textures = &b.buffers.Tracker, textures.New(q.device, q.sched, q.pipelines, b.formats, b.buffers)
+	b.guest.Backend, b.guest.images.Machine = b, readerFor{&b.guest, backend.ForMetadata}
+	b.draw = drawRun{Backend: b, plans: map[uint64]*pipelines.Plan{}, unfit: map[memory.Address]unfit{}}
 	return b, nil
 }
 
 // Name is the device's name.
-func (b *Backend) Name() string { return b.queue.name() }
+func (b *Backend) Name() string { return b.device.Name() }
 
-// Finish waits for all work.
-func (b *Backend) Finish() error {
-	err := b.report(b.queue.wait(context.Background()))
-	if complaints := b.queue.instance.complaints(); complaints != nil {
-		if err == nil {
-			return complaints
-		}
-		// Not wrapped: a stop that a caller expects must not hide this.
-		return errors.New(complaints.Error() + "\nafter that: " + err.Error())
+// Close frees the device. Work that nothing has waited for may never run.
+func (b *Backend) Close() {
+	if b.instance == nil {
+		return
 	}
-	return err
+	b.sched.Abandon()
+	b.programs.compiled.dropAll(func(p *program) { b.device.Destroy(p.tables) })
+	b.textures.Close()
+	b.buffers.Close()
+	b.queue.close()
+	b.instance.Close()
+	b.instance = nil
 }
-
-// Pull makes the host's bytes of r what all work so far leaves there.
-func (b *Backend) Pull(r memory.Range) error {
-	if b.closed {
-		return errClosed
-	}
-	return b.report(b.mirror.pull(context.Background(), r))
-}
-
-// Changed says that the host has written r. The bytes move with the next dispatch.
-func (b *Backend) Changed(r memory.Range) { b.mirror.changed(r) }
 
 // Stats returns the totals of finished work.
 func (b *Backend) Stats() backend.Stats {
 	stats := b.stats
-	stats.DeviceTime = b.queue.timer.total()
-	stats.Programs = slices.Clip(stats.Programs)
+	stats.Counters, stats.DeviceTime, stats.Programs = b.sched.Counters, b.sched.DeviceTime(), slices.Clip(stats.Programs)
 	return stats
 }
 
-// StopTiming spares the device its timestamps, for a caller that has no use for
-// DeviceTime. It comes before any work.
-func (b *Backend) StopTiming() {
-	b.queue.timer.destroy()
-	b.queue.timer.pool = 0
-}
-
-// Close frees the device. Work that nothing has waited for may never run.
-func (b *Backend) Close() {
-	if b.closed {
-		return
-	}
-	b.closed = true
-	b.queue.abandon()
-	b.queue.destroy(b.lds)
-	b.programs.destroy(b.queue.device)
-	b.mirror.targets.destroy(&attachments{})
-	b.mirror.quads.destroy(b.queue.device)
-	b.mirror.heap.destroy()
-	b.queue.close()
-	b.queue.instance.close()
+// enter starts every call that may record or wait.
+func (b *Backend) enter(ctx context.Context) error {
+	b.sched.Context = ctx
+	b.noticeRegions()
+	return b.sched.Failed
 }
 
 // report returns the stop of earlier work, once, or else err.
 func (b *Backend) report(err error) error {
-	if stopped := b.queue.stopped; stopped != nil {
-		b.queue.stopped = nil
-		return stopped
+	stopped := b.sched.Stopped
+	if stopped == nil {
+		return err
 	}
-	return err
+	b.sched.Stopped = nil
+	if fault, ok := errors.AsType[*stop.Fault](stopped); ok && b.space.Sparse.Overlaps(memory.Range{Start: memory.Address(fault.Address), Size: 16}) {
+		return stop.Refuse(fault.Place, "an access at %#x, across the edge of unbound sparse memory, is not supported on %s", fault.Address, b.Name())
+	}
+	return stopped
+}
+
+// errStopped ends a command because earlier work has stopped, which is what is reported.
+var errStopped = errors.New("earlier work has stopped")
+
+// Record starts a command.
+func (b *Backend) Record(ctx context.Context, c work.Command) error {
+	err := b.enter(ctx)
+	if err == nil {
+		err = b.record(c)
+	}
+	return b.report(err)
+}
+
+func (b *Backend) record(c work.Command) error {
+	switch c := c.(type) {
+	case *work.Draw:
+		return b.draw.run(c)
+	case *work.Dispatch:
+		return b.dispatch(c)
+	case *work.Clear:
+		return b.clear(c)
+	case *work.Fill:
+		return b.fill(c)
+	case *work.Copy:
+		return b.copy(c)
+	case *work.Query:
+		return b.query(c)
+	case *work.Predicate:
+		return b.predicate(c)
+	}
+	return fmt.Errorf("internal error: a command of type %T", c)
+}
+
+// Retire delivers the signals whose work is done.
+func (b *Backend) Retire(timeout time.Duration) (pending bool, err error) {
+	if timeout > 0 && b.unawaited && !b.sched.Idle() {
+		b.sched.Counters.Waits[backend.ForFence]++
+		b.unawaited = false
+	}
+	pending, err = b.sched.Retire(timeout)
+	return pending, b.withValidation(b.report(err))
+}
+
+// Finish waits for all work.
+func (b *Backend) Finish() error {
+	b.sched.Context = context.Background()
+	return b.withValidation(b.report(b.sched.Wait(backend.ForFence)))
+}
+
+func (b *Backend) withValidation(err error) error {
+	if b.instance == nil {
+		return err
+	}
+	messages := b.instance.ValidationMessages()
+	if messages != nil && err != nil {
+		// Not wrapped: a stop that a caller expects must not hide this.
+		return errors.New(messages.Error() + "\nafter that: " + err.Error())
+	}
+	return cmp.Or(messages, err)
+}
+
+// Samples waits for the counted draws, and returns how many of their samples have passed.
+func (b *Backend) Samples() (total uint64, err error) {
+	if err = b.enter(context.Background()); err == nil {
+		total, err = b.sched.Samples(backend.ForQuery)
+	}
+	return total, b.report(err)
 }

@@ -1,172 +1,144 @@
 package vulkan
 
 import (
-	"context"
+	"cmp"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/builtin/softfloat"
-	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/compiler/spirv"
-	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
-	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/compiler/analysis"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// programs are the modules that have been translated and compiled.
-type programs struct {
-	cache     compiler.Cache
-	compiled  recent[*compiler.Module, compiled]
-	hostFloat bool
-}
+// Bounds on one host dispatch. lavapipe counts its groups in a 32-bit int.
+const (
+	maxLDSBufferBytes = 64 << 20
+	maxHostGroups     = 1 << 30
+)
 
-type compiled struct {
-	pipeline *pipeline
-	tables   *buffer // the module's constants, if it has any
-}
-
-func newPrograms(o backend.Options) programs {
-	go gospv.Prepare(softfloat.FMA32Routine) // the first translation would wait for it, and reports its error
-	return programs{cache: compiler.Cache{Disk: compiler.OpenDisk()}, hostFloat: o.HostFloat}
-}
-
-// Dispatch translates d's program unless a module fits, and records it.
-func (b *Backend) Dispatch(ctx context.Context, d *work.Dispatch) error {
-	return b.report(b.dispatch(ctx, d))
-}
-
-func (b *Backend) dispatch(ctx context.Context, d *work.Dispatch) error {
-	if err := b.admit(ctx, d); err != nil {
+func (b *Backend) dispatch(d *work.Dispatch) error {
+	if err := b.admit(d); err != nil {
 		return err
 	}
-	binding, p, err := b.prepare(ctx, d, nil)
-	if err != nil {
+	l := &b.compute
+	if l.Dispatch = *d; d.Indirect != 0 {
+		l.Groups = b.device.Properties.Limits.MaxComputeWorkGroupCount
+	}
+	if err := b.bindAll(func() error { return b.bind(l, nil) }, nil, l); err != nil {
 		return err
 	}
-	writes, err := b.expose(ctx, d, binding)
-	if err != nil {
-		return err
-	}
-	return b.run(ctx, d, p, binding.Params, writes)
-}
-
-// prepare returns the module for an admitted dispatch or a stage of a draw, with
-// its parameters, which last until the next call.
-func (b *Backend) prepare(ctx context.Context, d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, *pipeline, error) {
-	m := &b.memory
-	*m = currentMemory{Backend: b, ctx: ctx, launch: d}
-	b.mirror.quads.wanted = nil
-	binding, err := b.bind(d, variant)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, descriptor := range binding.Module.Lifted.Images(d, m) {
-		if !metadata.HasMetadata(descriptor) {
-			continue
-		}
-		if err := metadata.EliminateImage(m, d.State.GPU, descriptor); err != nil {
-			return nil, nil, metadata.Placed(err, placeOf(d))
-		}
-	}
-	if m.wrote { // the parameters may hold what was there before
-		if binding, err = b.bind(d, variant); err != nil {
-			return nil, nil, err
-		}
-	}
-
-	c, err := b.programs.compiled.get(binding.Module, func() (compiled, error) { return b.compile(d, binding.Module) })
-	if err != nil {
-		return nil, nil, err
-	}
-	c.passTables(binding.Params)
-	return binding, c.pipeline, nil
-}
-
-func (b *Backend) bind(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
-	target := compiler.Target{Host: b.queue.host, HostFloat: b.programs.hostFloat, Variant: variant}
-	target.Host.SpanBits = b.mirror.spanBits
-	binding, err := b.programs.cache.Prepare(d, target, &b.memory)
-	if err == nil && binding.Translated {
-		b.stats.Translations++
-		b.stats.TranslateTime += binding.Module.TranslateTime
-		b.stats.Programs = append(b.stats.Programs, binding.Module.Stats)
-	}
-	return binding, err
-}
-
-// compile leaves a vertex or fragment shader to the pipelines that will have it.
-func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (c compiled, err error) {
-	if err := dump(d.Program.Label(), module.Words); err != nil {
-		return c, err
-	}
-	if _, staged := module.Made.(spirv.Stage); staged {
-		c.pipeline = new(pipeline)
-	} else if c.pipeline, err = b.queue.compile(module.Words); err != nil {
-		return c, stop.Refuse(placeOf(d), "%s cannot compile the program: %v", b.Name(), err)
-	}
-	c.pipeline.ldsBuffer, c.pipeline.loops, c.pipeline.stop = module.LDSBuffer, module.Loops, module.Stop
-	c.tables, err = b.queue.constantBuffer(module.Tables)
-	return c, err
-}
-
-// constantBuffer returns nil for no words.
-func (d *device) constantBuffer(words []uint32) (*buffer, error) {
-	if len(words) == 0 {
-		return nil, nil
-	}
-	b, err := d.newBuffer(uint64(4*len(words)), addressable, localMemory|visibleMemory, visibleMemory)
-	if err == nil {
-		copy(b.bytes, bytesOf(words))
-	}
-	return b, err
-}
-
-func (c compiled) passTables(params []uint32) {
-	if c.tables != nil {
-		params[abi.ParamTables], params[abi.ParamTables+1] = uint32(c.tables.address), uint32(c.tables.address>>32)
-	}
-}
-
-// destroy frees what the queue does not. The device must be idle.
-func (p *programs) destroy(d *device) {
-	p.compiled.dropAll(func(c compiled) { d.destroy(c.tables) })
-}
-
-// currentMemory is guest memory as the work so far leaves it.
-type currentMemory struct {
-	*Backend
-	ctx    context.Context
-	launch *work.Dispatch
-	wrote  bool
-}
-
-func (m *currentMemory) Span(at memory.Address) (abi.Span, bool) { return m.mirror.Span(at) }
-
-func (m *currentMemory) Read(at memory.Address, into []byte) error {
-	if err := m.mirror.pull(m.ctx, memory.Range{Start: at, Size: uint64(len(into))}); err != nil {
-		return err
-	}
-	return m.mirror.space.Read(at, into)
-}
-
-func (m *currentMemory) Write(at memory.Address, data []byte) error {
-	err := m.mirror.space.Write(at, data)
-	if err == nil {
-		m.wrote = true
-		m.mirror.changed(memory.Range{Start: at, Size: uint64(len(data))})
-	}
-	return err
-}
-
-func (m *currentMemory) Constant(memory.Range) (uint32, bool) { return 0, false }
-
-func (m *currentMemory) Record(c work.Command) error {
-	f, ok := c.(*work.Clear)
-	if !ok {
+	checksLoops := l.loops() && b.device.Host.CutsLoops
+	switch {
+	case !backend.Basic(d) && checksLoops, d.Indirect != 0 && l.Module.LDSBuffer != 0:
 		return backend.ErrNeedsHost
+	case backend.Basic(d) && l.program.mayFill && b.filled(l):
+		return b.sched.Failed
+	case checksLoops:
+		return b.alone(placeOf(d), func() error { return b.recordDispatch(l) })
 	}
-	m.wrote = true
-	return m.fill(m.ctx, f)
+	return b.recordDispatch(l)
+}
+
+// filled takes a dispatch for a fill, if it can prove it to be one. Then the host
+// knows what a driver has cleared some metadata to, and need not ask the device.
+func (b *Backend) filled(l *launch) bool {
+	settled := &b.programs.settled
+	settled.guestMemory, settled.written = &b.guest, settled.written[:0]
+	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, settled)
+	if ok = ok && b.fill(&fill) == nil; ok {
+		b.filledByDispatch.Add(fill.Range)
+		b.sched.Counters.Dispatches++
+	}
+	return ok
+}
+
+// recordDispatch adds l to the batch, in as many pieces as the device's limits demand.
+func (b *Backend) recordDispatch(l *launch) error {
+	if err := b.textures.Prepare(&b.guest.images); err != nil {
+		return metadata.Placed(err, placeOf(&l.Dispatch))
+	}
+	if err := b.acquireAll(l, nil); err != nil {
+		return err
+	}
+	if l.Indirect != 0 {
+		return b.recordIndirectDispatch(l)
+	}
+	ldsBytes := l.Module.LDSBuffer
+	piece := pieceSize(l.Groups, b.device.Properties.Limits.MaxComputeWorkGroupCount, ldsBytes)
+	for done, more := [3]uint32{}, true; more; more = advance(&done, piece, l.Groups) {
+		grid := sched.Grid{Predicated: l.Predicated}
+		for axis := range grid.Groups {
+			l.Params[abi.ParamFirstGroup+axis] = l.First[axis] + done[axis]
+			grid.Groups[axis] = min(piece[axis], l.Groups[axis]-done[axis])
+		}
+		if err := b.reserve(0, l); err != nil {
+			return err
+		}
+		if b.sched.EndPass(); ldsBytes != 0 {
+			lds, err := b.scratch(l, uint64(piece[0])*uint64(piece[1])*uint64(piece[2])*uint64(ldsBytes))
+			if err != nil {
+				return err
+			}
+			l.setAddress(abi.ParamLDS, lds.Address())
+		}
+		if done == [3]uint32{} { // the pieces of one dispatch need no order
+			b.order(l)
+		} else {
+			b.sched.Join(l.Reads, append(l.Writes, l.Marked...))
+		}
+		b.noteWrites(l)
+		b.sched.Dispatch(&l.program.Program, l.Params, grid, &l.Origin)
+	}
+	b.sched.Counters.Dispatches++
+	return b.sched.Feed()
+}
+
+// reserve makes room in one batch for some inputs and the parameters of some launches.
+// That can bring an earlier stop to light, which ends the work.
+func (b *Backend) reserve(inputBytes uint32, launches ...*launch) error {
+	needs := sched.Needs{Inputs: inputBytes}
+	for _, l := range launches {
+		if l.program != nil {
+			needs.Parameters += b.sched.ParameterBytes(l.Params)
+		}
+	}
+	if err := b.sched.Reserve(needs); err != nil || b.sched.Stopped == nil {
+		return err
+	}
+	return errStopped
+}
+
+func (b *Backend) scratch(l *launch, bytes uint64) (sched.Slice, error) {
+	at, err := b.sched.Scratch(bytes)
+	if err != nil {
+		return at, cmp.Or[error](b.sched.Failed, stop.Refuse(placeOf(&l.Dispatch), "%s cannot hold %d bytes of LDS and exports: %v", b.Name(), bytes, err))
+	}
+	return at, nil
+}
+
+// pieceSize returns the largest box of groups that one host dispatch can take.
+func pieceSize(groups, limits [3]uint32, ldsBytes uint32) (piece [3]uint32) {
+	room := uint32(maxHostGroups)
+	if ldsBytes > 0 {
+		room = maxLDSBufferBytes / ldsBytes
+	}
+	for axis := range piece {
+		piece[axis] = max(1, min(groups[axis], limits[axis], room))
+		room /= piece[axis]
+	}
+	return piece
+}
+
+// advance moves to the next piece of a grid, x first, if there is one.
+func advance(at *[3]uint32, piece, grid [3]uint32) bool {
+	for axis := range at {
+		if grid[axis]-at[axis] > piece[axis] {
+			at[axis] += piece[axis]
+			return true
+		}
+		at[axis] = 0
+	}
+	return false
 }

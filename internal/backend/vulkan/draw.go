@@ -1,69 +1,95 @@
 package vulkan
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
-	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// drawing is what a Backend keeps between draws.
-type drawing struct {
-	plan      *plan // of the last draw
-	formats   map[texture.Format]*colorFormat
-	pipelines recent[drawKey, vk.Pipeline]
-	resolves  map[stage.Resolve]*resolver
-	directs   map[directKey]compiler.StorableVariant // nil where the state rules it out
-	replayed  map[memory.Address]bool                // programs that did not make a vertex shader
-	current   drawRun                                // its buffers are reused
-}
+// maxPlans bounds those that are kept. Beyond it all go.
+const maxPlans = 4096
 
-// drawRun is a draw on its way to the device.
+// drawRun is the draw on its way to the device, and what lasts from one to the next.
 type drawRun struct {
 	*Backend
 	*work.Draw
-	ctx  context.Context
-	plan *plan
 
-	hull, emitter, vertex, pixel boundStage // the emitter is Draw.Geometry
-	rasterises, direct           bool
-	attachments                  attachments
-	pipeline                     vk.Pipeline
-	source                       plane    // of a resolve
-	table                        []uint32 // see setup.Frame.Table
+	plans    map[uint64]*pipelines.Plan // by Serial
+	rasters  map[rasterKey]*completeRaster
+	unfit    map[memory.Address]unfit
+	graphics recent[pipelineKey, vk.Pipeline]
+
+	plan       *pipelines.Plan
+	rasterises bool
+	shape      shape
+	front      stage.Assembly // of the first program
+	route      backend.Route
+
+	hull, emitter, vertex, pixel launch // the emitter is Draw.Geometry
+
+	targets, written  textures.Targets // all, and those that it may change
+	resolved          textures.Target
+	attachmentFormats pipelines.AttachmentFormats
+	state             sched.State
+	gathered          *sched.State // that of the last draw that was gathered
+
+	last repeatable
 }
 
-// Draw records d's geometry, and adds the rest to the open render pass.
-func (b *Backend) Draw(ctx context.Context, d *work.Draw) error {
-	r := &b.drawing.current
-	r.Backend, r.Draw, r.ctx = b, d, ctx
-	err := r.prepare()
+// run records d's geometry, and adds the rest to the open render pass.
+func (r *drawRun) run(d *work.Draw) error {
+	r.Draw = d
+	repeated, err := r.repeat()
+	if !repeated && err == nil {
+		err = r.start()
+	}
+	if r.Draw = nil; err != nil {
+		r.last = repeatable{}
+		return err
+	}
+	r.sched.Counters.Draws[r.route]++
+	return r.sched.Feed()
+}
+
+func (r *drawRun) start() error {
+	r.last = repeatable{}
+	if r.Fenced {
+		r.sched.EndPass()
+		r.textures.Flush()
+	}
+	if err := r.admit(&r.Vertex); err != nil {
+		return err
+	}
+	version := r.tracker.Version
+	if err := r.prepare(); err != nil {
+		return err
+	}
+	checksLoops := r.device.Host.CutsLoops && (r.hull.loops() || r.emitter.loops() || r.vertex.loops() || r.pixel.loops())
 	switch {
-	case err != nil:
-	case b.queue.host.CutsLoops && (r.hull.loops() || r.emitter.loops() || r.vertex.loops() || r.pixel.loops()):
-		err = r.recordAlone()
-	default:
-		err = r.record()
+	case r.isIndirect() && r.route > backend.MeshShader, r.Predicated && (r.route > backend.MeshShader || r.shape.Tessellated), !backend.Basic(r.Draw) && checksLoops:
+		return backend.ErrNeedsHost
+	case checksLoops:
+		return r.recordAlone()
 	}
-	r.Draw, r.ctx = nil, nil
-	return b.report(err)
-}
-
-// Samples waits for the counted draws, and returns how many of their samples have passed.
-func (b *Backend) Samples() (uint64, error) {
-	var err error
-	if b.queue.counter.promised > 0 {
-		err = b.queue.wait(context.Background())
+	settled := version == r.tracker.Version
+	if err := r.record(); err != nil || !settled {
+		return err
 	}
-	return b.queue.counter.total, b.report(err)
+	r.remember()
+	return nil
 }
 
 // unsupported refuses things that the device cannot do exactly.
@@ -77,46 +103,37 @@ func (b *Backend) unsupported(place stop.Place, things ...string) error {
 
 // prepare does all that may be refused. It changes nothing that the guest can see.
 func (r *drawRun) prepare() error {
-	q := r.queue
-	if err := r.admit(r.ctx, &r.Vertex); err != nil {
+	if missing := r.device.Caps.Missing; missing != "" {
+		return stop.Refuse(r.Origin, "%s cannot draw: it lacks %s", r.Name(), missing)
+	}
+	if r.findPlan(); r.plan.Refusals != nil {
+		return r.unsupported(r.Origin, r.plan.Refusals...)
+	}
+	r.targets, r.written, r.resolved = textures.Targets{}, textures.Targets{}, textures.Target{}
+	if r.rasterises = !r.plan.Area.Empty(); r.rasterises {
+		if err := r.findTargets(); err != nil {
+			return r.unsupported(r.Origin, err.Error())
+		}
+	}
+	r.shape = r.measure()
+	if err := r.bindAll(r.bindStages, &r.written, &r.hull, &r.emitter, &r.vertex, &r.pixel); err != nil || !r.rasterises {
 		return err
 	}
-	if err := q.readyToDraw(r.Origin); err != nil {
-		return err
-	}
-	if r.plan = r.planOf(r.Draw); r.plan.refusals != nil {
-		return r.unsupported(r.Origin, r.plan.refusals...)
-	}
-	r.rasterises = !r.plan.area.Empty()
-	if err := r.prepareStages(); err != nil || !r.rasterises {
-		return err
-	}
-	if err := r.mirror.targets.trim(r.ctx, &q.pass.attachments); err != nil {
-		return err
-	}
-	if err := r.findTargets(); err != nil {
-		return r.unsupported(r.Origin, err.Error())
-	}
-	return r.findPipeline()
+	return r.findState()
 }
 
-// readyToDraw makes what only draws need.
-func (q *queue) readyToDraw(place stop.Place) error {
-	if q.counter.pool != 0 {
-		return nil
+func (r *drawRun) findPlan() {
+	if known := r.plans[r.Serial]; known != nil && r.Serial != 0 {
+		r.plan = known
+		return
 	}
-	if q.draws.missing != "" {
-		return stop.Refuse(place, "%s cannot draw: it lacks %s", q.name(), q.draws.missing)
+	if r.plan == nil || !r.plan.Fits(r.Draw) {
+		r.plan = pipelines.NewPlan(r.formats, r.Draw)
 	}
-	err := q.arena.create(q.device)
-	if err == nil {
-		err = q.counter.create(q.device)
+	if len(r.plans) == maxPlans {
+		clear(r.plans)
 	}
-	if err != nil {
-		q.arena.destroy(q.device)
-		return stop.Refuse(place, "%s cannot draw: %v", q.name(), err)
-	}
-	return nil
+	r.plans[r.Serial] = r.plan
 }
 
 func (r *drawRun) findTargets() error {
@@ -124,132 +141,178 @@ func (r *drawRun) findTargets() error {
 	if err != nil {
 		return err
 	}
-	ts, a, open := &r.mirror.targets, &r.attachments, &r.queue.pass.attachments
-	*a = attachments{samples: r.Multisample.Samples}
-	for i, c := range r.plan.colors {
-		if a.colors[i], err = ts.color(config, &r.Colors[c.index].Surface, c.format); err != nil {
+	for i, a := range r.plan.Attachments {
+		if r.targets.Colors[i], err = r.textures.Color(config, &r.Colors[a.Index].Surface, a.Format); err != nil {
 			return err
 		}
 	}
+	r.written = r.targets
 	if t := &r.Tests; t.Depth.Exists() || t.Stencil.Exists() {
-		if a.depth, err = ts.depth(config, &t.Depth, &t.Stencil); err != nil {
-			return err
-		}
-	} else if len(r.queue.pass.draws) > 0 && a.colors == open.colors && a.samples == open.samples && open.depth != nil &&
-		open.depth.current() && r.plan.area.In(open.depth.planes[0].Bounds()) && a.layers() == open.layers() {
-		a.depth = open.depth // a draw with no tests does not end the pass
-	}
-	for t := range a.all {
-		for i := range t.planes {
-			if err := r.mirror.resident(&t.planes[i]); err != nil {
-				return err
-			}
+		if r.targets.Depth, err = r.textures.Depth(config, &t.Depth, &t.Stencil); r.writesDepth() || r.plan.WritesStencil {
+			r.written.Depth = r.targets.Depth
 		}
 	}
-	if r.Resolve {
-		r.source = planeOf(config, &r.Colors[0].Surface, stage.ColorPlane)
-		return r.mirror.resident(&r.source)
+	if r.Resolve && err == nil {
+		r.resolved, err = r.textures.Color(config, &r.Colors[0].Surface, r.plan.Source)
 	}
-	return nil
+	return err
+}
+
+func (r *drawRun) writesDepth() bool { return r.Tests.WritesDepth && r.Tests.Depth.Exists() }
+
+func (r *drawRun) findState() (err error) {
+	s := &r.state
+	*s = sched.State{Area: r.plan.Area, Dynamic: &r.plan.Dynamic, Frame: r.plan.Frame, Counted: r.Counted, Predicated: r.Predicated}
+	if s.Framebuffer, r.attachmentFormats, err = r.textures.Framebuffer(&r.targets, r.Multisample.Samples); err == nil && r.Resolve {
+		s.Source, err = r.textures.Source(&r.resolved)
+	}
+	if err == nil && r.Counted {
+		err = r.sched.ReadyState()
+	}
+	if err != nil {
+		return cmp.Or[error](r.sched.Failed, stop.Refuse(r.Origin, "%s cannot draw: %v", r.Name(), err))
+	}
+	s.Frame.LastLayer, s.Frame.Indices = s.Framebuffer.Layers-1, r.guest.draw.VertexIDs
+	s.Pipeline, err = r.findPipeline()
+	return err
 }
 
 // recordAlone puts the counts of a stream-out back if the draw is refused.
 func (r *drawRun) recordAlone() error {
 	if counts := r.StreamOut; counts != nil {
 		defer func(before work.StreamOut) {
-			if r.queue.stopped != nil {
+			if r.sched.Stopped != nil {
 				*counts = before
 			}
 		}(*counts)
 	}
-	return r.alone(r.ctx, placeOf(&r.Vertex), r.record)
+	return r.alone(placeOf(&r.Vertex), r.record)
 }
 
 func (r *drawRun) record() error {
-	if err := r.order(); err != nil {
-		return err
+	if err := r.textures.Prepare(&r.guest.images); err != nil {
+		return metadata.Placed(err, r.Origin)
 	}
-	if r.direct {
-		return r.recordDirect()
-	}
-	return geometry.Feed(r.ctx, r.Draw, &r.memory, r.recordBatch)
-}
-
-// errStopped ends a draw because earlier work has stopped, which is what is reported.
-var errStopped = errors.New("earlier work has stopped")
-
-// makeWay brings guest memory and the targets up to date, and saves what the
-// programs may overwrite.
-func (r *drawRun) makeWay(s *boundStage, rasterises bool) error {
-	ts := &r.mirror.targets
-	if err := r.mirror.push(r.ctx); err != nil {
-		return err
-	}
-	for _, writes := range [...][]memory.Range{s.writes, r.pixel.writes} {
-		for _, w := range writes {
-			if err := ts.save(r.ctx, w); err != nil {
-				return err
-			}
+	if r.vertex.narrowed || r.pixel.program != nil && r.pixel.narrowed {
+		if err := r.textures.Skipped(&r.written); err != nil {
+			return err
 		}
 	}
-	if !rasterises {
-		return nil
+	switch {
+	case r.route == backend.CPUAssembly:
+		return r.recordAssembled()
+	case r.route == backend.ComputeShader:
+		return r.recordInCompute()
+	case r.shape.Tessellated:
+		return r.recordPatches()
 	}
-	for t := range r.attachments.all {
-		if err := ts.load(r.ctx, t); err != nil {
+	if err := r.makeWay(&r.vertex); err != nil {
+		return err
+	}
+	return r.recordShaded()
+}
+
+// makeWay brings up to date what a stage may touch. The vertex stage stands for the rest of the draw.
+func (r *drawRun) makeWay(l *launch) error {
+	if err := r.acquireAll(l, &r.written); err != nil || l != &r.vertex || !r.rasterises {
+		return err
+	}
+	if r.pixel.program != nil {
+		if err := r.acquireAll(&r.pixel, &r.written); err != nil {
+			return err
+		}
+	}
+	if open := r.sched.OpenPass(); r.Resolve || open != nil && *open != r.state.Framebuffer {
+		r.sched.EndPass()
+	}
+	if r.Resolve {
+		if err := r.textures.Load(&r.resolved); err != nil {
+			return err
+		}
+	}
+	for t := range r.targets.All {
+		if err := r.textures.Load(t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// makeRoom sees to it that a stage's dispatch and its draw fall in one batch.
-func (r *drawRun) makeRoom(s *boundStage, inputs, records uint32) error {
-	q, a := r.queue, &r.queue.arena
-	full := q.ringUsed+q.slotBytes(s.params)+q.slotBytes(r.pixel.params) > ringBytes || q.timer.full() || q.counter.full() ||
-		a.inputsUsed+inputs+uint32(4*len(r.table)) > inputBytes
-	if err := q.record(r.ctx, full); err != nil {
+// recordShaded gathers a draw whose program is a vertex or mesh shader of the host's.
+func (r *drawRun) recordShaded() error {
+	a, numbers := &r.Assembly, &r.guest.draw
+	if !r.isIndirect() && numbers.Items == 0 {
+		return nil
+	}
+	d := sched.Draw{Call: sched.Vertices, Numbers: [3]uint32{a.Count, a.Instances, a.FirstInstance}}
+	if a.Topology == work.TriangleList {
+		d.Numbers[0] -= a.Count % 3 // a host may shade vertices that are left over
+	}
+	indices := r.indices()
+	if err := r.acquire(indices, &r.written); err != nil {
 		return err
 	}
-	if q.stopped != nil {
-		return errStopped
+	if r.route == backend.MeshShader {
+		groups := (numbers.Items + r.shape.GroupItems - 1) / r.shape.GroupItems
+		d.Call, d.Numbers = sched.MeshGroups, [3]uint32{min(groups, setup.GridWidth), (groups + setup.GridWidth - 1) / setup.GridWidth, 1}
+	} else if a.IndexBytes != 0 {
+		at, _ := r.buffers.Locate(indices)
+		d.Call, d.Indices.Type = sched.IndexedVertices, [...]vk.IndexType{2: vk.IndexTypeUint16, 4: vk.IndexTypeUint32}[a.IndexBytes]
+		d.Indices.Buffer, d.Indices.Offset = at.Buffer.At(at.Offset)
 	}
-	if a.recordsUsed+records > recordBytes {
-		q.endPass()
-		a.recordsUsed, q.last = 0, unknownStep
+
+	var err error
+	if r.isIndirect() {
+		err = r.convertArguments(&d)
+	} else {
+		err = r.reserve(0, &r.vertex, &r.pixel)
 	}
-	return nil
+	if err == nil {
+		r.gather(&d)
+	}
+	return err
 }
 
-func (r *drawRun) noteWrites(s *boundStage) {
-	for _, w := range s.writes {
-		r.mirror.stored(w)
+// tableBytes is what a draw's viewports take of a batch's inputs.
+func (r *drawRun) tableBytes() uint32 {
+	if !r.Raster.UsesViewport {
+		return 0
 	}
+	return uint32(len(device.BytesOf(r.plan.Mappings)))
 }
 
 // gather completes a draw, and adds it to the pass.
-func (r *drawRun) gather(d *gatheredDraw) {
-	q, p, a, ts := r.queue, r.plan, &r.attachments, &r.mirror.targets
-	d.pipeline, d.dynamic, d.counted, d.frame.LastLayer = r.pipeline, &p.dynamic, r.Counted, a.layers()-1
-	if len(r.table) > 0 {
-		words, offset := q.arena.take(uint32(4 * len(r.table)))
-		copy(words, r.table)
-		d.frame.Table = split(q.arena.inputs.address + uint64(offset))
+func (r *drawRun) gather(d *sched.Draw) {
+	if bytes := r.tableBytes(); bytes != 0 {
+		words, at := r.sched.Inputs(bytes)
+		copy(device.BytesOf(words), device.BytesOf(r.plan.Mappings))
+		r.state.Frame.Table = at.Address()
 	}
-	if r.pixel.pipeline != nil {
-		r.fillHeader(r.pixel.params, 0)
-		d.ringOffsets[0] = q.enter(r.pixel.pipeline, r.pixel.params, &r.Origin)
+	if r.gathered == nil || *r.gathered != r.state {
+		r.gathered = new(r.state)
+	}
+	r.enterStages(d)
+
+	for i := range r.plan.Attachments {
+		r.textures.Drawn(&r.targets.Colors[i], stage.ColorPlane, r.plan.Area, &r.targets)
+	}
+	if r.writesDepth() {
+		r.textures.Drawn(&r.targets.Depth, stage.DepthPlane, r.plan.Area, &r.targets)
+	}
+	if r.plan.WritesStencil {
+		r.textures.Drawn(&r.targets.Depth, stage.StencilPlane, r.plan.Area, &r.targets)
+	}
+}
+
+func (r *drawRun) enterStages(d *sched.Draw) {
+	if r.route <= backend.MeshShader {
+		d.Offsets[stage.VertexSet] = r.sched.Enter(r.vertex.Module, r.vertex.Params, &r.Origin)
+		r.noteWrites(&r.vertex)
+	}
+	if r.pixel.program != nil {
+		d.Offsets[0] = r.sched.Enter(r.pixel.Module, r.pixel.Params, &r.Origin)
 		r.noteWrites(&r.pixel)
 	}
-	q.gather(a, p.area, d)
-
-	for _, t := range a.colors[:len(p.colors)] {
-		ts.draw(t, stage.ColorPlane, p.area, a)
-	}
-	if r.Tests.WritesDepth && r.Tests.Depth.Exists() {
-		ts.draw(a.depth, stage.DepthPlane, p.area, a)
-	}
-	if p.writesStencil {
-		ts.draw(a.depth, stage.StencilPlane, p.area, a)
-	}
+	d.State = r.gathered
+	r.sched.Gather(d)
 }

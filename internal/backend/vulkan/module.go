@@ -1,11 +1,13 @@
 package vulkan
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
@@ -15,29 +17,32 @@ const ParamData = abi.ParamHeaderWords
 // RunModule runs a row of workgroups of a module that is no guest's program,
 // and so works on data of its own instead of guest memory.
 func (b *Backend) RunModule(ctx context.Context, spirv []uint32, data []byte, groups uint32) error {
-	return b.queue.runModule(ctx, spirv, data, groups)
-}
-
-func (q *queue) runModule(ctx context.Context, spirv []uint32, data []byte, groups uint32) error {
-	var space memory.Space
-	if _, err := space.Map(0, data); err != nil {
+	if err := b.enter(ctx); err != nil {
 		return err
 	}
-	p, err := q.compile(spirv)
+	return b.runModule(spirv, data, groups)
+}
+
+func (q queue) runModule(spirv []uint32, data []byte, groups uint32) error {
+	pipeline, err := q.pipelines.Compute(spirv, true)
 	if err != nil {
 		return err
 	}
-	m := newMirror(q, &space)
-	defer m.heap.destroy()
-	if err := m.remap(ctx); err != nil {
+	defer q.sched.Free(func() { q.pipelines.Free(pipeline) })
+	buffer, err := q.device.DeviceBuffer(uint64(len(data))+abi.SpanAlignment, device.Addressable)
+	if err != nil {
 		return err
 	}
-	address := m.spans[0].Device
-	params := []uint32{ParamData: uint32(address), uint32(address >> 32)}
-	if err := errors.Join(m.push(ctx), q.makeRoom(ctx, params)); err != nil {
+	defer q.sched.Free(func() { q.device.Destroy(buffer) })
+
+	at := sched.Slice{Buffer: buffer}
+	params := []uint32{ParamData: at.Address()[0], at.Address()[1]}
+	if err := cmp.Or(q.sched.UploadAlone(at, data), q.sched.Reserve(sched.Needs{Parameters: q.sched.ParameterBytes(params)})); err != nil {
 		return err
 	}
-	q.dispatch(p, params, [3]uint32{groups, 1, 1}, &stop.Place{})
-	m.written(memory.All)
-	return m.pull(ctx, memory.All)
+	q.sched.Barrier()
+	q.sched.Dispatch(&sched.Program{Pipeline: pipeline}, params, sched.Grid{Groups: [3]uint32{groups, 1, 1}}, &stop.Place{})
+	results, err := q.sched.Download(at, uint64(len(data)), backend.ForCaller)
+	copy(data, results)
+	return err
 }

@@ -1,7 +1,6 @@
 package vulkan
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 )
 
@@ -20,42 +20,42 @@ const (
 
 // probeKey tells devices, and ways of opening them, apart.
 type probeKey struct {
-	device, driver [16]byte
-	name           string
-	claimed        abi.Host
+	identity [2][16]byte
+	name     string
+	claimed  abi.Host
 }
 
 // probed holds each device's abi.Host for the life of the process.
 var probed sync.Map
 
-// probeOnce completes q.host with what only running a module can tell.
-func probeOnce(q *queue) error {
-	key := probeKey{q.properties11.DeviceUUID, q.properties11.DriverUUID, q.name(), q.host}
+// probeOnce completes q.device.Host with what only running a module can tell.
+func probeOnce(q queue) error {
+	key := probeKey{q.device.Identity(), q.device.Name(), q.device.Host}
 	known, ok := probed.Load(key)
 	if !ok {
 		samples := probeInputs()
 		if err := runProbe(q, samples); err != nil {
 			return fmt.Errorf("its probe did not run: %w", err)
 		}
-		host, err := judge(q.host, probeInputs(), samples)
+		host, err := judge(q.device.Host, probeInputs(), samples)
 		if err != nil {
 			return err
 		}
 		known, _ = probed.LoadOrStore(key, host)
 	}
 	host := known.(abi.Host)
-	if host.Subgroup != q.host.Subgroup {
+	if host.Subgroup != q.device.Host.Subgroup {
 		// The requirements go by the size that it claims.
-		q.fullSubgroups, q.sizedStages = false, 0
+		q.device.FullSubgroups, q.device.SizedStages = false, 0
 	}
-	q.host = host
+	q.device.Host = host
 	return nil
 }
 
 // runProbe has the device work on samples.
-func runProbe(q *queue, samples []sample) error {
-	err := q.runModule(context.Background(), probeModule(q.host), bytesOf(samples), probeSamples/probeGroup)
-	q.timer.nanoseconds = 0
+func runProbe(q queue, samples []sample) error {
+	err := q.runModule(probeModule(q.device.Host), device.BytesOf(samples), probeSamples/probeGroup)
+	q.sched.ResetStats()
 	return err
 }
 

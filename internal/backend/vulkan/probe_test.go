@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -62,7 +63,7 @@ func TestProbeModuleIsValid(t *testing.T) {
 	validate := testenv.Tool(t, "spirv-val")
 	for _, host := range []abi.Host{{}, {Float64: true, PreservesSpecials: true}} {
 		file := filepath.Join(t.TempDir(), "probe.spv")
-		if err := os.WriteFile(file, bytesOf(probeModule(host)), 0o666); err != nil {
+		if err := os.WriteFile(file, device.BytesOf(probeModule(host)), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		if output, err := exec.Command(validate, "--target-env", "vulkan1.2", file).CombinedOutput(); err != nil {

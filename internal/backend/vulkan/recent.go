@@ -1,12 +1,5 @@
 package vulkan
 
-import (
-	"context"
-	"slices"
-
-	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
-)
-
 // generationSize is how many programs and pipelines are made between two sweeps.
 const generationSize = 4096
 
@@ -56,24 +49,4 @@ func cached[K comparable, V any](cache *map[K]V, key K, make func() (V, error)) 
 		(*cache)[key] = value
 	}
 	return value, err
-}
-
-// sweep frees the programs and pipelines that a whole generation has not used.
-func (b *Backend) sweep(ctx context.Context) error {
-	q := b.queue
-	if err := q.wait(ctx); err != nil {
-		return err
-	}
-	unused := map[vk.Pipeline]bool{}
-	b.drawing.pipelines.age(func(p vk.Pipeline) { unused[p] = true })
-	b.programs.compiled.age(func(c compiled) {
-		unused[c.pipeline.handle] = true
-		q.destroy(c.tables)
-	})
-	clear(b.drawing.directs) // its keys would keep modules alive
-	q.pipelines = slices.DeleteFunc(q.pipelines, func(p vk.Pipeline) bool { return unused[p] })
-	for p := range unused {
-		q.DestroyPipeline(q.handle, p, nil)
-	}
-	return nil
 }

@@ -1,83 +1,153 @@
 package vulkan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// In a replayed draw the programs before the rasteriser run as compute, and a
-// stage.Replay draws what they exported.
+// On the last two routes the programs before the rasteriser run as compute, ahead of
+// the pass, and a stage.Replay draws what they exported.
 
-func (r *drawRun) recordBatch(d *work.Dispatch, b *geometry.Batch) error {
-	s := &r.vertex
-	switch d {
-	case &r.Hull:
-		s = &r.hull
-	case &r.Geometry:
-		s = &r.emitter
+// maxChunkGroups keeps the LDS of a stage's dispatch within its buffer.
+const maxChunkGroups = maxLDSBufferBytes / work.MaxLDSBytes
+
+// chunk is as many groups of a stage as one dispatch takes.
+type chunk struct {
+	*stage.Geometry
+	batch         *geometry.Batch // nil if the program works out its own inputs
+	first, groups uint32
+	rows          uint32
+
+	inputs, records sched.Slice // once it has been dispatched
+}
+
+// nextChunk returns the chunk that starts at one of some groups.
+func nextChunk(l *launch, b *geometry.Batch, first, groups uint32) chunk {
+	c := chunk{Geometry: l.geometry(), batch: b, first: first, rows: l.geometry().Lanes}
+	if b != nil && b.Groups == 1 { // a small draw fills few of its lanes
+		c.rows = min(max(b.Group[work.VertexCount][0], b.Group[work.PrimitiveCount][0]), c.Lanes)
 	}
-	for first := 0; first < b.Groups; {
-		c := nextChunk(s.geometry(), b, first)
-		if err := r.recordChunk(d, s, &c); err != nil {
+	c.groups = min(groups-first, maxChunkGroups, sched.InputBytes/2/c.GroupBytes(c.rows), sched.ScratchBytes/2/max(c.Lanes*c.Record.Bytes, 1))
+	return c
+}
+
+func (c *chunk) inputBytes() uint32  { return stage.HeaderBytes + c.groups*c.GroupBytes(c.rows) }
+func (c *chunk) recordBytes() uint32 { return c.groups * c.Lanes * c.Record.Bytes }
+
+func (r *drawRun) recordInCompute() error {
+	return r.recordGroups(&r.vertex, nil, (r.guest.draw.Items+r.shape.GroupItems-1)/r.shape.GroupItems)
+}
+
+func (r *drawRun) recordAssembled() error {
+	return geometry.Feed(r.sched.Context, r.Draw, readerFor{&r.guest, backend.ForGeometry}, func(d *work.Dispatch, b *geometry.Batch) error {
+		l := &r.vertex
+		switch d {
+		case &r.Hull:
+			l = &r.hull
+		case &r.Geometry:
+			l = &r.emitter
+		}
+		return r.recordGroups(l, b, uint32(b.Groups))
+	})
+}
+
+func (r *drawRun) recordGroups(l *launch, b *geometry.Batch, groups uint32) error {
+	for first := uint32(0); first < groups; {
+		c := nextChunk(l, b, first, groups)
+		if err := r.makeWay(l); err != nil {
 			return err
+		}
+		if err := r.dispatchChunk(l, &c, 0); err != nil {
+			return err
+		}
+		if l == &r.vertex && r.rasterises {
+			r.state.Frame.Records, r.state.Frame.ParameterBytes = c.records.Address(), c.Record.Bytes-c.Record.Parameters
+			c.inputs.Offset += uint64(stage.HeaderBytes)
+			r.gather(&sched.Draw{Indirect: c.inputs, Numbers: [3]uint32{c.groups, c.GroupBytes(c.rows)}})
+		} else if l == &r.emitter {
+			if err := r.takeMessages(&c); err != nil {
+				return err
+			}
 		}
 		first += c.groups
 	}
-	return nil
+	return r.sched.Context.Err()
 }
 
-func (r *drawRun) recordChunk(d *work.Dispatch, s *boundStage, c *chunk) error {
-	q, rasterises := r.queue, r.rasterises && s == &r.vertex
-	lds, err := r.reserveLDS(r.ctx, d, uint64(c.groups)*uint64(s.ldsBuffer))
-	if err == nil {
-		err = r.makeWay(s, rasterises)
+// dispatchChunk leaves room in the batch for the draw that follows, and some spare
+// bytes after the records.
+func (r *drawRun) dispatchChunk(l *launch, c *chunk, spare uint32) (err error) {
+	if c.batch == nil {
+		l.Reads = append(l.Reads, r.indices())
+		if err := r.acquire(r.indices(), &r.written); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = r.makeRoom(s, c.inputBytes(), c.recordBytes())
-	}
-	if err != nil {
+	if err := r.reserve(c.inputBytes()+r.tableBytes(), l, &r.vertex, &r.pixel); err != nil {
 		return err
 	}
-
-	inputs, records := q.arena.give(c, r.plan.hostCorners)
-	address := split(q.arena.inputs.address + uint64(inputs))
-	r.fillHeader(s.params, lds)
-	copy(s.params[abi.ParamFirstGroup:], []uint32{0, address[0], address[1]})
-	// Stages pass their results on through the guest's rings, and all groups share the LDS buffer.
-	if r.hull.pipeline != nil || r.emitter.pipeline != nil || lds != 0 {
-		q.begin(orderedStageStep)
-	} else {
-		q.begin(stageStep)
+	ldsOffset := device.AlignUp(uint64(c.recordBytes()+spare), abi.SpanAlignment)
+	if c.records, err = r.scratch(l, ldsOffset+uint64(c.groups*l.Module.LDSBuffer)); err != nil {
+		return err
 	}
-	q.launch(s.pipeline, s.params, [3]uint32{uint32(c.groups), 1, 1}, &r.Origin)
-	r.noteWrites(s)
-	if rasterises {
-		replay := gatheredDraw{frame: r.plan.frame, commands: inputs + stage.HeaderBytes, groups: uint32(c.groups), stride: c.GroupBytes(c.rows)}
-		replay.frame.Records, replay.frame.ParameterBytes = records, c.Record.Bytes-c.Record.Parameters
-		r.gather(&replay)
-	}
-	if s == &r.emitter {
-		return r.takeMessages(c)
-	}
+	r.writeInputs(c)
+	l.setAddress(abi.ParamLDS, sched.Slice{Buffer: c.records.Buffer, Offset: c.records.Offset + ldsOffset}.Address())
+	l.Params[abi.ParamFirstGroup] = 0
+	l.setAddress(abi.ParamFirstGroup+1, c.inputs.Address())
+	r.order(l)
+	r.noteWrites(l)
+	r.sched.Dispatch(&l.program.Program, l.Params, sched.Grid{Groups: [3]uint32{c.groups, 1, 1}}, &r.Origin)
 	return nil
 }
 
-// takeMessages waits for the chunk that was recorded last, and gives its batch
-// what the lanes sent.
+func (r *drawRun) writeInputs(c *chunk) {
+	var words []uint32
+	words, c.inputs = r.sched.Inputs(c.inputBytes())
+	put := func(more []uint32) { words = words[copy(words, more):] }
+	put(stage.Words(&stage.Header{Records: c.records.Address(), Rows: c.rows, HostCorners: r.plan.HostCorners}))
+	for i := range c.groups {
+		group := c.first + i
+		header := stage.GroupHeader{Instances: 1, FirstHostVertex: i * c.Lanes * r.plan.HostCorners}
+		if c.batch == nil {
+			header.Inputs[work.GroupNumber] = group
+			header.Inputs[work.PatchOffset], header.Inputs[work.FactorOffset] = i*r.Tessellation.BufferBytes, i*r.factorBytes()
+			put(stage.Words(&header))
+			continue
+		}
+		for in, column := range c.batch.Group {
+			header.Inputs[in] = column[group]
+		}
+		put(stage.Words(&header))
+		for _, in := range c.Columns {
+			if column := c.batch.Lane[in]; column != nil {
+				put(column[int(group)*c.batch.Lanes:][:c.rows])
+			} else {
+				clear(words[:c.rows])
+				words = words[c.rows:]
+			}
+		}
+	}
+	if c.batch != nil {
+		r.sched.Counters.VertexInput += uint64(c.inputBytes())
+	}
+}
+
+// takeMessages waits for a chunk, and gives its batch what the lanes sent.
 func (r *drawRun) takeMessages(c *chunk) error {
-	q, records := r.queue, make([]byte, c.recordBytes())
-	if err := q.download(r.ctx, []transfer{{records, q.arena.records, uint64(q.arena.recordsUsed - c.recordBytes())}}); err != nil {
-		return err
+	records, err := r.sched.Download(c.records, uint64(c.recordBytes()), backend.ForGeometry)
+	if err != nil || r.sched.Stopped != nil {
+		return cmp.Or(err, errStopped)
 	}
-	if q.stopped != nil {
-		return errStopped
-	}
-	lane := c.first * int(c.Lanes)
+	lane := c.first * c.Lanes
 	for record := range slices.Chunk(records, int(c.Record.Bytes)) {
 		c.batch.Messages[lane] = record[4:][:min(binary.LittleEndian.Uint32(record), c.Record.Bytes-4)]
 		lane++

@@ -132,80 +132,91 @@ func (c *InstanceCommands) GetPhysicalDeviceImageFormatProperties(physicalDevice
 }
 
 type DeviceCommands struct {
-	vkDestroyDevice               uintptr
-	vkGetDeviceQueue              uintptr
-	vkDeviceWaitIdle              uintptr
-	vkCreateBuffer                uintptr
-	vkDestroyBuffer               uintptr
-	vkGetBufferMemoryRequirements uintptr
-	vkGetBufferDeviceAddress      uintptr
-	vkAllocateMemory              uintptr
-	vkFreeMemory                  uintptr
-	vkBindBufferMemory            uintptr
-	vkMapMemory                   uintptr
-	vkCreateDescriptorSetLayout   uintptr
-	vkDestroyDescriptorSetLayout  uintptr
-	vkCreateDescriptorPool        uintptr
-	vkDestroyDescriptorPool       uintptr
-	vkAllocateDescriptorSets      uintptr
-	vkUpdateDescriptorSets        uintptr
-	vkCreatePipelineLayout        uintptr
-	vkDestroyPipelineLayout       uintptr
-	vkCreateShaderModule          uintptr
-	vkDestroyShaderModule         uintptr
-	vkCreateComputePipelines      uintptr
-	vkDestroyPipeline             uintptr
-	vkCreateCommandPool           uintptr
-	vkDestroyCommandPool          uintptr
-	vkResetCommandPool            uintptr
-	vkAllocateCommandBuffers      uintptr
-	vkBeginCommandBuffer          uintptr
-	vkEndCommandBuffer            uintptr
-	vkQueueSubmit                 uintptr
-	vkCreateFence                 uintptr
-	vkDestroyFence                uintptr
-	vkResetFences                 uintptr
-	vkWaitForFences               uintptr
-	vkCreateQueryPool             uintptr
-	vkDestroyQueryPool            uintptr
-	vkGetQueryPoolResults         uintptr
-	vkCmdBindPipeline             uintptr
-	vkCmdBindDescriptorSets       uintptr
-	vkCmdDispatch                 uintptr
-	vkCmdPipelineBarrier          uintptr
-	vkCmdCopyBuffer               uintptr
-	vkCmdFillBuffer               uintptr
-	vkCmdResetQueryPool           uintptr
-	vkCmdWriteTimestamp           uintptr
-	vkCreateImage                 uintptr
-	vkDestroyImage                uintptr
-	vkGetImageMemoryRequirements  uintptr
-	vkBindImageMemory             uintptr
-	vkCreateImageView             uintptr
-	vkDestroyImageView            uintptr
-	vkCreateGraphicsPipelines     uintptr
-	vkCreatePipelineCache         uintptr
-	vkDestroyPipelineCache        uintptr
-	vkGetPipelineCacheData        uintptr
-	vkCmdBeginRendering           uintptr
-	vkCmdEndRendering             uintptr
-	vkCmdDraw                     uintptr
-	vkCmdDrawIndirect             uintptr
-	vkCmdPushConstants            uintptr
-	vkCmdSetViewport              uintptr
-	vkCmdSetScissor               uintptr
-	vkCmdSetBlendConstants        uintptr
-	vkCmdBeginQuery               uintptr
-	vkCmdEndQuery                 uintptr
-	vkCmdSetStencilReference      uintptr
-	vkCmdBindIndexBuffer          uintptr
-	vkCmdDrawIndexed              uintptr
-	vkCreateSampler               uintptr
-	vkDestroySampler              uintptr
-	vkCmdCopyBufferToImage        uintptr
-	vkCmdCopyImageToBuffer        uintptr
-	vkCmdClearColorImage          uintptr
-	vkCmdClearDepthStencilImage   uintptr
+	vkDestroyDevice                     uintptr
+	vkGetDeviceQueue                    uintptr
+	vkDeviceWaitIdle                    uintptr
+	vkCreateBuffer                      uintptr
+	vkDestroyBuffer                     uintptr
+	vkGetBufferMemoryRequirements       uintptr
+	vkGetBufferDeviceAddress            uintptr
+	vkAllocateMemory                    uintptr
+	vkFreeMemory                        uintptr
+	vkBindBufferMemory                  uintptr
+	vkMapMemory                         uintptr
+	vkCreateDescriptorSetLayout         uintptr
+	vkDestroyDescriptorSetLayout        uintptr
+	vkCreateDescriptorPool              uintptr
+	vkDestroyDescriptorPool             uintptr
+	vkAllocateDescriptorSets            uintptr
+	vkUpdateDescriptorSets              uintptr
+	vkCreatePipelineLayout              uintptr
+	vkDestroyPipelineLayout             uintptr
+	vkCreateShaderModule                uintptr
+	vkDestroyShaderModule               uintptr
+	vkCreateComputePipelines            uintptr
+	vkDestroyPipeline                   uintptr
+	vkCreateCommandPool                 uintptr
+	vkDestroyCommandPool                uintptr
+	vkResetCommandPool                  uintptr
+	vkAllocateCommandBuffers            uintptr
+	vkBeginCommandBuffer                uintptr
+	vkEndCommandBuffer                  uintptr
+	vkQueueSubmit                       uintptr
+	vkCreateFence                       uintptr
+	vkDestroyFence                      uintptr
+	vkResetFences                       uintptr
+	vkWaitForFences                     uintptr
+	vkCreateQueryPool                   uintptr
+	vkDestroyQueryPool                  uintptr
+	vkGetQueryPoolResults               uintptr
+	vkCmdBindPipeline                   uintptr
+	vkCmdBindDescriptorSets             uintptr
+	vkCmdDispatch                       uintptr
+	vkCmdPipelineBarrier                uintptr
+	vkCmdCopyBuffer                     uintptr
+	vkCmdFillBuffer                     uintptr
+	vkCmdResetQueryPool                 uintptr
+	vkCmdWriteTimestamp                 uintptr
+	vkCreateImage                       uintptr
+	vkDestroyImage                      uintptr
+	vkGetImageMemoryRequirements        uintptr
+	vkBindImageMemory                   uintptr
+	vkCreateImageView                   uintptr
+	vkDestroyImageView                  uintptr
+	vkCreateGraphicsPipelines           uintptr
+	vkCreatePipelineCache               uintptr
+	vkDestroyPipelineCache              uintptr
+	vkGetPipelineCacheData              uintptr
+	vkCmdBeginRendering                 uintptr
+	vkCmdEndRendering                   uintptr
+	vkCmdDraw                           uintptr
+	vkCmdDrawIndirect                   uintptr
+	vkCmdPushConstants                  uintptr
+	vkCmdSetViewport                    uintptr
+	vkCmdSetScissor                     uintptr
+	vkCmdSetBlendConstants              uintptr
+	vkCmdBeginQuery                     uintptr
+	vkCmdEndQuery                       uintptr
+	vkCmdSetStencilReference            uintptr
+	vkCmdBindIndexBuffer                uintptr
+	vkCmdDrawIndexed                    uintptr
+	vkCreateSampler                     uintptr
+	vkDestroySampler                    uintptr
+	vkCmdCopyBufferToImage              uintptr
+	vkCmdCopyImageToBuffer              uintptr
+	vkCmdClearColorImage                uintptr
+	vkCmdClearDepthStencilImage         uintptr
+	vkGetFenceStatus                    uintptr
+	vkQueueBindSparse                   uintptr
+	vkQueueWaitIdle                     uintptr
+	vkGetMemoryHostPointerPropertiesEXT uintptr
+	vkCmdDispatchIndirect               uintptr
+	vkCmdDrawIndexedIndirect            uintptr
+	vkCmdCopyQueryPoolResults           uintptr
+	vkCmdDrawMeshTasksEXT               uintptr
+	vkCmdDrawMeshTasksIndirectEXT       uintptr
+	vkCmdBeginConditionalRenderingEXT   uintptr
+	vkCmdEndConditionalRenderingEXT     uintptr
 }
 
 func (c *DeviceCommands) load(find func(name string) uintptr) {
@@ -283,6 +294,17 @@ func (c *DeviceCommands) load(find func(name string) uintptr) {
 	c.vkCmdCopyImageToBuffer = find("vkCmdCopyImageToBuffer")
 	c.vkCmdClearColorImage = find("vkCmdClearColorImage")
 	c.vkCmdClearDepthStencilImage = find("vkCmdClearDepthStencilImage")
+	c.vkGetFenceStatus = find("vkGetFenceStatus")
+	c.vkQueueBindSparse = find("vkQueueBindSparse")
+	c.vkQueueWaitIdle = find("vkQueueWaitIdle")
+	c.vkGetMemoryHostPointerPropertiesEXT = find("vkGetMemoryHostPointerPropertiesEXT")
+	c.vkCmdDispatchIndirect = find("vkCmdDispatchIndirect")
+	c.vkCmdDrawIndexedIndirect = find("vkCmdDrawIndexedIndirect")
+	c.vkCmdCopyQueryPoolResults = find("vkCmdCopyQueryPoolResults")
+	c.vkCmdDrawMeshTasksEXT = find("vkCmdDrawMeshTasksEXT")
+	c.vkCmdDrawMeshTasksIndirectEXT = find("vkCmdDrawMeshTasksIndirectEXT")
+	c.vkCmdBeginConditionalRenderingEXT = find("vkCmdBeginConditionalRenderingEXT")
+	c.vkCmdEndConditionalRenderingEXT = find("vkCmdEndConditionalRenderingEXT")
 }
 
 func (c *DeviceCommands) DestroyDevice(device Device, pAllocator *AllocationCallbacks) {
@@ -609,4 +631,52 @@ func (c *DeviceCommands) CmdClearColorImage(commandBuffer CommandBuffer, image I
 
 func (c *DeviceCommands) CmdClearDepthStencilImage(commandBuffer CommandBuffer, image Image, imageLayout ImageLayout, pDepthStencil *ClearDepthStencilValue, rangeCount uint32, pRanges *ImageSubresourceRange) {
 	purego.SyscallN(c.vkCmdClearDepthStencilImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pDepthStencil)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
+}
+
+func (c *DeviceCommands) GetFenceStatus(device Device, fence Fence) error {
+	r, _, _ := purego.SyscallN(c.vkGetFenceStatus, uintptr(device), uintptr(fence))
+	return check("vkGetFenceStatus", Result(r))
+}
+
+func (c *DeviceCommands) QueueBindSparse(queue Queue, bindInfoCount uint32, pBindInfo *BindSparseInfo, fence Fence) error {
+	r, _, _ := purego.SyscallN(c.vkQueueBindSparse, uintptr(queue), uintptr(bindInfoCount), uintptr(unsafe.Pointer(pBindInfo)), uintptr(fence))
+	return check("vkQueueBindSparse", Result(r))
+}
+
+func (c *DeviceCommands) QueueWaitIdle(queue Queue) error {
+	r, _, _ := purego.SyscallN(c.vkQueueWaitIdle, uintptr(queue))
+	return check("vkQueueWaitIdle", Result(r))
+}
+
+func (c *DeviceCommands) GetMemoryHostPointerPropertiesEXT(device Device, handleType ExternalMemoryHandleTypeFlags, pHostPointer unsafe.Pointer, pMemoryHostPointerProperties *MemoryHostPointerPropertiesEXT) error {
+	r, _, _ := purego.SyscallN(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), uintptr(unsafe.Pointer(pMemoryHostPointerProperties)))
+	return check("vkGetMemoryHostPointerPropertiesEXT", Result(r))
+}
+
+func (c *DeviceCommands) CmdDispatchIndirect(commandBuffer CommandBuffer, buffer Buffer, offset uint64) {
+	purego.SyscallN(c.vkCmdDispatchIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset))
+}
+
+func (c *DeviceCommands) CmdDrawIndexedIndirect(commandBuffer CommandBuffer, buffer Buffer, offset uint64, drawCount uint32, stride uint32) {
+	purego.SyscallN(c.vkCmdDrawIndexedIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
+}
+
+func (c *DeviceCommands) CmdCopyQueryPoolResults(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32, dstBuffer Buffer, dstOffset uint64, stride uint64, flags QueryResultFlags) {
+	purego.SyscallN(c.vkCmdCopyQueryPoolResults, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dstBuffer), uintptr(dstOffset), uintptr(stride), uintptr(flags))
+}
+
+func (c *DeviceCommands) CmdDrawMeshTasksEXT(commandBuffer CommandBuffer, groupCountX uint32, groupCountY uint32, groupCountZ uint32) {
+	purego.SyscallN(c.vkCmdDrawMeshTasksEXT, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
+}
+
+func (c *DeviceCommands) CmdDrawMeshTasksIndirectEXT(commandBuffer CommandBuffer, buffer Buffer, offset uint64, drawCount uint32, stride uint32) {
+	purego.SyscallN(c.vkCmdDrawMeshTasksIndirectEXT, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
+}
+
+func (c *DeviceCommands) CmdBeginConditionalRenderingEXT(commandBuffer CommandBuffer, pConditionalRenderingBegin *ConditionalRenderingBeginInfoEXT) {
+	purego.SyscallN(c.vkCmdBeginConditionalRenderingEXT, uintptr(commandBuffer), uintptr(unsafe.Pointer(pConditionalRenderingBegin)))
+}
+
+func (c *DeviceCommands) CmdEndConditionalRenderingEXT(commandBuffer CommandBuffer) {
+	purego.SyscallN(c.vkCmdEndConditionalRenderingEXT, uintptr(commandBuffer))
 }

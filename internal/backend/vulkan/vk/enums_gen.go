@@ -5,13 +5,17 @@ package vk
 // The names of extensions.
 const (
 	EXTDepthRangeUnrestrictedExtensionName = "VK_EXT_depth_range_unrestricted"
+	EXTConditionalRenderingExtensionName   = "VK_EXT_conditional_rendering"
 	EXTDepthClipEnableExtensionName        = "VK_EXT_depth_clip_enable"
 	EXTDebugUtilsExtensionName             = "VK_EXT_debug_utils"
 	EXTShaderStencilExportExtensionName    = "VK_EXT_shader_stencil_export"
 	EXTPostDepthCoverageExtensionName      = "VK_EXT_post_depth_coverage"
 	KHRPortabilitySubsetExtensionName      = "VK_KHR_portability_subset"
+	EXTExternalMemoryHostExtensionName     = "VK_EXT_external_memory_host"
 	EXTSubgroupSizeControlExtensionName    = "VK_EXT_subgroup_size_control"
 	EXTValidationFeaturesExtensionName     = "VK_EXT_validation_features"
+	EXTRobustness2ExtensionName            = "VK_EXT_robustness2"
+	EXTMeshShaderExtensionName             = "VK_EXT_mesh_shader"
 	KHRPortabilityEnumerationExtensionName = "VK_KHR_portability_enumeration"
 )
 
@@ -36,6 +40,7 @@ const (
 	AccessMemoryReadBit                  AccessFlags = 1 << 15
 	AccessMemoryWriteBit                 AccessFlags = 1 << 16
 	AccessNone                           AccessFlags = 0
+	AccessConditionalRenderingReadBitEXT AccessFlags = 1 << 20
 )
 
 type AttachmentLoadOp int32
@@ -114,16 +119,17 @@ const (
 type BufferUsageFlags uint32
 
 const (
-	BufferUsageTransferSrcBit         BufferUsageFlags = 1 << 0
-	BufferUsageTransferDstBit         BufferUsageFlags = 1 << 1
-	BufferUsageUniformTexelBufferBit  BufferUsageFlags = 1 << 2
-	BufferUsageStorageTexelBufferBit  BufferUsageFlags = 1 << 3
-	BufferUsageUniformBufferBit       BufferUsageFlags = 1 << 4
-	BufferUsageStorageBufferBit       BufferUsageFlags = 1 << 5
-	BufferUsageIndexBufferBit         BufferUsageFlags = 1 << 6
-	BufferUsageVertexBufferBit        BufferUsageFlags = 1 << 7
-	BufferUsageIndirectBufferBit      BufferUsageFlags = 1 << 8
-	BufferUsageShaderDeviceAddressBit BufferUsageFlags = 1 << 17
+	BufferUsageTransferSrcBit             BufferUsageFlags = 1 << 0
+	BufferUsageTransferDstBit             BufferUsageFlags = 1 << 1
+	BufferUsageUniformTexelBufferBit      BufferUsageFlags = 1 << 2
+	BufferUsageStorageTexelBufferBit      BufferUsageFlags = 1 << 3
+	BufferUsageUniformBufferBit           BufferUsageFlags = 1 << 4
+	BufferUsageStorageBufferBit           BufferUsageFlags = 1 << 5
+	BufferUsageIndexBufferBit             BufferUsageFlags = 1 << 6
+	BufferUsageVertexBufferBit            BufferUsageFlags = 1 << 7
+	BufferUsageIndirectBufferBit          BufferUsageFlags = 1 << 8
+	BufferUsageShaderDeviceAddressBit     BufferUsageFlags = 1 << 17
+	BufferUsageConditionalRenderingBitEXT BufferUsageFlags = 1 << 9
 )
 
 type ColorComponentFlags uint32
@@ -189,6 +195,12 @@ const (
 	ComponentSwizzleA        ComponentSwizzle = 6
 )
 
+type ConditionalRenderingFlagsEXT uint32
+
+const (
+	ConditionalRenderingInvertedBitEXT ConditionalRenderingFlagsEXT = 1 << 0
+)
+
 type CullModeFlags uint32
 
 const (
@@ -225,6 +237,15 @@ const (
 	DependencyByRegionBit    DependencyFlags = 1 << 0
 	DependencyDeviceGroupBit DependencyFlags = 1 << 2
 	DependencyViewLocalBit   DependencyFlags = 1 << 1
+)
+
+type DescriptorBindingFlags uint32
+
+const (
+	DescriptorBindingUpdateAfterBindBit          DescriptorBindingFlags = 1 << 0
+	DescriptorBindingUpdateUnusedWhilePendingBit DescriptorBindingFlags = 1 << 1
+	DescriptorBindingPartiallyBoundBit           DescriptorBindingFlags = 1 << 2
+	DescriptorBindingVariableDescriptorCountBit  DescriptorBindingFlags = 1 << 3
 )
 
 type DescriptorPoolCreateFlags uint32
@@ -322,6 +343,20 @@ const (
 	DynamicStateRasterizerDiscardEnable  DynamicState = 1000377001
 	DynamicStateDepthBiasEnable          DynamicState = 1000377002
 	DynamicStatePrimitiveRestartEnable   DynamicState = 1000377004
+)
+
+type ExternalMemoryHandleTypeFlags uint32
+
+const (
+	ExternalMemoryHandleTypeOpaqueFdBit                   ExternalMemoryHandleTypeFlags = 1 << 0
+	ExternalMemoryHandleTypeOpaqueWin32Bit                ExternalMemoryHandleTypeFlags = 1 << 1
+	ExternalMemoryHandleTypeOpaqueWin32KmtBit             ExternalMemoryHandleTypeFlags = 1 << 2
+	ExternalMemoryHandleTypeD3d11TextureBit               ExternalMemoryHandleTypeFlags = 1 << 3
+	ExternalMemoryHandleTypeD3d11TextureKmtBit            ExternalMemoryHandleTypeFlags = 1 << 4
+	ExternalMemoryHandleTypeD3d12HeapBit                  ExternalMemoryHandleTypeFlags = 1 << 5
+	ExternalMemoryHandleTypeD3d12ResourceBit              ExternalMemoryHandleTypeFlags = 1 << 6
+	ExternalMemoryHandleTypeHostAllocationBitEXT          ExternalMemoryHandleTypeFlags = 1 << 7
+	ExternalMemoryHandleTypeHostMappedForeignMemoryBitEXT ExternalMemoryHandleTypeFlags = 1 << 8
 )
 
 type FenceCreateFlags uint32
@@ -886,6 +921,9 @@ const (
 	PipelineStageAllGraphicsBit                  PipelineStageFlags = 1 << 15
 	PipelineStageAllCommandsBit                  PipelineStageFlags = 1 << 16
 	PipelineStageNone                            PipelineStageFlags = 0
+	PipelineStageConditionalRenderingBitEXT      PipelineStageFlags = 1 << 18
+	PipelineStageTaskShaderBitEXT                PipelineStageFlags = 1 << 19
+	PipelineStageMeshShaderBitEXT                PipelineStageFlags = 1 << 20
 )
 
 type PipelineTessellationStateCreateFlags uint32
@@ -945,6 +983,8 @@ const (
 	QueryPipelineStatisticTessellationControlShaderPatchesBit        QueryPipelineStatisticFlags = 1 << 8
 	QueryPipelineStatisticTessellationEvaluationShaderInvocationsBit QueryPipelineStatisticFlags = 1 << 9
 	QueryPipelineStatisticComputeShaderInvocationsBit                QueryPipelineStatisticFlags = 1 << 10
+	QueryPipelineStatisticTaskShaderInvocationsBitEXT                QueryPipelineStatisticFlags = 1 << 11
+	QueryPipelineStatisticMeshShaderInvocationsBitEXT                QueryPipelineStatisticFlags = 1 << 12
 )
 
 type QueryPoolCreateFlags uint32
@@ -961,9 +1001,10 @@ const (
 type QueryType int32
 
 const (
-	QueryTypeOcclusion          QueryType = 0
-	QueryTypePipelineStatistics QueryType = 1
-	QueryTypeTimestamp          QueryType = 2
+	QueryTypeOcclusion                  QueryType = 0
+	QueryTypePipelineStatistics         QueryType = 1
+	QueryTypeTimestamp                  QueryType = 2
+	QueryTypeMeshPrimitivesGeneratedEXT QueryType = 1000328000
 )
 
 type QueueFlags uint32
@@ -1104,6 +1145,8 @@ const (
 	ShaderStageComputeBit                ShaderStageFlags = 1 << 5
 	ShaderStageAllGraphics               ShaderStageFlags = 0x0000001F
 	ShaderStageAll                       ShaderStageFlags = 0x7FFFFFFF
+	ShaderStageTaskBitEXT                ShaderStageFlags = 1 << 6
+	ShaderStageMeshBitEXT                ShaderStageFlags = 1 << 7
 )
 
 type SharingMode int32
@@ -1111,6 +1154,12 @@ type SharingMode int32
 const (
 	SharingModeExclusive  SharingMode = 0
 	SharingModeConcurrent SharingMode = 1
+)
+
+type SparseMemoryBindFlags uint32
+
+const (
+	SparseMemoryBindMetadataBit SparseMemoryBindFlags = 1 << 0
 )
 
 type StencilFaceFlags uint32

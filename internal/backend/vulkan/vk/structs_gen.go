@@ -30,6 +30,24 @@ type ApplicationInfo struct {
 
 func (s ApplicationInfo) Tagged() *ApplicationInfo { s.SType = 0; return &s }
 
+type BindSparseInfo struct {
+	_                    structs.HostLayout
+	SType                StructureType
+	PNext                unsafe.Pointer
+	WaitSemaphoreCount   uint32
+	PWaitSemaphores      *Semaphore
+	BufferBindCount      uint32
+	PBufferBinds         *SparseBufferMemoryBindInfo
+	ImageOpaqueBindCount uint32
+	PImageOpaqueBinds    *SparseImageOpaqueMemoryBindInfo
+	ImageBindCount       uint32
+	PImageBinds          *SparseImageMemoryBindInfo
+	SignalSemaphoreCount uint32
+	PSignalSemaphores    *Semaphore
+}
+
+func (s BindSparseInfo) Tagged() *BindSparseInfo { s.SType = 7; return &s }
+
 type Buffer uintptr
 
 type BufferCopy struct {
@@ -170,6 +188,20 @@ type ComputePipelineCreateInfo struct {
 }
 
 func (s ComputePipelineCreateInfo) Tagged() *ComputePipelineCreateInfo { s.SType = 29; return &s }
+
+type ConditionalRenderingBeginInfoEXT struct {
+	_      structs.HostLayout
+	SType  StructureType
+	PNext  unsafe.Pointer
+	Buffer Buffer
+	Offset uint64
+	Flags  ConditionalRenderingFlagsEXT
+}
+
+func (s ConditionalRenderingBeginInfoEXT) Tagged() *ConditionalRenderingBeginInfoEXT {
+	s.SType = 1000081002
+	return &s
+}
 
 type ConformanceVersion struct {
 	_        structs.HostLayout
@@ -315,6 +347,19 @@ type DescriptorSetLayoutBinding struct {
 	PImmutableSamplers *Sampler
 }
 
+type DescriptorSetLayoutBindingFlagsCreateInfo struct {
+	_             structs.HostLayout
+	SType         StructureType
+	PNext         unsafe.Pointer
+	BindingCount  uint32
+	PBindingFlags *DescriptorBindingFlags
+}
+
+func (s DescriptorSetLayoutBindingFlagsCreateInfo) Tagged() *DescriptorSetLayoutBindingFlagsCreateInfo {
+	s.SType = 1000161000
+	return &s
+}
+
 type DescriptorSetLayoutCreateInfo struct {
 	_            structs.HostLayout
 	SType        StructureType
@@ -378,6 +423,18 @@ type Extent3D struct {
 	Width  uint32
 	Height uint32
 	Depth  uint32
+}
+
+type ExternalMemoryBufferCreateInfo struct {
+	_           structs.HostLayout
+	SType       StructureType
+	PNext       unsafe.Pointer
+	HandleTypes ExternalMemoryHandleTypeFlags
+}
+
+func (s ExternalMemoryBufferCreateInfo) Tagged() *ExternalMemoryBufferCreateInfo {
+	s.SType = 1000072000
+	return &s
 }
 
 type Fence uintptr
@@ -473,6 +530,13 @@ type ImageMemoryBarrier struct {
 
 func (s ImageMemoryBarrier) Tagged() *ImageMemoryBarrier { s.SType = 45; return &s }
 
+type ImageSubresource struct {
+	_          structs.HostLayout
+	AspectMask ImageAspectFlags
+	MipLevel   uint32
+	ArrayLayer uint32
+}
+
 type ImageSubresourceLayers struct {
 	_              structs.HostLayout
 	AspectMask     ImageAspectFlags
@@ -514,6 +578,19 @@ type ImageViewUsageCreateInfo struct {
 }
 
 func (s ImageViewUsageCreateInfo) Tagged() *ImageViewUsageCreateInfo { s.SType = 1000117002; return &s }
+
+type ImportMemoryHostPointerInfoEXT struct {
+	_            structs.HostLayout
+	SType        StructureType
+	PNext        unsafe.Pointer
+	HandleType   ExternalMemoryHandleTypeFlags
+	PHostPointer unsafe.Pointer
+}
+
+func (s ImportMemoryHostPointerInfoEXT) Tagged() *ImportMemoryHostPointerInfoEXT {
+	s.SType = 1000178000
+	return &s
+}
 
 type Instance uintptr
 
@@ -575,6 +652,18 @@ type MemoryHeap struct {
 	Flags MemoryHeapFlags
 }
 
+type MemoryHostPointerPropertiesEXT struct {
+	_              structs.HostLayout
+	SType          StructureType
+	PNext          unsafe.Pointer
+	MemoryTypeBits uint32
+}
+
+func (s MemoryHostPointerPropertiesEXT) Tagged() *MemoryHostPointerPropertiesEXT {
+	s.SType = 1000178001
+	return &s
+}
+
 type MemoryRequirements struct {
 	_              structs.HostLayout
 	Size           uint64
@@ -602,6 +691,19 @@ type Offset3D struct {
 }
 
 type PhysicalDevice uintptr
+
+type PhysicalDeviceConditionalRenderingFeaturesEXT struct {
+	_                             structs.HostLayout
+	SType                         StructureType
+	PNext                         unsafe.Pointer
+	ConditionalRendering          Bool32
+	InheritedConditionalRendering Bool32
+}
+
+func (s PhysicalDeviceConditionalRenderingFeaturesEXT) Tagged() *PhysicalDeviceConditionalRenderingFeaturesEXT {
+	s.SType = 1000081001
+	return &s
+}
 
 type PhysicalDeviceDepthClipEnableFeaturesEXT struct {
 	_               structs.HostLayout
@@ -813,6 +915,61 @@ type PhysicalDeviceMemoryProperties struct {
 	MemoryHeaps     [16]MemoryHeap
 }
 
+type PhysicalDeviceMeshShaderFeaturesEXT struct {
+	_                                      structs.HostLayout
+	SType                                  StructureType
+	PNext                                  unsafe.Pointer
+	TaskShader                             Bool32
+	MeshShader                             Bool32
+	MultiviewMeshShader                    Bool32
+	PrimitiveFragmentShadingRateMeshShader Bool32
+	MeshShaderQueries                      Bool32
+}
+
+func (s PhysicalDeviceMeshShaderFeaturesEXT) Tagged() *PhysicalDeviceMeshShaderFeaturesEXT {
+	s.SType = 1000328000
+	return &s
+}
+
+type PhysicalDeviceMeshShaderPropertiesEXT struct {
+	_                                     structs.HostLayout
+	SType                                 StructureType
+	PNext                                 unsafe.Pointer
+	MaxTaskWorkGroupTotalCount            uint32
+	MaxTaskWorkGroupCount                 [3]uint32
+	MaxTaskWorkGroupInvocations           uint32
+	MaxTaskWorkGroupSize                  [3]uint32
+	MaxTaskPayloadSize                    uint32
+	MaxTaskSharedMemorySize               uint32
+	MaxTaskPayloadAndSharedMemorySize     uint32
+	MaxMeshWorkGroupTotalCount            uint32
+	MaxMeshWorkGroupCount                 [3]uint32
+	MaxMeshWorkGroupInvocations           uint32
+	MaxMeshWorkGroupSize                  [3]uint32
+	MaxMeshSharedMemorySize               uint32
+	MaxMeshPayloadAndSharedMemorySize     uint32
+	MaxMeshOutputMemorySize               uint32
+	MaxMeshPayloadAndOutputMemorySize     uint32
+	MaxMeshOutputComponents               uint32
+	MaxMeshOutputVertices                 uint32
+	MaxMeshOutputPrimitives               uint32
+	MaxMeshOutputLayers                   uint32
+	MaxMeshMultiviewViewCount             uint32
+	MeshOutputPerVertexGranularity        uint32
+	MeshOutputPerPrimitiveGranularity     uint32
+	MaxPreferredTaskWorkGroupInvocations  uint32
+	MaxPreferredMeshWorkGroupInvocations  uint32
+	PrefersLocalInvocationVertexOutput    Bool32
+	PrefersLocalInvocationPrimitiveOutput Bool32
+	PrefersCompactVertexOutput            Bool32
+	PrefersCompactPrimitiveOutput         Bool32
+}
+
+func (s PhysicalDeviceMeshShaderPropertiesEXT) Tagged() *PhysicalDeviceMeshShaderPropertiesEXT {
+	s.SType = 1000328001
+	return &s
+}
+
 type PhysicalDeviceProperties struct {
 	_                 structs.HostLayout
 	ApiVersion        uint32
@@ -835,6 +992,20 @@ type PhysicalDeviceProperties2 struct {
 
 func (s PhysicalDeviceProperties2) Tagged() *PhysicalDeviceProperties2 {
 	s.SType = 1000059001
+	return &s
+}
+
+type PhysicalDeviceRobustness2FeaturesEXT struct {
+	_                   structs.HostLayout
+	SType               StructureType
+	PNext               unsafe.Pointer
+	RobustBufferAccess2 Bool32
+	RobustImageAccess2  Bool32
+	NullDescriptor      Bool32
+}
+
+func (s PhysicalDeviceRobustness2FeaturesEXT) Tagged() *PhysicalDeviceRobustness2FeaturesEXT {
+	s.SType = 1000286000
 	return &s
 }
 
@@ -1406,6 +1577,46 @@ type ShaderModuleCreateInfo struct {
 }
 
 func (s ShaderModuleCreateInfo) Tagged() *ShaderModuleCreateInfo { s.SType = 16; return &s }
+
+type SparseBufferMemoryBindInfo struct {
+	_         structs.HostLayout
+	Buffer    Buffer
+	BindCount uint32
+	PBinds    *SparseMemoryBind
+}
+
+type SparseImageMemoryBind struct {
+	_            structs.HostLayout
+	Subresource  ImageSubresource
+	Offset       Offset3D
+	Extent       Extent3D
+	Memory       DeviceMemory
+	MemoryOffset uint64
+	Flags        SparseMemoryBindFlags
+}
+
+type SparseImageMemoryBindInfo struct {
+	_         structs.HostLayout
+	Image     Image
+	BindCount uint32
+	PBinds    *SparseImageMemoryBind
+}
+
+type SparseImageOpaqueMemoryBindInfo struct {
+	_         structs.HostLayout
+	Image     Image
+	BindCount uint32
+	PBinds    *SparseMemoryBind
+}
+
+type SparseMemoryBind struct {
+	_              structs.HostLayout
+	ResourceOffset uint64
+	Size           uint64
+	Memory         DeviceMemory
+	MemoryOffset   uint64
+	Flags          SparseMemoryBindFlags
+}
 
 type SpecializationInfo struct {
 	_             structs.HostLayout

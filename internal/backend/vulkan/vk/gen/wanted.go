@@ -39,6 +39,11 @@ var wantedCommands = strings.Fields(`
 	vkCmdSetStencilReference vkCmdBindIndexBuffer vkCmdDrawIndexed
 	vkCreateSampler vkDestroySampler vkCmdCopyBufferToImage vkCmdCopyImageToBuffer
 	vkCmdClearColorImage vkCmdClearDepthStencilImage
+
+	vkGetFenceStatus vkQueueBindSparse vkQueueWaitIdle vkGetMemoryHostPointerPropertiesEXT
+	vkCmdDispatchIndirect vkCmdDrawIndexedIndirect vkCmdCopyQueryPoolResults
+	vkCmdDrawMeshTasksEXT vkCmdDrawMeshTasksIndirectEXT
+	vkCmdBeginConditionalRenderingEXT vkCmdEndConditionalRenderingEXT
 `)
 
 // wantedStructs are reached only through pNext or a callback.
@@ -49,7 +54,10 @@ var wantedStructs = strings.Fields(`
 	VkPhysicalDeviceSubgroupSizeControlFeatures VkPhysicalDeviceSubgroupSizeControlProperties
 	VkPipelineShaderStageRequiredSubgroupSizeCreateInfo VkMemoryAllocateFlagsInfo
 	VkPhysicalDeviceDynamicRenderingFeatures VkPipelineRenderingCreateInfo
-	VkImageViewUsageCreateInfo
+	VkImageViewUsageCreateInfo VkDescriptorSetLayoutBindingFlagsCreateInfo
+	VkPhysicalDeviceMeshShaderFeaturesEXT VkPhysicalDeviceMeshShaderPropertiesEXT
+	VkPhysicalDeviceRobustness2FeaturesEXT VkPhysicalDeviceConditionalRenderingFeaturesEXT
+	VkImportMemoryHostPointerInfoEXT VkExternalMemoryBufferCreateInfo
 	VkPhysicalDeviceDepthClipEnableFeaturesEXT VkPipelineRasterizationDepthClipStateCreateInfoEXT
 `)
 
@@ -58,4 +66,5 @@ var wantedExtensions = strings.Fields(`
 	VK_EXT_debug_utils VK_EXT_validation_features VK_EXT_subgroup_size_control
 	VK_KHR_portability_enumeration VK_KHR_portability_subset
 	VK_EXT_depth_clip_enable VK_EXT_depth_range_unrestricted VK_EXT_shader_stencil_export VK_EXT_post_depth_coverage
+	VK_EXT_mesh_shader VK_EXT_robustness2 VK_EXT_conditional_rendering VK_EXT_external_memory_host
 `)

@@ -1,0 +1,92 @@
+package vulkan
+
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// A launch's accesses are the ranges that its preamble lists, or all of memory if it
+// looks addresses up. Where that would move much, they are narrowed by analysis.
+
+// cheapBytes is how much is moved, or taken to be written, without a closer look.
+const cheapBytes = 4 << 20
+
+// loose reports whether a launch's accesses are worth narrowing.
+func (b *Backend) loose(l *launch, targets *textures.Targets) bool {
+	costly := func(r memory.Range) bool {
+		return b.textures.Hides(r, targets) || r.Size > cheapBytes && b.tracker.StaleOnDevice.Within(r).Size() > cheapBytes
+	}
+	costlyWrite := func(r memory.Range) bool { return r.Size > cheapBytes || costly(r) }
+	return l.Module.WritesAnywhere || len(l.Marked) > 0 || l.Module.ReadsAnywhere && costly(memory.All) ||
+		slices.ContainsFunc(l.Reads, costly) || slices.ContainsFunc(l.Writes, costlyWrite)
+}
+
+// narrow completes a launch's accesses.
+func (b *Backend) narrow(l *launch, targets *textures.Targets) {
+	l.narrowed = b.loose(l, targets)
+	if l.Module.ReadsAnywhere {
+		l.Reads = append(l.Reads[:0], memory.All)
+	}
+	if l.Module.WritesAnywhere {
+		l.Marked = append(l.Marked[:0], memory.All)
+	}
+	if !l.narrowed {
+		return
+	}
+	p := &b.programs
+	p.finder.HostImages, p.settled.guestMemory = l.State.HostImages && !l.Module.ImageRoutines, &b.guest
+	reach := p.finder.Find(l.Module.Lifted.Func, &l.Dispatch, &p.settled)
+	l.Reads, l.Writes, l.Marked = within(l.Reads, reach.Touched), within(l.Writes, reach.Written), within(l.Marked, reach.Written)
+	// Finding the marks means a wait, which is not worth it for little.
+	l.Marked = slices.DeleteFunc(l.Marked, func(r memory.Range) bool {
+		if r.Size <= cheapBytes {
+			l.Writes = append(l.Writes, r)
+		}
+		return r.Size <= cheapBytes
+	})
+}
+
+func within(ranges []memory.Range, bound memory.Set) (parts memory.Set) {
+	for _, r := range ranges {
+		for _, part := range bound.Overlapping(r) {
+			parts.Add(part.Common(r))
+		}
+	}
+	return parts
+}
+
+func (l *launch) stores() bool { return len(l.Writes)+len(l.Marked) > 0 }
+
+func (l *launch) eachWrite(f func(memory.Range)) {
+	for _, list := range [...][]memory.Range{l.Writes, l.Marked} {
+		for _, r := range list {
+			f(r)
+		}
+	}
+}
+
+// acquireAll gives the buffer cache all that a launch may touch.
+func (b *Backend) acquireAll(l *launch, targets *textures.Targets) error {
+	for _, list := range [...][]memory.Range{l.Reads, l.Writes, l.Marked} {
+		for _, r := range list {
+			if err := b.acquire(r, targets); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// order comes before a launch that runs as compute.
+func (b *Backend) order(l *launch) { b.sched.Order(l.Reads, append(l.Writes, l.Marked...)) }
+
+func (b *Backend) noteWrites(l *launch) {
+	for _, r := range l.Writes {
+		b.tracker.DeviceWrote(r, nil)
+	}
+	for _, r := range l.Marked {
+		b.tracker.DeviceMayMark(r)
+	}
+}

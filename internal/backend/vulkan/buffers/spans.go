@@ -1,0 +1,264 @@
+package buffers
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+)
+
+// spanBitChoices are few, because each needs its own translations.
+var spanBitChoices = []uint32{abi.LeastSpanBits, 5, 8, 12, sched.MaxSpanBits}
+
+// spanOverread covers the dwords past a span's end that the device may read.
+const spanOverread = 8
+
+// span is a longest run of regions, and the memory that holds it.
+type span struct {
+	abi.Span
+	home *reservation
+}
+
+// reservation is device memory for a range of guest addresses. It is wider than
+// its spans, so that mapping or unmapping beside them moves nothing.
+type reservation struct {
+	Allocation
+	covers memory.Range
+}
+
+// spanList is sorted by address.
+type spanList []span
+
+// overlapping returns the spans that share a byte with r.
+func (l spanList) overlapping(r memory.Range) spanList {
+	l = l[sort.Search(len(l), func(i int) bool { return l[i].End() > r.Start }):]
+	return l[:sort.Search(len(l), func(i int) bool { return !l[i].Overlaps(r) })]
+}
+
+func (s *span) deviceAddress(at memory.Address) uint64 { return s.Device + uint64(at-s.Start) }
+
+func (s *span) slice(at memory.Address) sched.Slice { return s.home.At(s.deviceAddress(at)) }
+
+// Span returns the span that holds an address. It follows a Remap.
+func (c *Cache) Span(at memory.Address) (abi.Span, bool) {
+	if found := c.spans.overlapping(memory.Range{Start: at, Size: 1}); len(found) > 0 {
+		return found[0].Span, true
+	}
+	return abi.Span{}, false
+}
+
+// Locate says where the device has some bytes, if all are mapped. It follows a Remap.
+func (c *Cache) Locate(r memory.Range) (at sched.Slice, mapped bool) {
+	found := c.spans.overlapping(memory.Range{Start: r.Start, Size: 1})
+	if len(found) == 0 || !found[0].Holds(r) {
+		return at, false
+	}
+	return found[0].slice(r.Start), true
+}
+
+// Mapped reports whether all of r is. It follows a Remap.
+func (c *Cache) Mapped(r memory.Range) bool {
+	_, mapped := c.Locate(r)
+	return mapped
+}
+
+// NoticeRegions catches up with Map and Unmap. It calls leaving before it forgets a region.
+func (c *Cache) NoticeRegions(leaving func(memory.Range)) {
+	if c.generation == c.space.Generation() {
+		return
+	}
+	old, now := c.regions, c.space.Regions()
+	for _, region := range old {
+		if c.space.Find(region.Start) != region {
+			leaving(region.Range)
+			c.Tracker.Forget(region.Range)
+		}
+	}
+	for _, region := range now {
+		for len(old) > 0 && old[0].Start < region.Start {
+			old = old[1:]
+		}
+		switch {
+		case len(old) > 0 && old[0] == region:
+		case region.Zeros:
+			c.Tracker.HostFilled(region.Range, 0)
+		default:
+			c.Tracker.HostWrote(region.Range)
+		}
+	}
+	c.generation, c.regions, c.spansStale = c.space.Generation(), append(c.regions[:0], now...), true
+	c.Tracker.Version++
+}
+
+// Remap makes the spans fit the regions that have been noticed. After an error it
+// can be tried again.
+func (c *Cache) Remap() error {
+	if !c.spansStale {
+		return nil
+	}
+	var runs memory.Set
+	for _, region := range c.regions {
+		runs.Add(region.Range)
+	}
+	unbound := slices.Clone(c.space.Sparse)
+	for i := 0; i < len(runs) && len(unbound) > 0; i++ {
+		unbound.Remove(runs[i])
+	}
+	if count := len(runs) + len(unbound); count > 1<<sched.MaxSpanBits {
+		return stop.Refuse(stop.Place{}, "guest memory has %d separate runs of regions, and the Vulkan back end takes %d", count, 1<<sched.MaxSpanBits)
+	}
+	if err := c.sched.Reserve(sched.Needs{}); err != nil {
+		return err
+	}
+	c.sched.Barrier() // the gathered draws have the old addresses
+	if err := c.placeSpans(runs); err != nil {
+		return err
+	}
+	if err := c.uploadTable(unbound); err != nil {
+		return err
+	}
+	c.spansStale = false
+	return nil
+}
+
+// placeSpans frees what is no longer mapped first, to make room for the rest.
+func (c *Cache) placeSpans(runs memory.Set) error {
+	c.replaceSpans(slices.DeleteFunc(slices.Clone(c.spans), func(s span) bool { return !runs.Overlaps(s.Range) }))
+	spans, made := make(spanList, len(runs)), []*reservation{}
+	for i, run := range runs {
+		old := c.spans.overlapping(run)
+		home := reusable(old, run)
+		if home == nil {
+			var err error
+			if home, err = c.reserve(run, len(old) > 0); err != nil {
+				for _, unused := range made {
+					c.heap.release(unused.Allocation)
+				}
+				return stop.Refuse(stop.Place{}, "%s cannot hold the %d bytes of guest memory at %v: %v", c.device.Name(), run.Size, run.Start, err)
+			}
+			made = append(made, home)
+		}
+		spans[i] = span{abi.Span{Range: run, Device: uint64(home.Start + run.Start - home.covers.Start)}, home}
+	}
+	for i := range spans {
+		if err := c.moveInto(&spans[i]); err != nil {
+			return err
+		}
+	}
+	c.replaceSpans(spans)
+	return nil
+}
+
+// reusable returns the largest old span's reservation that holds a run, unless it is far too large.
+func reusable(old spanList, run memory.Range) (home *reservation) {
+	for _, s := range old {
+		if covers := s.home.covers; covers.Holds(run) && covers.Size <= 4*run.Size+maxSharedBytes && (home == nil || covers.Size > home.covers.Size) {
+			home = s.home
+		}
+	}
+	return home
+}
+
+// reserve leaves room on both sides of a large run, and more around one that has grown.
+func (c *Cache) reserve(run memory.Range, grown bool) (*reservation, error) {
+	slack := uint64(0)
+	if grown {
+		slack = min(run.Size/4, 256<<20)
+	} else if run.Size > maxSharedBytes {
+		slack = min(run.Size/16, 16<<20)
+	}
+	try := func(slack uint64) (*reservation, error) {
+		covers := memory.Between(run.Start-min(run.Start, memory.Address(slack)), run.End()+memory.Address(slack)).Rounded(heapAlignment)
+		a, err := c.heap.allocate(covers.Size + spanOverread)
+		return &reservation{a, covers}, err
+	}
+	home, err := try(slack)
+	if err != nil && c.sched.Wait(backend.ForResources) == nil { // which frees what earlier work held
+		return try(0)
+	}
+	return home, err
+}
+
+// moveInto copies, on the device, the bytes that a new span has elsewhere.
+func (c *Cache) moveInto(to *span) error {
+	old := c.spans.overlapping(to.Range)
+	if to.home.block.Zeroed && !slices.ContainsFunc(old, func(s span) bool { return s.home == to.home }) {
+		for part, word := range c.Tracker.Fills(to.Range) {
+			if word == 0 && len(old.overlapping(part)) == 0 {
+				c.Tracker.StaleOnDevice.Remove(part)
+			}
+		}
+	}
+	for _, from := range old {
+		if from.home == to.home {
+			continue
+		}
+		if c.Tracker.MaybeDirty.Overlaps(from.Range) { // the marks go by device addresses
+			if err := c.FindDirtyPages(); err != nil {
+				return err
+			}
+		}
+		present := memory.Set{from.Common(to.Range)}
+		for _, stale := range c.Tracker.StaleOnDevice.Overlapping(present[0]) {
+			present.Remove(stale)
+		}
+		if err := c.sched.Reserve(sched.Needs{}); err != nil {
+			return err
+		}
+		c.sched.Barrier()
+		for _, r := range present {
+			target, source := to.slice(r.Start), from.slice(r.Start)
+			c.sched.Copy(target.Buffer, target.Offset, source.Buffer, source.Offset, r.Size)
+		}
+	}
+	return nil
+}
+
+// replaceSpans frees the reservations that only the old spans use.
+func (c *Cache) replaceSpans(spans spanList) {
+	kept := make(map[*reservation]bool, len(spans))
+	for _, s := range spans {
+		kept[s.home] = true
+	}
+	for _, s := range c.spans {
+		if !kept[s.home] {
+			kept[s.home] = true
+			c.Release(s.home.Allocation)
+		}
+	}
+	c.spans = spans
+}
+
+// uploadTable writes the span table of the control block.
+func (c *Cache) uploadTable(unbound memory.Set) (err error) {
+	if c.dirtyPages.block == nil { // the page after them stays zero, for sparse memory
+		if c.dirtyPages, err = c.heap.allocate(abi.DirtyPages + 2*abi.SpanAlignment); err != nil {
+			return stop.Refuse(stop.Place{}, "%s has no memory: %v", c.device.Name(), err)
+		}
+		if err := c.clearDirtyPages(); err != nil {
+			return err
+		}
+	}
+	type entry struct{ start, end, device, sparse uint64 }
+	var entries []entry
+	for _, s := range c.spans {
+		entries = append(entries, entry{uint64(s.Start), uint64(s.End()), s.Device, 0})
+	}
+	for _, r := range unbound {
+		entries = append(entries, entry{uint64(r.Start), uint64(r.End()), c.DirtyPages() + abi.DirtyPages, 1})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.start, b.start) })
+	c.SpanBits = spanBitChoices[slices.IndexFunc(spanBitChoices, func(bits uint32) bool { return len(entries) <= 1<<bits })]
+	c.Sparse = len(unbound) > 0
+	for len(entries) < 1<<c.SpanBits {
+		entries = append(entries, entry{start: math.MaxUint64})
+	}
+	return c.sched.UploadAlone(c.sched.SpanTable(), device.BytesOf(entries))
+}

@@ -1,0 +1,37 @@
+package device
+
+import (
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+)
+
+// Quirks are where a driver departs from Vulkan, or from what other drivers do.
+type Quirks struct {
+	stage.Quirks // those that fragment shaders make up for
+
+	// WritesOutOfBounds: samples that fail the depth bounds still write stencils,
+	// and depths if the test is early.
+	WritesOutOfBounds bool
+	// CompilesAtFirstUse: making a pipeline only prepares for that.
+	CompilesAtFirstUse bool
+	// HostAddresses: the device address of imported memory is the host's.
+	HostAddresses bool
+}
+
+// quirks lists every driver that needs care. Making up for a quirk is right on any host.
+var quirks = []struct {
+	driver vk.DriverId
+	before vk.Version // the release that is known not to need it, or 0
+	add    func(*Quirks)
+}{
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
+	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter = true, true }},
+}
+
+func (a *Adapter) findQuirks() {
+	for _, row := range quirks {
+		if row.driver == a.properties12.DriverID && (row.before == 0 || vk.Version(a.Properties.DriverVersion) < row.before) {
+			row.add(&a.Quirks)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package vulkan
+
+import (
+	"unsafe"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/opt"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+)
+
+// The guest's indirect arguments reach the host's indirect commands through a
+// kernel, which checks them against what the host promises.
+
+// pastLimits is the sched.Stopper of those kernels. It holds the device's name.
+type pastLimits string
+
+func (name pastLimits) Stop(site uint32, _ uint64, origin stop.Place) error {
+	what := "indirect work of so many groups"
+	if site == setup.IndicesPastBuffer {
+		what = "an indirect draw with a triangle across the end of its index buffer"
+	}
+	return stop.Refuse(origin, "%s is not supported on %s", what, name)
+}
+
+func (b *Backend) recordIndirectDispatch(l *launch) error {
+	const gridBytes = 12
+	arguments := memory.Range{Start: l.Indirect, Size: gridBytes}
+	from, err := b.source(arguments, 4)
+	if err != nil {
+		return err
+	}
+	kernel, err := b.pipelines.Routine(setup.ConvertDispatchRoutine)
+	if err != nil {
+		return err
+	}
+	if err := b.reserve(0, l); err != nil {
+		return err
+	}
+	grid, err := b.scratch(l, gridBytes)
+	if err != nil {
+		return err
+	}
+	b.sched.Barrier()
+	sched.Kernel(b.sched, kernel, &setup.IndirectDispatch{From: from.Address(), To: grid.Address(), Limits: l.Groups,
+		Refusal: b.sched.Refusal(pastLimits(b.Name()), &l.Origin)}, 1)
+	b.order(l)
+	b.noteWrites(l)
+	clear(l.Params[abi.ParamFirstGroup:][:3])
+	b.sched.Dispatch(&l.program.Program, l.Params, sched.Grid{Indirect: grid, Predicated: l.Predicated}, &l.Origin)
+	b.sched.Counters.Dispatches++
+	return b.sched.Feed()
+}
+
+const (
+	drawRecordBytes  = uint32(unsafe.Sizeof(setup.DrawRecord{}))
+	maxIndirectDraws = 1<<16 - 1 // which every host takes in one command
+)
+
+// arguments returns what an indirect draw reads of its arguments, and of its count.
+func (r *drawRun) arguments() []memory.Range {
+	in := &r.Indirect
+	size := uint64(in.Count-1)*uint64(in.Stride) + 16 + 4*uint64(min(r.Assembly.IndexBytes, 1))
+	ranges := []memory.Range{{Start: in.Arguments, Size: size}}
+	if in.CountAt != 0 {
+		ranges = append(ranges, memory.Range{Start: in.CountAt, Size: 4})
+	}
+	return ranges
+}
+
+// convertArguments records, ahead of the pass, what makes d an indirect draw of the host's.
+func (r *drawRun) convertArguments(d *sched.Draw) error {
+	if r.Indirect.Count > maxIndirectDraws || r.Indirect.Stride%4 != 0 {
+		return backend.ErrNeedsHost
+	}
+	var addresses [2][2]uint32
+	read := r.arguments()
+	for i, bytes := range read {
+		at, err := r.source(bytes, 4)
+		if err != nil {
+			return err
+		}
+		addresses[i] = at.Address()
+	}
+	form := setup.DrawForm{Indexed: min(r.Assembly.IndexBytes, 1), HasCount: flag(r.Indirect.CountAt != 0), Invocations: r.Assembly.Invocations}
+	if form.First, form.Next, _ = stage.Rhythm(&r.Assembly, 0); r.route == backend.MeshShader {
+		form.GroupItems = r.shape.GroupItems
+	}
+	kernel, err := r.pipelines.Kernel("arguments", form, func() ([]uint32, error) { return stage.Kernel(setup.ConvertDrawRoutine, stage.Words(&form)...) })
+	if err != nil {
+		return err
+	}
+	if err := r.reserve(0, &r.vertex, &r.pixel); err != nil {
+		return err
+	}
+	if d.Indirect, err = r.scratch(&r.vertex, uint64(r.Indirect.Count*drawRecordBytes)); err != nil {
+		return err
+	}
+	r.sched.Order(read, nil)
+	sched.Kernel(r.sched, kernel, &setup.IndirectDraws{Arguments: addresses[0], CountAt: addresses[1], Records: d.Indirect.Address(),
+		Count: r.Indirect.Count, Stride: r.Indirect.Stride, IndexCount: r.Assembly.IndexCount,
+		Refusal: r.sched.Refusal(pastLimits(r.Name()), &r.Origin)}, r.Indirect.Count)
+	d.Numbers = [3]uint32{r.Indirect.Count, drawRecordBytes}
+	return r.passRecords(d.Indirect)
+}
+
+// passRecords tells the vertex stage where the records of its indirect draws are.
+func (r *drawRun) passRecords(at sched.Slice) error {
+	const words = 3 << (opt.DrawParams + unsafe.Offsetof(stage.DrawParams{}.Records)/4)
+	r.guest.draw.Records = at.Address()
+	_, err := r.programs.cache.Rebind(&compiler.Binding{Module: r.vertex.Module, Params: r.vertex.Params}, words, &r.vertex.UserData, &r.guest)
+	return err
+}

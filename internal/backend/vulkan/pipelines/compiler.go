@@ -1,0 +1,144 @@
+// Package pipelines turns modules and a draw's fixed functions into the driver's
+// pipelines.
+package pipelines
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/diskcache"
+)
+
+const (
+	diskBytes = 256 << 20
+	// cacheHeaderBytes is all that a driver gives if it keeps nothing, as lavapipe does.
+	cacheHeaderBytes = 32
+)
+
+// Compiler makes pipelines, and owns them until they are freed.
+type Compiler struct {
+	Layout Layout
+
+	device *device.Device
+	disk   *diskcache.Cache
+	owned  map[vk.Pipeline]bool
+	own    map[any]vk.Pipeline // of modules that are no guest's program
+}
+
+// NewCompiler makes the layout.
+func NewCompiler(d *device.Device) (*Compiler, error) {
+	c := &Compiler{device: d, disk: diskcache.Open("pipelines", diskBytes), owned: map[vk.Pipeline]bool{}, own: map[any]vk.Pipeline{}}
+	if err := c.Layout.create(d); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Count is how many pipelines it owns.
+func (c *Compiler) Count() int { return len(c.owned) }
+
+// Free destroys a pipeline that no work uses. It may be null.
+func (c *Compiler) Free(p vk.Pipeline) {
+	c.device.DestroyPipeline(c.device.Handle, p, nil)
+	delete(c.owned, p)
+}
+
+// Close frees everything. The device must be idle.
+func (c *Compiler) Close() {
+	for p := range c.owned {
+		c.Free(p)
+	}
+	c.Layout.destroy(c.device)
+}
+
+// Compute makes a pipeline. A guest's program needs full subgroups.
+func (c *Compiler) Compute(spirv []uint32, fullSubgroups bool) (vk.Pipeline, error) {
+	d := c.device
+	shader, err := c.shaderStage(vk.ShaderStageComputeBit, spirv)
+	if err != nil {
+		return 0, err
+	}
+	defer d.DestroyShaderModule(d.Handle, shader.Module, nil)
+	if fullSubgroups = fullSubgroups && d.FullSubgroups; fullSubgroups {
+		shader.Flags |= vk.PipelineShaderStageCreateRequireFullSubgroupsBit
+	}
+	info := vk.ComputePipelineCreateInfo{Stage: *shader, Layout: c.Layout.Handle}.Tagged()
+	return c.viaDisk(func(cache vk.PipelineCache, made *vk.Pipeline) error {
+		return d.CreateComputePipelines(d.Handle, cache, 1, info, nil, made)
+	}, fullSubgroups, spirv)
+}
+
+// Once returns the pipeline for a key, which build makes the first time.
+func (c *Compiler) Once(key any, build func() (vk.Pipeline, error)) (p vk.Pipeline, err error) {
+	if p = c.own[key]; p == 0 {
+		if p, err = build(); err == nil {
+			c.own[key] = p
+		}
+	}
+	return p, err
+}
+
+// Kernel is Once for a compute shader of ours.
+func (c *Compiler) Kernel(name string, key any, write func() ([]uint32, error)) (vk.Pipeline, error) {
+	return c.Once(key, func() (vk.Pipeline, error) {
+		spirv, err := OwnModule(name, write)
+		if err != nil {
+			return 0, err
+		}
+		return c.Compute(spirv, false)
+	})
+}
+
+// Routine is Kernel for a stage.Kernel of a routine that takes no constants.
+func (c *Compiler) Routine(r *routine.Routine) (vk.Pipeline, error) {
+	return c.Kernel(r.Name, r, func() ([]uint32, error) { return stage.Kernel(r) })
+}
+
+// shaderStage makes a shader module, which the caller destroys.
+func (c *Compiler) shaderStage(kind vk.ShaderStageFlags, spirv []uint32) (*vk.PipelineShaderStageCreateInfo, error) {
+	d := c.device
+	module, err := device.Create(d, d.CreateShaderModule, vk.ShaderModuleCreateInfo{CodeSize: uintptr(4 * len(spirv)), PCode: &spirv[0]}.Tagged())
+	shader := vk.PipelineShaderStageCreateInfo{Stage: kind, Module: module, PName: vk.CString("main")}.Tagged()
+	if d.SizedStages&kind != 0 {
+		vk.Link(&shader.PNext, vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo{RequiredSubgroupSize: d.Host.Subgroup}.Tagged())
+	}
+	return shader, err
+}
+
+// viaDisk makes a pipeline from what the driver said of it in an earlier run. Each
+// has a VkPipelineCache of its own, so that a run reads only what it needs, and
+// runs do not undo each other's work.
+func (c *Compiler) viaDisk(build func(vk.PipelineCache, *vk.Pipeline) error, state any, modules ...[]uint32) (vk.Pipeline, error) {
+	d, p := c.device, &c.device.Properties
+	parts := [][]byte{fmt.Append(nil, p.VendorID, p.DeviceID, p.DriverVersion, p.PipelineCacheUUID, d.SizedStages, state)}
+	for _, module := range modules {
+		parts = append(parts, device.BytesOf(module))
+	}
+	key := diskcache.KeyOf(parts...)
+	earlier := c.disk.Get(key)
+	// With no cache the handle is null, and the pipeline is made without one.
+	cache, _ := device.Create(d, d.CreatePipelineCache, vk.PipelineCacheCreateInfo{
+		InitialDataSize: uintptr(len(earlier)), PInitialData: unsafe.Pointer(unsafe.SliceData(earlier)),
+	}.Tagged())
+	defer d.DestroyPipelineCache(d.Handle, cache, nil)
+
+	var pipeline vk.Pipeline
+	if err := build(cache, &pipeline); err != nil {
+		return 0, err
+	}
+	c.owned[pipeline] = true
+
+	var size uintptr
+	if cache != 0 && c.disk != nil && d.GetPipelineCacheData(d.Handle, cache, &size, nil) == nil && size > max(cacheHeaderBytes, uintptr(len(earlier))) {
+		data := make([]byte, size)
+		if d.GetPipelineCacheData(d.Handle, cache, &size, unsafe.Pointer(&data[0])) == nil {
+			c.disk.Put(key, data[:size])
+		}
+	}
+	return pipeline, nil
+}

@@ -1,0 +1,111 @@
+package pipelines
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"unique"
+
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// drawState is the part of a draw that its plan follows from.
+type drawState struct {
+	Raster          work.Raster
+	Multisample     work.Multisample
+	Attributes      stage.Attributes
+	Tests           work.Tests
+	Colors          [work.MaxTargets]work.ColorTarget
+	Shaded, Resolve bool
+}
+
+// Fits reports whether a draw has the plan's state.
+func (s *drawState) Fits(d *work.Draw) bool {
+	return s.Shaded == d.Shaded && s.Resolve == d.Resolve && s.Tests == d.Tests && s.Raster == d.Raster &&
+		s.Colors == d.Colors && s.Multisample == d.Multisample && s.Attributes == d.Attributes
+}
+
+// Plan is how the host carries out a draw's fixed functions. It is never changed.
+type Plan struct {
+	drawState
+	Refusals []string // what the host cannot do; then the rest is incomplete
+
+	Area          image.Rectangle // all that may be covered
+	Attachments   []Attachment
+	Source        *ColorFormat // of a resolve
+	WritesStencil bool
+	HostCorners   uint32
+	Dynamic       DynamicState
+	Frame         setup.Frame // but for its addresses, and what follows from programs and targets
+	Mappings      []setup.Viewport
+
+	Fixed  unique.Handle[FixedState]
+	Vertex unique.Handle[stage.Raster] // but for its varyings
+	Pixel  unique.Handle[stage.Pixel]
+}
+
+// Attachment is a colour target that is written.
+type Attachment struct {
+	Index  int // in the draw's Colors
+	Format *ColorFormat
+}
+
+// planner makes a plan.
+type planner struct {
+	*Plan
+	device  *device.Device
+	formats *Formats
+
+	fixed  FixedState
+	vertex stage.Raster
+	pixel  stage.Pixel
+
+	biased      bool       // by the host or by the vertex shader
+	constant    [4]float32 // as the guest has it
+	hasConstant bool
+}
+
+func (p *planner) refuse(format string, args ...any) {
+	if what := fmt.Sprintf(format, args...); !slices.Contains(p.Refusals, what) {
+		p.Refusals = append(p.Refusals, what)
+	}
+}
+
+// NewPlan plans a draw.
+func NewPlan(formats *Formats, d *work.Draw) *Plan {
+	p := planner{device: formats.device, formats: formats,
+		Plan: &Plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve}}}
+	if !d.Raster.Discard {
+		p.planRaster()
+		p.planSamples()
+		p.planTests()
+		p.planLateWrites()
+		p.planColors()
+		p.planPixel()
+	}
+	p.Fixed, p.Vertex, p.Pixel = unique.Make(p.fixed), unique.Make(p.vertex), unique.Make(p.pixel)
+	return p.Plan
+}
+
+// planPixel keeps what does not matter out of the key, so that fewer modules are made.
+func (p *planner) planPixel() {
+	k, t, m := &p.pixel, &p.Tests, &p.Multisample
+	k.Attributes = p.Attributes
+	for i := range k.Attributes {
+		if p.Raster.Shape != work.Points {
+			k.Attributes[i].Sprite = [4]work.SpriteChannel{}
+		}
+	}
+	p.vertex.Attributes = k.Attributes
+	k.Samples, k.PerSample, k.AlwaysFront = m.Samples, p.fixed.perSample, p.Raster.Shape != work.Triangles
+	k.PositionAt = k.Location(p.Raster.PositionAt)
+	k.Quirks = p.device.Quirks.Quirks
+	k.Early, k.TestedCoverage, k.TakesSampleMask = t.Early, t.TestedCoverage && t.Early, t.TakesSampleMask
+	k.TakesDepth, k.TakesReference = t.TakesDepth && t.Depth.Exists(), t.TakesReference && t.Stencil.Exists()
+	if k.AlphaToCoverage = m.AlphaToCoverage; k.AlphaToCoverage {
+		k.Dither = m.Dither
+	}
+}

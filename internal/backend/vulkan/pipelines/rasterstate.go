@@ -1,0 +1,250 @@
+package pipelines
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"math/bits"
+
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// planRaster shares the rasteriser's work out between the vertex shader and the host.
+func (p *planner) planRaster() {
+	r, f := &p.Raster, &p.Frame
+	p.vertex.Style = setup.Style(r.Shape)
+	draws := func(s work.Shape) bool { return r.Shape == s || r.Front.Fill == s || r.Back.Fill == s }
+	for _, flag := range []struct {
+		setup.Style
+		set bool
+	}{
+		{setup.ProvokingLast, r.ProvokingLast}, {setup.DividedXY, r.DividedXY}, {setup.DividedZ, r.DividedZ}, {setup.ReciprocalW, r.ReciprocalW},
+		{setup.NearAtZero, r.NearAtZero}, {setup.UsesLayer, r.UsesLayer}, {setup.UsesViewport, r.UsesViewport},
+		{setup.SquareLines, r.SquareLines && draws(work.Lines)}, {setup.SlopedWidth, r.SlopedWidth && !r.SquareLines},
+		{setup.DiamondLines, r.DiamondLines && !r.SquareLines && p.Multisample.Samples == 1}, {setup.UsesPointSize, r.UsesPointSize && draws(work.Points)},
+	} {
+		if flag.set {
+			p.vertex.Style |= flag.Style
+		}
+	}
+	f.Subpixels, f.DiscardBand = float32(uint32(1)<<r.SubpixelBits), r.DiscardBand
+	f.PointSize, f.MinPointSize, f.MaxPointSize, f.LineWidth = r.PointSize, r.MinPointSize, r.MaxPointSize, r.LineWidth
+	if r.SubpixelBits > p.device.Properties.Limits.SubPixelPrecisionBits {
+		p.refuse("positions with %d bits of fraction", r.SubpixelBits)
+	}
+	if r.WindowRule != math.MaxUint16 {
+		p.refuse("clip rectangles (PA_SC_CLIPRECT_RULE)")
+	}
+	p.planFaces()
+	p.planBias()
+	p.planViewports()
+	p.planClipping()
+	p.HostCorners = p.vertex.Style.HostCorners()
+}
+
+// clips reports whether the draw's shape is clipped and culled.
+func (p *planner) clips() bool { return p.Raster.Shape != work.Rectangles }
+
+func (p *planner) planFaces() {
+	r := &p.Raster
+	if r.Shape != work.Triangles {
+		return
+	}
+	if r.FrontClockwise {
+		p.fixed.front = vk.FrontFaceClockwise
+		p.vertex.Style |= setup.FrontClockwise
+	}
+	if r.Front.Culled {
+		p.fixed.cull |= vk.CullModeFrontBit
+	} else {
+		p.vertex.Style |= [...]setup.Style{work.Points: setup.FrontCorners, work.Lines: setup.FrontEdges, work.Triangles: 0}[r.Front.Fill]
+	}
+	if r.Back.Culled {
+		p.fixed.cull |= vk.CullModeBackBit
+	} else {
+		p.vertex.Style |= [...]setup.Style{work.Points: setup.BackCorners, work.Lines: setup.BackEdges, work.Triangles: 0}[r.Back.Fill]
+	}
+}
+
+func (p *planner) planBias() {
+	r, f := &p.Raster, &p.Frame
+	if r.Front.Bias == (work.Bias{}) && r.Back.Bias == (work.Bias{}) || r.Shape < work.Triangles && !r.BiasedLines {
+		return
+	}
+	if p.biased = true; p.biasOnHost() {
+		return
+	}
+	p.vertex.Style |= setup.Biased
+	if r.FloatBias {
+		p.vertex.Style |= setup.FloatBias
+	}
+	for i, bias := range []work.Bias{r.Front.Bias, r.Back.Bias} {
+		f.Slope[i], f.Units[i] = bias.Slope, float32(math.Ldexp(float64(bias.Units), -int(r.BiasBits)))
+	}
+	f.BiasClamp = r.BiasClamp
+}
+
+// biasOnHost leaves the bias to the host if Vulkan defines it as the guest does:
+// for filled triangles, with one bias, and units of a float's last bit.
+func (p *planner) biasOnHost() bool {
+	const floatBits = 23
+	r, depth, bias := &p.Raster, &p.Tests.Depth, p.Raster.Front.Bias
+	if r.Front.Culled {
+		bias = r.Back.Bias
+	}
+	floats := depth.Exists() && texture.FormatOf(depth.Image).Number() == texture.Float
+	if p.vertex.Style.HostCorners() != 3 || !depth.Exists() || !r.Back.Culled && bias != r.Back.Bias ||
+		bias.Units != 0 && !(floats && r.FloatBias) || r.BiasClamp != 0 && !p.device.Caps.DepthBiasClamp {
+		return false
+	}
+	p.fixed.bias = depthBias{float32(math.Ldexp(float64(bias.Units), floatBits-int(r.BiasBits))), bias.Slope, r.BiasClamp}
+	return true
+}
+
+func (p *planner) viewports() []work.Viewport {
+	if p.Raster.UsesViewport {
+		return p.Raster.Viewports[:]
+	}
+	return p.Raster.Viewports[:1]
+}
+
+// band returns the pixels whose centres are within some times a viewport's size.
+func band(v *work.Viewport, times [2]float32) image.Rectangle {
+	edge := func(axis int, side float64) int {
+		const far = 1 << 20
+		at := float64(v.Offset[axis]) + side*math.Abs(float64(v.Scale[axis]))*float64(times[axis])
+		if math.IsNaN(at) {
+			return int(side * far)
+		}
+		return int(math.Ceil(min(max(at, -far), far) - 0.5))
+	}
+	return image.Rectangle{Min: image.Pt(edge(0, -1), edge(1, -1)), Max: image.Pt(edge(0, 1), edge(1, 1))}
+}
+
+// scissor includes the guard band, where that cuts a shape off.
+func (p *planner) scissor(v *work.Viewport) image.Rectangle {
+	r, scissor := &p.Raster, v.Scissor
+	if !r.ClipSides || !p.clips() {
+		return scissor
+	}
+	switch guard := band(v, r.GuardBand); r.Shape {
+	case work.Points:
+		p.Frame.DiscardBand = [2]float32{min(r.DiscardBand[0], r.GuardBand[0]), min(r.DiscardBand[1], r.GuardBand[1])}
+	case work.Lines:
+		scissor = scissor.Intersect(guard.Inset(-int(r.LineWidth / 2)))
+	default:
+		scissor = scissor.Intersect(guard)
+	}
+	if p.vertex.Style.HostCorners() != 3 || !scissor.In(band(v, r.DiscardBand)) {
+		p.vertex.Style |= setup.Banded
+	}
+	return scissor
+}
+
+func (p *planner) planViewports() {
+	p.fixed.clampDepth = true
+	for i := range p.viewports() {
+		v := &p.Raster.Viewports[i]
+		scissor := p.scissor(v)
+		low, high, err := p.depthRange(v)
+		if err != nil && !scissor.Empty() {
+			p.refuse("%v", err)
+		}
+		mapping := setup.Viewport{Scale: v.Scale, Offset: v.Offset}
+		if span := high - low; span > 0 {
+			mapping.DepthScale, mapping.DepthOffset, mapping.PerDepth = v.Scale[2]/span, (v.Offset[2]-low)/span, 1/span
+		}
+		p.Area, p.Mappings = p.Area.Union(scissor), append(p.Mappings, mapping)
+		p.Dynamic.scissors = append(p.Dynamic.scissors, RectOf(scissor))
+		p.Dynamic.viewports = append(p.Dynamic.viewports, vk.Viewport{Width: 2 * setup.HalfViewport, Height: 2 * setup.HalfViewport, MinDepth: low, MaxDepth: high})
+	}
+	// Positions are most precise around the viewport's centre, so that is the
+	// window's origin if the rest is within reach.
+	if max(p.Area.Max.X, p.Area.Max.Y) > setup.HalfViewport {
+		p.Frame.Center = setup.HalfViewport
+	}
+	for i := range p.Dynamic.viewports {
+		v := &p.Dynamic.viewports[i]
+		v.X, v.Y = p.Frame.Center-setup.HalfViewport, p.Frame.Center-setup.HalfViewport
+	}
+	p.Frame.Viewport, p.fixed.viewports = p.Mappings[0], uint32(len(p.Mappings))
+}
+
+// depthRange returns the span of the host's viewport, to which it clamps.
+func (p *planner) depthRange(v *work.Viewport) (low, high float32, err error) {
+	r, depth := &p.Raster, &p.Tests.Depth
+	if !depth.Exists() {
+		return 0, 1, nil
+	}
+	low, high = min(v.MinDepth, v.MaxDepth), v.MaxDepth
+	if low != low {
+		return 0, 1, errors.New("a depth range that is not a number")
+	}
+	near, far := v.Offset[2]-v.Scale[2], v.Offset[2]+v.Scale[2]
+	if r.NearAtZero {
+		near = v.Offset[2]
+	}
+	confined := p.clips() && r.ClipNear && r.ClipFar && min(near, far) >= 0 && max(near, far) <= 1 &&
+		!p.biased && !p.Tests.TakesDepth && low <= 1 && high >= 0
+	switch {
+	case low >= 0 && high <= 1, confined, texture.FormatOf(depth.Image).Number() != texture.Float:
+		return min(max(low, 0), 1), min(max(high, 0), 1), nil
+	case !p.device.Caps.UnrestrictedDepth:
+		return 0, 1, fmt.Errorf("depths from %v to %v", low, high)
+	case high-low > math.MaxFloat32:
+		p.fixed.clampDepth = false
+		return 0, 1, nil
+	}
+	return low, high, nil
+}
+
+// planClipping leaves the near and far planes to the host where they are its own.
+func (p *planner) planClipping() {
+	r := &p.Raster
+	if !p.clips() {
+		return
+	}
+	p.vertex.ClipDistances, p.vertex.CullDistances = uint16(r.ClipDistances), r.CullDistances&^r.ClipDistances
+	p.fixed.clipDepth = p.device.Caps.DepthClip && r.ClipNear && r.ClipFar && r.NearAtZero && p.vertex.Style&setup.Biased == 0
+	for _, m := range p.Mappings {
+		p.fixed.clipDepth = p.fixed.clipDepth && m.DepthScale == 1 && m.DepthOffset == 0
+	}
+	if r.ClipNear && !p.fixed.clipDepth {
+		p.vertex.ClipDistances |= stage.NearDistance
+	}
+	if r.ClipFar && !p.fixed.clipDepth {
+		p.vertex.ClipDistances |= stage.FarDistance
+	}
+	if planes := bits.OnesCount16(p.vertex.ClipDistances); planes > int(p.device.Properties.Limits.MaxClipDistances) {
+		p.refuse("%d clip planes", planes)
+	}
+}
+
+// standardSamples are Vulkan's, by their number.
+var standardSamples = map[uint32][work.MaxSamples][2]int8{
+	1: {},
+	2: {{4, 4}, {-4, -4}},
+	4: {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}},
+	8: {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}},
+}
+
+func (p *planner) planSamples() {
+	m := &p.Multisample
+	p.fixed.samples, p.fixed.sampleMask, p.fixed.perSample = m.Samples, uint32(m.Masks[0]), m.Shadings > 1 && p.Shaded
+	standard := standardSamples[m.Samples]
+	switch {
+	case p.device.Properties.Limits.FramebufferNoAttachmentsSampleCounts&vk.SampleCountFlags(m.Samples) == 0:
+		p.refuse("%d samples a pixel", m.Samples)
+	case m.Offsets != [4][work.MaxSamples][2]int8{standard, standard, standard, standard} || m.Samples > 1 && p.device.Properties.Limits.StandardSampleLocations != vk.True:
+		p.refuse("samples that are not in the standard places")
+	case m.Masks != [4]uint8{m.Masks[0], m.Masks[0], m.Masks[0], m.Masks[0]}:
+		p.refuse("sample masks that differ between the pixels of a quad")
+	case p.fixed.perSample && m.Shadings != m.Samples:
+		p.refuse("%d shadings for %d samples", m.Shadings, m.Samples)
+	}
+}

@@ -1,0 +1,226 @@
+package vulkan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/analysis"
+	"github.com/wavelift/wavelift/internal/compiler/opt"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// programs are the modules that have been translated and compiled.
+type programs struct {
+	cache    compiler.Cache
+	compiled recent[*compiler.Module, *program]
+	finder   analysis.Finder
+	settled  settledMemory
+}
+
+func newPrograms() programs {
+	go gospv.Prepare(softfloat.FMA32Routine) // the first translation would wait for it, and reports its error
+	return programs{cache: compiler.Cache{Disk: compiler.OpenDisk()}}
+}
+
+// program is what the device has of a module. Only a compute shader has a pipeline of its own.
+type program struct {
+	sched.Program
+	tables  *device.Buffer // the module's constants, if it has any
+	mayFill bool
+	varies  opt.Inputs // what has been seen to differ within a run of draws
+}
+
+// launch is a dispatch or one stage of a draw, bound to a module.
+type launch struct {
+	work.Dispatch
+	compiler.Binding
+	program  *program // nil if there is no such stage
+	narrowed bool     // its accesses were worked out from its own numbers
+}
+
+// placeOf names a dispatch in a stop.
+func placeOf(d *work.Dispatch) stop.Place {
+	place := d.Origin
+	place.Program = d.Program.Label()
+	return place
+}
+
+// admit checks that a command may start, and makes the caches ready for it.
+func (b *Backend) admit(d *work.Dispatch) error {
+	if err := b.sched.Context.Err(); err != nil {
+		return fmt.Errorf("the dispatch of %s was not started: %w", d.Program.Label(), err)
+	}
+	if d.State.InOrder {
+		return stop.Refuse(placeOf(d), "ordered append: a Vulkan device does not promise to run waves in order")
+	}
+	if b.programs.compiled.made+b.draw.graphics.made >= generationSize {
+		b.sweep()
+	}
+	if err := b.buffers.Remap(); err != nil {
+		return placed(err, placeOf(d))
+	}
+	b.guest.images.GPU = d.State.GPU
+	return b.textures.Tick()
+}
+
+// sweep frees the programs and pipelines that a whole generation has not used.
+func (b *Backend) sweep() {
+	free := func(p vk.Pipeline) { b.sched.Free(func() { b.pipelines.Free(p) }) }
+	b.draw.graphics.age(free)
+	b.programs.compiled.age(func(p *program) {
+		free(p.Pipeline)
+		b.sched.Free(func() { b.device.Destroy(p.tables) })
+	})
+	clear(b.draw.rasters) // its keys would keep modules alive
+	b.tracker.Version++
+}
+
+// bindAll calls bind, which binds the given launches, and again if they would sample
+// on the host what they also write. Targets, which may be nil, are written too.
+func (b *Backend) bindAll(bind func() error, targets *textures.Targets, launches ...*launch) error {
+	images, written := &b.guest.images, &b.programs.settled.written
+	images.Targets, images.Written = targets, images.Written[:0]
+	for {
+		images.Clear()
+		if err := bind(); err != nil {
+			return err
+		}
+		written.Clear()
+		for _, l := range launches {
+			if l.program != nil {
+				b.narrow(l, targets)
+				l.eachWrite(written.Add)
+			}
+		}
+		if !slices.ContainsFunc(*written, images.Overlaps) {
+			return nil
+		}
+		for _, r := range *written {
+			images.Written.Add(r)
+		}
+	}
+}
+
+// bind finds the module for l.Dispatch, and works out its parameters.
+func (b *Backend) bind(l *launch, variant compiler.Variant) error {
+	l.program, l.State.HostImages = nil, b.options.HostFilter
+	binding, err := b.prepare(&l.Dispatch, variant)
+	if err == nil && binding.Module.ImageRoutines {
+		b.guest.wrote = false
+		err = b.eliminateFastClears(binding.Module, &l.Dispatch)
+		if err == nil && b.guest.wrote { // the parameters may hold what was there before
+			binding, err = b.prepare(&l.Dispatch, variant)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	p, err := b.programs.compiled.get(binding.Module, func() (*program, error) { return b.compile(&l.Dispatch, binding.Module) })
+	if err != nil {
+		return err
+	}
+	l.program, l.Module, l.Params = p, binding.Module, append(l.Params[:0], binding.Params...)
+	l.Reads, l.Writes, l.Marked = append(l.Reads[:0], binding.Reads...), append(l.Writes[:0], binding.Writes...), append(l.Marked[:0], binding.Marked...)
+
+	l.Params[abi.ParamBudget], l.Params[abi.ParamTwo] = uint32(min((b.options.Budget-1)/abi.BudgetUnit+1, math.MaxUint32)), 2
+	l.setAddress(abi.ParamDirtyPages, sched.Split(b.buffers.DirtyPages()))
+	if p.tables != nil {
+		l.setAddress(abi.ParamTables, sched.Split(p.tables.Address))
+	}
+	return nil
+}
+
+func (l *launch) setAddress(param int, address [2]uint32) { copy(l.Params[param:], address[:]) }
+
+func (l *launch) loops() bool { return l.program != nil && l.Module.Loops }
+
+func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
+	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, MarksPages: b.options.Shared, Variant: variant}
+	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = b.buffers.SpanBits, b.buffers.Sparse, true
+	binding, err := b.programs.cache.Prepare(d, target, &b.guest)
+	if err == nil && binding.Translated {
+		b.stats.Translations++
+		b.stats.TranslateTime += binding.Module.TranslateTime
+		b.stats.Programs = append(b.stats.Programs, binding.Module.Stats)
+	}
+	return binding, err
+}
+
+// eliminateFastClears is for the images that a module reads with routines. The
+// texture cache sees to the others.
+func (b *Backend) eliminateFastClears(module *compiler.Module, d *work.Dispatch) error {
+	for _, descriptor := range module.Lifted.Images(d, &b.guest) {
+		if metadata.HasMetadata(descriptor) {
+			if err := metadata.EliminateImage(readerFor{&b.guest, backend.ForMetadata}, d.State.GPU, descriptor); err != nil {
+				return metadata.Placed(err, placeOf(d))
+			}
+		}
+	}
+	return nil
+}
+
+func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (p *program, err error) {
+	if err := pipelines.Dump(d.Program.Label(), module.Words); err != nil {
+		return nil, err
+	}
+	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func)}
+	if _, staged := module.Made.(spirv.Stage); !staged {
+		if p.Pipeline, err = b.pipelines.Compute(module.Words, true); err != nil {
+			return nil, stop.Refuse(placeOf(d), "%s cannot compile the program: %v", b.Name(), err)
+		}
+	}
+	p.tables, err = b.device.ConstantBuffer(module.Tables)
+	return p, err
+}
+
+// placed gives a place to a refusal that has none.
+func placed(err error, place stop.Place) error {
+	if refusal, ok := errors.AsType[*stop.Refusal](err); ok {
+		refusal.Reasons[0].Place = place
+	}
+	return err
+}
+
+// alone records and runs work whose loops the device may cut short. Then only
+// the host's copy of memory is right. So that must be whole, and no other work
+// may share the batch.
+func (b *Backend) alone(place stop.Place, record func() error) error {
+	if err := b.read(memory.All, backend.ForLoopCheck); err != nil {
+		return err
+	}
+	samples, err := b.sched.Samples(backend.ForLoopCheck)
+	if err = cmp.Or(err, b.sched.Wait(backend.ForLoopCheck)); err != nil || b.sched.Stopped != nil {
+		return err
+	}
+	err = record()
+	// Whatever becomes of the context, nobody may read before the outcome is known.
+	b.sched.Context = context.Background()
+	if err := b.sched.Wait(backend.ForLoopCheck); err != nil {
+		return err
+	}
+	if b.sched.Stopped != sched.ErrLoopCut {
+		return err
+	}
+	b.textures.Discard()
+	b.buffers.Discard()
+	b.sched.Stopped = stop.Refuse(place, "the program's loops pass 65,535 turns, where %s silently ends them", b.Name())
+	return b.sched.Fail(b.sched.SetSamples(samples))
+}

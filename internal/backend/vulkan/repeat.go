@@ -1,0 +1,81 @@
+package vulkan
+
+import (
+	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/compiler/opt"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Most draws of a frame repeat the last one's state, with other user data and counts.
+// They keep its modules, targets and pipeline, and redo only the steps of the
+// preambles that depend on what has changed.
+
+// repeatable is what must be as the last draw left it. The zero value matches no draw.
+type repeatable struct {
+	serial, version, pass uint64
+	predicated            bool
+}
+
+func (r *drawRun) situation() repeatable {
+	return repeatable{r.Serial, r.tracker.Version, r.sched.PassNumber(), r.Predicated}
+}
+
+func (r *drawRun) remember() {
+	if r.route <= backend.MeshShader && !r.shape.Tessellated && !r.isIndirect() && r.sched.OpenPass() != nil &&
+		!r.vertex.narrowed && !r.vertex.stores() && (r.pixel.program == nil || !r.pixel.narrowed && !r.pixel.stores()) {
+		r.last = r.situation()
+	}
+}
+
+// repeat records the draw if it can do so from the last.
+func (r *drawRun) repeat() (repeated bool, err error) {
+	if r.Serial == 0 || r.Fenced || r.isIndirect() || r.last != r.situation() || r.sched.Context.Err() != nil {
+		return false, nil
+	}
+	before := r.guest.draw
+	if r.measure() != r.shape {
+		return false, nil
+	}
+	numbers := differences(stage.Words(&before), stage.Words(&r.guest.draw)) << opt.DrawParams
+	r.guest.images.Clear()
+	if fits, err := r.rebind(&r.vertex, &r.Vertex, numbers); !fits {
+		return false, err
+	}
+	if r.pixel.program != nil {
+		if fits, err := r.rebind(&r.pixel, &r.Pixel, 0); !fits {
+			return false, err
+		}
+	}
+	if err := r.textures.Prepare(&r.guest.images); err != nil {
+		return false, metadata.Placed(err, r.Origin)
+	}
+	if r.last != r.situation() {
+		return false, nil
+	}
+	return true, r.recordShaded()
+}
+
+func differences(a, b []uint32) (changed opt.Inputs) {
+	for i := range a {
+		if a[i] != b[i] {
+			changed |= 1 << i
+		}
+	}
+	return changed
+}
+
+// rebind gives a launch other user data, and acquires what it may read because of those.
+func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits bool, err error) {
+	if changed |= differences(l.UserData[:], d.UserData[:]); changed == 0 {
+		return true, nil
+	}
+	l.UserData = d.UserData
+	l.program.varies |= changed
+	if fits, err = r.programs.cache.Rebind(&l.Binding, l.program.varies, &l.UserData, &r.guest); !fits || l.stores() || r.loose(l, &r.written) {
+		return false, err
+	}
+	err = r.acquireAll(l, &r.written)
+	return err == nil, err
+}

@@ -1,0 +1,187 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/stop"
+)
+
+// ErrLoopCut is the stop of a batch that set abi.StopLoopCut.
+var ErrLoopCut = errors.New("the Vulkan device ended a loop early")
+
+// batch is one submission to the device, and what lives as long.
+type batch struct {
+	pool vk.CommandPool
+	// The prologue is recorded last, when the batch's parameters are known.
+	prologue, commands vk.CommandBuffer
+	fence              vk.Fence
+	timer              timer
+
+	// These are gathered on the host, and the prologue copies them to the device.
+	parameters, inputs         *device.Buffer
+	parametersUsed, inputsUsed uint32
+
+	stopRecord *device.Buffer
+	staging    []*device.Buffer
+	staged     uint64 // bytes of the last of those
+
+	launches  []launch // by serial
+	looked    int      // how many there were at the last Feed
+	queries   uint32   // occlusion queries, with those of gathered draws
+	callbacks []callback
+	garbage   []func()
+}
+
+type callback struct {
+	call  func(sound bool)
+	sound bool
+}
+
+// A Stopper makes the error for a stop record that its launch filled.
+type Stopper interface {
+	Stop(site uint32, value uint64, origin stop.Place) error
+}
+
+type launch struct {
+	Stopper
+	origin stop.Place
+}
+
+var beginOnce = vk.CommandBufferBeginInfo{Flags: vk.CommandBufferUsageOneTimeSubmitBit}.Tagged()
+
+func (b *batch) create(d *device.Device, timed bool) (err error) {
+	if b.pool, err = device.Create(d, d.CreateCommandPool, vk.CommandPoolCreateInfo{QueueFamilyIndex: d.Family}.Tagged()); err != nil {
+		return err
+	}
+	var buffers [2]vk.CommandBuffer
+	if err := d.AllocateCommandBuffers(d.Handle, vk.CommandBufferAllocateInfo{CommandPool: b.pool, CommandBufferCount: 2}.Tagged(), &buffers[0]); err != nil {
+		return err
+	}
+	b.prologue, b.commands = buffers[0], buffers[1]
+	if b.fence, err = device.Create(d, d.CreateFence, vk.FenceCreateInfo{}.Tagged()); err != nil {
+		return err
+	}
+	if b.parameters, err = d.HostBuffer(ParameterRingBytes); err != nil {
+		return err
+	}
+	if b.stopRecord, err = d.HostBuffer(stopRecordBytes); err != nil || !timed {
+		return err
+	}
+	return b.timer.create(d)
+}
+
+// addInputs makes what only draws in compute need.
+func (b *batch) addInputs(d *device.Device, shared *sharedBuffers) (err error) {
+	if shared.inputs == nil {
+		if shared.inputs, err = d.DeviceBuffer(InputBytes+overread, device.Addressable|vk.BufferUsageIndirectBufferBit); err != nil {
+			return err
+		}
+	}
+	b.inputs, err = d.HostBuffer(InputBytes)
+	return err
+}
+
+func (b *batch) destroy(d *device.Device) {
+	d.DestroyCommandPool(d.Handle, b.pool, nil)
+	d.DestroyFence(d.Handle, b.fence, nil)
+	d.DestroyQueryPool(d.Handle, b.timer.pool, nil)
+	for _, buffer := range []*device.Buffer{b.parameters, b.inputs, b.stopRecord} {
+		d.Destroy(buffer)
+	}
+}
+
+func (b *batch) hasRoom(n Needs) bool {
+	return b.parametersUsed+n.Parameters <= ParameterRingBytes && b.inputsUsed+n.Inputs <= InputBytes && !b.timer.full() && b.queries < maxQueries-1
+}
+
+func (s *Scheduler) submit() error {
+	d, b, shared := s.device, s.recording, &s.shared
+	s.EndPass()
+	if err := s.sumSamples(0, 0); err != nil {
+		return err
+	}
+	b.timer.stop(d, b.commands)
+	if err := d.BeginCommandBuffer(b.prologue, beginOnce); err != nil {
+		return err
+	}
+	b.timer.reset(d, b.prologue)
+	if b.queries > 0 {
+		d.CmdResetQueryPool(b.prologue, shared.queries, 0, b.queries)
+	}
+	copyAhead := func(to, from *device.Buffer, size uint32) {
+		if size > 0 {
+			d.CmdCopyBuffer(b.prologue, from.Handle, to.Handle, 1, &vk.BufferCopy{Size: uint64(size)})
+		}
+	}
+	copyAhead(shared.inputs, b.inputs, b.inputsUsed)
+	copyAhead(shared.parameters, b.parameters, b.parametersUsed)
+	if len(b.launches) > 0 {
+		d.CmdFillBuffer(b.prologue, shared.control.Handle, 0, stopRecordBytes, 0)
+		s.Barrier()
+		s.Copy(b.stopRecord, 0, shared.control, 0, stopRecordBytes)
+	}
+	// This also keeps the next prologue from the buffers that all batches share.
+	s.record(&finalBarrier)
+	if err := errors.Join(d.EndCommandBuffer(b.prologue), d.EndCommandBuffer(b.commands)); err != nil {
+		return err
+	}
+	buffers := [...]vk.CommandBuffer{b.prologue, b.commands}
+	return d.QueueSubmit(d.Queue, 1, vk.SubmitInfo{CommandBufferCount: 2, PCommandBuffers: &buffers[0]}.Tagged(), b.fence)
+}
+
+// retire takes the results of a finished batch, and empties it.
+func (s *Scheduler) retire(b *batch) error {
+	d := s.device
+	if stopped := b.stop(d.Name()); stopped != nil {
+		if s.Stopped == nil || stopped == ErrLoopCut {
+			s.Stopped = stopped
+		}
+		for _, later := range append([]*batch{b, s.recording}, s.inFlight...) {
+			for i := 0; later != nil && i < len(later.callbacks); i++ {
+				later.callbacks[i].sound = false
+			}
+		}
+	}
+	for _, c := range b.callbacks {
+		c.call(c.sound)
+	}
+	s.release(b)
+	clear(b.launches)
+	clear(b.callbacks)
+	b.launches, b.callbacks = b.launches[:0], b.callbacks[:0]
+	b.parametersUsed, b.inputsUsed, b.looked, b.queries = 0, 0, 0, 0
+	elapsed, err := b.timer.collect(d)
+	s.elapsed += elapsed
+	return errors.Join(err, d.ResetFences(d.Handle, 1, &b.fence), d.ResetCommandPool(d.Handle, b.pool, 0))
+}
+
+// release gives up what a batch has kept alive.
+func (s *Scheduler) release(b *batch) {
+	for _, destroy := range b.garbage {
+		destroy()
+	}
+	s.staging.take(s.device, b.staging)
+	b.garbage, b.staging = nil, b.staging[:0]
+}
+
+func (b *batch) stop(deviceName string) error {
+	var record [abi.SpanTable]uint32
+	if len(b.launches) > 0 {
+		copy(device.BytesOf(record[:]), b.stopRecord.Bytes)
+	}
+	switch site, serial := record[abi.StopSite], record[abi.StopSerial]; {
+	case record[abi.StopLoopCut] != 0:
+		return ErrLoopCut
+	case site == 0:
+		return nil
+	case serial >= uint32(len(b.launches)):
+		return fmt.Errorf("%s reported a stop in dispatch %d of a batch of %d", deviceName, serial, len(b.launches))
+	default:
+		l := b.launches[serial]
+		return l.Stop(site, uint64(record[abi.StopValue])|uint64(record[abi.StopValue+1])<<32, l.origin)
+	}
+}

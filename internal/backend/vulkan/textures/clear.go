@@ -1,0 +1,75 @@
+package textures
+
+import (
+	"cmp"
+	"math"
+	"unsafe"
+
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// Clear records a clear of an image, or else a dispatch that writes f into the
+// buffer cache. The surface must be mapped.
+func (c *Cache) Clear(config texture.Config, f *work.Clear) error {
+	v, area := texture.ViewOf(config, f.Surface.Image), f.Area.Intersect(f.Surface.Bounds())
+	_, k := layoutFor(&f.Surface, &v)
+	p := c.best(&v, func(p *plane) bool {
+		own := p.image.class
+		own.moved = stage.ColorFormat{}
+		return own == k && p.clearsTo(f.Element) && c.usable(p.image)
+	})
+	if p != nil && area == f.Surface.Bounds() {
+		t := p.target(&v, p.image.format)
+		return c.clearLayer(p, t.Level, t.First+f.Layer, f.Element)
+	}
+	p = newPlane(config, f.Surface.Image, stage.ColorPlane)
+	if err := cmp.Or(c.WriteBack(p.watch.Range, nil), c.buffers.Upload(p.watch.Range)); err != nil {
+		return err
+	}
+	c.tracker.DeviceWrote(p.watch.Range, nil)
+	key, constants := c.place(stage.Fill, p, v.BaseLevel, region{area, f.Layer, f.Layer + 1})
+	constants.Element = f.Element
+	return c.compute(key, constants, nil, 0, 1)
+}
+
+// clearsTo reports whether a host's clear keeps every bit of an element.
+func (p *plane) clearsTo(element [4]uint32) bool {
+	const leastNormal, one = 0x0080_0000, 0x3f80_0000
+	return p.transfer.Plane != stage.DepthPlane || p.transfer.Depth16 ||
+		element[0] == 0 || element[0] >= leastNormal && element[0] <= one
+}
+
+func (c *Cache) clearLayer(p *plane, level, layer uint32, element [4]uint32) (err error) {
+	im, d := p.image, c.device
+	if im.used = c.clock; im.layers > 1 {
+		err = c.load(p, 1<<level)
+	} else {
+		err = c.makeWay(p)
+	}
+	if err = cmp.Or(err, c.begin(im)); err != nil {
+		return err
+	}
+	cleared := im.layersOf(level, layer, 1, 0).ImageSubresourceRange
+	if cleared.AspectMask = aspects[p.transfer.Plane]; p.transfer.Plane == stage.ColorPlane {
+		element := p.transfer.Color.ToHost(element)
+		d.CmdClearColorImage(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, (*vk.ClearColorValue)(unsafe.Pointer(&element)), 1, &cleared)
+	} else {
+		d.CmdClearDepthStencilImage(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, p.depthValue(element[0]), 1, &cleared)
+	}
+	c.noteDrawn(p, level, region{im.bounds(level), layer, layer + 1}, nil)
+	p.valid, p.flushPending, p.skipped = p.valid|1<<level, true, 0
+	return nil
+}
+
+func (p *plane) depthValue(element uint32) *vk.ClearDepthStencilValue {
+	switch {
+	case p.transfer.Plane == stage.StencilPlane:
+		return &vk.ClearDepthStencilValue{Stencil: element & 0xff}
+	case p.transfer.Depth16:
+		return &vk.ClearDepthStencilValue{Depth: float32(uint16(element)) / math.MaxUint16}
+	}
+	return &vk.ClearDepthStencilValue{Depth: math.Float32frombits(element)}
+}
