@@ -20,8 +20,6 @@ type Space struct {
 	// Sparse is memory with no bytes: Read gives zeros, Write drops its data,
 	// and nothing else sees it. A region takes precedence.
 	Sparse Set
-	// OnWrite, if set, hears of each Write, and of each Visit, which may be one.
-	OnWrite func(Range)
 
 	regions    []*Region // by address
 	generation uint64
@@ -101,9 +99,6 @@ func (s *Space) Check(r Range) error {
 
 // Visit calls f with each piece of r in turn, until one is in no region.
 func (s *Space) Visit(r Range, f func(piece []byte)) error {
-	if s.OnWrite != nil {
-		s.OnWrite(r)
-	}
 	return s.walk(r, nil, func(piece []byte, _ uint64) { f(piece) })
 }
 
@@ -143,9 +138,6 @@ func (s *Space) Write(at Address, from []byte) error {
 	r := Range{at, uint64(len(from))}
 	if err := s.Check(r); err != nil {
 		return err
-	}
-	if s.OnWrite != nil {
-		s.OnWrite(r)
 	}
 	return s.walk(r, s.Sparse, func(piece []byte, size uint64) {
 		copy(piece, from)

@@ -111,10 +111,10 @@ func (b *Backend) predicate(p *work.Predicate) error {
 	if err != nil {
 		return err
 	}
-	return b.sched.SetCondition(setup.Condition{From: from.Address(), Wide: uint32(p.Size / 8), RunsIfZero: flag(p.RunsIfZero)})
+	return b.sched.SetCondition(setup.Condition{From: from.Address(), Wide: uint32(p.Size / 8), RunsIfZero: asWord(p.RunsIfZero)})
 }
 
-func flag(set bool) uint32 {
+func asWord(set bool) uint32 {
 	if set {
 		return 1
 	}

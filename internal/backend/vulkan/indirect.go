@@ -87,7 +87,7 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 		}
 		addresses[i] = at.Address()
 	}
-	form := setup.DrawForm{Indexed: min(r.Assembly.IndexBytes, 1), HasCount: flag(r.Indirect.CountAt != 0), Invocations: r.Assembly.Invocations}
+	form := setup.DrawForm{Indexed: min(r.Assembly.IndexBytes, 1), HasCount: asWord(r.Indirect.CountAt != 0), Invocations: r.Assembly.Invocations}
 	if form.First, form.Next, _ = stage.Rhythm(&r.Assembly, 0); r.route == backend.MeshShader {
 		form.GroupItems = r.shape.GroupItems
 	}

@@ -75,7 +75,7 @@ func (e *emitter) isOpaque(v ir.Value) bool {
 	allOpaque := func(values []ir.Value) bool { return !slices.ContainsFunc(values, e.isFoldable) }
 	n, args := &e.Nodes[v], e.Args(v)
 	switch n.Op {
-	case ir.Param, ir.LaneInput, ir.WaveInput:
+	case ir.Param, ir.LaneInput, ir.WaveInput, ir.Sample, ir.SampleQuad:
 		return true
 	case ir.Load, ir.Atomic:
 		return n.Access().Space != ir.Scratch // which becomes variables

@@ -18,7 +18,7 @@ func sameFor(r *routine.Routine) func(got, want uint64) bool {
 	if r == softfloat.TruncateToHalfRoutine {
 		return func(got, want uint64) bool { return got == want || min(got&^(1<<31), want&^(1<<31)) > 0x7f80_0000 }
 	}
-	if r != texture.SampleRoutine && r != texture.SampleQuadRoutine {
+	if r != texture.SampleRoutine {
 		return identical
 	}
 	return func(got, want uint64) bool {

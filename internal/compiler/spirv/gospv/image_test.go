@@ -13,7 +13,6 @@ import (
 // imageFacts is how many of a routine's first parameters a translation knows.
 var imageFacts = map[*routine.Routine]int{
 	texture.IntersectRayRoutine: 4, texture.GradientsRoutine: 1, texture.LevelOfDetailRoutine: 7,
-	texture.SampleQuadRoutine: 7, texture.StoreQuadRoutine: 6,
 	texture.SampleRoutine: 7, texture.CheckRoutine: 7, texture.BorderEntryRoutine: 7,
 	texture.LoadRoutine: 3, texture.StoreRoutine: 3, texture.SizeRoutine: 3, texture.ResultIsIntegerRoutine: 3,
 	texture.LocateRoutine: 2, texture.WidenComponentRoutine: 2, texture.DecodeElementRoutine: 2, texture.EncodeElementRoutine: 3,
@@ -86,8 +85,6 @@ func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *ra
 		texture.SampleRoutine:          {s.op, s.shape, s.sampler, layout, point},
 		texture.LevelOfDetailRoutine:   {s.op, s.shape, s.sampler, layout, point},
 		texture.GradientsRoutine:       {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
-		texture.SampleQuadRoutine:      {s.op, s.shape, s.sampler, layout.Base, n(300), n(300), math.Float32bits(float32(n(300) << 8)), math.Float32bits(float32(n(300) << 8)), normal(), normal(), mostly()},
-		texture.StoreQuadRoutine:       {s.shape, s.sampler, layout, layout.Base / 2, texel.X, texel.Y},
 		texture.CheckRoutine:           {s.op ^ texture.Op(1<<n(16)), s.shape},
 		texture.BorderEntryRoutine:     {s.op, s.shape, s.sampler},
 		texture.LoadRoutine:            {s.op, s.shape, layout, texel},

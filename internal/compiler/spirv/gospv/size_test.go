@@ -64,8 +64,6 @@ func commonUses() []use {
 		imageUse("bilinear BC1 at level 0", filter, sample, bc1, render, 8, all, repeated, 530),
 		imageUse("bilinear BC7", filter, sample, bc7, render, 1, all, repeated, 2050),
 		imageUse("trilinear sRGB with derivatives", filter, sample|texture.OpGradients, srgb, render, 8, all, repeated, 650),
-		imageUse("bilinear compare D32 from a table", texture.SampleQuadRoutine, sample|texture.OpCompare, r32Float, depth, 1, red, clamped, 50),
-		imageUse("bilinear R32F from a table", texture.SampleQuadRoutine, sample, r32Float, render, 1, red, clamped, 145),
 		patchUse("prepare a triangle patch", tessellator.PatchOfRoutine, work.TriangleDomain, 580),
 		patchUse("prepare a quad patch", tessellator.PatchOfRoutine, work.QuadDomain, 810),
 		patchUse("counts of a triangle patch", tessellator.CountsOfRoutine, work.TriangleDomain, 12),
