@@ -8,9 +8,9 @@ import (
 	"math"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -21,23 +21,29 @@ var sceneSeed = flag.Uint64("scene-seed", 1, "of the vertices and the noise that
 // A host cuts a triangle at a clip plane in single precision.
 const clippedOutliers, clippedTolerance = 3, 0.01
 
-func (s *scene) expectDirect(want bool) {
+// expectVertexShader checks whether the last draw ran as a host vertex shader.
+func (s *scene) expectVertexShader(want bool) {
 	s.Helper()
-	if s.device.drawing.current.direct != want {
-		s.Errorf("the draw was direct: %v, want %v", !want, want)
+	if (s.route == backend.VertexShader) != want {
+		s.Errorf("the draw's route was %v, and a vertex shader was wanted: %v", s.route, want)
 	}
 }
 
-// bothRoutes draws directly, and then other vertices through compute.
-func (s *scene) bothRoutes(vertices func() []sceneVertex) {
+// shun keeps the vertex program from the routes before one.
+func (s *scene) shun(first backend.Route) {
+	s.device.draw.unfit[s.Vertex.Program.Entry] = unfit{vertex: first > backend.VertexShader, mesh: first > backend.MeshShader}
+}
+
+// eachRoute draws with a vertex shader, and then other vertices by each later route.
+func (s *scene) eachRoute(vertices func() []sceneVertex) {
 	s.Helper()
-	s.draw(vertices()...)
-	s.expectDirect(true)
-	s.compare()
-	s.device.drawing.replayed[s.Vertex.Program.Entry] = true
-	s.draw(vertices()...)
-	s.expectDirect(false)
-	clear(s.device.drawing.replayed)
+	for first := range backend.CPUAssembly {
+		s.shun(first)
+		s.draw(vertices()...)
+		s.expectVertexShader(first == backend.VertexShader)
+		s.compare()
+	}
+	s.shun(backend.VertexShader)
 }
 
 func (s *scene) triangles() []sceneVertex { return s.scatter(12) }
@@ -67,43 +73,43 @@ func (s *scene) ngg(change string) {
 
 func TestDrawAssembly(t *testing.T) {
 	againstTheCPU(t, scenes{
-		"list": func(s *scene) { s.bothRoutes(s.triangles) },
+		"list": func(s *scene) { s.eachRoute(s.triangles) },
 		"flat strips and fans, with restart and culling": func(s *scene) {
 			s.Attributes[0].Source, s.Raster.Back.Culled, s.Assembly.Restart, s.Assembly.RestartIndex = work.Flat, true, true, 0xffff
 			s.indexed(2, 0, 1, 2, 3, 4, 0xffff, 5, 6, 7, 8, 0xffff, 9, 10, 11)
 			for _, s.Assembly.Topology = range []work.Topology{work.TriangleStrip, work.TriangleFan} {
-				s.bothRoutes(s.triangles)
+				s.eachRoute(s.triangles)
 				s.Raster.FrontClockwise = true
 			}
 			s.Raster.ProvokingLast = true
 			s.draw(s.triangles()...)
-			s.expectDirect(false)
+			s.expectVertexShader(false)
 		},
 		"offset, clamp and instances": func(s *scene) {
 			s.indexed(4, 5, 6, 7, 0, 8, 30, 1)
 			a := &s.Assembly
 			a.IndexOffset, a.MinIndex, a.MaxIndex, a.Instances, a.FirstInstance = 1<<32-3, 1, 6, 2, 1
-			s.bothRoutes(func() []sceneVertex { return s.scatter(16) })
+			s.eachRoute(func() []sceneVertex { return s.scatter(16) })
 		},
 		"NGG that passes its primitives on": func(s *scene) {
 			s.ngg("")
-			s.bothRoutes(s.triangles)
+			s.eachRoute(s.triangles)
 		},
 		"NGG that turns them over": func(s *scene) {
 			s.ngg("v_bfe_u32 v1, v0, 10, 10\nv_and_b32 v2, 0x3ff, v0\nv_and_b32 v0, 0x3ff00000, v0\nv_lshl_or_b32 v1, v2, 10, v1\nv_or_b32 v0, v0, v1")
 			s.Raster.Back.Culled = true
 			s.draw(s.scatter(24)...)
-			s.expectDirect(false)
+			s.expectVertexShader(false)
 		},
 		"indices that the host cannot read": func(s *scene) {
 			s.indexed(1, 0, 1, 2, 3, 7, 4, 5, 6)
 			s.Assembly.Topology, s.Assembly.Restart, s.Assembly.RestartIndex = work.TriangleStrip, true, 7
 			s.draw(s.triangles()...)
-			s.expectDirect(false)
+			s.expectVertexShader(false)
 		},
 		"more groups than one dispatch takes": func(s *scene) {
 			s.Assembly.GroupPrimitives = 1
-			indices := make([]uint32, 3*(maxStageGroups+100))
+			indices := make([]uint32, 3*(maxChunkGroups+100))
 			for i := range 12 {
 				indices[len(indices)-1-i], indices[i] = uint32(i), uint32(i+12)
 			}
@@ -168,17 +174,17 @@ func TestDrawClipping(t *testing.T) {
 	againstTheCPU(t, scenes{
 		"near and far": func(s *scene) {
 			s.depth(formatR32Float, work.Always)
-			s.bothRoutes(deep(s))
+			s.eachRoute(deep(s))
 		},
 		"from -w, reversed, and clamped": func(s *scene) {
 			s.depth(formatR32Float, work.Always)
 			v := &s.Raster.Viewports[0]
 			s.Raster.NearAtZero, s.Raster.ClipFar, v.Scale[2], v.Offset[2], v.MinDepth, v.MaxDepth = false, false, -0.25, 0.5, 0.3, 0.7
-			s.bothRoutes(deep(s))
+			s.eachRoute(deep(s))
 		},
 		"distances": func(s *scene) {
 			s.Raster.ClipDistances, s.outliers, s.tolerance = 0b1001, clippedOutliers, clippedTolerance
-			s.bothRoutes(s.triangles)
+			s.eachRoute(s.triangles)
 			s.Raster.ClipDistances, s.Raster.CullDistances = 0, 0b0110
 			vertices := s.triangles()
 			vertices[9].distances[2], vertices[10].distances[2], vertices[11].distances[2] = -1, -1, -1
@@ -200,7 +206,7 @@ func TestDrawClipping(t *testing.T) {
 				}
 				return vertices
 			}
-			s.bothRoutes(placed)
+			s.eachRoute(placed)
 			s.Raster.UsesViewport = true
 			s.Raster.Viewports[2] = work.Viewport{Scale: [3]float32{8, -8, 0.5}, Offset: [3]float32{9, 12, 0.25}, MinDepth: 0.3, MaxDepth: 0.6, Scissor: image.Rect(3, 2, 15, 20)}
 			s.draw(placed()...)
@@ -226,9 +232,9 @@ func TestDrawTests(t *testing.T) {
 			s.draw(s.triangles()...)
 		},
 		"stencil alone, loaded bit by bit": func(s *scene) {
-			abilities := &s.device.queue.draws
-			defer func(was bool) { abilities.stencilExport = was }(abilities.stencilExport)
-			abilities.stencilExport, s.Shaded = false, false
+			caps := &s.device.device.Caps
+			defer func(was bool) { caps.StencilExport = was }(caps.StencilExport)
+			caps.StencilExport, s.Shaded = false, false
 			s.multisample()
 			s.Colors[0] = work.ColorTarget{}
 			s.stencil(setting, counting)
@@ -395,7 +401,7 @@ func TestDrawPixelPrograms(t *testing.T) {
 		"neighbours": func(s *scene) {
 			s.inputs(work.HasLinearCenter)
 			s.program(&s.Pixel, wholeQuads+interpolating(0, 8)+derivative)
-			s.bothRoutes(s.triangles)
+			s.eachRoute(s.triangles)
 		},
 		"what neighbours load": func(s *scene) {
 			s.inputs(work.HasPerspectiveCenter | work.HasPixel)
@@ -474,23 +480,23 @@ func TestDrawsShareAPassAndDoNotWait(t *testing.T) {
 		s.depth(formatR32Float, work.Less)
 		s.draw(s.scatter(150)...)
 		s.must(s.device.Finish())
-		q, tests := s.device.queue, s.Tests
-		passes, deviceTime := q.pass.begun, s.device.Stats().DeviceTime
+		q, tests := s.device.sched, s.Tests
+		passes, waited := q.PassNumber(), waits(s.device)
 		s.Fenced, s.Assembly.Count = false, 3
 		for i := range uint32(50) {
 			s.Assembly.IndexOffset, s.Tests, s.Counted = 3*i, tests, i%7 != 0
 			if s.shape(work.Triangles, work.TriangleList); i%3 == 1 {
-				s.Tests = work.Tests{DepthTest: work.Always}
+				s.Tests.DepthTest, s.Tests.WritesDepth = work.Always, false
 			} else if i%3 == 2 {
 				s.shape(work.Points, work.PointList)
 			}
 			s.again()
 		}
-		if q.state != recording || s.device.Stats().DeviceTime != deviceTime {
+		if waits(s.device) != waited {
 			s.Error("a draw waited for the device")
 		}
-		if s.must(s.device.Finish()); q.pass.begun != passes+1 {
-			s.Errorf("there were %d render passes, want 1", q.pass.begun-passes)
+		if s.must(s.device.Finish()); q.PassNumber() != passes+1 {
+			s.Errorf("there were %d render passes, want 1", q.PassNumber()-passes)
 		}
 	}})
 }
@@ -518,39 +524,11 @@ func TestDrawRefusalsChangeNothing(t *testing.T) {
 		all[want] = func(s *scene) {
 			s.draw(s.triangles()...)
 			spoil(s)
-			err := s.device.Draw(s.Context(), &s.Draw)
+			err := s.device.Record(s.Context(), &s.Draw)
 			if _, refused := errors.AsType[*stop.Refusal](err); !refused || !strings.Contains(err.Error(), want) {
 				s.Errorf("the draw gave %v", err)
 			}
 		}
 	}
 	againstTheCPU(t, all)
-}
-
-// BenchmarkDraw reports the host's cost of adding a small draw to a pass.
-func BenchmarkDraw(b *testing.B) {
-	for _, route := range []string{"direct", "replayed"} {
-		b.Run(route, func(b *testing.B) {
-			const batch = 1000
-			s := newScene(b)
-			s.device.drawing.replayed[s.Vertex.Program.Entry] = route == "replayed"
-			s.Fenced, s.Counted = false, false
-			s.draw(s.corner(1, 1), s.corner(4, 1), s.corner(1, 4))
-			s.must(s.device.Finish())
-			var recording time.Duration
-			before := s.device.Stats().DeviceTime
-			for b.Loop() {
-				start := time.Now()
-				for i := range uint32(batch) {
-					s.Assembly.MaxIndex = 3 + i
-					s.must(s.device.Draw(b.Context(), &s.Draw))
-				}
-				s.device.queue.endPass()
-				recording += time.Since(start)
-				s.must(s.device.Finish())
-			}
-			b.ReportMetric(float64(recording)/float64(b.N*batch), "host-ns/draw")
-			b.ReportMetric(float64(s.device.Stats().DeviceTime-before)/float64(b.N*batch), "device-ns/draw")
-		})
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -45,7 +46,7 @@ func TestDrawHalfExports(t *testing.T) {
 			s.color(0, c.format, selectsRGBA)
 			s.draw(s.corner(0, 0), s.corner(80, 0), s.corner(0, 50))
 			s.must(s.device.Finish())
-			s.must(s.device.Pull(memory.All))
+			s.must(s.device.Read(s.Context(), memory.All, backend.ForCaller))
 			for i, got := range s.sides[0].bytes {
 				if want := s.sides[1].bytes[i]; got != want {
 					s.Fatalf("the byte at %v is %#x, want %#x", codeAt+memory.Address(i), got, want)

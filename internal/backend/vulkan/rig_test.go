@@ -3,137 +3,99 @@ package vulkan
 import (
 	"context"
 	"errors"
-	"fmt"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/internal/work"
+	"github.com/wavelift/wavelift/isa"
 )
 
-// The parameters of stampModule.
-const (
-	stampTarget   = abi.ParamHeaderWords // two words
-	stampStrides  = stampTarget + 2      // three words
-	stampAddend   = stampStrides + 3
-	stampTurns    = stampAddend + 1
-	stampSite     = stampTurns + 1
-	stampLDSBytes = stampSite + 1
-	stampWords    = stampLDSBytes + 1
-)
-
-// stampModule has each group replace its word w by 3w + addend, which shows
-// every dispatch and their order. The word passes through the end of the
-// group's LDS, if it has any. The module also loops, and stops, as asked.
-func stampModule(invocations uint32) []uint32 {
-	m := spv.New()
-	f := m.Function(m.Void())
-	m.EntryPoint(spv.ExecutionModelGLCompute, f, "main")
-	m.ExecutionMode(f, spv.ExecutionModeLocalSize, invocations, 1, 1)
-	u32, u64, zero := m.Int(32), m.Int(64), m.U32(0)
-
-	bind := func(class spv.StorageClass, binding, words uint32) func(word uint32) spv.ID {
-		members := make([]spv.Member, words)
-		for i := range members {
-			members[i] = spv.Member{Type: u32, Offset: uint32(4 * i)}
-		}
-		block := m.Global(class, m.Block(members...))
-		m.Decorate(block, spv.DecorationDescriptorSet, 0)
-		m.Decorate(block, spv.DecorationBinding, binding)
-		return func(word uint32) spv.ID { return f.Op(spv.OpAccessChain, m.Pointer(class, u32), block, m.U32(word)) }
+// open returns a back end that is closed when the test ends.
+func open(t testing.TB, space *memory.Space, o backend.Options) *Backend {
+	b, err := New(space, o, -1)
+	if errors.Is(err, ErrNoDevice) || errors.Is(err, device.ErrNoLayer) {
+		testenv.Missing(t, err.Error())
+	} else if err != nil {
+		t.Fatal(err)
 	}
-	params := bind(spv.StorageClassUniform, abi.ParameterBinding, stampWords)
-	control := bind(spv.StorageClassStorageBuffer, abi.ControlBinding, abi.SpanTable)
-	param := func(word uint32) spv.ID { return f.Op(spv.OpLoad, u32, params(word)) }
-	builtIn := func(b spv.BuiltIn) func(axis uint32) spv.ID {
-		v := m.Global(spv.StorageClassInput, m.Vector(u32, 3))
-		m.Decorate(v, spv.DecorationBuiltIn, uint32(b))
-		return func(axis uint32) spv.ID {
-			return f.Op(spv.OpCompositeExtract, u32, f.Op(spv.OpLoad, m.Vector(u32, 3), v), spv.ID(axis))
+	instance := b.instance
+	t.Cleanup(func() {
+		b.Close()
+		// The layer also speaks of what outlives the device.
+		if err := instance.ValidationMessages(); err != nil {
+			t.Error(err)
 		}
-	}
-	group, groups, local := builtIn(spv.BuiltInWorkgroupId), builtIn(spv.BuiltInNumWorkgroups), builtIn(spv.BuiltInLocalInvocationId)
-	add := func(a, b spv.ID) spv.ID { return f.Op(spv.OpIAdd, u32, a, b) }
-	mad := func(a, b, c spv.ID) spv.ID { return add(f.Op(spv.OpIMul, u32, a, b), c) }
-	same := func(a, b spv.ID) spv.ID { return f.Op(spv.OpIEqual, m.Bool(), a, b) }
-	unless := func(condition spv.ID, body func()) { f.If(f.Op(spv.OpLogicalNot, m.Bool(), condition), body, nil) }
-	pointer := func(base uint32, offset spv.ID) spv.ID {
-		address := f.Op(spv.OpBitcast, u64, f.Op(spv.OpCompositeConstruct, m.Vector(u32, 2), param(base), param(base+1)))
-		address = f.Op(spv.OpIAdd, u64, address, f.Op(spv.OpUConvert, u64, offset))
-		return f.Op(spv.OpConvertUToPtr, m.Pointer(spv.StorageClassPhysicalStorageBuffer, u32), address)
-	}
-	const access = spv.ID(spv.MemoryAccessAligned | spv.MemoryAccessVolatile)
-
-	f.If(same(local(0), zero), func() {
-		offset := zero
-		for axis := range uint32(3) {
-			offset = mad(add(group(axis), param(abi.ParamFirstGroup+axis)), param(stampStrides+axis), offset)
-		}
-		word := pointer(stampTarget, offset)
-		f.Do(spv.OpStore, word, mad(f.Op(spv.OpLoad, u32, word, access, 4), m.U32(3), param(stampAddend)), access, 4)
-
-		unless(same(param(stampLDSBytes), zero), func() {
-			flat := mad(mad(group(2), groups(1), group(1)), groups(0), group(0))
-			last := pointer(abi.ParamLDS, mad(add(flat, m.U32(1)), param(stampLDSBytes), m.U32(1<<32-4)))
-			f.Do(spv.OpStore, last, f.Op(spv.OpLoad, u32, word, access, 4), access, 4)
-			f.Do(spv.OpStore, word, f.Op(spv.OpLoad, u32, last, access, 4), access, 4)
-		})
-
-		l := f.Loop([]spv.ID{u32}, []spv.ID{zero})
-		l.While(f.Op(spv.OpULessThan, m.Bool(), l.Values[0], param(stampTurns)))
-		l.End(add(l.Values[0], m.U32(1)))
-		unless(same(l.Values[0], param(stampTurns)), func() { f.Do(spv.OpStore, control(abi.StopLoopCut), m.U32(1)) })
-
-		unless(same(param(stampSite), zero), func() {
-			old := f.Op(spv.OpAtomicCompareExchange, u32, control(abi.StopSite), m.U32(uint32(spv.ScopeDevice)), zero, zero, param(stampSite), zero)
-			f.If(same(old, zero), func() {
-				f.Do(spv.OpStore, control(abi.StopSerial), param(abi.ParamSerial))
-				f.Do(spv.OpStore, control(abi.StopValue), param(abi.ParamBudget))
-				f.Do(spv.OpStore, control(abi.StopValue+1), param(abi.ParamTwo))
-			}, nil)
-		})
-	}, nil)
-	f.Return()
-	return m.Words()
+	})
+	return b
 }
 
-// rig is a Backend that runs stampModule.
+func bytesOf[T any](words []T) []byte { return device.BytesOf(words) }
+
+// A stamp has each group replace its word w by 3w + addend, which shows every dispatch
+// and their order. s[0:1] is the first word, s2 to s4 are strides, s5 is the addend,
+// s6 counts iterations, and the group's ids follow.
+const (
+	stampStart = `
+		v_mul_lo_u32 v1, s7, s2
+		v_mul_lo_u32 v2, s8, s3
+		v_mul_lo_u32 v3, s9, s4
+		v_add3_u32 v1, v1, v2, v3
+		v_add_co_u32 v2, vcc_lo, s0, v1
+		v_add_co_ci_u32 v3, vcc_lo, s1, v0, vcc_lo
+	`
+	// No analysis follows an address through LDS.
+	stampHides = `
+		ds_write_b64 v0, v[2:3] offset:65528
+		ds_read_b64 v[2:3], v0 offset:65528
+	`
+	stampLoops = `
+		again: s_sub_u32 s6, s6, 1
+		s_mul_i32 s2, s2, s2
+		s_cmp_lg_u32 s6, 0
+		s_cbranch_scc1 again
+		s_add_u32 s5, s5, s6
+	`
+	stampEnd = `
+		global_load_dword v4, v[2:3], off
+		v_mul_lo_u32 v4, v4, 3
+		v_add_nc_u32 v4, s5, v4
+		global_store_dword v[2:3], v4, off
+		s_endpgm
+	`
+)
+
+// The programs lie above all that tests map, in a span of their own.
+const stampsAt, stampBytes = 0x7000_0000_0000, 0x400
+
+// rig is a Backend that runs stamps.
 type rig struct {
 	testing.TB
 	*Backend
-	space    memory.Space
-	pipeline *pipeline
-	params   [stampWords]uint32
+	space memory.Space
 }
 
 func newRig(t testing.TB, o backend.Options) *rig {
 	r := &rig{TB: t}
-	var err error
-	r.Backend, err = New(&r.space, o, -1)
-	if errors.Is(err, ErrNoDevice) || errors.Is(err, errNoLayer) {
-		testenv.Missing(t, err.Error())
+	r.Backend = open(t, &r.space, o)
+	code := make([]byte, 3*stampBytes)
+	for i, middle := range []string{"", stampHides, stampLoops} {
+		words, err := isa.Target{}.Assemble(stampStart + middle + stampEnd)
+		r.must(err)
+		copy(code[i*stampBytes:], bytesOf(words))
 	}
+	_, err := r.space.Map(stampsAt, code)
 	r.must(err)
-	t.Cleanup(func() {
-		r.Close()
-		// The layer also speaks of what outlives the device.
-		r.must(r.queue.instance.complaints())
-	})
-	r.pipeline, err = r.queue.compile(stampModule(r.queue.host.Subgroup))
-	r.must(err)
-	r.pipeline.stop = func(site uint32, value uint64, origin stop.Place) error {
-		return &stop.Fault{What: fmt.Sprint("site ", site), Address: value, Place: origin}
-	}
 	return r
 }
 
 func validatedRig(t *testing.T) *rig {
 	t.Setenv("WAVELIFT_VALIDATE", "1")
-	return newRig(t, backend.Options{Budget: 5*abi.BudgetUnit + 1})
+	return newRig(t, backend.Options{})
 }
 
 // bothWays tests with the device's memory as it is, and as if the host could
@@ -142,7 +104,7 @@ func bothWays(t *testing.T, test func(r *rig)) {
 	for _, name := range []string{"native", "staged"} {
 		t.Run(name, func(t *testing.T) {
 			r := validatedRig(t)
-			r.queue.unified = r.queue.unified && name == "native"
+			r.device.Unified = r.device.Unified && name == "native"
 			test(r)
 		})
 	}
@@ -166,51 +128,45 @@ func (r *rig) mapWords(at memory.Address, n int) []uint32 {
 	return words
 }
 
-// stamp is a dispatch of stampModule.
 type stamp struct {
-	at                  memory.Address
-	first, groups       [3]uint32 // by default, one group
-	addend, turns, site uint32
-	anywhere            bool
-	packet              string
+	at                 memory.Address
+	first, groups      [3]uint32 // by default, one group
+	addend, iterations uint32
+	anywhere           bool // it also takes all of LDS
+	packet             string
 }
 
-func (r *rig) try(ctx context.Context, s stamp) error {
-	d := work.Dispatch{Program: work.Program{Name: "stamp"}, First: s.first, Origin: stop.Place{Packet: s.packet}}
-	if err := r.admit(ctx, &d); err != nil {
-		return r.report(err)
-	}
-	span, ok := r.mirror.Span(s.at)
-	if !ok {
-		r.Fatalf("no span holds %v", s.at)
-	}
-	target := span.Device + uint64(s.at-span.Start)
-	r.params = [stampWords]uint32{stampTarget: uint32(target), uint32(target >> 32),
-		stampAddend: s.addend, stampTurns: s.turns, stampSite: s.site, stampLDSBytes: r.pipeline.ldsBuffer}
-	size := uint32(4)
-	for axis := range d.Groups {
-		d.Groups[axis] = max(s.groups[axis], 1)
-		r.params[stampStrides+axis] = size
-		size *= d.First[axis] + d.Groups[axis]
-	}
-	writes := memory.Range{Start: s.at, Size: uint64(size)}
+func (s stamp) dispatch() *work.Dispatch {
+	d := &work.Dispatch{Program: work.Program{Entry: stampsAt, Name: "stamp"}, First: s.first, Origin: stop.Place{Packet: s.packet},
+		State: work.State{GPU: profile.GFX1030, Wave: 32, Group: [3]uint32{1, 1, 1}, VGPRs: 8, UserSGPRs: 7, GroupIDs: [3]bool{true, true, true}, ThreadIDs: 1}}
 	if s.anywhere {
-		writes = memory.All
+		d.Program.Entry, d.State.LDSBytes = stampsAt+stampBytes, work.MaxLDSBytes
+	} else if s.iterations > 0 {
+		d.Program.Entry = stampsAt + 2*stampBytes
 	}
-	r.pipeline.loops = s.turns > 0
-	return r.report(r.run(ctx, &d, r.pipeline, r.params[:], []memory.Range{writes}))
+	d.UserData = [work.MaxUserData]uint32{uint32(s.at), uint32(s.at >> 32), 5: s.addend, s.iterations}
+	stride := uint32(4)
+	for axis := range d.Groups {
+		d.Groups[axis], d.UserData[2+axis] = max(s.groups[axis], 1), stride
+		stride *= d.First[axis] + d.Groups[axis]
+	}
+	return d
 }
+
+func (r *rig) try(ctx context.Context, s stamp) error { return r.Record(ctx, s.dispatch()) }
 
 func (r *rig) stamp(s stamp) {
 	r.Helper()
 	r.must(r.try(context.Background(), s))
 }
 
-// expect pulls a word and checks it.
+func (r *rig) readAll() error { return r.Read(context.Background(), memory.All, backend.ForCaller) }
+
+// expect reads a word and checks it.
 func (r *rig) expect(at memory.Address, want uint32) {
 	r.Helper()
 	var word [1]uint32
-	r.must(r.Pull(memory.Range{Start: at, Size: 4}))
+	r.must(r.Read(context.Background(), memory.Range{Start: at, Size: 4}, backend.ForCaller))
 	r.must(r.space.Read(at, bytesOf(word[:])))
 	if word[0] != want {
 		r.Fatalf("the word at %v is %d, want %d", at, word[0], want)
@@ -219,8 +175,14 @@ func (r *rig) expect(at memory.Address, want uint32) {
 
 // write changes a word as the command processor would.
 func (r *rig) write(at memory.Address, value uint32) {
-	word := memory.Range{Start: at, Size: 4}
-	r.must(r.Pull(word))
 	r.must(r.space.Write(at, bytesOf([]uint32{value})))
-	r.Changed(word)
+	r.Invalidate(memory.Range{Start: at, Size: 4})
+}
+
+// waits is how often the host has waited for the device, whatever the cause.
+func waits(b backend.Backend) (total uint64) {
+	for _, n := range b.Stats().Waits {
+		total += n
+	}
+	return total
 }

@@ -11,9 +11,14 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 func TestOrderAcrossFullBatches(t *testing.T) {
@@ -21,7 +26,7 @@ func TestOrderAcrossFullBatches(t *testing.T) {
 		name    string
 		count   uint32
 		uploads bool
-	}{{"ring", ringBytes/(4*stampWords) + 10, false}, {"timestamps", maxTimestamps/2 + 10, true}} {
+	}{{"parameters", sched.ParameterRingBytes/(4*abi.ParamHeaderWords) + 10, false}, {"timestamps", sched.MaxTimestamps/2 + 10, true}} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, backend.Options{}) // the layer is slow over long batches
 			r.mapWords(0, 2)
@@ -33,38 +38,42 @@ func TestOrderAcrossFullBatches(t *testing.T) {
 				r.stamp(stamp{addend: i})
 				want = 3*want + i
 			}
-			if r.Stats().DeviceTime <= 0 {
-				t.Error("no batch has been run and timed")
-			}
 			r.expect(0, want)
+			if stats := r.Stats(); stats.Batches < 2 || stats.DeviceTime <= 0 {
+				t.Errorf("%d batches took %v", stats.Batches, stats.DeviceTime)
+			}
 		})
 	}
 }
 
 func TestSplitDispatches(t *testing.T) {
 	for _, c := range []struct {
-		name     string
-		limits   [3]uint32
-		ldsBytes uint32
-		groups   [3]uint32
-		pieces   int
+		name   string
+		limits [3]uint32
+		lds    bool
+		groups [3]uint32
+		pieces int
 	}{
-		{"whole", [3]uint32{99, 99, 99}, 0, [3]uint32{7, 5, 3}, 1},
-		{"group counts", [3]uint32{3, 2, 2}, 0, [3]uint32{7, 5, 3}, 18},
-		{"LDS in x", [3]uint32{9999, 99, 99}, 64 << 10, [3]uint32{1500, 2, 1}, 4},
-		{"LDS in z", [3]uint32{99, 99, 99}, 64 << 10, [3]uint32{20, 20, 5}, 3},
+		{"whole", [3]uint32{99, 99, 99}, false, [3]uint32{7, 5, 3}, 1},
+		{"group counts", [3]uint32{3, 2, 2}, false, [3]uint32{7, 5, 3}, 18},
+		{"LDS in x", [3]uint32{9999, 99, 99}, true, [3]uint32{1500, 2, 1}, 4},
+		{"LDS in z", [3]uint32{99, 99, 99}, true, [3]uint32{20, 20, 5}, 3},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := validatedRig(t)
-			r.queue.properties.Limits.MaxComputeWorkGroupCount, r.pipeline.ldsBuffer = c.limits, c.ldsBytes
+			r.device.Properties.Limits.MaxComputeWorkGroupCount = c.limits
 			first := [3]uint32{2, 1, 1}
 			width, height, depth := first[0]+c.groups[0], first[1]+c.groups[1], first[2]+c.groups[2]
 			r.mapWords(0, int(width*height*depth))
-			r.stamp(stamp{}) // the LDS buffer then has to grow
+			r.stamp(stamp{anywhere: c.lds}) // the LDS buffer then has to grow
 			r.must(r.Finish())
-			r.stamp(stamp{first: first, groups: c.groups, addend: 1})
-			if len(r.queue.launches) != c.pieces {
-				t.Errorf("%d pieces, want %d", len(r.queue.launches), c.pieces)
+			r.stamp(stamp{first: first, groups: c.groups, addend: 1, anywhere: c.lds})
+			piece, pieces := pieceSize(c.groups, c.limits, asWord(c.lds)*work.MaxLDSBytes), 1
+			for at := new([3]uint32); advance(at, piece, c.groups); {
+				pieces++
+			}
+			if pieces != c.pieces {
+				t.Errorf("%d pieces, want %d", pieces, c.pieces)
 			}
 			for i := range width * height * depth {
 				want := i
@@ -80,20 +89,18 @@ func TestSplitDispatches(t *testing.T) {
 func TestTheFirstStopIsReportedOnce(t *testing.T) {
 	bothWays(t, func(r *rig) {
 		r.mapWords(0, 1)
-		for _, wait := range []func() error{r.Finish, func() error { return r.Pull(memory.All) }} {
+		for _, wait := range []func() error{r.Finish, r.readAll} {
 			r.write(0, 0)
 			r.stamp(stamp{addend: 1, packet: "FINE"})
-			r.stamp(stamp{site: 4, packet: "FIRST"})
-			r.stamp(stamp{site: 2, packet: "SECOND"})
-			// The value shows the header: ParamTwo, and the budget rounded up.
-			want := stop.Fault{What: "site 4", Address: 2<<32 | 6, Place: stop.Place{Packet: "FIRST"}}
+			r.stamp(stamp{at: 0x4000, packet: "FIRST"})
+			r.stamp(stamp{at: 0x2000, packet: "SECOND"})
 			err := wait()
-			if fault, ok := errors.AsType[*stop.Fault](err); !ok || *fault != want {
-				r.Fatalf("got %#v, want %#v", err, want)
+			if fault, ok := errors.AsType[*stop.Fault](err); !ok || fault.Address != 0x4000 || fault.Place.Packet != "FIRST" {
+				r.Fatalf("got %#v, want the first fault", err)
 			}
 			r.must(r.Finish())
 			r.stamp(stamp{addend: 1})
-			r.expect(0, 28)
+			r.expect(0, 4)
 		}
 	})
 }
@@ -102,10 +109,10 @@ func TestALongLoopIsWholeOrRefused(t *testing.T) {
 	bothWays(t, func(r *rig) {
 		r.mapWords(0, 2)
 		r.stamp(stamp{at: 4, addend: 1})
-		r.stamp(stamp{at: 4, addend: 1, turns: 100})
-		err := r.try(context.Background(), stamp{at: 4, turns: 100_000})
+		r.stamp(stamp{at: 4, addend: 1, iterations: 100})
+		err := r.try(context.Background(), stamp{at: 4, iterations: 100_000})
 		want := uint32(39)
-		if r.queue.host.CutsLoops {
+		if r.device.Host.CutsLoops {
 			if _, ok := errors.AsType[*stop.Refusal](err); !ok || !strings.Contains(err.Error(), "65,535") || !strings.Contains(err.Error(), "program stamp") {
 				r.Fatalf("got %v, want a refusal", err)
 			}
@@ -130,7 +137,7 @@ func TestCancelledContexts(t *testing.T) {
 	r.expect(0, 0)
 
 	// Double the work until a wait outlasts one poll.
-	r.queue.host.CutsLoops = false
+	r.device.Host.CutsLoops = false
 	var want uint32
 	for n, err := 1, error(nil); !errors.Is(err, context.Canceled); n *= 2 {
 		r.must(err)
@@ -138,10 +145,10 @@ func TestCancelledContexts(t *testing.T) {
 			t.Skip("the device finishes a whole batch within one poll")
 		}
 		for range n {
-			r.stamp(stamp{addend: 1, turns: 60_000})
+			r.stamp(stamp{addend: 1, iterations: 60_000})
 			want = 3*want + 1
 		}
-		err = r.mirror.pull(ended, memory.All)
+		err = r.Read(ended, memory.All, backend.ForCaller)
 	}
 	r.stamp(stamp{addend: 2})
 	r.expect(0, 3*want+2)
@@ -151,8 +158,8 @@ func TestALostDeviceStaysLost(t *testing.T) {
 	r := validatedRig(t)
 	r.mapWords(0, 1)
 	r.stamp(stamp{})
-	_ = r.queue.fail(fmt.Errorf("vkQueueSubmit: %w", vk.ErrorDeviceLost))
-	for _, err := range []error{r.Finish(), r.Pull(memory.All), r.try(t.Context(), stamp{})} {
+	_ = r.sched.Fail(fmt.Errorf("vkQueueSubmit: %w", vk.ErrorDeviceLost))
+	for _, err := range []error{r.Finish(), r.readAll(), r.try(t.Context(), stamp{})} {
 		if !errors.Is(err, vk.ErrorDeviceLost) || !strings.Contains(err.Error(), r.Backend.Name()+" was lost") {
 			t.Errorf("got %v", err)
 		}
@@ -162,11 +169,10 @@ func TestALostDeviceStaysLost(t *testing.T) {
 func TestUseAfterClose(t *testing.T) {
 	r := validatedRig(t)
 	r.mapWords(0, 1)
-	r.pipeline.ldsBuffer = 4
-	r.stamp(stamp{})
+	r.stamp(stamp{anywhere: true})
 	r.Close()
-	for _, err := range []error{r.Finish(), r.Pull(memory.All), r.try(t.Context(), stamp{})} {
-		if !errors.Is(err, errClosed) {
+	for _, err := range []error{r.Finish(), r.readAll(), r.try(t.Context(), stamp{})} {
+		if !errors.Is(err, sched.ErrClosed) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -174,8 +180,8 @@ func TestUseAfterClose(t *testing.T) {
 
 func TestFinishReportsTheValidationLayer(t *testing.T) {
 	r := validatedRig(t)
-	empty, _ := create(r.queue.device, r.queue.CreateBuffer, vk.BufferCreateInfo{Usage: copyable}.Tagged())
-	r.queue.DestroyBuffer(r.queue.handle, empty, nil)
+	empty, _ := device.Create(r.device, r.device.CreateBuffer, vk.BufferCreateInfo{Usage: device.Addressable}.Tagged())
+	r.device.DestroyBuffer(r.device.Handle, empty, nil)
 	if err := r.Finish(); err == nil || !strings.Contains(err.Error(), "VUID-VkBufferCreateInfo-size-00912") {
 		t.Errorf("got %v", err)
 	}
@@ -185,7 +191,7 @@ func TestDump(t *testing.T) {
 	directory := filepath.Join(t.TempDir(), "new")
 	t.Setenv("WAVELIFT_DUMP_SPIRV", directory)
 	for _, module := range [][]uint32{{0x07230203}, {0x07230203, 1}} {
-		if err := dump("../"+strings.Repeat("long", 100), module); err != nil {
+		if err := pipelines.Dump("../"+strings.Repeat("long", 100), module); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -219,11 +225,11 @@ func BenchmarkDispatch(b *testing.B) {
 	b.ReportMetric(float64(r.Stats().DeviceTime)/float64(b.N*batch), "device-ns/dispatch")
 }
 
-func BenchmarkCleanPull(b *testing.B) {
+func BenchmarkCleanRead(b *testing.B) {
 	r := newRig(b, backend.Options{})
 	r.mapWords(0, 64)
 	r.stamp(stamp{})
 	for b.Loop() {
-		r.must(r.Pull(memory.Range{Start: 16, Size: 16}))
+		r.must(r.Read(b.Context(), memory.Range{Start: 16, Size: 16}, backend.ForCaller))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/cpu"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -99,26 +100,16 @@ type scene struct {
 	nextCode memory.Address
 	next     memory.Address // surface
 
+	route backend.Route // that the last draw took
+
 	tolerance float64 // of a channel, beyond one step of its format
 	outliers  int     // samples
 	blends    bool    // see blendSteps
 }
 
-func newScene(t testing.TB) *scene {
+func newScene(t testing.TB, o backend.Options) *scene {
 	s := new(scene)
-	var err error
-	s.device, err = New(&s.sides[0].space, backend.Options{}, -1)
-	if errors.Is(err, ErrNoDevice) || errors.Is(err, errNoLayer) {
-		testenv.Missing(t, err.Error())
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		s.device.Close()
-		if err := s.device.queue.instance.complaints(); err != nil {
-			t.Error(err)
-		}
-	})
+	s.device = open(t, &s.sides[0].space, o)
 	s.sides[0].Backend, s.sides[1].Backend = s.device, cpu.New(&s.sides[1].space, backend.Options{Budget: backend.DefaultBudget})
 	s.TB = t
 	for i := range s.sides {
@@ -134,7 +125,7 @@ func (s *scene) start(t testing.TB, seed uint64) {
 	s.TB, s.random, s.surfaces, s.nextCode, s.next, s.tolerance, s.outliers = t, rand.New(rand.NewPCG(seed, 0)), nil, codeAt, surfacesAt, 2e-4, 0
 	s.blends = false
 	s.write(codeAt, make([]byte, sceneEnd-codeAt))
-	clear(s.device.drawing.replayed)
+	clear(s.device.draw.unfit)
 	state := work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{64, 1, 1}, Mode: 0x1c0, VGPRs: 64}
 	s.Draw = work.Draw{
 		Vertex: work.Dispatch{State: state}, Pixel: work.Dispatch{State: state}, Shaded: true, Fenced: true, Counted: true,
@@ -217,7 +208,7 @@ func (s *scene) surface(t texture.Target) work.Surface {
 		copy(noise[offset-int(s.next-codeAt):], bytesOf(element[:])[:p.ElementBytes()])
 	})
 	s.write(s.next, noise)
-	s.surfaces, s.next = append(s.surfaces, made), s.next+memory.Address(alignUp(uint64(len(noise)), 1<<16))
+	s.surfaces, s.next = append(s.surfaces, made), s.next+memory.Address(device.AlignUp(uint64(len(noise)), 1<<16))
 	return made
 }
 
@@ -241,7 +232,7 @@ func (s *scene) stencil(front, back work.StencilTest) {
 
 // multisample must come before the targets that have the samples.
 func (s *scene) multisample() {
-	standard := standardSamples[4]
+	standard := [work.MaxSamples][2]int8{{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}
 	s.Multisample = work.Multisample{Samples: 4, Offsets: [4][work.MaxSamples][2]int8{standard, standard, standard, standard},
 		Masks: [4]uint8{15, 15, 15, 15}, Centroid: [work.MaxSamples]uint8{0, 1, 2, 3}, Shadings: 1}
 	s.color(0, formatRGBA32Float, selectsRGBA)
@@ -283,12 +274,18 @@ var optionalAbilities = []string{"a depth bounds test", "stencil values from the
 
 func (s *scene) again() {
 	s.Helper()
+	before := s.device.Stats().Draws
 	for i := range s.sides {
 		err := s.sides[i].Record(s.Context(), &s.Draw)
 		if _, refused := errors.AsType[*stop.Refusal](err); refused && slices.ContainsFunc(optionalAbilities, func(what string) bool { return strings.Contains(err.Error(), what) }) {
 			s.Skip(err)
 		}
 		s.must(err)
+	}
+	for route, n := range s.device.Stats().Draws {
+		if n != before[route] {
+			s.route = backend.Route(route)
+		}
 	}
 }
 
@@ -306,7 +303,7 @@ func (s *scene) indexed(size uint32, indices ...uint32) {
 func (s *scene) compare() {
 	s.Helper()
 	s.must(s.device.Finish())
-	s.must(s.device.Pull(memory.All))
+	s.must(s.device.Read(s.Context(), memory.All, backend.ForCaller))
 	got, want := slices.Clone(s.sides[0].bytes), s.sides[1].bytes
 	var misses []string
 	for i := range s.surfaces {
@@ -373,7 +370,7 @@ type scenes map[string]func(s *scene)
 // againstTheCPU runs scenes on each driver, and compares what they leave.
 func againstTheCPU(t *testing.T, all scenes) {
 	testenv.OnEachDriver(t, func(t *testing.T) {
-		s := newScene(t)
+		s := newScene(t, backend.Options{})
 		for name, paint := range all {
 			t.Run(name, func(t *testing.T) {
 				s.start(t, *sceneSeed)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -46,12 +47,15 @@ func (s *scene) paint(size, red float32) {
 	s.draw(s.corner(0, 0), s.corner(size, 0), s.corner(0, size))
 }
 
+func bytesOfSurface(of *work.Surface) memory.Range {
+	v := texture.ViewOf(sceneConfig, of.Image)
+	return memory.Range{Start: memory.Address(v.Start), Size: v.Size}
+}
+
 // expectUnsaved checks whether a surface's latest texels are only in its image.
 func (s *scene) expectUnsaved(of work.Surface, want bool) {
 	s.Helper()
-	got := slices.ContainsFunc(s.device.mirror.targets.list, func(t *target) bool {
-		return t.dirty() && t.current() && slices.ContainsFunc(t.planes, func(p plane) bool { return p.Surface == of })
-	})
+	got := s.device.textures.Hides(bytesOfSurface(&of), nil)
 	if got != want {
 		s.Errorf("the surface is only in its image: %v, want %v", got, want)
 	}
@@ -97,9 +101,9 @@ func TestStoresIntoABoundTarget(t *testing.T) {
 	againstTheCPU(t, scenes{
 		"within a bound": between(bounded, func(*scene) {}),
 		"with its mark unread": between((*scene).scatteredStores, func(s *scene) {
-			s.device.Changed(memory.Between(codeAt, verticesAt)) // or reading the draw's code would read the marks
+			s.device.Invalidate(memory.Between(codeAt, verticesAt)) // or reading the draw's code would read the marks
 		}),
-		"after its mark was read": between((*scene).scatteredStores, func(s *scene) { s.must(s.device.mirror.readMarks(s.Context())) }),
+		"after its mark was read": between((*scene).scatteredStores, func(s *scene) { s.must(s.device.buffers.FindDirtyPages()) }),
 	})
 }
 
@@ -129,7 +133,7 @@ func TestTargetsAreSavedOnlyWithinReach(t *testing.T) {
 			a := &s.Assembly
 			a.Indices, a.IndexBytes, a.IndexCount = memory.Address(indices.Image[0])<<8, 4, 3
 			s.again()
-			s.expectDirect(true)
+			s.expectVertexShader(true)
 		},
 	}
 	for name, c := range map[string]struct {
@@ -203,23 +207,20 @@ func TestWholeFillsStayOnTheImage(t *testing.T) {
 
 func (s *scene) expectSameBytes(of work.Surface) {
 	s.Helper()
-	bytes := planeOf(sceneConfig, &of, 0).bytes
-	s.must(s.device.Pull(bytes))
+	bytes := bytesOfSurface(&of)
+	s.must(s.device.Read(s.Context(), bytes, backend.ForCaller))
 	if at := bytes.Start - codeAt; !slices.Equal(s.sides[0].bytes[at:][:bytes.Size], s.sides[1].bytes[at:][:bytes.Size]) {
 		s.Error("the surface's bytes differ from the CPU's")
 	}
 }
 
-func TestLinearTargetsAreCopied(t *testing.T) {
+func TestLinearTargets(t *testing.T) {
 	all := scenes{}
 	for _, f := range [][2]uint32{{1, selectsRed}, {formatRGBA8, selectsRGBA}, {formatRGBA8, 0xf2e}, {formatRGBA32Float, selectsRGBA}} {
 		all[fmt.Sprintf("format %d as %#x", f[0], f[1])] = func(s *scene) {
 			s.Colors[0].Surface = s.surface(texture.Target{Format: f[0], Selects: f[1], First: 1, Last: 2})
 			s.Raster.Viewports[0].Scissor = image.Rect(3, 2, 30, 19)
 			s.draw(s.triangles()...)
-			if !s.device.queue.pass.colors[0].planes[0].copies() {
-				s.Error("a shader moves the target")
-			}
 		}
 	}
 	againstTheCPU(t, all)
@@ -246,7 +247,7 @@ func TestAClearIsNotMissedInAnImageChosenAtRunTime(t *testing.T) {
 				v_mov_b32 v1, 0
 				v_mov_b32 v2, 0
 				image_load v4, v[0:2], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D_ARRAY`)
-			err := errors.Join(s.device.Dispatch(s.Context(), load), s.device.Finish())
+			err := errors.Join(s.device.Record(s.Context(), load), s.device.Finish())
 			_, refused := errors.AsType[*stop.Refusal](err)
 			if inView := block%levels != 0; inView != (err != nil) || inView && !(refused && strings.Contains(err.Error(), "chosen at run time")) {
 				s.Errorf("the keys are in the view: %v, and the dispatch gave %v", inView, err)

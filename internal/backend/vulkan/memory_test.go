@@ -8,9 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // Regions come and go beside one another while both sides write.
@@ -49,7 +52,7 @@ func TestMemoryAgainstAModel(t *testing.T) {
 				}
 			}
 		}
-		r.must(r.Pull(memory.Range{Size: 1<<64 - 1}))
+		r.must(r.Read(r.Context(), memory.Range{Size: 1<<64 - 1}, backend.ForCaller))
 		for slot, want := range model {
 			if want != nil && !slices.Equal(host[slot], want) {
 				r.Errorf("region %d differs from the model", slot)
@@ -58,7 +61,7 @@ func TestMemoryAgainstAModel(t *testing.T) {
 	})
 }
 
-func TestOnlyAPullOfWrittenBytesWaits(t *testing.T) {
+func TestOnlyAReadOfWrittenBytesWaits(t *testing.T) {
 	bothWays(t, func(r *rig) {
 		r.mapWords(0x1000, 64)
 		r.stamp(stamp{at: 0x1004, addend: 1})
@@ -66,8 +69,8 @@ func TestOnlyAPullOfWrittenBytesWaits(t *testing.T) {
 		r.write(0x1008, 10)
 		r.mapWords(0x9000, 1)
 		r.stamp(stamp{at: 0x1008, addend: 1})
-		if len(r.queue.launches) != 2 {
-			r.Errorf("the batch holds %d dispatches, want both", len(r.queue.launches))
+		if n := waits(r.Backend); n != 0 {
+			r.Errorf("the host waited %d times", n)
 		}
 		r.expect(0x1004, 4)
 		r.expect(0x1008, 31)
@@ -79,7 +82,7 @@ func TestUnchangedBytesStay(t *testing.T) {
 		words := r.mapWords(0x1000, 64)
 		r.stamp(stamp{at: 0x1000})
 		r.must(r.Finish())
-		words[5] = 1000 // with no Changed, this shows if it is sent
+		words[5] = 1000 // with no Invalidate, this shows if it is sent
 		r.write(0x1010, 7)
 		r.mapWords(0x9000, 1)
 		r.stamp(stamp{at: 0x1010, groups: [3]uint32{2}})
@@ -89,14 +92,16 @@ func TestUnchangedBytesStay(t *testing.T) {
 }
 
 func TestMoreThanTheStagingBuffer(t *testing.T) {
-	const n = (2*stagingBytes + 4000) / 4
+	const n = (2*sched.StagingBytes + 4000) / 4
 	bothWays(t, func(r *rig) {
 		r.mapWords(0, 1)
 		r.stamp(stamp{addend: 9}) // so that the device is not idle
-		words := r.mapWords(1<<32, n)
-		r.stamp(stamp{at: 1<<32 + 4*(n-1), anywhere: true})
+		r.mapWords(1<<32, n)
+		words := r.mapWords(1<<33, n)
 		clear(words)
-		r.must(r.Pull(memory.All))
+		r.stamp(stamp{at: 1<<32 + 4*(n-1), anywhere: true})
+		r.must(r.Record(r.Context(), &work.Copy{To: 1 << 33, From: 1 << 32, Size: 4 * n}))
+		r.must(r.readAll())
 		for i, word := range words[:n-1] {
 			if word != uint32(i) {
 				r.Fatalf("word %d is %d", i, word)
@@ -105,10 +110,11 @@ func TestMoreThanTheStagingBuffer(t *testing.T) {
 		r.expect(1<<32+4*(n-1), 3*(n-1))
 		r.expect(0, 9)
 
-		r.must(r.space.Unmap(1 << 32))
+		r.must(errors.Join(r.space.Unmap(1<<32), r.space.Unmap(1<<33)))
 		r.stamp(stamp{})
-		if len(r.mirror.heap.blocks) != 1 {
-			r.Errorf("%d blocks are left, want 1", len(r.mirror.heap.blocks))
+		r.must(r.Finish())
+		if r.buffers.Blocks() != 1 {
+			r.Errorf("%d blocks are left, want 1", r.buffers.Blocks())
 		}
 	})
 }
@@ -116,28 +122,30 @@ func TestMoreThanTheStagingBuffer(t *testing.T) {
 func TestSpanTable(t *testing.T) {
 	r := validatedRig(t)
 	mapped := 0
-	for _, step := range []struct{ spans, bits int }{{1, 3}, {8, 3}, {9, 5}, {33, 8}, {257, 12}, {4097, 16}} {
-		for ; mapped < step.spans; mapped++ {
+	for _, step := range []struct{ spans, bits int }{{2, 3}, {8, 3}, {9, 5}, {33, 8}, {257, 12}, {4097, 16}} {
+		for ; mapped < step.spans-1; mapped++ { // the programs have the last
 			at := memory.Address(mapped * 0x104)
 			r.mapWords(at, 2)
 			r.mapWords(at+8, 1)
 		}
 		r.stamp(stamp{})
-		if r.mirror.spanBits != uint32(step.bits) {
-			t.Fatalf("%d spans take %d bits, want %d", step.spans, r.mirror.spanBits, step.bits)
+		if r.buffers.SpanBits != uint32(step.bits) {
+			t.Fatalf("%d spans take %d bits, want %d", step.spans, r.buffers.SpanBits, step.bits)
 		}
 		table := make([][4]uint64, 1<<step.bits)
-		r.must(r.queue.download(t.Context(), []transfer{{bytesOf(table), r.queue.bindings.control, 4 * abi.SpanTable}}))
+		raw, err := r.sched.Download(r.sched.SpanTable(), uint64(len(bytesOf(table))), backend.ForCaller)
+		r.must(err)
+		copy(bytesOf(table), raw)
 		for i, entry := range table {
 			start := uint64(i * 0x104)
-			span, _ := r.mirror.Span(memory.Address(start + 11))
+			span, _ := r.buffers.Span(memory.Address(start + 11))
 			if i < mapped && (entry != [4]uint64{start, start + 12, span.Device} || (span.Device-start)%256 != 0) ||
-				i >= mapped && entry[0] != 1<<64-1 {
+				i > mapped && entry[0] != 1<<64-1 {
 				t.Fatalf("of %d spans, entry %d is %#x", mapped, i, entry)
 			}
 		}
 	}
-	if _, ok := r.mirror.Span(12); ok {
+	if _, ok := r.buffers.Span(12); ok {
 		t.Error("a span holds an unmapped address")
 	}
 }
@@ -154,15 +162,16 @@ func TestMemoryThatDoesNotFitIsRefused(t *testing.T) {
 	r.mapWords(0, 2)
 	r.stamp(stamp{at: 4})
 
-	r.queue.properties11.MaxMemoryAllocationSize = maxSharedBytes
-	r.mapWords(1<<40, maxSharedBytes/4)
-	refused("4194304 bytes of guest memory at 0x10000000000")
+	const most = 4 << 20
+	r.device.MaxAllocation, r.device.Caps = most, device.Capabilities{} // so that it cannot join allocations
+	r.mapWords(1<<40, most/4+1)
+	refused("4194308 bytes of guest memory at 0x10000000000")
 	r.must(r.space.Unmap(1 << 40))
 	r.stamp(stamp{at: 4})
 
 	for i := range 1 << 16 {
 		r.mapWords(memory.Address(16+8*i), 1)
 	}
-	refused("65537 separate")
+	refused("65538 separate")
 	r.expect(4, 9)
 }
