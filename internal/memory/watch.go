@@ -42,10 +42,10 @@ func (t *Tracker) Unwatch(w *Watch) {
 	}
 }
 
-func (ws watches) notify(r Range, spared func(*Watch) bool) {
+func (ws watches) notify(r Range, skips func(*Watch) bool) {
 	tell := func(list []*Watch) {
 		for _, w := range list {
-			if w.Overlaps(r) && (spared == nil || !spared(w)) {
+			if w.Overlaps(r) && (skips == nil || !skips(w)) {
 				w.Changed()
 			}
 		}

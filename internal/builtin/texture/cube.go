@@ -56,7 +56,7 @@ func faceOf(coordinate uint32) uint32 { return min(uint32(nearestLayer(coordinat
 // unfold gives a point of a cube in the plane of a face, with the faces around
 // that one laid flat beside it. The opposite face keeps its own coordinates.
 func unfold(point [3]uint32, face uint32) [3]uint32 {
-	s, t := asFloat(tame(point[0], powerOfTwo(1)))-1, asFloat(tame(point[1], powerOfTwo(1)))-1
+	s, t := asFloat(canonicalWithin(point[0], powerOfTwo(1)))-1, asFloat(canonicalWithin(point[1], powerOfTwo(1)))-1
 	for edge := uint32(0); edge < 4; edge++ {
 		next := uint32(cubeNeighbours[4*face+edge])
 		if next&7 != faceOf(point[2]) {
@@ -105,7 +105,7 @@ func CubePointOf(at [3]uint32, gradients [2][3]uint32) CubePoint {
 
 // fromMiddle maps a face's coordinate, from 1 to 2, to one from -1 to 1.
 func fromMiddle(coordinate uint32) float32 {
-	return asFloat(tame(asBits(float32(2*asFloat(coordinate))-3), floatOne))
+	return asFloat(canonicalWithin(asBits(float32(2*asFloat(coordinate))-3), floatOne))
 }
 
 // onFace turns a vector from a face's axes to the cube's.

@@ -38,7 +38,7 @@ func Gradients(dim Dim, origin [3]uint32, neighbours [2][3]uint32) [2][3]uint32 
 			to = unfold(to, faceOf(origin[2]))
 		}
 		for axis := range to {
-			gradients[direction][axis] = asBits(asFloat(tame(to[axis], powerOfTwo(32))) - asFloat(tame(origin[axis], powerOfTwo(32))))
+			gradients[direction][axis] = asBits(asFloat(canonicalWithin(to[axis], powerOfTwo(32))) - asFloat(canonicalWithin(origin[axis], powerOfTwo(32))))
 		}
 	}
 	return gradients
@@ -67,7 +67,7 @@ type footprint struct {
 // footprint follows the scheme in Vulkan's specification, and rounds the number
 // of probes up to a power of two.
 func (p Sampler) footprint(op Op, s Shape, base Level, at Point) footprint {
-	f := footprint{detail: toFixed(tame(at.LOD, powerOfTwo(10))) + signExtend(p[2], 14)}
+	f := footprint{detail: toFixed(canonicalWithin(at.LOD, powerOfTwo(10))) + signExtend(p[2], 14)}
 	if !op.has(OpGradients) {
 		return f
 	}
@@ -76,7 +76,7 @@ func (p Sampler) footprint(op Op, s Shape, base Level, at Point) footprint {
 	for direction := range squares {
 		square := float32(0x1p-64)
 		for axis := uint32(0); axis < 3; axis++ {
-			at.Gradients[direction][axis] = tame(at.Gradients[direction][axis], powerOfTwo(32))
+			at.Gradients[direction][axis] = canonicalWithin(at.Gradients[direction][axis], powerOfTwo(32))
 			step := asFloat(at.Gradients[direction][axis])
 			if p.normalized(op) {
 				step = float32(step * float32(sizes[axis]))
@@ -114,7 +114,7 @@ func (f footprint) probe(centre [3]uint32, axes, n uint32) [3]uint32 {
 	along := float32(float32(2*n+1)*asFloat(powerOfTwo(-1-int32(f.probeBits)))) - 0.5
 	for axis := uint32(0); axis < 3; axis++ {
 		if f.probeBits != 0 && axis < axes {
-			centre[axis] = asBits(asFloat(tame(centre[axis], powerOfTwo(24))) + float32(along*asFloat(f.length[axis])))
+			centre[axis] = asBits(asFloat(canonicalWithin(centre[axis], powerOfTwo(24))) + float32(along*asFloat(f.length[axis])))
 		}
 	}
 	return centre
@@ -122,7 +122,7 @@ func (f footprint) probe(centre [3]uint32, axes, n uint32) [3]uint32 {
 
 // clampDetail applies the limits of the sampler, the instruction and the image.
 func (p Sampler) clampDetail(detail int32, instruction, image uint32) uint32 {
-	least := max(int32(p[1]&0xfff), toFixed(tame(instruction, powerOfTwo(10))))
+	least := max(int32(p[1]&0xfff), toFixed(canonicalWithin(instruction, powerOfTwo(10))))
 	return max(min(uint32(max(detail, least)), p[1]>>12&0xfff), image)
 }
 

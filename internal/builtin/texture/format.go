@@ -177,7 +177,7 @@ func (e encoding) clamp(bits uint32) uint32 {
 	case unorm, srgb, clampedFloat:
 		return saturate(bits, floatOne)
 	case snorm:
-		return tame(bits, floatOne)
+		return canonicalWithin(bits, floatOne)
 	}
 	return bits
 }

@@ -35,8 +35,8 @@ func signExtend(field, width uint32) int32 {
 func rank(bits uint32) int32 { return int32(bits ^ uint32(int32(bits)>>31)>>1) }
 func unrank(n int32) uint32  { return uint32(rank(uint32(n))) }
 
-// tame limits a float's magnitude, and makes NaN and denormals zero.
-func tame(bits, limit uint32) uint32 {
+// canonicalWithin limits a float's magnitude, and makes NaN and denormals zero.
+func canonicalWithin(bits, limit uint32) uint32 {
 	magnitude := bits &^ signBit
 	if magnitude-(1<<23) > floatInfinity-(1<<23) {
 		return 0
@@ -111,7 +111,7 @@ func encodeNumber(number encoding, value, width uint32) uint32 {
 	case unorm:
 		return scaleToInteger(saturate(value, floatOne), ones(width))
 	case snorm:
-		magnitude := scaleToInteger(tame(value, floatOne)&^signBit, ones(width-1))
+		magnitude := scaleToInteger(canonicalWithin(value, floatOne)&^signBit, ones(width-1))
 		if value&signBit != 0 {
 			return -magnitude
 		}
@@ -119,7 +119,7 @@ func encodeNumber(number encoding, value, width uint32) uint32 {
 	case uscaled:
 		return min(uint32(asFloat(saturate(value, powerOfTwo(24)))), ones(width))
 	case sscaled:
-		return clampSigned(int32(asFloat(tame(value, powerOfTwo(24)))), width)
+		return clampSigned(int32(asFloat(canonicalWithin(value, powerOfTwo(24)))), width)
 	case unsigned:
 		return min(value, ones(width))
 	case signed:

@@ -60,7 +60,7 @@ func intoImage(mode addressMode, bits uint32) float32 {
 
 func (p Sampler) anySpan(op Op, mode addressMode, bits uint32, offset int32, size uint32, linear, truncates bool) span {
 	n := int32(size)
-	bits = tame(bits, powerOfTwo(24))
+	bits = canonicalWithin(bits, powerOfTwo(24))
 	if op.dim() == DimCube {
 		bits = asBits(asFloat(bits) - 1)
 	}
@@ -148,5 +148,5 @@ func layerOf(op Op, layers, coordinate uint32) (uint32, uint32) {
 
 func nearestLayer(coordinate uint32) int32 {
 	const bias = 1 << 22 // makes it positive
-	return int32(asBits(asFloat(tame(coordinate, powerOfTwo(21)))+(1<<23+bias))-powerOfTwo(23)) - bias
+	return int32(asBits(asFloat(canonicalWithin(coordinate, powerOfTwo(21)))+(1<<23+bias))-powerOfTwo(23)) - bias
 }
