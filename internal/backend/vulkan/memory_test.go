@@ -175,3 +175,16 @@ func TestMemoryThatDoesNotFitIsRefused(t *testing.T) {
 	refused("65538 separate")
 	r.expect(4, 9)
 }
+
+func TestUnboundSparseMemoryDropsAFill(t *testing.T) {
+	r := validatedRig(t)
+	all := memory.Range{Start: 0x1_0000, Size: 0x2_0000}
+	r.space.MapSparse(all)
+	r.mapWords(all.Start, 0x4000)
+	r.must(r.Record(t.Context(), &work.Fill{Range: all, Word: 7}))
+	if word, ok := r.Constant(all); ok {
+		t.Errorf("all is said to hold %d", word)
+	}
+	r.expect(0x1_fffc, 7)
+	r.expect(0x2_0000, 0)
+}

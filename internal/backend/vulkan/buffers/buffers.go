@@ -65,9 +65,11 @@ func (c *Cache) HostWrote(r memory.Range) {
 	c.noteBehindPass(r)
 }
 
-// Fill notes a work.Fill.
+// Fill notes a work.Fill. Unbound sparse memory drops it.
 func (c *Cache) Fill(f *work.Fill) {
-	c.Tracker.Fill(f.Range, f.Word)
+	for at, bytes := range c.space.Pieces(f.Range) {
+		c.Tracker.Fill(memory.Range{Start: at, Size: uint64(len(bytes))}, f.Word)
+	}
 	c.noteBehindPass(f.Range)
 }
 

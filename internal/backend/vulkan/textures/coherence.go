@@ -18,15 +18,18 @@ func (c *Cache) Flush() {
 	}
 }
 
-// visible reports whether a draw with some targets, which may be nil, must see
+// visible reports whether a draw that writes some targets, which may be nil, must see
 // what was drawn to a plane. As on the hardware, it need not see its own targets
-// until the guest has waited.
-func (p *plane) visible(to *Targets) bool { return p.flushPending || !to.has(p.image) }
+// until the guest has waited. Those include the depths and stencils that it only tests.
+func (c *Cache) visible(p *plane, to *Targets) bool {
+	tested := to != nil && p.transfer.Plane != stage.ColorPlane && p.drawnIn == c.sched.PassNumber()+1
+	return p.flushPending || !tested && !to.has(p.image)
+}
 
 // WriteBack records the transfers that give the guest's bytes of r all that was
 // drawn and that work with some targets, which may be nil, must see.
 func (c *Cache) WriteBack(r memory.Range, ts *Targets) error {
-	return c.writeBackAll(func(p *plane) bool { return p.watch.Overlaps(r) && p.visible(ts) })
+	return c.writeBackAll(func(p *plane) bool { return p.watch.Overlaps(r) && c.visible(p, ts) })
 }
 
 func (c *Cache) writeBackAll(chosen func(*plane) bool) error {
@@ -42,13 +45,13 @@ func (c *Cache) writeBackAll(chosen func(*plane) bool) error {
 
 // Hides reports whether WriteBack would record something.
 func (c *Cache) Hides(r memory.Range, ts *Targets) bool {
-	return slices.ContainsFunc(c.dirty, func(p *plane) bool { return p.watch.Overlaps(r) && p.visible(ts) })
+	return slices.ContainsFunc(c.dirty, func(p *plane) bool { return p.watch.Overlaps(r) && c.visible(p, ts) })
 }
 
 // Skipped notes a draw whose access ranges had to be worked out.
 func (c *Cache) Skipped(ts *Targets) error {
 	return c.writeBackAll(func(p *plane) bool {
-		if p.visible(ts) {
+		if c.visible(p, ts) {
 			p.skipped++
 		}
 		return p.skipped > maxSkipped

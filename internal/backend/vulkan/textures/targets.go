@@ -33,8 +33,11 @@ type Targets struct {
 // All yields those that there are.
 func (ts *Targets) All(yield func(*Target) bool) {
 	for i := range ts.Colors {
-		if ts.Colors[i].Image == nil || !yield(&ts.Colors[i]) {
+		if ts.Colors[i].Image == nil {
 			break
+		}
+		if !yield(&ts.Colors[i]) {
+			return
 		}
 	}
 	if ts.Depth.Image != nil {
@@ -136,7 +139,7 @@ func (c *Cache) Depth(config texture.Config, depth, stencil *work.Surface) (Targ
 	shape, k := layoutFor(first, &v)
 	p := c.best(&v, func(p *plane) bool {
 		last := p.image.planes[len(p.image.planes)-1]
-		return p.transfer.Plane == kind && p.image.class == k && c.usable(p.image) &&
+		return p.transfer.Plane == kind && p.image.class == k && c.usable(p.image) && (both || len(p.image.planes) == 1 || !p.image.aliased) &&
 			(!both || last != p && last.Storage == second.Storage && second.FirstLayer-last.FirstLayer == v.FirstLayer-p.FirstLayer)
 	})
 	if p != nil {
@@ -222,9 +225,25 @@ func (c *Cache) noteDrawn(p *plane, level uint32, r region, with *Targets) {
 	if p.drawn[level].add(r); !slices.Contains(c.dirty, p) {
 		c.dirty = append(c.dirty, p)
 	}
-	// Images of single levels have the range of the whole chain, and may be drawn together.
 	c.tracker.DeviceWrote(p.watch.Range, func(w *memory.Watch) bool {
 		other, isPlane := w.Owner.(*plane)
-		return isPlane && (other == p || with.has(other.image))
+		switch {
+		case !isPlane || other == p:
+			return isPlane
+		case !with.has(other.image):
+			return false
+		case p.apart(other, level, r):
+			return true
+		}
+		other.image.aliased = true
+		return false
 	})
+}
+
+// apart reports whether another plane lacks a region of a level, though their ranges
+// overlap. An image of one level, or of some slices, has the range of all the others.
+func (p *plane) apart(other *plane, level uint32, r region) bool {
+	k := other.image.class
+	return other.Storage == p.Storage && (k.alone && k.level != p.image.class.level+level ||
+		p.FirstLayer+r.end <= other.FirstLayer || other.FirstLayer+other.Layers <= p.FirstLayer+r.first)
 }

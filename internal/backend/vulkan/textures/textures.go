@@ -65,6 +65,10 @@ type Image struct {
 	class  class
 	used   uint64  // the clock at its last use
 	views  []*view // for sampling
+
+	// Another target of the same draw had some of its bytes, so the guest's image is now
+	// smaller. Serving a part of itself would cost a write-back and a detile for each draw.
+	aliased bool
 }
 
 // class is what an image must be, besides its storage, to serve a surface.
@@ -126,7 +130,7 @@ func (p *plane) holds(v *texture.View) bool {
 // the most layers, and of those the one that was used last.
 func (c *Cache) best(v *texture.View, suits func(*plane) bool) (found *plane) {
 	for _, p := range c.planes[v.Storage] {
-		if p.holds(v) && suits(p) && (found == nil || cmp.Or(cmp.Compare(p.Layers, found.Layers), cmp.Compare(p.image.used, found.image.used)) > 0) {
+		if p.holds(v) && (!p.image.aliased || p.Layers == v.Layers) && suits(p) && (found == nil || cmp.Or(cmp.Compare(p.Layers, found.Layers), cmp.Compare(p.image.used, found.image.used)) > 0) {
 			found = p
 		}
 	}
