@@ -121,14 +121,10 @@ func newScene(t testing.TB, o backend.Options) *scene {
 	return s
 }
 
-func (s *scene) start(t testing.TB, seed uint64) {
-	s.TB, s.random, s.surfaces, s.nextCode, s.next, s.tolerance, s.outliers = t, rand.New(rand.NewPCG(seed, 0)), nil, codeAt, surfacesAt, 2e-4, 0
-	s.blends = false
-	s.write(codeAt, make([]byte, sceneEnd-codeAt))
-	clear(s.device.draw.unfit)
-	state := work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{64, 1, 1}, Mode: 0x1c0, VGPRs: 64}
-	s.Draw = work.Draw{
-		Vertex: work.Dispatch{State: state}, Pixel: work.Dispatch{State: state}, Shaded: true, Fenced: true, Counted: true,
+// plainDraw is a draw of triangles that has no programs, viewport or targets yet.
+func plainDraw(state work.State) work.Draw {
+	d := work.Draw{
+		Vertex: work.Dispatch{State: state}, Pixel: work.Dispatch{State: state}, Shaded: true,
 		Assembly: work.Assembly{Topology: work.TriangleList, Instances: 1, MaxIndex: math.MaxUint32, GroupVertices: 64, GroupPrimitives: 64, Invocations: 1, Amplification: 1},
 		Raster: work.Raster{
 			Shape: work.Triangles, ClipSides: true, ClipNear: true, ClipFar: true, NearAtZero: true, GuardBand: [2]float32{64, 64}, DiscardBand: [2]float32{2, 2},
@@ -138,10 +134,21 @@ func (s *scene) start(t testing.TB, seed uint64) {
 		Multisample: work.Multisample{Samples: 1, Masks: [4]uint8{1, 1, 1, 1}, Shadings: 1},
 		Tests:       work.Tests{DepthTest: work.Always},
 	}
+	d.Vertex.State.Graphics = work.Graphics{Stage: work.Vertex, Vectors: [3]bool{true, true}}
+	d.Pixel.State.Graphics = work.Graphics{Stage: work.Pixel, Attributes: 2, Colors: [work.MaxTargets]work.ExportFormat{work.ExportRGBA, work.ExportRGBA}, Depth: work.ExportRGBA}
+	return d
+}
+
+func (s *scene) start(t testing.TB, seed uint64) {
+	s.TB, s.random, s.surfaces, s.nextCode, s.next, s.tolerance, s.outliers = t, rand.New(rand.NewPCG(seed, 0)), nil, codeAt, surfacesAt, 2e-4, 0
+	s.blends = false
+	s.write(codeAt, make([]byte, sceneEnd-codeAt))
+	clear(s.device.draw.unfit)
+	state := work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{64, 1, 1}, Mode: 0x1c0, VGPRs: 64}
+	s.Draw = plainDraw(state)
+	s.Fenced, s.Counted = true, true
 	s.Raster.Viewports[0] = work.Viewport{Scale: [3]float32{16, 16, 1}, Offset: [3]float32{16, 16, 0}, MaxDepth: 1, Scissor: image.Rect(0, 0, sceneWidth, sceneHeight)}
 	s.Attributes[1].Parameter = 1
-	s.Vertex.State.Graphics = work.Graphics{Stage: work.Vertex, Vectors: [3]bool{true, true}}
-	s.Pixel.State.Graphics = work.Graphics{Stage: work.Pixel, Attributes: 2, Colors: [work.MaxTargets]work.ExportFormat{work.ExportRGBA, work.ExportRGBA}, Depth: work.ExportRGBA}
 	s.inputs(work.HasPerspectiveCenter)
 	s.program(&s.Vertex, passingOn)
 	s.program(&s.Pixel, shading)
@@ -230,11 +237,12 @@ func (s *scene) stencil(front, back work.StencilTest) {
 	s.Tests.Front, s.Tests.Back = front, back
 }
 
+var fourSamples = work.Multisample{Samples: 4, Masks: [4]uint8{15, 15, 15, 15}, Centroid: [work.MaxSamples]uint8{0, 1, 2, 3}, Shadings: 1,
+	Offsets: [4][work.MaxSamples][2]int8(slices.Repeat([][work.MaxSamples][2]int8{{{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}}, 4))}
+
 // multisample must come before the targets that have the samples.
 func (s *scene) multisample() {
-	standard := [work.MaxSamples][2]int8{{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}
-	s.Multisample = work.Multisample{Samples: 4, Offsets: [4][work.MaxSamples][2]int8{standard, standard, standard, standard},
-		Masks: [4]uint8{15, 15, 15, 15}, Centroid: [work.MaxSamples]uint8{0, 1, 2, 3}, Shadings: 1}
+	s.Multisample = fourSamples
 	s.color(0, formatRGBA32Float, selectsRGBA)
 }
 
