@@ -20,19 +20,8 @@ func Eval(op Op, t Type, imm uint64, d, a, b, c []uint64) {
 	}
 }
 
-// EvalOne is Eval for one set of arguments. A preamble runs it for each draw, so
-// the commonest operations come first.
+// EvalOne is Eval for one set of arguments.
 func EvalOne(op Op, t Type, imm uint64, in []uint64) uint64 {
-	switch op {
-	case Add:
-		return (in[0] + in[1]) & t.Ones()
-	case And:
-		return in[0] & in[1]
-	case Pack:
-		return in[0] | in[1]<<32
-	case LtU:
-		return bit(in[0] < in[1])
-	}
 	var lanes [4]uint64
 	copy(lanes[:3], in)
 	Eval(op, t, imm, lanes[3:], lanes[:1], lanes[1:2], lanes[2:3])

@@ -33,10 +33,7 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in []uint64) uint64 {
 	case ir.UserData:
 		return uint64(l.UserData[n.Imm])
 	case ir.LaunchLoad:
-		if in[0] == 0 {
-			return 0
-		}
-		return l.load(memory.Cut(in[1]))
+		return l.load(in[0] != 0, memory.Cut(in[1]))
 	case ir.DrawParam, ir.OnDevice, ir.ImageHandle, ir.ImageTable:
 		return l.askDevice(n, in)
 	case ir.SpanBefore, ir.SpanAfter, ir.SpanDevice:
@@ -81,7 +78,10 @@ func (l *Launch) askDevice(n *ir.Node, in []uint64) uint64 {
 	return [...]uint64{ir.TableAddress: table.Address, ir.TableCount: uint64(table.Count), ir.TableComplete: routine.Bit(table.Complete)}[n.Imm>>32]
 }
 
-func (l *Launch) load(at memory.Address) uint64 {
+func (l *Launch) load(enabled bool, at memory.Address) uint64 {
+	if !enabled {
+		return 0
+	}
 	err := l.Memory.Read(at, l.word[:])
 	if err == nil {
 		return uint64(binary.LittleEndian.Uint32(l.word[:]))

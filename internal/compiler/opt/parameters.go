@@ -75,7 +75,7 @@ func (s *scheduler) pass(v ir.Value) {
 		return
 	}
 	source := s.schedule(v)
-	s.steps = append(s.steps, step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}, inputs: s.inputs[source]})
+	s.add(step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}, inputs: s.inputs[source]})
 	s.Words += wordsOf(s.Type(v))
 	s.passed, s.isPassed[v] = append(s.passed, v), true
 }
@@ -111,9 +111,11 @@ func (s *scheduler) schedule(v ir.Value) slot {
 	case ir.Const:
 		s.results = append(s.results, next.Imm)
 	case ir.Call:
-		s.results, s.steps = append(s.results, make([]uint64, len(s.Routine(v).Results))...), append(s.steps, next)
+		s.results = append(s.results, make([]uint64, len(s.Routine(v).Results))...)
+		s.add(next)
 	default:
-		s.results, s.steps = append(s.results, 0), append(s.steps, next)
+		s.results = append(s.results, 0)
+		s.add(next)
 	}
 	for len(s.inputs) < len(s.results) {
 		s.inputs = append(s.inputs, next.inputs)

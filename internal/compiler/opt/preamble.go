@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -28,6 +29,7 @@ type step struct {
 	ir.Node // a Param writes its argument to the parameters
 	argType ir.Type
 	args    []slot
+	first   [2]slot // of args, or 0
 	result  slot
 	inputs  Inputs
 }
@@ -82,16 +84,15 @@ func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *ab
 	return p.run(p.dependent, l, params, touched)
 }
 
+// run has the commonest operations in line, since a draw may take a thousand steps.
 func (p *Preamble) run(steps []step, l *Launch, params []uint32, touched *abi.Accesses) (fits bool, err error) {
 	l.missed = false
+	results := p.results
 	for i := range steps {
-		s, args := &steps[i], p.args[:0]
-		for _, arg := range s.args {
-			args = append(args, p.results[arg])
-		}
-		switch p.args = args; s.Op {
+		s := &steps[i]
+		switch x, y := results[s.first[0]], results[s.first[1]]; s.Op {
 		case ir.Assume:
-			if args[0] != s.Imm {
+			if x != s.Imm {
 				return false, l.err
 			}
 		case ir.MayRead, ir.MayWrite:
@@ -99,16 +100,47 @@ func (p *Preamble) run(steps []step, l *Launch, params []uint32, touched *abi.Ac
 			if s.Op == ir.MayWrite {
 				list = [...]*[]memory.Range{&touched.Writes, &touched.Marked}[s.Imm]
 			}
-			*list = append(*list, memory.Range{Start: memory.Cut(args[0]), Size: args[1]})
+			*list = append(*list, memory.Range{Start: memory.Cut(x), Size: y})
 		case ir.Param:
-			if params[s.Imm] = uint32(args[0]); s.Type == ir.I64 {
-				params[s.Imm+1] = uint32(args[0] >> 32)
+			if params[s.Imm] = uint32(x); s.Type == ir.I64 {
+				params[s.Imm+1] = uint32(x >> 32)
 			}
+		case ir.LaunchLoad:
+			results[s.result] = l.load(x != 0, memory.Cut(y))
+		case ir.Add:
+			results[s.result] = (x + y) & s.argType.Ones()
+		case ir.And:
+			results[s.result] = x & y
+		case ir.Or:
+			results[s.result] = x | y
+		case ir.Not:
+			results[s.result] = x ^ s.argType.Ones()
+		case ir.ShrU:
+			results[s.result] = x >> (y & (s.argType.Bits() - 1))
+		case ir.MaxU:
+			results[s.result] = max(x, y)
+		case ir.LtU:
+			results[s.result] = routine.Bit(x < y)
+		case ir.Pack:
+			results[s.result] = x | y<<32
 		case ir.Call:
-			copy(p.results[s.result:], p.tables.EvalCall(s.Imm, args))
+			copy(results[s.result:], p.tables.EvalCall(s.Imm, p.argsOf(s)))
 		default:
-			p.results[s.result] = l.compute(&s.Node, s.argType, args)
+			results[s.result] = l.compute(&s.Node, s.argType, p.argsOf(s))
 		}
 	}
 	return !l.missed && l.err == nil, l.err
+}
+
+func (p *Preamble) argsOf(s *step) []uint64 {
+	p.args = p.args[:0]
+	for _, arg := range s.args {
+		p.args = append(p.args, p.results[arg])
+	}
+	return p.args
+}
+
+func (p *Preamble) add(s step) {
+	copy(s.first[:], s.args)
+	p.steps = append(p.steps, s)
 }

@@ -52,7 +52,7 @@ func (stored *StoredPreamble) Restore(source *ir.Func) *Preamble {
 			}
 			s.Node.Imm = uint64(index)
 		}
-		p.steps = append(p.steps, step{Node: s.Node, argType: s.ArgType, args: s.Args, result: s.Result, inputs: s.Inputs})
+		p.add(step{Node: s.Node, argType: s.ArgType, args: s.Args, result: s.Result, inputs: s.Inputs})
 	}
 	return p
 }
