@@ -48,17 +48,23 @@ func acquiresScalars(f *ir.Func) bool {
 // device if the host would have to wait for it.
 func (s *specialiser) loadAtLaunch(a ir.Access, args []ir.Value) (dwords []ir.Value) {
 	predicate, address, _ := a.Split(args)
+	whole := false
 	if a.Space == ir.Buffer {
-		if b := s.buffer(address); s.IsConst(s.known(s.Value(ir.OnDevice, ir.Bool, 0, b.base, s.Widen(b.records))), 1) {
+		b := s.buffer(address)
+		if s.IsConst(s.known(s.Value(ir.OnDevice, ir.Bool, 0, b.base, s.Widen(b.records))), 1) {
 			return nil
 		}
+		// One guard costs the host less than a range check for each dword.
+		whole = s.holds(b.holds(4 * uint32(a.Dwords())))
 	}
 	for i := range uint32(a.Dwords()) {
 		var at ir.Value
 		inside := predicate
 		if a.Space == ir.Buffer {
 			b := s.buffer(address)
-			at, inside = s.Add(b.base, s.Widen(b.within(4*i))), s.And(inside, b.holds(4*i+4))
+			if at = s.Add(b.base, s.Widen(b.within(4*i))); !whole {
+				inside = s.And(inside, b.holds(4*i+4))
+			}
 		} else {
 			at = s.Plus(address[0], int64(4*i))
 		}

@@ -7,22 +7,25 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// FoldSwitches specialises a program on the branches around barriers that its
-// user data alone decide, and guards each. A driver turns NGG culling on and off
-// so, and with it off the program only works on vertices.
+// FoldSwitches specialises a program on the branches around barriers and atomics
+// that its user data alone decide, and guards each. A driver turns NGG culling and
+// the counters of queries on and off so, and with them off the program only works
+// on vertices.
 func FoldSwitches(f *ir.Func, userData *[work.MaxUserData]uint32) *ir.Func {
 	taken := map[ir.Value]uint64{}
 	dominators := f.Dominators()
 	for b := range f.Blocks {
 		block := &f.Blocks[b]
-		guardsBarrier := func(succ ir.BlockID) bool {
+		isSwitched := func(succ ir.BlockID) bool {
 			return len(f.Blocks[succ].Preds) == 1 &&
-				f.Some(func(v ir.Value) bool { return f.Op(v) == ir.Barrier && dominators.Dominates(succ, f.Nodes[v].Block) })
+				f.Some(func(v ir.Value) bool {
+					return (f.Op(v) == ir.Barrier || f.Op(v) == ir.Atomic) && dominators.Dominates(succ, f.Nodes[v].Block)
+				})
 		}
 		if block.Cond == 0 {
 			continue
 		}
-		if bits, ok := fromUserData(f, block.Cond, userData, 0); ok && slices.ContainsFunc(block.Succs, guardsBarrier) {
+		if bits, ok := fromUserData(f, block.Cond, userData, 0); ok && slices.ContainsFunc(block.Succs, isSwitched) {
 			taken[block.Cond] = bits
 		}
 	}
