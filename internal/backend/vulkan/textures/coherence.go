@@ -29,6 +29,9 @@ func (c *Cache) visible(p *plane, to *Targets) bool {
 // WriteBack records the transfers that give the guest's bytes of r all that was
 // drawn and that work with some targets, which may be nil, must see.
 func (c *Cache) WriteBack(r memory.Range, ts *Targets) error {
+	if !c.dirtyBytes.Overlaps(r) {
+		return nil
+	}
 	return c.writeBackAll(func(p *plane) bool { return p.watch.Overlaps(r) && c.visible(p, ts) })
 }
 
@@ -45,7 +48,7 @@ func (c *Cache) writeBackAll(chosen func(*plane) bool) error {
 
 // Hides reports whether WriteBack would record something.
 func (c *Cache) Hides(r memory.Range, ts *Targets) bool {
-	return slices.ContainsFunc(c.dirty, func(p *plane) bool { return p.watch.Overlaps(r) && c.visible(p, ts) })
+	return c.dirtyBytes.Overlaps(r) && slices.ContainsFunc(c.dirty, func(p *plane) bool { return p.watch.Overlaps(r) && c.visible(p, ts) })
 }
 
 // Skipped notes a draw whose access ranges had to be worked out.
@@ -60,6 +63,9 @@ func (c *Cache) Skipped(ts *Targets) error {
 
 // Overwrite comes before all of r is replaced, other than by the device.
 func (c *Cache) Overwrite(r memory.Range) error {
+	if !c.dirtyBytes.Overlaps(r) {
+		return nil
+	}
 	for i := len(c.dirty) - 1; i >= 0; i-- {
 		if r.Holds(c.dirty[i].watch.Range) {
 			c.clean(c.dirty[i])
@@ -75,6 +81,13 @@ func (c *Cache) clean(p *plane) {
 	clear(p.drawn)
 	p.flushPending, p.skipped = false, 0
 	c.dirty = slices.DeleteFunc(c.dirty, func(other *plane) bool { return other == p })
+	p.dirty = false
+	c.dirtyBytes.Remove(p.watch.Range)
+	for _, other := range c.dirty {
+		if other.watch.Overlaps(p.watch.Range) {
+			c.dirtyBytes.Add(other.watch.Range)
+		}
+	}
 	c.tracker.Version++
 }
 

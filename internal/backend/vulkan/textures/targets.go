@@ -222,8 +222,9 @@ func (c *Cache) Drawn(t *Target, kind stage.Plane, area image.Rectangle, with *T
 }
 
 func (c *Cache) noteDrawn(p *plane, level uint32, r region, with *Targets) {
-	if p.drawn[level].add(r); !slices.Contains(c.dirty, p) {
-		c.dirty = append(c.dirty, p)
+	if p.drawn[level].add(r); !p.dirty {
+		p.dirty, c.dirty = true, append(c.dirty, p)
+		c.dirtyBytes.Add(p.watch.Range)
 	}
 	c.tracker.DeviceWrote(p.watch.Range, func(w *memory.Watch) bool {
 		other, isPlane := w.Owner.(*plane)

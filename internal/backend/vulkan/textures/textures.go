@@ -35,11 +35,12 @@ type Cache struct {
 	buffers   *buffers.Cache
 	tracker   *memory.Tracker
 
-	images map[*Image]bool
-	planes map[texture.Storage][]*plane
-	dirty  []*plane // those that have something to write back
-	bytes  uint64
-	clock  uint64 // of commands
+	images     map[*Image]bool
+	planes     map[texture.Storage][]*plane
+	dirty      []*plane   // those that have something to write back
+	dirtyBytes memory.Set // what they watch
+	bytes      uint64
+	clock      uint64 // of commands
 
 	sampling
 }
@@ -92,6 +93,7 @@ type plane struct {
 	valid uint16   // a bit for each host level that has all that the guest's bytes have
 	drawn []region // by host level: where it has more
 
+	dirty bool // it is in the cache's list
 	// flushPending: the guest has waited for what was drawn, so programs must see it.
 	flushPending bool
 	skipped      int    // draws since then that could not reach it
