@@ -72,7 +72,6 @@ func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *ra
 		return math.Float32bits(float32(random.NormFloat64()) + 0.75)
 	}
 	// A denormal that repeats reads a table's first or last entry, which only a real table has alike.
-	normal := func() uint32 { return mostly() | 1<<23 }
 	whole := func() uint32 { return math.Float32bits(float32(n(14))) }
 	small := func() uint32 { return number() - n(8)<<23 }
 	texel := texture.Texel{X: n(1 + n(300)), Y: n(2) * n(1+n(300)), Z: n(2) * n(4), Level: n(2) * n(8), Sample: n(2) * n(4)}
