@@ -64,7 +64,6 @@ func (s Set) Within(r Range) (part Set) {
 	return part
 }
 
-
 // Size is how many bytes it has.
 func (s Set) Size() (size uint64) {
 	for _, r := range s {

@@ -42,7 +42,8 @@ type Backend struct {
 
 	// What dispatches wrote that became fills, which OnDevice must own to.
 	filledByDispatch memory.Set
-	unawaited        bool // the last signal has not been counted as a wait
+	fences           uint64 // signals and calls of Finish so far
+	unawaited        bool   // the last signal has not been counted as a wait
 	stats            backend.Stats
 }
 
@@ -156,7 +157,7 @@ func (b *Backend) Retire(timeout time.Duration) (pending bool, err error) {
 
 // Finish waits for all work.
 func (b *Backend) Finish() error {
-	b.sched.Context = context.Background()
+	b.sched.Context, b.fences = context.Background(), b.fences+1
 	return b.withValidation(b.report(b.sched.Wait(backend.ForFence)))
 }
 

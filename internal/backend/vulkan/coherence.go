@@ -125,7 +125,7 @@ func (b *Backend) signal(s backend.Signal) error {
 			b.tracker.Unsignalled.Remove(r)
 		}
 	}
-	b.unawaited = true
+	b.fences, b.unawaited = b.fences+1, true
 	b.sched.OnDone(func(sound bool) {
 		if sound && s.Done != nil {
 			s.Done()

@@ -30,6 +30,7 @@ type drawRun struct {
 	plans    map[uint64]*pipelines.Plan // by Serial
 	rasters  map[rasterKey]*completeRaster
 	unfit    map[memory.Address]unfit
+	meshlets meshletCache
 	graphics recent[pipelineKey, vk.Pipeline]
 
 	plan       *pipelines.Plan
@@ -198,6 +199,15 @@ func (r *drawRun) record() error {
 			return err
 		}
 	}
+	if r.route != backend.VertexShader && r.shape.Meshlets {
+		before := r.guest.draw
+		if err := r.findMeshlets(); err != nil {
+			return err
+		}
+		if err := r.renumber(&before); err != nil {
+			return err
+		}
+	}
 	switch {
 	case r.route == backend.CPUAssembly:
 		return r.recordAssembled()
@@ -209,7 +219,7 @@ func (r *drawRun) record() error {
 	if err := r.makeWay(&r.vertex); err != nil {
 		return err
 	}
-	return r.recordShaded()
+	return r.recordShaded(false)
 }
 
 // makeWay brings up to date what a stage may touch. The vertex stage stands for the rest of the draw.
@@ -239,7 +249,7 @@ func (r *drawRun) makeWay(l *launch) error {
 }
 
 // recordShaded gathers a draw whose program is a vertex or mesh shader of the host's.
-func (r *drawRun) recordShaded() error {
+func (r *drawRun) recordShaded(repeated bool) error {
 	a, numbers := &r.Assembly, &r.guest.draw
 	if !r.isIndirect() && numbers.Items == 0 {
 		return nil
@@ -253,7 +263,7 @@ func (r *drawRun) recordShaded() error {
 		return err
 	}
 	if r.route == backend.MeshShader {
-		groups := (numbers.Items + r.shape.GroupItems - 1) / r.shape.GroupItems
+		groups := r.groups()
 		d.Call, d.Numbers = sched.MeshGroups, [3]uint32{min(groups, setup.GridWidth), (groups + setup.GridWidth - 1) / setup.GridWidth, 1}
 	} else if a.IndexBytes != 0 {
 		at, _ := r.buffers.Locate(indices)
@@ -267,10 +277,15 @@ func (r *drawRun) recordShaded() error {
 	} else {
 		err = r.reserve(0, &r.vertex, &r.pixel)
 	}
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	if repeated && r.last.pass == r.sched.PassNumber() {
+		r.enterStages(&d) // the targets already know
+	} else {
 		r.gather(&d)
 	}
-	return err
+	return nil
 }
 
 // tableBytes is what a draw's viewports take of a batch's inputs.

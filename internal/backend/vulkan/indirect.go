@@ -6,9 +6,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
-	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -89,7 +87,7 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 	}
 	form := setup.DrawForm{Indexed: min(r.Assembly.IndexBytes, 1), HasCount: asWord(r.Indirect.CountAt != 0), Invocations: r.Assembly.Invocations}
 	if form.First, form.Next, _ = stage.Rhythm(&r.Assembly, 0); r.route == backend.MeshShader {
-		form.GroupItems = r.shape.GroupItems
+		form.GroupItems, form.Lanes = r.shape.GroupItems, r.shape.Lanes
 	}
 	kernel, err := r.pipelines.Kernel("arguments", form, func() ([]uint32, error) { return stage.Kernel(setup.ConvertDrawRoutine, stage.Words(&form)...) })
 	if err != nil {
@@ -103,16 +101,14 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 	}
 	r.sched.Order(read, nil)
 	sched.Kernel(r.sched, kernel, &setup.IndirectDraws{Arguments: addresses[0], CountAt: addresses[1], Records: d.Indirect.Address(),
-		Count: r.Indirect.Count, Stride: r.Indirect.Stride, IndexCount: r.Assembly.IndexCount,
+		Count: r.Indirect.Count, Stride: r.Indirect.Stride, IndexCount: r.Assembly.IndexCount, Meshlets: r.guest.draw.Meshlets,
 		Refusal: r.sched.Refusal(pastLimits(r.Name()), &r.Origin)}, r.Indirect.Count)
 	d.Numbers = [3]uint32{r.Indirect.Count, drawRecordBytes}
 	return r.passRecords(d.Indirect)
 }
 
-// passRecords tells the vertex stage where the records of its indirect draws are.
 func (r *drawRun) passRecords(at sched.Slice) error {
-	const words = 3 << (opt.DrawParams + unsafe.Offsetof(stage.DrawParams{}.Records)/4)
+	before := r.guest.draw
 	r.guest.draw.Records = at.Address()
-	_, err := r.programs.cache.Rebind(&compiler.Binding{Module: r.vertex.Module, Params: r.vertex.Params}, words, &r.vertex.UserData, &r.guest)
-	return err
+	return r.renumber(&before)
 }

@@ -1,8 +1,11 @@
 package vulkan
 
 import (
+	"fmt"
+
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
@@ -23,7 +26,7 @@ func (r *drawRun) situation() repeatable {
 }
 
 func (r *drawRun) remember() {
-	if r.route <= backend.MeshShader && !r.shape.Tessellated && !r.isIndirect() && r.sched.OpenPass() != nil &&
+	if r.route <= backend.MeshShader && !r.shape.Tessellated && !r.isIndirect() && r.guest.draw.Items != 0 &&
 		!r.vertex.narrowed && !r.vertex.stores() && (r.pixel.program == nil || !r.pixel.narrowed && !r.pixel.stores()) {
 		r.last = r.situation()
 	}
@@ -38,9 +41,13 @@ func (r *drawRun) repeat() (repeated bool, err error) {
 	if r.measure() != r.shape {
 		return false, nil
 	}
-	numbers := differences(stage.Words(&before), stage.Words(&r.guest.draw)) << opt.DrawParams
+	if r.route == backend.MeshShader && r.shape.Meshlets {
+		if err := r.findMeshlets(); err != nil {
+			return false, err
+		}
+	}
 	r.guest.images.Clear()
-	if fits, err := r.rebind(&r.vertex, &r.Vertex, numbers); !fits {
+	if fits, err := r.rebind(&r.vertex, &r.Vertex, r.renumbered(&before)); !fits {
 		return false, err
 	}
 	if r.pixel.program != nil {
@@ -54,7 +61,7 @@ func (r *drawRun) repeat() (repeated bool, err error) {
 	if r.last != r.situation() {
 		return false, nil
 	}
-	return true, r.recordShaded()
+	return true, r.recordShaded(true)
 }
 
 func differences(a, b []uint32) (changed opt.Inputs) {
@@ -78,4 +85,20 @@ func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits 
 	}
 	err = r.acquireAll(l, &r.written)
 	return err == nil, err
+}
+
+func (r *drawRun) renumbered(before *stage.DrawParams) opt.Inputs {
+	return differences(stage.Words(before), stage.Words(&r.guest.draw)) << opt.DrawParams
+}
+
+// renumber passes the vertex stage those of the draw's numbers that were not known
+// when it was bound. No guard and no access depends on them.
+func (r *drawRun) renumber(before *stage.DrawParams) error {
+	l := &r.vertex
+	l.program.varies |= r.renumbered(before)
+	fits, err := r.programs.cache.Rebind(&compiler.Binding{Module: l.Module, Params: l.Params}, l.program.varies, &l.UserData, &r.guest)
+	if !fits && err == nil {
+		return fmt.Errorf("internal error: %s does not fit the numbers of its draw", l.Program.Label())
+	}
+	return err
 }

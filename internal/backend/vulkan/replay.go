@@ -44,7 +44,7 @@ func (c *chunk) inputBytes() uint32  { return stage.HeaderBytes + c.groups*c.Gro
 func (c *chunk) recordBytes() uint32 { return c.groups * c.Lanes * c.Record.Bytes }
 
 func (r *drawRun) recordInCompute() error {
-	return r.recordGroups(&r.vertex, nil, (r.guest.draw.Items+r.shape.GroupItems-1)/r.shape.GroupItems)
+	return r.recordGroups(&r.vertex, nil, r.groups())
 }
 
 func (r *drawRun) recordAssembled() error {

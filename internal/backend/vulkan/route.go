@@ -120,6 +120,7 @@ func (r *drawRun) measure() (s shape) {
 	}
 	r.guest.draw = stage.DrawParams{Items: uint32(items), Primitives: primitives, FirstInstance: a.FirstInstance,
 		Indices: sched.Split(uint64(a.Indices)), IndexCount: uint32(indices.Size) / max(a.IndexBytes, 1),
+		Meshlets:  setup.Meshlets{Address: sched.Split(r.buffers.DirtyPages())},
 		VertexIDs: setup.Indices{Offset: a.IndexOffset, Min: a.MinIndex, Max: a.MaxIndex}}
 	if !regular || items > math.MaxInt32 {
 		return s
@@ -139,6 +140,7 @@ func (r *drawRun) measure() (s shape) {
 	lanes := min((itemLanes+wave-1)/wave*wave, s.Lanes)
 	if r.front.GroupItems = min(max(lanes/itemLanes, 1), a.GroupPrimitives, a.GroupVertices/first, lanes/first); r.front.GroupItems != 0 {
 		s.Assembly, s.Lanes = r.front, lanes
+		s.Meshlets = a.Topology == work.TriangleList && a.IndexBytes != 0 && !a.Geometry && !a.Unshared && lanes == wave
 		s.Mesh = shaded && items <= uint64(s.GroupItems)*(setup.MaxMeshGroups-setup.GridWidth)
 	}
 	return s

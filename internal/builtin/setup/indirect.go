@@ -41,12 +41,14 @@ type DrawForm struct {
 	First, Next uint32 // how many vertices the first primitive takes, and each further one
 	Invocations uint32 // of a geometry program
 	GroupItems  uint32 // runs for a primitive in a mesh shader's group; 0 for a vertex shader
+	Lanes       uint32 // in such a group
 }
 
 // IndirectDraws are the guest's.
 type IndirectDraws struct {
 	Arguments, CountAt, Records [2]uint32
 	Count, Stride, IndexCount   uint32
+	Meshlets                    Meshlets // of the whole index buffer
 	Refusal                     Refusal
 }
 
@@ -57,9 +59,12 @@ type DrawRecord struct {
 	Primitives uint32    // of one instance
 	_          uint32
 	Arguments  [4]uint32 // by work.Argument
+	// If it has meshlets, Items counts its groups.
+	Meshlets, FirstMeshlet uint32
+	_                      [2]uint32
 }
 
-const drawRecordBytes = 48
+const drawRecordBytes = 64
 
 // ConvertDraw writes the DrawRecord of a draw.
 //
@@ -84,6 +89,7 @@ func ConvertDraw(m routine.Memory, form DrawForm, d IndirectDraws, n uint32) {
 	}
 	items := uint64(primitives) * uint64(instances)
 	command := [5]uint32{form.vertices(m, d, primitives, firstIndex), instances, firstIndex, 0, 0}
+	var meshlets, firstMeshlet uint32
 	if form.GroupItems != 0 {
 		if items > MaxMeshGroups*uint64(form.GroupItems)/uint64(form.Invocations)-GridWidth {
 			d.Refusal.report(m, TooManyGroups)
@@ -91,10 +97,19 @@ func ConvertDraw(m routine.Memory, form DrawForm, d IndirectDraws, n uint32) {
 		}
 		items *= uint64(form.Invocations)
 		groups := (uint32(items) + form.GroupItems - 1) / form.GroupItems
+		if d.Meshlets.Count != 0 && items != 0 && firstIndex%3 == 0 && uint64(firstIndex)+3*uint64(primitives) <= uint64(d.IndexCount) {
+			firstMeshlet = d.Meshlets.holding(m, form.Lanes, firstIndex/3)
+			count := d.Meshlets.holding(m, form.Lanes, firstIndex/3+primitives-1) - firstMeshlet + 1
+			if count*instances < groups {
+				meshlets, groups = count, count*instances
+				items = uint64(groups)
+			}
+		}
 		command = [5]uint32{min(groups, GridWidth), (groups + GridWidth - 1) / GridWidth, 1, 0, 0}
 	}
-	record := [12]uint32{command[0], command[1], command[2], command[3], command[4], uint32(items), max(primitives, 1), 0, baseVertex, baseInstance, firstIndex, n}
-	for i := uint32(0); i < 12; i++ {
+	record := [14]uint32{command[0], command[1], command[2], command[3], command[4], uint32(items), max(primitives, 1), 0, baseVertex, baseInstance, firstIndex, n,
+		meshlets, firstMeshlet}
+	for i := uint32(0); i < 14; i++ {
 		m.Store32(Address(d.Records)+uint64(n*drawRecordBytes+4*i), record[i])
 	}
 }

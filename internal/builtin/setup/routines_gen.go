@@ -15,6 +15,7 @@ import (
 //go:embed coverage.go
 //go:embed frame.go
 //go:embed indirect.go
+//go:embed meshlet.go
 //go:embed rounding.go
 //go:embed shapes.go
 //go:embed terms.go
@@ -139,12 +140,12 @@ var QuotientRoutine = &routine.Routine{
 var ConvertDrawRoutine = &routine.Routine{
 	Package: "setup",
 	Name:    "ConvertDraw",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Results: []routine.Kind{},
 	Effect:  routine.Writes,
 	Source:  PortableSource,
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[19][]uint64)(in)
+		ins := (*[23][]uint64)(in)
 		var p1 DrawForm
 		var p2 IndirectDraws
 		var p3 uint32
@@ -156,19 +157,23 @@ var ConvertDrawRoutine = &routine.Routine{
 			p1.Next = uint32(ins[3][lane])
 			p1.Invocations = uint32(ins[4][lane])
 			p1.GroupItems = uint32(ins[5][lane])
-			p2.Arguments[0] = uint32(ins[6][lane])
-			p2.Arguments[1] = uint32(ins[7][lane])
-			p2.CountAt[0] = uint32(ins[8][lane])
-			p2.CountAt[1] = uint32(ins[9][lane])
-			p2.Records[0] = uint32(ins[10][lane])
-			p2.Records[1] = uint32(ins[11][lane])
-			p2.Count = uint32(ins[12][lane])
-			p2.Stride = uint32(ins[13][lane])
-			p2.IndexCount = uint32(ins[14][lane])
-			p2.Refusal.StopRecord[0] = uint32(ins[15][lane])
-			p2.Refusal.StopRecord[1] = uint32(ins[16][lane])
-			p2.Refusal.Serial = uint32(ins[17][lane])
-			p3 = uint32(ins[18][lane])
+			p1.Lanes = uint32(ins[6][lane])
+			p2.Arguments[0] = uint32(ins[7][lane])
+			p2.Arguments[1] = uint32(ins[8][lane])
+			p2.CountAt[0] = uint32(ins[9][lane])
+			p2.CountAt[1] = uint32(ins[10][lane])
+			p2.Records[0] = uint32(ins[11][lane])
+			p2.Records[1] = uint32(ins[12][lane])
+			p2.Count = uint32(ins[13][lane])
+			p2.Stride = uint32(ins[14][lane])
+			p2.IndexCount = uint32(ins[15][lane])
+			p2.Meshlets.Address[0] = uint32(ins[16][lane])
+			p2.Meshlets.Address[1] = uint32(ins[17][lane])
+			p2.Meshlets.Count = uint32(ins[18][lane])
+			p2.Refusal.StopRecord[0] = uint32(ins[19][lane])
+			p2.Refusal.StopRecord[1] = uint32(ins[20][lane])
+			p2.Refusal.Serial = uint32(ins[21][lane])
+			p3 = uint32(ins[22][lane])
 			ConvertDraw(m, p1, p2, p3)
 		}
 	},

@@ -106,7 +106,9 @@ func (f Format) Sources() (sources [4]Source) {
 }
 
 // IsPlain reports whether an element is one texel, with a number of one kind in each channel.
-func (f Format) IsPlain() bool { return f.encoding.packing() == plain && f.encoding.number() != clampedFloat }
+func (f Format) IsPlain() bool {
+	return f.encoding.packing() == plain && f.encoding.number() != clampedFloat
+}
 
 // IsLinear reports whether the elements lie in rows.
 func (s *Storage) IsLinear() bool { return s.tiling&31 == 0 }

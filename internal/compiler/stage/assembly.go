@@ -29,6 +29,7 @@ type Assembly struct {
 	OutputPoints  uint32 // of a hull program
 	VertexHasID   bool   // PrimitiveID belongs to the lane's vertex, not to its primitive
 	Instanced     bool   // there may be more than one instance
+	Meshlets      bool   // the draw may have them
 	Indirect      bool   // the draw's numbers are in a setup.DrawRecord
 
 	// If Tessellated, the primitives are those of a patch instead.
@@ -43,7 +44,8 @@ type DrawParams struct {
 	Indices           [2]uint32 // a guest address
 	IndexCount        uint32
 	VertexIDs         setup.Indices
-	Records           [2]uint32 // of an indirect draw or of patches
+	Meshlets          setup.Meshlets // of one instance
+	Records           [2]uint32      // of an indirect draw or of patches
 }
 
 // Rhythm returns how many vertices a topology's first primitive takes, and how
@@ -134,11 +136,15 @@ func (a *assembler) record(stride uint32) (words []ir.Value) {
 	return words
 }
 
-func (a *assembler) drawRecord() (items, primitives ir.Value) {
+// drawNumbers are those that an indirect draw has in its record.
+type drawNumbers struct{ items, primitives, meshlets, firstMeshlet ir.Value }
+
+func (a *assembler) drawRecord() drawNumbers {
 	var r setup.DrawRecord
 	record := a.record(uint32(unsafe.Sizeof(r)))
 	copy(a.group[work.DrawArgument:], record[unsafe.Offsetof(r.Arguments)/4:])
-	return record[unsafe.Offsetof(r.Items)/4], record[unsafe.Offsetof(r.Primitives)/4]
+	field := func(offset uintptr) ir.Value { return record[offset/4] }
+	return drawNumbers{field(unsafe.Offsetof(r.Items)), field(unsafe.Offsetof(r.Primitives)), field(unsafe.Offsetof(r.Meshlets)), field(unsafe.Offsetof(r.FirstMeshlet))}
 }
 
 func (a *assembler) setCounts(vertices, primitives ir.Value) {
@@ -158,40 +164,48 @@ func (a *assembler) modulo(x ir.Value, divisor uint32) ir.Value {
 }
 
 func (a *assembler) assemble() {
-	var p DrawParams
-	items, primitives := a.param(unsafe.Offsetof(p.Items)), a.param(unsafe.Offsetof(p.Primitives))
+	var params DrawParams
+	d := drawNumbers{a.param(unsafe.Offsetof(params.Items)), a.param(unsafe.Offsetof(params.Primitives)),
+		a.param(unsafe.Offsetof(params.Meshlets) + unsafe.Offsetof(params.Meshlets.Count)), a.Word(0)}
 	if a.Indirect {
-		items, primitives = a.drawRecord()
+		d = a.drawRecord()
 	}
 	first := a.Mul(a.groupInput(work.GroupNumber), a.Word(a.GroupItems))
-	count := a.Binary(ir.MinU, a.Sub(a.Binary(ir.MaxU, items, first), first), a.Word(a.GroupItems))
 	locate := func(inGroup ir.Value) (instance, primitive ir.Value) {
 		instance, primitive = a.Word(0), a.over(a.Add(first, inGroup), a.Invocations)
 		if a.Instanced {
-			instance = a.Call(setup.QuotientRoutine, primitive, primitives)
+			instance = a.Call(setup.QuotientRoutine, primitive, d.primitives)
 		}
-		return instance, a.Sub(primitive, a.Mul(instance, primitives))
+		return instance, a.Sub(primitive, a.Mul(instance, d.primitives))
 	}
 
-	vertices := a.Mul(count, a.Word(a.Corners))
-	instance, primitive := locate(a.over(a.lane, a.Corners))
-	a.lanes[work.InstanceID] = a.Add(a.param(unsafe.Offsetof(p.FirstInstance)), instance)
-	a.lanes[work.VertexID] = a.vertexID(a.LtU(a.lane, vertices), a.position(primitive, a.modulo(a.lane, a.Corners)))
+	var p placement
+	p.primitives = a.Binary(ir.MinU, a.Sub(a.Binary(ir.MaxU, d.items, first), first), a.Word(a.GroupItems))
+	p.vertices = a.Mul(p.primitives, a.Word(a.Corners))
+	p.instance, p.primitive = locate(a.over(a.lane, a.Corners))
+	if p.position = a.position(p.primitive, a.modulo(a.lane, a.Corners)); !a.VertexHasID {
+		_, p.primitive = locate(a.lane)
+	}
+	for i := range a.Corners {
+		if a.Topology != work.Patches { // lanes that have no primitive stay within the group
+			p.corners[i] = a.Plus(a.Mul(a.Binary(ir.MinU, a.lane, a.Word(a.GroupItems-1)), a.Word(a.Corners)), int64(i))
+		}
+	}
+	if a.Meshlets {
+		a.fromMeshlet(&p, d)
+	}
+
+	a.lanes[work.InstanceID] = a.Add(a.param(unsafe.Offsetof(params.FirstInstance)), p.instance)
+	a.lanes[work.VertexID] = a.vertexID(a.LtU(a.lane, p.vertices), p.position)
 	if a.Topology == work.Patches {
-		a.setCounts(vertices, a.Mul(count, a.Word(a.OutputPoints)))
+		a.setCounts(p.vertices, a.Mul(p.primitives, a.Word(a.OutputPoints)))
 		a.lanes[work.PatchInGroup], a.lanes[work.Invocation] = a.over(a.lane, a.OutputPoints), a.modulo(a.lane, a.OutputPoints)
 		_, a.lanes[work.PatchID] = locate(a.lanes[work.PatchInGroup])
 		return
 	}
-	a.setCounts(vertices, count)
-	if !a.VertexHasID {
-		_, primitive = locate(a.lane)
-	}
-	a.lanes[work.PrimitiveID], a.lanes[work.Invocation] = primitive, a.modulo(a.Add(first, a.lane), a.Invocations)
-	for i := range a.Corners {
-		// Lanes that have no primitive stay within the group.
-		a.lanes[work.Corner+work.Input(i)] = a.Plus(a.Mul(a.Binary(ir.MinU, a.lane, a.Word(a.GroupItems-1)), a.Word(a.Corners)), int64(i))
-	}
+	a.setCounts(p.vertices, p.primitives)
+	a.lanes[work.PrimitiveID], a.lanes[work.Invocation] = p.primitive, a.modulo(a.Add(first, a.lane), a.Invocations)
+	copy(a.lanes[work.Corner:], p.corners[:a.Corners])
 }
 
 // position is where among the draw's indices a corner of a primitive is. Winding

@@ -1,0 +1,139 @@
+package vulkan
+
+import (
+	"cmp"
+
+	"github.com/wavelift/wavelift/internal/backend/geometry"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/buffers"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// With assembly on the device each triangle has vertices of its own, which is three
+// times the work. So a list of indices that outlasts a fence is cut into meshlets,
+// once. No draw waits for that.
+
+// Bounds on meshlets. Beyond the last two, all go.
+const (
+	maxMeshletIndexBytes = 16 << 20 // of one list
+	maxMeshletLists      = 1 << 14
+	maxMeshletBytes      = 256 << 20
+)
+
+type meshletKey struct {
+	indices    memory.Range
+	indexBytes uint32
+	size       geometry.MeshletSize
+}
+
+// meshletList is what is known of a list of indices.
+type meshletList struct {
+	watch     memory.Watch
+	changed   bool
+	since     uint64 // the fences before it was first seen as it is
+	requested bool   // the device has been asked for its bytes
+	memory    buffers.Allocation
+	count     uint32
+}
+
+type meshletCache struct {
+	lists map[meshletKey]*meshletList
+	bytes uint64
+
+	// A run of draws often has one list.
+	lastKey meshletKey
+	last    *meshletList
+}
+
+// findMeshlets sets the draw's, if it has any and they take fewer groups.
+func (r *drawRun) findMeshlets() error {
+	a, numbers := &r.Assembly, &r.guest.draw
+	if a.Count > a.IndexCount {
+		return nil
+	}
+	const mostPrimitives = 64 // see setup.MeshletLane.Users
+	lanes := r.shape.Lanes
+	key := meshletKey{r.indices(), a.IndexBytes, geometry.MeshletSize{Lanes: lanes, Vertices: min(lanes, a.GroupVertices), Primitives: min(lanes, a.GroupPrimitives, mostPrimitives)}}
+	if key.indices.Size > maxMeshletIndexBytes || key.indices.Size <= uint64(3*a.IndexBytes*r.shape.GroupItems) {
+		return nil
+	}
+	list, err := r.meshletsOf(key)
+	if err != nil || list.count == 0 {
+		return err
+	}
+	if groups := uint64(list.count) * uint64(a.Instances); r.isIndirect() || groups < uint64(r.groups()) {
+		numbers.Meshlets, numbers.Items = setup.Meshlets{Address: sched.Split(uint64(list.memory.Start)), Count: list.count}, uint32(groups)
+	}
+	return nil
+}
+
+// groups is how many a direct draw has that is assembled on the device.
+func (r *drawRun) groups() uint32 {
+	numbers := &r.guest.draw
+	if numbers.Meshlets.Count != 0 {
+		return numbers.Items
+	}
+	return (numbers.Items + r.shape.GroupItems - 1) / r.shape.GroupItems
+}
+
+func (r *drawRun) meshletsOf(key meshletKey) (list *meshletList, err error) {
+	c := &r.meshlets
+	if list = c.last; list == nil || key != c.lastKey {
+		if list = c.lists[key]; list == nil {
+			list = r.addMeshletList(key)
+		}
+		c.lastKey, c.last = key, list
+	}
+	if list.changed {
+		r.releaseMeshlets(list)
+		list.changed, list.requested, list.since = false, false, r.fences
+	}
+	switch {
+	case list.count != 0 || list.since == r.fences || r.tracker.MaybeDirty.Overlaps(key.indices):
+	case !r.tracker.OnDevice(key.indices):
+		return list, r.buildMeshlets(key, list)
+	case !list.requested && !r.textures.Hides(key.indices, nil):
+		list.requested = true
+		return list, r.buffers.Readback(r.tracker.StaleOnHost.Within(key.indices), nil)
+	}
+	return list, nil
+}
+
+func (r *drawRun) addMeshletList(key meshletKey) *meshletList {
+	c := &r.meshlets
+	if c.lists == nil || len(c.lists) == maxMeshletLists || c.bytes > maxMeshletBytes {
+		for _, list := range c.lists {
+			r.tracker.Unwatch(&list.watch)
+			r.releaseMeshlets(list)
+		}
+		c.lists = map[meshletKey]*meshletList{}
+	}
+	list := &meshletList{since: r.fences}
+	list.watch = memory.Watch{Range: key.indices, Changed: func() { list.changed = true }}
+	r.tracker.Watch(&list.watch)
+	c.lists[key] = list
+	return list
+}
+
+func (r *drawRun) buildMeshlets(key meshletKey, list *meshletList) error {
+	indices := make([]byte, key.indices.Size)
+	if err := r.guest.Read(key.indices.Start, indices); err != nil {
+		return err
+	}
+	words, count := geometry.Meshlets(indices, key.indexBytes, key.size)
+	r.sched.Counters.VertexInput += uint64(4 * len(words))
+	var err error
+	if list.memory, err = r.buffers.Constants(words); err != nil {
+		return cmp.Or(r.sched.Failed, r.sched.Context.Err()) // with no room for them, the draw does without
+	}
+	list.count, r.meshlets.bytes = count, r.meshlets.bytes+list.memory.Size
+	return nil
+}
+
+func (r *drawRun) releaseMeshlets(list *meshletList) {
+	if list.count != 0 {
+		r.buffers.Release(list.memory)
+		list.count, r.meshlets.bytes = 0, r.meshlets.bytes-list.memory.Size
+	}
+}
