@@ -19,7 +19,6 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/analysis"
-	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -45,7 +44,6 @@ type program struct {
 	sched.Program
 	tables  *device.Buffer // the module's constants, if it has any
 	mayFill bool
-	varies  opt.Inputs // what has been seen to differ within a run of draws
 }
 
 // launch is a dispatch or one stage of a draw, bound to a module.

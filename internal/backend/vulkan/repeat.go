@@ -79,8 +79,7 @@ func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits 
 		return true, nil
 	}
 	l.UserData = d.UserData
-	l.program.varies |= changed
-	if fits, err = r.programs.cache.Rebind(&l.Binding, l.program.varies, &l.UserData, &r.guest); !fits || l.stores() || r.loose(l, &r.written) {
+	if fits, err = r.programs.cache.Rebind(&l.Binding, changed, &l.UserData, &r.guest); !fits || l.stores() || r.loose(l, &r.written) {
 		return false, err
 	}
 	err = r.acquireAll(l, &r.written)
@@ -95,8 +94,7 @@ func (r *drawRun) renumbered(before *stage.DrawParams) opt.Inputs {
 // when it was bound. No guard and no access depends on them.
 func (r *drawRun) renumber(before *stage.DrawParams) error {
 	l := &r.vertex
-	l.program.varies |= r.renumbered(before)
-	fits, err := r.programs.cache.Rebind(&compiler.Binding{Module: l.Module, Params: l.Params}, l.program.varies, &l.UserData, &r.guest)
+	fits, err := r.programs.cache.Rebind(&compiler.Binding{Module: l.Module, Params: l.Params}, r.renumbered(before), &l.UserData, &r.guest)
 	if !fits && err == nil {
 		return fmt.Errorf("internal error: %s does not fit the numbers of its draw", l.Program.Label())
 	}

@@ -42,7 +42,6 @@ type scheduler struct {
 	slots    map[ir.Value]slot
 	passed   []ir.Value // the parameters, in the order of their words
 	isPassed []bool
-	inputs   []Inputs // by slot
 }
 
 func (s *scheduler) scheduleAll(onHost []bool) {
@@ -75,7 +74,7 @@ func (s *scheduler) pass(v ir.Value) {
 		return
 	}
 	source := s.schedule(v)
-	s.add(step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}, inputs: s.inputs[source]})
+	s.add(step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}})
 	s.Words += wordsOf(s.Type(v))
 	s.passed, s.isPassed[v] = append(s.passed, v), true
 }
@@ -99,10 +98,10 @@ func (s *scheduler) schedule(v ir.Value) slot {
 	if result, ok := s.slots[v]; ok {
 		return result
 	}
-	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v), inputs: inputsOf(&s.Nodes[v])}
+	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v)}
 	for _, arg := range s.Args(v) {
 		from := s.schedule(arg)
-		next.args, next.inputs = append(next.args, from), next.inputs|s.inputs[from]
+		next.args = append(next.args, from)
 	}
 	next.result = slot(len(s.results))
 	switch next.Op {
@@ -116,9 +115,6 @@ func (s *scheduler) schedule(v ir.Value) slot {
 	default:
 		s.results = append(s.results, 0)
 		s.add(next)
-	}
-	for len(s.inputs) < len(s.results) {
-		s.inputs = append(s.inputs, next.inputs)
 	}
 	s.slots[v] = next.result
 	return next.result

@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"math/bits"
+
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -18,9 +20,10 @@ type Preamble struct {
 	results []uint64 // by slot, from the last run
 	args    []uint64 // scratch
 
-	// The steps that depend on some inputs. A run of draws mostly changes the same ones.
-	changed   Inputs
-	dependent []step
+	// For Rerun: the steps that use each slot and each input, and a bit for each step that is due.
+	users   [][]uint32
+	readers [64][]uint32
+	due     []uint64
 }
 
 type slot uint32
@@ -31,7 +34,6 @@ type step struct {
 	args    []slot
 	first   [2]slot // of args, or 0
 	result  slot
-	inputs  Inputs
 }
 
 // Inputs is a set of a preamble's inputs: a bit for each word of user data, and
@@ -40,16 +42,6 @@ type Inputs uint64
 
 // DrawParams is the bit of the first DrawParam.
 const DrawParams = work.MaxUserData
-
-func inputsOf(n *ir.Node) Inputs {
-	switch n.Op {
-	case ir.UserData:
-		return 1 << n.Imm
-	case ir.DrawParam:
-		return 1 << (DrawParams + n.Imm)
-	}
-	return 0
-}
 
 // UserData lists which user SGPR each parameter word is, for a program that
 // was optimised without a launch.
@@ -66,70 +58,108 @@ func (p *Preamble) UserData() (registers []uint32) {
 // module's Device accesses may touch. It reports whether the module is right for
 // the launch.
 func (p *Preamble) Run(l *Launch, params []uint32, touched *abi.Accesses) (fits bool, err error) {
-	return p.run(p.steps, l, params, touched)
-}
-
-// Rerun is Run for a launch that differs from the last, which fitted, only in some
-// inputs: memory and the device's images are as they were. It redoes what depends
-// on those.
-func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *abi.Accesses) (fits bool, err error) {
-	if changed != p.changed {
-		p.changed, p.dependent = changed, p.dependent[:0]
-		for i := range p.steps {
-			if p.steps[i].inputs&changed != 0 {
-				p.dependent = append(p.dependent, p.steps[i])
-			}
-		}
-	}
-	return p.run(p.dependent, l, params, touched)
-}
-
-// run has the commonest operations in line, since a draw may take a thousand steps.
-func (p *Preamble) run(steps []step, l *Launch, params []uint32, touched *abi.Accesses) (fits bool, err error) {
 	l.missed = false
-	results := p.results
-	for i := range steps {
-		s := &steps[i]
-		switch x, y := results[s.first[0]], results[s.first[1]]; s.Op {
-		case ir.Assume:
-			if x != s.Imm {
-				return false, l.err
-			}
-		case ir.MayRead, ir.MayWrite:
-			list := &touched.Reads
-			if s.Op == ir.MayWrite {
-				list = [...]*[]memory.Range{&touched.Writes, &touched.Marked}[s.Imm]
-			}
-			*list = append(*list, memory.Range{Start: memory.Cut(x), Size: y})
-		case ir.Param:
-			if params[s.Imm] = uint32(x); s.Type == ir.I64 {
-				params[s.Imm+1] = uint32(x >> 32)
-			}
-		case ir.LaunchLoad:
-			results[s.result] = l.load(x != 0, memory.Cut(y))
-		case ir.Add:
-			results[s.result] = (x + y) & s.argType.Ones()
-		case ir.And:
-			results[s.result] = x & y
-		case ir.Or:
-			results[s.result] = x | y
-		case ir.Not:
-			results[s.result] = x ^ s.argType.Ones()
-		case ir.ShrU:
-			results[s.result] = x >> (y & (s.argType.Bits() - 1))
-		case ir.MaxU:
-			results[s.result] = max(x, y)
-		case ir.LtU:
-			results[s.result] = routine.Bit(x < y)
-		case ir.Pack:
-			results[s.result] = x | y<<32
-		case ir.Call:
-			copy(results[s.result:], p.tables.EvalCall(s.Imm, p.argsOf(s)))
-		default:
-			results[s.result] = l.compute(&s.Node, s.argType, p.argsOf(s))
+	for i := range p.steps {
+		if !p.run(&p.steps[i], l, params, touched) {
+			return false, l.err
 		}
 	}
 	return !l.missed && l.err == nil, l.err
+}
+
+// Rerun is Run for a launch that differs from the last, which fitted, only in some
+// inputs: memory and the device's images are as they were. It redoes a step only if
+// one of its arguments has come out differently.
+func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *abi.Accesses) (fits bool, err error) {
+	if p.users == nil {
+		p.findUsers()
+	}
+	schedule := func(steps []uint32) {
+		for _, i := range steps {
+			p.due[i/64] |= 1 << (i % 64)
+		}
+	}
+	clear(p.due)
+	for ; changed != 0; changed &= changed - 1 {
+		schedule(p.readers[bits.TrailingZeros64(uint64(changed))])
+	}
+	l.missed = false
+	for word := range p.due {
+		for p.due[word] != 0 {
+			s := &p.steps[64*word+bits.TrailingZeros64(p.due[word])]
+			p.due[word] &= p.due[word] - 1
+			before := p.results[s.result]
+			if !p.run(s, l, params, touched) {
+				return false, l.err
+			}
+			if s.Op == ir.Call {
+				for i := range p.tables.Routines[s.Imm].Results {
+					schedule(p.users[s.result+slot(i)])
+				}
+			} else if p.results[s.result] != before {
+				schedule(p.users[s.result])
+			}
+		}
+	}
+	return !l.missed && l.err == nil, l.err
+}
+
+func (p *Preamble) findUsers() {
+	p.users, p.due = make([][]uint32, len(p.results)), make([]uint64, (len(p.steps)+63)/64)
+	for i, s := range p.steps {
+		for _, arg := range s.args {
+			p.users[arg] = append(p.users[arg], uint32(i))
+		}
+		switch s.Op {
+		case ir.UserData:
+			p.readers[s.Imm] = append(p.readers[s.Imm], uint32(i))
+		case ir.DrawParam:
+			p.readers[DrawParams+s.Imm] = append(p.readers[DrawParams+s.Imm], uint32(i))
+		}
+	}
+}
+
+// run reports false if the step is a guard that fails. It has the commonest operations
+// in line, since a draw may take a thousand steps.
+func (p *Preamble) run(s *step, l *Launch, params []uint32, touched *abi.Accesses) bool {
+	results := p.results
+	switch x, y := results[s.first[0]], results[s.first[1]]; s.Op {
+	case ir.Assume:
+		return x == s.Imm
+	case ir.MayRead, ir.MayWrite:
+		list := &touched.Reads
+		if s.Op == ir.MayWrite {
+			list = [...]*[]memory.Range{&touched.Writes, &touched.Marked}[s.Imm]
+		}
+		*list = append(*list, memory.Range{Start: memory.Cut(x), Size: y})
+	case ir.Param:
+		if params[s.Imm] = uint32(x); s.Type == ir.I64 {
+			params[s.Imm+1] = uint32(x >> 32)
+		}
+	case ir.LaunchLoad:
+		results[s.result] = l.load(x != 0, memory.Cut(y))
+	case ir.Add:
+		results[s.result] = (x + y) & s.argType.Ones()
+	case ir.And:
+		results[s.result] = x & y
+	case ir.Or:
+		results[s.result] = x | y
+	case ir.Not:
+		results[s.result] = x ^ s.argType.Ones()
+	case ir.ShrU:
+		results[s.result] = x >> (y & (s.argType.Bits() - 1))
+	case ir.MaxU:
+		results[s.result] = max(x, y)
+	case ir.LtU:
+		results[s.result] = routine.Bit(x < y)
+	case ir.Pack:
+		results[s.result] = x | y<<32
+	case ir.Call:
+		copy(results[s.result:], p.tables.EvalCall(s.Imm, p.argsOf(s)))
+	default:
+		results[s.result] = l.compute(&s.Node, s.argType, p.argsOf(s))
+	}
+	return true
 }
 
 func (p *Preamble) argsOf(s *step) []uint64 {

@@ -20,7 +20,6 @@ type StoredStep struct {
 	ArgType ir.Type
 	Args    []slot
 	Result  slot
-	Inputs  Inputs
 	Routine string // of a Call
 }
 
@@ -34,7 +33,7 @@ func (p *Preamble) Store() StoredPreamble {
 		if s.Op == ir.Call {
 			name = nameOf(p.tables.Routines[s.Imm])
 		}
-		stored.Steps = append(stored.Steps, StoredStep{s.Node, s.argType, s.args, s.result, s.inputs, name})
+		stored.Steps = append(stored.Steps, StoredStep{s.Node, s.argType, s.args, s.result, name})
 	}
 	return stored
 }
@@ -52,7 +51,7 @@ func (stored *StoredPreamble) Restore(source *ir.Func) *Preamble {
 			}
 			s.Node.Imm = uint64(index)
 		}
-		p.add(step{Node: s.Node, argType: s.ArgType, args: s.Args, result: s.Result, inputs: s.Inputs})
+		p.add(step{Node: s.Node, argType: s.ArgType, args: s.Args, result: s.Result})
 	}
 	return p
 }
