@@ -86,19 +86,27 @@ func (m *Memory) withoutOverwritten(r memory.Range, results, shadow []byte) []by
 // send stores, in the file, the bytes of r that work has changed, but for the held ones.
 func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 	for mp, part := range m.parts(r) {
-		for piece := range byPage(part) {
-			now, shadow := results[piece.Start-r.Start:][:piece.Size], mp.in(mp.shadow, piece)
-			if bytes.Equal(now, shadow) {
-				continue
-			}
-			now = m.withoutOverwritten(piece, now, shadow)
-			for _, label := range held.Overlapping(piece) {
-				label = label.Common(piece)
-				copy(mp.in(mp.shadow, label), now[label.Start-piece.Start:])
-			}
-			carry(mp.in(mp.shared, piece), now, shadow)
-			m.staleInAliases(mp, piece)
+		if part.Size < 2*minShare || len(mp.aliases) > 0 { // Marking aliases stale is not for several threads.
+			m.sendPages(mp, part, results[part.Start-r.Start:], held)
+			continue
 		}
+		inParallel(part, func(share memory.Range) { m.sendPages(mp, share, results[share.Start-r.Start:], held) })
+	}
+}
+
+func (m *Memory) sendPages(mp *mapping, r memory.Range, results []byte, held memory.Set) {
+	for piece := range byPage(r) {
+		now, shadow := results[piece.Start-r.Start:][:piece.Size], mp.in(mp.shadow, piece)
+		if bytes.Equal(now, shadow) {
+			continue
+		}
+		now = m.withoutOverwritten(piece, now, shadow)
+		for _, label := range held.Overlapping(piece) {
+			label = label.Common(piece)
+			copy(mp.in(mp.shadow, label), now[label.Start-piece.Start:])
+		}
+		carry(mp.in(mp.shared, piece), now, shadow)
+		m.staleInAliases(mp, piece)
 	}
 }
 
