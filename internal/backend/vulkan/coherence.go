@@ -14,15 +14,26 @@ import (
 // A byte can be newest in a host image, in the buffer cache or on the host. It moves
 // between the first and the last only by way of the buffer cache.
 
-func (b *Backend) noticeRegions() { b.buffers.NoticeRegions(b.overwrite) }
+func (b *Backend) noticeRegions() {
+	b.buffers.NoticeRegions(func(leaving memory.Range) {
+		b.overwrite(leaving)
+		b.regardless(func() error { return b.textures.Forget(leaving) })
+	})
+}
 
 // overwrite saves what was drawn beside some bytes that are about to be replaced.
-// There is nobody to tell if that fails, and results would be lost.
 func (b *Backend) overwrite(r memory.Range) {
-	if b.filledByDispatch.Remove(r); b.sched.Failed == nil && b.textures.Hides(r, nil) {
-		ctx := b.sched.Context
+	if b.filledByDispatch.Remove(r); b.textures.Hides(r, nil) {
+		b.regardless(func() error { return b.textures.Overwrite(r) })
+	}
+}
+
+// regardless records what no context may cut short. If it fails there is nobody to
+// tell, and results would be lost.
+func (b *Backend) regardless(record func() error) {
+	if ctx := b.sched.Context; b.sched.Failed == nil {
 		b.sched.Context = context.Background()
-		_ = b.sched.Fail(b.textures.Overwrite(r))
+		_ = b.sched.Fail(record())
 		b.sched.Context = ctx
 	}
 }

@@ -6,17 +6,15 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/analysis"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Bounds on one host dispatch. lavapipe counts its groups in a 32-bit int.
-const (
-	maxLDSBufferBytes = 64 << 20
-	maxHostGroups     = 1 << 30
-)
+// maxLDSBufferBytes bounds what one host dispatch takes for LDS that is not shared memory.
+const maxLDSBufferBytes = 64 << 20
 
 func (b *Backend) dispatch(d *work.Dispatch) error {
 	if err := b.admit(d); err != nil {
@@ -35,7 +33,11 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 		return backend.ErrNeedsHost
 	case backend.Basic(d) && l.program.mayFill && b.filled(l):
 		return b.sched.Failed
-	case checksLoops:
+	}
+	if err := b.textures.Prepare(&b.guest.images); err != nil {
+		return metadata.Placed(err, placeOf(d))
+	}
+	if checksLoops {
 		return b.alone(placeOf(d), func() error { return b.recordDispatch(l) })
 	}
 	return b.recordDispatch(l)
@@ -56,9 +58,6 @@ func (b *Backend) filled(l *launch) bool {
 
 // recordDispatch adds l to the batch, in as many pieces as the device's limits demand.
 func (b *Backend) recordDispatch(l *launch) error {
-	if err := b.textures.Prepare(&b.guest.images); err != nil {
-		return metadata.Placed(err, placeOf(&l.Dispatch))
-	}
 	if err := b.acquireAll(l, nil); err != nil {
 		return err
 	}
@@ -120,7 +119,7 @@ func (b *Backend) scratch(l *launch, bytes uint64) (sched.Slice, error) {
 
 // pieceSize returns the largest box of groups that one host dispatch can take.
 func pieceSize(groups, limits [3]uint32, ldsBytes uint32) (piece [3]uint32) {
-	room := uint32(maxHostGroups)
+	room := uint32(setup.MaxGroups)
 	if ldsBytes > 0 {
 		room = maxLDSBufferBytes / ldsBytes
 	}

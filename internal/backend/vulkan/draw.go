@@ -79,13 +79,16 @@ func (r *drawRun) start() error {
 		return err
 	}
 	checksLoops := r.device.Host.CutsLoops && (r.hull.loops() || r.emitter.loops() || r.vertex.loops() || r.pixel.loops())
-	switch {
-	case r.isIndirect() && r.route > backend.MeshShader, r.Predicated && (r.route > backend.MeshShader || r.shape.Tessellated), !backend.Basic(r.Draw) && checksLoops:
+	if !backend.Basic(r.Draw) && (checksLoops || r.route > backend.MeshShader || r.shape.Tessellated) {
 		return backend.ErrNeedsHost
-	case checksLoops:
-		return r.recordAlone()
 	}
 	settled := version == r.tracker.Version
+	if err := r.textures.Prepare(&r.guest.images); err != nil {
+		return metadata.Placed(err, r.Origin)
+	}
+	if checksLoops {
+		return r.recordAlone()
+	}
 	if err := r.record(); err != nil || !settled {
 		return err
 	}
@@ -191,9 +194,6 @@ func (r *drawRun) recordAlone() error {
 }
 
 func (r *drawRun) record() error {
-	if err := r.textures.Prepare(&r.guest.images); err != nil {
-		return metadata.Placed(err, r.Origin)
-	}
 	if r.vertex.narrowed || r.pixel.program != nil && r.pixel.narrowed {
 		if err := r.textures.Skipped(&r.written); err != nil {
 			return err

@@ -45,8 +45,8 @@ func (b *Backend) recordIndirectDispatch(l *launch) error {
 		return err
 	}
 	b.sched.Barrier()
-	sched.Kernel(b.sched, kernel, &setup.IndirectDispatch{From: from.Address(), To: grid.Address(), Limits: l.Groups,
-		Refusal: b.sched.Refusal(pastLimits(b.Name()), &l.Origin)}, 1)
+	constants := setup.IndirectDispatch{From: from.Address(), To: grid.Address(), Limits: l.Groups, Refusal: b.sched.Refusal(pastLimits(b.Name()), &l.Origin)}
+	b.sched.Predicate(l.Predicated, func() { sched.Kernel(b.sched, kernel, &constants, 1) })
 	b.order(l)
 	b.noteWrites(l)
 	clear(l.Params[abi.ParamFirstGroup:][:3])
@@ -100,9 +100,10 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 		return err
 	}
 	r.sched.Order(read, nil)
-	sched.Kernel(r.sched, kernel, &setup.IndirectDraws{Arguments: addresses[0], CountAt: addresses[1], Records: d.Indirect.Address(),
+	constants := setup.IndirectDraws{Arguments: addresses[0], CountAt: addresses[1], Records: d.Indirect.Address(),
 		Count: r.Indirect.Count, Stride: r.Indirect.Stride, IndexCount: r.Assembly.IndexCount, Meshlets: r.guest.draw.Meshlets,
-		Refusal: r.sched.Refusal(pastLimits(r.Name()), &r.Origin)}, r.Indirect.Count)
+		Refusal: r.sched.Refusal(pastLimits(r.Name()), &r.Origin)}
+	r.sched.Predicate(r.Predicated, func() { sched.Kernel(r.sched, kernel, &constants, r.Indirect.Count) })
 	d.Numbers = [3]uint32{r.Indirect.Count, drawRecordBytes}
 	return r.passRecords(d.Indirect)
 }

@@ -15,6 +15,9 @@ const (
 	MaxMeshGroups = 1 << 22
 )
 
+// MaxGroups bounds one dispatch of the host's. lavapipe counts its groups in a 32-bit int.
+const MaxGroups = 1 << 30
+
 // Refusal says where to report work that the host cannot carry out.
 type Refusal struct {
 	StopRecord [2]uint32
@@ -152,6 +155,7 @@ func ConvertDispatch(m routine.Memory, d IndirectDispatch, n uint32) {
 		groups[axis] = m.Load32(Address(d.From) + uint64(4*axis))
 		empty, fits = empty || groups[axis] == 0, fits && groups[axis] <= d.Limits[axis]
 	}
+	fits = fits && uint64(groups[1])*uint64(groups[2]) <= MaxGroups && uint64(groups[0])*uint64(groups[1]*groups[2]) <= MaxGroups
 	if !fits && !empty {
 		d.Refusal.report(m, TooManyGroups)
 	}

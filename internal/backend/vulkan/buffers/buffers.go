@@ -59,6 +59,9 @@ func (c *Cache) Close() { c.heap.destroy() }
 // Blocks is how many allocations the cache has of the driver.
 func (c *Cache) Blocks() int { return len(c.heap.blocks) }
 
+// Bytes is how much of the device's memory it has.
+func (c *Cache) Bytes() uint64 { return c.heap.bytes }
+
 // HostWrote notes that the host has written r.
 func (c *Cache) HostWrote(r memory.Range) {
 	c.Tracker.HostWrote(r)
@@ -167,7 +170,7 @@ func (c *Cache) Readback(ranges memory.Set, show func(at memory.Address, bytes [
 // Download waits until the host has the bytes of r that it lacks.
 func (c *Cache) Download(r memory.Range, why backend.Cause) error {
 	stale := c.Tracker.StaleOnHost.Within(r)
-	if !c.device.Unified {
+	if !c.device.Unified || slices.ContainsFunc(c.spans.overlapping(r), func(s span) bool { return s.home.block.Bytes == nil }) {
 		return cmp.Or(c.Readback(stale, nil), c.sched.Wait(why))
 	}
 	if err := c.sched.Wait(why); err != nil {

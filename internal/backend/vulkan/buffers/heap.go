@@ -21,6 +21,7 @@ const (
 type heap struct {
 	device *device.Device
 	blocks []*block
+	bytes  uint64
 }
 
 type block struct {
@@ -57,7 +58,7 @@ func (h *heap) allocate(size uint64) (Allocation, error) {
 		return Allocation{}, err
 	}
 	b := &block{Buffer: buffer, free: memory.Set{{Start: memory.Address(device.AlignUp(buffer.Address, heapAlignment)), Size: capacity}}}
-	h.blocks = append(h.blocks, b)
+	h.blocks, h.bytes = append(h.blocks, b), h.bytes+b.Size
 	a, _ := b.take(size)
 	return a, nil
 }
@@ -79,6 +80,7 @@ func (h *heap) release(a Allocation) {
 	a.block.free.Add(a.Range)
 	if a.block.users--; a.block.users == 0 {
 		h.device.Destroy(a.block.Buffer)
+		h.bytes -= a.block.Size
 		h.blocks = slices.DeleteFunc(h.blocks, func(b *block) bool { return b == a.block })
 	}
 }

@@ -41,7 +41,7 @@ func (s *Scheduler) Dispatch(p *Program, params []uint32, grid Grid, origin *sto
 	}
 	p.warm = true
 	b.timer.start(d, b.commands)
-	s.predicate(grid.Predicated, func() {
+	s.Predicate(grid.Predicated, func() {
 		if at := grid.Indirect; at.Buffer != nil {
 			d.CmdDispatchIndirect(b.commands, at.Buffer.Handle, at.Offset)
 		} else {

@@ -120,7 +120,7 @@ func (s *Scheduler) EndPass() {
 			d.CmdBindIndexBuffer(commands, indices.Buffer, indices.Offset, indices.Type)
 		}
 		d.CmdBindDescriptorSets(commands, vk.PipelineBindPointGraphics, s.pipelines.Layout.Handle, 0, 2, &p.sets[0], 2, &draw.Offsets[0])
-		s.predicate(draw.Predicated, func() { draw.record(d, commands) })
+		s.Predicate(draw.Predicated, func() { draw.record(d, commands) })
 	}
 	s.count(false)
 	d.CmdEndRendering(commands)

@@ -127,8 +127,8 @@ func (s *Scheduler) SetCondition(c setup.Condition) error {
 	return nil
 }
 
-// predicate records a command, under that condition if it is predicated.
-func (s *Scheduler) predicate(predicated bool, record func()) {
+// Predicate records a command, under that condition if it is predicated.
+func (s *Scheduler) Predicate(predicated bool, record func()) {
 	if predicated {
 		at := s.inState(unsafe.Offsetof(deviceState{}.condition))
 		s.device.CmdBeginConditionalRenderingEXT(s.Commands(), vk.ConditionalRenderingBeginInfoEXT{Buffer: at.Buffer.Handle, Offset: at.Offset}.Tagged())

@@ -51,7 +51,9 @@ func (c *Cache) Table(key abi.TableKey, u *Uses, space *memory.Space) (abi.Table
 func (c *Cache) current(t *table, u *Uses) bool {
 	if t.version != c.tracker.Version && u.table != t {
 		t.version = c.tracker.Version
-		t.stale = t.stale || slices.ContainsFunc(t.views, func(v *view) bool { return v.handle == 0 || !c.usable(v.plane.image) || !u.findsUncompressed(v) })
+		t.stale = t.stale || slices.ContainsFunc(t.views, func(v *view) bool {
+			return v.handle == 0 || !c.servedWell(v) || !c.usable(v.plane.image) || !u.findsUncompressed(v)
+		})
 	}
 	return !t.stale
 }

@@ -28,12 +28,13 @@ type Cache struct {
 	// Budget is the most bytes of images that outlast a command.
 	Budget uint64
 
-	device    *device.Device
-	sched     *sched.Scheduler
-	pipelines *pipelines.Compiler
-	formats   *pipelines.Formats
-	buffers   *buffers.Cache
-	tracker   *memory.Tracker
+	device      *device.Device
+	deviceBytes uint64
+	sched       *sched.Scheduler
+	pipelines   *pipelines.Compiler
+	formats     *pipelines.Formats
+	buffers     *buffers.Cache
+	tracker     *memory.Tracker
 
 	images     map[*Image]bool
 	planes     map[texture.Storage][]*plane
@@ -47,7 +48,7 @@ type Cache struct {
 
 // New returns an empty cache.
 func New(d *device.Device, s *sched.Scheduler, p *pipelines.Compiler, f *pipelines.Formats, b *buffers.Cache) *Cache {
-	return &Cache{Budget: d.LocalBytes() / 2, device: d, sched: s, pipelines: p, formats: f, buffers: b, tracker: &b.Tracker,
+	return &Cache{Budget: d.LocalBytes() / 2, device: d, deviceBytes: d.LocalBytes(), sched: s, pipelines: p, formats: f, buffers: b, tracker: &b.Tracker,
 		images: map[*Image]bool{}, planes: map[texture.Storage][]*plane{}, sampling: newSampling()}
 }
 
@@ -163,24 +164,42 @@ func (c *Cache) add(shape imageShape, k class, planes ...*plane) (*Image, error)
 func (c *Cache) Tick() error {
 	c.clock++
 	most := int(c.device.Properties.Limits.MaxMemoryAllocationCount / 2)
+	budget := c.Budget
+	if room := c.deviceBytes - c.deviceBytes/8; !c.device.Unified { // guest memory comes first
+		budget = min(budget, room-min(room, c.buffers.Bytes()))
+	}
 	c.recycle()
-	if c.bytes <= c.Budget && len(c.images) <= most {
+	if c.bytes <= budget && len(c.images) <= most {
 		return nil
 	}
 	byAge := slices.SortedFunc(maps.Keys(c.images), func(a, b *Image) int { return cmp.Compare(a.used, b.used) })
 	for _, im := range byAge {
 		// A margin keeps the next eviction some way off.
-		if c.bytes <= c.Budget-c.Budget/8 && len(c.images) <= most-most/8 || im.used+1 >= c.clock {
+		if c.bytes <= budget-budget/8 && len(c.images) <= most-most/8 || im.used+1 >= c.clock {
 			break
 		}
-		if err := c.evict(im); err != nil {
+		c.sched.Counters.Evictions++
+		if err := c.remove(im); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Cache) evict(im *Image) error {
+// Forget frees the images that lie within memory that has been unmapped.
+func (c *Cache) Forget(r memory.Range) error {
+	for im := range c.images {
+		if !slices.ContainsFunc(im.planes, func(p *plane) bool { return r.Holds(p.watch.Range) }) {
+			continue
+		}
+		if err := c.remove(im); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cache) remove(im *Image) error {
 	for _, p := range im.planes {
 		if err := c.writeBack(p); err != nil {
 			return err
@@ -196,7 +215,6 @@ func (c *Cache) evict(im *Image) error {
 	delete(c.images, im)
 	c.bytes -= im.bytes
 	c.tracker.Version++
-	c.sched.Counters.Evictions++
 	c.sched.Free(func() { im.destroy(c.device) })
 	return nil
 }

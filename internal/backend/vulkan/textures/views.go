@@ -46,6 +46,8 @@ type view struct {
 	key    abi.ImageKey
 	handle uint32 // 0 once it has been dropped
 	plane  *plane
+	guest  texture.View
+	format vk.Format
 	levels uint16
 
 	metadata     memory.Watch
@@ -118,7 +120,9 @@ func (c *Cache) Prepare(u *Uses) error {
 
 // viewOf returns nil if the host cannot express the instruction.
 func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
-	if v := c.views[key]; v != nil {
+	if v := c.views[key]; v != nil && !c.servedWell(v) {
+		c.dropViews(v.plane.image)
+	} else if v != nil {
 		if v.plane.valid == 0 && !c.usable(v.plane.image) {
 			return nil
 		}
@@ -140,7 +144,7 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 		sampler.Filters() && !sampler.Compares && c.device.FormatFeatures(whole.format)&vk.FormatFeatureSampledImageFilterLinearBit == 0 {
 		return nil
 	}
-	v := &view{key: key, plane: p, levels: (1<<guest.LevelCount - 1) << guest.BaseLevel, uncompressed: !metadata.HasMetadata(key.Image)}
+	v := &view{key: key, plane: p, guest: guest, format: format.Host, levels: levelsOf(&guest), uncompressed: !metadata.HasMetadata(key.Image)}
 	if v.handle = c.describe(p.image, whole, sampler); v.handle == 0 {
 		return nil
 	}
@@ -151,15 +155,27 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 	return v
 }
 
+// depthPlane returns the depth target that has a view's texels, if one does. It is
+// never loaded for a view: bytes that something else wrote need not be depths from 0 to 1.
+func (c *Cache) depthPlane(guest *texture.View, host vk.Format) *plane {
+	if host != vk.FormatR32Sfloat && host != vk.FormatR16Unorm {
+		return nil
+	}
+	return c.best(guest, func(p *plane) bool {
+		return p.transfer.Plane == stage.DepthPlane && p.image.class == class{} && levelsOf(guest)&^p.valid == 0
+	})
+}
+
+func levelsOf(v *texture.View) uint16 { return (1<<v.LevelCount - 1) << v.BaseLevel }
+
+// servedWell reports whether a view still has the kind of plane that it would get now.
+func (c *Cache) servedWell(v *view) bool {
+	return v.levels&^v.plane.valid == 0 || v.plane.transfer.Plane != stage.DepthPlane && c.depthPlane(&v.guest, v.format) == nil
+}
+
 // sampledPlane prefers a depth target, which alone can serve a compare.
 func (c *Cache) sampledPlane(config texture.Config, key abi.ImageKey, guest *texture.View, format pipelines.SampledFormat) (*plane, part) {
-	var p *plane
-	host, k := format.Host, class{}
-	if host == vk.FormatR32Sfloat || host == vk.FormatR16Unorm {
-		p = c.best(guest, func(p *plane) bool {
-			return p.transfer.Plane == stage.DepthPlane && p.image.class == k && c.usable(p.image)
-		})
-	}
+	p, host, k := c.depthPlane(guest, format.Host), format.Host, class{}
 	switch {
 	case p != nil:
 		host = p.image.format
