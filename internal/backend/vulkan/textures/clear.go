@@ -11,15 +11,15 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Clear records a clear of an image, or else a dispatch that writes f into the
-// buffer cache. The surface must be mapped.
+// Clear records a clear of a render target, or else a dispatch that writes f into the
+// buffer cache, where stores to any other image go too. The surface must be mapped.
 func (c *Cache) Clear(config texture.Config, f *work.Clear) error {
 	v, area := texture.ViewOf(config, f.Surface.Image), f.Area.Intersect(f.Surface.Bounds())
 	_, k := layoutFor(&f.Surface, &v)
 	p := c.best(&v, func(p *plane) bool {
 		own := p.image.class
 		own.moved = stage.ColorFormat{}
-		return own == k && p.clearsTo(f.Element) && c.usable(p.image)
+		return own == k && p.image.attached && p.clearsTo(f.Element) && c.usable(p.image)
 	})
 	if p != nil && area == f.Surface.Bounds() {
 		t := p.target(&v, p.image.format)

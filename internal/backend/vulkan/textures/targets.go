@@ -204,7 +204,7 @@ func (c *Cache) Source(t *Target) (vk.DescriptorSet, error) {
 
 // Load brings a target up to date.
 func (c *Cache) Load(t *Target) error {
-	t.used = c.clock
+	t.used, t.attached = c.clock, true
 	for _, p := range t.planes {
 		if err := c.load(p, 1<<t.Level); err != nil {
 			return err

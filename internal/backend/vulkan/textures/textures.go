@@ -68,6 +68,7 @@ type Image struct {
 	used   uint64  // the clock at its last use
 	views  []*view // for sampling
 
+	attached bool // a draw has had it as a target
 	// Another target of the same draw had some of its bytes, so the guest's image is now
 	// smaller. Serving a part of itself would cost a write-back and a detile for each draw.
 	aliased bool
