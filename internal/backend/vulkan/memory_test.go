@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
@@ -187,4 +188,34 @@ func TestUnboundSparseMemoryDropsAFill(t *testing.T) {
 	}
 	r.expect(0x1_fffc, 7)
 	r.expect(0x2_0000, 0)
+}
+
+// BenchmarkPointerStore reports how many times as long it takes, with ten times the bytes
+// mapped, to map a page beside a heap, store through a pointer, and signal the result.
+func BenchmarkPointerStore(b *testing.B) {
+	const heapAt, heapBytes = 1 << 32, 32 << 20
+	round := func(size uint64) func() time.Duration {
+		r := newRig(b, backend.Options{Shared: true})
+		_, err := r.space.MapZeros(heapAt, make([]byte, size))
+		r.must(err)
+		beside := heapAt + memory.Address(size)
+		return func() time.Duration {
+			start := time.Now()
+			r.mapWords(beside, 1024)
+			r.stamp(stamp{at: heapAt + 64, addend: 1, anywhere: true})
+			r.must(r.Signal(b.Context(), backend.Signal{Ranges: memory.Set{memory.All}}))
+			r.must(errors.Join(r.Finish(), r.space.Unmap(beside)))
+			return time.Since(start)
+		}
+	}
+	once, tenfold := round(heapBytes), round(10*heapBytes)
+	once()
+	tenfold()
+	var times [2]time.Duration
+	for b.Loop() {
+		times[0] += once()
+		times[1] += tenfold()
+	}
+	b.ReportMetric(float64(times[0])/float64(b.N), "ns/round")
+	b.ReportMetric(float64(times[1])/float64(times[0]), "10x/1x")
 }

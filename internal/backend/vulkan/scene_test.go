@@ -290,6 +290,10 @@ func (s *scene) again() {
 		}
 		s.must(err)
 	}
+	s.noteRoute(before)
+}
+
+func (s *scene) noteRoute(before [backend.Routes]uint64) {
 	for route, n := range s.device.Stats().Draws {
 		if n != before[route] {
 			s.route = backend.Route(route)
