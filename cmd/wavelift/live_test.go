@@ -21,7 +21,7 @@ import (
 )
 
 // compileC builds a program from files of the repository, and from flags.
-func compileC(t *testing.T, arguments ...string) string {
+func compileC(t testing.TB, arguments ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program")
 	cc := exec.Command(testenv.Tool(t, "cc"), append([]string{"-Wall", "-Wextra", "-Werror", "-pthread", "-I", "client", "-o", program}, arguments...)...)
@@ -34,14 +34,14 @@ func compileC(t *testing.T, arguments ...string) string {
 	return program
 }
 
-func needRADV(t *testing.T) {
+func needRADV(t testing.TB) {
 	if _, err := drm.FindDriver(""); err != nil {
 		testenv.Missing(t, err.Error())
 	}
 }
 
 // stdoutOf runs a command that must succeed.
-func stdoutOf(t *testing.T, name string, arguments ...string) []byte {
+func stdoutOf(t testing.TB, name string, arguments ...string) []byte {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), name, arguments...)
