@@ -87,6 +87,12 @@ func TestIndirectDraws(t *testing.T) {
 					}
 					s.Assembly.Count, s.Assembly.Instances = 0, 0
 					s.Vertex.State.ArgumentSGPRs = [work.Arguments]uint8{work.BaseVertex: 1, work.BaseInstance: 2, work.DrawIndex: 3}
+					if indexBytes != 0 && s.device.device.Quirks.IgnoresIndexOffset {
+						if err := s.device.Record(s.Context(), &s.Draw); !errors.Is(err, backend.ErrNeedsHost) {
+							s.Errorf("a draw whose indices the driver would misplace gave %v", err)
+						}
+						s.Skip("the device declines the draw")
+					}
 					s.withNoWait(&s.Draw)
 					s.expectRoute(route)
 				}

@@ -94,7 +94,7 @@ func (r *drawRun) hostAssembles() bool {
 	if hostTopologies[a.Topology] == 0 || a.Geometry || a.FirstInstance+a.Instances < a.FirstInstance || r.isIndirect() && a.FirstInstance != 0 {
 		return false
 	}
-	return a.IndexBytes == 0 || a.IndexBytes > 1 && a.Count <= a.IndexCount &&
+	return a.IndexBytes == 0 || a.IndexBytes > 1 && a.Count <= a.IndexCount && !(r.isIndirect() && r.device.Quirks.IgnoresIndexOffset) &&
 		(!a.Restart || a.Topology != work.TriangleList && a.RestartIndex == 1<<(8*a.IndexBytes)-1 && !r.isIndirect())
 }
 

@@ -16,6 +16,8 @@ type Quirks struct {
 	CompilesAtFirstUse bool
 	// HostAddresses: the device address of imported memory is the host's.
 	HostAddresses bool
+	// IgnoresIndexOffset: an indirect draw reads indices from the start of their buffer, wherever it is bound.
+	IgnoresIndexOffset bool
 }
 
 // quirks lists every driver that needs care. Making up for a quirk is right on any host.
@@ -25,7 +27,7 @@ var quirks = []struct {
 	add    func(*Quirks)
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
-	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter = true, true }},
+	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 }
 
 func (a *Adapter) findQuirks() {
