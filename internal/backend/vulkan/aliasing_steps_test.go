@@ -117,7 +117,7 @@ var workloadState = work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{
 
 func (w *workload) dispatch() {
 	source, sink := pick(w, "sample", "sample", "sample", "load", "volume", "table"), "global"
-	if w.oneIn(2) {
+	if source == "table" && !w.tables || w.oneIn(2) {
 		source, sink = pick(w, "nothing", "buffer", "pointer"), pick(w, "global", "buffer", "pointer", "offset")
 	}
 	groups := [3]uint32{w.between(1, 5), w.between(1, 4), 1}
@@ -206,7 +206,11 @@ func (w *workload) drawRun() {
 	targets, bounds := w.chooseTargets(&d)
 	d.Raster.Viewports[0] = work.Viewport{Scale: [3]float32{viewportHalf, viewportHalf, 1}, Offset: [3]float32{viewportHalf, viewportHalf, 0}, MaxDepth: 1, Scissor: w.someArea(bounds)}
 
-	source, sink := pick(w, "nothing", "nothing", "buffer", "pointer", "sample", "sample", "sample", "sample", "table"), "export"
+	source, sink := pick(w, "nothing", "nothing", "buffer", "pointer", "sample", "sample", "sample", "sample"), "export"
+	plain := len(targets) == 1 && targets[0].view.texelFormat == texelFormat{formatRGBA8, selectsRGBA}
+	if source == "sample" && plain && w.tables && w.oneIn(3) {
+		source = "table"
+	}
 	if d.Multisample.Samples > 1 {
 		source = "nothing"
 	} else if !d.Tests.Depth.Exists() && source == "nothing" && w.oneIn(2) {

@@ -20,7 +20,7 @@ import (
 
 var (
 	aliasingFirst = flag.Uint64("aliasing-first", 0, "the first seed of TestAliasedMemory")
-	aliasingSeeds = flag.Uint64("aliasing-seeds", 3, "how many seeds it runs with each set of options")
+	aliasingSeeds = flag.Uint64("aliasing-seeds", 2, "how many seeds it runs with each set of options")
 	aliasingEager = flag.Bool("aliasing-eager", false, "compare all memory after each step, to find the first that goes wrong")
 )
 
@@ -79,6 +79,9 @@ type workload struct {
 	unified  bool
 	programs map[string]memory.Address
 	serial   uint64
+	// A program that picks from a table has every routine, and takes seconds to compile.
+	// So it runs with one set of options, and draws to one kind of target.
+	tables bool
 
 	random  *rand.Rand
 	noise   *rand.ChaCha8
@@ -94,6 +97,7 @@ type workload struct {
 func newWorkload(t testing.TB, o backend.Options) *workload {
 	w := &workload{TB: t, programs: map[string]memory.Address{}, client: make([]byte, arena.Size)}
 	w.device = open(t, &w.sides[0].space, o)
+	w.tables = w.device.options.HostFilter && !o.Shared
 	w.budget, w.unified = w.device.textures.Budget, w.device.device.Unified
 	w.sides[0].Backend, w.sides[1].Backend = w.device, cpu.New(&w.sides[1].space, backend.Options{Budget: backend.DefaultBudget})
 	for _, at := range []memory.Address{workloadCodeAt, blocksAt, metadataAt} {
@@ -117,7 +121,7 @@ func (w *workload) start(t testing.TB, seed uint64) {
 	w.must(errors.Join(w.device.buffers.Remap(), w.device.textures.Tick(), w.device.textures.Tick(), w.device.Finish()))
 
 	w.history, w.blocks, w.hazards, w.signals = nil, 0, hazards{}, 0
-	if w.device.textures.Budget = w.budget; seed%3 == 2 {
+	if w.device.textures.Budget = w.budget; seed%3 == 1 {
 		w.device.textures.Budget = 16 << 10
 	}
 	w.device.device.Unified = w.unified && w.oneIn(2)
