@@ -87,11 +87,18 @@ func (d dwords) set(index, value spv.ID) {
 }
 
 // merge replaces some bits of a dword. In LDS other lanes may be writing the rest.
-func (d dwords) merge(index, mask, bits spv.ID) {
+// If they agree, all that write the same bytes at once write the same bits.
+func (d dwords) merge(index, mask, bits spv.ID, agree bool) {
 	keep, bits := d.op(spv.OpNot, mask), d.op(spv.OpBitwiseAnd, bits, mask)
 	merged := func(old spv.ID) spv.ID { return d.op(spv.OpBitwiseOr, d.op(spv.OpBitwiseAnd, old, keep), bits) }
 	if d.Space == ir.Scratch {
 		d.set(index, merged(d.get(index)))
+		return
+	}
+	if agree {
+		at, scope := d.at(d.u32, index), d.word(uint32(spv.ScopeWorkgroup))
+		d.op(spv.OpAtomicAnd, at, scope, d.word(0), d.op(spv.OpBitwiseOr, keep, bits))
+		d.op(spv.OpAtomicOr, at, scope, d.word(0), bits)
 		return
 	}
 	// Lanes that write the same bytes must not mix their bits, so each swaps.
@@ -128,9 +135,10 @@ func (e *emitter) accessLocal(v ir.Value, slot int, data []spv.ID) []spv.ID {
 	parts := func() {
 		mask := e.long(spv.OpShiftLeftLogical, e.m.U64(1<<(8*d.Bytes)-1), shift)
 		bits := e.long(spv.OpShiftLeftLogical, e.long(spv.OpUConvert, data[0]), shift)
-		d.merge(index, e.low(mask), e.low(bits))
+		agree := e.Waves == 1 && !straddles && !e.Nodes[e.Arg(v, 2)].Varying
+		d.merge(index, e.low(mask), e.low(bits), agree)
 		if straddles {
-			d.merge(lastIndex(), e.high(mask), e.high(bits))
+			d.merge(lastIndex(), e.high(mask), e.high(bits), false)
 		}
 	}
 	if d.Bytes == 4 && d.Space == ir.LDS {
