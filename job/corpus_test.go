@@ -23,11 +23,15 @@ func corpusJobs(t *testing.T, corpus string, least int) []string {
 
 // pass runs a job, whose expectations must hold.
 func pass(t testing.TB, path string, backend wavelift.Backend, keep ...string) *Report {
+	return passWith(t, path, wavelift.Options{Backend: backend}, keep...)
+}
+
+func passWith(t testing.TB, path string, o wavelift.Options, keep ...string) *Report {
 	j, err := Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := j.Run(t.Context(), wavelift.Options{Backend: backend}, keep...)
+	report, err := j.Run(t.Context(), o, keep...)
 	switch {
 	case err != nil:
 		t.Fatal(err)
@@ -41,13 +45,17 @@ func pass(t testing.TB, path string, backend wavelift.Backend, keep ...string) *
 
 func onEachBackend(t *testing.T, test func(t *testing.T, backend wavelift.Backend)) {
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
-		gpu, err := wavelift.Open(wavelift.Options{Backend: backend})
-		if err != nil {
-			testenv.Missing(t, err.Error())
-		}
-		gpu.Close()
+		needs(t, backend)
 		test(t, backend)
 	})
+}
+
+func needs(t *testing.T, backend wavelift.Backend) {
+	gpu, err := wavelift.Open(wavelift.Options{Backend: backend})
+	if err != nil {
+		testenv.Missing(t, err.Error())
+	}
+	gpu.Close()
 }
 
 func jobName(path string) string {
@@ -74,6 +82,20 @@ func TestCorpus(t *testing.T) {
 			t.Run(jobName(path), func(t *testing.T) {
 				t.Parallel()
 				pass(t, path, backend)
+			})
+		}
+	})
+}
+
+func TestCorpusWithTheHostFilter(t *testing.T) {
+	samples := regexp.MustCompile(`image|textur|^draw-cubes`)
+	paths := slices.DeleteFunc(corpusJobs(t, "driver", 49), func(path string) bool { return !*allJobs && !samples.MatchString(jobName(path)) })
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		needs(t, wavelift.Vulkan)
+		for _, path := range paths {
+			t.Run(jobName(path), func(t *testing.T) {
+				t.Parallel()
+				passWith(t, path, wavelift.Options{Backend: wavelift.Vulkan, Filter: wavelift.FilterHost})
 			})
 		}
 	})

@@ -45,18 +45,42 @@ type runner struct {
 	submissions int
 }
 
-func newRunner(server *Server) (*runner, error) {
-	o := &server.options
-	g, memory, err := shared.OpenGPU(gpu.Options(o.GPU), o.Record != "")
-	if err != nil {
-		return nil, err
+func (r *runner) run(ctx context.Context, s *session) {
+	if err := r.open(ctx, s.tasks); err == nil {
+		r.serve(ctx, s)
+	} else if ctx.Err() == nil {
+		r.server.options.Say("the GPU is lost: " + err.Error())
+		s.lose(err)
 	}
-	r := &runner{server: server, gpu: g, memory: memory, meter: meter{gpu: (*wavelift.GPU)(g), options: o}}
-	r.recorder.runner = r
-	return r, nil
+	for _, t := range r.pending {
+		t.discard()
+	}
+	for t := range s.tasks {
+		t.discard()
+	}
 }
 
-func (r *runner) run(ctx context.Context, s *session) {
+// open waits for the first submission. Many clients only look at the GPU, and a device
+// that is opened long before its work comes has dropped to its idle clock by then.
+func (r *runner) open(ctx context.Context, tasks <-chan task) (err error) {
+	for n := 0; n == 0 || n < backlog && r.pending[n-1].kind != submit; n++ {
+		select {
+		case t, open := <-tasks:
+			if !open {
+				return ctx.Err()
+			}
+			r.pending = append(r.pending, t)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	o := &r.server.options
+	r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), o.Record != "")
+	r.meter, r.recorder.runner = meter{gpu: (*wavelift.GPU)(r.gpu), options: o}, r
+	return err
+}
+
+func (r *runner) serve(ctx context.Context, s *session) {
 	err := r.runTasks(ctx, s)
 	if ctx.Err() == nil {
 		r.server.options.Say("the GPU is lost: " + err.Error())
@@ -78,16 +102,6 @@ func (r *runner) run(ctx context.Context, s *session) {
 			r.server.options.Say(line)
 		}
 	}
-	r.close()
-	for _, t := range r.pending {
-		t.discard()
-	}
-	for t := range s.tasks {
-		t.discard()
-	}
-}
-
-func (r *runner) close() {
 	r.gpu.Close()
 	r.memory.Close()
 }

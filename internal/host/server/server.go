@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/record"
 )
 
@@ -23,7 +24,6 @@ import (
 type Server struct {
 	options    Options
 	listener   *net.UnixListener
-	spare      atomic.Pointer[runner] // opened to check the options, for the first client
 	recordings atomic.Int32
 }
 
@@ -36,11 +36,11 @@ func Listen(path string, o Options) (*Server, error) {
 		return nil, fmt.Errorf("%q is not the path of a file, so it could not be kept private", path)
 	}
 	s := &Server{options: o}
-	spare, err := newRunner(s)
+	trial, err := gpu.Open(gpu.Options(o.GPU), gpu.Host{Untimed: true})
 	if err != nil {
 		return nil, err
 	}
-	s.spare.Store(spare)
+	trial.Close()
 	if o.Record != "" {
 		err = record.Prepare(o.Record)
 	}
@@ -48,7 +48,6 @@ func Listen(path string, o Options) (*Server, error) {
 		s.listener, err = listen(path)
 	}
 	if err != nil {
-		spare.close()
 		return nil, err
 	}
 	return s, nil
@@ -86,9 +85,6 @@ func (s *Server) Serve(ctx context.Context) error {
 		end()
 		s.listener.Close()
 		sessions.Wait()
-		if spare := s.spare.Swap(nil); spare != nil {
-			spare.close()
-		}
 		if s.options.Record != "" && s.recordings.Load() == 0 {
 			s.options.Say(fmt.Sprintf("nothing is recorded in %s: there was no submission %d", s.options.Record, s.options.Span.First))
 		}
@@ -123,13 +119,6 @@ func isOwner(conn *net.UnixConn) (is bool) {
 		})
 	}
 	return is && err == nil
-}
-
-func (s *Server) takeRunner() (*runner, error) {
-	if spare := s.spare.Swap(nil); spare != nil {
-		return spare, nil
-	}
-	return newRunner(s)
 }
 
 // nextRecording returns the folder for a client's job. Those after the first are numbered.

@@ -48,8 +48,7 @@ func serveClient(ctx context.Context, server *Server, conn *net.UnixConn) (greet
 	defer end()
 	context.AfterFunc(ctx, func() { conn.SetDeadline(time.Now()) })
 
-	r, err := s.greet(server)
-	if err != nil {
+	if err := s.greet(); err != nil {
 		if !isDeparture(err) {
 			server.options.Say("a client was turned away: " + err.Error())
 			s.send(answer{reply, statusDisconnected, version, err.Error()})
@@ -58,7 +57,7 @@ func serveClient(ctx context.Context, server *Server, conn *net.UnixConn) (greet
 	}
 	var helpers sync.WaitGroup
 	helpers.Go(func() { s.sendBacklog(ctx) })
-	helpers.Go(func() { r.run(ctx, s) })
+	helpers.Go(func() { (&runner{server: server}).run(ctx, s) })
 	s.send(answer{kind: reply, value: version})
 	if err := s.readRequests(); !isDeparture(err) {
 		server.options.Say("a client was cut off: " + err.Error())
@@ -74,20 +73,20 @@ func isDeparture(err error) bool {
 	return errors.Is(err, io.EOF) || errors.As(err, new(*net.OpError))
 }
 
-func (s *session) greet(server *Server) (*runner, error) {
+func (s *session) greet() error {
 	r, fd, err := s.receive()
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case fd >= 0:
 		unix.Close(fd)
 		fallthrough
 	case r.kind != hello || r.value != magic || len(r.ranges) > 0:
-		return nil, errors.New("the first message is not a wavelift greeting")
+		return errors.New("the first message is not a wavelift greeting")
 	case r.detail != version:
-		return nil, fmt.Errorf("the client speaks version %d of the protocol, and this server version %d", r.detail, version)
+		return fmt.Errorf("the client speaks version %d of the protocol, and this server version %d", r.detail, version)
 	}
-	return server.takeRunner()
+	return nil
 }
 
 // receive returns the next request, and its descriptor or -1.

@@ -14,7 +14,7 @@ const (
 )
 
 func TestTheOpcodeDecidesWhetherASampleCompares(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		for _, c := range []struct{ format, mode, texel, sampled uint32 }{
 			{r32Float, swizzleZ, 0x3f400000, 0x3f400000},
 			{r32Float, 0, 0x3f400000, 0x3f400000},
@@ -53,7 +53,7 @@ func TestADispatchBindsTheWholeImage(t *testing.T) {
 }
 
 func TestEachTexelIsComparedAndThenFiltered(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		i := image{at: r.rows(floats(0.25, 0.75)), format: r32Float, width: 2}
 		references := []float32{0.1, 0.25, 0.4, 0.75, 0.9, float32(math.NaN())}
 		var inputs [][]uint32

@@ -114,11 +114,11 @@ func (r *rig) expectSamples(first string, implicit bool) {
 }
 
 func TestSamplesOfADispatch(t *testing.T) {
-	onEachChip(t, func(r *rig) { r.expectSamples("", false) })
+	onEachFilter(t, func(r *rig) { r.expectSamples("", false) })
 }
 
 func TestSamplesOfAPixel(t *testing.T) {
-	onEachChip(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		r.pixel = true
 		r.expectSamples(spread, true)
 		const tail = ", v[10:11], s[8:15], s[16:19] dmask:0x3 dim:2D"

@@ -49,18 +49,26 @@ type rig struct {
 
 func onEachBackend(t *testing.T, test func(r *rig)) {
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
-		test(newRig(t, backend, profile.GFX1030))
+		test(newRig(t, backend, profile.GFX1030, wavelift.FilterExact))
+	})
+}
+
+// onEachFilter is for results that a device's own sampler must give too.
+func onEachFilter(t *testing.T, test func(r *rig)) {
+	onEachChip(t, test)
+	t.Run("host", func(t *testing.T) {
+		testenv.OnEachDriver(t, func(t *testing.T) { test(newRig(t, wavelift.Vulkan, profile.GFX1030, wavelift.FilterHost)) })
 	})
 }
 
 // onEachChip adds the second chip, which differs only in what both back ends share.
 func onEachChip(t *testing.T, test func(r *rig)) {
 	onEachBackend(t, test)
-	t.Run("cpu-gfx1013", func(t *testing.T) { test(newRig(t, wavelift.CPU, profile.GFX1013)) })
+	t.Run("cpu-gfx1013", func(t *testing.T) { test(newRig(t, wavelift.CPU, profile.GFX1013, wavelift.FilterExact)) })
 }
 
-func newRig(t *testing.T, backend wavelift.Backend, guest *profile.Profile) *rig {
-	gpu, err := wavelift.Open(wavelift.Options{Backend: backend, GPU: guest.Name})
+func newRig(t *testing.T, backend wavelift.Backend, guest *profile.Profile, filter wavelift.Filter) *rig {
+	gpu, err := wavelift.Open(wavelift.Options{Backend: backend, GPU: guest.Name, Filter: filter})
 	if err != nil {
 		testenv.Missing(t, err.Error())
 	}

@@ -35,7 +35,7 @@ func (r *rig) numbered(kind, layers uint32) image {
 
 // Each case is an instruction's name, data and address, then its modifiers.
 func TestOperands(t *testing.T) {
-	onEachChip(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		flat, layers, cubes, volume := r.numbered(type2D, 1), r.numbered(type2DArray, 3), r.numbered(typeCube, 12), r.numbered(type3D, 4)
 		nearest, linear, f := sampler{}, sampler{linear: true}, floats
 		offsets := []uint32{1 | 0x3f<<8} // right and up
@@ -88,7 +88,7 @@ func TestOffsetsVaryByLane(t *testing.T) {
 }
 
 func TestCustomBorderColour(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		const code = "image_sample_lz v[20:23], v[4:5], s[8:15], s[16:19] dmask:0xf dim:2D"
 		descriptors := r.numbered(type2D, 1).with(sampler{toBorder: true, border: 3, entry: 1})
 		r.expectRefusal(code, descriptors, "border colour")
@@ -100,7 +100,7 @@ func TestCustomBorderColour(t *testing.T) {
 
 // Each lane names a descriptor, and a loop takes the lanes that agree in turn.
 func TestDescriptorsChosenAtRunTime(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		const bc1 = 169
 		descriptors := slices.Concat(
 			image{at: r.rows(floats(0.25, 0.75)), format: r32Float, width: 2}.with(sampler{linear: true}),
@@ -172,7 +172,7 @@ func TestAProfileWithNoZeroGivesNone(t *testing.T) {
 	for y := range uint32(1024) {
 		rows = append(rows, []uint32{most - y<<20, most - y<<20})
 	}
-	onEachBackend(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		profile := image{at: r.rows(rows...), format: r32Float, width: 2, height: 1024}
 		for lane, got := range r.run(code, profile.with(sampler{linear: true}), inputs...) {
 			if got[0] != least || got[1] != most {

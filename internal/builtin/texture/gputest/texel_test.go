@@ -6,7 +6,7 @@ import (
 )
 
 func TestLoads(t *testing.T) {
-	onEachChip(t, func(r *rig) {
+	onEachFilter(t, func(r *rig) {
 		layers, w := r.numbered(type2DArray, 3).words(), func(words ...uint32) []uint32 { return words }
 		lines := image{at: r.rows(w(1, 2), w(3, 4), w(5, 0xfffe)), kind: type1DArray, format: r32Uint, width: 2, depth: 3}.words()
 		narrow := image{at: r.rows(w(0x8001_0002)), format: r16Unorm, width: 2}.words()
