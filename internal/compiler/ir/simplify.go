@@ -35,7 +35,7 @@ func (b *Builder) simplify(op Op, t Type, imm uint64, args []Value) Value {
 			return b.Arg(x, 0)
 		}
 	case MinU, MinS, MaxU, MaxS:
-		if x == y {
+		if x == y || op == MaxU && b.IsConst(y, 0) {
 			return x
 		}
 	case AddCarry:
@@ -126,6 +126,8 @@ func (b *Builder) simplifyArithmetic(op Op, t Type, x, y Value) Value {
 		return b.Const(t, 0)
 	case op == Sub && b.Op(x) == Add && b.Arg(x, 0) == y:
 		return b.Arg(x, 1)
+	case op == Add && (b.countsLanesBelow(x, Low) && b.countsLanesBelow(y, High) || b.countsLanesBelow(y, Low) && b.countsLanesBelow(x, High)):
+		return b.Lane() // as v_mbcnt gives it
 	case !constant:
 		return 0
 	case op == Sub:
@@ -197,21 +199,32 @@ func (b *Builder) simplifyMask(x Value, mask uint64) Value {
 	return 0
 }
 
-// possibleBits has the bits that v's own operation does not clear.
+// possibleBits has the bits that the operations just before v do not clear.
 func (b *Builder) possibleBits(v Value) uint64 {
-	ones := b.Type(v).Ones()
-	switch op := b.Op(v); op {
-	case Const:
+	const depth = 4 // enough for a word that is packed from some fields
+	return b.possibleBitsWithin(v, depth)
+}
+
+func (b *Builder) possibleBitsWithin(v Value, depth int) uint64 {
+	op, ones := b.Op(v), b.Type(v).Ones()
+	arg := func(i int) uint64 { return b.possibleBitsWithin(b.Arg(v, i), depth-1) }
+	switch {
+	case op == Const:
 		return b.Nodes[v].Imm
-	case Lane:
+	case op == Lane:
 		return uint64(b.Wave - 1)
-	case And, Shl, ShrU:
-		if _, n, ok := b.WithConstant(v, op); ok && op == And {
-			return n
-		} else if ok && op == Shl {
-			return ones << n & ones
+	case depth == 0 || b.Type(v) == Bool:
+	case op == And:
+		return arg(0) & arg(1)
+	case op == Or:
+		return arg(0) | arg(1)
+	case op == MinU:
+		return 1<<bits.Len64(min(arg(0), arg(1))) - 1
+	case op == Shl, op == ShrU:
+		if n, ok := b.Constant(b.Arg(v, 1)); ok && op == Shl {
+			return arg(0) << n & ones
 		} else if ok {
-			return ones >> n
+			return arg(0) >> n
 		}
 	}
 	return ones
@@ -228,8 +241,28 @@ func (b *Builder) simplifyShift(op Op, t Type, x, count Value) Value {
 		return b.Pack(b.Word(0), b.Low(x))
 	case t == I64 && constant && n == 32 && op == ShrU:
 		return b.Widen(b.High(x))
+	case constant && op == ShrU:
+		if b.possibleBits(x)>>n == 0 {
+			return b.Like(x, 0)
+		}
+		if inner, m, ok := b.WithConstant(x, Or); ok && b.possibleBits(inner)>>n == 0 {
+			return b.Const(t, m>>n)
+		}
+	case constant && op == ShrS:
+		if inner, m, ok := b.WithConstant(x, Shl); ok && m == n && b.possibleBits(inner) < t.SignBit()>>n {
+			return inner
+		}
 	}
 	return 0
+}
+
+// countsLanesBelow matches the count of one half of the mask of the lanes below this one.
+func (b *Builder) countsLanesBelow(v Value, half Op) bool {
+	if b.Op(v) != PopCount || b.Op(b.Arg(v, 0)) != half {
+		return false
+	}
+	bit, less, ok := b.WithConstant(b.Arg(b.Arg(v, 0), 0), Add)
+	return ok && less == I64.Ones() && b.Op(bit) == Shl && b.IsConst(b.Arg(bit, 0), 1) && b.Op(b.Arg(bit, 1)) == Lane
 }
 
 func (b *Builder) simplifyCompare(op Op, x, y Value) Value {
