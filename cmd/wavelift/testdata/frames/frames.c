@@ -41,6 +41,8 @@ static void make_world(void) {
             ((uint16_t *)indices.bytes)[6 * i + k] = (i + "\0\1\1\0\1\0"[k]) % AROUND + (i / AROUND + "\0\0\1\0\1\1"[k]) % ACROSS * AROUND;
     }
     common.view = buffer(16), common.data = buffer(32 * draws);
+    common.shadow = image(VK_FORMAT_D32_SFLOAT, 1, 1, 1, 1, VK_IMAGE_USAGE_SAMPLED_BIT).view;
+    common.stored = image(VK_FORMAT_R16G16B16A16_SFLOAT, 1, 1, 1, 1, VK_IMAGE_USAGE_STORAGE_BIT).view;
     Image *textures = calloc(2 * materials, sizeof(Image));
     for (uint32_t i = 0; i < 2 * materials; i++) textures[i] = texture(i + 1);
     sets = calloc(materials, sizeof *sets);

@@ -138,7 +138,7 @@ static void transition(Image *im, VkImageLayout to) {
     im->layout = to;
 }
 
-/* What a descriptor set has, by binding. The last two may be null. */
+/* What a descriptor set has, by binding. lavapipe 22.3 reads even those that no shader uses. */
 typedef struct { Buffer view, data; VkImageView textures[TEXTURES], shadow, stored; } Bindings;
 
 static VkDescriptorSet descriptor_set(const Bindings *b) {
@@ -150,9 +150,8 @@ static VkDescriptorSet descriptor_set(const Bindings *b) {
         [3] = {{comparing, b->shadow, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL}}, [4] = {{VK_NULL_HANDLE, b->stored, VK_IMAGE_LAYOUT_GENERAL}}};
     for (int i = 0; i < TEXTURES; i++) images[2][i] = (VkDescriptorImageInfo){trilinear, b->textures[i], VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
     for (uint32_t i = 0; i < BINDINGS; i++)
-        if (buffers[i].buffer || images[i]->imageView)
-            vkUpdateDescriptorSets(device, 1, INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = set, .dstBinding = i, .descriptorType = binding_types[i],
-                .descriptorCount = i == 2 ? TEXTURES : 1, .pBufferInfo = &buffers[i], .pImageInfo = images[i]), 0, NULL);
+        vkUpdateDescriptorSets(device, 1, INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = set, .dstBinding = i, .descriptorType = binding_types[i],
+            .descriptorCount = i == 2 ? TEXTURES : 1, .pBufferInfo = &buffers[i], .pImageInfo = images[i]), 0, NULL);
     return set;
 }
 
