@@ -59,7 +59,7 @@ func (s *Scheduler) Samples(why backend.Cause) (uint64, error) {
 	if err := s.Flush(); err != nil {
 		return 0, err
 	}
-	total, err := s.Download(s.inState(0), 8, why)
+	total, err := s.Download(s.inState(unsafe.Offsetof(deviceState{}.samples)), 8, why)
 	if err != nil {
 		return 0, err
 	}
@@ -71,7 +71,7 @@ func (s *Scheduler) SetSamples(total uint64) error {
 	if s.shared.state == nil {
 		return nil
 	}
-	return s.UploadAlone(s.inState(0), binary.LittleEndian.AppendUint64(nil, total))
+	return s.UploadAlone(s.inState(unsafe.Offsetof(deviceState{}.samples)), binary.LittleEndian.AppendUint64(nil, total))
 }
 
 // StoreSamples records a store of base plus the total to a device address.
@@ -98,7 +98,7 @@ func (s *Scheduler) sumSamples(to, base uint64) error {
 		s.device.CmdCopyQueryPoolResults(s.Commands(), s.shared.queries, first, count, results.Buffer.Handle, results.Offset, 8, vk.QueryResult64Bit|vk.QueryResultWaitBit)
 		s.Barrier()
 	}
-	Kernel(s, kernel, &setup.SampleSum{Results: results.Address(), Total: s.inState(0).Address(), Count: count, Report: Split(to), Base: Split(base)}, 1)
+	Kernel(s, kernel, &setup.SampleSum{Results: results.Address(), Total: s.inState(unsafe.Offsetof(deviceState{}.samples)).Address(), Count: count, Report: Split(to), Base: Split(base)}, 1)
 	s.samples.summed = s.samples.begun
 	return nil
 }
