@@ -54,8 +54,7 @@ func runsAtFullSpeed(t *testing.T) bool {
 
 // unavoidedWriteBacks are those that a steady frame should not have, and still has.
 var unavoidedWriteBacks = map[string]int{
-	"bindless": 1, // the load of a descriptor is not bounded, and the picture lies within 4 GiB of it
-	"resolve":  1, // RADV resolves into DCC with a pixel program, whose loads of samples take the routines
+	"resolve": 1, // RADV resolves into DCC with a pixel program, whose loads of samples take the routines
 }
 
 // TestSteadyFrames runs each frame on the device directly, and through RADV and exec.

@@ -34,7 +34,7 @@ func Rhythm(t work.Topology, controlPoints uint32) (first, next uint32) {
 // assemble calls emit with the vertex ids of each primitive of one instance.
 func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 	a, id := &f.Assembly, uint32(0)
-	rhythm := rhythms[a.Topology]
+	rhythm, rules := rhythms[a.Topology], cornerRules{a.Topology, f.Raster.ProvokingLast, a.Geometry}
 	rhythm.first, rhythm.next = Rhythm(a.Topology, f.Tessellation.InputPoints)
 	for start := uint32(0); f.err == nil; start++ {
 		count, steps := f.runFrom(start), uint32(0)
@@ -54,7 +54,7 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 				for i := range rhythm.first {
 					f.corners = append(f.corners, step*rhythm.next+i)
 				}
-				corners := f.arrange(f.corners, step, half, step == steps-1)
+				corners := rules.arrange(f.corners, step, half, step == steps-1)
 				for i, at := range corners {
 					if corners[i] = hub; at != 0 {
 						corners[i] = f.vertexAt(start + at)
@@ -76,9 +76,15 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 	return f.err
 }
 
+type cornerRules struct {
+	topology      work.Topology
+	provokingLast bool
+	adjacent      bool // the program sees adjacent vertices
+}
+
 // arrange turns the places of a step's vertices, in c, into those of its
 // primitive. Winding is kept, and the provoking vertex comes first or last.
-func (f *feeder) arrange(c []uint32, step, half uint32, final bool) []uint32 {
+func (r cornerRules) arrange(c []uint32, step, half uint32, final bool) []uint32 {
 	pick := func(order ...int) []uint32 {
 		var was [6]uint32
 		copy(was[:], c)
@@ -87,8 +93,7 @@ func (f *feeder) arrange(c []uint32, step, half uint32, final bool) []uint32 {
 		}
 		return c[:len(order)]
 	}
-	last, odd := f.Raster.ProvokingLast, step%2 == 1
-	switch t := f.Assembly.Topology; {
+	switch t, last, odd := r.topology, r.provokingLast, step%2 == 1; {
 	case t == work.LineLoop && final:
 		c[1] = 0
 	case t == work.TriangleStrip && odd && last:
@@ -109,7 +114,7 @@ func (f *feeder) arrange(c []uint32, step, half uint32, final bool) []uint32 {
 		return pick(2, 0, 3)
 	case t == work.QuadStrip:
 		return pick(0, 3, 2)
-	case (t == work.LineListAdjacent || t == work.LineStripAdjacent) && !f.Assembly.Geometry:
+	case (t == work.LineListAdjacent || t == work.LineStripAdjacent) && !r.adjacent:
 		return pick(1, 2)
 	case t == work.TriangleStripAdjacent:
 		// The neighbours across the strip are the corners before and after.
@@ -129,7 +134,7 @@ func (f *feeder) arrange(c []uint32, step, half uint32, final bool) []uint32 {
 		}
 		fallthrough
 	case t == work.TriangleListAdjacent:
-		if !f.Assembly.Geometry {
+		if !r.adjacent {
 			return pick(0, 2, 4)
 		}
 	}

@@ -23,7 +23,7 @@ var (
 	colorKinds = []imageKind{
 		{mode: tiledColor, formats: []texelFormat{{formatRGBA8, selectsRGBA}, {formatRGBA8, 0xf2e}, {23, 0x22c}}},
 		{mode: 0, formats: []texelFormat{{formatRGBA8, selectsRGBA}}},
-		{mode: tiledColor, formats: []texelFormat{{formatR16Unorm, selectsRed}, {136, 0x977}}},
+		{mode: tiledColor, formats: []texelFormat{{formatR16Unorm, selectsRed}, {134, 0xf2e}}},
 		{mode: tiledColor, formats: []texelFormat{{formatRGBA8, selectsRGBA}}, volume: true},
 		{mode: tiledColor, formats: []texelFormat{{formatRGBA8, selectsRGBA}}, sampleBits: 2},
 	}

@@ -33,11 +33,12 @@ type drawRun struct {
 	meshlets meshletCache
 	graphics recent[pipelineKey, vk.Pipeline]
 
-	plan       *pipelines.Plan
-	rasterises bool
-	shape      shape
-	front      stage.Assembly // of the first program
-	route      backend.Route
+	plan          *pipelines.Plan
+	rasterises    bool
+	shape         shape
+	front         stage.Assembly // of the first program
+	route         backend.Route
+	wantsMeshlets bool // it restarts, and could be assembled on the device with them
 
 	hull, emitter, vertex, pixel launch // the emitter is Draw.Geometry
 

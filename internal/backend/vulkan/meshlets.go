@@ -22,9 +22,9 @@ const (
 )
 
 type meshletKey struct {
-	indices    memory.Range
-	indexBytes uint32
-	size       geometry.MeshletSize
+	indices memory.Range
+	geometry.TriangleIndices
+	size geometry.MeshletSize
 }
 
 // meshletList is what is known of a list of indices.
@@ -46,26 +46,56 @@ type meshletCache struct {
 	last    *meshletList
 }
 
-// findMeshlets sets the draw's, if it has any and they take fewer groups.
-func (r *drawRun) findMeshlets() error {
-	a, numbers := &r.Assembly, &r.guest.draw
-	if a.Count > a.IndexCount {
-		return nil
-	}
+// meshletKey reports false if the draw, in groups of some lanes, can have no meshlets.
+func (r *drawRun) meshletKey(lanes uint32) (key meshletKey, ok bool) {
 	const mostPrimitives = 64 // see setup.MeshletLane.Users
-	lanes := r.shape.Lanes
-	key := meshletKey{r.indices(), a.IndexBytes, geometry.MeshletSize{Lanes: lanes, Vertices: min(lanes, a.GroupVertices), Primitives: min(lanes, a.GroupPrimitives, mostPrimitives)}}
-	if key.indices.Size > maxMeshletIndexBytes || key.indices.Size <= uint64(3*a.IndexBytes*r.shape.GroupItems) {
+	a := &r.Assembly
+	key = meshletKey{r.indices(), geometry.TriangleIndices{Topology: a.Topology, IndexBytes: a.IndexBytes, ProvokingLast: r.Raster.ProvokingLast},
+		geometry.MeshletSize{Lanes: lanes, Vertices: min(lanes, a.GroupVertices), Primitives: min(lanes, a.GroupPrimitives, mostPrimitives)}}
+	if a.Restart {
+		key.Restart, key.RestartIndex = true, a.RestartIndex
+	}
+	return key, a.Count <= a.IndexCount && key.indices.Size <= maxMeshletIndexBytes && key.size.Vertices >= 3
+}
+
+// findMeshlets gives the draw its meshlets, if it has any and they take fewer groups.
+func (r *drawRun) findMeshlets() error {
+	key, ok := r.meshletKey(r.shape.Lanes)
+	if !ok || key.Restart || !r.isIndirect() && r.guest.draw.Primitives <= r.shape.GroupItems {
 		return nil
 	}
 	list, err := r.meshletsOf(key)
-	if err != nil || list.count == 0 {
-		return err
+	if err == nil && list.count != 0 && (r.isIndirect() || uint64(list.count)*uint64(r.Assembly.Instances) < uint64(r.groups())) {
+		r.useMeshlets(list)
 	}
-	if groups := uint64(list.count) * uint64(a.Instances); r.isIndirect() || groups < uint64(r.groups()) {
-		numbers.Meshlets, numbers.Items = setup.Meshlets{Address: sched.Split(uint64(list.memory.Start)), Count: list.count}, uint32(groups)
+	return err
+}
+
+func (r *drawRun) useMeshlets(list *meshletList) {
+	numbers := &r.guest.draw
+	numbers.Meshlets, numbers.Items = setup.Meshlets{Address: sched.Split(uint64(list.memory.Start)), Count: list.count}, list.count*r.Assembly.Instances
+}
+
+// No lane can find its own index behind a restart. So the CPU assembles such a draw
+// until it has meshlets, and then those are all that the device goes by.
+
+// restartedMeshlets gives the draw those that are ready, and reports whether there are any.
+func (r *drawRun) restartedMeshlets(lanes uint32) bool {
+	key, ok := r.meshletKey(lanes)
+	list := r.meshlets.lists[key]
+	if !ok || list == nil || list.changed || list.count == 0 || uint64(list.count)*uint64(r.Assembly.Instances) > setup.MaxMeshGroups-setup.GridWidth {
+		return false
 	}
-	return nil
+	r.useMeshlets(list)
+	return true
+}
+
+// prepareRestartedMeshlets is for later draws.
+func (r *drawRun) prepareRestartedMeshlets() (err error) {
+	if key, ok := r.meshletKey(r.Vertex.State.Wave); ok && r.wantsMeshlets {
+		_, err = r.meshletsOf(key)
+	}
+	return err
 }
 
 // groups is how many a direct draw has that is assembled on the device.
@@ -121,7 +151,7 @@ func (r *drawRun) buildMeshlets(key meshletKey, list *meshletList) error {
 	if err := r.guest.Read(key.indices.Start, indices); err != nil {
 		return err
 	}
-	words, count := geometry.Meshlets(indices, key.indexBytes, key.size)
+	words, count := key.Meshlets(indices, key.size)
 	r.sched.Counters.VertexInput += uint64(4 * len(words))
 	var err error
 	if list.memory, err = r.buffers.Constants(words); err != nil {

@@ -48,6 +48,9 @@ func (r *drawRun) recordInCompute() error {
 }
 
 func (r *drawRun) recordAssembled() error {
+	if err := r.prepareRestartedMeshlets(); err != nil {
+		return err
+	}
 	return geometry.Feed(r.sched.Context, r.Draw, readerFor{&r.guest, backend.ForGeometry}, func(d *work.Dispatch, b *geometry.Batch) error {
 		l := &r.vertex
 		switch d {

@@ -101,7 +101,7 @@ func (r *drawRun) hostAssembles() bool {
 // measure works out the draw's shape, and the numbers that its programs may ask for.
 func (r *drawRun) measure() (s shape) {
 	a, indices := &r.Assembly, r.indices()
-	s.Lanes, s.Arguments = r.Vertex.State.Group[0], r.isIndirect()
+	s.Lanes, s.Arguments, r.wantsMeshlets = r.Vertex.State.Group[0], r.isIndirect(), false
 	if r.StreamOut != nil || r.Rings.Bytes != 0 ||
 		a.IndexBytes != 0 && (uint32(a.Indices)%a.IndexBytes != 0 || indices.Size > math.MaxInt32 || !r.buffers.Mapped(indices)) {
 		return s
@@ -122,7 +122,10 @@ func (r *drawRun) measure() (s shape) {
 		Indices: sched.Split(uint64(a.Indices)), IndexCount: uint32(indices.Size) / max(a.IndexBytes, 1),
 		Meshlets:  setup.Meshlets{Address: sched.Split(r.buffers.DirtyPages())},
 		VertexIDs: setup.Indices{Offset: a.IndexOffset, Min: a.MinIndex, Max: a.MaxIndex}}
-	if !regular || items > math.MaxInt32 {
+	restarts, wave := a.Restart && a.IndexBytes != 0, r.Vertex.State.Wave
+	meshlets := hostTopologies[a.Topology] != 0 && a.IndexBytes != 0 && !a.Geometry && !a.Unshared && a.Amplification <= wave && s.Lanes >= wave &&
+		(!s.Arguments || a.Topology == work.TriangleList && !restarts)
+	if r.wantsMeshlets = restarts && meshlets; !regular || items > math.MaxInt32 || restarts && !(meshlets && r.restartedMeshlets(wave)) {
 		return s
 	}
 	r.front = stage.Assembly{Topology: a.Topology, Corners: first, ProvokingLast: r.Raster.ProvokingLast, IndexBytes: a.IndexBytes,
@@ -133,14 +136,14 @@ func (r *drawRun) measure() (s shape) {
 	}
 
 	// One wave needs no barrier, and leaves fewer lanes idle than the guest's group would.
-	itemLanes, wave := max(first, a.Amplification), r.Vertex.State.Wave
+	itemLanes := max(first, a.Amplification)
 	if a.Geometry {
 		itemLanes = max(itemLanes, (s.Lanes+a.GroupPrimitives-1)/a.GroupPrimitives)
 	}
 	lanes := min((itemLanes+wave-1)/wave*wave, s.Lanes)
 	if r.front.GroupItems = min(max(lanes/itemLanes, 1), a.GroupPrimitives, a.GroupVertices/first, lanes/first); r.front.GroupItems != 0 {
 		s.Assembly, s.Lanes = r.front, lanes
-		s.Meshlets = a.Topology == work.TriangleList && a.IndexBytes != 0 && !a.Geometry && !a.Unshared && lanes == wave
+		s.Meshlets = meshlets
 		s.Mesh = shaded && items <= uint64(s.GroupItems)*(setup.MaxMeshGroups-setup.GridWidth)
 	}
 	return s
@@ -199,7 +202,7 @@ func (r *drawRun) bindVertex() error {
 		if v.Vertex || v.Mesh {
 			raster, unfit, limits := r.raster(), r.unfit[entry], r.device.Caps.Mesh
 			fitsMesh, _ := cached(&raster.mesh, v.Lanes, func() (bool, error) { return new(raster.Value()).FitsMesh(v.Lanes, limits), nil })
-			v.Vertex, v.Mesh = v.Vertex && raster.direct && !unfit.vertex, v.Mesh && fitsMesh && !unfit.mesh
+			v.Vertex, v.Mesh = v.Vertex && raster.direct && !unfit.vertex, v.Mesh && fitsMesh && !unfit.mesh && (!r.Raster.UsesLayer || r.targets.Layers() <= limits.Layers)
 			if v.Vertex || v.Mesh {
 				v.raster, v.limits = raster.Handle, limits
 			}

@@ -55,6 +55,8 @@ func (f *Finder) compute(v ir.Value) interval {
 			all = all.union(f.of(arg))
 		}
 		return all
+	case n.Op == ir.FirstLane, n.Op == ir.Shuffle:
+		return f.of(args[0]).union(exactly(0))
 	case n.Op == ir.Load:
 		return f.loaded(v, 0)
 	case n.Op == ir.Extract && f.Op(args[0]) == ir.Load:

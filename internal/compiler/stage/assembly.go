@@ -49,7 +49,8 @@ type DrawParams struct {
 }
 
 // Rhythm returns how many vertices a topology's first primitive takes, and how
-// many each further one does. It reports false unless an Assembly can do it.
+// many each further one does. It reports false unless an Assembly can do it,
+// restarts apart.
 func Rhythm(a *work.Assembly, controlPoints uint32) (first, next uint32, ok bool) {
 	first, next = geometry.Rhythm(a.Topology, controlPoints)
 	switch a.Topology {
@@ -58,7 +59,7 @@ func Rhythm(a *work.Assembly, controlPoints uint32) (first, next uint32, ok bool
 	case work.LineListAdjacent, work.LineStripAdjacent, work.TriangleListAdjacent:
 		ok = a.Geometry
 	}
-	return first, next, ok && (!a.Restart || a.IndexBytes == 0)
+	return first, next, ok
 }
 
 // Assemble replaces a program's inputs by what computes them. Then it has only

@@ -11,6 +11,7 @@ import (
 type MeshLimits struct {
 	Invocations, SharedBytes uint32
 	Vertices, OutputBytes    uint32 // of a group; it may have as many primitives as vertices
+	Layers                   uint32
 }
 
 // Mesh gives a primitive or vertex program the outputs of a mesh shader, so that
@@ -18,19 +19,18 @@ type MeshLimits struct {
 // are a setup.Frame.
 type Mesh struct {
 	Vertex
-	lanes      uint32
-	limits     MeshLimits
-	allocation spv.ID // a shared variable
+	lanes              uint32
+	limits             MeshLimits
+	allocation, layers spv.ID // shared variables
 }
 
 // FitsMesh reports whether a mesh shader with groups of some lanes can do all
 // that r asks for.
 func (r *Raster) FitsMesh(lanes uint32, limits MeshLimits) bool {
-	const builtInVectors = 5 // position, distances and indices
+	const builtInVectors = 6 // position, distances, indices and layer
 	rotated := *r
 	rotated.Style &^= setup.ProvokingLast
-	return rotated.Direct() && r.Style&setup.UsesLayer == 0 &&
-		lanes <= limits.Vertices && lanes*16*uint32(r.Varyings.count+builtInVectors) <= limits.OutputBytes
+	return rotated.Direct() && lanes <= limits.Vertices && lanes*16*uint32(r.Varyings.count+builtInVectors) <= limits.OutputBytes
 }
 
 // AsMesh rewrites a program that has been assembled. It may allocate for as many
@@ -61,9 +61,9 @@ func (r *Raster) AsMesh(f *ir.Func, lanes, allowed uint32, limits MeshLimits) (*
 // Model is the stage's execution model.
 func (s *Mesh) Model() spv.ExecutionModel { return spv.ExecutionModelMeshEXT }
 
-// Limits are those of a workgroup, less the shared word that End needs.
+// Limits are those of a workgroup, less the shared words that End needs.
 func (s *Mesh) Limits() (invocations, sharedBytes uint32) {
-	return s.limits.Invocations, s.limits.SharedBytes - 16
+	return s.limits.Invocations, s.limits.SharedBytes - 16 - 4*s.lanes
 }
 
 func (s *Mesh) allocated(f *spv.Function) spv.ID {
@@ -97,6 +97,13 @@ func (s *Mesh) Export(f *spv.Function, imm uint64, slot int, value spv.ID) {
 // End hands the exports to the host, which wants their counts first, from the whole group.
 func (s *Mesh) End(entry *spv.Function, lanes []spv.ID) {
 	w := s.writeTo(entry)
+	if s.Style&setup.UsesLayer != 0 { // which the guest exports with a vertex, and the host wants with a primitive
+		s.layers = w.m.Global(spv.StorageClassWorkgroup, w.m.Array(w.u32, int(s.lanes)))
+		for slot, lane := range lanes {
+			s.slot = slot
+			w.If(w.Op(spv.OpULessThan, w.boolean, lane, w.m.U32(s.lanes)), func() { w.Do(spv.OpStore, s.layerOf(lane), s.layer()) }, nil)
+		}
+	}
 	w.barrier()
 	allocation := w.Op(spv.OpLoad, w.u32, s.allocated(entry))
 	count := func(shift uint32) spv.ID {
@@ -126,5 +133,13 @@ func (s *Mesh) writeTriangle(vertices spv.ID) {
 		corners = fields{corners[2], corners[0], corners[1]}
 	}
 	t := w.m.Vector(w.u32, 3)
-	w.output(spv.BuiltInPrimitiveTriangleIndicesEXT, t, w.Op(spv.OpSelect, t, drawn, w.vector(w.u32, corners...), w.m.Null(t)))
+	indices := w.Op(spv.OpSelect, t, drawn, w.vector(w.u32, corners...), w.m.Null(t))
+	w.output(spv.BuiltInPrimitiveTriangleIndicesEXT, t, indices)
+	if s.layers != 0 {
+		w.output(spv.BuiltInLayer, w.u32, w.Op(spv.OpLoad, w.u32, s.layerOf(w.part(w.u32, indices, 0))), spv.DecorationPerPrimitiveEXT)
+	}
+}
+
+func (s *Mesh) layerOf(vertex spv.ID) spv.ID {
+	return s.w.Op(spv.OpAccessChain, s.w.m.Pointer(spv.StorageClassWorkgroup, s.w.u32), s.layers, vertex)
 }

@@ -29,7 +29,7 @@ type PatchConstants struct {
 }
 
 type patchRecord struct {
-	groups              [3]uint32 // Vulkan's arguments
+	_                   [3]uint32 // Vulkan's arguments
 	offset, inGroup, id uint32
 	patch               tessellator.Patch
 }

@@ -89,7 +89,7 @@ func (r *Replay) Module() ([]uint32, error) {
 
 func (r *Raster) writePosition(w *writer, position, distances fields, layer spv.ID) {
 	m := w.m
-	if r.Style&setup.UsesLayer != 0 {
+	if r.Style&setup.UsesLayer != 0 && w.elements == 0 { // a mesh shader gives it to its primitives
 		m.Capability(spv.CapabilityShaderLayer)
 		w.output(spv.BuiltInLayer, w.u32, layer)
 	}

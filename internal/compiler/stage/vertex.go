@@ -207,6 +207,14 @@ func (s *Vertex) End(entry *spv.Function, _ []spv.ID) {
 	s.writeVertex()
 }
 
+func (s *Vertex) layer() spv.ID {
+	w := s.w
+	if s.Style&setup.UsesLayer == 0 {
+		return w.m.U32(0)
+	}
+	return w.Ext(spv.GLSLUMin, w.u32, s.exportOf(work.TargetLayer), w.pushed(unsafe.Offsetof(setup.Frame{}.LastLayer), 4)[0])
+}
+
 func (s *Vertex) writeVertex() {
 	w := s.w
 	exports := func(first work.Output, n int) (list fields) {
@@ -217,10 +225,7 @@ func (s *Vertex) writeVertex() {
 	}
 	frame := w.pushed(0, unsafe.Sizeof(setup.Frame{}))
 	placed := w.call(setup.PlaceRoutine, known(uint32(s.Style)), unknown(frame...), unknown(exports(work.Position, 4)...))
-	layer := w.m.U32(0)
-	if s.Style&setup.UsesLayer != 0 {
-		layer = w.Ext(spv.GLSLUMin, w.u32, s.exportOf(work.TargetLayer), frame[unsafe.Offsetof(setup.Frame{}.LastLayer)/4])
-	}
+	layer := s.layer()
 	s.writePosition(w, placed[:4], append(exports(work.Distance, work.MaxDistances), placed[4:]...), layer)
 	s.writeVaryings(w, func(in work.Input) spv.ID {
 		if n, channel, _, ok := asInterpolated(in); ok {

@@ -79,6 +79,7 @@ func (a *Adapter) chooseMesh(use func(extension string) bool) {
 		a.Caps.Mesh = stage.MeshLimits{
 			Invocations: min(most.MaxMeshWorkGroupInvocations, most.MaxMeshWorkGroupSize[0]), SharedBytes: most.MaxMeshSharedMemorySize,
 			Vertices: min(most.MaxMeshOutputVertices, most.MaxMeshOutputPrimitives), OutputBytes: most.MaxMeshOutputMemorySize,
+			Layers: most.MaxMeshOutputLayers,
 		}
 	}
 }

@@ -64,6 +64,7 @@ type planner struct {
 	pixel  stage.Pixel
 
 	biased      bool       // by the host or by the vertex shader
+	depthOffset float32    // a part of the bias that the viewport adds
 	constant    [4]float32 // as the guest has it
 	hasConstant bool
 }

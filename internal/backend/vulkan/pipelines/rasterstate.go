@@ -90,7 +90,8 @@ func (p *planner) planBias() {
 }
 
 // biasOnHost leaves the bias to the host if Vulkan defines it as the guest does:
-// for filled triangles, with one bias, and units of a float's last bit.
+// for filled triangles with one bias. Units of fixed point are the host's to choose, so
+// those go into the viewport, where no clamp can reach them.
 func (p *planner) biasOnHost() bool {
 	const floatBits = 23
 	r, depth, bias := &p.Raster, &p.Tests.Depth, p.Raster.Front.Bias
@@ -99,8 +100,11 @@ func (p *planner) biasOnHost() bool {
 	}
 	floats := depth.Exists() && texture.FormatOf(depth.Image).Number() == texture.Float
 	if p.vertex.Style.HostCorners() != 3 || !depth.Exists() || !r.Back.Culled && bias != r.Back.Bias ||
-		bias.Units != 0 && !(floats && r.FloatBias) || r.BiasClamp != 0 && !p.device.Caps.DepthBiasClamp {
+		bias.Units != 0 && (r.FloatBias && !floats || !r.FloatBias && r.BiasClamp != 0) || r.BiasClamp != 0 && !p.device.Caps.DepthBiasClamp {
 		return false
+	}
+	if !r.FloatBias {
+		p.depthOffset, bias.Units = float32(math.Ldexp(float64(bias.Units), -int(r.BiasBits))), 0
 	}
 	p.fixed.bias = depthBias{float32(math.Ldexp(float64(bias.Units), floatBits-int(r.BiasBits))), bias.Slope, r.BiasClamp}
 	return true
@@ -157,7 +161,7 @@ func (p *planner) planViewports() {
 		}
 		mapping := setup.Viewport{Scale: v.Scale, Offset: v.Offset}
 		if span := high - low; span > 0 {
-			mapping.DepthScale, mapping.DepthOffset, mapping.PerDepth = v.Scale[2]/span, (v.Offset[2]-low)/span, 1/span
+			mapping.DepthScale, mapping.DepthOffset, mapping.PerDepth = v.Scale[2]/span, (v.Offset[2]-low+p.depthOffset)/span, 1/span
 		}
 		p.Area, p.Mappings = p.Area.Union(scissor), append(p.Mappings, mapping)
 		p.Dynamic.scissors = append(p.Dynamic.scissors, RectOf(scissor))
