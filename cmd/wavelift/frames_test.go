@@ -52,11 +52,6 @@ func runsAtFullSpeed(t *testing.T) bool {
 	return caps.Bindless && caps.Mesh.Invocations != 0
 }
 
-// unavoidedWriteBacks are those that a steady frame should not have, and still has.
-var unavoidedWriteBacks = map[string]int{
-	"resolve": 1, // RADV resolves into DCC with a pixel program, whose loads of samples take the routines
-}
-
 // TestSteadyFrames runs each frame on the device directly, and through RADV and exec.
 func TestSteadyFrames(t *testing.T) {
 	testenv.OnEachDriver(t, func(t *testing.T) {
@@ -78,7 +73,7 @@ func TestSteadyFrames(t *testing.T) {
 					t.Fatal(err)
 				}
 				if comparePictures(t, got, want); fullSpeed {
-					checkSteadyFrame(t, table.String(), unavoidedWriteBacks[name])
+					checkSteadyFrame(t, table.String())
 				}
 			})
 		}
@@ -107,7 +102,7 @@ func comparePictures(t *testing.T, got, want []byte) {
 }
 
 // checkSteadyFrame reads the last frame's column of --stats. The copy of the picture follows it.
-func checkSteadyFrame(t *testing.T, table string, writeBacks int) {
+func checkSteadyFrame(t *testing.T, table string) {
 	counts := map[string]int{}
 	for line := range strings.Lines(table) {
 		name, cells, _ := strings.Cut(strings.TrimPrefix(line, "wavelift: "), "  ")
@@ -115,8 +110,8 @@ func checkSteadyFrame(t *testing.T, table string, writeBacks int) {
 			counts[name], _ = strconv.Atoi(row[len(row)-2]) // the rows that are not counts do not matter
 		}
 	}
-	for name, most := range map[string]int{"write-backs": writeBacks, "bytes of vertex input": 0, "translations": 0, "evictions": 0} {
-		if n, shown := counts[name]; !shown || n > most {
+	for _, name := range []string{"write-backs", "bytes of vertex input", "translations", "evictions"} {
+		if n, shown := counts[name]; !shown || n != 0 {
 			t.Errorf("a steady frame has %d %s; there is such a row: %v", n, name, shown)
 		}
 	}

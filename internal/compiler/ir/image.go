@@ -7,7 +7,7 @@ const SampleWords = 12
 // instruction lacks is zero.
 type SampleArgs[T any] struct {
 	Coordinates [4]T // as a host takes them: a layer comes after the others
-	Level       T    // or with derivatives, a bias
+	Level       T    // or with derivatives a bias, or in a multisampled image the sample
 	Gradients   [2][3]T
 	Reference   T
 }

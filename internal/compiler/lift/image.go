@@ -233,7 +233,7 @@ func (l *lifter) setNarrowed(values []ir.Value, integer ir.Value, first placemen
 
 func (l *lifter) loadTexel(op texture.Op, mip bool) {
 	i, at := l.descriptor(op), l.texel(mip)
-	if op == 0 {
+	if op == 0 && !(mip && texture.Dim(l.in.Dim).Multisampled()) {
 		i = l.offerToHost(i, l.zeros(4))
 	}
 	i = l.checked(l.accessed(i), l.zeros(4))

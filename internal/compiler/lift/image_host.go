@@ -14,7 +14,7 @@ import (
 // offerToHost asks for a handle to an instruction's image and sampler.
 func (l *lifter) offerToHost(i image, sampler []ir.Value) image {
 	op, _ := l.Constant(i.op)
-	if !l.state.HostImages || texture.Op(op).Dim().Multisampled() {
+	if !l.state.HostImages {
 		return i
 	}
 	i.handle = l.Value(ir.ImageHandle, ir.I32, op, slices.Concat(i.words, sampler)...)
@@ -37,7 +37,7 @@ func (s sampling) suitsHost(l *lifter, at point) bool {
 	_, constant := l.texelOffsets(at.offsets)
 	dim, compares := texture.Dim(l.in.Dim), s.op&texture.OpCompare != 0
 	switch {
-	case s.clamp, !constant, s.op&texture.OpOffset != 0 && dim == texture.DimCube:
+	case s.clamp, !constant, dim.Multisampled(), s.op&texture.OpOffset != 0 && dim == texture.DimCube:
 		return false
 	case compares && (l.in.DMask != 1 || dim == texture.Dim3D):
 		return false
@@ -52,7 +52,9 @@ func (l *lifter) orFetched(i image, at, byRoutine []ir.Value) []ir.Value {
 	}
 	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
 	copy(args.Coordinates[:], at[:texelLevel])
-	args.Level = at[texelLevel]
+	if args.Level = at[texelLevel]; texture.Dim(l.in.Dim).Multisampled() {
+		args.Level = at[texelSample]
+	}
 	return l.fromHost(ir.Sample, l.And(l.exec(), i.onHost), i, [3]int8{}, &args, byRoutine)
 }
 

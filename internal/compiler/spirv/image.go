@@ -10,7 +10,7 @@ import (
 // imageShape is the kind of view that a handle stands for.
 type imageShape struct {
 	dim               spv.Dim
-	arrayed           spv.ID
+	arrayed, multisampled spv.ID
 	coordinates, axes int // with the layer, and without
 }
 
@@ -19,13 +19,17 @@ type imageShape struct {
 func shapeOf(op texture.Op) imageShape {
 	switch dim := op.Dim(); {
 	case dim == texture.Dim3D:
-		return imageShape{spv.Dim3D, 0, 3, 3}
+		return imageShape{spv.Dim3D, 0, 0, 3, 3}
 	case dim == texture.DimCube && op&texture.OpSample != 0:
-		return imageShape{spv.DimCube, 1, 4, 3}
+		return imageShape{spv.DimCube, 1, 0, 4, 3}
+	case dim == texture.Dim2DMSAA:
+		return imageShape{spv.Dim2D, 0, 1, 2, 2}
+	case dim == texture.Dim2DMSAAArray:
+		return imageShape{spv.Dim2D, 1, 1, 3, 2}
 	case dim.HasLayers():
-		return imageShape{spv.Dim2D, 1, 3, 2}
+		return imageShape{spv.Dim2D, 1, 0, 3, 2}
 	}
-	return imageShape{spv.Dim2D, 0, 2, 2}
+	return imageShape{spv.Dim2D, 0, 0, 2, 2}
 }
 
 // sample writes a Sample or a SampleQuad, for a lane that carries it out.
@@ -50,8 +54,8 @@ func (e *emitter) sample(v ir.Value, slot int) []spv.ID {
 	texel, coordinates := m.Vector(f32, 4), args.Coordinates[:shape.coordinates]
 	components := func(texel spv.ID) []spv.ID { return e.scatter(nil, e.f.Op(spv.OpBitcast, e.dwordsType(4), texel), 4) }
 	if op&texture.OpSample == 0 {
-		image := e.f.Op(spv.OpImage, imageType, sampled)
-		return components(e.f.Op(spv.OpImageFetch, texel, image, vector(e.u32, coordinates...), spv.ID(spv.ImageOperandsLod), e.id(args.Level, slot)))
+		image, operand := e.f.Op(spv.OpImage, imageType, sampled), [...]spv.ImageOperands{spv.ImageOperandsLod, spv.ImageOperandsSample}[shape.multisampled]
+		return components(e.f.Op(spv.OpImageFetch, texel, image, vector(e.u32, coordinates...), spv.ID(operand), e.id(args.Level, slot)))
 	}
 
 	operands := []spv.ID{sampled, vector(f32, coordinates...)}
@@ -108,7 +112,7 @@ func (e *emitter) sampledImage(handle ir.Value, slot int, shape imageShape) (ima
 	if shape.dim == spv.DimCube {
 		m.Capability(spv.CapabilitySampledCubeArray)
 	}
-	imageType = m.Declare(spv.OpTypeImage, 0, m.Float(32), spv.ID(shape.dim), unknownDepth, shape.arrayed, 0, withSampler, spv.ID(spv.ImageFormatUnknown))
+	imageType = m.Declare(spv.OpTypeImage, 0, m.Float(32), spv.ID(shape.dim), unknownDepth, shape.arrayed, shape.multisampled, withSampler, spv.ID(spv.ImageFormatUnknown))
 	element := m.Declare(spv.OpTypeSampledImage, 0, imageType)
 	if e.images[element] == 0 {
 		m.Capability(spv.CapabilityRuntimeDescriptorArray, spv.CapabilitySampledImageArrayDynamicIndexing)

@@ -136,7 +136,7 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 	}
 	guest := texture.ViewOf(config, key.Image)
 	format, ok := c.formats.Sampled(key.Image)
-	if !ok || guest.BaseLevel+guest.LevelCount > guest.HostLevels() || guest.Size > texture.MaxImageBytes/2 || c.Resident(&guest) != nil {
+	if !ok || format.Opaque && guest.Samples > 1 || (guest.Samples > 1) != op.Dim().Multisampled() || guest.BaseLevel+guest.LevelCount > guest.HostLevels() || guest.Size > texture.MaxImageBytes/2 || c.Resident(&guest) != nil {
 		return nil
 	}
 	p, whole := c.sampledPlane(config, key, &guest, format)
@@ -191,7 +191,7 @@ func (c *Cache) sampledPlane(config texture.Config, key abi.ImageKey, guest *tex
 	}
 	if p == nil {
 		var err error
-		shape := imageShape{width: guest.Width, height: guest.Height, depth: guest.Depth, levels: guest.HostLevels(), layers: guest.Layers, samples: 1}
+		shape := imageShape{width: guest.Width, height: guest.Height, depth: guest.Depth, levels: guest.HostLevels(), layers: guest.Layers, samples: guest.Samples}
 		if p, err = c.addColor(config, key.Image, shape, k); err != nil {
 			return nil, part{}
 		}
