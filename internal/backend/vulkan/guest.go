@@ -19,8 +19,7 @@ type guestMemory struct {
 	draw   stage.DrawParams
 	wrote  bool
 
-	// A preamble reads descriptors a dword at a time, mostly from a few pages.
-	pages [16]hostPage
+	pages [64]hostPage // descriptors and constants mostly come from a few
 }
 
 const hostPageBits = 12
@@ -32,13 +31,17 @@ type hostPage struct {
 	bytes   []byte
 }
 
-func (m *guestMemory) Read(at memory.Address, into []byte) error {
-	page := &m.pages[at>>hostPageBits%memory.Address(len(m.pages))]
-	if start := at >> hostPageBits << hostPageBits; page.start != start || page.version != m.tracker.Version {
+func (m *guestMemory) HostBytes(near memory.Address) (start memory.Address, bytes []byte) {
+	page := &m.pages[near>>hostPageBits%memory.Address(len(m.pages))]
+	if start = near >> hostPageBits << hostPageBits; page.start != start || page.version != m.tracker.Version {
 		*page = hostPage{start, m.tracker.Version, m.onHost(memory.Range{Start: start, Size: 1 << hostPageBits})}
 	}
-	if offset := int(at - page.start); offset+len(into) <= len(page.bytes) {
-		copy(into, page.bytes[offset:])
+	return start, page.bytes
+}
+
+func (m *guestMemory) Read(at memory.Address, into []byte) error {
+	if start, bytes := m.HostBytes(at); int(at-start)+len(into) <= len(bytes) {
+		copy(into, bytes[at-start:])
 		return nil
 	}
 	return m.readFor(backend.ForShader, at, into)

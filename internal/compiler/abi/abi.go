@@ -104,6 +104,8 @@ type Memory interface {
 type Device interface {
 	// OnDevice reports whether a Read of r would wait.
 	OnDevice(r memory.Range) bool
+	// HostBytes returns some bytes, perhaps none, from near an address, which need no Read.
+	HostBytes(near memory.Address) (start memory.Address, bytes []byte)
 	// DrawParam returns a word that describes the draw.
 	DrawParam(i int) uint32
 	// ImageHandle returns an index into ImageSet, or 0.

@@ -23,6 +23,10 @@ type Launch struct {
 	missed bool  // a LaunchLoad met unmapped memory
 
 	word [4]byte // scratch
+
+	// A preamble reads descriptors a dword at a time, so it keeps the bytes around the last.
+	nearby      []byte
+	nearbyStart memory.Address
 }
 
 // compute gives the result of an invariant operation other than a call.
@@ -76,6 +80,18 @@ func (l *Launch) askDevice(n *ir.Node, in []uint64) uint64 {
 	table, err := l.Device.ImageTable(key)
 	l.err = cmp.Or(l.err, err)
 	return [...]uint64{ir.TableAddress: table.Address, ir.TableCount: uint64(table.Count), ir.TableComplete: routine.Bit(table.Complete)}[n.Imm>>32]
+}
+
+func (l *Launch) loadNearby(enabled bool, at memory.Address) uint64 {
+	if enabled && l.Device != nil {
+		if uint64(at-l.nearbyStart) >= uint64(len(l.nearby)) {
+			l.nearbyStart, l.nearby = l.Device.HostBytes(at)
+		}
+		if rest := l.nearby[min(uint64(at-l.nearbyStart), uint64(len(l.nearby))):]; len(rest) >= 4 {
+			return uint64(binary.LittleEndian.Uint32(rest))
+		}
+	}
+	return l.load(enabled, at)
 }
 
 func (l *Launch) load(enabled bool, at memory.Address) uint64 {

@@ -99,9 +99,11 @@ func (s *scheduler) schedule(v ir.Value) slot {
 		return result
 	}
 	next := step{Node: s.Nodes[v], argType: firstType(s.Func, v)}
-	for _, arg := range s.Args(v) {
-		from := s.schedule(arg)
-		next.args = append(next.args, from)
+	for i, arg := range s.Args(v) {
+		if next.Op == ir.LaunchLoad && i == 1 {
+			arg, next.Imm = splitOffset(s.Func, arg)
+		}
+		next.args = append(next.args, s.schedule(arg))
 	}
 	next.result = slot(len(s.results))
 	switch next.Op {

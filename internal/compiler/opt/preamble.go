@@ -29,7 +29,7 @@ type Preamble struct {
 type slot uint32
 
 type step struct {
-	ir.Node // a Param writes its argument to the parameters
+	ir.Node // a Param writes its argument to the parameters, and a LaunchLoad adds Imm to its address
 	argType ir.Type
 	args    []slot
 	first   [2]slot // of args, or 0
@@ -137,7 +137,7 @@ func (p *Preamble) run(s *step, l *Launch, params []uint32, touched *abi.Accesse
 			params[s.Imm+1] = uint32(x >> 32)
 		}
 	case ir.LaunchLoad:
-		results[s.result] = l.load(x != 0, memory.Cut(y))
+		results[s.result] = l.loadNearby(x != 0, memory.Cut(y+s.Imm))
 	case ir.Add:
 		results[s.result] = (x + y) & s.argType.Ones()
 	case ir.And:

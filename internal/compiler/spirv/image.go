@@ -9,9 +9,9 @@ import (
 
 // imageShape is the kind of view that a handle stands for.
 type imageShape struct {
-	dim               spv.Dim
+	dim                   spv.Dim
 	arrayed, multisampled spv.ID
-	coordinates, axes int // with the layer, and without
+	coordinates, axes     int // with the layer, and without
 }
 
 // shapeOf must agree with the back end's views. A 1D image is one row of a 2D
