@@ -42,6 +42,15 @@ func (t *Tracker) Unwatch(w *Watch) {
 	}
 }
 
+// UnwatchAll ends those that are chosen, in one pass.
+func (t *Tracker) UnwatchAll(chosen func(*Watch) bool) {
+	for page, list := range t.watches {
+		if t.watches[page] = slices.DeleteFunc(list, chosen); len(t.watches[page]) == 0 {
+			delete(t.watches, page)
+		}
+	}
+}
+
 func (ws watches) notify(r Range, skips func(*Watch) bool) {
 	tell := func(list []*Watch) {
 		for _, w := range list {

@@ -2,8 +2,10 @@ package vulkan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -23,7 +25,7 @@ var (
 	colorKinds = []imageKind{
 		{mode: tiledColor, formats: []texelFormat{{formatRGBA8, selectsRGBA}, {formatRGBA8, 0xf2e}, {23, 0x22c}}},
 		{mode: 0, formats: []texelFormat{{formatRGBA8, selectsRGBA}}},
-		{mode: tiledColor, formats: []texelFormat{{formatR16Unorm, selectsRed}, {134, 0xf2e}}},
+		{mode: tiledColor, formats: []texelFormat{{formatR16Unorm, selectsRed}, {136, 0x977}}},
 		{mode: tiledColor, formats: []texelFormat{{formatRGBA8, selectsRGBA}}, volume: true},
 		{mode: tiledColor, formats: []texelFormat{{formatRGBA8, selectsRGBA}}, sampleBits: 2},
 	}
@@ -56,6 +58,11 @@ func (w *workload) chooseImages() {
 	common := size()
 	for i := range firstColorImage + 4 {
 		im := guestImage{imageKind: colorKinds[max(w.random.IntN(len(colorKinds)+2)-2, 0)], levels: pick[uint32](w, 1, 1, 3), layers: pick[uint32](w, 1, 1, 3)}
+		im.formats = slices.DeleteFunc(slices.Clone(im.formats), func(f texelFormat) bool {
+			target := texture.Target{Format: f.format, Selects: f.selects, Width: 1, Height: 1}
+			_, lacking := w.device.formats.Color(target.Descriptor())
+			return lacking != nil
+		})
 		if im.width, im.height = common[0], common[1]; i > firstColorImage && w.oneIn(2) {
 			other := size()
 			im.width, im.height = other[0], other[1]

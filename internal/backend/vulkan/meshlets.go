@@ -17,7 +17,7 @@ import (
 // Bounds on meshlets. Beyond the last two, all go.
 const (
 	maxMeshletIndexBytes = 16 << 20 // of one list
-	maxMeshletLists      = 1 << 14
+	maxMeshletLists      = 1 << 13
 	maxMeshletBytes      = 256 << 20
 )
 
@@ -33,6 +33,7 @@ type meshletList struct {
 	changed   bool
 	since     uint64 // the fences before it was first seen as it is
 	requested bool   // the device has been asked for its bytes
+	cut       bool
 	memory    buffers.Allocation
 	count     uint32
 }
@@ -117,10 +118,10 @@ func (r *drawRun) meshletsOf(key meshletKey) (list *meshletList, err error) {
 	}
 	if list.changed {
 		r.releaseMeshlets(list)
-		list.changed, list.requested, list.since = false, false, r.fences
+		list.changed, list.requested, list.cut, list.since = false, false, false, r.fences
 	}
 	switch {
-	case list.count != 0 || list.since == r.fences || r.tracker.MaybeDirty.Overlaps(key.indices):
+	case list.cut || list.since == r.fences || r.tracker.MaybeDirty.Overlaps(key.indices):
 	case !r.tracker.OnDevice(key.indices):
 		return list, r.buildMeshlets(key, list)
 	case !list.requested && !r.textures.Hides(key.indices, nil):
@@ -134,13 +135,13 @@ func (r *drawRun) addMeshletList(key meshletKey) *meshletList {
 	c := &r.meshlets
 	if c.lists == nil || len(c.lists) == maxMeshletLists || c.bytes > maxMeshletBytes {
 		for _, list := range c.lists {
-			r.tracker.Unwatch(&list.watch)
 			r.releaseMeshlets(list)
 		}
+		r.tracker.UnwatchAll(func(w *memory.Watch) bool { return w.Owner == c })
 		c.lists = map[meshletKey]*meshletList{}
 	}
 	list := &meshletList{since: r.fences}
-	list.watch = memory.Watch{Range: key.indices, Changed: func() { list.changed = true }}
+	list.watch = memory.Watch{Range: key.indices, Owner: c, Changed: func() { list.changed = true }}
 	r.tracker.Watch(&list.watch)
 	c.lists[key] = list
 	return list
@@ -153,6 +154,9 @@ func (r *drawRun) buildMeshlets(key meshletKey, list *meshletList) error {
 	}
 	words, count := key.Meshlets(indices, key.size)
 	r.sched.Counters.VertexInput += uint64(4 * len(words))
+	if list.cut = true; count == 0 {
+		return nil
+	}
 	var err error
 	if list.memory, err = r.buffers.Constants(words); err != nil {
 		return cmp.Or(r.sched.Failed, r.sched.Context.Err()) // with no room for them, the draw does without

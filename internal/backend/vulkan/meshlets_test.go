@@ -71,7 +71,7 @@ func TestMeshletsFollowTheirIndices(t *testing.T) {
 
 // Only a draw of the whole list can use its meshlets, and the host does not know which do.
 func TestIndirectDrawsOfMeshlets(t *testing.T) {
-	draws := [][5]uint32{{meshletIndices, 2, 0, 3, 1}, {meshletIndices - 90, 1, 0, 0, 0}, {meshletIndices, 1, 30, 0, 0}, {meshletIndices, 0, 0, 0, 0}, {meshletIndices, 1, 0, 5, 0}}
+	draws := [][5]uint32{{meshletIndices, 2, 0, 3, 1}, {meshletIndices - 90, 1, 0, 0, 0}, {meshletIndices, 1, 30, 0, 0}, {meshletIndices - 60, 1, 30, 0, 0}, {meshletIndices, 0, 0, 0, 0}, {meshletIndices, 1, 0, 5, 0}}
 	againstTheCPU(t, scenes{"whole and in part": func(s *scene) {
 		s.needRoute(backend.MeshShader)
 		s.flat()
@@ -90,4 +90,31 @@ func TestIndirectDrawsOfMeshlets(t *testing.T) {
 			s.withNoWait(&indirect)
 		})
 	}})
+}
+
+func TestRestartedIndicesLeaveTheCPU(t *testing.T) {
+	all := scenes{}
+	for _, topology := range []work.Topology{work.TriangleList, work.TriangleStrip, work.TriangleFan} {
+		for _, last := range []bool{false, true} {
+			all[fmt.Sprint(topology, last)] = func(s *scene) {
+				const restart = 1000
+				s.flat()
+				s.shun(backend.MeshShader)
+				s.Assembly.Topology, s.Assembly.Restart, s.Assembly.RestartIndex, s.Raster.ProvokingLast = topology, true, restart, last
+				indices := s.wandering()[:200]
+				for _, at := range []int{0, 7, 8, 11, 40, 141, 199} {
+					indices[at] = restart
+				}
+				s.indexed(2, indices...)
+				for range 3 {
+					s.write(verticesAt, bytesOf(s.scatter(meshletVertices)))
+					s.again()
+					s.must(s.device.Finish())
+				}
+				s.expectRoute(backend.MeshShader)
+				s.compare()
+			}
+		}
+	}
+	againstTheCPU(t, all)
 }

@@ -82,6 +82,11 @@ func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits 
 	if fits, err = r.programs.cache.Rebind(&l.Binding, changed, &l.UserData, &r.guest); !fits || l.stores() || r.loose(l, &r.written) {
 		return false, err
 	}
+	if l.Module.ImageRoutines { // if this clears anything, the draw starts afresh
+		if err := r.eliminateFastClears(l.Module, &l.Dispatch); err != nil {
+			return false, err
+		}
+	}
 	err = r.acquireAll(l, &r.written)
 	return err == nil, err
 }

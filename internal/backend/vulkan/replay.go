@@ -56,6 +56,7 @@ func (r *drawRun) recordAssembled() error {
 		switch d {
 		case &r.Hull:
 			l = &r.hull
+			r.sched.EndPass() // whose draws may still need the rings
 		case &r.Geometry:
 			l = &r.emitter
 		}

@@ -94,7 +94,7 @@ func ConvertDraw(m routine.Memory, form DrawForm, d IndirectDraws, n uint32) {
 	command := [5]uint32{form.vertices(m, d, primitives, firstIndex), instances, firstIndex, 0, 0}
 	var meshlets, firstMeshlet uint32
 	if form.GroupItems != 0 {
-		if items > MaxMeshGroups*uint64(form.GroupItems)/uint64(form.Invocations)-GridWidth {
+		if items > (MaxMeshGroups-GridWidth)*uint64(form.GroupItems)/uint64(form.Invocations) {
 			d.Refusal.report(m, TooManyGroups)
 			items = 0
 		}

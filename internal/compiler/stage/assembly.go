@@ -192,6 +192,10 @@ func (a *assembler) assemble() {
 			p.corners[i] = a.Plus(a.Mul(a.Binary(ir.MinU, a.lane, a.Word(a.GroupItems-1)), a.Word(a.Corners)), int64(i))
 		}
 	}
+	if a.Indirect && a.IndexBytes != 0 { // its positions are in the whole index buffer
+		count := a.param(unsafe.Offsetof(params.IndexCount))
+		p.position = a.Add(a.Binary(ir.MinU, p.position, count), a.Binary(ir.MinU, a.group[work.DrawArgument+work.GroupInput(work.FirstIndex)], count))
+	}
 	if a.Meshlets {
 		a.fromMeshlet(&p, d)
 	}
@@ -236,10 +240,6 @@ func (a *assembler) vertexID(lanes, index ir.Value) ir.Value {
 	var p DrawParams
 	if a.IndexBytes != 0 {
 		count, at := a.param(unsafe.Offsetof(p.IndexCount)), unsafe.Offsetof(p.Indices)
-		if a.Indirect {
-			first := a.Binary(ir.MinU, a.group[work.DrawArgument+work.GroupInput(work.FirstIndex)], count)
-			index = a.Add(a.Binary(ir.MinU, index, count), first)
-		}
 		size, zero := a.Word(a.IndexBytes), a.Word(0)
 		buffer := []ir.Value{a.param(at), a.param(at + 4), a.Mul(count, size), a.Word(ir.CheckOffset << ir.BufferCheck.Start),
 			zero, a.Mul(a.Binary(ir.MinU, index, count), size), zero}

@@ -43,14 +43,13 @@ func (a *assembler) fromMeshlet(p *placement, d drawNumbers) {
 	first, count := meshlet(unsafe.Offsetof(header.First)), meshlet(unsafe.Offsetof(header.Primitives))
 	position, corners := own(unsafe.Offsetof(lane.Position)), own(unsafe.Offsetof(lane.Corners))
 	if a.Indirect { // its triangles may start and end within a meshlet, whose other vertices must not be shaded
-		firstIndex := a.group[work.DrawArgument+work.GroupInput(work.FirstIndex)]
-		low := a.over(firstIndex, 3)
+		low := a.over(a.group[work.DrawArgument+work.GroupInput(work.FirstIndex)], 3)
 		begin := a.Binary(ir.MaxU, first, low)
 		skipped := a.Sub(begin, first)
 		first, count = a.Sub(begin, low), a.Sub(a.Binary(ir.MinU, a.Add(first, count), a.Add(low, d.primitives)), begin)
 		users := a.Pack(own(unsafe.Offsetof(lane.Users)), own(unsafe.Offsetof(lane.Users)+4))
 		unused := a.Is(a.Binary(ir.Shl, a.ShrU(users, skipped), a.Sub(a.Word(64), count)), 0)
-		position = a.Select(unused, a.Mul(first, a.Word(3)), a.Sub(position, firstIndex))
+		position = a.Select(unused, a.Mul(begin, a.Word(3)), position)
 		corners = ofLane(a.Add(a.lane, skipped))(unsafe.Offsetof(lane.Corners))
 	}
 
