@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
-	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
