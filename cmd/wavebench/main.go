@@ -137,7 +137,7 @@ func (b *bench) measureNative(w workload) (best time.Duration, result []byte, er
 }
 
 func (b *bench) options(float wavelift.Float) wavelift.Options {
-	o := wavelift.Options{Backend: wavelift.Vulkan, Float: float}
+	o := wavelift.Options{Backend: wavelift.Vulkan, Float: float, Filter: wavelift.FilterHost} // as the native side has
 	if b.device >= 0 {
 		o.Device = strconv.Itoa(b.device)
 	}

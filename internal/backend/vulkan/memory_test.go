@@ -134,7 +134,7 @@ func TestSpanTable(t *testing.T) {
 			t.Fatalf("%d spans take %d bits, want %d", step.spans, r.buffers.SpanBits, step.bits)
 		}
 		table := make([][4]uint64, 1<<step.bits)
-		raw, err := r.sched.Download(r.sched.SpanTable(), uint64(len(bytesOf(table))), backend.ForCaller)
+		raw, err := r.sched.Download(r.sched.SpanTables()[step.bits%2], uint64(len(bytesOf(table))), backend.ForCaller)
 		r.must(err)
 		copy(bytesOf(table), raw)
 		for i, entry := range table {

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,11 @@ func Listen(path string, o Options) (*Server, error) {
 		return nil, fmt.Errorf("%q is not the path of a file, so it could not be kept private", path)
 	}
 	s := &Server{options: o}
-	trial, err := gpu.Open(gpu.Options(o.GPU), gpu.Host{Untimed: true})
+	checked := gpu.Options(o.GPU)
+	if cmp.Or(checked.Backend, gpu.Auto) == gpu.Auto && checked.Device == "" {
+		checked.Backend = gpu.CPU // which does without a device, so none is woken to check the rest
+	}
+	trial, err := gpu.Open(checked, gpu.Host{Untimed: true})
 	if err != nil {
 		return nil, err
 	}

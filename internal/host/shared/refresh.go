@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"runtime/debug"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -63,7 +64,11 @@ func (m *Memory) refresh(ctx context.Context, ranges memory.Set, observe Observe
 		part = wholePages(part)
 		mp.findUsed(part)
 		for _, used := range mp.used.Overlapping(part) {
-			for page := range byPage(used.Common(part)) {
+			if used = used.Common(part); used.Size >= 2*minShare && observe == nil && !m.undelivered() {
+				m.takeMany(mp, used)
+				continue
+			}
+			for page := range byPage(used) {
 				if !mp.changedByClient(page) {
 					continue
 				}
@@ -129,6 +134,31 @@ func (m *Memory) take(ctx context.Context, mp *mapping, r memory.Range, observe 
 	m.device.Invalidate(r)
 	m.fresh.Add(r)
 	return nil
+}
+
+// takeMany is take for each changed page of many, where no result can be in the way.
+func (m *Memory) takeMany(mp *mapping, pages memory.Range) {
+	var lock sync.Mutex
+	var changed memory.Set
+	inParallel(pages, func(share memory.Range) {
+		var own memory.Set
+		for page := range byPage(share) {
+			if private := mp.in(mp.private, page); mp.changedByClient(page) {
+				copy(private, mp.in(mp.shared, page))
+				copy(mp.in(mp.shadow, page), private)
+				own.Add(page)
+			}
+		}
+		lock.Lock()
+		defer lock.Unlock()
+		for _, r := range own {
+			changed.Add(r)
+		}
+	})
+	for _, r := range changed {
+		m.device.Invalidate(r)
+		m.fresh.Add(r)
+	}
 }
 
 // poll refreshes the few bytes that a packet reads, and reports whether the client

@@ -260,5 +260,6 @@ func (c *Cache) uploadTable(unbound memory.Set) (err error) {
 	for len(entries) < 1<<c.SpanBits {
 		entries = append(entries, entry{start: math.MaxUint64})
 	}
-	return c.sched.UploadAlone(c.sched.SpanTable(), device.BytesOf(entries))
+	tables := c.sched.SpanTables()
+	return cmp.Or(c.sched.UploadAlone(tables[0], device.BytesOf(entries)), c.sched.UploadAlone(tables[1], device.BytesOf(entries)))
 }

@@ -68,7 +68,7 @@ func (b *batch) create(d *device.Device, timed bool) (err error) {
 	if b.parameters, err = d.HostBuffer(ParameterRingBytes); err != nil {
 		return err
 	}
-	if b.stopRecord, err = d.HostBuffer(stopRecordBytes); err != nil || !timed {
+	if b.stopRecord, err = d.HostBuffer(2 * stopRecordBytes); err != nil || !timed {
 		return err
 	}
 	return b.timer.create(d)
@@ -120,9 +120,11 @@ func (s *Scheduler) submit() error {
 	copyAhead(shared.inputs, b.inputs, b.inputsUsed)
 	copyAhead(shared.parameters, b.parameters, b.parametersUsed)
 	if len(b.launches) > 0 {
-		d.CmdFillBuffer(b.prologue, shared.control.Handle, 0, stopRecordBytes, 0)
 		s.Barrier()
-		s.Copy(b.stopRecord, 0, shared.control, 0, stopRecordBytes)
+		for i, control := range shared.controls {
+			d.CmdFillBuffer(b.prologue, control.Handle, 0, stopRecordBytes, 0)
+			s.Copy(b.stopRecord, uint64(i*stopRecordBytes), control, 0, stopRecordBytes)
+		}
 	}
 	// This also keeps the next prologue from the buffers that all batches share.
 	s.record(&finalBarrier)
@@ -169,12 +171,16 @@ func (s *Scheduler) release(b *batch) {
 }
 
 func (b *batch) stop(deviceName string) error {
-	var record [abi.SpanTable]uint32
+	var records [2][abi.SpanTable]uint32
 	if len(b.launches) > 0 {
-		copy(device.BytesOf(record[:]), b.stopRecord.Bytes)
+		copy(device.BytesOf(records[:]), b.stopRecord.Bytes)
+	}
+	record, other := &records[0], &records[1]
+	if record[abi.StopSite] == 0 || other[abi.StopSite] != 0 && other[abi.StopSerial] < record[abi.StopSerial] {
+		record, other = other, record
 	}
 	switch site, serial := record[abi.StopSite], record[abi.StopSerial]; {
-	case record[abi.StopLoopCut] != 0:
+	case record[abi.StopLoopCut]|other[abi.StopLoopCut] != 0:
 		return ErrLoopCut
 	case site == 0:
 		return nil

@@ -33,7 +33,7 @@ func (s *Scheduler) Dispatch(p *Program, params []uint32, grid Grid, origin *sto
 	d, b := s.device, s.recording
 	s.order.offset = s.Enter(p.Stopper, params, origin)
 	s.BindCompute(p.Pipeline)
-	d.CmdBindDescriptorSets(b.commands, vk.PipelineBindPointCompute, s.pipelines.Layout.Handle, 0, 1, &s.shared.set, 1, &s.order.offset)
+	d.CmdBindDescriptorSets(b.commands, vk.PipelineBindPointCompute, s.pipelines.Layout.Handle, 0, 1, &s.shared.sets[0], 1, &s.order.offset)
 	if !p.warm && s.timed && d.Quirks.CompilesAtFirstUse { // which is not device time
 		b.timer.stop(d, b.commands)
 		d.CmdDispatch(b.commands, 0, 0, 0)

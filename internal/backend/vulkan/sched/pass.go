@@ -66,8 +66,6 @@ type pass struct {
 	draws  []Draw
 	area   image.Rectangle
 	number uint64 // of passes that have ended
-
-	sets [2]vk.DescriptorSet // an argument, which would otherwise be allocated
 }
 
 // PassNumber changes whenever gathered draws are recorded.
@@ -107,7 +105,6 @@ func (s *Scheduler) EndPass() {
 	s.BarrierAheadOfPass()
 	s.recording.timer.start(d, commands)
 	d.CmdBeginRendering(commands, s.OpenPass().renderingInfo(p.area))
-	p.sets = [...]vk.DescriptorSet{s.shared.set, stage.VertexSet: s.shared.set}
 	state, indices := new(State), Indices{}
 	for i := range p.draws {
 		draw := &p.draws[i]
@@ -119,7 +116,7 @@ func (s *Scheduler) EndPass() {
 			indices = draw.Indices
 			d.CmdBindIndexBuffer(commands, indices.Buffer, indices.Offset, indices.Type)
 		}
-		d.CmdBindDescriptorSets(commands, vk.PipelineBindPointGraphics, s.pipelines.Layout.Handle, 0, 2, &p.sets[0], 2, &draw.Offsets[0])
+		d.CmdBindDescriptorSets(commands, vk.PipelineBindPointGraphics, s.pipelines.Layout.Handle, 0, 2, &s.shared.sets[0], 2, &draw.Offsets[0])
 		s.Predicate(draw.Predicated, func() { draw.record(d, commands) })
 	}
 	s.count(false)

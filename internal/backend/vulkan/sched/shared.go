@@ -30,10 +30,13 @@ const (
 // sharedBuffers are in the device's own memory, since over a bus each read would
 // stall a shader. One batch runs at a time, so all use the same.
 type sharedBuffers struct {
-	parameters, control *device.Buffer
-	pool                vk.DescriptorPool
-	set                 vk.DescriptorSet // of those two
-	images              vk.DescriptorSet // abi.ImageSet, if there is one
+	parameters *device.Buffer
+	// Set 0 and stage.VertexSet each have a control block. Nothing orders the stages of a
+	// pass, so the validation layer takes their atomics on one stop record for a hazard.
+	controls [2]*device.Buffer
+	pools    [2]vk.DescriptorPool
+	sets     [2]vk.DescriptorSet
+	images   vk.DescriptorSet // abi.ImageSet, if there is one
 
 	// These are made when they are first needed.
 	inputs, scratch *device.Buffer
@@ -47,28 +50,32 @@ func (b *sharedBuffers) create(d *device.Device, layout *pipelines.Layout) (err 
 	if b.parameters, err = d.DeviceBuffer(ParameterRingBytes+abi.MaxParameterBytes, vk.BufferUsageUniformBufferBit); err != nil {
 		return err
 	}
-	if b.control, err = d.DeviceBuffer(controlBytes, device.Addressable); err != nil {
-		return err
-	}
-	writes := []vk.WriteDescriptorSet{
-		{DstBinding: abi.ParameterBinding, DescriptorType: vk.DescriptorTypeUniformBufferDynamic,
-			PBufferInfo: &vk.DescriptorBufferInfo{Buffer: b.parameters.Handle, Range: abi.MaxParameterBytes}},
-		{DstBinding: abi.ControlBinding, DescriptorType: vk.DescriptorTypeStorageBuffer,
-			PBufferInfo: &vk.DescriptorBufferInfo{Buffer: b.control.Handle, Range: controlBytes}},
-	}
-	if b.pool, b.set, err = d.NewSet(layout.Parameters, 0, 1, writes[0].DescriptorType, writes[1].DescriptorType); err != nil {
-		return err
-	}
-	for _, w := range writes {
-		d.Describe(b.set, w)
+	for i := range b.sets {
+		if b.controls[i], err = d.DeviceBuffer(controlBytes, device.Addressable); err != nil {
+			return err
+		}
+		writes := []vk.WriteDescriptorSet{
+			{DstBinding: abi.ParameterBinding, DescriptorType: vk.DescriptorTypeUniformBufferDynamic,
+				PBufferInfo: &vk.DescriptorBufferInfo{Buffer: b.parameters.Handle, Range: abi.MaxParameterBytes}},
+			{DstBinding: abi.ControlBinding, DescriptorType: vk.DescriptorTypeStorageBuffer,
+				PBufferInfo: &vk.DescriptorBufferInfo{Buffer: b.controls[i].Handle, Range: controlBytes}},
+		}
+		if b.pools[i], b.sets[i], err = d.NewSet(layout.Parameters, 0, 1, writes[0].DescriptorType, writes[1].DescriptorType); err != nil {
+			return err
+		}
+		for _, w := range writes {
+			d.Describe(b.sets[i], w)
+		}
 	}
 	return nil
 }
 
 func (b *sharedBuffers) destroy(d *device.Device) {
-	d.DestroyDescriptorPool(d.Handle, b.pool, nil)
+	for _, pool := range b.pools {
+		d.DestroyDescriptorPool(d.Handle, pool, nil)
+	}
 	d.DestroyQueryPool(d.Handle, b.queries, nil)
-	for _, buffer := range []*device.Buffer{b.parameters, b.control, b.inputs, b.scratch, b.state} {
+	for _, buffer := range append(b.controls[:], b.parameters, b.inputs, b.scratch, b.state) {
 		d.Destroy(buffer)
 	}
 }
@@ -85,8 +92,10 @@ func (s Slice) Address() [2]uint32 { return Split(s.Buffer.Address + s.Offset) }
 // Split returns the halves of an address.
 func Split(address uint64) [2]uint32 { return [2]uint32{uint32(address), uint32(address >> 32)} }
 
-// SpanTable is where modules look addresses up.
-func (s *Scheduler) SpanTable() Slice { return Slice{s.shared.control, stopRecordBytes} }
+// SpanTables are where modules look addresses up. Both must hold the same.
+func (s *Scheduler) SpanTables() [2]Slice {
+	return [...]Slice{{s.shared.controls[0], stopRecordBytes}, {s.shared.controls[1], stopRecordBytes}}
+}
 
 // ParameterBytes is how much of a batch some parameters take.
 func (s *Scheduler) ParameterBytes(params []uint32) uint32 {
@@ -107,7 +116,7 @@ func (s *Scheduler) Enter(module Stopper, params []uint32, origin *stop.Place) (
 func (s *Scheduler) Refusal(kernel Stopper, origin *stop.Place) setup.Refusal {
 	b := s.recording
 	b.launches = append(b.launches, launch{kernel, *origin})
-	return setup.Refusal{StopRecord: Split(s.shared.control.Address), Serial: uint32(len(b.launches) - 1)}
+	return setup.Refusal{StopRecord: Split(s.shared.controls[0].Address), Serial: uint32(len(b.launches) - 1)}
 }
 
 // Inputs returns words that the device gets ahead of the batch, and where.

@@ -54,7 +54,7 @@ func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r re
 	im := p.image
 	key, constants := c.place(direction, p, level+im.class.level, r)
 	switch {
-	case im.usage == opaqueUsage:
+	case im.usage == opaqueUsage, direction == stage.Load && c.copiesDepths(p):
 		return c.detile(key, constants, im, level)
 	case key.Draws():
 		return c.drawPlane(key, constants, im, level)
@@ -97,7 +97,12 @@ func (c *Cache) dispatch(key stage.Transfer, constants *stage.TransferConstants,
 	return nil
 }
 
-// detile loads a level of an image that takes only copies, by way of packed rows.
+// copiesDepths reports whether a copy can load a plane. That keeps the NaNs which a draw would change.
+func (c *Cache) copiesDepths(p *plane) bool {
+	return p.transfer.Plane == stage.DepthPlane && p.Samples == 1 && c.device.Caps.UnrestrictedDepth
+}
+
+// detile loads a level by way of packed rows.
 func (c *Cache) detile(key stage.Transfer, constants *stage.TransferConstants, im *Image, level uint32) error {
 	if err := c.begin(im); err != nil {
 		return err
@@ -119,7 +124,7 @@ func (c *Cache) detile(key stage.Transfer, constants *stage.TransferConstants, i
 	c.sched.Barrier()
 	c.device.CmdCopyBufferToImage(c.sched.Commands(), rows.Buffer.Handle, im.handle, vk.ImageLayoutGeneral, 1, &vk.BufferImageCopy{
 		BufferOffset: rows.Offset, ImageExtent: extent,
-		ImageSubresource: vk.ImageSubresourceLayers{AspectMask: vk.ImageAspectColorBit, MipLevel: level, LayerCount: im.layers},
+		ImageSubresource: vk.ImageSubresourceLayers{AspectMask: aspects[key.Plane], MipLevel: level, LayerCount: im.layers},
 	})
 	return nil
 }
