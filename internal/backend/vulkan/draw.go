@@ -12,7 +12,6 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
-	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -48,7 +47,8 @@ type drawRun struct {
 	state             sched.State
 	gathered          *sched.State // that of the last draw that was gathered
 
-	last repeatable
+	last  repeatable
+	drawn drawnTo
 }
 
 // run records d's geometry, and adds the rest to the open render pass.
@@ -59,7 +59,7 @@ func (r *drawRun) run(d *work.Draw) error {
 		err = r.start()
 	}
 	if r.Draw = nil; err != nil {
-		r.last = repeatable{}
+		r.last, r.drawn = repeatable{}, drawnTo{}
 		return err
 	}
 	r.sched.Counters.Draws[r.route]++
@@ -114,8 +114,7 @@ func (r *drawRun) prepare() error {
 	if r.findPlan(); r.plan.Refusals != nil {
 		return r.unsupported(r.Origin, r.plan.Refusals...)
 	}
-	r.targets, r.written, r.resolved = textures.Targets{}, textures.Targets{}, textures.Target{}
-	if r.rasterises = !r.plan.Area.Empty(); r.rasterises {
+	if r.rasterises = !r.plan.Area.Empty(); !r.drawsAsBefore() {
 		if err := r.findTargets(); err != nil {
 			return r.unsupported(r.Origin, err.Error())
 		}
@@ -140,30 +139,6 @@ func (r *drawRun) findPlan() {
 	}
 	r.plans[r.Serial] = r.plan
 }
-
-func (r *drawRun) findTargets() error {
-	config, err := texture.ConfigOf(r.Vertex.State.GPU)
-	if err != nil {
-		return err
-	}
-	for i, a := range r.plan.Attachments {
-		if r.targets.Colors[i], err = r.textures.Color(config, &r.Colors[a.Index].Surface, a.Format); err != nil {
-			return err
-		}
-	}
-	r.written = r.targets
-	if t := &r.Tests; t.Depth.Exists() || t.Stencil.Exists() {
-		if r.targets.Depth, err = r.textures.Depth(config, &t.Depth, &t.Stencil); r.writesDepth() || r.plan.WritesStencil {
-			r.written.Depth = r.targets.Depth
-		}
-	}
-	if r.Resolve && err == nil {
-		r.resolved, err = r.textures.Color(config, &r.Colors[0].Surface, r.plan.Source)
-	}
-	return err
-}
-
-func (r *drawRun) writesDepth() bool { return r.Tests.WritesDepth && r.Tests.Depth.Exists() }
 
 func (r *drawRun) findState() (err error) {
 	s := &r.state
@@ -220,7 +195,7 @@ func (r *drawRun) record() error {
 	if err := r.makeWay(&r.vertex); err != nil {
 		return err
 	}
-	return r.recordShaded(false)
+	return r.recordShaded()
 }
 
 // makeWay brings up to date what a stage may touch. The vertex stage stands for the rest of the draw.
@@ -250,7 +225,7 @@ func (r *drawRun) makeWay(l *launch) error {
 }
 
 // recordShaded gathers a draw whose program is a vertex or mesh shader of the host's.
-func (r *drawRun) recordShaded(repeated bool) error {
+func (r *drawRun) recordShaded() error {
 	a, numbers := &r.Assembly, &r.guest.draw
 	if !r.isIndirect() && numbers.Items == 0 {
 		return nil
@@ -278,15 +253,10 @@ func (r *drawRun) recordShaded(repeated bool) error {
 	} else {
 		err = r.reserve(0, &r.vertex, &r.pixel)
 	}
-	if err != nil {
-		return err
-	}
-	if repeated && r.last.pass == r.sched.PassNumber() {
-		r.enterStages(&d) // the targets already know
-	} else {
+	if err == nil {
 		r.gather(&d)
 	}
-	return nil
+	return err
 }
 
 // tableBytes is what a draw's viewports take of a batch's inputs.
@@ -307,20 +277,6 @@ func (r *drawRun) gather(d *sched.Draw) {
 	if r.gathered == nil || *r.gathered != r.state {
 		r.gathered = new(r.state)
 	}
-	r.enterStages(d)
-
-	for i := range r.plan.Attachments {
-		r.textures.Drawn(&r.targets.Colors[i], stage.ColorPlane, r.plan.Area, &r.targets)
-	}
-	if r.writesDepth() {
-		r.textures.Drawn(&r.targets.Depth, stage.DepthPlane, r.plan.Area, &r.targets)
-	}
-	if r.plan.WritesStencil {
-		r.textures.Drawn(&r.targets.Depth, stage.StencilPlane, r.plan.Area, &r.targets)
-	}
-}
-
-func (r *drawRun) enterStages(d *sched.Draw) {
 	if r.route <= backend.MeshShader {
 		d.Offsets[stage.VertexSet] = r.sched.Enter(r.vertex.Module, r.vertex.Params, &r.Origin)
 		r.noteWrites(&r.vertex)
@@ -330,5 +286,7 @@ func (r *drawRun) enterStages(d *sched.Draw) {
 		r.noteWrites(&r.pixel)
 	}
 	d.State = r.gathered
-	r.sched.Gather(d)
+	if r.sched.Gather(d); !r.drawsAsBefore() {
+		r.noteDrawn()
+	}
 }

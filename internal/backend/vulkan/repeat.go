@@ -61,7 +61,7 @@ func (r *drawRun) repeat() (repeated bool, err error) {
 	if r.last != r.situation() {
 		return false, nil
 	}
-	return true, r.recordShaded(true)
+	return true, r.recordShaded()
 }
 
 func differences(a, b []uint32) (changed opt.Inputs) {

@@ -47,6 +47,16 @@ type Plan struct {
 	Pixel  unique.Handle[stage.Pixel]
 }
 
+// DrawsLike reports whether two plans may change the same area of the same planes.
+func (p *Plan) DrawsLike(other *Plan) bool {
+	t, u := &p.Tests, &other.Tests
+	return p == other || p.Area == other.Area && !p.Resolve && !other.Resolve && p.WritesStencil == other.WritesStencil &&
+		t.WritesDepth == u.WritesDepth && t.Depth == u.Depth && t.Stencil == u.Stencil &&
+		slices.EqualFunc(p.Attachments, other.Attachments, func(a, b Attachment) bool {
+			return a.Format == b.Format && p.Colors[a.Index].Surface == other.Colors[b.Index].Surface
+		})
+}
+
 // Attachment is a colour target that is written.
 type Attachment struct {
 	Index  int // in the draw's Colors

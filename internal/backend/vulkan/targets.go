@@ -1,0 +1,60 @@
+package vulkan
+
+import (
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
+)
+
+// drawnTo is what the texture cache last heard of a draw. The zero value is nothing.
+type drawnTo struct {
+	plan          *pipelines.Plan
+	gpu           *profile.Profile
+	version, pass uint64
+}
+
+// drawsAsBefore reports whether the draw has the targets of that one, and has nothing to add.
+func (r *drawRun) drawsAsBefore() bool {
+	d := &r.drawn
+	return d.plan != nil && d.version == r.tracker.Version && d.pass == r.sched.PassNumber() && d.gpu == r.Vertex.State.GPU && r.plan.DrawsLike(d.plan)
+}
+
+func (r *drawRun) findTargets() error {
+	r.targets, r.written, r.resolved, r.drawn = textures.Targets{}, textures.Targets{}, textures.Target{}, drawnTo{}
+	config, err := texture.ConfigOf(r.Vertex.State.GPU)
+	if err != nil || !r.rasterises {
+		return err
+	}
+	for i, a := range r.plan.Attachments {
+		if r.targets.Colors[i], err = r.textures.Color(config, &r.Colors[a.Index].Surface, a.Format); err != nil {
+			return err
+		}
+	}
+	r.written = r.targets
+	if t := &r.Tests; t.Depth.Exists() || t.Stencil.Exists() {
+		if r.targets.Depth, err = r.textures.Depth(config, &t.Depth, &t.Stencil); r.writesDepth() || r.plan.WritesStencil {
+			r.written.Depth = r.targets.Depth
+		}
+	}
+	if r.Resolve && err == nil {
+		r.resolved, err = r.textures.Color(config, &r.Colors[0].Surface, r.plan.Source)
+	}
+	return err
+}
+
+func (r *drawRun) writesDepth() bool { return r.Tests.WritesDepth && r.Tests.Depth.Exists() }
+
+func (r *drawRun) noteDrawn() {
+	for i := range r.plan.Attachments {
+		r.textures.Drawn(&r.targets.Colors[i], stage.ColorPlane, r.plan.Area, &r.targets)
+	}
+	if r.writesDepth() {
+		r.textures.Drawn(&r.targets.Depth, stage.DepthPlane, r.plan.Area, &r.targets)
+	}
+	if r.plan.WritesStencil {
+		r.textures.Drawn(&r.targets.Depth, stage.StencilPlane, r.plan.Area, &r.targets)
+	}
+	r.drawn = drawnTo{r.plan, r.Vertex.State.GPU, r.tracker.Version, r.sched.PassNumber()}
+}
