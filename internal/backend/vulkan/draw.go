@@ -49,6 +49,7 @@ type drawRun struct {
 
 	last  repeatable
 	drawn drawnTo
+	kept  keptVertex
 }
 
 // run records d's geometry, and adds the rest to the open render pass.
@@ -59,7 +60,7 @@ func (r *drawRun) run(d *work.Draw) error {
 		err = r.start()
 	}
 	if r.Draw = nil; err != nil {
-		r.last, r.drawn = repeatable{}, drawnTo{}
+		r.last, r.drawn, r.kept.program = repeatable{}, drawnTo{}, nil
 		return err
 	}
 	r.sched.Counters.Draws[r.route]++

@@ -42,8 +42,9 @@ func newPrograms() programs {
 // program is what the device has of a module. Only a compute shader has a pipeline of its own.
 type program struct {
 	sched.Program
-	tables  *device.Buffer // the module's constants, if it has any
-	mayFill bool
+	tables    *device.Buffer // the module's constants, if it has any
+	mayFill   bool
+	hasImages bool
 }
 
 // launch is a dispatch or one stage of a draw, bound to a module.
@@ -179,7 +180,8 @@ func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (p *program
 	if err := pipelines.Dump(d.Program.Label(), module.Words); err != nil {
 		return nil, err
 	}
-	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func)}
+	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func),
+		hasImages: module.ImageRoutines || module.Preamble.AsksForImages()}
 	if _, staged := module.Made.(spirv.Stage); !staged {
 		if p.Pipeline, err = b.pipelines.Compute(module.Words, true); err != nil {
 			return nil, stop.Refuse(placeOf(d), "%s cannot compile the program: %v", b.Name(), err)

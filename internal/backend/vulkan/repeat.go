@@ -6,6 +6,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/compiler"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
@@ -37,6 +38,7 @@ func (r *drawRun) repeat() (repeated bool, err error) {
 	if r.Serial == 0 || r.Fenced || r.isIndirect() || r.last != r.situation() || r.sched.Context.Err() != nil {
 		return false, nil
 	}
+	r.kept.program = nil // the stage will have only the accesses that have changed
 	before := r.guest.draw
 	if r.measure() != r.shape {
 		return false, nil
@@ -99,9 +101,43 @@ func (r *drawRun) renumbered(before *stage.DrawParams) opt.Inputs {
 // when it was bound. No guard and no access depends on them.
 func (r *drawRun) renumber(before *stage.DrawParams) error {
 	l := &r.vertex
+	r.kept.numbers = r.guest.draw
 	fits, err := r.programs.cache.Rebind(&compiler.Binding{Module: l.Module, Params: l.Params}, r.renumbered(before), &l.UserData, &r.guest)
 	if !fits && err == nil {
 		return fmt.Errorf("internal error: %s does not fit the numbers of its draw", l.Program.Label())
+	}
+	return err
+}
+
+// keptVertex is what the vertex stage was last bound to. The zero value matches no draw.
+type keptVertex struct {
+	program *program
+	variant vertexVariant
+	state   work.State
+	numbers stage.DrawParams
+	version uint64
+}
+
+// bindOrKeepVertex spares most of the preamble of a vertex program that serves the next material too.
+func (r *drawRun) bindOrKeepVertex(v vertexVariant) error {
+	const mostReads = 32 // those of earlier draws are not told from the ones that still hold
+	l, kept := &r.vertex, &r.kept
+	if kept.program != nil && kept.version == r.tracker.Version && l.Program.Entry == r.Vertex.Program.Entry && kept.variant == v &&
+		kept.state == r.Vertex.State && !l.narrowed && !l.stores() && len(l.Reads) < mostReads {
+		changed := differences(l.UserData[:], r.Vertex.UserData[:]) | r.renumbered(&kept.numbers)
+		l.UserData, l.Origin, kept.numbers = r.Vertex.UserData, r.Vertex.Origin, r.guest.draw
+		more := compiler.Binding{Module: l.Module, Params: l.Params, Accesses: abi.Accesses{Reads: l.Reads[len(l.Reads):]}}
+		if fits, _ := r.programs.cache.Rebind(&more, changed, &l.UserData, &r.guest); fits && len(more.Writes)+len(more.Marked) == 0 {
+			l.program, l.Reads = kept.program, append(l.Reads, more.Reads...)
+			return nil
+		}
+	}
+	kept.program, l.Dispatch = nil, r.Vertex
+	l.State.Group[0] = v.Lanes
+	version := r.tracker.Version
+	err := r.bind(l, v)
+	if err == nil && !l.program.hasImages {
+		*kept = keptVertex{l.program, v, r.Vertex.State, r.guest.draw, version}
 	}
 	return err
 }

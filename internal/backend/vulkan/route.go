@@ -211,9 +211,7 @@ func (r *drawRun) bindVertex() error {
 			v = computeVariant(&r.Vertex, stage.Assembly{})
 		}
 		v.compute = stage.Compute{Lanes: v.Lanes, Allowed: r.Vertex.State.Group[0]}
-		r.vertex.Dispatch = r.Vertex
-		r.vertex.State.Group[0] = v.Lanes
-		err := r.bind(&r.vertex, v)
+		err := r.bindOrKeepVertex(v)
 		if _, refused := errors.AsType[*stop.Refusal](err); refused && (v.Vertex || v.Mesh) {
 			r.unfit[entry] = unfit{vertex: true, mesh: !v.Vertex || r.unfit[entry].mesh}
 			continue

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
@@ -52,6 +53,11 @@ func (p *Preamble) UserData() (registers []uint32) {
 		}
 	}
 	return registers
+}
+
+// AsksForImages reports whether it gives the module any host image.
+func (p *Preamble) AsksForImages() bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool { return s.Op == ir.ImageHandle || s.Op == ir.ImageTable })
 }
 
 // Run fills in the parameters after the header, and adds the ranges that the
