@@ -46,6 +46,10 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 // filled takes a dispatch for a fill, if it can prove it to be one. Then the host
 // knows what a driver has cleared some metadata to, and need not ask the device.
 func (b *Backend) filled(l *launch) bool {
+	const leastItems = 256 // metadata takes more, and the proof costs the host more than a dispatch
+	if uint64(l.Groups[0])*uint64(l.State.GroupSize()) < leastItems {
+		return false
+	}
 	settled := &b.programs.settled
 	settled.guestMemory, settled.written = &b.guest, settled.written[:0]
 	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, settled)

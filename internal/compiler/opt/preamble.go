@@ -22,8 +22,8 @@ type Preamble struct {
 	args    []uint64 // scratch
 
 	// For Rerun: the steps that use each slot and each input, and a bit for each step that is due.
-	users   [][]uint32
-	readers [64][]uint32
+	users   []stepSet
+	readers [64]stepSet
 	due     []uint64
 }
 
@@ -80,47 +80,64 @@ func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *ab
 	if p.users == nil {
 		p.findUsers()
 	}
-	schedule := func(steps []uint32) {
-		for _, i := range steps {
-			p.due[i/64] |= 1 << (i % 64)
-		}
-	}
-	clear(p.due)
+	due, results := p.due, p.results
+	clear(due)
 	for ; changed != 0; changed &= changed - 1 {
-		schedule(p.readers[bits.TrailingZeros64(uint64(changed))])
+		p.readers[bits.TrailingZeros64(uint64(changed))].addTo(due)
 	}
 	l.missed = false
-	for word := range p.due {
-		for p.due[word] != 0 {
-			s := &p.steps[64*word+bits.TrailingZeros64(p.due[word])]
-			p.due[word] &= p.due[word] - 1
-			before := p.results[s.result]
-			if !p.run(s, l, params, touched) {
+	for word := range due {
+		for due[word] != 0 {
+			s := &p.steps[64*word+bits.TrailingZeros64(due[word])]
+			due[word] &= due[word] - 1
+			before := results[s.result]
+			if s.Op == ir.LaunchLoad { // most steps are, and most of those find what they found before
+				results[s.result] = l.loadNearby(results[s.first[0]] != 0, memory.Cut(results[s.first[1]]+s.Imm))
+			} else if !p.run(s, l, params, touched) {
 				return false, l.err
 			}
 			if s.Op == ir.Call {
 				for i := range p.tables.Routines[s.Imm].Results {
-					schedule(p.users[s.result+slot(i)])
+					p.users[s.result+slot(i)].addTo(due)
 				}
-			} else if p.results[s.result] != before {
-				schedule(p.users[s.result])
+			} else if results[s.result] != before {
+				p.users[s.result].addTo(due)
 			}
 		}
 	}
 	return !l.missed && l.err == nil, l.err
 }
 
+// stepSet is the words of a bit set of steps that are not zero, in order.
+type stepSet []struct {
+	index int
+	bits  uint64
+}
+
+func (s *stepSet) add(step int) {
+	if n := len(*s); n == 0 || (*s)[n-1].index != step/64 {
+		*s = append(*s, stepSet{{index: step / 64}}...)
+	}
+	(*s)[len(*s)-1].bits |= 1 << (step % 64)
+}
+
+func (s stepSet) addTo(words []uint64) {
+	for _, word := range s {
+		words[word.index] |= word.bits
+	}
+}
+
 func (p *Preamble) findUsers() {
-	p.users, p.due = make([][]uint32, len(p.results)), make([]uint64, (len(p.steps)+63)/64)
+	p.users, p.due = make([]stepSet, len(p.results)), make([]uint64, (len(p.steps)+63)/64)
 	for i, s := range p.steps {
 		for _, arg := range s.args {
-			p.users[arg] = append(p.users[arg], uint32(i))
+			p.users[arg].add(i)
 		}
 		switch s.Op {
 		case ir.UserData:
-			p.readers[s.Imm] = append(p.readers[s.Imm], uint32(i))
+			p.readers[s.Imm].add(i)
 		case ir.DrawParam:
-			p.readers[DrawParams+s.Imm] = append(p.readers[DrawParams+s.Imm], uint32(i))
+			p.readers[DrawParams+s.Imm].add(i)
 		}
 	}
 }
