@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/shared"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -46,7 +45,7 @@ type runner struct {
 }
 
 func (r *runner) run(ctx context.Context, s *session) {
-	if err := r.open(ctx, s.tasks); err == nil {
+	if err := r.open(ctx, s); err == nil {
 		r.serve(ctx, s)
 	} else if ctx.Err() == nil {
 		r.server.options.Say("the GPU is lost: " + err.Error())
@@ -58,26 +57,6 @@ func (r *runner) run(ctx context.Context, s *session) {
 	for t := range s.tasks {
 		t.discard()
 	}
-}
-
-// open waits for the first submission. Many clients only look at the GPU, and a device
-// that is opened long before its work comes has dropped to its idle clock by then.
-func (r *runner) open(ctx context.Context, tasks <-chan task) (err error) {
-	for n := 0; n == 0 || n < backlog && r.pending[n-1].kind != submit; n++ {
-		select {
-		case t, open := <-tasks:
-			if !open {
-				return ctx.Err()
-			}
-			r.pending = append(r.pending, t)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	o := &r.server.options
-	r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), o.Record != "")
-	r.meter, r.recorder.runner = meter{gpu: (*wavelift.GPU)(r.gpu), options: o}, r
-	return err
 }
 
 func (r *runner) serve(ctx context.Context, s *session) {

@@ -1,0 +1,62 @@
+//go:build linux
+
+package server
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/gpu"
+	"github.com/wavelift/wavelift/internal/host/shared"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// open waits for the first commands. Many clients only look at the GPU, and a device
+// that is opened long before its work comes has dropped to its idle clock by then.
+func (r *runner) open(ctx context.Context, s *session) (err error) {
+	for needed := false; !needed && len(r.pending) < backlog; {
+		select {
+		case t, open := <-s.tasks:
+			if !open {
+				return ctx.Err()
+			}
+			needed = r.postpone(s, t)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	o := &r.server.options
+	r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), o.Record != "")
+	r.meter, r.recorder.runner = meter{gpu: (*wavelift.GPU)(r.gpu), options: o}, r
+	return err
+}
+
+// postpone takes a task while there is no GPU, and reports whether one is needed now.
+// A client that waits for an unmapping may then reuse the file, so that is done at once.
+func (r *runner) postpone(s *session, t task) (needed bool) {
+	switch {
+	case t.kind == submit && len(t.ranges) == 0:
+		r.decoded[t.fence.queue()] = t.fence
+		s.finished(t.fence)
+		return false
+	case t.kind == unmapMemory:
+		if i := r.soleMapping(t.ranges[0]); i >= 0 {
+			r.pending[i].discard()
+			r.pending = slices.Delete(r.pending, i, i+1)
+			return false
+		}
+	}
+	r.pending = append(r.pending, t)
+	return t.kind == submit || t.kind == unmapMemory // a GPU must take apart what overlaps
+}
+
+// soleMapping returns the pending task that maps just a range, if no other maps any of it, or else -1.
+func (r *runner) soleMapping(whole memory.Range) int {
+	overlaps := func(t task) bool { return t.kind == mapMemory && t.ranges[0].Overlaps(whole) }
+	i := slices.IndexFunc(r.pending, overlaps)
+	if i < 0 || r.pending[i].ranges[0] != whole || slices.ContainsFunc(r.pending[i+1:], overlaps) {
+		return -1
+	}
+	return i
+}
