@@ -20,10 +20,10 @@ import (
 
 // Target is what a module is made for, besides its program. It is comparable.
 type Target struct {
-	Host       abi.Host
-	HostFloat  bool    // take the host's denormals and fma
-	MarksPages bool    // see opt.Options
-	Variant    Variant // nil for a dispatch
+	Host      abi.Host
+	HostFloat bool    // take the host's denormals and fma
+	DirtyBits bool    // see opt.Options
+	Variant   Variant // nil for a dispatch
 }
 
 // Variant fits a graphics program to the pipeline around it. It is comparable.
@@ -58,7 +58,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	m, f, stage := newModule(lifted, d, target)
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
-	options := opt.Options{Waves: s.Waves(), Launch: launch, MarksPages: target.MarksPages, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
+	options := opt.Options{Waves: s.Waves(), Launch: launch, DirtyBits: target.DirtyBits, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
 		options.WholeWaves = "WAVELIFT_LOWERING is set"
 	} else if spirv.HasGroups(stage) && s.Waves()*s.Wave > host.MaxInvocations {

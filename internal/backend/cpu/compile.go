@@ -101,7 +101,7 @@ func (a *allocator) owner(v ir.Value) ir.Value {
 
 // lanesOf is how many lanes v's step works on.
 func (a *allocator) lanesOf(v ir.Value) uint32 {
-	wide := a.Varying(v) || a.Op(v).CrossLane() || a.Op(v) == ir.Export
+	wide := a.Divergent(v) || a.Op(v).CrossLane() || a.Op(v) == ir.Export
 	if wide || a.Op(v) == ir.Phi {
 		return a.Wave
 	}
@@ -145,7 +145,7 @@ func (a *allocator) slotOf(v ir.Value) slot {
 }
 
 func (a *allocator) addStep(b *block, v ir.Value) {
-	s := step{Node: a.Nodes[v], value: v, lanes: a.lanesOf(v), spread: !a.Varying(v) && a.needWide[v]}
+	s := step{Node: a.Nodes[v], value: v, lanes: a.lanesOf(v), spread: !a.Divergent(v) && a.needWide[v]}
 	args := a.argsOf(v)
 	for _, arg := range args {
 		s.in = append(s.in, a.slotOf(arg))

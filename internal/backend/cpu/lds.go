@@ -16,7 +16,7 @@ type ldsRead struct {
 
 // asLDSRead returns nil unless v is such a load.
 func asLDSRead(f *ir.Func, v ir.Value) *ldsRead {
-	if n := &f.Nodes[v]; n.Op != ir.Load || n.Access().Space != ir.LDS || n.Access().Bytes != 4 || !f.Varying(v) {
+	if n := &f.Nodes[v]; n.Op != ir.Load || n.Access().Space != ir.LDS || n.Access().Bytes != 4 || !f.Divergent(v) {
 		return nil
 	}
 	terms, address := []ir.Value{f.Arg(v, 0)}, f.Arg(v, 1)

@@ -19,7 +19,7 @@ func (b *Backend) loose(l *launch, targets *textures.Targets) bool {
 		return b.textures.Hides(r, targets) || r.Size > cheapBytes && b.tracker.StaleOnDevice.Within(r).Size() > cheapBytes
 	}
 	costlyWrite := func(r memory.Range) bool { return r.Size > cheapBytes || costly(r) }
-	return l.Module.WritesAnywhere || len(l.Marked) > 0 || l.Module.ReadsAnywhere && costly(memory.All) ||
+	return l.Module.WritesAnywhere || len(l.MaybeDirty) > 0 || l.Module.ReadsAnywhere && costly(memory.All) ||
 		slices.ContainsFunc(l.Reads, costly) || slices.ContainsFunc(l.Writes, costlyWrite)
 }
 
@@ -30,17 +30,17 @@ func (b *Backend) narrow(l *launch, targets *textures.Targets) {
 		l.Reads = append(l.Reads[:0], memory.All)
 	}
 	if l.Module.WritesAnywhere {
-		l.Marked = append(l.Marked[:0], memory.All)
+		l.MaybeDirty = append(l.MaybeDirty[:0], memory.All)
 	}
 	if !l.narrowed {
 		return
 	}
 	p := &b.programs
-	p.finder.HostImages, p.settled.guestMemory = l.State.HostImages && !l.Module.ImageRoutines, &b.guest
-	reach := p.finder.Find(l.Module.Lifted.Func, &l.Dispatch, &p.settled)
-	l.Reads, l.Writes, l.Marked = within(l.Reads, reach.Touched), within(l.Writes, reach.Written), within(l.Marked, reach.Written)
+	p.finder.HostImages, p.onHost.guestMemory = l.State.HostImages && !l.Module.ImageRoutines, &b.guest
+	ranges := p.finder.Find(l.Module.Lifted.Func, &l.Dispatch, &p.onHost)
+	l.Reads, l.Writes, l.MaybeDirty = within(l.Reads, ranges.Touched), within(l.Writes, ranges.Written), within(l.MaybeDirty, ranges.Written)
 	// Finding the marks means a wait, which is not worth it for little.
-	l.Marked = slices.DeleteFunc(l.Marked, func(r memory.Range) bool {
+	l.MaybeDirty = slices.DeleteFunc(l.MaybeDirty, func(r memory.Range) bool {
 		if r.Size <= cheapBytes {
 			l.Writes = append(l.Writes, r)
 		}
@@ -57,10 +57,10 @@ func within(ranges []memory.Range, bound memory.Set) (parts memory.Set) {
 	return parts
 }
 
-func (l *launch) stores() bool { return len(l.Writes)+len(l.Marked) > 0 }
+func (l *launch) stores() bool { return len(l.Writes)+len(l.MaybeDirty) > 0 }
 
 func (l *launch) eachWrite(f func(memory.Range)) {
-	for _, list := range [...][]memory.Range{l.Writes, l.Marked} {
+	for _, list := range [...][]memory.Range{l.Writes, l.MaybeDirty} {
 		for _, r := range list {
 			f(r)
 		}
@@ -69,7 +69,7 @@ func (l *launch) eachWrite(f func(memory.Range)) {
 
 // acquireAll gives the buffer cache all that a launch may touch.
 func (b *Backend) acquireAll(l *launch, targets *textures.Targets) error {
-	for _, list := range [...][]memory.Range{l.Reads, l.Writes, l.Marked} {
+	for _, list := range [...][]memory.Range{l.Reads, l.Writes, l.MaybeDirty} {
 		for _, r := range list {
 			if err := b.acquire(r, targets); err != nil {
 				return err
@@ -80,13 +80,13 @@ func (b *Backend) acquireAll(l *launch, targets *textures.Targets) error {
 }
 
 // order comes before a launch that runs as compute.
-func (b *Backend) order(l *launch) { b.sched.Order(l.Reads, append(l.Writes, l.Marked...)) }
+func (b *Backend) order(l *launch) { b.sched.Order(l.Reads, append(l.Writes, l.MaybeDirty...)) }
 
 func (b *Backend) noteWrites(l *launch) {
 	for _, r := range l.Writes {
 		b.tracker.DeviceWrote(r, nil)
 	}
-	for _, r := range l.Marked {
+	for _, r := range l.MaybeDirty {
 		b.tracker.DeviceMayMark(r)
 	}
 }

@@ -50,9 +50,9 @@ func (b *Backend) filled(l *launch) bool {
 	if uint64(l.Groups[0])*uint64(l.State.GroupSize()) < leastItems {
 		return false
 	}
-	settled := &b.programs.settled
-	settled.guestMemory, settled.written = &b.guest, settled.written[:0]
-	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, settled)
+	onHost := &b.programs.onHost
+	onHost.guestMemory, onHost.written = &b.guest, onHost.written[:0]
+	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, onHost)
 	if ok = ok && b.fill(&fill) == nil; ok {
 		b.filledByDispatch.Add(fill.Range)
 		b.sched.Counters.Dispatches++
@@ -89,7 +89,7 @@ func (b *Backend) recordDispatch(l *launch) error {
 		if done == [3]uint32{} { // the pieces of one dispatch need no order
 			b.order(l)
 		} else {
-			b.sched.Join(l.Reads, append(l.Writes, l.Marked...))
+			b.sched.Join(l.Reads, append(l.Writes, l.MaybeDirty...))
 		}
 		b.noteWrites(l)
 		b.sched.Dispatch(&l.program.Program, l.Params, grid, &l.Origin)

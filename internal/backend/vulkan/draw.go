@@ -84,14 +84,14 @@ func (r *drawRun) start() error {
 	if !backend.Basic(r.Draw) && (checksLoops || r.route > backend.MeshShader || r.shape.Tessellated) {
 		return backend.ErrNeedsHost
 	}
-	settled := version == r.tracker.Version
+	stable := version == r.tracker.Version
 	if err := r.textures.Prepare(&r.guest.images); err != nil {
 		return metadata.Placed(err, r.Origin)
 	}
 	if checksLoops {
 		return r.recordAlone()
 	}
-	if err := r.record(); err != nil || !settled {
+	if err := r.record(); err != nil || !stable {
 		return err
 	}
 	r.remember()

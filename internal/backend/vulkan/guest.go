@@ -97,18 +97,18 @@ type readerFor struct {
 
 func (m readerFor) Read(at memory.Address, into []byte) error { return m.readFor(m.why, at, into) }
 
-// settledMemory is the part of guest memory that can be read with no wait, and that
+// hostMemory is the part of guest memory that can be read with no wait, and that
 // no earlier program of the same command may write.
-type settledMemory struct {
+type hostMemory struct {
 	*guestMemory
 	written memory.Set
 }
 
-var errUnsettled = errors.New("the device has yet to write these bytes")
+var errOnDevice = errors.New("the device has yet to write these bytes")
 
-func (m *settledMemory) Read(at memory.Address, into []byte) error {
+func (m *hostMemory) Read(at memory.Address, into []byte) error {
 	if r := (memory.Range{Start: at, Size: uint64(len(into))}); m.OnDevice(r) || m.written.Overlaps(r) {
-		return errUnsettled
+		return errOnDevice
 	}
 	return m.guestMemory.Read(at, into)
 }

@@ -31,7 +31,7 @@ type programs struct {
 	cache    compiler.Cache
 	compiled recent[*compiler.Module, *program]
 	finder   analysis.Finder
-	settled  settledMemory
+	onHost   hostMemory
 }
 
 func newPrograms() programs {
@@ -95,7 +95,7 @@ func (b *Backend) sweep() {
 // bindAll calls bind, which binds the given launches, and again if they would sample
 // on the host what they also write. Targets, which may be nil, are written too.
 func (b *Backend) bindAll(bind func() error, targets *textures.Targets, launches ...*launch) error {
-	images, written := &b.guest.images, &b.programs.settled.written
+	images, written := &b.guest.images, &b.programs.onHost.written
 	images.Targets, images.Written = targets, images.Written[:0]
 	for {
 		images.Clear()
@@ -137,7 +137,7 @@ func (b *Backend) bind(l *launch, variant compiler.Variant) error {
 		return err
 	}
 	l.program, l.Module, l.Params = p, binding.Module, append(l.Params[:0], binding.Params...)
-	l.Reads, l.Writes, l.Marked = append(l.Reads[:0], binding.Reads...), append(l.Writes[:0], binding.Writes...), append(l.Marked[:0], binding.Marked...)
+	l.Reads, l.Writes, l.MaybeDirty = append(l.Reads[:0], binding.Reads...), append(l.Writes[:0], binding.Writes...), append(l.MaybeDirty[:0], binding.MaybeDirty...)
 
 	l.Params[abi.ParamBudget], l.Params[abi.ParamTwo] = uint32(min((b.options.Budget-1)/abi.BudgetUnit+1, math.MaxUint32)), 2
 	l.setAddress(abi.ParamDirtyPages, sched.Split(b.buffers.DirtyPages()))
@@ -152,7 +152,7 @@ func (l *launch) setAddress(param int, address [2]uint32) { copy(l.Params[param:
 func (l *launch) loops() bool { return l.program != nil && l.Module.Loops }
 
 func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
-	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, MarksPages: b.options.Shared, Variant: variant}
+	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, DirtyBits: b.options.Shared, Variant: variant}
 	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = b.buffers.SpanBits, b.buffers.Sparse, true
 	binding, err := b.programs.cache.Prepare(d, target, &b.guest)
 	if err == nil && binding.Translated {

@@ -127,7 +127,7 @@ func (r *drawRun) bindOrKeepVertex(v vertexVariant) error {
 		changed := differences(l.UserData[:], r.Vertex.UserData[:]) | r.renumbered(&kept.numbers)
 		l.UserData, l.Origin, kept.numbers = r.Vertex.UserData, r.Vertex.Origin, r.guest.draw
 		more := compiler.Binding{Module: l.Module, Params: l.Params, Accesses: abi.Accesses{Reads: l.Reads[len(l.Reads):]}}
-		if fits, _ := r.programs.cache.Rebind(&more, changed, &l.UserData, &r.guest); fits && len(more.Writes)+len(more.Marked) == 0 {
+		if fits, _ := r.programs.cache.Rebind(&more, changed, &l.UserData, &r.guest); fits && len(more.Writes)+len(more.MaybeDirty) == 0 {
 			l.program, l.Reads = kept.program, append(l.Reads, more.Reads...)
 			return nil
 		}

@@ -174,8 +174,8 @@ type rasterKey struct {
 // completeRaster is a stage.Raster with the varyings of a pixel program.
 type completeRaster struct {
 	unique.Handle[stage.Raster]
-	direct bool
-	mesh   map[uint32]bool // by the lanes of a group
+	fitsVertex bool
+	mesh       map[uint32]bool // by the lanes of a group
 }
 
 func (r *drawRun) raster() *completeRaster {
@@ -185,7 +185,7 @@ func (r *drawRun) raster() *completeRaster {
 		if key.pixel != nil {
 			raster.Varyings = r.pixel.fragment().Varyings
 		}
-		return &completeRaster{Handle: unique.Make(raster), direct: raster.Direct()}, nil
+		return &completeRaster{Handle: unique.Make(raster), fitsVertex: raster.FitsVertex()}, nil
 	})
 	return raster
 }
@@ -202,7 +202,7 @@ func (r *drawRun) bindVertex() error {
 		if v.Vertex || v.Mesh {
 			raster, unfit, limits := r.raster(), r.unfit[entry], r.device.Caps.Mesh
 			fitsMesh, _ := cached(&raster.mesh, v.Lanes, func() (bool, error) { return new(raster.Value()).FitsMesh(v.Lanes, limits), nil })
-			v.Vertex, v.Mesh = v.Vertex && raster.direct && !unfit.vertex, v.Mesh && fitsMesh && !unfit.mesh && (!r.Raster.UsesLayer || r.targets.Layers() <= limits.Layers)
+			v.Vertex, v.Mesh = v.Vertex && raster.fitsVertex && !unfit.vertex, v.Mesh && fitsMesh && !unfit.mesh && (!r.Raster.UsesLayer || r.targets.Layers() <= limits.Layers)
 			if v.Vertex || v.Mesh {
 				v.raster, v.limits = raster.Handle, limits
 			}

@@ -146,8 +146,8 @@ func (r *drawRun) vertexModule(raster *stage.Raster) ([]uint32, error) {
 		return stage.InVertexSet(r.vertex.Module.Words), shader.Err()
 	}
 	geometry := r.vertex.geometry()
-	replay := stage.Replay{Raster: *raster, Lanes: geometry.Lanes, Record: geometry.Record}
-	return pipelines.OwnModule("replay", replay.Module)
+	postTransform := stage.PostTransform{Raster: *raster, Lanes: geometry.Lanes, Record: geometry.Record}
+	return pipelines.OwnModule("post-transform", postTransform.Module)
 }
 
 // checkFragment refuses what a pixel program needs and a fragment shader lacks.

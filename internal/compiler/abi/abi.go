@@ -75,11 +75,13 @@ const ImageSet = 3
 // Accesses are the guest bytes that a launch may touch, apart from host images.
 type Accesses struct {
 	Reads, Writes []memory.Range
-	Marked        []memory.Range // written only in the pages that it marks
+	MaybeDirty    []memory.Range // written only in the pages that it marks
 }
 
 // Clear empties the lists, and keeps their room.
-func (a *Accesses) Clear() { a.Reads, a.Writes, a.Marked = a.Reads[:0], a.Writes[:0], a.Marked[:0] }
+func (a *Accesses) Clear() {
+	a.Reads, a.Writes, a.MaybeDirty = a.Reads[:0], a.Writes[:0], a.MaybeDirty[:0]
+}
 
 // SpanAlignment is how much of an address's alignment survives on the device.
 const SpanAlignment = 256

@@ -16,8 +16,8 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Reach has every byte that a launch may touch, and perhaps more.
-type Reach struct {
+// Ranges has every byte that a launch may touch, and perhaps more.
+type Ranges struct {
 	Touched memory.Set // read or written
 	Written memory.Set
 }
@@ -35,12 +35,12 @@ type Finder struct {
 	found   []finding // by value
 	calls   map[ir.Value][]uint64
 	trusted memory.Set // bytes that were taken to keep their values
-	reach   Reach
+	reach   Ranges
 }
 
-// Find returns the reach of a lifted program, which lasts until the next call.
+// Find returns the access ranges of a lifted program, which lasts until the next call.
 // Nothing but the program itself may write memory while it runs.
-func (f *Finder) Find(program *ir.Func, launch *work.Dispatch, m memory.Reader) *Reach {
+func (f *Finder) Find(program *ir.Func, launch *work.Dispatch, m memory.Reader) *Ranges {
 	f.Func, f.launch, f.memory = program, launch, m
 	f.found = slices.Grow(f.found[:0], len(program.Nodes))[:len(program.Nodes)]
 	clear(f.found)

@@ -80,7 +80,7 @@ func (b *Builder) skipped(t Type) Value {
 func (b *Builder) emit(op Op, t Type, imm uint64, args []Value) Value {
 	v, n := b.add(op, t, imm, b.Block)
 	b.SetArgs(v, args)
-	n.At, n.Varying = b.At, b.varies(n)
+	n.At, n.Divergent = b.At, b.varies(n)
 	block := &b.Blocks[b.Block]
 	if len(block.Values) == cap(block.Values) {
 		block.Values = arena.Grow(b.Arena, block.Values, 16)
@@ -106,7 +106,7 @@ func (f *Func) varies(n *Node) bool {
 		}
 	}
 	for _, arg := range args {
-		if f.Nodes[arg].Varying {
+		if f.Nodes[arg].Divergent {
 			return true
 		}
 	}

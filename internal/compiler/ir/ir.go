@@ -60,12 +60,12 @@ func TypeOf(k routine.Kind) Type {
 
 // Node defines one value.
 type Node struct {
-	Op      Op
-	Type    Type
-	Varying bool
-	Block   BlockID
-	At      Offset
-	Imm     uint64
+	Op        Op
+	Type      Type
+	Divergent bool
+	Block     BlockID
+	At        Offset
+	Imm       uint64
 
 	firstArg, argCount uint32
 }
@@ -129,8 +129,8 @@ func (f *Func) Op(v Value) Op { return f.Nodes[v].Op }
 // Type returns v's type.
 func (f *Func) Type(v Value) Type { return f.Nodes[v].Type }
 
-// Varying reports whether lanes may differ in v.
-func (f *Func) Varying(v Value) bool { return f.Nodes[v].Varying }
+// Divergent reports whether lanes may differ in v.
+func (f *Func) Divergent(v Value) bool { return f.Nodes[v].Divergent }
 
 // Constant returns v's bits if it is a constant.
 func (f *Func) Constant(v Value) (uint64, bool) {
@@ -224,7 +224,7 @@ func (f *Func) Link(from, to BlockID) {
 // NewPhi adds a phi with no arguments yet.
 func (f *Func) NewPhi(block BlockID, t Type, varying bool) Value {
 	v, n := f.add(Phi, t, 0, block)
-	n.Varying = varying
+	n.Divergent = varying
 	f.Blocks[block].Phis = arena.Append(f.Arena, f.Blocks[block].Phis, v)
 	return v
 }

@@ -151,7 +151,7 @@ func TestVerifyNamesWhatIsWrong(t *testing.T) {
 		"is not available":  func(b *Builder, counter Value) { b.Args(counter)[0] = b.Arg(counter, 1) },
 		"wrong types":       func(b *Builder, counter Value) { b.Args(counter)[0] = b.Long(1) },
 		"not a phi of this": func(b *Builder, counter Value) { b.SetArgs(counter, b.Args(counter)[:1]) },
-		"should be varying": func(b *Builder, counter Value) { b.Nodes[counter].Varying = true },
+		"should be varying": func(b *Builder, counter Value) { b.Nodes[counter].Divergent = true },
 		"takes a condition": func(b *Builder, _ Value) { b.Blocks[1].Cond = 0 },
 	} {
 		b, counter := countdown()

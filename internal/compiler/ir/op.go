@@ -99,7 +99,7 @@ const (
 	SpanBefore // address: how many bytes before it are mapped without a gap
 	SpanAfter  // address: how many bytes from it on are
 	SpanDevice // address: where the device has that byte
-	Assume     // the module is right only while the argument equals Imm
+	Guard      // the module is right only while the argument equals Imm
 	MayRead    // address, size: Device accesses may read these bytes
 	MayWrite   // or write them; with Imm 1, only in the pages that they mark as dirty
 	Param      // the parameter at dword Imm
@@ -181,7 +181,7 @@ var ops = [opCount]struct {
 	LaunchLoad: {"launchload", 2, 0}, DrawParam: {"drawparam", 0, 0}, OnDevice: {"ondevice", 2, 0},
 	ImageHandle: {"imagehandle", 12, 0}, ImageTable: {"imagetable", 8, 0},
 	SpanBefore: {"spanbefore", 1, 0}, SpanAfter: {"spanafter", 1, 0}, SpanDevice: {"spandevice", 1, 0},
-	Assume: {"assume", 1, effect}, MayRead: {"mayread", 2, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},
+	Guard: {"guard", 1, effect}, MayRead: {"mayread", 2, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},
 }
 
 func (op Op) String() string { return ops[op].name }

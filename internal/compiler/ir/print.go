@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// String lists the function. Varying values are named v, uniform ones s, and
+// String lists the function. Divergent values are named v, uniform ones s, and
 // constants appear in place.
 func (f *Func) String() string {
 	var out strings.Builder
@@ -42,7 +42,7 @@ func (f *Func) Name(v Value) string {
 		return fmt.Sprint(n.Imm)
 	case n.Op == Const:
 		return fmt.Sprintf("%#x", n.Imm)
-	case n.Varying:
+	case n.Divergent:
 		return fmt.Sprintf("v%d", v)
 	}
 	return fmt.Sprintf("s%d", v)
@@ -64,7 +64,7 @@ func (f *Func) Line(v Value) string {
 		line += fmt.Sprintf("[%s]", f.Routine(v).Name)
 	case Stop:
 		line += fmt.Sprintf("[%q]", f.Problems[n.Imm].What)
-	case Extract, UserData, GroupID, LaneInput, WaveInput, Export, FloatCompare, FloatToInt, Fence, Assume, Param, DrawParam, ImageHandle, ImageTable, Sample, SampleQuad:
+	case Extract, UserData, GroupID, LaneInput, WaveInput, Export, FloatCompare, FloatToInt, Fence, Guard, Param, DrawParam, ImageHandle, ImageTable, Sample, SampleQuad:
 		line += fmt.Sprintf("[%d]", n.Imm)
 	}
 	for _, arg := range f.Args(v) {

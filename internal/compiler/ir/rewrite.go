@@ -153,7 +153,7 @@ func (r *Rewriter) enter(b BlockID) bool {
 	r.loops = arena.Append(r.Arena, r.loops, b)
 	for _, phi := range old.Phis {
 		if r.same[phi] == phi {
-			r.copies[phi] = r.NewPhi(r.Block, r.Old.Type(phi), r.Old.Varying(phi))
+			r.copies[phi] = r.NewPhi(r.Block, r.Old.Type(phi), r.Old.Divergent(phi))
 		}
 	}
 	return true
@@ -204,7 +204,7 @@ func (r *Rewriter) collect(block BlockID, arg func(pred BlockID) Value) []Value 
 func (r *Rewriter) merge(block BlockID, t Type, args []Value) Value {
 	alike, varying := true, false
 	for _, arg := range args {
-		alike, varying = alike && arg == args[0], varying || r.Varying(arg)
+		alike, varying = alike && arg == args[0], varying || r.Divergent(arg)
 	}
 	if alike {
 		return args[0]

@@ -333,9 +333,9 @@ func (b *Builder) affinity(low, high Value) int {
 	case (l.Op == Low || l.Op == Extract) && (h.Op == High || h.Op == Extract) && b.Arg(low, 0) == b.Arg(high, 0),
 		h.Op == AddCarry && l.Op == Add, h.Op == ShrS && b.Arg(high, 0) == low:
 		return 4
-	case l.Op == h.Op && l.Varying == h.Varying:
+	case l.Op == h.Op && l.Divergent == h.Divergent:
 		return 2
-	case l.Varying == h.Varying && h.Op != Const:
+	case l.Divergent == h.Divergent && h.Op != Const:
 		return 1
 	}
 	return 0
@@ -361,19 +361,19 @@ func (b *Builder) simplifyCrossLane(op Op, t Type, x, y Value) Value {
 		return 0
 	case op == Ballot && b.Op(x) == LaneBit:
 		return b.Arg(x, 0)
-	case op == Ballot && !b.Varying(x):
+	case op == Ballot && !b.Divergent(x):
 		return b.Select(x, b.Const(t, t.Ones()), b.Const(t, 0))
-	case !b.Varying(x), op == Shuffle && b.Op(y) == Lane:
+	case !b.Divergent(x), op == Shuffle && b.Op(y) == Lane:
 		return x
 	case op == Any && b.Op(x) == And:
 		uniform, other := b.Arg(x, 0), b.Arg(x, 1)
-		if b.Varying(uniform) {
+		if b.Divergent(uniform) {
 			uniform, other = other, uniform
 		}
-		if !b.Varying(uniform) {
+		if !b.Divergent(uniform) {
 			return b.Once(ownKey(Any, 0, x), func() Value { return b.And(uniform, b.Any(other)) })
 		}
-	case op == FirstLane && !b.Varying(y):
+	case op == FirstLane && !b.Divergent(y):
 		return b.Shuffle(x, b.Word(0))
 	}
 	return 0

@@ -114,15 +114,15 @@ func (f *Func) markVarying() {
 		for _, phi := range block.Phis {
 			varying := false
 			for i, arg := range f.Args(phi) {
-				varying = varying || block.Preds[i] < BlockID(b) && f.Varying(arg)
+				varying = varying || block.Preds[i] < BlockID(b) && f.Divergent(arg)
 			}
-			if f.Nodes[phi].Varying = varying; loops && !varying {
+			if f.Nodes[phi].Divergent = varying; loops && !varying {
 				uniform = append(uniform, phi)
 			}
 		}
 		for _, v := range block.Values {
 			n := &f.Nodes[v]
-			if n.Varying = f.varies(n); loops && !n.Varying {
+			if n.Divergent = f.varies(n); loops && !n.Divergent {
 				uniform = append(uniform, v)
 			}
 		}
@@ -131,8 +131,8 @@ func (f *Func) markVarying() {
 		count = len(uniform)
 		uniform = slices.DeleteFunc(uniform, func(v Value) bool {
 			n := &f.Nodes[v]
-			n.Varying = f.varies(n)
-			return n.Varying
+			n.Divergent = f.varies(n)
+			return n.Divergent
 		})
 	}
 }

@@ -32,7 +32,7 @@ func (f *Func) Verify() error {
 		if !f.wellTyped(v) {
 			return fmt.Errorf("b%d: %s: wrong types", n.Block, f.Line(v))
 		}
-		if !n.Varying && f.varies(n) {
+		if !n.Divergent && f.varies(n) {
 			return fmt.Errorf("b%d: %s: should be varying", n.Block, f.Line(v))
 		}
 	}
@@ -139,7 +139,7 @@ func (f *Func) signature(v Value) (Type, []Type) {
 		return Void, of(Bool, I64)
 	case LaunchLoad:
 		return I32, of(Bool, I64)
-	case Assume:
+	case Guard:
 		return Void, of(first)
 	case Sample, SampleQuad:
 		return Tuple, append(of(Bool), slices.Repeat(of(I32), 1+SampleWords)...)

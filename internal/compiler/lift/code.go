@@ -38,7 +38,7 @@ type Code struct {
 	err    error
 	window Piece // the bytes read last
 	listing
-	survey
+	prepass
 }
 
 // Piece is a run of bytes at an offset from the entry.
@@ -58,7 +58,7 @@ func (p Piece) from(at ir.Offset) []byte {
 }
 
 func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
-	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing(), survey: survey{stretches: map[ir.Offset]*stretch{}}}
+	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing(), prepass: prepass{basicBlocks: map[ir.Offset]*basicBlock{}}}
 }
 
 func (c *Code) address(at ir.Offset) memory.Address {
@@ -139,7 +139,7 @@ func (c *Code) explore(start ir.Offset) {
 // finish lets go of what only lifting needs, and joins the pieces.
 func (c *Code) finish() {
 	defer c.arena.Release()
-	c.memory, c.listing, c.survey, c.window = nil, listing{}, survey{}, Piece{}
+	c.memory, c.listing, c.prepass, c.window = nil, listing{}, prepass{}, Piece{}
 	pieces := c.Pieces
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.At, b.At) })
 	c.Pieces = nil

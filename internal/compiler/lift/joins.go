@@ -12,14 +12,14 @@ import (
 // Each edge carries the values of all registers, and a block is lifted after
 // those that lead to it. So it starts with a phi only where values differ, and
 // the builder sees through everything else at once. An edge that comes late, as
-// around a loop, must find a phi for each register that it changes; the survey
+// around a loop, must find a phi for each register that it changes; the prepass
 // says which. If it does not, the block is open in the next attempt: it then has
 // a phi for every register that is ever written, and shares no value with others.
 
 // junction is the start of a block.
 type junction struct {
 	spot
-	*stretch
+	*basicBlock
 	arrivals [][]ir.Value // the registers, along each edge
 	lifted   bool
 	late     bool // an edge came after that
@@ -53,7 +53,7 @@ func (l *lifter) blockAt(s spot) ir.BlockID {
 	}
 	l.code.explore(s.at)
 	block = l.newBlock(s)
-	l.blocks[s], l.junctions[block].stretch = block, l.code.stretchAt(s.at)
+	l.blocks[s], l.junctions[block].basicBlock = block, l.code.stretchAt(s.at)
 	place, _ := slices.BinarySearchFunc(l.queue, &l.junctions[block], func(queued ir.BlockID, j *junction) int {
 		q := &l.junctions[queued]
 		return cmp.Or(q.frame.depth-j.frame.depth, int(j.rank-q.rank))

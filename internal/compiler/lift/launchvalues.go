@@ -45,7 +45,7 @@ func (e *launchValues) compute(v ir.Value) launchValue {
 		return e.load(v, 0)
 	case n.Op == ir.Extract && e.Op(e.Arg(v, 0)) == ir.Load:
 		return e.load(e.Arg(v, 0), n.Imm)
-	case n.Op.Evaluable() && !n.Varying:
+	case n.Op.Evaluable() && !n.Divergent:
 		var lanes [4][1]uint64
 		for i, arg := range e.Args(v) {
 			operand := e.of(arg)

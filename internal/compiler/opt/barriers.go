@@ -16,12 +16,12 @@ func (o *optimiser) findEvenBarriers() {
 	joins := o.PostDominators()
 	differs := ir.ByValue[bool](o.Func)
 	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
-	var spread func(b, join ir.BlockID)
-	spread = func(b, join ir.BlockID) {
+	var affineAddress func(b, join ir.BlockID)
+	affineAddress = func(b, join ir.BlockID) {
 		for _, succ := range o.Blocks[b].Succs {
 			if merges[succ] = true; succ != join && !uneven[succ] {
 				uneven[succ] = true
-				spread(succ, join)
+				affineAddress(succ, join)
 			}
 		}
 	}
@@ -36,7 +36,7 @@ func (o *optimiser) findEvenBarriers() {
 		}
 		for b := range o.Blocks {
 			if differs[o.Blocks[b].Cond] && !uneven[b] {
-				spread(ir.BlockID(b), joins.Parent[b])
+				affineAddress(ir.BlockID(b), joins.Parent[b])
 			}
 		}
 	}
@@ -54,8 +54,8 @@ func (o *optimiser) findEvenBarriers() {
 }
 
 func differsByWave(n *ir.Node) bool {
-	if n.Op == ir.Load && !n.Varying { // between the same barriers, only a race makes it differ
+	if n.Op == ir.Load && !n.Divergent { // between the same barriers, only a race makes it differ
 		return n.Access().Flags&ir.Coherent != 0
 	}
-	return n.Varying || n.Op == ir.WaveIndex || n.Op == ir.WaveInput || n.Op.Predicated()
+	return n.Divergent || n.Op == ir.WaveIndex || n.Op == ir.WaveInput || n.Op.Predicated()
 }

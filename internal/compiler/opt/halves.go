@@ -58,7 +58,7 @@ func (m maskSplitter) low(v ir.Value) ir.Value {
 func (m maskSplitter) pack(low, high ir.Value) ir.Value {
 	if m.Op(low) == ir.Phi && m.Op(high) == ir.Phi && m.Nodes[low].Block == m.Nodes[high].Block {
 		key := ir.KeyOf(ir.Pack, ir.I64, 0, low, high)
-		return throughPhi(m.Rewriter, key, low, ir.I64, m.Varying(low) || m.Varying(high), func(pred ir.BlockID) ir.Value {
+		return throughPhi(m.Rewriter, key, low, ir.I64, m.Divergent(low) || m.Divergent(high), func(pred ir.BlockID) ir.Value {
 			return m.pack(m.EdgeArg(low, pred), m.EdgeArg(high, pred))
 		})
 	}

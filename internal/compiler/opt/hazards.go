@@ -13,7 +13,7 @@ import (
 // It puts a WaveSync between two accesses by which one lane may reach another,
 // and drops the fences that order nothing.
 func (o *optimiser) orderAccesses() {
-	h := &hazards{Func: o.Func, waves: o.Waves, origins: newOrigins(o.invariantsOf(o.Func)), eventsIn: ir.ByBlock[[]event](o.Func)}
+	h := &hazards{Func: o.Func, waves: o.Waves, basePointers: newBasePointers(o.invariantsOf(o.Func)), eventsIn: ir.ByBlock[[]event](o.Func)}
 	h.findEvents()
 	h.classify()
 	h.trace()
@@ -97,7 +97,7 @@ func (h *hazards) findPolls() map[ir.Value]bool {
 	return polled
 }
 
-// classes is a set of footprints.
+// classes is a set of aliasSets.
 type classes uint64
 
 // pending is what has been accessed since the lanes were last in step.
@@ -115,7 +115,7 @@ type event struct {
 	syncs  bool // the lanes are brought in step before it
 	class  uint8
 	before pending
-	footprint
+	aliasSet
 }
 
 // verdicts are about the earlier classes that one class may follow.
@@ -125,18 +125,18 @@ const mostClasses = 64
 
 type hazards struct {
 	*ir.Func
-	waves   uint32
-	origins *origins
-	bounds  func() []interval
-	aligned func() []zeros
-	uses    func() []int32
+	waves        uint32
+	basePointers *basePointers
+	bounds       func() []interval
+	aligned      func() []zeros
+	uses         func() []int32
 
 	events           []event
 	eventsIn         [][]event // by block
 	barriers         []ir.BlockID
 	fences, acquires bool // there is one; and one that lets loads see other groups' stores
 
-	footprints  []footprint // by class
+	aliasSets   []aliasSet // by class
 	guestWrites classes
 	verdicts    [mostClasses][2]verdicts      // within a turn, and from earlier ones
 	facts       []func(*specialiser) ir.Value // the invariants that the verdicts rest on
@@ -155,7 +155,7 @@ func (h *hazards) findEvents() {
 			case n.Op == ir.Fence:
 				h.fences, h.acquires = true, h.acquires || ir.FenceKind(n.Imm) >= ir.AcquireDevice
 			case n.IsAccess() || n.Op == ir.CallMemory:
-				e.footprint, e.shared = h.footprintOf(v)
+				e.aliasSet, e.shared = h.footprintOf(v)
 			default:
 				continue
 			}
@@ -171,23 +171,23 @@ func (h *hazards) findEvents() {
 
 // classify sorts the accesses into classes, forgetting detail until they are few enough.
 func (h *hazards) classify() {
-	h.footprints = arena.Room[footprint](h.Arena, mostClasses+1)
-	for blur := 0; blur == 0 || len(h.footprints) > mostClasses; blur++ {
-		h.footprints = h.footprints[:0]
-		for i := 0; i < len(h.events) && len(h.footprints) <= mostClasses; i++ {
+	h.aliasSets = arena.Room[aliasSet](h.Arena, mostClasses+1)
+	for blur := 0; blur == 0 || len(h.aliasSets) > mostClasses; blur++ {
+		h.aliasSets = h.aliasSets[:0]
+		for i := 0; i < len(h.events) && len(h.aliasSets) <= mostClasses; i++ {
 			e := &h.events[i]
 			if !e.shared {
 				continue
 			}
 			p := e.blurred(blur)
-			class := slices.Index(h.footprints, p)
+			class := slices.Index(h.aliasSets, p)
 			if class < 0 {
-				class, h.footprints = len(h.footprints), append(h.footprints, p)
+				class, h.aliasSets = len(h.aliasSets), append(h.aliasSets, p)
 			}
 			e.class = uint8(class)
 		}
 	}
-	for class, p := range h.footprints {
+	for class, p := range h.aliasSets {
 		if p.writes && !p.lds {
 			h.guestWrites |= 1 << class
 		}
@@ -247,7 +247,7 @@ func (h *hazards) meets(earlier classes, later uint8, sameTurn bool) bool {
 	}
 	for earlier&known.conflicting == 0 && earlier&^known.judged != 0 {
 		class := bits.TrailingZeros64(uint64(earlier &^ known.judged))
-		if known.judged |= 1 << class; h.conflict(&h.footprints[class], &h.footprints[later], sameTurn) {
+		if known.judged |= 1 << class; h.conflict(&h.aliasSets[class], &h.aliasSets[later], sameTurn) {
 			known.conflicting |= 1 << class
 		}
 	}

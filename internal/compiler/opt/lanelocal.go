@@ -10,8 +10,8 @@ import (
 // separateLanes lets each lane branch by itself, if no result depends on which
 // lanes share a wave.
 //
-// A wave takes a branch on Any(m) for the sake of some lanes, and drags the
-// others along. If being dragged along one edge is, for such a lane, the same as
+// A wave takes a branch on Any(m) for the sake of some lanes, with the others
+// inactive. If following one edge while inactive is, for such a lane, the same as
 // taking the other edge, then the branch may as well be on m. It is enough to
 // show that for one branch at a time, with all later ones taken lane by lane:
 // the detours of a run can then be removed from the last to the first.
@@ -102,9 +102,9 @@ func (p *prover) harmless(b ir.BlockID, votes []bool) bool {
 }
 
 // sameEitherWay compares, for a lane of which something is given, the edge that
-// it is dragged along with its own. A scalar may differ for a while after they
+// it follows while inactive with its own. A scalar may differ for a while after they
 // join and yet never matter, so later joins are tried too.
-func (p *prover) sameEitherWay(b, dragged, own ir.BlockID, given formula) bool {
+func (p *prover) sameEitherWay(b, inactive, own ir.BlockID, given formula) bool {
 	const attempts = 5
 	if given == never {
 		return true
@@ -113,7 +113,7 @@ func (p *prover) sameEitherWay(b, dragged, own ir.BlockID, given formula) bool {
 	join := b
 	for range attempts {
 		join = p.joins.Parent[join]
-		first, second := p.walk(b, dragged, join, true), p.walk(b, own, join, false)
+		first, second := p.walk(b, inactive, join, true), p.walk(b, own, join, false)
 		if first == nil || second == nil {
 			return false
 		}
@@ -142,12 +142,12 @@ func (p *prover) agreeAt(join ir.BlockID, first, second *walk) bool {
 }
 
 // differs reports whether a value may differ between the walks where it matters.
-func (p *prover) differs(v ir.Value, dragged, own *walk) bool {
+func (p *prover) differs(v ir.Value, inactive, own *walk) bool {
 	if !own.wrapped { // or the conditions of its uses are no longer those at the branch
 		defer func(given formula) { p.given = given }(p.given)
 		p.given = p.and(p.given, p.demand[v])
 	}
-	return p.given != never && !p.equal(p.Type(v), dragged.term(v), own.term(v))
+	return p.given != never && !p.equal(p.Type(v), inactive.term(v), own.term(v))
 }
 
 // liveAt reports whether a use of v can be reached from the start of a block

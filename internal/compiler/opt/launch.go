@@ -272,7 +272,7 @@ func (s *specialiser) known(v ir.Value) ir.Value {
 		return v
 	}
 	bits := s.after.value(v)
-	s.Value(ir.Assume, ir.Void, bits, v)
+	s.Value(ir.Guard, ir.Void, bits, v)
 	return s.Like(v, bits)
 }
 

@@ -189,7 +189,7 @@ func formulaOf(holds bool) formula {
 func (l *logic) unify(v ir.Value) {
 	first := l.first.at(l.formulas, l.truth[v])
 	earlier := *first
-	if earlier != 0 && l.dominators.Dominates(l.Nodes[earlier].Block, l.Nodes[v].Block) && (l.Varying(v) || !l.Varying(earlier)) {
+	if earlier != 0 && l.dominators.Dominates(l.Nodes[earlier].Block, l.Nodes[v].Block) && (l.Divergent(v) || !l.Divergent(earlier)) {
 		l.same[v] = earlier
 	} else {
 		*first = v
@@ -227,7 +227,7 @@ func (l *logic) useArgs(v ir.Value, path formula) {
 		}
 	}
 	switch op := l.Op(v); {
-	case op == ir.Assume || op == ir.LaunchLoad: // the host computes these on every path
+	case op == ir.Guard || op == ir.LaunchLoad: // the host computes these on every path
 		useAll(args, always)
 	case op.Predicated():
 		useAll(args[1:], l.and(path, l.truth[args[0]]))

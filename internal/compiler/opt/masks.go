@@ -27,7 +27,7 @@ func (o *optimiser) splitMasks() {
 			return m.bit(args[0])
 		case ir.Eq:
 			x, y := old.Arg(v, 0), old.Arg(v, 1)
-			if old.Type(x) == old.MaskType() && !old.Varying(v) && (isMask[x] || isMask[y]) {
+			if old.Type(x) == old.MaskType() && !old.Divergent(v) && (isMask[x] || isMask[y]) {
 				return m.Not(m.Any(m.Xor(m.bit(args[0]), m.bit(args[1]))))
 			}
 		}

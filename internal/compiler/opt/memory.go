@@ -17,7 +17,7 @@ func (o *optimiser) checkAccesses() {
 		o.noteAlignments() // which is all that there is to do
 		return
 	}
-	c := checker{noWindows: o.NoWindows, marksPages: o.MarksPages}
+	c := checker{noWindows: o.NoWindows, marksPages: o.DirtyBits}
 	c.respecialiser = o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
 		case n.IsAccess():
@@ -27,14 +27,14 @@ func (o *optimiser) checkAccesses() {
 		}
 		return s.Copy(v, args)
 	})
-	c.aligner, c.origins = newAligner(c.specialiser), newOrigins(c.before)
+	c.aligner, c.basePointers = newAligner(c.specialiser), newBasePointers(c.before)
 	o.finish(c.rewriter)
 }
 
 type checker struct {
 	*respecialiser
-	aligner *aligner
-	origins *origins
+	aligner      *aligner
+	basePointers *basePointers
 
 	noWindows, marksPages bool
 }
@@ -83,7 +83,7 @@ func (c *checker) access(v ir.Value, args []ir.Value) results {
 	if a.Space != ir.Global {
 		return c.emit(t, a.Space, address[0])
 	}
-	return c.throughWindow(t, address[0], c.origins.ofAccess(v))
+	return c.throughWindow(t, address[0], c.basePointers.ofAccess(v))
 }
 
 func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
@@ -102,7 +102,7 @@ func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
 		t.predicate = c.And(t.predicate, b.holds(end))
 		within, size := c.Widen(b.within(start)), b.extent(start+uint32(t.Bytes))
 		if c.after.launch == nil || size == 0 || t.Align < t.natural() || !c.holds(c.isMapped(b.base, c.Binary(ir.MaxU, size, c.Long(1)))) {
-			return c.throughWindow(t, c.Add(b.base, within), c.origins.ofAccess(v))
+			return c.throughWindow(t, c.Add(b.base, within), c.basePointers.ofAccess(v))
 		}
 		c.mayTouch(t.op != ir.Load, extent{b.base, size})
 		return c.onDevice(t, c.Add(c.span(ir.SpanDevice, b.base), within), b.base, nil)
@@ -142,9 +142,9 @@ func (t transfer) natural() uint8 {
 // leastMarkedBytes is where reading a whole range back costs more than finding its dirty pages.
 const leastMarkedBytes = 1 << 20
 
-// throughWindow guesses that an address is in the span of its origin. The lanes
+// throughWindow guesses that an address is in the span of its base pointer. The lanes
 // in which it is not, or is misaligned, make the general access.
-func (c *checker) throughWindow(t transfer, address ir.Value, from origin) results {
+func (c *checker) throughWindow(t transfer, address ir.Value, from basePointer) results {
 	if from.low == 0 || c.after.launch == nil || c.noWindows {
 		return c.emit(t, ir.Global, address)
 	}
@@ -183,7 +183,7 @@ func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise result
 	predicate := t.predicate
 	// lavapipe 26.2 makes a uniform load even in a branch that no lane takes. So
 	// that is always made, from somewhere harmless if need be.
-	unconditional := t.op == ir.Load && !c.Varying(device)
+	unconditional := t.op == ir.Load && !c.Divergent(device)
 	if unconditional {
 		harmless := c.Masked(c.span(ir.SpanDevice, mapped), ^uint64(abi.SpanAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)
@@ -266,7 +266,7 @@ func (c *checker) scaledIndex(v ir.Value) (index ir.Value, shift uint64) {
 	return 0, 0
 }
 
-func (c *checker) wideWindow(address ir.Value, bytes uint8, from origin) (inside, device ir.Value, reach extent) {
+func (c *checker) wideWindow(address ir.Value, bytes uint8, from basePointer) (inside, device ir.Value, reach extent) {
 	address, offset := splitOffset(c.Func, address)
 	pointer := c.pointer(from)
 	if from.loaded || from.high != 0 { // the bits above the address may differ

@@ -23,8 +23,8 @@ type Options struct {
 	WholeWaves string
 	// NoWindows has every pointer looked up, for a host on which that is as fast.
 	NoWindows bool
-	// MarksPages has stores note their pages, where they could be anywhere in a large range.
-	MarksPages bool
+	// DirtyBits has stores note their pages, where they could be anywhere in a large range.
+	DirtyBits bool
 	// Inspect, if set, sees the verified function after each pass.
 	Inspect func(pass string, f *ir.Func)
 }
@@ -35,7 +35,7 @@ type Program struct {
 	*ir.Func
 	Preamble *Preamble
 	// LaneLocal: no operation crosses lanes, and each lane branches by itself.
-	// A WaveSync is then met by the whole group, and Varying means nothing.
+	// A WaveSync is then met by the whole group, and Divergent means nothing.
 	LaneLocal bool
 	Why       string // it is not lane-local
 	// EvenBarriers: all waves of a group meet the same barriers.

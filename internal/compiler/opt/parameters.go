@@ -33,7 +33,7 @@ func (o *optimiser) extractPreamble() {
 }
 
 // isForHost reports whether an operation only tells the host something.
-func isForHost(op ir.Op) bool { return op == ir.Assume || op == ir.MayRead || op == ir.MayWrite }
+func isForHost(op ir.Op) bool { return op == ir.Guard || op == ir.MayRead || op == ir.MayWrite }
 
 // scheduler writes the preamble of a function.
 type scheduler struct {

@@ -147,12 +147,12 @@ func (p *Preamble) findUsers() {
 func (p *Preamble) run(s *step, l *Launch, params []uint32, touched *abi.Accesses) bool {
 	results := p.results
 	switch x, y := results[s.first[0]], results[s.first[1]]; s.Op {
-	case ir.Assume:
+	case ir.Guard:
 		return x == s.Imm
 	case ir.MayRead, ir.MayWrite:
 		list := &touched.Reads
 		if s.Op == ir.MayWrite {
-			list = [...]*[]memory.Range{&touched.Writes, &touched.Marked}[s.Imm]
+			list = [...]*[]memory.Range{&touched.Writes, &touched.MaybeDirty}[s.Imm]
 		}
 		*list = append(*list, memory.Range{Start: memory.Cut(x), Size: y})
 	case ir.Param:

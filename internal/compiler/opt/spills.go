@@ -42,7 +42,7 @@ func inLane(r *ir.Rewriter, v, lane ir.Value) ir.Value {
 			v = r.Arg(v, 2)
 		}
 	}
-	if r.Op(v) != ir.Phi || !r.Varying(v) {
+	if r.Op(v) != ir.Phi || !r.Divergent(v) {
 		return r.Shuffle(v, lane)
 	}
 	return throughPhi(r, ir.KeyOf(ir.Shuffle, ir.I32, 0, v, lane), v, ir.I32, false,

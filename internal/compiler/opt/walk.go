@@ -39,7 +39,7 @@ func newProver(f *ir.Func) *prover {
 		truths: map[term]formula{}, byTruth: map[formula]term{}, computed: map[computation]term{},
 		lastTerm: term(len(f.Nodes)), fuel: 1<<12 + 32*len(f.Nodes)}
 	p.reducible = f.Reducible()
-	// No path is taken to imply anything, since a lane may have been dragged there.
+	// No path is taken to imply anything, since a lane may have been inactive there.
 	l := &logic{Func: f, formulas: p.formulas, readOnly: true, path: slices.Repeat([]formula{always}, len(f.Blocks)),
 		truth: ir.ByValue[formula](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
 	for v := range f.Nodes {
@@ -123,19 +123,19 @@ func (p *prover) equal(t ir.Type, a, b term) bool {
 // walk is one lane's way from a branch to a join.
 type walk struct {
 	*prover
-	join    ir.BlockID
-	dragged bool              // some other lane really goes this way
-	terms   map[ir.Value]term // of the values that were computed on the way
-	unknown map[ir.Value]term // what stands for a value that could be anything
-	reached map[ir.BlockID]bool
-	queue   []ir.BlockID // in descending order
-	wrapped bool         // it has gone around a loop
-	split   bool         // it has gone both ways at a branch
+	join     ir.BlockID
+	inactive bool              // some other lane really goes this way
+	terms    map[ir.Value]term // of the values that were computed on the way
+	unknown  map[ir.Value]term // what stands for a value that could be anything
+	reached  map[ir.BlockID]bool
+	queue    []ir.BlockID // in descending order
+	wrapped  bool         // it has gone around a loop
+	split    bool         // it has gone both ways at a branch
 }
 
 // walk returns nil if the lane may do something on the way that can be seen.
-func (p *prover) walk(from, first, join ir.BlockID, dragged bool) *walk {
-	w := &walk{prover: p, join: join, dragged: dragged,
+func (p *prover) walk(from, first, join ir.BlockID, inactive bool) *walk {
+	w := &walk{prover: p, join: join, inactive: inactive,
 		terms: map[ir.Value]term{}, unknown: map[ir.Value]term{}, reached: map[ir.BlockID]bool{}}
 	w.follow(from, first)
 	for len(w.queue) > 0 {
@@ -222,7 +222,7 @@ func (w *walk) compute(v ir.Value) bool {
 	case op.Predicated():
 		// The lanes that belong here make the same scalar load or stop.
 		w.terms[v] = w.anything(v)
-		return w.dragged && !w.Varying(v) && (op == ir.Load || op == ir.Stop)
+		return w.inactive && !w.Divergent(v) && (op == ir.Load || op == ir.Stop)
 	case w.Type(v) == ir.Void:
 		return true
 	case op == ir.Select:

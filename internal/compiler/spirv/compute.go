@@ -177,7 +177,7 @@ func (e *emitter) callPure(r *routine.Routine, args ...gospv.Value) spv.ID {
 func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 	n, args := &e.Nodes[v], e.Args(v)
 	predicate := e.id(args[0], slot)
-	if n.Varying {
+	if n.Divergent {
 		predicate = e.and(predicate, e.hasLane)
 	}
 	if n.Op == ir.Stop {
@@ -186,7 +186,7 @@ func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 	}
 	results := e.wherePredicateHolds(v, slot, predicate)
 	// Each invocation makes its own uniform load, and a store may come between.
-	if n.Op == ir.Load && !n.Varying && n.Access().Flags&ir.Coherent != 0 && e.result.Lowering != LaneLocal {
+	if n.Op == ir.Load && !n.Divergent && n.Access().Flags&ir.Coherent != 0 && e.result.Lowering != LaneLocal {
 		for i := range results {
 			results[i] = e.subgroup(spv.OpGroupNonUniformBroadcastFirst, e.u32, results[i])
 		}

@@ -135,7 +135,7 @@ func (e *emitter) accessLocal(v ir.Value, slot int, data []spv.ID) []spv.ID {
 	parts := func() {
 		mask := e.long(spv.OpShiftLeftLogical, e.m.U64(1<<(8*d.Bytes)-1), shift)
 		bits := e.long(spv.OpShiftLeftLogical, e.long(spv.OpUConvert, data[0]), shift)
-		agree := e.Waves == 1 && !straddles && !e.Nodes[e.Arg(v, 2)].Varying
+		agree := e.Waves == 1 && !straddles && !e.Nodes[e.Arg(v, 2)].Divergent
 		d.merge(index, e.low(mask), e.low(bits), agree)
 		if straddles {
 			d.merge(lastIndex(), e.high(mask), e.high(bits), false)

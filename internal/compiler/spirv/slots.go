@@ -100,7 +100,7 @@ func (e *emitter) computePiece(p *piece) {
 		case e.needsWholeWave(v):
 			e.computeStretch(s)
 			s = stretch{ahead: append(s.ahead[:0], v), members: s.members[:0]}
-		case !n.Varying, n.Op == ir.Lane, n.Op == ir.LaneBit, n.Op == ir.Extract && e.precedes(e.Arg(v, 0), s):
+		case !n.Divergent, n.Op == ir.Lane, n.Op == ir.LaneBit, n.Op == ir.Extract && e.precedes(e.Arg(v, 0), s):
 			s.ahead = append(s.ahead, v)
 		default:
 			s.members = append(s.members, v)
@@ -122,7 +122,7 @@ func (e *emitter) needsWholeWave(v ir.Value) bool {
 	case n.IsAccess() && n.Access().Space == ir.Scratch, n.Op == ir.Export: // each slot has variables of its own
 		return true
 	default:
-		return n.Op.Predicated() && !n.Varying
+		return n.Op.Predicated() && !n.Divergent
 	}
 }
 
@@ -149,7 +149,7 @@ func (e *emitter) boundaryOf(members []ir.Value) (in, out []ir.Value) {
 	usesOutside := make(map[ir.Value]int32, len(members))
 	for _, v := range members {
 		for _, arg := range e.Args(v) {
-			if _, seen := usesOutside[arg]; !seen && e.Varying(arg) {
+			if _, seen := usesOutside[arg]; !seen && e.Divergent(arg) {
 				in = append(in, arg)
 			}
 			usesOutside[arg]--

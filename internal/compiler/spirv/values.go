@@ -65,7 +65,7 @@ func (e *emitter) inScope(v ir.Value) bool {
 
 // atHand reports whether v may be used here, though it is no argument.
 func (e *emitter) atHand(v ir.Value) bool {
-	if _, inTurn := e.standIns[v]; e.standIns != nil && e.Varying(v) && !inTurn {
+	if _, inTurn := e.standIns[v]; e.standIns != nil && e.Divergent(v) && !inTurn {
 		return false
 	}
 	return e.inScope(v) && e.ids[e.cell(v, 0, 0)] != 0
@@ -98,7 +98,7 @@ func (e *emitter) findEscapes(list []statement) {
 
 // copies is how many slots of an invocation have a v of their own.
 func (e *emitter) copies(v ir.Value) int {
-	if e.Varying(v) {
+	if e.Divergent(v) {
 		return e.slots
 	}
 	return 1
@@ -119,7 +119,7 @@ func (e *emitter) elementType(v ir.Value, i int) spv.ID {
 }
 
 func (e *emitter) cell(v ir.Value, slot, i int) int {
-	if slot > 0 && e.Varying(v) {
+	if slot > 0 && e.Divergent(v) {
 		i += slot * e.ResultCount(v)
 	}
 	return int(e.start[v]) + i
@@ -173,7 +173,7 @@ func (e *emitter) eachPhi(b ir.BlockID, do func(phi ir.Value, slot int, variable
 	var taken [len(e.arriving)]int
 	for _, phi := range e.Blocks[b].Phis {
 		kind := 2 * int(e.Type(phi))
-		if e.Varying(phi) {
+		if e.Divergent(phi) {
 			kind++
 		}
 		for slot := range e.copies(phi) {

@@ -207,7 +207,7 @@ func (e *emitter) shuffle(v, x, lane ir.Value) {
 		e.define(v, 0, e.subgroup(spv.OpGroupNonUniformShuffle, e.u32, e.id(x, int(uint32(n)/e.width)), e.word(uint32(n)%e.width)))
 		return
 	}
-	if !e.Varying(lane) {
+	if !e.Divergent(lane) {
 		e.define(v, 0, e.readLane(x, e.id(lane, 0)))
 		return
 	}
@@ -236,7 +236,7 @@ func (e *emitter) shuffle(v, x, lane ir.Value) {
 // nothing but the lane.
 func (e *emitter) table(v ir.Value) []uint64 {
 	n, args := &e.Nodes[v], e.Args(v)
-	if e.slots == 1 || n.Op != ir.Const && !n.Varying {
+	if e.slots == 1 || n.Op != ir.Const && !n.Divergent {
 		return nil
 	}
 	table, known := e.tables[v]

@@ -3,7 +3,7 @@
 //
 // A hull, primitive or vertex program is a workgroup's program, so it runs as
 // compute ([Geometry]) and leaves a record for each lane. A vertex shader of ours
-// ([Replay]) turns those records into host triangles. A program that only works on
+// ([PostTransform]) turns those records into host triangles. A program that only works on
 // vertices can be the vertex shader itself ([Vertex]). A pixel program becomes a
 // fragment shader ([Pixel]). [Transfer] moves targets between guest bytes and
 // host images. Their arithmetic is portable Go, in package setup.

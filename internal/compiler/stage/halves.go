@@ -106,7 +106,7 @@ func (p *Pixel) truncationOf(out work.Output) (needed truncation) {
 func (r *asFragment) deferTruncation(out work.Output, v ir.Value) ir.Value {
 	w := underExec{Func: r.Func}
 	call, needed := w.written(v), r.truncationOf(out)
-	if needed == inFull || r.Op(call) != ir.Call || r.Routine(call) != setup.ThroughHalfRoutine || !r.Varying(call) {
+	if needed == inFull || r.Op(call) != ir.Call || r.Routine(call) != setup.ThroughHalfRoutine || !r.Divergent(call) {
 		return v
 	}
 	r.truncations[out] = needed

@@ -91,7 +91,7 @@ func storeFromAnyLane(b *ir.Builder, n *ir.Node, args []ir.Value) (ok bool) {
 		return false
 	}
 	for i := 1; i < len(args); i++ {
-		if args[i] = whereHolds(b, args[0], args[i]); b.Varying(args[i]) {
+		if args[i] = whereHolds(b, args[0], args[i]); b.Divergent(args[i]) {
 			return false
 		}
 	}
@@ -118,7 +118,7 @@ func whereHolds(b *ir.Builder, predicate, v ir.Value) ir.Value {
 	var strip func(v ir.Value, depth int) ir.Value
 	strip = func(v ir.Value, depth int) ir.Value {
 		switch op := b.Op(v); {
-		case !b.Varying(v) || depth == deepest:
+		case !b.Divergent(v) || depth == deepest:
 		case op == ir.Select && b.Arg(v, 0) == predicate:
 			return strip(b.Arg(v, 1), depth+1)
 		case op.Evaluable():

@@ -30,7 +30,7 @@ func (r *Raster) FitsMesh(lanes uint32, limits MeshLimits) bool {
 	const builtInVectors = 6 // position, distances, indices and layer
 	rotated := *r
 	rotated.Style &^= setup.ProvokingLast
-	return rotated.Direct() && lanes <= limits.Vertices && lanes*16*uint32(r.Varyings.count+builtInVectors) <= limits.OutputBytes
+	return rotated.FitsVertex() && lanes <= limits.Vertices && lanes*16*uint32(r.Varyings.count+builtInVectors) <= limits.OutputBytes
 }
 
 // AsMesh rewrites a program that has been assembled. It may allocate for as many

@@ -60,7 +60,7 @@ func (p *proxies) byWords(v ir.Value, move func(word ir.Value) ir.Value) ir.Valu
 
 // across returns v in the lane whose number is this one's XOR n.
 func (p *proxies) across(v ir.Value, n int) ir.Value {
-	if !p.Varying(v) {
+	if !p.Divergent(v) {
 		return v
 	}
 	return p.byWords(v, func(word ir.Value) ir.Value { return p.Shuffle(word, p.Xor(p.Lane(), p.Word(uint32(n)))) })
@@ -94,7 +94,7 @@ func (p *proxies) visit(v ir.Value, args []ir.Value) ir.Value {
 		return own
 	}
 	rounds := []ir.Value{}
-	for i := 1; i < 4 && p.Varying(own); i++ {
+	for i := 1; i < 4 && p.Divergent(own); i++ {
 		theirs := slices.Clone(args)
 		theirs[0] = p.AndNot(args[0], p.live())
 		for j, arg := range theirs {

@@ -36,7 +36,7 @@ func FoldSwitches(f *ir.Func, userData *[work.MaxUserData]uint32) *ir.Func {
 	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		copied := r.Copy(v, args)
 		if bits, ok := taken[v]; ok {
-			r.Value(ir.Assume, ir.Void, bits, copied)
+			r.Value(ir.Guard, ir.Void, bits, copied)
 			return r.Truth(bits != 0)
 		}
 		return copied

@@ -28,10 +28,10 @@ type Direction uint8
 
 // The directions.
 const (
-	Load   Direction = iota // from guest bytes to an image
-	Save                    // from an image to guest bytes
-	Fill                    // from TransferConstants.Element to guest bytes
-	Detile                  // from guest bytes to packed rows of elements, at the address in Element
+	Detile    Direction = iota // from guest bytes to an image
+	WriteBack                  // from an image to guest bytes
+	Fill                       // from TransferConstants.Element to guest bytes
+	Unpack                     // from guest bytes to packed rows of elements, at the address in Element
 )
 
 // TransferGroup is the side of the square of texels that a workgroup moves.
@@ -61,7 +61,7 @@ type Transfer struct {
 
 // Draws reports whether it is a fragment shader, for Cover, and not compute. No
 // other stage can write depths and stencils.
-func (t *Transfer) Draws() bool { return t.Direction == Load && t.Plane != ColorPlane }
+func (t *Transfer) Draws() bool { return t.Direction == Detile && t.Plane != ColorPlane }
 
 // Cover returns a vertex shader whose three vertices cover the viewport.
 func Cover() ([]uint32, error) {
@@ -139,7 +139,7 @@ func (w *transferWriter) draw() {
 
 func (w *transferWriter) compute() {
 	var image spv.ID
-	if w.Direction == Detile {
+	if w.Direction == Unpack {
 		w.detile()
 		return
 	}
@@ -154,10 +154,10 @@ func (w *transferWriter) compute() {
 			operands = []spv.ID{spv.ID(spv.ImageOperandsSample), sample}
 		}
 		switch w.Direction {
-		case Load:
+		case Detile:
 			texel := w.rearranged(w.call(setup.ReadElementRoutine, w.place(sample)))
 			w.Do(spv.OpImageWrite, append([]spv.ID{image, at, w.vector(w.u32, texel...)}, operands...)...)
-		case Save:
+		case WriteBack:
 			w.call(setup.WriteElementRoutine, w.place(sample), unknown(w.read(append([]spv.ID{image, at}, operands...))...))
 		case Fill:
 			w.call(setup.WriteElementRoutine, w.place(sample), unknown(w.element()...))
@@ -230,7 +230,7 @@ func (w *transferWriter) rearranged(element fields) fields {
 	moved := fields{zero, zero, zero, zero}
 	for _, c := range w.Color.Channels {
 		from, to := uint32(c.GuestOffset), uint32(c.HostOffset)
-		if w.Direction == Save {
+		if w.Direction == WriteBack {
 			from, to = to, from
 		}
 		if c.Width != 0 {

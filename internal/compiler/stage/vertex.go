@@ -10,9 +10,9 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Direct reports whether a vertex shader that sees only its own vertex can do
+// FitsVertex reports whether a vertex shader that sees only its own vertex can do
 // all that r asks for.
-func (r *Raster) Direct() bool {
+func (r *Raster) FitsVertex() bool {
 	const wholePrimitive = setup.Biased | setup.Banded | setup.UsesViewport
 	if r.Style.HostCorners() != 3 || r.Style&wholePrimitive != 0 || r.CullDistances != 0 {
 		return false

@@ -97,7 +97,7 @@ func (c *Cache) writeBack(p *plane) error {
 			continue
 		}
 		c.sched.Counters.WriteBacks++
-		if err := c.transfer(stage.Save, p, uint32(level), r); err != nil {
+		if err := c.transfer(stage.WriteBack, p, uint32(level), r); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func (c *Cache) load(p *plane, levels uint16) error {
 			continue
 		}
 		c.sched.Counters.Detiles++
-		if err := c.transfer(stage.Load, p, level, region{p.image.bounds(level), 0, p.image.layers}); err != nil {
+		if err := c.transfer(stage.Detile, p, level, region{p.image.bounds(level), 0, p.image.layers}); err != nil {
 			return err
 		}
 		p.valid |= 1 << level

@@ -49,12 +49,12 @@ func (c *Cache) place(direction stage.Direction, p *plane, level uint32, r regio
 	}
 }
 
-// transfer records a stage.Load or a stage.Save of a region of one level of the host's.
+// transfer records a stage.Detile or a stage.WriteBack of a region of one level of the host's.
 func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r region) error {
 	im := p.image
 	key, constants := c.place(direction, p, level+im.class.level, r)
 	switch {
-	case im.usage == opaqueUsage, direction == stage.Load && c.copiesDepths(p):
+	case im.usage == opaqueUsage, direction == stage.Detile && c.copiesDepths(p):
 		return c.detile(key, constants, im, level)
 	case key.Draws():
 		return c.drawPlane(key, constants, im, level)
@@ -117,7 +117,7 @@ func (c *Cache) detile(key stage.Transfer, constants *stage.TransferConstants, i
 		return err
 	}
 	address := rows.Address()
-	key.Direction, constants.Element = stage.Detile, [4]uint32{address[0], address[1]}
+	key.Direction, constants.Element = stage.Unpack, [4]uint32{address[0], address[1]}
 	if err := c.dispatch(key, constants, slices); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (c *Cache) copyRows(direction stage.Direction, p *plane, level uint32, r re
 			ImageSubresource: vk.ImageSubresourceLayers{AspectMask: vk.ImageAspectColorBit, MipLevel: level, BaseArrayLayer: layer, LayerCount: 1},
 			ImageOffset:      vk.Offset3D{X: int32(r.Min.X), Y: int32(r.Min.Y)}, ImageExtent: vk.Extent3D{Width: uint32(r.Dx()), Height: uint32(r.Dy()), Depth: 1},
 		}
-		if direction == stage.Load {
+		if direction == stage.Detile {
 			d.CmdCopyBufferToImage(c.sched.Commands(), buffer, im.handle, vk.ImageLayoutGeneral, 1, rows)
 		} else {
 			d.CmdCopyImageToBuffer(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, buffer, 1, rows)

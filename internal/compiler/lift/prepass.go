@@ -10,27 +10,27 @@ import (
 	"github.com/wavelift/wavelift/isa"
 )
 
-// A survey forecasts, from direct branches and operands alone, in which order to
+// A prepass forecasts, from direct branches and operands alone, in which order to
 // lift blocks and which registers each loop writes. Nothing rests on it: a wrong
 // forecast is noticed, and costs another attempt.
-type survey struct {
-	stretches map[ir.Offset]*stretch
-	lastRank  int32
-	fuel      int // for the walks of loops, which keeps deep nests linear
+type prepass struct {
+	basicBlocks map[ir.Offset]*basicBlock
+	lastRank    int32
+	fuel        int // for the walks of loops, which keeps deep nests linear
 
 	// anywhere is what any instruction is known to write.
 	anywhere registerSet
 }
 
-// stretch is the code of a block.
-type stretch struct {
+// basicBlock is the code of a block.
+type basicBlock struct {
 	// rank rises along every edge but those that close loops, and is 0 while the
 	// search is below it. Code that is found later ranks earlier, since it is
 	// reached by an indirect jump and may join what was known.
 	rank           int32
 	writes, inLoop writes
-	preds, latches []*stretch
-	walkedFor      *stretch
+	preds, latches []*basicBlock
+	walkedFor      *basicBlock
 }
 
 type writes struct {
@@ -78,12 +78,12 @@ func (w *writes) includeInstruction(in *isa.Inst, unnamed []writes) {
 }
 
 // stretchAt surveys, if that is yet to be done, all that an offset leads to.
-func (c *Code) stretchAt(start ir.Offset) *stretch {
-	if s := c.stretches[start]; s != nil {
+func (c *Code) stretchAt(start ir.Offset) *basicBlock {
+	if s := c.basicBlocks[start]; s != nil {
 		return s
 	}
-	s := &arena.Make[stretch](c.arena, 1)[0]
-	c.stretches[start] = s
+	s := &arena.Make[basicBlock](c.arena, 1)[0]
+	c.basicBlocks[start] = s
 	for _, at := range c.scan(s, start, make([]ir.Offset, 0, 2)) {
 		next := c.stretchAt(at)
 		if next.preds = arena.Append(c.arena, next.preds, s); next.rank == 0 {
@@ -100,8 +100,8 @@ func (c *Code) stretchAt(start ir.Offset) *stretch {
 	return s
 }
 
-// scan gathers a stretch's writes, and appends where it goes on.
-func (c *Code) scan(s *stretch, at ir.Offset, exits []ir.Offset) []ir.Offset {
+// scan gathers a basic block's writes, and appends where it goes on.
+func (c *Code) scan(s *basicBlock, at ir.Offset, exits []ir.Offset) []ir.Offset {
 	for unnamed, ways := unnamedWrites(), ways(); ; {
 		d := c.decodedAt(at)
 		if d.err != nil {
@@ -123,7 +123,7 @@ func (c *Code) scan(s *stretch, at ir.Offset, exits []ir.Offset) []ir.Offset {
 }
 
 // walkLoop goes backwards from the edges that close a loop.
-func (c *Code) walkLoop(header *stretch) {
+func (c *Code) walkLoop(header *basicBlock) {
 	header.inLoop, header.walkedFor = header.writes, header
 	for work := slices.Clone(header.latches); len(work) > 0; {
 		s := work[len(work)-1]

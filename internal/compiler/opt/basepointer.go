@@ -5,55 +5,55 @@ import (
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
-// origin is a guess at the pointer that an address was derived from: an
+// basePointer is a guess at the pointer that an address was derived from: an
 // invariant that points into mapped memory. Without a launch it is any pair of
-// uniform words. The zero origin is none.
-type origin struct {
+// uniform words. The zero basePointer is none.
+type basePointer struct {
 	low, high ir.Value // two words, or an I64 and 0
 	// loaded: the address was read from memory at that pointer, and may well
 	// point near it.
 	loaded bool
 }
 
-type origins struct {
+type basePointers struct {
 	*invariants
-	found    []origin
+	found    []basePointer
 	searched []bool
 }
 
-func newOrigins(in *invariants) *origins {
-	return &origins{in, ir.ByValue[origin](in.f), ir.ByValue[bool](in.f)}
+func newBasePointers(in *invariants) *basePointers {
+	return &basePointers{in, ir.ByValue[basePointer](in.f), ir.ByValue[bool](in.f)}
 }
 
-func (o *origins) address(p origin) memory.Address {
+func (o *basePointers) address(p basePointer) memory.Address {
 	if p.high == 0 {
 		return memory.Cut(o.value(p.low))
 	}
 	return memory.Cut(o.value(p.low) | o.value(p.high)<<32)
 }
 
-func (o *origins) ifMapped(p origin) origin {
+func (o *basePointers) ifMapped(p basePointer) basePointer {
 	if o.launch == nil || !o.has(p.low) || p.high != 0 && !o.has(p.high) {
-		return origin{}
+		return basePointer{}
 	}
 	if _, mapped := o.launch.Memory.Span(o.address(p)); !mapped {
-		return origin{}
+		return basePointer{}
 	}
 	return p
 }
 
-// ofAccess returns the origin of what a Load, Store, Atomic or CallMemory touches.
-func (o *origins) ofAccess(v ir.Value) origin {
+// ofAccess returns the base pointer of what a Load, Store, Atomic or CallMemory touches.
+func (o *basePointers) ofAccess(v ir.Value) basePointer {
 	switch n, args := &o.f.Nodes[v], o.f.Args(v); {
 	case n.Op == ir.CallMemory || n.Access().Space == ir.Global:
 		return o.of(args[1])
 	case n.Access().Space == ir.Buffer:
 		return o.ofHalves(args[1], args[2])
 	}
-	return origin{}
+	return basePointer{}
 }
 
-func (o *origins) of(address ir.Value) origin {
+func (o *basePointers) of(address ir.Value) basePointer {
 	if !o.searched[address] {
 		o.searched[address] = true // which ends a walk around a loop
 		o.found[address] = o.search(address)
@@ -61,9 +61,9 @@ func (o *origins) of(address ir.Value) origin {
 	return o.found[address]
 }
 
-func (o *origins) search(address ir.Value) (best origin) {
+func (o *basePointers) search(address ir.Value) (best basePointer) {
 	sources := o.f.Args(address)
-	if p := o.ifMapped(origin{low: address}); p.low != 0 {
+	if p := o.ifMapped(basePointer{low: address}); p.low != 0 {
 		return p
 	}
 	switch o.f.Op(address) {
@@ -73,7 +73,7 @@ func (o *origins) search(address ir.Value) (best origin) {
 		sources = sources[1:]
 	case ir.Add, ir.Sub, ir.And, ir.Or, ir.Phi:
 	default:
-		return origin{}
+		return basePointer{}
 	}
 	for _, source := range sources {
 		if p := o.of(source); p.low != 0 && !p.loaded {
@@ -85,16 +85,16 @@ func (o *origins) search(address ir.Value) (best origin) {
 	return best
 }
 
-func (o *origins) ofHalves(low, high ir.Value) origin {
+func (o *basePointers) ofHalves(low, high ir.Value) basePointer {
 	f := o.f
 	if o.launch == nil {
-		if f.Varying(low) || f.Varying(high) || f.Op(high) == ir.Const || f.Op(high) == ir.ShrS {
-			return origin{}
+		if f.Divergent(low) || f.Divergent(high) || f.Op(high) == ir.Const || f.Op(high) == ir.ShrS {
+			return basePointer{}
 		}
-		return origin{low: low, high: high}
+		return basePointer{low: low, high: high}
 	}
 	low, high = o.start(low), o.start(high)
-	if p := o.ifMapped(origin{low: low, high: high}); p.low != 0 {
+	if p := o.ifMapped(basePointer{low: low, high: high}); p.low != 0 {
 		return p
 	}
 	if f.Op(high) == ir.High {
@@ -104,7 +104,7 @@ func (o *origins) ofHalves(low, high ir.Value) origin {
 		high = f.Arg(high, 0)
 	}
 	if f.Op(high) != ir.Load {
-		return origin{}
+		return basePointer{}
 	}
 	p := o.ofAccess(high)
 	p.loaded = true
@@ -112,7 +112,7 @@ func (o *origins) ofHalves(low, high ir.Value) origin {
 }
 
 // start follows one half of a pointer back to its value before any offset.
-func (o *origins) start(word ir.Value) ir.Value {
+func (o *basePointers) start(word ir.Value) ir.Value {
 	f := o.f
 	for steps := 0; steps < 16 && !o.has(word); steps++ {
 		switch args := f.Args(word); f.Op(word) {
@@ -131,8 +131,8 @@ func (o *origins) start(word ir.Value) ir.Value {
 	return word
 }
 
-// pointer copies an origin to here.
-func (s *specialiser) pointer(p origin) ir.Value {
+// pointer copies a base pointer to here.
+func (s *specialiser) pointer(p basePointer) ir.Value {
 	if p.high == 0 {
 		return s.carry(p.low)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
-// footprint is what is known of the bytes that some accesses touch.
-type footprint struct {
+// aliasSet is what is known of the bytes that some accesses touch.
+type aliasSet struct {
 	lds, writes bool
 	// combines: an atomic whose result is unused, and whose order among its
 	// like does not matter.
@@ -30,28 +30,28 @@ type footprint struct {
 // buffer's descriptor, index, offset and scalar offset.
 type address [7]ir.Value
 
-// region is the span of an origin, or with a size the bytes of a raw buffer or
+// region is the span of a base pointer, or with a size the bytes of a raw buffer or
 // of an image.
 type region struct {
-	origin
+	basePointer
 	size ir.Value
 }
 
-func (p footprint) blurred(degree int) footprint {
+func (p aliasSet) blurred(degree int) aliasSet {
 	if degree > 0 && !p.writes || degree > 1 {
 		p.address, p.size, p.at, p.bytes, p.columns = address{}, 0, -1, anyWord, 0xffff
 	}
 	if degree > 2 {
-		p = footprint{lds: p.lds, writes: p.writes, at: -1, bytes: p.bytes, columns: p.columns}
+		p = aliasSet{lds: p.lds, writes: p.writes, at: -1, bytes: p.bytes, columns: p.columns}
 	}
 	return p
 }
 
-func (h *hazards) footprintOf(v ir.Value) (p footprint, shared bool) {
+func (h *hazards) footprintOf(v ir.Value) (p aliasSet, shared bool) {
 	n, args := &h.Nodes[v], h.Args(v)
 	p.at = -1
 	if n.Op == ir.CallMemory {
-		p.writes, p.region = h.Routine(v).Effect == routine.Writes, h.sized(h.origins.ofAccess(v), args[1], args[2])
+		p.writes, p.region = h.Routine(v).Effect == routine.Writes, h.sized(h.basePointers.ofAccess(v), args[1], args[2])
 		return p, true
 	}
 	a := n.Access()
@@ -73,16 +73,16 @@ func (h *hazards) footprintOf(v ir.Value) (p footprint, shared bool) {
 			p.columns |= bits.RotateLeft16(1<<a.Bytes-1, int(start%16))
 		}
 	case ir.Buffer:
-		p.region = region{origin: h.origins.ofAccess(v)}
-		if words := args[1:5]; h.origins.launch != nil && h.origins.all(words) && h.IsConst(args[5], 0) && h.isRaw(words) {
-			p.region = h.sized(p.region.origin, words[0], words[2])
+		p.region = region{basePointer: h.basePointers.ofAccess(v)}
+		if words := args[1:5]; h.basePointers.launch != nil && h.basePointers.all(words) && h.IsConst(args[5], 0) && h.isRaw(words) {
+			p.region = h.sized(p.region.basePointer, words[0], words[2])
 		}
-		if h.Varying(args[5]) || h.Varying(args[6]) {
+		if h.Divergent(args[5]) || h.Divergent(args[6]) {
 			p.address, p.size = address(args[1:8]), a.Bytes
 		}
 	default:
-		p.region = region{origin: h.origins.ofAccess(v)}
-		if h.Varying(args[1]) {
+		p.region = region{basePointer: h.basePointers.ofAccess(v)}
+		if h.Divergent(args[1]) {
 			p.address[0], p.size = args[1], a.Bytes
 		}
 	}
@@ -104,21 +104,21 @@ func (h *hazards) isLinear(descriptor []ir.Value) bool {
 
 func (h *hazards) wordsOf(descriptor []ir.Value) (words [4]uint32) {
 	for i, word := range descriptor {
-		words[i] = uint32(h.origins.value(word))
+		words[i] = uint32(h.basePointers.value(word))
 	}
 	return words
 }
 
-func (h *hazards) sized(from origin, start, size ir.Value) region {
-	if from.low == start && h.origins.launch != nil && h.origins.has(size) {
+func (h *hazards) sized(from basePointer, start, size ir.Value) region {
+	if from.low == start && h.basePointers.launch != nil && h.basePointers.has(size) {
 		return region{from, size}
 	}
-	return region{origin: from}
+	return region{basePointer: from}
 }
 
 // conflict reports whether one lane's first access may touch what another's
 // second does, so that their order matters.
-func (h *hazards) conflict(first, second *footprint, sameTurn bool) bool {
+func (h *hazards) conflict(first, second *aliasSet, sameTurn bool) bool {
 	switch {
 	case first.lds != second.lds, !first.writes && !second.writes,
 		first.combines && second.combines && first.update == second.update,
@@ -130,7 +130,7 @@ func (h *hazards) conflict(first, second *footprint, sameTurn bool) bool {
 		return !h.ownElements(first.address, max(first.size, second.size))
 	case first.region.low == 0 || second.region.low == 0 || first.region == second.region:
 		return true
-	case h.origins.launch == nil:
+	case h.basePointers.launch == nil:
 		return first.writes && !second.writes
 	}
 	a, b := first.region, second.region
@@ -142,18 +142,18 @@ func (h *hazards) conflict(first, second *footprint, sameTurn bool) bool {
 }
 
 func (h *hazards) extent(r region) interval {
-	start := h.origins.address(r.origin)
+	start := h.basePointers.address(r.basePointer)
 	if r.size != 0 {
-		return interval{uint64(start), uint64(start) + max(h.origins.value(r.size), 1) - 1}
+		return interval{uint64(start), uint64(start) + max(h.basePointers.value(r.size), 1) - 1}
 	}
-	span, _ := h.origins.launch.Memory.Span(start)
+	span, _ := h.basePointers.launch.Memory.Span(start)
 	return interval{uint64(span.Start), uint64(span.End()) - 1}
 }
 
 // apart is the condition that two regions do not overlap.
 func (s *specialiser) apart(a, b region) ir.Value {
 	ends := func(r region) (start, end ir.Value) {
-		pointer := s.Masked(s.pointer(r.origin), uint64(memory.Limit-1))
+		pointer := s.Masked(s.pointer(r.basePointer), uint64(memory.Limit-1))
 		if r.size != 0 {
 			return pointer, s.Add(pointer, s.Widen(s.carry(r.size)))
 		}

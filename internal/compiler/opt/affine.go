@@ -11,14 +11,14 @@ import (
 // Addresses that are apart in their low 24 bits are apart. In those bits sums
 // and products are linear, however they are widened, and so are 24-bit products.
 const (
-	spreadBits = 24
-	spreadMask = 1<<spreadBits - 1
-	maxSpreads = 256 // values that one proof looks at
+	affineBits = 24
+	affineMask = 1<<affineBits - 1
+	maxAffine  = 256 // values that one proof looks at
 )
 
-// spread says how a value differs among the lanes of a wave. In work-item i its
+// affineAddress says how a value differs among the lanes of a wave. In work-item i its
 // low bits are those of a uniform + fixed[i] + scaled[i]×pitch.
-type spread struct {
+type affineAddress struct {
 	fixed, scaled []uint64 // by work-item
 	pitch         ir.Value // an invariant, or 0
 	exact         bool     // the whole value is fixed[i]
@@ -28,7 +28,7 @@ type spread struct {
 type spreads struct {
 	*hazards
 	zero  []uint64
-	found map[ir.Value]*spread // nil where there is none
+	found map[ir.Value]*affineAddress // nil where there is none
 }
 
 // ownElements reports whether no two lanes of a wave share bytes at an address.
@@ -36,7 +36,7 @@ func (h *hazards) ownElements(at address, size uint8) bool {
 	if h.Has(ir.LaneInput) { // vertices and pixels cannot know which others are in their wave
 		return true
 	}
-	s := &spreads{h, arena.Make[uint64](h.Arena, int(h.waves*h.Wave)), map[ir.Value]*spread{}}
+	s := &spreads{h, arena.Make[uint64](h.Arena, int(h.waves*h.Wave)), map[ir.Value]*affineAddress{}}
 	p := s.ofAddress(at)
 	if p == nil {
 		return false
@@ -45,7 +45,7 @@ func (h *hazards) ownElements(at address, size uint8) bool {
 	if p.pitch == 0 {
 		return allowed.low <= allowed.high
 	}
-	if pitch := h.origins.value(p.pitch); pitch < allowed.low || pitch > allowed.high {
+	if pitch := h.basePointers.value(p.pitch); pitch < allowed.low || pitch > allowed.high {
 		return false
 	}
 	h.facts = append(h.facts, func(s *specialiser) ir.Value {
@@ -55,14 +55,14 @@ func (h *hazards) ownElements(at address, size uint8) bool {
 	return true
 }
 
-func (s *spreads) ofAddress(at address) *spread {
+func (s *spreads) ofAddress(at address) *affineAddress {
 	descriptor, index, offset := at[:4], at[4], at[5]
 	switch {
 	case offset == 0:
 		return s.of(at[0])
-	case s.origins.launch == nil || !s.origins.all(descriptor) || !s.isLinear(descriptor):
+	case s.basePointers.launch == nil || !s.basePointers.all(descriptor) || !s.isLinear(descriptor):
 		return nil
-	case !s.Varying(index):
+	case !s.Divergent(index):
 		return s.of(offset)
 	}
 	s.facts = append(s.facts, func(s *specialiser) ir.Value {
@@ -71,16 +71,16 @@ func (s *spreads) ofAddress(at address) *spread {
 	return s.plus(s.of(offset), s.times(s.of(index), uint64(ir.BufferStride.Of(s.wordsOf(descriptor)))))
 }
 
-func (s *spreads) of(v ir.Value) *spread {
+func (s *spreads) of(v ir.Value) *affineAddress {
 	found, seen := s.found[v]
-	if seen || len(s.found) > maxSpreads {
+	if seen || len(s.found) > maxAffine {
 		return found
 	}
 	s.found[v] = nil
-	if found = s.evaluate(v); found == nil && s.Varying(v) {
+	if found = s.evaluate(v); found == nil && s.Divergent(v) {
 		found = s.derive(v)
 	} else if found == nil {
-		found = &spread{fixed: s.zero, scaled: s.zero}
+		found = &affineAddress{fixed: s.zero, scaled: s.zero}
 	}
 	s.found[v] = found
 	return found
@@ -95,7 +95,7 @@ func (s *spreads) table(at func(item int) uint64) []uint64 {
 }
 
 // evaluate returns nil unless v follows from the work-item alone.
-func (s *spreads) evaluate(v ir.Value) *spread {
+func (s *spreads) evaluate(v ir.Value) *affineAddress {
 	var table []uint64
 	switch n := &s.Nodes[v]; {
 	case n.Op == ir.Const:
@@ -118,19 +118,19 @@ func (s *spreads) evaluate(v ir.Value) *spread {
 	default:
 		return nil
 	}
-	return &spread{fixed: table, scaled: s.zero, exact: true}
+	return &affineAddress{fixed: table, scaled: s.zero, exact: true}
 }
 
-func (s *spreads) derive(v ir.Value) *spread {
+func (s *spreads) derive(v ir.Value) *affineAddress {
 	op, args := s.Op(v), s.Args(v)
 	x, constant, withConstant := s.WithConstant(v, op)
 	switch {
-	case op == ir.Low, op == ir.Pack, op == ir.And && withConstant && constant&spreadMask == spreadMask:
+	case op == ir.Low, op == ir.Pack, op == ir.And && withConstant && constant&affineMask == affineMask:
 		return s.times(s.of(args[0]), 1)
 	case op == ir.Add, op == ir.Or && (s.fitsBelow(args[0], args[1]) || s.fitsBelow(args[1], args[0])):
 		return s.plus(s.of(args[0]), s.of(args[1]))
 	case op == ir.Sub:
-		return s.plus(s.of(args[0]), s.times(s.of(args[1]), spreadMask))
+		return s.plus(s.of(args[0]), s.times(s.of(args[1]), affineMask))
 	case op == ir.Shl && withConstant && constant < 32:
 		return s.times(s.of(x), 1<<constant)
 	case (op == ir.ShrS || op == ir.ShrU) && withConstant && constant <= 32 && s.Op(x) == ir.Pack && s.IsConst(s.Arg(x, 0), 0):
@@ -139,7 +139,7 @@ func (s *spreads) derive(v ir.Value) *spread {
 		return s.times(s.of(x), constant)
 	case op == ir.Mul:
 		return cmp.Or(s.pitched(args[0], args[1]), s.pitched(args[1], args[0]))
-	case op == ir.Select && !s.Varying(args[0]):
+	case op == ir.Select && !s.Divergent(args[0]):
 		return s.common(v, args[1:])
 	case op == ir.Phi:
 		return s.common(v, args)
@@ -152,32 +152,32 @@ func (s *spreads) fitsBelow(x, y ir.Value) bool {
 	return s.Type(x) == ir.I32 && s.bounds()[x].high < 1<<s.aligned()[y]
 }
 
-func (s *spreads) times(x *spread, factor uint64) *spread {
+func (s *spreads) times(x *affineAddress, factor uint64) *affineAddress {
 	if x == nil {
 		return nil
 	}
 	scale := func(table []uint64) []uint64 { return s.table(func(i int) uint64 { return table[i] * factor }) }
-	return &spread{fixed: scale(x.fixed), scaled: scale(x.scaled), pitch: x.pitch}
+	return &affineAddress{fixed: scale(x.fixed), scaled: scale(x.scaled), pitch: x.pitch}
 }
 
-func (s *spreads) plus(x, y *spread) *spread {
+func (s *spreads) plus(x, y *affineAddress) *affineAddress {
 	if x == nil || y == nil || x.pitch != 0 && y.pitch != 0 && x.pitch != y.pitch {
 		return nil
 	}
 	sum := func(a, b []uint64) []uint64 { return s.table(func(i int) uint64 { return a[i] + b[i] }) }
-	return &spread{fixed: sum(x.fixed, y.fixed), scaled: sum(x.scaled, y.scaled), pitch: cmp.Or(x.pitch, y.pitch)}
+	return &affineAddress{fixed: sum(x.fixed, y.fixed), scaled: sum(x.scaled, y.scaled), pitch: cmp.Or(x.pitch, y.pitch)}
 }
 
-func (s *spreads) pitched(v, pitch ir.Value) *spread {
-	if x := s.of(v); x != nil && x.pitch == 0 && s.origins.launch != nil && s.origins.has(pitch) {
-		return &spread{fixed: s.zero, scaled: x.fixed, pitch: pitch}
+func (s *spreads) pitched(v, pitch ir.Value) *affineAddress {
+	if x := s.of(v); x != nil && x.pitch == 0 && s.basePointers.launch != nil && s.basePointers.has(pitch) {
+		return &affineAddress{fixed: s.zero, scaled: x.fixed, pitch: pitch}
 	}
 	return nil
 }
 
-// common is the spread that all of v's sources have. A loop's other values are
+// common is the affineAddress that all of v's sources have. A loop's other values are
 // worked out as if its first's were that; if not, the whole proof fails with v.
-func (s *spreads) common(v ir.Value, sources []ir.Value) *spread {
+func (s *spreads) common(v ir.Value, sources []ir.Value) *affineAddress {
 	first := s.times(s.of(sources[0]), 1)
 	s.found[v] = first
 	for _, source := range sources[1:] {
@@ -192,7 +192,7 @@ func (s *spreads) common(v ir.Value, sources []ir.Value) *spread {
 // inStep reports whether two tables differ by a uniform.
 func (s *spreads) inStep(a, b []uint64) bool {
 	for i := range a {
-		if first := i - i%int(s.Wave); (a[i]-b[i]-a[first]+b[first])&spreadMask != 0 {
+		if first := i - i%int(s.Wave); (a[i]-b[i]-a[first]+b[first])&affineMask != 0 {
 			return false
 		}
 	}
@@ -201,10 +201,10 @@ func (s *spreads) inStep(a, b []uint64) bool {
 
 // pitchesApart returns the pitches that keep any two lanes of a wave a distance
 // apart. The interval may be empty.
-func (p *spread) pitchesApart(wave uint32, distance int64) interval {
+func (p *affineAddress) pitchesApart(wave uint32, distance int64) interval {
 	type place struct{ row, column int64 }
-	from := func(first, x uint64) int64 { return int64(x-first) << (64 - spreadBits) >> (64 - spreadBits) }
-	allowed, none := interval{0, spreadMask}, interval{1, 0}
+	from := func(first, x uint64) int64 { return int64(x-first) << (64 - affineBits) >> (64 - affineBits) }
+	allowed, none := interval{0, affineMask}, interval{1, 0}
 	places := make([]place, wave)
 	for first := 0; first < len(p.fixed); first += int(wave) {
 		var left, right int64
@@ -214,12 +214,12 @@ func (p *spread) pitchesApart(wave uint32, distance int64) interval {
 		}
 		slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) })
 		width, height := right-left+distance, places[wave-1].row-places[0].row
-		if width > spreadMask {
+		if width > affineMask {
 			return none
 		}
 		for i, at := range places[1:] {
 			if step := at.row - places[i].row; step > 0 { // rows may neither overlap nor wrap around
-				allowed = interval{max(allowed.low, uint64((width+step-1)/step)), min(allowed.high, uint64((spreadMask-width)/height))}
+				allowed = interval{max(allowed.low, uint64((width+step-1)/step)), min(allowed.high, uint64((affineMask-width)/height))}
 			} else if at.column-places[i].column < distance {
 				return none
 			}

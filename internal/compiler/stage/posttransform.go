@@ -24,16 +24,16 @@ type Raster struct {
 	Varyings      Varyings
 }
 
-// Replay is a vertex shader that reads what a stage has exported. Its push
+// PostTransform is a vertex shader that reads what a stage has exported. Its push
 // constants are a setup.Frame. It is comparable.
-type Replay struct {
+type PostTransform struct {
 	Raster
 	Lanes  uint32
 	Record setup.Record
 }
 
 // Module returns its SPIR-V.
-func (r *Replay) Module() ([]uint32, error) {
+func (r *PostTransform) Module() ([]uint32, error) {
 	var v setup.Vertex
 	var f setup.Frame
 	w := newModule(spv.ExecutionModelVertex)

@@ -15,7 +15,7 @@ import (
 )
 
 // On the last two routes the programs before the rasteriser run as compute, ahead of
-// the pass, and a stage.Replay draws what they exported.
+// the pass, and a stage.PostTransform draws what they exported.
 
 // maxChunkGroups keeps the LDS of a stage's dispatch within its buffer.
 const maxChunkGroups = maxLDSBufferBytes / work.MaxLDSBytes
