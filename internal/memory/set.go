@@ -56,10 +56,12 @@ func (s *Set) Remove(r Range) {
 // Clear empties s, and keeps its room.
 func (s *Set) Clear() { *s = (*s)[:0] }
 
-// Within returns a new set of the bytes of s that are in r.
-func (s Set) Within(r Range) (part Set) {
-	for _, member := range s.Overlapping(r) {
-		part = append(part, member.Common(r))
+// Within returns a new set of the bytes of s that are in any of the ranges.
+func (s Set) Within(ranges ...Range) (part Set) {
+	for _, r := range ranges {
+		for _, member := range s.Overlapping(r) {
+			part.Add(member.Common(r))
+		}
 	}
 	return part
 }

@@ -176,12 +176,7 @@ type Readback struct {
 
 // BeginReadback follows the recording of a copy of some ranges.
 func (t *Tracker) BeginReadback(ranges Set) *Readback {
-	readback := new(Readback)
-	for _, r := range ranges {
-		for _, stale := range t.StaleOnHost.Overlapping(r) {
-			readback.Current.Add(stale.Common(r))
-		}
-	}
+	readback := &Readback{Current: t.StaleOnHost.Within(ranges...)}
 	t.readbacks = append(t.readbacks, readback)
 	return readback
 }

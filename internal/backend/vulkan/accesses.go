@@ -38,7 +38,7 @@ func (b *Backend) narrow(l *launch, targets *textures.Targets) {
 	p := &b.programs
 	p.finder.HostImages, p.onHost.guestMemory = l.State.HostImages && !l.Module.ImageRoutines, &b.guest
 	ranges := p.finder.Find(l.Module.Lifted.Func, &l.Dispatch, &p.onHost)
-	l.Reads, l.Writes, l.MaybeDirty = within(l.Reads, ranges.Touched), within(l.Writes, ranges.Written), within(l.MaybeDirty, ranges.Written)
+	l.Reads, l.Writes, l.MaybeDirty = ranges.Touched.Within(l.Reads...), ranges.Written.Within(l.Writes...), ranges.Written.Within(l.MaybeDirty...)
 	// Finding the marks means a wait, which is not worth it for little.
 	l.MaybeDirty = slices.DeleteFunc(l.MaybeDirty, func(r memory.Range) bool {
 		if r.Size <= cheapBytes {
@@ -46,15 +46,6 @@ func (b *Backend) narrow(l *launch, targets *textures.Targets) {
 		}
 		return r.Size <= cheapBytes
 	})
-}
-
-func within(ranges []memory.Range, bound memory.Set) (parts memory.Set) {
-	for _, r := range ranges {
-		for _, part := range bound.Overlapping(r) {
-			parts.Add(part.Common(r))
-		}
-	}
-	return parts
 }
 
 func (l *launch) stores() bool { return len(l.Writes)+len(l.MaybeDirty) > 0 }

@@ -115,12 +115,7 @@ func (b *Backend) signal(s backend.Signal) error {
 			return err
 		}
 	}
-	var shown memory.Set
-	for _, r := range s.Ranges {
-		for _, written := range b.tracker.Unsignalled.Overlapping(r) {
-			shown.Add(written.Common(r))
-		}
-	}
+	shown := b.tracker.Unsignalled.Within(s.Ranges...)
 	if len(shown) > 0 {
 		err := b.buffers.Remap()
 		for i := 0; i < len(shown) && err == nil; i++ {

@@ -3,7 +3,6 @@ package vulkan
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -74,7 +73,7 @@ func (b *Backend) admit(d *work.Dispatch) error {
 		b.sweep()
 	}
 	if err := b.buffers.Remap(); err != nil {
-		return placed(err, placeOf(d))
+		return metadata.Placed(err, placeOf(d))
 	}
 	b.guest.images.GPU = d.State.GPU
 	return b.textures.Tick()
@@ -189,14 +188,6 @@ func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (p *program
 	}
 	p.tables, err = b.device.ConstantBuffer(module.Tables)
 	return p, err
-}
-
-// placed gives a place to a refusal that has none.
-func placed(err error, place stop.Place) error {
-	if refusal, ok := errors.AsType[*stop.Refusal](err); ok {
-		refusal.Reasons[0].Place = place
-	}
-	return err
 }
 
 // alone records and runs work whose loops the device may cut short. Then only

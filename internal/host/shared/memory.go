@@ -130,10 +130,6 @@ func byPage(r memory.Range) iter.Seq[memory.Range] {
 	}
 }
 
-func wholePages(r memory.Range) memory.Range {
-	return memory.Between(r.Start&^(PageSize-1), (r.End()+PageSize-1)&^(PageSize-1))
-}
-
 // in returns the bytes of r in one of the mapping's three memories.
 func (mp *mapping) in(bytes []byte, r memory.Range) []byte { return bytes[r.Start-mp.Start:][:r.Size] }
 

@@ -18,7 +18,7 @@ const minShare, maxShares = 256 << 10, 8
 // there, as for a file that has shrunk, goes on in the caller.
 func inParallel(r memory.Range, work func(share memory.Range)) {
 	shares := max(min(r.Size/minShare, maxShares, uint64(runtime.GOMAXPROCS(0))), 1)
-	pages := wholePages(r)
+	pages := r.Rounded(PageSize)
 	size := (pages.Size/PageSize + shares - 1) / shares * PageSize
 	var panics [maxShares]any
 	var workers sync.WaitGroup

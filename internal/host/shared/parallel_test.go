@@ -70,7 +70,7 @@ func TestALargeRefresh(t *testing.T) {
 		_, err := unix.Pwrite(fd, written, int64(span[0]))
 		heard.Clear()
 		r.must(errors.Join(err, r.Refresh(t.Context()), r.Memory.space.Read(base, got)))
-		pages := wholePages(memory.Range{Start: base + memory.Address(span[0]), Size: uint64(len(written))})
+		pages := memory.Range{Start: base + memory.Address(span[0]), Size: uint64(len(written))}.Rounded(PageSize)
 		if !bytes.Equal(got, want) || !slices.Equal(heard.Set, memory.Set{pages}) {
 			t.Errorf("after a write of bytes %d to %d the device heard of %v, and has them: %v", span[0], span[1], heard.Set, bytes.Equal(got, want))
 		}

@@ -61,7 +61,7 @@ func (m *Memory) refreshStale(ctx context.Context, observe Observer) error {
 func (m *Memory) refresh(ctx context.Context, ranges memory.Set, observe Observer) (err error) {
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
 	for mp, part := range m.parts(ranges...) {
-		part = wholePages(part)
+		part = part.Rounded(PageSize)
 		mp.findUsed(part)
 		for _, used := range mp.used.Overlapping(part) {
 			if used = used.Common(part); used.Size >= 2*minShare && observe == nil && !m.undelivered() {
@@ -98,7 +98,7 @@ func (mp *mapping) findUsed(r memory.Range) {
 			return
 		}
 		data = mp.inGuest(data)
-		mp.used.Add(wholePages(data))
+		mp.used.Add(data.Rounded(PageSize))
 		r = memory.Between(min(data.End(), r.End()), r.End())
 	}
 }

@@ -35,7 +35,7 @@ type lagging struct {
 func (d *lagging) Record(_ context.Context, c work.Command) error {
 	store := c.(*work.Dispatch).UserData
 	d.bytes[store[0]] = byte(store[1])
-	page := wholePages(memory.Range{Start: base + memory.Address(store[0]), Size: 1})
+	page := memory.Range{Start: base + memory.Address(store[0]), Size: 1}.Rounded(PageSize)
 	d.onDevice.Add(page)
 	d.unseen.Add(page)
 	return nil
