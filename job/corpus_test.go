@@ -87,6 +87,18 @@ func TestCorpus(t *testing.T) {
 	})
 }
 
+func TestReports(t *testing.T) {
+	paths := corpusJobs(t, "reports", 0)
+	onEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
+		for _, path := range paths {
+			t.Run(jobName(path), func(t *testing.T) {
+				t.Parallel()
+				pass(t, path, backend)
+			})
+		}
+	})
+}
+
 func TestCorpusWithTheHostFilter(t *testing.T) {
 	samples := regexp.MustCompile(`image|textur|^draw-cubes`)
 	paths := slices.DeleteFunc(corpusJobs(t, "driver", 49), func(path string) bool { return !*allJobs && !samples.MatchString(jobName(path)) })
