@@ -11,16 +11,6 @@ func bufferEncoding(format uint32) encoding { return encodings[format&127] }
 //wavelift:routine
 func ElementBytes(format uint32) uint32 { return bufferEncoding(format).bytes() }
 
-// ElementIsInteger reports whether a shader sees a buffer format as integers.
-//
-//wavelift:routine
-func ElementIsInteger(format uint32) bool { return bufferEncoding(format).isInteger() }
-
-// WidenChannel extends a 16-bit component to the 32 bits that EncodeElement takes.
-//
-//wavelift:routine
-func WidenChannel(format, value uint32) uint32 { return bufferEncoding(format).widenComponent(value) }
-
 // DecodeElement converts an element, whose bytes start at the low end of raw,
 // to four components. selects holds DST_SEL_X to DST_SEL_W. Bytes of raw past
 // the element are ignored.

@@ -215,17 +215,6 @@ func (e encoding) encode(channels [4]uint32) [4]uint32 {
 	return raw
 }
 
-// widenComponent extends 16 bits from a register to the 32 that encode takes.
-func (e encoding) widenComponent(value uint32) uint32 {
-	switch e.number() {
-	case unsigned:
-		return value
-	case signed:
-		return uint32(signExtend(value, 16))
-	}
-	return halfToFloat(value)
-}
-
 // numberOf is a channel's kind of number: alpha is never sRGB.
 func (e encoding) numberOf(channel uint32) encoding {
 	if channel == 3 && e.number() == srgb {

@@ -32,6 +32,7 @@ var problemNames = [ProblemCount]string{
 	UnwritableFormat: "a store to a block-compressed or subsampled image",
 	AtomicSize:       "an image atomic whose size is not that of the image's elements",
 	WrongType:        "a sample or gather whose dimension does not suit the image's TYPE",
+	PartialCube:      "a sample of a cube whose layers from BASE_ARRAY to DEPTH are no multiple of six",
 	CornerSamples:    "a sample of an image with CORNER_SAMPLES",
 	BorderTable:      "a custom border colour without TA_CS_BC_BASE_ADDR",
 	IntegerFilter:    "linear filtering of an integer image",

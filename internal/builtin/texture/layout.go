@@ -66,7 +66,7 @@ func LayoutOf(config Config, d [8]uint32) Layout {
 		l.FirstLayer, l.ShrinkDepth = 0, 0xffffffff
 	}
 	if kind == Dim3D || kind.hasLayers() {
-		l.Layers = max(d[4]&0x1fff, l.FirstLayer) - l.FirstLayer + 1
+		l.Layers = layerCount(kind, l.FirstLayer, d[4]&0x1fff)
 	}
 
 	smallest := uint32(0)
@@ -88,6 +88,14 @@ func LayoutOf(config Config, d [8]uint32) Layout {
 	l.Front = l.computeSlice(t, 0)
 	l.Bytes = sliceBytes * uint64(shiftUp(l.FirstLayer+l.Layers, t.depth))
 	return l
+}
+
+// layerCount is how many layers a view has. A single cube may name only its first face.
+func layerCount(kind Dim, first, last uint32) uint32 {
+	if kind == DimCube && last == first {
+		return 6
+	}
+	return max(last, first) - first + 1
 }
 
 // withChain places the levels, and returns the size of a slice.

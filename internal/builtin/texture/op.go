@@ -49,13 +49,3 @@ const (
 func (op Op) dim() Dim          { return Dim(op & 7) }
 func (op Op) has(flags Op) bool { return op&flags != 0 }
 func (op Op) channel() uint32   { return uint32(op/OpChannel) & 3 }
-
-// ResultIsInteger reports whether an instruction's data are integers.
-
-//wavelift:routine
-func ResultIsInteger(op Op, s Shape) bool { return s.encoding().isInteger() && !op.has(OpCompare) }
-
-// WidenComponent extends a 16-bit component to the 32 bits that Store takes.
-//
-//wavelift:routine
-func WidenComponent(s Shape, value uint32) uint32 { return s.encoding().widenComponent(value) }

@@ -15,6 +15,7 @@ const (
 	UnwritableFormat
 	AtomicSize
 	WrongType
+	PartialCube
 	CornerSamples
 	BorderTable
 	IntegerFilter
@@ -57,6 +58,8 @@ func (p Sampler) findProblem(op Op, s Shape) Problem {
 	case dim.multisampled(), kind.multisampled(), dim == DimCube && kind != DimCube,
 		dim == Dim3D && kind != Dim3D, dim.hasLayers() && kind == Dim3D, op.has(OpGather) && (dim == Dim3D || !dim.hasRows()):
 		return WrongType
+	case dim == DimCube && s.Form&formPartialCube != 0:
+		return PartialCube
 	case s.Form&formCornerSamples != 0:
 		return CornerSamples
 	case p.borderType() == borderFromTable && p.reachesBorder(op, s) && !op.has(OpBorderTable):

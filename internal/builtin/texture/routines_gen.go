@@ -21,6 +21,7 @@ import (
 //go:embed element.go
 //go:embed filter.go
 //go:embed format.go
+//go:embed half.go
 //go:embed layout.go
 //go:embed number.go
 //go:embed op.go
@@ -51,13 +52,12 @@ var Routines = []*routine.Routine{
 	GradientsRoutine,
 	LevelOfDetailRoutine,
 	ElementBytesRoutine,
-	ElementIsIntegerRoutine,
-	WidenChannelRoutine,
 	DecodeElementRoutine,
 	EncodeElementRoutine,
+	NarrowingOfRoutine,
+	NarrowRoutine,
+	WidenRoutine,
 	LayoutOfRoutine,
-	ResultIsIntegerRoutine,
-	WidenComponentRoutine,
 	CheckRoutine,
 	SampleRoutine,
 	BorderEntryRoutine,
@@ -321,50 +321,6 @@ var ElementBytesRoutine = &routine.Routine{
 	},
 }
 
-// ElementIsIntegerRoutine describes ElementIsInteger.
-var ElementIsIntegerRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "ElementIsInteger",
-	Params:  []routine.Kind{routine.Word},
-	Results: []routine.Kind{routine.Bool},
-	Effect:  routine.Pure,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[1][]uint64)(in)
-		outs := (*[1][]uint64)(out)
-		var p0 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p0 = uint32(ins[0][lane])
-			r0 := ElementIsInteger(p0)
-			outs[0][lane] = routine.Bit(r0)
-		}
-	},
-}
-
-// WidenChannelRoutine describes WidenChannel.
-var WidenChannelRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "WidenChannel",
-	Params:  []routine.Kind{routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word},
-	Effect:  routine.Pure,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[2][]uint64)(in)
-		outs := (*[1][]uint64)(out)
-		var p0 uint32
-		var p1 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p0 = uint32(ins[0][lane])
-			p1 = uint32(ins[1][lane])
-			r0 := WidenChannel(p0, p1)
-			outs[0][lane] = uint64(r0)
-		}
-	},
-}
-
 // DecodeElementRoutine describes DecodeElement.
 var DecodeElementRoutine = &routine.Routine{
 	Package: "texture",
@@ -425,6 +381,73 @@ var EncodeElementRoutine = &routine.Routine{
 			outs[1][lane] = uint64(r0[1])
 			outs[2][lane] = uint64(r0[2])
 			outs[3][lane] = uint64(r0[3])
+		}
+	},
+}
+
+// NarrowingOfRoutine describes NarrowingOf.
+var NarrowingOfRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "NarrowingOf",
+	Params:  []routine.Kind{routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[1][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			r0 := NarrowingOf(p0)
+			outs[0][lane] = uint64(uint32(r0))
+		}
+	},
+}
+
+// NarrowRoutine describes Narrow.
+var NarrowRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "Narrow",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 Narrowing
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = Narrowing(uint32(ins[0][lane]))
+			p1 = uint32(ins[1][lane])
+			r0 := Narrow(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// WidenRoutine describes Widen.
+var WidenRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "Widen",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := Widen(p0, p1)
+			outs[0][lane] = uint64(r0)
 		}
 	},
 }
@@ -492,54 +515,6 @@ var LayoutOfRoutine = &routine.Routine{
 			outs[35][lane] = uint64(r0.Offsets[13])
 			outs[36][lane] = uint64(r0.Offsets[14])
 			outs[37][lane] = uint64(r0.Offsets[15])
-		}
-	},
-}
-
-// ResultIsIntegerRoutine describes ResultIsInteger.
-var ResultIsIntegerRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "ResultIsInteger",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Bool},
-	Effect:  routine.Pure,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[3][]uint64)(in)
-		outs := (*[1][]uint64)(out)
-		var p0 Op
-		var p1 Shape
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p0 = Op(uint32(ins[0][lane]))
-			p1.Texel = uint32(ins[1][lane])
-			p1.Form = uint32(ins[2][lane])
-			r0 := ResultIsInteger(p0, p1)
-			outs[0][lane] = routine.Bit(r0)
-		}
-	},
-}
-
-// WidenComponentRoutine describes WidenComponent.
-var WidenComponentRoutine = &routine.Routine{
-	Package: "texture",
-	Name:    "WidenComponent",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word},
-	Effect:  routine.Pure,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[3][]uint64)(in)
-		outs := (*[1][]uint64)(out)
-		var p0 Shape
-		var p1 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p0.Texel = uint32(ins[0][lane])
-			p0.Form = uint32(ins[1][lane])
-			p1 = uint32(ins[2][lane])
-			r0 := WidenComponent(p0, p1)
-			outs[0][lane] = uint64(r0)
 		}
 	},
 }

@@ -28,6 +28,7 @@ const (
 	formCornerSamples = 1 << 12
 	formChain         = 1 << 13 // the image has more than one level
 	formMinLOD        = 1 << 14 // MIN_LOD is above the base level
+	formPartialCube   = 1 << 15 // a cube's layers are no multiple of six
 )
 
 // ShapeOf takes the shape out of an image descriptor.
@@ -51,6 +52,9 @@ func shapeFields(config Config, d [8]uint32) Shape {
 	}
 	if d[5]>>23&1 != 0 {
 		s.Form |= formCornerSamples
+	}
+	if s.kind() == DimCube && layerCount(DimCube, d[4]>>16&0x1fff, d[4]&0x1fff)%6 != 0 {
+		s.Form |= formPartialCube
 	}
 	if s.kind().multisampled() {
 		s.Form |= lastLevel(d) & 3 << 8

@@ -1,7 +1,6 @@
 package lift
 
 import (
-	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
@@ -78,11 +77,7 @@ func (l *lifter) loadElement(channels int, place placement) {
 	} else if place == wholeRegister {
 		l.setWords(l.in.Dst, values)
 	} else {
-		integer := l.Call(texture.ElementIsIntegerRoutine, format)
-		for i, v := range values {
-			v = l.Select(integer, v, l.Call(softfloat.F32ToF16Routine, v, l.Word(softfloat.DefaultMode)))
-			l.setPlaced(l.in.Dst.Reg+isa.Reg(i/2), v, place+placement(i%2))
-		}
+		l.setNarrowed(values, format, place)
 	}
 	l.reportResident()
 }
@@ -97,7 +92,7 @@ func (l *lifter) storeElement(channels int, place placement) {
 			continue
 		}
 		v := l.halfOf(data[i/2], place == highHalf || i%2 == 1)
-		args[3+i] = l.Call(texture.WidenChannelRoutine, format, v)
+		args[3+i] = l.Call(texture.WidenRoutine, format, v)
 	}
 	words := l.CallAll(texture.EncodeElementRoutine, args...)
 	l.eachElementSize(format, func(a ir.Access, lanes ir.Value) { p(ir.Store, a, lanes, words[:a.Dwords()]...) })

@@ -209,7 +209,7 @@ func (l *lifter) setComponents(i image, values []ir.Value) {
 	dwords := len(values)
 	if l.has(isa.D16) {
 		dwords = (dwords + 1) / 2
-		l.setNarrowed(values, l.Call(texture.ResultIsIntegerRoutine, append([]ir.Value{i.op}, i.shape...)...), lowHalf)
+		l.setNarrowed(values, l.resultFormat(i), lowHalf)
 	} else {
 		l.setWords(l.in.Dst, values)
 	}
@@ -223,10 +223,19 @@ func (l *lifter) setComponents(i image, values []ir.Value) {
 	}
 }
 
-// setNarrowed writes components to the halves of the destination, from some place on.
-func (l *lifter) setNarrowed(values []ir.Value, integer ir.Value, first placement) {
+func (l *lifter) imageFormat(i image) ir.Value { return l.Bits(i.words[1], 20, 9) }
+
+// resultFormat is the format that an instruction's results are in. A compare's are in none.
+func (l *lifter) resultFormat(i image) ir.Value {
+	return l.Select(l.NonZero(l.Masked(i.op, uint64(texture.OpCompare))), l.Word(0), l.imageFormat(i))
+}
+
+// setNarrowed writes a format's components to the halves of the destination, from some place on.
+func (l *lifter) setNarrowed(values []ir.Value, format ir.Value, first placement) {
+	how := l.Known(l.Call(texture.NarrowingOfRoutine, format))
 	for i, v := range values {
-		v = l.Select(integer, v, l.Call(softfloat.F32ToF16Routine, v, l.Word(softfloat.DefaultMode)))
+		nearest := l.Call(softfloat.F32ToF16Routine, v, l.Word(softfloat.DefaultMode))
+		v = l.Select(l.Is(how, uint64(texture.ToNearestHalf)), nearest, l.Call(texture.NarrowRoutine, how, v))
 		l.setPlaced(l.in.Dst.Reg+isa.Reg(i/2), v, first+placement(i%2))
 	}
 }
@@ -249,7 +258,7 @@ func (l *lifter) storeTexel(op texture.Op, mip bool) {
 			continue
 		}
 		if narrow {
-			components[c] = l.Call(texture.WidenComponentRoutine, append(slices.Clip(i.shape), l.halfOf(data[next/2], next%2 == 1))...)
+			components[c] = l.Call(texture.WidenRoutine, l.Known(l.imageFormat(i)), l.halfOf(data[next/2], next%2 == 1))
 		} else {
 			components[c] = data[next]
 		}

@@ -14,9 +14,9 @@ import (
 var imageFacts = map[*routine.Routine]int{
 	texture.IntersectRayRoutine: 4, texture.GradientsRoutine: 1, texture.LevelOfDetailRoutine: 7,
 	texture.SampleRoutine: 7, texture.CheckRoutine: 7, texture.BorderEntryRoutine: 7,
-	texture.LoadRoutine: 3, texture.StoreRoutine: 3, texture.SizeRoutine: 3, texture.ResultIsIntegerRoutine: 3,
-	texture.LocateRoutine: 2, texture.WidenComponentRoutine: 2, texture.DecodeElementRoutine: 2, texture.EncodeElementRoutine: 3,
-	texture.ShapeOfRoutine: 1, texture.LayoutOfRoutine: 1, texture.WidenChannelRoutine: 1,
+	texture.LoadRoutine: 3, texture.StoreRoutine: 3, texture.SizeRoutine: 3, texture.NarrowRoutine: 1,
+	texture.LocateRoutine: 2, texture.DecodeElementRoutine: 2, texture.EncodeElementRoutine: 3,
+	texture.ShapeOfRoutine: 1, texture.LayoutOfRoutine: 1, texture.WidenRoutine: 1,
 }
 
 // imageState is an instruction, an image and a sampler that suit each other.
@@ -81,22 +81,23 @@ func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *ra
 		Offsets:   random.Uint32(), Border: [4]uint32{number(), number(), number(), mostly()},
 	}
 	copy(args, flatten(reflect.ValueOf(map[*routine.Routine][]any{
-		texture.SampleRoutine:          {s.op, s.shape, s.sampler, layout, point},
-		texture.LevelOfDetailRoutine:   {s.op, s.shape, s.sampler, layout, point},
-		texture.GradientsRoutine:       {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
-		texture.CheckRoutine:           {s.op ^ texture.Op(1<<n(16)), s.shape},
-		texture.BorderEntryRoutine:     {s.op, s.shape, s.sampler},
-		texture.LoadRoutine:            {s.op, s.shape, layout, texel},
-		texture.StoreRoutine:           {s.op, s.shape, layout, texel},
-		texture.SizeRoutine:            {s.op, s.shape, layout, n(8)},
-		texture.LocateRoutine:          {s.shape, layout, texel},
-		texture.ResultIsIntegerRoutine: {s.op, s.shape},
-		texture.WidenComponentRoutine:  {s.shape},
-		texture.ShapeOfRoutine:         {s.config, s.words},
-		texture.LayoutOfRoutine:        {s.config, s.words},
-		texture.DecodeElementRoutine:   {n(80), n(1 << 12)},
-		texture.EncodeElementRoutine:   {n(80), n(1 << 12), 1 + n(4)},
-		texture.IntersectRayRoutine:    {n(9), n(2)<<31 | n(9)<<23, n(9), 8<<28 | n(2)<<24, layout.Base, uint64(n(1 << 12)), uint64(n(1 << 15)), [10]uint32{number(), number(), number(), number(), number(), number(), number(), number(), number(), number()}},
+		texture.SampleRoutine:        {s.op, s.shape, s.sampler, layout, point},
+		texture.LevelOfDetailRoutine: {s.op, s.shape, s.sampler, layout, point},
+		texture.GradientsRoutine:     {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
+		texture.CheckRoutine:         {s.op ^ texture.Op(1<<n(16)), s.shape},
+		texture.BorderEntryRoutine:   {s.op, s.shape, s.sampler},
+		texture.LoadRoutine:          {s.op, s.shape, layout, texel},
+		texture.StoreRoutine:         {s.op, s.shape, layout, texel},
+		texture.SizeRoutine:          {s.op, s.shape, layout, n(8)},
+		texture.LocateRoutine:        {s.shape, layout, texel},
+		texture.NarrowRoutine:        {n(4)},
+		texture.NarrowingOfRoutine:   {n(183)},
+		texture.WidenRoutine:         {n(183)},
+		texture.ShapeOfRoutine:       {s.config, s.words},
+		texture.LayoutOfRoutine:      {s.config, s.words},
+		texture.DecodeElementRoutine: {n(80), n(1 << 12)},
+		texture.EncodeElementRoutine: {n(80), n(1 << 12), 1 + n(4)},
+		texture.IntersectRayRoutine:  {n(9), n(2)<<31 | n(9)<<23, n(9), 8<<28 | n(2)<<24, layout.Base, uint64(n(1 << 12)), uint64(n(1 << 15)), [10]uint32{number(), number(), number(), number(), number(), number(), number(), number(), number(), number()}},
 	}[r])))
 }
 
