@@ -71,6 +71,7 @@ type Counters struct {
 type Stats struct {
 	Counters
 	Translations  int // programs translated, not taken from a cache
+	Pipelines     int // made for draws
 	TranslateTime time.Duration
 	DeviceTime    time.Duration // around dispatches and draws; transfers apart
 	Programs      []ProgramStats

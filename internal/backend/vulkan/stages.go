@@ -138,6 +138,7 @@ func (r *drawRun) newPipeline(key pipelineKey) (pipeline vk.Pipeline, err error)
 	if pipeline, err = r.pipelines.Graphics(key.assembly, &fixed, &key.formats, vertex, fragment); err != nil {
 		return 0, stop.Refuse(placeOf(&r.Pixel), "%s cannot compile the draw: %v", r.Name(), err)
 	}
+	r.stats.Pipelines++
 	return pipeline, nil
 }
 
