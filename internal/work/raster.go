@@ -33,6 +33,9 @@ type Raster struct {
 	GuardBand                    [2]float32 // the sides are at x and y = ± this times w
 	DiscardBand                  [2]float32 // a primitive that is wholly beyond this is dropped
 	ClipDistances, CullDistances uint8      // a bit for each Distance that is used so
+	// A position's distance to one of the user clip planes is its dot product with that.
+	Planes                 [MaxPlanes][4]float32
+	ClipPlanes, CullPlanes uint8
 
 	// Which exports count. Without them the size is PointSize, and the others are 0.
 	UsesPointSize, UsesLayer, UsesViewport bool

@@ -29,6 +29,7 @@ const (
 	MaxParameters = 32
 	MaxTargets    = 8
 	MaxDistances  = 8
+	MaxPlanes     = 6
 	MaxViewports  = 16
 	MaxSamples    = 8
 )
@@ -49,8 +50,8 @@ type Graphics struct {
 	Tessellated  bool   // the vertices come from the tessellator
 	Passthrough  bool   // a primitive arrives in the form in which it is exported
 	VertexStride uint32 // otherwise its vertices' lanes arrive multiplied by this
-	// Emits is how many vertices a geometry program may make of a primitive, or 0.
-	Emits uint32
+	// How many vertices and primitives an NGG geometry program may make of one primitive, or 0.
+	EmittedVertices, EmittedPrimitives uint32
 	// RingBytes is not 0 in Draw.Geometry, which is launched like a Primitive
 	// program. It is how much of the ring each wave has.
 	RingBytes uint32

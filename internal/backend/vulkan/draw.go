@@ -6,7 +6,6 @@ import (
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
@@ -252,7 +251,7 @@ func (r *drawRun) recordShaded() error {
 	if r.isIndirect() {
 		err = r.convertArguments(&d)
 	} else {
-		err = r.reserve(0, &r.vertex, &r.pixel)
+		err = r.reserve(r.tableBytes(), &r.vertex, &r.pixel)
 	}
 	if err == nil {
 		r.gather(&d)
@@ -260,19 +259,14 @@ func (r *drawRun) recordShaded() error {
 	return err
 }
 
-// tableBytes is what a draw's viewports take of a batch's inputs.
-func (r *drawRun) tableBytes() uint32 {
-	if !r.Raster.UsesViewport {
-		return 0
-	}
-	return uint32(len(device.BytesOf(r.plan.Mappings)))
-}
+// tableBytes is what a draw's user clip planes and viewports take of a batch's inputs.
+func (r *drawRun) tableBytes() uint32 { return uint32(4 * len(r.plan.Table)) }
 
 // gather completes a draw, and adds it to the pass.
 func (r *drawRun) gather(d *sched.Draw) {
 	if bytes := r.tableBytes(); bytes != 0 {
 		words, at := r.sched.Inputs(bytes)
-		copy(device.BytesOf(words), device.BytesOf(r.plan.Mappings))
+		copy(words, r.plan.Table)
 		r.state.Frame.Table = at.Address()
 	}
 	if r.gathered == nil || *r.gathered != r.state {

@@ -93,7 +93,7 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 	if err != nil {
 		return err
 	}
-	if err := r.reserve(0, &r.vertex, &r.pixel); err != nil {
+	if err := r.reserve(r.tableBytes(), &r.vertex, &r.pixel); err != nil {
 		return err
 	}
 	if d.Indirect, err = r.scratch(&r.vertex, uint64(r.Indirect.Count*drawRecordBytes)); err != nil {

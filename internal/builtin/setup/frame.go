@@ -31,6 +31,7 @@ const (
 	UsesPointSize
 	UsesLayer
 	UsesViewport // Frame.Table has the viewports
+	UsesPlanes   // and the user clip planes
 
 	// What is drawn of a triangle, if it is not filled.
 	FrontEdges
@@ -73,11 +74,20 @@ type Viewport struct {
 
 const viewportWords = 9
 
+// The numbers of a vertex's distances. Those that the guest exports come first.
+const (
+	NearDistance = 8 + iota
+	FarDistance
+	PlaneDistance // the first of those to the user clip planes
+
+	planes = 6
+)
+
 // Frame is the part of a draw's raster state that reaches its shaders as push
 // constants. All its fields are words.
 type Frame struct {
 	Records [2]uint32 // the address of what the lanes exported
-	Table   [2]uint32 // the address of what does not fit here
+	Table   [2]uint32 // the address of the user clip planes, which the viewports follow
 
 	Viewport       Viewport
 	Center         float32 // of the host's viewport, along both axes

@@ -54,6 +54,7 @@ var Routines = []*routine.Routine{
 	WriteElementRoutine,
 	HostVertexRoutine,
 	PlaceRoutine,
+	PlaneDistancesRoutine,
 }
 
 // AlphaCoverageRoutine describes AlphaCoverage.
@@ -569,12 +570,12 @@ var HostVertexRoutine = &routine.Routine{
 	Package: "setup",
 	Name:    "HostVertex",
 	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Effect:  routine.Reads,
 	Source:  PortableSource,
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
 		ins := (*[54][]uint64)(in)
-		outs := (*[25][]uint64)(out)
+		outs := (*[31][]uint64)(out)
 		var p1 Style
 		var p2 Record
 		var p3 uint32
@@ -652,17 +653,23 @@ var HostVertexRoutine = &routine.Routine{
 			outs[11][lane] = uint64(math.Float32bits(r0.Distances[7]))
 			outs[12][lane] = uint64(math.Float32bits(r0.Distances[8]))
 			outs[13][lane] = uint64(math.Float32bits(r0.Distances[9]))
-			outs[14][lane] = uint64(math.Float32bits(r0.Perspective[0]))
-			outs[15][lane] = uint64(math.Float32bits(r0.Perspective[1]))
-			outs[16][lane] = uint64(math.Float32bits(r0.Linear[0]))
-			outs[17][lane] = uint64(math.Float32bits(r0.Linear[1]))
-			outs[18][lane] = uint64(r0.Layer)
-			outs[19][lane] = uint64(r0.Viewport)
-			outs[20][lane] = uint64(r0.Sources.Vertices[0])
-			outs[21][lane] = uint64(r0.Sources.Vertices[1])
-			outs[22][lane] = uint64(r0.Sources.Vertices[2])
-			outs[23][lane] = uint64(r0.Sources.Provoking)
-			outs[24][lane] = uint64(r0.Own)
+			outs[14][lane] = uint64(math.Float32bits(r0.Distances[10]))
+			outs[15][lane] = uint64(math.Float32bits(r0.Distances[11]))
+			outs[16][lane] = uint64(math.Float32bits(r0.Distances[12]))
+			outs[17][lane] = uint64(math.Float32bits(r0.Distances[13]))
+			outs[18][lane] = uint64(math.Float32bits(r0.Distances[14]))
+			outs[19][lane] = uint64(math.Float32bits(r0.Distances[15]))
+			outs[20][lane] = uint64(math.Float32bits(r0.Perspective[0]))
+			outs[21][lane] = uint64(math.Float32bits(r0.Perspective[1]))
+			outs[22][lane] = uint64(math.Float32bits(r0.Linear[0]))
+			outs[23][lane] = uint64(math.Float32bits(r0.Linear[1]))
+			outs[24][lane] = uint64(r0.Layer)
+			outs[25][lane] = uint64(r0.Viewport)
+			outs[26][lane] = uint64(r0.Sources.Vertices[0])
+			outs[27][lane] = uint64(r0.Sources.Vertices[1])
+			outs[28][lane] = uint64(r0.Sources.Vertices[2])
+			outs[29][lane] = uint64(r0.Sources.Provoking)
+			outs[30][lane] = uint64(r0.Own)
 		}
 	},
 }
@@ -727,6 +734,40 @@ var PlaceRoutine = &routine.Routine{
 			outs[3][lane] = uint64(math.Float32bits(r0[3]))
 			outs[4][lane] = uint64(math.Float32bits(r1))
 			outs[5][lane] = uint64(math.Float32bits(r2))
+		}
+	},
+}
+
+// PlaneDistancesRoutine describes PlaneDistances.
+var PlaneDistancesRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "PlaneDistances",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Effect:  routine.Reads,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[7][]uint64)(in)
+		outs := (*[6][]uint64)(out)
+		var p1 Style
+		var p2 [2]uint32
+		var p3 [4]float32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1 = Style(uint32(ins[0][lane]))
+			p2[0] = uint32(ins[1][lane])
+			p2[1] = uint32(ins[2][lane])
+			p3[0] = math.Float32frombits(uint32(ins[3][lane]))
+			p3[1] = math.Float32frombits(uint32(ins[4][lane]))
+			p3[2] = math.Float32frombits(uint32(ins[5][lane]))
+			p3[3] = math.Float32frombits(uint32(ins[6][lane]))
+			r0 := PlaneDistances(m, p1, p2, p3)
+			outs[0][lane] = uint64(math.Float32bits(r0[0]))
+			outs[1][lane] = uint64(math.Float32bits(r0[1]))
+			outs[2][lane] = uint64(math.Float32bits(r0[2]))
+			outs[3][lane] = uint64(math.Float32bits(r0[3]))
+			outs[4][lane] = uint64(math.Float32bits(r0[4]))
+			outs[5][lane] = uint64(math.Float32bits(r0[5]))
 		}
 	},
 }

@@ -164,16 +164,18 @@ func (v Vertex) gap(to Vertex) float32 {
 	return dx*dx + dy*dy
 }
 
-// culled reports whether one of the distances is negative at every vertex.
+// culled reports whether one of the distances is negative at every vertex, or a NaN at any.
 func (p primitive) culled(m routine.Memory, distances uint32) bool {
-	culled := false
-	for n := 0; n < 8; n++ {
-		if at := p.record.Distances[n]; distances>>n&1 != 0 {
-			culled = culled || p.float(m, p.vertices[0], at) < 0 && p.float(m, p.vertices[1], at) < 0 && p.float(m, p.vertices[2], at) < 0
+	a, b, c, culled := p.corner(m, 0).Distances, p.corner(m, 1).Distances, p.corner(m, 2).Distances, false
+	for n := 0; n < PlaneDistance+planes; n++ {
+		if distances>>n&1 != 0 {
+			culled = culled || a[n] < 0 && b[n] < 0 && c[n] < 0 || isNaN(a[n]) || isNaN(b[n]) || isNaN(c[n])
 		}
 	}
 	return culled
 }
+
+func isNaN(x float32) bool { return math.Float32bits(x)<<1 > 0xff000000 }
 
 // outOfBand reports whether every vertex is beyond one side of the discard band.
 func (p primitive) outOfBand(m routine.Memory) bool {

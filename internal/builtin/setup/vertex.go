@@ -11,7 +11,7 @@ import (
 // Vertex is a vertex of a triangle that the host rasterises.
 type Vertex struct {
 	Position  [4]float32
-	Distances [10]float32 // the guest's, then those to the near and the far plane
+	Distances [PlaneDistance + planes]float32
 	// The weights of the primitive's vertices 1 and 2 here, with perspective and without.
 	Perspective, Linear [2]float32
 	Layer, Viewport     uint32
@@ -58,7 +58,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistanc
 	viewport := uint32(0)
 	if style.has(UsesViewport) {
 		viewport = p.word(m, provoking, record.Viewport) & 15
-		p.frame.Viewport = readViewport(m, Address(frame.Table)+uint64(4*viewportWords*viewport))
+		p.frame.Viewport = readViewport(m, Address(frame.Table)+uint64(4*(4*planes+viewportWords*viewport)))
 	}
 
 	var v Vertex
@@ -80,7 +80,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistanc
 	if style.has(Biased) {
 		v.Position[2] += p.bias(m) * p.frame.Viewport.PerDepth * v.Position[3]
 	}
-	if !drawn || p.culled(m, cullDistances) || style.has(Banded) && p.outOfBand(m) {
+	if !drawn || cullDistances != 0 && p.culled(m, cullDistances) || style.has(Banded) && p.outOfBand(m) {
 		v.Position = [4]float32{2, 2, 0, 1}
 	}
 	if style.has(UsesLayer) {
@@ -97,7 +97,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistanc
 func readViewport(m routine.Memory, at uint64) Viewport {
 	var w [viewportWords]float32
 	for i := 0; i < viewportWords; i++ {
-		w[i] = math.Float32frombits(m.Load32(at + uint64(4*i)))
+		w[i] = loadFloat(m, at+uint64(4*i))
 	}
 	return Viewport{[3]float32{w[0], w[1], w[2]}, [3]float32{w[3], w[4], w[5]}, w[6], w[7], w[8]}
 }
@@ -135,9 +135,13 @@ func (p primitive) position(m routine.Memory, i uint32) [4]float32 {
 // corner returns one of the primitive's own vertices.
 func (p primitive) corner(m routine.Memory, i uint32) Vertex {
 	v := Vertex{Own: p.vertex(i) + p.record.Parameters}
-	v.Position, v.Distances[8], v.Distances[9] = Place(p.style, p.frame, p.position(m, i))
-	for n := 0; n < 8; n++ {
+	v.Position, v.Distances[NearDistance], v.Distances[FarDistance] = Place(p.style, p.frame, p.position(m, i))
+	for n := 0; n < NearDistance; n++ {
 		v.Distances[n] = p.float(m, p.vertex(i), p.record.Distances[n])
+	}
+	toPlanes := PlaneDistances(m, p.style, p.frame.Table, p.position(m, i))
+	for n := 0; n < planes; n++ {
+		v.Distances[PlaneDistance+n] = toPlanes[n]
 	}
 	v.Perspective = [2]float32{float32(i & 1), float32(i >> 1)}
 	v.Linear = v.Perspective
@@ -163,6 +167,23 @@ func Place(style Style, frame Frame, exported [4]float32) ([4]float32, float32, 
 		c.w,
 	}, near, c.w - c.z
 }
+
+// PlaneDistances returns an exported position's distances to the user clip planes.
+//
+//wavelift:routine
+func PlaneDistances(m routine.Memory, style Style, table [2]uint32, exported [4]float32) [planes]float32 {
+	var distances [planes]float32
+	if style.has(UsesPlanes) {
+		c := style.clip(exported)
+		for n := 0; n < planes; n++ {
+			at := Address(table) + uint64(16*n)
+			distances[n] = float32(c.x*loadFloat(m, at)) + float32(c.y*loadFloat(m, at+4)) + float32(c.z*loadFloat(m, at+8)) + float32(c.w*loadFloat(m, at+12))
+		}
+	}
+	return distances
+}
+
+func loadFloat(m routine.Memory, at uint64) float32 { return math.Float32frombits(m.Load32(at)) }
 
 func (f Frame) axis(clip, divided, w, scale, offset float32) float32 {
 	window := float32(divided*scale) + offset

@@ -87,8 +87,8 @@ func (l *lifter) launchHull() {
 
 func (l *lifter) launchPrimitive() {
 	vertices, primitives := l.groupInput(work.VertexCount), l.groupInput(work.PrimitiveCount)
-	if emits := l.state.Emits; emits != 0 { // a geometry program is told how many it may make
-		vertices = l.Binary(ir.MaxU, vertices, l.Binary(ir.MinU, l.Mul(primitives, l.Word(emits)), l.Word(l.state.GroupSize())))
+	if s := l.state; s.EmittedVertices != 0 { // a geometry program is told how many it may make
+		vertices, primitives = l.Mul(primitives, l.Word(s.EmittedVertices)), l.Mul(primitives, l.Word(s.EmittedPrimitives))
 	}
 	s2 := l.Or(l.Up(vertices, 12), l.Up(primitives, 22))
 	if l.state.RingBytes != 0 {

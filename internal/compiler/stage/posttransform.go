@@ -9,17 +9,11 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Bits of Raster.ClipDistances beyond the guest's.
-const (
-	NearDistance = 1 << (work.MaxDistances + iota)
-	FarDistance
-)
-
 // Raster is what shapes the end of a vertex shader. It is comparable.
 type Raster struct {
 	Style         setup.Style
 	ClipDistances uint16 // a bit for each of setup.Vertex.Distances that the host clips by
-	CullDistances uint8
+	CullDistances uint16
 	Attributes    Attributes
 	Varyings      Varyings
 }

@@ -225,8 +225,12 @@ func (s *Vertex) writeVertex() {
 	}
 	frame := w.pushed(0, unsafe.Sizeof(setup.Frame{}))
 	placed := w.call(setup.PlaceRoutine, known(uint32(s.Style)), unknown(frame...), unknown(exports(work.Position, 4)...))
-	layer := s.layer()
-	s.writePosition(w, placed[:4], append(exports(work.Distance, work.MaxDistances), placed[4:]...), layer)
+	distances, layer := append(exports(work.Distance, work.MaxDistances), placed[4:]...), s.layer()
+	if s.Style&setup.UsesPlanes != 0 {
+		table := frame.at(unsafe.Offsetof(setup.Frame{}.Table), unsafe.Sizeof(setup.Frame{}.Table))
+		distances = append(distances, w.call(setup.PlaneDistancesRoutine, known(uint32(s.Style)), unknown(table...), unknown(exports(work.Position, 4)...))...)
+	}
+	s.writePosition(w, placed[:4], distances, layer)
 	s.writeVaryings(w, func(in work.Input) spv.ID {
 		if n, channel, _, ok := asInterpolated(in); ok {
 			return s.exportOf(work.Parameter(int(s.Attributes[n].Parameter), channel))

@@ -162,13 +162,19 @@ func (d *decoder) outputShape(stream int) work.Shape {
 }
 
 func (d *decoder) primitiveStage(stages setting) {
-	d.mergedStage(&d.Vertex, stages, d.open(register.GE_MAX_OUTPUT_PER_SUBGROUP).get("MAX_VERTS_PER_SUBGROUP"))
-	a := &d.Assembly
-	a.Unshared = d.open(register.VGT_PRIMITIVEID_EN).has("NGG_DISABLE_PROVOK_REUSE")
-	if a.Amplification = max(d.open(register.GE_NGG_SUBGRP_CNTL).get("PRIM_AMP_FACTOR"), 1); a.Geometry {
-		d.Vertex.State.Emits = a.Amplification
+	a, s := &d.Assembly, &d.Vertex.State
+	primitives := max(d.open(register.GE_NGG_SUBGRP_CNTL).get("PRIM_AMP_FACTOR"), 1)
+	vertices := primitives
+	if stages.has("GS_EN") {
+		vertices = cmp.Or(d.open(register.VGT_GS_MAX_VERT_OUT).get("MAX_VERT_OUT"), primitives)
 	}
-	d.Vertex.State.Passthrough = stages.has("PRIMGEN_PASSTHRU_EN")
+	a.Amplification = max(vertices, primitives)
+	d.mergedStage(&d.Vertex, stages, max(d.open(register.GE_MAX_OUTPUT_PER_SUBGROUP).get("MAX_VERTS_PER_SUBGROUP"), a.Amplification))
+	if a.Geometry { // a group takes no more primitives than it has lanes to export
+		s.EmittedVertices, s.EmittedPrimitives, a.GroupPrimitives = vertices, primitives, min(a.GroupPrimitives, s.Group[0]/a.Amplification)
+	}
+	a.Unshared = d.open(register.VGT_PRIMITIVEID_EN).has("NGG_DISABLE_PROVOK_REUSE")
+	s.Passthrough = stages.has("PRIMGEN_PASSTHRU_EN")
 	d.Raster.Shape = d.outputShape(0) // whatever the topology
 }
 

@@ -49,12 +49,23 @@ func (d *decoder) clipping(outputs setting) {
 	r.GuardBand = [2]float32{d.open(register.PA_CL_GB_HORZ_CLIP_ADJ).float(), d.open(register.PA_CL_GB_VERT_CLIP_ADJ).float()}
 	r.DiscardBand = [2]float32{d.open(register.PA_CL_GB_HORZ_DISC_ADJ).float(), d.open(register.PA_CL_GB_VERT_DISC_ADJ).float()}
 	r.ClipDistances, r.CullDistances = uint8(outputs.bits), uint8(outputs.bits>>8)
+	d.userPlanes(clip)
 	if clip.has("UCP_CULL_ONLY_ENA") {
 		r.ClipDistances, r.CullDistances = 0, r.CullDistances|r.ClipDistances
+		r.ClipPlanes, r.CullPlanes = 0, r.ClipPlanes
 	}
-	const userPlanes = 0x3f
-	if r.ClipDistances|r.CullDistances == 0 {
-		d.refuseBits(clip.id, userPlanes)
+}
+
+func (d *decoder) userPlanes(clip setting) {
+	r := &d.Raster
+	r.ClipPlanes = uint8(clip.bits) & (1<<work.MaxPlanes - 1)
+	for n := range r.Planes {
+		for axis := 0; axis < 4 && r.ClipPlanes>>n&1 != 0; axis++ {
+			r.Planes[n][axis] = d.nth(register.PA_CL_UCP_0_X, 1, 4*n+axis).float()
+		}
+	}
+	if r.ClipPlanes != 0 && r.Shape == work.Points { // the other modes look at more of a point than its centre
+		d.refuseSet(clip, "PS_UCP_MODE")
 	}
 }
 

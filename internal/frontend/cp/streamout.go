@@ -82,13 +82,14 @@ func (q *queue) updateStreamOffset(p pm4.Packet) (err error) {
 		err = q.storeValue(inMemory(updateTo.Of(p)), uint64(q.registers[id])<<shift, 4)
 	}
 	offset, source := updateFrom.Of(p), updateSource.Of(p)
-	if err == nil && source == fromMemory {
+	if err == nil && source == fromMemory { // one in the packet is always in dwords
 		offset, err = q.loadValue(inMemory(offset), 4)
+		offset >>= shift
 	}
 	if err != nil || source != fromPacket && source != fromMemory {
 		return err
 	}
-	return q.writeRegister(id, uint32(offset)>>shift)
+	return q.writeRegister(id, uint32(offset))
 }
 
 func (q *queue) writeStreamCounts(to location, stream uint64) error {

@@ -20,15 +20,15 @@ type clipVertex struct {
 type clipPlane struct {
 	equation [4]float64
 	least    float64
-	distance work.Output // if not 0, the vertices say how far they are
-	culls    bool        // it only drops primitives that are wholly outside
+	distance func(Vertex) float32 // if not nil, it stands in for the equation
+	culls    bool                 // it only drops primitives that are wholly outside
 }
 
 func (p *clipPlane) at(v *clipVertex, vertices []Vertex) (d float64) {
-	if p.distance != 0 {
+	if p.distance != nil {
 		for i, vertex := range vertices {
 			if v.weights[i] != 0 {
-				d += float64(v.weights[i] * float64(vertex.float(p.distance)))
+				d += float64(v.weights[i] * float64(p.distance(vertex)))
 			}
 		}
 		return d
@@ -53,8 +53,14 @@ func (s *Bin) findClipPlanes() {
 		}
 	}
 	for i := range work.Output(work.MaxDistances) {
-		clips := r.ClipDistances>>i&1 != 0
-		add(clips || r.CullDistances>>i&1 != 0, clipPlane{distance: work.Distance + i, culls: !clips})
+		if (r.ClipDistances|r.CullDistances)>>i&1 != 0 {
+			add(true, clipPlane{distance: func(v Vertex) float32 { return v.float(work.Distance + i) }, culls: r.ClipDistances>>i&1 == 0})
+		}
+	}
+	for i := range r.Planes {
+		if (r.ClipPlanes|r.CullPlanes)>>i&1 != 0 {
+			add(true, clipPlane{distance: func(v Vertex) float32 { return s.distanceTo(&r.Planes[i], v) }, culls: r.ClipPlanes>>i&1 == 0})
+		}
 	}
 	for axis := range 2 {
 		for _, side := range []float64{1, -1} {
@@ -74,23 +80,31 @@ func (s *Bin) findClipPlanes() {
 	add(r.ClipSides, clipPlane{equation: [4]float64{3: 1}, least: 0x1p-126}) // the eye itself has no place
 }
 
+// clipPosition returns a vertex's position with no coordinate divided.
+func (s *Bin) clipPosition(v Vertex) (position [4]float64) {
+	position[3] = s.clipW(v)
+	for c, divided := range [3]bool{s.Raster.DividedXY, s.Raster.DividedXY, s.Raster.DividedZ} {
+		if position[c] = float64(v.float(work.Position + work.Output(c))); divided {
+			position[c] *= position[3]
+		}
+	}
+	return position
+}
+
+// distanceTo is in single precision, as an exported distance is.
+func (s *Bin) distanceTo(plane *[4]float32, v Vertex) (d float32) {
+	for c, x := range s.clipPosition(v) {
+		d += float32(plane[c] * float32(x))
+	}
+	return d
+}
+
 // clip returns what is left of a point, a line or a polygon.
 func (s *Bin) clip(vertices []Vertex) []clipVertex {
 	now, next := s.polygon[0][:0], s.polygon[1]
 	for i, vertex := range vertices {
-		v := clipVertex{original: true}
+		v := clipVertex{position: s.clipPosition(vertex), original: true}
 		v.weights[i] = 1
-		for c := range v.position {
-			v.position[c] = float64(vertex.float(work.Position + work.Output(c)))
-		}
-		if s.Raster.ReciprocalW {
-			v.position[3] = 1 / v.position[3]
-		}
-		for c, divided := range [3]bool{s.Raster.DividedXY, s.Raster.DividedXY, s.Raster.DividedZ} {
-			if divided {
-				v.position[c] *= v.position[3]
-			}
-		}
 		now = append(now, v)
 	}
 	var crossed uint32

@@ -40,7 +40,7 @@ type Plan struct {
 	HostCorners   uint32
 	Dynamic       DynamicState
 	Frame         setup.Frame // but for its addresses, and what follows from programs and targets
-	Mappings      []setup.Viewport
+	Table         []uint32    // for Frame.Table, if the shaders read that
 
 	Fixed  unique.Handle[FixedState]
 	Vertex unique.Handle[stage.Raster] // but for its varyings
@@ -73,6 +73,7 @@ type planner struct {
 	vertex stage.Raster
 	pixel  stage.Pixel
 
+	mappings    []setup.Viewport
 	biased      bool       // by the host or by the vertex shader
 	depthOffset float32    // a part of the bias that the viewport adds
 	constant    [4]float32 // as the guest has it

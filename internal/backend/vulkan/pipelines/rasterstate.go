@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
@@ -25,6 +26,7 @@ func (p *planner) planRaster() {
 	}{
 		{setup.ProvokingLast, r.ProvokingLast}, {setup.DividedXY, r.DividedXY}, {setup.DividedZ, r.DividedZ}, {setup.ReciprocalW, r.ReciprocalW},
 		{setup.NearAtZero, r.NearAtZero}, {setup.UsesLayer, r.UsesLayer}, {setup.UsesViewport, r.UsesViewport},
+		{setup.UsesPlanes, r.ClipPlanes|r.CullPlanes != 0},
 		{setup.SquareLines, r.SquareLines && draws(work.Lines)}, {setup.SlopedWidth, r.SlopedWidth && !r.SquareLines},
 		{setup.DiamondLines, r.DiamondLines && !r.SquareLines && p.Multisample.Samples == 1}, {setup.UsesPointSize, r.UsesPointSize && draws(work.Points)},
 	} {
@@ -45,6 +47,12 @@ func (p *planner) planRaster() {
 	p.planViewports()
 	p.planClipping()
 	p.HostCorners = p.vertex.Style.HostCorners()
+	if p.vertex.Style&(setup.UsesViewport|setup.UsesPlanes) != 0 {
+		p.Table = slices.Clone(stage.Words(&r.Planes))
+		for i := range p.mappings {
+			p.Table = append(p.Table, stage.Words(&p.mappings[i])...)
+		}
+	}
 }
 
 // clips reports whether the draw's shape is clipped and culled.
@@ -163,7 +171,7 @@ func (p *planner) planViewports() {
 		if span := high - low; span > 0 {
 			mapping.DepthScale, mapping.DepthOffset, mapping.PerDepth = v.Scale[2]/span, (v.Offset[2]-low+p.depthOffset)/span, 1/span
 		}
-		p.Area, p.Mappings = p.Area.Union(scissor), append(p.Mappings, mapping)
+		p.Area, p.mappings = p.Area.Union(scissor), append(p.mappings, mapping)
 		p.Dynamic.scissors = append(p.Dynamic.scissors, RectOf(scissor))
 		p.Dynamic.viewports = append(p.Dynamic.viewports, vk.Viewport{Width: 2 * setup.HalfViewport, Height: 2 * setup.HalfViewport, MinDepth: low, MaxDepth: high})
 	}
@@ -176,7 +184,7 @@ func (p *planner) planViewports() {
 		v := &p.Dynamic.viewports[i]
 		v.X, v.Y = p.Frame.Center-setup.HalfViewport, p.Frame.Center-setup.HalfViewport
 	}
-	p.Frame.Viewport, p.fixed.viewports = p.Mappings[0], uint32(len(p.Mappings))
+	p.Frame.Viewport, p.fixed.viewports = p.mappings[0], uint32(len(p.mappings))
 }
 
 // depthRange returns the span of the host's viewport, to which it clamps.
@@ -213,16 +221,17 @@ func (p *planner) planClipping() {
 	if !p.clips() {
 		return
 	}
-	p.vertex.ClipDistances, p.vertex.CullDistances = uint16(r.ClipDistances), r.CullDistances&^r.ClipDistances
+	p.vertex.ClipDistances = uint16(r.ClipDistances) | uint16(r.ClipPlanes)<<setup.PlaneDistance
+	p.vertex.CullDistances = (uint16(r.CullDistances) | uint16(r.CullPlanes)<<setup.PlaneDistance) &^ p.vertex.ClipDistances
 	p.fixed.clipDepth = p.device.Caps.DepthClip && r.ClipNear && r.ClipFar && r.NearAtZero && p.vertex.Style&setup.Biased == 0
-	for _, m := range p.Mappings {
+	for _, m := range p.mappings {
 		p.fixed.clipDepth = p.fixed.clipDepth && m.DepthScale == 1 && m.DepthOffset == 0
 	}
 	if r.ClipNear && !p.fixed.clipDepth {
-		p.vertex.ClipDistances |= stage.NearDistance
+		p.vertex.ClipDistances |= 1 << setup.NearDistance
 	}
 	if r.ClipFar && !p.fixed.clipDepth {
-		p.vertex.ClipDistances |= stage.FarDistance
+		p.vertex.ClipDistances |= 1 << setup.FarDistance
 	}
 	if planes := bits.OnesCount16(p.vertex.ClipDistances); planes > int(p.device.Properties.Limits.MaxClipDistances) {
 		p.refuse("%d clip planes", planes)

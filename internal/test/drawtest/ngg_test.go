@@ -1,0 +1,52 @@
+package drawtest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/wavelift/wavelift/pm4"
+)
+
+// ngg makes some source an NGG program, with more bits for VGT_SHADER_STAGES_EN.
+func (r *rig) ngg(stages, source string) {
+	r.Helper()
+	r.state(fmt.Sprintf(`VGT_SHADER_STAGES_EN PRIMGEN_EN=1 %s; VGT_GS_OUT_PRIM_TYPE =2; SPI_SHADER_PGM_LO_ES =%d; SPI_SHADER_PGM_RSRC1_GS =0xf0007
+		VGT_GS_ONCHIP_CNTL ES_VERTS_PER_SUBGRP=128 GS_PRIMS_PER_SUBGRP=128`, stages, vertexCode>>8))
+	r.program(vertexCode, source)
+}
+
+// LLPC's geometry programs take both counts for those of their output.
+func TestGeometryProgramIsToldWhatItMayMake(t *testing.T) {
+	counts := func(maxVertices, amplification, vertices, primitives uint32) func(*rig) {
+		return func(r *rig) {
+			r.ngg("GS_EN=1", fmt.Sprintf(`s_mov_b32 m0, 0
+				s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)
+				s_mov_b64 s[0:1], %#x
+				v_mov_b32 v0, 0
+				v_bfe_u32 v1, s2, 12, 9
+				v_bfe_u32 v2, s2, 22, 9
+				global_store_dwordx2 v0, v[1:2], s[0:1]`, results))
+			r.state(fmt.Sprintf("VGT_GS_MAX_VERT_OUT =%d; GE_NGG_SUBGRP_CNTL =%d", maxVertices, amplification))
+			r.draw(append(whole(0), whole(0)...)...)
+			r.expect(results, vertices, primitives)
+		}
+	}
+	onEachBackend(t, cases{
+		"as many of each":     counts(5, 5, 10, 10),
+		"a strip of four":     counts(4, 2, 8, 4),
+		"fewer than it reads": counts(1, 1, 2, 2),
+	})
+}
+
+func TestStreamOutOffsets(t *testing.T) {
+	const store, fromMemory, keep, inBytes = 1, 2 << 1, 3 << 1, 1 << 7
+	onEachBackend(t, cases{"only those in memory can be in bytes": func(r *rig) {
+		r.write(indexData, []uint32{40})
+		for i, source := range [][2]uint32{{0, 40}, {inBytes, 40}, {fromMemory, indexData}, {fromMemory | inBytes, indexData}} {
+			r.packet(pm4.StreamOutBufferUpdate, source[0], 0, 0, source[1], 0)
+			r.packet(pm4.StreamOutBufferUpdate, store|keep|inBytes, results+4*uint32(i), 0, 0, 0)
+		}
+		r.must(r.submit())
+		r.expect(results, 160, 160, 160, 40)
+	}})
+}
