@@ -8,7 +8,7 @@ import (
 
 // placer finds free addresses.
 type placer struct {
-	next memory.Address // where the last search ended
+	wide, narrow memory.Address // where the last search with each gap ended
 }
 
 const (
@@ -24,13 +24,17 @@ const (
 	narrowGap memory.Address = 64 << 10
 )
 
+// place goes on from its last search, so that placing many regions takes linear time.
 func (p *placer) place(space *memory.Space, size uint64) (memory.Address, error) {
-	if at, ok := firstFit(space, max(p.next, placesStart), size, wideGap); ok {
-		p.next = at + memory.Address(size)
+	at, ok := firstFit(space, max(p.wide, placesStart), size, wideGap)
+	if p.wide = min(at+memory.Address(size), placesEnd); ok {
 		return at, nil
 	}
-	if at, ok := firstFit(space, placesStart, size, narrowGap); ok {
-		return at, nil
+	for _, from := range []memory.Address{max(p.narrow, placesStart), placesStart} {
+		if at, ok := firstFit(space, from, size, narrowGap); ok {
+			p.narrow = at + memory.Address(size)
+			return at, nil
+		}
 	}
 	return 0, fmt.Errorf("the address space has no room for %d bytes", size)
 }
@@ -40,7 +44,7 @@ func (p *placer) place(space *memory.Space, size uint64) (memory.Address, error)
 func firstFit(space *memory.Space, from memory.Address, size uint64, gap memory.Address) (at memory.Address, ok bool) {
 	align := func(a memory.Address) memory.Address { return (a + gap - 1) / gap * gap }
 	at = align(from)
-	for _, region := range space.Regions() {
+	for _, region := range space.From(at - gap) {
 		if region.Start >= at+memory.Address(size)+gap {
 			break
 		}

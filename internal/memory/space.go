@@ -81,6 +81,9 @@ func (s *Space) Unmap(at Address) error {
 // Regions lists the regions by address. The caller must not change the slice.
 func (s *Space) Regions() []*Region { return s.regions }
 
+// From is Regions without those that end at an address or before it.
+func (s *Space) From(at Address) []*Region { return s.regions[s.firstEndingAfter(at):] }
+
 // Generation changes whenever the regions or the sparse ranges do.
 func (s *Space) Generation() uint64 { return s.generation }
 
@@ -152,7 +155,7 @@ func (s *Space) firstEndingAfter(at Address) int {
 // Pieces yields the parts of r that are in regions, each with its address.
 func (s *Space) Pieces(r Range) iter.Seq2[Address, []byte] {
 	return func(yield func(Address, []byte) bool) {
-		for _, region := range s.regions[s.firstEndingAfter(r.Start):] {
+		for _, region := range s.From(r.Start) {
 			if !region.Overlaps(r) {
 				return
 			}
