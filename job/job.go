@@ -9,8 +9,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
@@ -31,6 +31,7 @@ type Job struct {
 	Filter wavelift.Filter // FilterExact unless the file has the key
 	About  string
 
+	folders  datafile.Folders // that it may read
 	profile  *profile.Profile
 	regions  []*region
 	steps    []step
@@ -42,19 +43,30 @@ type Job struct {
 // only TOML file. An error means bad input, and names the file, the line and
 // the key. What is sound but not supported is left for Run to refuse, since a
 // job may expect that.
-func Load(path string) (*Job, error) {
+//
+// A job may read files only in its own folder, in the working directory and in
+// the folders that allow names, and below those. Any other is ErrOutside.
+func Load(path string, allow ...string) (*Job, error) {
 	path, err := findJobFile(path)
 	if err != nil {
 		return nil, err
 	}
-	raw, err := datafile.ReadRaw(path, maxJobBytes)
+	folders, err := readableFolders(path, allow)
+	if err != nil {
+		return nil, err
+	}
+	file, err := folders.Find(path)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := file.ReadRaw(maxJobBytes)
 	if err != nil {
 		return nil, err
 	}
 	if codeobject.IsCompiled(raw) {
 		return nil, fmt.Errorf("%s is compiled code, not a job: name it as the object of a job's step, with a kernel and its arguments", path)
 	}
-	return parse(path, raw)
+	return parse(path, raw, folders)
 }
 
 func findJobFile(path string) (string, error) {
@@ -92,7 +104,7 @@ type loader struct {
 	expectTables int
 }
 
-func parse(path string, raw []byte) (*Job, error) {
+func parse(path string, raw []byte, folders datafile.Folders) (*Job, error) {
 	root, err := parseDocument(path, datafile.DecodeText(raw))
 	if err != nil {
 		return nil, err
@@ -103,7 +115,7 @@ func parse(path string, raw []byte) (*Job, error) {
 	}
 	root.allow("format", "gpu", "filter", "about", "memory", "step", "expect")
 	root.require("format", "gpu")
-	j := &Job{Path: path, GPU: root.string("gpu"), About: root.string("about")}
+	j := &Job{Path: path, folders: folders, GPU: root.string("gpu"), About: root.string("about")}
 	if j.profile, err = profile.Named(j.GPU); err != nil {
 		root.fail("gpu", "%w", err)
 	}
@@ -145,43 +157,26 @@ func (j *Job) Regions() []string {
 	return names
 }
 
-// filePath returns where the file that a key names is.
-func (l *loader) filePath(t table, key string) string {
-	name := t.string(key)
-	if name == "" {
-		t.fail(key, "the file's name is empty")
+// Size returns how many bytes a region has, or 0 if there is none of that name.
+func (j *Job) Size(name string) uint64 {
+	if i := slices.IndexFunc(j.regions, func(r *region) bool { return r.name == name }); i >= 0 {
+		return j.regions[i].Size
 	}
-	path := l.beside(name)
-	if _, err := os.Stat(path); err == nil {
-		return path
-	}
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		t.fail(key, "the name %q has a control character: %s", name, backslashAdvice)
-	}
-	return l.beside(strings.ReplaceAll(name, `\`, "/"))
-}
-
-const backslashAdvice = `in "..." a backslash starts an escape, so write a path with / or in '...'`
-
-func (l *loader) beside(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(filepath.Dir(l.Path), name)
+	return 0
 }
 
 // readFile returns the contents of a table's "file". Tables share them.
 func (l *loader) readFile(t table) []byte {
-	path := l.filePath(t, "file")
-	data, known := l.files[path]
+	file := l.file(t, "file")
+	data, known := l.files[file.Path]
 	if known || t.err != nil {
 		return data
 	}
-	data, err := datafile.Read(path, l.profile.Chip, min(maxRegionBytes, l.room()))
+	data, err := file.Read(l.profile.Chip, min(maxRegionBytes, l.room()))
 	if err != nil {
 		t.fail("file", "%w", err)
 	}
 	l.total += uint64(len(data))
-	l.files[path] = data
+	l.files[file.Path] = data
 	return data
 }

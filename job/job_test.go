@@ -16,6 +16,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 )
 
@@ -78,9 +79,18 @@ func mustRun(t *testing.T, j *Job, keep ...string) *Report {
 	return report
 }
 
+// parseBeside reads a job as if a file held it.
+func parseBeside(path string, text []byte) (*Job, error) {
+	var folders datafile.Folders
+	if err := folders.Add(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	return parse(path, text, folders)
+}
+
 func mustParse(t *testing.T, dir, text string) *Job {
 	t.Helper()
-	j, err := parse(filepath.Join(dir, defaultName), []byte(text))
+	j, err := parseBeside(filepath.Join(dir, defaultName), []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,7 +189,7 @@ func manyKeys(n int) (text string) {
 func TestBadJobs(t *testing.T) {
 	path := filepath.Join(dataFolder(t), defaultName)
 	for _, c := range badJobs {
-		_, err := parse(path, []byte(c.text))
+		_, err := parseBeside(path, []byte(c.text))
 		if err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.300s\ngot  %v\nwant %s", c.text, err, c.want)
 		}
@@ -334,10 +344,7 @@ func FuzzParse(f *testing.F) {
 	}
 	path := filepath.Join(dataFolder(f), defaultName)
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.ContainsAny(text, `/\`) {
-			t.Skip("the job could name a file outside its folder")
-		}
-		if _, err := parse(path, []byte(text)); err != nil && !strings.HasPrefix(err.Error(), path) {
+		if _, err := parseBeside(path, []byte(text)); err != nil && !strings.HasPrefix(err.Error(), path) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

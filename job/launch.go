@@ -57,11 +57,11 @@ func (l *loader) readLaunch(t table) action {
 		a := l.readArgument(given)
 		k.arguments, shape.Arguments = append(k.arguments, a), append(shape.Arguments, a.bytes)
 	}
-	path := l.filePath(t, "object")
+	file := l.file(t, "object")
 	if t.err != nil {
 		return k
 	}
-	k.object = l.readObject(path).holding(k.kernel, l.profile)
+	k.object = l.readObject(file).holding(k.kernel, l.profile)
 	if key, err := k.check(&shape); errors.As(err, new(*wavelift.Refusal)) {
 		k.refusal = err
 	} else if err != nil {
@@ -82,15 +82,22 @@ func (k *launch) check(shape *codeobject.Launch) (key string, err error) {
 	return "", kernel.Check(shape)
 }
 
-func (l *loader) readObject(path string) *object {
+func (l *loader) readObject(file datafile.File) *object {
+	path := file.Path
 	if o := l.objects[path]; o != nil {
 		return o
 	}
 	o := &object{}
 	l.objects[path] = o
 	chip := l.profile.Chip
-	if o.parts, o.err = codeobject.UnbundleFile(path, chip); o.parts == nil && o.err == nil {
-		if o.data, o.err = datafile.Read(path, chip, min(maxObjectBytes, l.room())); o.err != nil {
+	opened, info, err := file.Open()
+	if o.err = err; err != nil {
+		return o
+	}
+	defer opened.Close()
+	// Of a library, only the parts for this chip are read.
+	if o.parts, o.err = codeobject.Unbundle(opened, info.Size(), chip); o.parts == nil && o.err == nil {
+		if o.data, o.err = file.Read(chip, min(maxObjectBytes, l.room())); o.err != nil {
 			return o
 		}
 		o.parts, o.err = codeobject.Unbundle(bytes.NewReader(o.data), int64(len(o.data)), chip)

@@ -16,8 +16,8 @@ func (r *run) describe() *observe.Job {
 			Range: memory.Range{Start: r.mapped[region].at, Size: region.Size},
 			Name:  region.name, Covered: region.covered, Fill: region.fill,
 		}
-		if region.file != "" {
-			described.File = filepath.Base(region.file)
+		if region.file.Path != "" {
+			described.File = filepath.Base(region.file.Path)
 		}
 		j.Regions = append(j.Regions, described)
 	}

@@ -8,10 +8,12 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sort"
 	"sync/atomic"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -26,8 +28,8 @@ type region struct {
 	memory.Range // Start means nothing unless fixed
 	name         string
 	fixed        bool
-	file         string
-	covered      uint64 // the bytes that the file gives
+	file         datafile.File // with no Path if there is none
+	covered      uint64        // the bytes that the file gives
 	fill         uint32
 	source       table
 
@@ -41,7 +43,7 @@ func (l *loader) readRegions(tables []table) {
 	each(tables, l.readRegion)
 	l.checkOverlaps()
 	for _, r := range l.regions {
-		if r.file != "" && r.source.err == nil {
+		if r.file.Path != "" && r.source.err == nil {
 			l.loadRegion(r)
 		}
 	}
@@ -56,7 +58,7 @@ func (l *loader) readRegion(t table) {
 		name:  t.string("name"), fixed: t.has("address"), fill: uint32(t.unsigned("fill", math.MaxUint32)), source: t,
 	}
 	if t.has("file") {
-		r.file = l.filePath(t, "file")
+		r.file = l.file(t, "file")
 	}
 	switch {
 	case r.name == "":
@@ -97,11 +99,11 @@ func (l *loader) loadRegion(r *region) {
 	sized := r.Size > 0
 	switch {
 	case sized && r.dwarfsFile():
-		r.covered, err = datafile.Length(r.file, l.profile.Chip, r.Size)
+		r.covered, err = r.file.Length(l.profile.Chip, r.Size)
 	case sized:
 		data, r.covered, err = r.read(l.profile.Chip)
 	default:
-		data, err = datafile.Read(r.file, l.profile.Chip, min(maxRegionBytes, l.room()))
+		data, err = r.file.Read(l.profile.Chip, min(maxRegionBytes, l.room()))
 		r.Size, r.covered = uint64(len(data)), uint64(len(data))
 		l.total += r.Size
 	}
@@ -113,7 +115,7 @@ func (l *loader) loadRegion(r *region) {
 	case err != nil:
 		r.source.fail("file", "%w", err)
 	case r.Size == 0:
-		r.source.fail("file", "%s is empty, and region %q has no size", r.file, r.name)
+		r.source.fail("file", "%s is empty, and region %q has no size", r.file.Path, r.name)
 	}
 	if data != nil {
 		r.loaded.Store(&data)
@@ -124,7 +126,7 @@ func (l *loader) loadRegion(r *region) {
 // should get no memory until the job runs. Few gzip files expand further.
 func (r *region) dwarfsFile() bool {
 	const mostExpansion = 1024
-	info, err := os.Stat(r.file)
+	info, err := os.Stat(r.file.Path)
 	return err != nil || r.Size/mostExpansion > uint64(info.Size())
 }
 
@@ -150,10 +152,9 @@ func (l *loader) checkOverlaps() {
 // firstUnmapped returns the first address of r that no fixed region holds.
 func (l *loader) firstUnmapped(r memory.Range) (at memory.Address, found bool) {
 	at = r.Start
-	for _, region := range l.fixed {
-		if region.Start <= at && at < region.End() {
-			at = region.End()
-		}
+	i := sort.Search(len(l.fixed), func(i int) bool { return l.fixed[i].End() > at })
+	for ; i < len(l.fixed) && l.fixed[i].Start <= at && at < r.End(); i++ {
+		at = l.fixed[i].End()
 	}
 	return at, at < r.End()
 }
@@ -169,10 +170,20 @@ func (r *region) contents(chip isa.Chip) ([]byte, error) {
 	return data, err
 }
 
+// written is how many bytes of the first contents are known to take memory.
+func (r *region) written() uint64 {
+	if r.fill != 0 {
+		return r.Size
+	}
+	return r.covered
+}
+
 func (r *region) read(chip isa.Chip) (data []byte, covered uint64, err error) {
-	data = make([]byte, r.Size)
-	if r.file != "" {
-		n, err := datafile.ReadInto(data, r.file, chip)
+	if data, err = hostmem.Make(r.Size, r.written()); err != nil {
+		return nil, 0, fmt.Errorf("region %q: %w", r.name, err)
+	}
+	if r.file.Path != "" {
+		n, err := r.file.ReadInto(data, chip)
 		if covered = uint64(n); err != nil {
 			return nil, 0, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/gpu"
+	"github.com/wavelift/wavelift/internal/hostmem"
 )
 
 // run is one run of a job.
@@ -75,21 +76,28 @@ func (j *Job) Run(ctx context.Context, options wavelift.Options, keep ...string)
 // mapRegions maps the regions that have an address first, so that nothing
 // that is placed can be in their way.
 func (r *run) mapRegions() error {
-	for _, fixed := range []bool{true, false} {
-		for _, region := range r.regions {
-			if region.fixed != fixed {
-				continue
-			}
-			data, err := region.contents(r.profile.Chip)
-			if err != nil {
-				return err
-			}
-			at, err := region.mapOn((*gpu.GPU)(r.gpu), data)
-			if err != nil {
-				return fmt.Errorf("region %q: %w", region.name, err)
-			}
-			r.mapped[region] = mapping{at, data}
+	order, written := r.fixedRegions(), uint64(0)
+	for _, region := range r.regions {
+		if !region.fixed {
+			order = append(order, region)
 		}
+		if region.loaded.Load() == nil {
+			written += region.written()
+		}
+	}
+	if err := hostmem.Check(0, written); err != nil {
+		return fmt.Errorf("%s: the regions' first contents: %w", r.Path, err)
+	}
+	for _, region := range order {
+		data, err := region.contents(r.profile.Chip)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.Path, err)
+		}
+		at, err := region.mapOn((*gpu.GPU)(r.gpu), data)
+		if err != nil {
+			return fmt.Errorf("%s: region %q: %w", r.Path, region.name, err)
+		}
+		r.mapped[region] = mapping{at, data}
 	}
 	return nil
 }
@@ -100,7 +108,7 @@ func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error)
 			return 0, err
 		}
 	}
-	if r.file == "" && r.fill == 0 {
+	if r.file.Path == "" && r.fill == 0 {
 		return at, g.MapZeros(at, data)
 	}
 	return at, g.Map(at, data)

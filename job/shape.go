@@ -1,9 +1,12 @@
 package job
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/wavelift/wavelift/internal/hostmem"
 )
 
 // No job comes near these. They are checked before decoding, whose time grows
@@ -15,6 +18,11 @@ const (
 
 // checkShape leaves syntax errors to the decoder, which words them better.
 func checkShape(path string, text []byte) error {
+	const bytesPerValue = 400 // in the decoder's tree and in ours
+	size := bytesPerValue * uint64(bytes.Count(text, []byte(","))+bytes.Count(text, []byte("="))+bytes.Count(text, []byte("[")))
+	if err := hostmem.Check(size, size); err != nil {
+		return fmt.Errorf("%s: to read so many values, %w", path, err)
+	}
 	var parser unstable.Parser
 	parser.Reset(text)
 	names := map[string]bool{}

@@ -2,13 +2,9 @@ package main
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,27 +25,24 @@ as 32-bit words in hexadecimal.`,
   echo 'v_add_f32 v0, 1.0, v1' | wavelift asm`,
 		Args: atMost(1, "one file, or assembly on standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 && sameFile(args[0], output) {
-				return fmt.Errorf("-o %s would replace the source", output)
+			sources := args
+			if len(args) == 0 || args[0] == "-" {
+				sources = []string{"/dev/stdin"}
+			}
+			if output != "-" {
+				if err := newPlan(func() []string { return sources }).add("-o", output); err != nil {
+					return err
+				}
 			}
 			code, err := assemble(cmd.InOrStdin(), args, flags)
 			if err != nil {
 				return err
 			}
-			if output == "" || strings.EqualFold(filepath.Ext(output), ".hex") {
-				if code, err = hexWords(code); err != nil {
-					return err
-				}
-			}
-			if output != "" && output != "-" {
-				return writeFiles(map[string][]byte{output: code})
-			}
-			_, err = cmd.OutOrStdout().Write(code)
-			return err
+			return writeCode(output, code)
 		},
 	}
 	flags.add(cmd, "gfx1030", "32, or else 64")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write `FILE`: words if its name ends in .hex, and otherwise raw bytes; - is standard output")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write `FILE` as a job reads it: words if its name ends in .hex, gzip for .gz, or raw bytes; - is standard output")
 	return cmd
 }
 
@@ -64,7 +57,7 @@ func assemble(stdin io.Reader, args []string, flags targetFlags) (code []byte, e
 	}
 	if text := datafile.DecodeText(source); flags.wave == 0 {
 		code, err = datafile.Assemble(text, target.Chip)
-	} else {
+	} else if err = datafile.CheckAssembly(text); err == nil {
 		code, err = target.Assemble(text)
 	}
 	switch {
@@ -76,32 +69,27 @@ func assemble(stdin io.Reader, args []string, flags targetFlags) (code []byte, e
 	return nil, fmt.Errorf("%s: %w", name, err)
 }
 
-// sameFile reports whether two names lead to one regular file.
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
-}
-
 func readSource(stdin io.Reader, args []string) (name string, source []byte, err error) {
 	if len(args) == 1 && args[0] != "-" {
-		source, err = datafile.ReadRaw(args[0], datafile.MaxText)
+		source, err = datafile.File{Path: args[0]}.ReadRaw(datafile.MaxText)
 		return args[0], source, err
 	}
 	source, err = readStdin(stdin)
 	return stdinName, source, err
 }
 
-func hexWords(code []byte) (text []byte, err error) {
-	const wordsPerLine = 8
-	if len(code)%4 != 0 {
-		return nil, fmt.Errorf("%d bytes are not a whole number of words: write raw bytes with -o", len(code))
-	}
-	for line := range slices.Chunk(code, 4*wordsPerLine) {
-		for word := range slices.Chunk(line, 4) {
-			text = fmt.Appendf(text, "%08x ", binary.LittleEndian.Uint32(word))
+func writeCode(output string, code []byte) (err error) {
+	switch {
+	case output == "-":
+		_, err = os.Stdout.Write(code)
+	case output != "":
+		if code, err = datafile.Encode(output, code); err == nil {
+			err = writeFiles(contents{output, code})
 		}
-		text[len(text)-1] = '\n'
+	case len(code)%4 != 0:
+		err = fmt.Errorf("%d bytes are not a whole number of words: write raw bytes with -o", len(code))
+	default:
+		_, err = os.Stdout.Write(datafile.HexWords(code))
 	}
-	return text, nil
+	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift/internal/debug/check"
-	"github.com/wavelift/wavelift/job"
 )
 
 func init() { commands = append(commands, checkCommand) }
@@ -34,7 +33,7 @@ Exit status:
 		Args:              oneArgument("a job file or its folder"),
 		ValidArgsFunction: completeJobs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			j, err := job.Load(args[0])
+			j, err := loadJob(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -55,6 +54,7 @@ Exit status:
 	}
 	cmd.Flags().Uint64Var(&options.Workgroups, "workgroups", 0, "check only the first `N` workgroups of each dispatch and of each stage of a draw")
 	cmd.Flags().BoolVar(&json, "json", false, "print the findings as one JSON object")
+	addAllowFlag(cmd)
 	addBudgetFlag(cmd, &options.Options)
 	return cmd
 }

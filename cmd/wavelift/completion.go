@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-
-	"github.com/wavelift/wavelift/job"
 )
 
 func init() { commands = append(commands, completionCommand) }
@@ -46,7 +44,7 @@ func completeChoices(cmd *cobra.Command, flag string, choices ...string) {
 func completeRegions(cmd *cobra.Command, flag, suffix string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 		if len(args) == 1 {
-			if j, err := job.Load(args[0]); err == nil {
+			if j, err := loadJob(cmd, args[0]); err == nil {
 				for _, name := range j.Regions() {
 					names = append(names, name+suffix)
 				}

@@ -11,7 +11,6 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/diff"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/isa"
-	"github.com/wavelift/wavelift/job"
 )
 
 func init() { commands = append(commands, diffCommand) }
@@ -37,7 +36,7 @@ Exit status:
 		Args:              oneArgument("a job file or its folder"),
 		ValidArgsFunction: completeJobs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			j, err := job.Load(args[0])
+			j, err := loadJob(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -56,6 +55,7 @@ Exit status:
 	cmd.Flags().Uint32Var(&options.Tolerance, "tolerance", 0, "let dwords differ by `N` as integers, which for floats is N ulps")
 	cmd.Flags().BoolVar(&json, "json", false, "print the differences as one JSON object")
 	addDeviceFlags(cmd, &device)
+	addAllowFlag(cmd)
 	addBudgetFlag(cmd, &device)
 	return cmd
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/hostmem"
 )
 
 // commands makes the subcommands. The file of each adds its own.
@@ -37,6 +38,7 @@ const (
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
+	hostmem.Confine()
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process, whatever it is waiting for.
 	context.AfterFunc(ctx, release)
@@ -49,10 +51,14 @@ func execute(ctx context.Context) exitStatus {
 		Short: "Run AMD RDNA2 GPU work on any Vulkan device, or on the CPU",
 		Example: `  wavelift run examples/mandelbrot
   wavelift devices`,
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetIn(interruptible{ctx, os.Stdin})
+	root.SetOut(&escaper{out: os.Stdout})
+	root.SetErr(&escaper{out: os.Stderr})
 	root.SetFlagErrorFunc(flagError)
 	for _, command := range commands {
 		root.AddCommand(command())
@@ -69,7 +75,7 @@ func execute(ctx context.Context) exitStatus {
 	if status == exitInterrupted {
 		err = errors.New("interrupted")
 	}
-	complain(os.Stderr, err.Error())
+	complain(root.ErrOrStderr(), err.Error())
 	return status
 }
 

@@ -30,6 +30,9 @@ func (f *runFlags) runMany(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if _, err := f.planOutputs(paths...); err != nil {
+		return err
+	}
 	// A bad option or a missing back end is one error, not one for each job.
 	gpu, err := wavelift.Open(f.options)
 	if err != nil {
@@ -38,10 +41,10 @@ func (f *runFlags) runMany(cmd *cobra.Command, args []string) error {
 	gpu.Close()
 
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
-	bar := progress{out: terminal(cmd.ErrOrStderr()), total: len(paths)}
+	bar := progress{out: terminal(os.Stderr), total: len(paths)}
 	bar.draw()
 	results := batch.Run(ctx, paths, f.parallel, func(path string) (*job.Report, error) {
-		j, err := job.Load(path)
+		j, err := loadJob(cmd, path)
 		if err != nil {
 			return nil, err
 		}
@@ -75,9 +78,9 @@ func (f *runFlags) runMany(cmd *cobra.Command, args []string) error {
 }
 
 func printResult(w io.Writer, r *batch.Result) {
-	fmt.Fprintf(w, "%-8s  %s  %.2f s\n", r.Status, r.Path, r.Seconds)
+	fmt.Fprintf(w, "%-8s  %s  %.2f s\n", r.Status, oneLine(r.Path), r.Seconds)
 	for _, line := range r.Failures() {
-		fmt.Fprintf(w, "          %s\n", line)
+		fmt.Fprintf(w, "          %s\n", oneLine(line))
 	}
 }
 
@@ -95,12 +98,10 @@ func tally(results []batch.Result) string {
 	return count(len(results), "job", "jobs") + ": " + strings.Join(parts, ", ")
 }
 
-// terminal returns w if someone is watching it, and otherwise a writer to nowhere.
-func terminal(w io.Writer) io.Writer {
-	if file, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			return w
-		}
+// terminal returns file if someone is watching it, and otherwise a writer to nowhere.
+func terminal(file *os.File) io.Writer {
+	if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && os.Getenv("TERM") != "dumb" {
+		return file
 	}
 	return io.Discard
 }

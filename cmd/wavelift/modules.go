@@ -41,8 +41,8 @@ func (used fileNames) stem(name string) string {
 }
 
 // write translates on all cores. The files appear once all of them are ready.
-func (f *translateFlags) write(ctx context.Context, tasks []*task) error {
-	folder, err := createOutputFolder(f.folder)
+func (f *translateFlags) write(ctx context.Context, input string, tasks []*task) error {
+	folder, err := createOutputFolder(f.folder, input, f.host)
 	if err != nil {
 		return err
 	}

@@ -39,11 +39,11 @@ func printReport(w io.Writer, r *job.Report, path string) {
 		if s.Label != "" {
 			what += fmt.Sprintf(" (%s)", s.Label)
 		}
-		fmt.Fprintf(table, "step %d\t%s\tdevice %.3f ms\twall %.3f ms\n", i+1, what, 1e3*s.DeviceSeconds, 1e3*s.WallSeconds)
+		fmt.Fprintf(table, "step %d\t%s\tdevice %.3f ms\twall %.3f ms\n", i+1, oneLine(what), 1e3*s.DeviceSeconds, 1e3*s.WallSeconds)
 	}
 	table.Flush()
 	for _, p := range r.Programs {
-		fmt.Fprintf(w, "program %s: wave%d, %s", p.Name, p.Wave, p.Lowering)
+		fmt.Fprintf(w, "program %s: wave%d, %s", oneLine(p.Name), p.Wave, p.Lowering)
 		if p.Why != "" {
 			fmt.Fprintf(w, " (%s)", p.Why)
 		}

@@ -15,7 +15,8 @@ type output struct {
 	name      string // as the user gave it
 	target    string // with links followed
 	file      *os.File
-	temporary bool // false for a device or a pipe, which cannot be replaced
+	temporary bool // false for a device, a pipe or a stream, which cannot be replaced
+	stream    bool // the process was started with it open, and it stays so
 }
 
 // createOutput starts a file.
@@ -26,8 +27,11 @@ func createOutput(name string) (*output, error) {
 	switch {
 	case err == nil && info.IsDir():
 		return nil, fmt.Errorf("cannot write %s: it is a folder", name)
-	case err == nil && !info.Mode().IsRegular():
-		o.file, err = os.OpenFile(name, os.O_WRONLY, 0)
+	case err == nil && openStream(name, info) != nil:
+		o.file, o.stream = openStream(name, info), true
+		return o, nil
+	case err == nil && (!info.Mode().IsRegular() || descriptorLink(name) != ""):
+		o.file, err = os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
 		return o, cannotWrite(o.name, err)
 	}
 	mode := fs.FileMode(0o666)
@@ -38,16 +42,23 @@ func createOutput(name string) (*output, error) {
 		}
 	}
 	o.temporary = true
-	o.file, err = os.OpenFile(filepath.Join(filepath.Dir(o.target), ".wavelift-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	o.file, err = os.OpenFile(folderOf(o.target)+".wavelift-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return o, cannotWrite(o.name, err)
 }
 
 func (o *output) write(data []byte) error {
 	_, err := o.file.Write(data)
-	if closeErr := o.file.Close(); err == nil {
+	if closeErr := o.close(); err == nil {
 		err = closeErr
 	}
 	return cannotWrite(o.name, err)
+}
+
+func (o *output) close() error {
+	if o.stream {
+		return nil
+	}
+	return o.file.Close()
 }
 
 // publish puts what was written in its place.
@@ -60,10 +71,17 @@ func (o *output) publish() error {
 
 // discard removes whatever was not published.
 func (o *output) discard() {
-	o.file.Close()
+	o.close()
 	if o.temporary {
 		os.Remove(o.file.Name())
 	}
+}
+
+// folderOf is the start of a path, up to its last separator. It is not cleaned,
+// because ".." after a link is not the link's own folder.
+func folderOf(path string) string {
+	folder, _ := filepath.Split(path)
+	return folder
 }
 
 // cannotWrite keeps temporary names out of messages. It returns nil for nil.
@@ -101,16 +119,22 @@ func checkFolder(name string) error {
 	return checkWritable(filepath.Join(folder, "picture.png"))
 }
 
-// writeFiles writes data by file name. No file appears until all are written.
-func writeFiles(files map[string][]byte) error {
+// contents is what to write to a file.
+type contents struct {
+	name string
+	data []byte
+}
+
+// writeFiles writes files. None appears until all are written.
+func writeFiles(files ...contents) error {
 	var outputs []*output
-	for name, data := range files {
-		o, err := createOutput(name)
+	for _, file := range files {
+		o, err := createOutput(file.name)
 		if err != nil {
 			return err
 		}
 		defer o.discard()
-		if err := o.write(data); err != nil {
+		if err := o.write(file.data); err != nil {
 			return err
 		}
 		outputs = append(outputs, o)

@@ -13,6 +13,7 @@ type outputFolder struct {
 	name string
 	// A new folder is filled under another name, which takes one rename for all.
 	staging string
+	inputs  *plan
 
 	mutex sync.Mutex
 	files []*output // of a folder that exists
@@ -28,11 +29,11 @@ func nearestExisting(path string) string {
 }
 
 // createOutputFolder starts a folder. The caller must call discard.
-func createOutputFolder(name string) (*outputFolder, error) {
+func createOutputFolder(name string, inputs ...string) (*outputFolder, error) {
 	if err := checkFolder(name); err != nil {
 		return nil, err
 	}
-	f := &outputFolder{name: filepath.Clean(name)}
+	f := &outputFolder{name: filepath.Clean(name), inputs: newPlan(func() []string { return inputs })}
 	if _, err := os.Lstat(f.name); err == nil {
 		return f, nil
 	}
@@ -44,6 +45,9 @@ func (f *outputFolder) write(name string, data []byte) error {
 	path := filepath.Join(f.name, name)
 	if f.staging != "" {
 		return cannotWrite(path, os.WriteFile(filepath.Join(f.staging, name), data, 0o666))
+	}
+	if err := f.inputs.checkInputs("-o", path); err != nil {
+		return err
 	}
 	o, err := createOutput(path)
 	if err != nil {

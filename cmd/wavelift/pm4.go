@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -42,7 +41,7 @@ as arguments or on standard input. With a flag, the words are descriptors instea
 			if i := slices.Index(chosen, true); i >= 0 {
 				err = printDescriptors(out, cmd.InOrStdin(), args, kinds[i])
 			} else {
-				err = printPackets(cmd.Context(), out, cmd.InOrStdin(), args)
+				err = printPackets(cmd, out, args)
 			}
 			return cmp.Or(err, out.Flush())
 		},
@@ -52,20 +51,22 @@ as arguments or on standard input. With a flag, the words are descriptors instea
 		names = append(names, kind.Name)
 		cmd.Flags().BoolVar(&chosen[i], kind.Name, false, fmt.Sprintf("decode the words as %s descriptors, of %d words each", kind.Name, kind.Dwords))
 	}
+	addAllowFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive(names...)
 	return cmd
 }
 
-func printPackets(ctx context.Context, out io.Writer, stdin io.Reader, args []string) error {
+func printPackets(cmd *cobra.Command, out io.Writer, args []string) error {
+	ctx := cmd.Context()
 	if len(args) == 1 && namesJob(args[0]) {
-		j, err := listing.OpenJob(args[0])
+		j, err := listing.OpenJob(args[0], allowed(cmd)...)
 		if err != nil {
-			return err
+			return adviseAllow(err)
 		}
 		defer j.Memory.Close()
 		return j.Print(ctx, out)
 	}
-	stream, err := readStream(stdin, args)
+	stream, err := readStream(cmd.InOrStdin(), args)
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +15,7 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/batch"
+	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/debug/page"
 	"github.com/wavelift/wavelift/internal/debug/picture"
 	"github.com/wavelift/wavelift/job"
@@ -27,7 +25,7 @@ func init() { commands = append(commands, runCommand) }
 
 type runFlags struct {
 	options  wavelift.Options
-	dumps    []string
+	dumps    dumps
 	json     bool
 	junit    string
 	report   string
@@ -60,7 +58,8 @@ Exit status (of many jobs, the highest):
 	}
 	flags := cmd.Flags()
 	addOptionFlags(cmd, &f.options)
-	flags.StringArrayVar(&f.dumps, "dump", nil, "write a region to a file after the last step, as `NAME=FILE`; may be repeated")
+	addAllowFlag(cmd)
+	flags.Var(&f.dumps, "dump", "write a region to a file after the last step, as `NAME=FILE`, in the form that its ending names; may be repeated")
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
 	flags.StringVar(&f.png, "png", "", "write every colour and depth target as a picture in a `FOLDER`")
 	flags.StringVar(&f.report, "report", "", "write a page with targets, findings, timings, state and programs to an HTML `FILE`")
@@ -83,18 +82,15 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	case f.parallel < 1:
 		return errors.New("--parallel must be at least 1")
 	}
-	for _, file := range []string{f.junit, f.report} {
-		if file == "" {
-			continue
-		} else if err := checkWritable(file); err != nil {
-			return err
-		}
-	}
 	if len(args) > 1 || !batch.NamesOneJob(args[0]) {
 		return f.runMany(cmd, args)
 	}
+	outputs, err := f.planOutputs(args[0])
+	if err != nil {
+		return err
+	}
 	began := time.Now()
-	j, report, err := f.runOne(cmd.Context(), args[0])
+	j, report, err := f.runOne(cmd, args[0], outputs)
 	if err = cmp.Or(err, f.writeJUnit(batch.NewResult(args[0], began, report, err))); err != nil {
 		return err
 	}
@@ -111,58 +107,87 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	return exitStatuses[report.Status]
 }
 
+// planOutputs finds now, and not after a long run, a file that cannot be written.
+func (f *runFlags) planOutputs(jobs ...string) (*plan, error) {
+	p := newPlan(func() (inputs []string) {
+		for _, path := range jobs {
+			inputs = append(inputs, job.Files(path)...)
+		}
+		return inputs
+	})
+	// "--junit *.toml" would take the first job for the file's name.
+	if batch.IsJob(f.junit) || batch.IsJob(f.report) {
+		return nil, errors.New("--junit and --report need a file of their own, and would replace a job")
+	}
+	err := cmp.Or(p.add("--junit", f.junit), p.add("--report", f.report), checkFolder(f.png))
+	for _, d := range f.dumps {
+		err = cmp.Or(err, p.add("--dump "+d.region, d.file))
+	}
+	return p, err
+}
+
 // runOne runs a job, and writes the files that were asked for.
-func (f *runFlags) runOne(ctx context.Context, path string) (*job.Job, *job.Report, error) {
-	dumps, err := parseDumps(f.dumps)
+func (f *runFlags) runOne(cmd *cobra.Command, path string, outputs *plan) (*job.Job, *job.Report, error) {
+	j, err := loadJob(cmd, path)
 	if err != nil {
 		return nil, nil, err
 	}
-	j, err := job.Load(path)
-	if err != nil {
-		return nil, nil, err
+	var keep []string
+	for _, d := range f.dumps {
+		if err := datafile.CheckEncoding(d.file, j.Size(d.region)); err != nil {
+			return nil, nil, err
+		}
+		keep = append(keep, d.region)
 	}
 	var gallery picture.Gallery
-	watched := ctx
+	ctx, watched := cmd.Context(), cmd.Context()
 	if f.png != "" || f.report != "" {
 		watched = gallery.Attach(ctx)
 	}
-	if err := checkFolder(f.png); err != nil {
-		return nil, nil, err
-	}
-	report, err := f.runInTime(watched, j, slices.Sorted(maps.Values(dumps))...)
+	report, err := f.runInTime(watched, j, keep...)
 	if err != nil {
 		return nil, nil, err
 	}
-	files := map[string][]byte{}
-	for file, region := range dumps {
-		if report.Memory != nil {
-			files[file] = report.Memory[region]
+	var files []contents
+	for i := 0; i < len(f.dumps) && report.Memory != nil; i++ {
+		data, err := datafile.Encode(f.dumps[i].file, report.Memory[f.dumps[i].region])
+		if err != nil {
+			return nil, nil, err
 		}
+		files = append(files, contents{f.dumps[i].file, data})
 	}
 	if f.report != "" {
 		ctx, release := f.timeout.limit(ctx)
 		defer release()
-		if files[f.report], err = page.Write(ctx, j, f.options, report, &gallery); err != nil {
+		html, err := page.Write(ctx, j, f.options, report, &gallery)
+		if err != nil {
 			return nil, nil, err
 		}
+		files = append(files, contents{f.report, html})
 	}
 	if f.png != "" && report.Memory != nil {
 		if len(gallery.Pictures) == 0 {
 			report.Warnings = append(report.Warnings, "the job draws to no target, so --png writes nothing")
-		} else if err := addPictures(files, f.png, &gallery); err != nil {
+		} else if files, err = addPictures(files, f.png, &gallery, outputs); err != nil {
 			return nil, nil, err
 		}
 	}
-	return j, report, writeFiles(files)
+	return j, report, writeFiles(files...)
 }
 
-func addPictures(files map[string][]byte, folder string, gallery *picture.Gallery) (err error) {
-	for _, p := range gallery.Pictures {
-		if files[filepath.Join(folder, p.File)], err = picture.PNG(p.Draw()); err != nil {
-			return err
-		}
+func addPictures(files []contents, folder string, gallery *picture.Gallery, outputs *plan) ([]contents, error) {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
 	}
-	return os.MkdirAll(folder, 0o777)
+	for _, p := range gallery.Pictures {
+		name := filepath.Join(folder, p.File)
+		data, err := picture.PNG(p.Draw())
+		if err = cmp.Or(err, outputs.add("--png", name)); err != nil {
+			return nil, err
+		}
+		files = append(files, contents{name, data})
+	}
+	return files, nil
 }
 
 func (f *runFlags) runInTime(ctx context.Context, j *job.Job, keep ...string) (*job.Report, error) {
@@ -179,26 +204,22 @@ func (f *runFlags) writeJUnit(results ...batch.Result) error {
 	if err != nil {
 		return err
 	}
-	return writeFiles(map[string][]byte{f.junit: text})
+	return writeFiles(contents{f.junit, text})
 }
 
-// parseDumps returns region names by file. A file that cannot be written is an
-// error now, and not after a long run.
-func parseDumps(flags []string) (map[string]string, error) {
-	dumps := map[string]string{}
-	for _, flag := range flags {
-		region, file, _ := strings.Cut(flag, "=")
-		if region == "" || file == "" {
-			return nil, fmt.Errorf("--dump %q is not NAME=FILE", flag)
-		}
-		file = filepath.Clean(file)
-		if other, taken := dumps[file]; taken && other != region {
-			return nil, fmt.Errorf("--dump would write both %q and %q to %s", other, region, file)
-		}
-		if err := checkWritable(file); err != nil {
-			return nil, err
-		}
-		dumps[file] = region
+// dumps are the values of --dump.
+type dumps []dump
+
+type dump struct{ region, file string }
+
+func (*dumps) String() string { return "" }
+func (*dumps) Type() string   { return "stringArray" }
+
+func (d *dumps) Set(text string) error {
+	region, file, _ := strings.Cut(text, "=")
+	if region == "" || file == "" {
+		return errors.New("it is not NAME=FILE")
 	}
-	return dumps, nil
+	*d = append(*d, dump{region, file})
+	return nil
 }

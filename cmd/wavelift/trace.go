@@ -18,7 +18,6 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/trace"
 	"github.com/wavelift/wavelift/isa"
-	"github.com/wavelift/wavelift/job"
 )
 
 func init() { commands = append(commands, traceCommand) }
@@ -65,6 +64,7 @@ is the first lane of each dispatch, and of each stage of each draw.`,
 	flags.StringVar(&f.offsets, "offset", "", "only the instructions at `FROM[..TO]`")
 	flags.IntVar(&f.Limit, "limit", 100_000, "stop after this many instructions; 0 for no limit")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object for each instruction, each on a line")
+	addAllowFlag(cmd)
 	addBudgetFlag(cmd, &f.options)
 	for _, other := range []string{"workgroup", "wave", "lane"} {
 		cmd.MarkFlagsMutuallyExclusive("thread", "pixel", other)
@@ -127,7 +127,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.choose(cmd.Flags().Changed); err != nil {
 		return err
 	}
-	j, err := job.Load(args[0])
+	j, err := loadJob(cmd, args[0])
 	if err != nil {
 		return err
 	}

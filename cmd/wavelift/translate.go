@@ -65,7 +65,7 @@ GPU. docs/translate.md says how to run one.`,
 			if err != nil {
 				return err
 			}
-			if err := f.write(cmd.Context(), tasks); err != nil {
+			if err := f.write(cmd.Context(), args[0], tasks); err != nil {
 				return err
 			}
 			out := bufio.NewWriter(cmd.OutOrStdout())
@@ -121,7 +121,7 @@ func (f *translateFlags) settle() (err error) {
 }
 
 func readHost(path string) (*wavelift.Probe, error) {
-	raw, err := datafile.ReadRaw(path, 1<<20)
+	raw, err := datafile.File{Path: path}.ReadRaw(1 << 20)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/why"
-	"github.com/wavelift/wavelift/job"
 )
 
 func init() { commands = append(commands, whyCommand) }
@@ -41,7 +40,7 @@ to the first NaN, infinity or zero among its inputs. With neither --at nor
 			if q.Depth < 0 || q.Draw < 0 {
 				return errors.New("--depth and --draw cannot be negative")
 			}
-			j, err := job.Load(args[0])
+			j, err := loadJob(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -62,6 +61,7 @@ to the first NaN, infinity or zero among its inputs. With neither --at nor
 	flags.IntVar(&q.Draw, "draw", 0, "follow the pixel's colour in this draw, from 1, and not in the last")
 	flags.IntVar(&q.Depth, "depth", 4, "how far back inputs are listed when none stands out")
 	flags.BoolVar(&json, "json", false, "print the answer as one JSON object")
+	addAllowFlag(cmd)
 	addBudgetFlag(cmd, &options)
 	cmd.MarkFlagsMutuallyExclusive("at", "pixel")
 	completeRegions(cmd, "at", "+")

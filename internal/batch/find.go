@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -48,7 +49,7 @@ func Find(paths ...string) ([]string, error) {
 				return err
 			case entry.IsDir() && path != start && strings.HasPrefix(entry.Name(), "."):
 				return filepath.SkipDir
-			case !entry.IsDir() && isJob(path):
+			case !entry.IsDir() && IsJob(path):
 				jobs = append(jobs, path)
 			}
 			return nil
@@ -68,12 +69,14 @@ func Find(paths ...string) ([]string, error) {
 
 var jobKeys = regexp.MustCompile(`(?m)^\s*(gpu\s*=|format\s*=\s*\d|\[\[\s*(memory|step|expect)\s*\]\])`)
 
-// isJob passes over the TOML files of other tools. It does not parse, because
+// IsJob passes over the TOML files of other tools. It does not parse, because
 // a broken job must fail and not vanish.
-func isJob(path string) bool {
+func IsJob(path string) bool {
 	if !strings.EqualFold(filepath.Ext(path), ".toml") {
 		return false
+	} else if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return false
 	}
-	raw, err := datafile.ReadRaw(path, datafile.MaxText)
+	raw, err := datafile.File{Path: path}.ReadRaw(datafile.MaxText)
 	return err != nil || filepath.Base(path) == defaultName || jobKeys.MatchString(datafile.DecodeText(raw))
 }

@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/isa"
 )
 
@@ -32,14 +31,19 @@ type TooLongError struct {
 
 func (e *TooLongError) Error() string { return fmt.Sprintf("it holds more than %d bytes", e.Limit) }
 
+// Read is File.Read for a file that the user has named.
+func Read(path string, chip isa.Chip, limit uint64) ([]byte, error) {
+	return File{Path: path}.Read(chip, limit)
+}
+
 // Read returns a file's contents, which may be up to limit bytes. Errors start
 // with the path.
-func Read(path string, chip isa.Chip, limit uint64) ([]byte, error) {
+func (f File) Read(chip isa.Chip, limit uint64) ([]byte, error) {
 	var data []byte
 	var expanded int64
-	err := withStream(path, func(s stream) (err error) {
+	err := f.withStream(func(s stream) (err error) {
 		switch {
-		case s.isText():
+		case isText(s.ending):
 			data, err = s.parse(chip, limit)
 		case s.size >= 0:
 			data, err = s.readAll(limit)
@@ -53,16 +57,18 @@ func Read(path string, chip isa.Chip, limit uint64) ([]byte, error) {
 	if err != nil || expanded == 0 {
 		return data, err
 	}
-	data = make([]byte, expanded)
-	n, err := ReadInto(data, path, chip)
+	if data, err = hostmem.Make(uint64(expanded), uint64(expanded)); err != nil {
+		return nil, about(f.Path, err)
+	}
+	n, err := f.ReadInto(data, chip)
 	return data[:n], err
 }
 
 // ReadInto puts a file's contents at the start of into, with no copy on the
 // way if they are raw bytes, and returns their length.
-func ReadInto(into []byte, path string, chip isa.Chip) (n int, err error) {
-	err = withStream(path, func(s stream) error {
-		if s.isText() {
+func (f File) ReadInto(into []byte, chip isa.Chip) (n int, err error) {
+	err = f.withStream(func(s stream) error {
+		if isText(s.ending) {
 			data, err := s.parse(chip, uint64(len(into)))
 			n = copy(into, data)
 			return err
@@ -74,9 +80,9 @@ func ReadInto(into []byte, path string, chip isa.Chip) (n int, err error) {
 }
 
 // Length checks a file as ReadInto does with room for limit bytes, and keeps nothing.
-func Length(path string, chip isa.Chip, limit uint64) (length uint64, err error) {
-	err = withStream(path, func(s stream) error {
-		if s.isText() {
+func (f File) Length(chip isa.Chip, limit uint64) (length uint64, err error) {
+	err = f.withStream(func(s stream) error {
+		if isText(s.ending) {
 			data, err := s.parse(chip, limit)
 			length = uint64(len(data))
 			return err
@@ -89,9 +95,9 @@ func Length(path string, chip isa.Chip, limit uint64) (length uint64, err error)
 }
 
 // ReadRaw returns a file's bytes, whatever its ending.
-func ReadRaw(path string, limit uint64) ([]byte, error) {
+func (f File) ReadRaw(limit uint64) ([]byte, error) {
 	var data []byte
-	err := withFile(path, func(s stream) (err error) {
+	err := f.withFile(func(s stream) (err error) {
 		data, err = s.readAll(limit)
 		return err
 	})
@@ -105,47 +111,29 @@ type stream struct {
 	size   int64 // negative if unknown
 }
 
-func withFile(path string, use func(stream) error) (err error) {
-	defer func() {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		if err != nil {
-			err = fmt.Errorf("%s: %w", path, err)
-		}
-	}()
-	// Opening a pipe can block, and a device may have no end.
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
-		return errors.New("it is a folder, not a file")
-	case !info.Mode().IsRegular():
-		return errors.New("it is not a regular file")
-	}
-	file, err := os.Open(path)
+func (f File) withFile(use func(stream) error) error {
+	file, info, err := f.Open()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return use(stream{Reader: file, size: info.Size()})
+	return about(f.Path, use(stream{Reader: file, size: info.Size()}))
 }
 
-func withStream(path string, use func(stream) error) error {
-	return withFile(path, func(s stream) error {
-		name := strings.ToLower(path)
-		for layers := 0; filepath.Ext(name) == ".gz"; layers++ {
-			if layers == maxLayers {
-				return fmt.Errorf("it has more than %d layers of gzip", maxLayers)
-			}
+func (f File) withStream(use func(stream) error) error {
+	return f.withFile(func(s stream) error {
+		ending, layers := splitEnding(f.Path)
+		if layers > maxLayers {
+			return errLayers
+		}
+		for range layers {
 			inner, err := gzip.NewReader(s.Reader)
 			if err != nil {
 				return errors.New("its name ends in .gz, but it does not start as gzip does")
 			}
-			s, name = stream{Reader: inner, size: -1}, strings.TrimSuffix(name, ".gz")
+			s = stream{Reader: inner, size: -1}
 		}
-		s.ending = filepath.Ext(name)
+		s.ending = ending
 		err := use(s)
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			return errors.New("it is cut off")
@@ -154,15 +142,23 @@ func withStream(path string, use func(stream) error) error {
 	})
 }
 
-func (s stream) isText() bool { return s.ending == ".hex" || s.ending == ".s" }
+var errLayers = fmt.Errorf("it has more than %d layers of gzip", maxLayers)
+
+// splitEnding returns the ending that says what a file holds, and how many .gz follow it.
+func splitEnding(path string) (ending string, layers int) {
+	name := strings.ToLower(path)
+	for ; filepath.Ext(name) == ".gz"; layers++ {
+		name = strings.TrimSuffix(name, ".gz")
+	}
+	return filepath.Ext(name), layers
+}
+
+func isText(ending string) bool { return ending == ".hex" || ending == ".s" }
 
 // IsParsed reports whether a file's name makes Read take it for words or assembly.
 func IsParsed(path string) bool {
-	name := strings.ToLower(path)
-	for filepath.Ext(name) == ".gz" {
-		name = strings.TrimSuffix(name, ".gz")
-	}
-	return stream{ending: filepath.Ext(name)}.isText()
+	ending, _ := splitEnding(path)
+	return isText(ending)
 }
 
 func (s stream) parse(chip isa.Chip, limit uint64) ([]byte, error) {
@@ -170,6 +166,10 @@ func (s stream) parse(chip isa.Chip, limit uint64) ([]byte, error) {
 	if _, long := errors.AsType[*TooLongError](err); long {
 		return nil, fmt.Errorf("it is more than %d MiB of text: use raw bytes", MaxText>>20)
 	} else if err != nil {
+		return nil, err
+	}
+	const copies = 5 // as it is decoded, and as the data grows
+	if err := hostmem.Check(copies*uint64(len(raw)), copies*uint64(len(raw))); err != nil {
 		return nil, err
 	}
 	var data []byte
@@ -189,7 +189,10 @@ func (s stream) readAll(limit uint64) ([]byte, error) {
 		if uint64(s.size) > limit {
 			return nil, &TooLongError{limit}
 		}
-		data := make([]byte, s.size)
+		data, err := hostmem.Make(uint64(s.size), uint64(s.size))
+		if err != nil {
+			return nil, err
+		}
 		n, err := s.readInto(data)
 		return data[:n], err
 	}
@@ -215,12 +218,20 @@ func (s stream) readInto(into []byte) (n int, err error) {
 		return 0, &TooLongError{uint64(len(into))}
 	}
 	var beyond [1]byte
+	var checked int
 	for err == nil {
 		room := into[n:]
 		if len(room) == 0 {
 			room = beyond[:]
 		}
 		var got int
+		// How much a gzip file holds shows only as it is read.
+		const step = 32 << 20
+		if room = room[:min(len(room), step)]; n >= checked+step {
+			if checked, err = n, hostmem.Check(0, step); err != nil {
+				return 0, err
+			}
+		}
 		got, err = s.Read(room)
 		if n += got; n > len(into) {
 			return 0, &TooLongError{uint64(len(into))}

@@ -39,11 +39,11 @@ func TestEveryFormGivesTheSameBytesUpToTheLimit(t *testing.T) {
 			t.Errorf("Read %s: %x, %v", name, got, err)
 		}
 		into := make([]byte, 9)
-		if n, err := ReadInto(into, path, isa.GFX1030); err != nil || !bytes.Equal(into[:n], want) {
+		if n, err := (File{Path: path}).ReadInto(into, isa.GFX1030); err != nil || !bytes.Equal(into[:n], want) {
 			t.Errorf("ReadInto %s: %x, %v", name, into[:n], err)
 		}
 		_, whole := Read(path, isa.GFX1030, 7)
-		_, inPlace := ReadInto(into[:7], path, isa.GFX1030)
+		_, inPlace := (File{Path: path}).ReadInto(into[:7], isa.GFX1030)
 		if !errors.As(whole, new(*TooLongError)) || !errors.As(inPlace, new(*TooLongError)) {
 			t.Errorf("%s with room for 7 bytes: %v; %v", name, whole, inPlace)
 		}

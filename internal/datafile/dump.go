@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -51,21 +52,22 @@ func (r *row) shows(data []byte) bool {
 	return r.text == strings.TrimSpace(text) || r.text == "|"+text+"|" || r.text == ">"+text+"<"
 }
 
-func parseRow(line string) (r row, err error) {
+func parseRow(line string, base int) (r row, err error) {
 	column := addressColumn.FindStringSubmatch(line)
 	if column == nil {
 		return r, errors.New("it has no address, though other lines do")
 	}
-	if r.address, err = parseNumber(column[1], 64); err != nil {
+	if r.address, err = strconv.ParseUint(digitsOf(column[1]), base, 64); err != nil {
 		return r, fmt.Errorf("the address %.40q has more than 64 bits", column[1])
 	}
 	const widestWithText = 64
 	for rest := line[len(column[0]):]; ; {
-		// Text can look like digits, so it is known by what it shows.
-		if r.text = strings.TrimSpace(rest); len(r.printed) <= widestWithText && (r.shows(r.printed) || r.shows(r.swapped())) {
+		// Text can look like digits, so it is known by what it shows, and by a wider gap.
+		group := digitGroup.FindStringSubmatch(rest)
+		apart := group == nil || rest[0] == ' ' || rest[0] == '\t'
+		if r.text = strings.TrimSpace(rest); apart && len(r.printed) <= widestWithText && (r.shows(r.printed) || r.shows(r.swapped())) {
 			return r, nil
 		}
-		group := digitGroup.FindStringSubmatch(rest)
 		if group == nil {
 			if r.text = ""; strings.TrimFunc(uncommented(rest), isSeparator) != "" {
 				return r, fmt.Errorf("%.40q is neither whole bytes in hexadecimal nor their text", strings.TrimSpace(rest))
@@ -82,6 +84,7 @@ func parseRow(line string) (r row, err error) {
 
 // dump gathers the bytes in both orders, until the text column tells which is meant.
 type dump struct {
+	base             int // of the addresses
 	last             row
 	repeat           bool
 	printed, swapped []byte
@@ -91,8 +94,36 @@ type dump struct {
 	hasText          bool
 }
 
-func parseDump(text string) ([]byte, error) {
-	d := dump{printedFits: true, swappedFits: true}
+// parseDump tries each base that the addresses may be in. od prints seven digits,
+// in octal or decimal, and hexdump as many in hexadecimal.
+func parseDump(text string) (data []byte, err error) {
+	var first []string
+	for _, line := range dataLines(text) {
+		first = strings.Fields(line)
+		break
+	}
+	bare := !strings.ContainsAny(text, ":|>")
+	if bare && len(first) > 1 && len(first[0]) == len(first[1]) {
+		return nil, errors.New("the dump has a star and no addresses, so its length is not known: dump it with -v")
+	}
+	data, err = parseDumpIn(16, text)
+	if len(first[0]) != 7 || strings.Contains(first[0], ":") {
+		return data, err
+	}
+	for _, base := range []int{8, 10} {
+		if other, otherErr := parseDumpIn(base, text); otherErr != nil {
+			continue
+		} else if err == nil && !bytes.Equal(other, data) {
+			return nil, errors.New("the base of the dump's addresses is not known, and so neither is how often a star repeats: dump it with -v, or with od -Ax")
+		} else {
+			data, err = other, nil
+		}
+	}
+	return data, err
+}
+
+func parseDumpIn(base int, text string) ([]byte, error) {
+	d := dump{base: base, printedFits: true, swappedFits: true}
 	for number, line := range dataLines(text) {
 		if err := d.add(line); err != nil {
 			return nil, fmt.Errorf("line %d of the dump: %w", number, err)
@@ -116,7 +147,7 @@ func (d *dump) add(line string) error {
 		d.repeat = true
 		return nil
 	}
-	r, err := parseRow(line)
+	r, err := parseRow(line, d.base)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func FuzzRead(f *testing.F) {
 		}
 		data, err := Read(path, isa.GFX1030, limit)
 		into := make([]byte, limit)
-		n, intoErr := ReadInto(into, path, isa.GFX1030)
+		n, intoErr := (File{Path: path}).ReadInto(into, isa.GFX1030)
 		if (err == nil) != (intoErr == nil) || err == nil && !bytes.Equal(data, into[:n]) {
 			t.Errorf("Read gave %x, %v, but ReadInto %x, %v", data, err, into[:n], intoErr)
 		}

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -11,18 +12,24 @@ import (
 )
 
 // ParseHex reads 32-bit words in hexadecimal, and stores them little-endian.
-// It also reads a dump whose address column cannot be taken for words.
+// It also reads a dump that cannot be taken for words.
 func ParseHex(text string) ([]byte, error) {
+	if data, is, err := parseByteArray(text); is {
+		return data, err
+	}
 	data, err := parseWords(text)
 	switch {
-	case err != nil && isDump(text):
+	case err != nil && isDump(text), startsWithAddressedBytes(text):
 		return parseDump(text)
 	case err != nil:
 		return nil, err
 	}
-	if line := bareAddressColumn(text); line > 0 {
+	if line := cmp.Or(bareAddressColumn(text), odAddressColumn(text)); line > 0 {
 		return nil, fmt.Errorf("line %d: the first column counts the bytes of each line, as addresses do: "+
 			"remove it or end each address with a colon; if it is data, write it with 0x", line)
+	}
+	if err := checkWidth(text); err != nil {
+		return nil, err
 	}
 	return data, nil
 }
@@ -108,6 +115,25 @@ func bareAddressColumn(text string) (first int) {
 		}
 	}
 	if lines < 2 {
+		return 0
+	}
+	return first
+}
+
+// odAddressColumn is bareAddressColumn for addresses and numbers in any base. It
+// knows them by od's habit of starting with zeros and ending with the length.
+func odAddressColumn(text string) (first int) {
+	var width, fields int
+	for number, line := range dataLines(text) {
+		row := strings.Fields(uncommented(line))
+		if first == 0 && len(row) > 1 && (row[0] == "000000" || row[0] == "0000000") {
+			first, width = number, len(row[0])
+		}
+		if fields = len(row); len(row[0]) != width {
+			return 0
+		}
+	}
+	if fields != 1 {
 		return 0
 	}
 	return first

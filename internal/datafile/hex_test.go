@@ -97,6 +97,105 @@ func TestDoubtfulDumpsAreRefused(t *testing.T) {
 	}
 }
 
+func TestDumpsOfBytes(t *testing.T) {
+	for tool, text := range map[string]string{
+		"xxd -i": `
+unsigned char d[] = {
+  0x64, 0x65, 0x61, 0x64, 0x62, 0x65, 0x65, 0x66, 0x20, 0x23, 0x20, 0x61,
+  0x20, 0x2f, 0x2f, 0x20, 0x62, 0x00, 0x01, 0x02, 0x80, 0xbf, 0x20, 0x7c,
+  0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00,
+  0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00,
+  0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00,
+  0x00, 0x00, 0x00, 0x00, 0x63, 0x61, 0x66, 0x65
+};
+unsigned int d_len = 68;
+`,
+		"od -tx1": `
+0000000 64 65 61 64 62 65 65 66 20 23 20 61 20 2f 2f 20
+0000020 62 00 01 02 80 bf 20 7c 00 00 00 00 00 00 00 00
+0000040 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00
+*
+0000100 63 61 66 65
+0000104
+`,
+		"od -tx1z": `
+0000000 64 65 61 64 62 65 65 66 20 23 20 61 20 2f 2f 20  >deadbeef # a // <
+0000020 62 00 01 02 80 bf 20 7c 00 00 00 00 00 00 00 00  >b..... |........<
+0000040 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00  >................<
+*
+0000100 63 61 66 65                                      >cafe<
+0000104
+`,
+		"od -Ad -tx1": `
+0000000 64 65 61 64 62 65 65 66 20 23 20 61 20 2f 2f 20
+0000016 62 00 01 02 80 bf 20 7c 00 00 00 00 00 00 00 00
+0000032 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00
+*
+0000064 63 61 66 65
+0000068
+`,
+		"od -Ax -tx1": `
+000000 64 65 61 64 62 65 65 66 20 23 20 61 20 2f 2f 20
+000010 62 00 01 02 80 bf 20 7c 00 00 00 00 00 00 00 00
+000020 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00
+*
+000040 63 61 66 65
+000044
+`,
+		"od -tx4z": `
+0000000 64616564 66656562 61202320 202f2f20  >deadbeef # a // <
+0000020 02010062 7c20bf80 00000000 00000000  >b..... |........<
+0000040 00000000 00000000 00000000 00000000  >................<
+*
+0000100 65666163                             >cafe<
+0000104
+`,
+	} {
+		if got, err := ParseHex(text); err != nil || string(got) != dumped {
+			t.Errorf("%s: %q, %v", tool, got, err)
+		}
+	}
+	if got, err := ParseHex("0: 33 31 31"); err != nil || string(got) != "311" {
+		t.Errorf("bytes that spell the next one: %q, %v", got, err)
+	}
+}
+
+func TestListsOfOtherSizesAreRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		// xxd -i
+		"  0x01, 0x02\n": "dump of bytes",
+		// od -An -tx1
+		" 01 02 03 04 05 06 07 08 09 0a 0b 0c 0d 0e 0f 10\n 11 12 13 14\n": "dump of bytes",
+		// xxd -p -c1
+		"01\n02\n03\n04\n": "dump of bytes",
+		// od -An -tx2
+		" 0201 0403 0605 0807\n": "16-bit numbers",
+		// od -An -tx8
+		" 0000000000000001\n": "64-bit numbers",
+		// od
+		"0000000 001001 002003 003005 004007\n0000010\n": "first column counts",
+		// od -Ad -tx4
+		"0000000 04030201 08070605 0c0b0a09 100f0e0d\n0000016 14131211\n0000020\n": "first column counts",
+		// od -b
+		"0000000 001 002 003 004\n0000004\n": "first column counts",
+		// od -An -tx1
+		" 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00\n*\n 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f 0f\n": "star and no addresses",
+		// od -tx1
+		"0000000 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00\n*\n0000100\n": "base of the dump",
+	} {
+		if _, err := ParseHex(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+// CHANGELOG.md gives this step for a file of words that all have two digits.
+func TestOneLongNumberMakesAListWords(t *testing.T) {
+	if got, err := ParseHex("00000010 20 30 40"); err != nil || string(got) != "\x10\x00\x00\x00\x20\x00\x00\x00\x30\x00\x00\x00\x40\x00\x00\x00" {
+		t.Errorf("%q, %v", got, err)
+	}
+}
+
 func FuzzParseHex(f *testing.F) {
 	for _, seed := range []string{"1, 0x2 # 3", "0: 6162 6364  abcd\n*\n10:", "00000000  61 00  |a.|\n00000002", "0x10 <a+4>: 0x00000001"} {
 		f.Add(seed)

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -105,7 +106,7 @@ type allocator struct {
 func (a *allocator) zeros(at memory.Address, size int) ([]byte, error) {
 	const leastReserved = 16 << 20 // The system allows only so many mappings.
 	if size < leastReserved {
-		return make([]byte, size), nil
+		return hostmem.Make(uint64(size), 0)
 	}
 	data, err := reserve(size)
 	if err != nil {

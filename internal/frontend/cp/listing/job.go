@@ -29,9 +29,9 @@ type Submission struct {
 
 var queues = map[wavelift.Queue]cp.Queue{wavelift.Graphics: cp.Graphics, wavelift.Compute: cp.Compute}
 
-// OpenJob reads a job from its file or its folder. The caller must close Memory.
-func OpenJob(path string) (*Job, error) {
-	loaded, err := job.Load(path)
+// OpenJob reads a job as job.Load does. The caller must close Memory.
+func OpenJob(path string, allow ...string) (*Job, error) {
+	loaded, err := job.Load(path, allow...)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func (j *Job) Print(ctx context.Context, w io.Writer) error {
 	err := j.Replay(func(s Submission) error {
 		fmt.Fprintf(w, "%sstep %d", separator, s.Step)
 		if s.Label != "" {
-			fmt.Fprintf(w, " (%s)", s.Label)
+			fmt.Fprintf(w, " (%s)", strings.ReplaceAll(s.Label, "\n", `\n`))
 		}
 		fmt.Fprintf(w, ": %s queue, %d dwords at %v\n", queueNames[s.Queue], s.Dwords, s.At)
 		separator, p.buffer = "\n", uint64(s.At)

@@ -1,0 +1,78 @@
+// Package hostmem asks the system whether the process can have more memory. Go's
+// allocator cannot fail, only end the process, so sizes from input are checked first.
+package hostmem
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"sync"
+)
+
+const (
+	// headroom is kept for all that is allocated without a check.
+	headroom = 192 << 20
+	// checkEvery is how many bytes of small requests pass between two looks at the system.
+	checkEvery = 16 << 20
+)
+
+// Error is a request that does not fit.
+type Error struct {
+	Size  uint64
+	Limit string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("the host has no room for %d MiB more within %s", (e.Size+1<<20-1)>>20, e.Limit)
+}
+
+var (
+	lock      sync.Mutex // so that two requests do not count on the same room
+	unchecked uint64
+)
+
+// Make returns size bytes of zeros, of which the caller will write some. The
+// rest take address space, but no memory.
+func Make(size, written uint64) ([]byte, error) {
+	lock.Lock()
+	defer lock.Unlock()
+	if err := check(size, written); err != nil {
+		return nil, err
+	}
+	return make([]byte, size), nil
+}
+
+// Check returns an *Error unless there is room to map size bytes, and to write some.
+func Check(size, written uint64) error {
+	lock.Lock()
+	defer lock.Unlock()
+	return check(size, written)
+}
+
+func check(size, written uint64) error {
+	if size > math.MaxInt-headroom {
+		return &Error{size, "its address space"}
+	}
+	if unchecked += max(size, written); unchecked < checkEvery {
+		return nil
+	}
+	if unchecked = 0; fits(size, written) == nil {
+		return nil
+	}
+	debug.FreeOSMemory()
+	// The heap keeps the addresses that it has freed, though not in one piece.
+	var heap runtime.MemStats
+	if runtime.ReadMemStats(&heap); heap.HeapIdle >= 2*size+headroom {
+		size = 0
+	}
+	return fits(size, written)
+}
+
+// Confine has the collector work harder as the heap nears the system's limits,
+// where it would otherwise let it double. It is for main, and yields to GOMEMLIMIT.
+func Confine() {
+	if room := room(); room < math.MaxInt64 && debug.SetMemoryLimit(-1) == math.MaxInt64 {
+		debug.SetMemoryLimit(int64(room / 4 * 3))
+	}
+}
