@@ -71,7 +71,7 @@ func TestVulkanPrograms(t *testing.T) {
 	needRADV(t)
 	testenv.OnEachBackend(t, func(t *testing.T, backend string) {
 		program := compileC(t, "cmd/wavelift/testdata/live/vulkan.c", "-lvulkan")
-		scenarios := strings.Fields("mapped steady reuse semaphores events threads pointers descriptors timestamps sparse")
+		scenarios := strings.Fields("mapped steady reuse semaphores events threads pointers descriptors timestamps sparse forks debugger kernel_writes remapped")
 		got := stdoutOf(t, "wavelift", append([]string{"exec", "--backend", backend, "--", program}, scenarios...)...)
 		if want := strings.Join(scenarios, " ok\n") + " ok\n"; string(got) != want {
 			t.Errorf("the program printed:\n%s", got)

@@ -1,6 +1,7 @@
 /* An ordinary Vulkan program: `vulkan SCENARIO` checks one thing that the
  * specification promises, and prints "ok". It needs no shader of its own. */
 #define _GNU_SOURCE
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vulkan/vulkan.h>
@@ -216,6 +221,121 @@ static void steady(void) {
     }
 }
 
+/* ---- writers other than the program's own stores ---- */
+
+enum { WATCHED = 2 * MIB };
+static Buffer written, copied;
+static Commands copier;
+static pid_t last_child;
+
+/* Repeats one submission, which itself makes no page fault, and checks its copy. */
+static void copy_written(uint32_t first) {
+    OK(vkQueueSubmit(queues[0], 1, INFO(VkSubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &copier.handle), copier.fence));
+    OK(wait_for(copier, UINT64_MAX));
+    OK(vkResetFences(device, 1, &copier.fence));
+    CHECK(holds(copied.words, TILE, first, 1));
+}
+
+/* Leaves the pages of `written` protected, and the program steady. */
+static void settle(void) {
+    if (!copier.handle) {
+        written = buffer(WATCHED, MAPPED, NULL), copied = buffer(TILE, MAPPED, NULL), copier = begin(0);
+        copy(copier, copied.handle, written.handle, TILE);
+        OK(vkEndCommandBuffer(copier.handle));
+    }
+    count_from(written.words, WATCHED, 0);
+    for (int i = 0; i < 4; i++) copy_written(0);
+}
+
+/* Starts a child that calls `act` with each number that it is told. It closes all other descriptors. */
+static int start_child(void (*act)(uint32_t)) {
+    int ends[2];
+    CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    if ((last_child = fork())) return close(ends[1]), ends[0];
+    dup2(ends[1], 0);
+    for (int fd = 3; fd < 256; fd++) close(fd);
+    for (uint32_t n; read(0, &n, 4) == 4;) {
+        act(n);
+        CHECK(write(0, &n, 4) == 4);
+    }
+    _exit(0);
+}
+
+static void tell(int child, uint32_t n) { CHECK(write(child, &n, 4) == 4 && read(child, &n, 4) == 4); }
+
+static void store_numbers(uint32_t first) { count_from(written.words, TILE, first); }
+
+static void forks(void) {
+    settle();
+    if (!fork()) store_numbers(100), _exit(0);
+    wait(NULL);
+    copy_written(100);
+
+    settle();
+    if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) store_numbers(200), _exit(0); /* which calls no handler */
+    wait(NULL);
+    copy_written(200);
+
+    int child = start_child(store_numbers);
+    settle();
+    for (uint32_t first = 300; first < 304; first++) tell(child, first), copy_written(first);
+    tell(child, 400);
+    close(child), wait(NULL);
+    copy_written(400);
+}
+
+static uint32_t numbers[TILE / 4];
+
+/* The child is older than the buffer, and so must be told where it is. */
+static void poke_parent(uint32_t n) {
+    static uint64_t address, told;
+    if (told++ < 2) return (void)(address = address << 32 | n);
+    count_from(numbers, TILE, n);
+    CHECK(process_vm_writev(getppid(), &(struct iovec){numbers, TILE}, 1, &(struct iovec){(void *)address, TILE}, 1, 0) == TILE);
+}
+
+static void debugger(void) {
+    if (process_vm_writev(getpid(), NULL, 0, NULL, 0, 0)) return; /* Some sandboxes forbid it. */
+    int child = start_child(poke_parent);
+    prctl(PR_SET_PTRACER, last_child);
+    copier.handle = NULL;
+    settle();
+    tell(child, (uintptr_t)written.words >> 32), tell(child, (uintptr_t)written.words);
+    tell(child, 500), copy_written(500);
+    close(child), wait(NULL);
+}
+
+static void kernel_writes(void) {
+    int file = memfd_create("numbers", 0);
+    count_from(numbers, TILE, 600);
+    CHECK(write(file, numbers, TILE) == TILE);
+    copier.handle = NULL;
+    settle();
+    CHECK(pread(file, written.words, TILE, 0) == TILE);
+    copy_written(600);
+
+    /* A buffer that is registered with io_uring is written with no page fault. */
+    struct io_uring_params p = {0};
+    int ring = syscall(SYS_io_uring_setup, 1, &p);
+    if (ring < 0 || syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &(struct iovec){written.words, TILE}, 1)) return;
+    char *queue = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *request = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
+    settle();
+    *request = (struct io_uring_sqe){.opcode = IORING_OP_READ_FIXED, .fd = file, .addr = (uintptr_t)written.words, .len = TILE};
+    ++*(uint32_t *)(queue + p.sq_off.tail);
+    CHECK(syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) == 1 && written.words[0] == 600);
+    copy_written(600);
+}
+
+static void remapped(void) {
+    copier.handle = NULL;
+    settle();
+    uint32_t *second = mremap(written.words, 0, WATCHED, MREMAP_MAYMOVE);
+    CHECK(second != MAP_FAILED);
+    count_from(second, TILE, 700);
+    copy_written(700);
+}
+
 static void reuse(void) {
     for (uint32_t round = 1; round <= 12; round++) {
         size_t size = (round % 3 + 1) * 32 * KIB;
@@ -307,6 +427,9 @@ static void pointers(void) {
     Buffer low = import_pages(pages, 2 * TILE), high = import_pages(second, 2 * TILE), seen = buffer(2 * TILE, MAPPED, NULL);
     run_copy(seen.handle, high.handle, 2 * TILE);
     CHECK(holds(seen.words, 2 * TILE, TILE / 4, 1));
+    if (!fork()) _exit(*second != TILE / 4 || (*second = 0));
+    int status;
+    CHECK(wait(&status) > 0 && status == 0 && *second == TILE / 4); /* The child had a copy of its own. */
     Commands c = begin(0);
     fill(c, low.handle, TILE, TILE, 9);
     copy(c, seen.handle, high.handle, TILE);
@@ -330,10 +453,27 @@ static void pointers(void) {
     fill(c, imported.handle, TILE, TILE, 4);
     run(c);
     CHECK(holds(seen.words, TILE, 30, 1) && holds(shared + TILE / 4, TILE, 4, 0));
+
+    /* Events pass such memory both ways in the middle of a submission. */
+    VkEvent go, done, end;
+    c = begin_held(0, &go);
+    copy(c, seen.handle, imported.handle, TILE);
+    fill(c, imported.handle, TILE, TILE, 5);
+    OK(vkCreateEvent(device, INFO(VkEventCreateInfo, EVENT_CREATE_INFO), NULL, &done));
+    OK(vkCreateEvent(device, INFO(VkEventCreateInfo, EVENT_CREATE_INFO), NULL, &end));
+    vkCmdSetEvent(c.handle, done, all_stages);
+    vkCmdWaitEvents(c.handle, 1, &end, VK_PIPELINE_STAGE_HOST_BIT, all_stages, 1, &everything, 0, NULL, 0, NULL);
+    OK(submit(c));
+    count_from(shared, TILE, 40);
+    OK(vkSetEvent(device, go));
+    while (vkGetEventStatus(device, done) == VK_EVENT_RESET) usleep(100);
+    CHECK(holds(seen.words, TILE, 40, 1) && holds(shared + TILE / 4, TILE, 5, 0));
+    OK(vkSetEvent(device, end));
+    finish(c);
     destroy(imported);
 }
 
-static void bind(VkBuffer to, int tile, int tiles, VkDeviceMemory memory, int from) {
+static void bind_tiles(VkBuffer to, int tile, int tiles, VkDeviceMemory memory, int from) {
     OK(vkQueueBindSparse(sparse_queue, 1, INFO(VkBindSparseInfo, BIND_SPARSE_INFO, .bufferBindCount = 1,
         .pBufferBinds = &(VkSparseBufferMemoryBindInfo){to, 1, &(VkSparseMemoryBind){tile * TILE, tiles * TILE, memory, from * TILE, 0}}), NULL));
     OK(vkQueueWaitIdle(sparse_queue));
@@ -347,11 +487,11 @@ static void sparse(void) {
     Buffer store = buffer(2 * TILE, ON_DEVICE, NULL), seen = buffer(4 * TILE, MAPPED, NULL);
     count_from(seen.words, 2 * TILE, 1);
     run_copy(store.handle, seen.handle, 2 * TILE);
-    bind(s, 1, 2, store.memory, 0);
+    bind_tiles(s, 1, 2, store.memory, 0);
     run_copy(seen.handle, s, 4 * TILE);
     CHECK(holds(seen.words, TILE, 0, 0) && holds(seen.words + W, 2 * TILE, 1, 1) && holds(seen.words + 3 * W, TILE, 0, 0));
-    bind(s, 1, 1, NULL, 0);
-    bind(s, 3, 1, store.memory, 1);
+    bind_tiles(s, 1, 1, NULL, 0);
+    bind_tiles(s, 3, 1, store.memory, 1);
     Commands c = begin(0);
     fill(c, s, 2 * TILE, TILE, 5);
     copy(c, seen.handle, s, 4 * TILE);
@@ -365,7 +505,7 @@ static void sparse(void) {
 static void unbound_stores(void) {
     VkBuffer s = unbound(2 * TILE, sparse_flags);
     Buffer seen = buffer(2 * TILE, MAPPED, NULL);
-    bind(s, 1, 1, allocate(TILE, ON_DEVICE, NULL), 0);
+    bind_tiles(s, 1, 1, allocate(TILE, ON_DEVICE, NULL), 0);
     Commands c = begin(0);
     fill(c, s, 0, 2 * TILE, 5);
     copy(c, seen.handle, s, 2 * TILE);
@@ -474,6 +614,7 @@ int main(int count, char **arguments) {
     static const struct { const char *name; void (*run)(void); } scenarios[] = {
         SCENARIO(mapped), SCENARIO(steady), SCENARIO(reuse), SCENARIO(semaphores), SCENARIO(events), SCENARIO(threads), SCENARIO(pointers), SCENARIO(sparse),
         SCENARIO(unbound_stores), SCENARIO(descriptors), SCENARIO(timestamps), SCENARIO(fault), SCENARIO(hang), SCENARIO(orphan),
+        SCENARIO(forks), SCENARIO(debugger), SCENARIO(kernel_writes), SCENARIO(remapped),
     };
     open_device();
     for (int i = 1; i < count; i++)

@@ -56,6 +56,7 @@ static bool reclaim(struct closed *c) {
         unshare_pages(c->buffer->offset, c->buffer->made.size);
     else
         fallocate(node, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, c->buffer->offset, c->buffer->made.size);
+    if (c->buffer->fence_page) munmap(c->buffer->fence_page, c->buffer->made.size);
     free(c->buffer);
     return true;
 }

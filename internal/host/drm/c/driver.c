@@ -1,6 +1,7 @@
-/* The Vulkan driver that the loader is given: RADV, with one difference. RADV
+/* The Vulkan driver that the loader is given: RADV, with two differences. RADV
  * learns of a lost device only when it submits. Until then its waits give
- * VK_ERROR_UNKNOWN and its polls go on for ever; here they report the loss. */
+ * VK_ERROR_UNKNOWN and its polls go on for ever; here they report the loss.
+ * And events bring the GPU's copies of host pointers up to date. */
 #include <dlfcn.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -11,12 +12,13 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { NOT_READY = 1, EVENT_RESET = 4, INITIALIZATION_FAILED = -3, DEVICE_LOST = -4, UNKNOWN = -13 };
+enum { NOT_READY = 1, EVENT_SET = 3, EVENT_RESET = 4, INITIALIZATION_FAILED = -3, DEVICE_LOST = -4, UNKNOWN = -13 };
 
 typedef void *finder(void *owner, const char *name);
 
 /* In the DRM shim, unless the program has dropped LD_PRELOAD. */
 __attribute__((weak)) bool wavelift_radeon_lost(void);
+__attribute__((weak)) void wavelift_radeon_exchange(void);
 
 static void *radv;
 static finder *find_in_instance, *find_in_device, *find_in_physical_device;
@@ -29,13 +31,26 @@ static int checked(int result) {
 /* All their arguments are integers or pointers, six at most, and so in registers. */
 #define WAITS(X) \
     X(vkWaitForFences) X(vkGetFenceStatus) X(vkWaitSemaphores) X(vkWaitSemaphoresKHR) X(vkGetSemaphoreCounterValue) \
-    X(vkGetSemaphoreCounterValueKHR) X(vkGetEventStatus) X(vkQueueWaitIdle) X(vkDeviceWaitIdle) X(vkQueuePresentKHR) \
+    X(vkGetSemaphoreCounterValueKHR) X(vkQueueWaitIdle) X(vkDeviceWaitIdle) X(vkQueuePresentKHR) \
     X(vkAcquireNextImageKHR) X(vkAcquireNextImage2KHR) X(vkQueueSubmit) X(vkQueueSubmit2) X(vkQueueSubmit2KHR) X(vkQueueBindSparse)
 
 #define DEFINE(name) \
     static int (*real_##name)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t); \
     static int name(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f) { return checked(real_##name(a, b, c, d, e, f)); }
 WAITS(DEFINE)
+
+static int (*real_vkSetEvent)(void *, void *), (*real_vkGetEventStatus)(void *, void *);
+
+static int vkSetEvent(void *device, void *event) {
+    if (wavelift_radeon_exchange) wavelift_radeon_exchange();
+    return real_vkSetEvent(device, event);
+}
+
+static int vkGetEventStatus(void *device, void *event) {
+    int result = checked(real_vkGetEventStatus(device, event));
+    if (result == EVENT_SET && wavelift_radeon_exchange) wavelift_radeon_exchange();
+    return result;
+}
 
 static int (*real_vkGetQueryPoolResults)(void *, void *, uint32_t, uint32_t, size_t, void *, uint64_t, uint32_t);
 
@@ -52,7 +67,8 @@ static void *vkGetDeviceProcAddr(void *device, const char *name);
 static void *wrap(const char *name, void *function) {
 #define ENTRY(name) {#name, name, &real_##name},
     static const struct { const char *name; void *wrapper, *real; } wrappers[] = {
-        WAITS(ENTRY) ENTRY(vkGetQueryPoolResults) {"vkGetDeviceProcAddr", vkGetDeviceProcAddr, &find_in_device},
+        WAITS(ENTRY) ENTRY(vkSetEvent) ENTRY(vkGetEventStatus) ENTRY(vkGetQueryPoolResults)
+        {"vkGetDeviceProcAddr", vkGetDeviceProcAddr, &find_in_device},
     };
     for (size_t i = 0; function && i < sizeof wrappers / sizeof *wrappers; i++) {
         if (strcmp(name, wrappers[i].name)) continue;

@@ -38,9 +38,10 @@ void *close_handle(struct handles *h, uint32_t handle) {
 
 int export_object(struct handles *h, void *object, uint64_t size) {
     struct stat token;
-    int fd = memfd_create("wavelift export", MFD_CLOEXEC);
+    int fd = memfd_create("wavelift export", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return -1;
-    if (ftruncate(fd, size) || fstat(fd, &token)) {
+    /* It has none of the object's bytes, so writing to it must fail. */
+    if (ftruncate(fd, size) || fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE) || fstat(fd, &token)) {
         close(fd);
         return -1;
     }

@@ -103,6 +103,8 @@ struct buffer {
     bool user;           /* the program's own pages; offset is their address */
     bool watched;        /* watch.c announces its changes */
     bool unwatchable;    /* and must announce all of it each time */
+    bool inherited;      /* or as long as a forked child lives */
+    char *fence_page;    /* the shim's own mapping, if it gets user fences */
     uint32_t metadata[69];
 };
 
@@ -131,6 +133,19 @@ void update_copies(enum direction d);
 void watch_buffer(struct buffer *b);
 void forget_buffer(struct buffer *b);
 int announce_changes(void);
+
+/* ---- writers.c ---- */
+
+bool start_watching_forks(void);
+long count_faults(int who);
+/* These two tell what has happened since they were last called. */
+bool has_forked(void);
+bool node_was_written(void);
+/* Whether a child that has_forked reported still has the parent's memory. */
+bool has_children(void);
+bool may_have_pinned_pages(void);
+void expect_moves(uint64_t start, uint64_t end);
+bool view_has_moved(void);
 
 /* ---- submit.c ---- */
 

@@ -9,8 +9,8 @@ static struct fence done;
 static struct queue {
     bool has_thread;
     pthread_cond_t busy;
-    /* user_fence is the place in the node that gets the fence's number, or 0. */
-    LIST(struct running { wavelift_fence fence; uint64_t user_fence; }) running;
+    /* user_fence is the place that gets the fence's number, or NULL. */
+    LIST(struct running { wavelift_fence fence; char *user_fence; }) running;
 } queues[QUEUES] = {{.busy = PTHREAD_COND_INITIALIZER}, {.busy = PTHREAD_COND_INITIALIZER}};
 
 struct fence join(struct fence a, struct fence b) { return (struct fence){{max(a.on[0], b.on[0]), max(a.on[1], b.on[1])}}; }
@@ -36,7 +36,7 @@ static void *retire_submissions(void *argument) {
         if (outcome(status)) break;
 
         update_copies(TO_PROGRAM);
-        if (oldest.user_fence && pwrite(node, &oldest.fence, sizeof oldest.fence, oldest.user_fence) < 0) perror("wavelift: user fence");
+        if (oldest.user_fence) memcpy(oldest.user_fence, &oldest.fence, sizeof oldest.fence);
         memmove(q->running.at, q->running.at + 1, --q->running.count * sizeof oldest);
         done.on[q - queues] = oldest.fence;
         signal_sync_files();
@@ -67,7 +67,7 @@ struct submission {
     wavelift_queue queue;
     LIST(wavelift_range) commands;
     struct fence after;
-    uint64_t user_fence;
+    char *user_fence;
     LIST(struct signal { uint32_t handle; uint64_t point; }) signals;
 };
 
@@ -101,9 +101,13 @@ static int add_commands(struct submission *s, const void *data) {
 
 static int add_user_fence(struct submission *s, const void *data) {
     const struct { uint32_t handle, offset; } *f = data;
-    const struct buffer *b = find_handle(&buffers, f->handle);
+    struct buffer *b = find_handle(&buffers, f->handle);
     if (!b || f->offset > b->made.size - 8) return EINVAL;
-    s->user_fence = b->offset + f->offset;
+    /* A write(2) to the node would look like another process's, and cost a scan. */
+    void *page = b->fence_page ? b->fence_page : (void *)syscall(SYS_mmap, 0, b->made.size, PROT_READ | PROT_WRITE, MAP_SHARED, node, b->offset);
+    if (page == MAP_FAILED) return ENOMEM;
+    b->fence_page = page;
+    s->user_fence = b->fence_page + f->offset;
     return 0;
 }
 

@@ -35,18 +35,60 @@ static void *map(uint64_t address, uint64_t size, int flags, int fd, uint64_t of
     return (void *)syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, fd, offset);
 }
 
+static bool replace_pages(uint64_t start, uint64_t size, void *with) {
+    return syscall(SYS_mremap, with, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) != -1;
+}
+
 /* Replaces an area with fresh pages that have the same contents, in one step. */
 static int move_area(uint64_t start, uint64_t end, int flags, int fd) {
     uint64_t size = end - start;
     void *fresh = map(0, size, flags, fd, fd < 0 ? 0 : start);
     if (fresh == MAP_FAILED) return errno;
     memcpy(fresh, POINTER(start), size);
-    if (mremap(fresh, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, POINTER(start)) != MAP_FAILED) return 0;
+    if (replace_pages(start, size, fresh)) return 0;
     munmap(fresh, size);
     return ENOMEM;
 }
 
+/* The pages were private, so a forked child gets them as they are at the fork. */
+static LIST(struct snapshot { uint64_t start, size; void *pages; }) snapshots;
+
+static void before_fork(void) {
+    pthread_mutex_lock(&lock);
+    areas found = find_areas(0, UINT64_MAX);
+    EACH(a, found) {
+        if (a->kind != IN_NODE) continue;
+        struct snapshot s = {a->start, a->end - a->start, map(0, a->end - a->start, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+        if (s.pages != MAP_FAILED) memcpy(s.pages, POINTER(s.start), s.size);
+        APPEND(snapshots, s);
+    }
+    free(found.at);
+}
+
+static void end_fork(void) {
+    snapshots.count = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+static void after_fork_in_parent(void) {
+    EACH(s, snapshots) if (s->pages != MAP_FAILED) munmap(s->pages, s->size);
+    end_fork();
+}
+
+static void after_fork_in_child(void) {
+    EACH(s, snapshots) {
+        if (s->pages != MAP_FAILED && replace_pages(s->start, s->size, s->pages)) continue;
+        fputs("wavelift: no memory for a forked child's copy of imported host pointers\n", stderr);
+        abort();
+    }
+    end_fork();
+}
+
+static void follow_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
+
 int share_pages(uint64_t address, uint64_t size) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, follow_forks);
     areas found = find_areas(address, address + size);
     uint64_t usable = 0;
     EACH(a, found) if (a->kind != UNUSABLE) usable += a->end - a->start;
@@ -99,6 +141,14 @@ static bool release_copy(const struct copy *c) {
 }
 
 void end_copy(const struct buffer *b) { REMOVE_IF(c, copies, c->buffer == b && release_copy(c)); }
+
+/* For driver.c: an event can order the program and the GPU within a submission. */
+EXPORT void wavelift_radeon_exchange(void) {
+    pthread_mutex_lock(&lock);
+    update_copies(TO_GPU);
+    update_copies(TO_PROGRAM);
+    pthread_mutex_unlock(&lock);
+}
 
 /* Only changed bytes cross, since the other side may be writing their neighbours. */
 void update_copies(enum direction d) {

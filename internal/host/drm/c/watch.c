@@ -6,7 +6,8 @@
  * A scan of the page tables costs by what is mapped. But the first write to a
  * protected page is a page fault, so while the process has had no fault since a
  * scan, only the pages that the scan left unprotected can have changed. A scan
- * that finds few pages therefore leaves them so, and a steady program needs none. */
+ * that finds few pages therefore leaves them so, and a steady program needs none.
+ * writers.c finds the writes for which that does not hold. */
 #include "shim.h"
 
 #include <linux/ioctl.h>
@@ -35,15 +36,20 @@ static LIST(wavelift_range) changes;
 static void start_watching(void) {
     enum { USER_MODE_ONLY = 1, API = 0xaa, PROTECT_SHARED = 1 << 12, PROTECT_UNPOPULATED = 1 << 13, PROTECT_ASYNC = 1 << 15 };
     struct { uint64_t api, features, ioctls; } hello = {API, PROTECT_SHARED | PROTECT_UNPOPULATED | PROTECT_ASYNC, 0};
-    if (getenv("WAVELIFT_NO_WATCH")) return;
+    if (getenv("WAVELIFT_NO_WATCH") || !start_watching_forks()) return;
     if ((faults = syscall(SYS_userfaultfd, O_CLOEXEC | USER_MODE_ONLY)) < 0) return;
     if (!syscall(SYS_ioctl, faults, _IOWR(API, 0x3f, hello), &hello)) page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+}
+
+static void notice_forks(void) {
+    if (has_forked()) EACH(b, watched) (*b)->inherited = true;
 }
 
 void watch_buffer(struct buffer *b) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_watching);
     if (page_map < 0) return;
+    notice_forks(); /* An earlier child does not have this buffer. */
     b->watched = true;
     APPEND(watched, b);
 }
@@ -130,21 +136,28 @@ static void scan_views(bool protecting) {
     views.count = kept;
 }
 
-static long count_faults(void) {
-    struct rusage usage;
-    return getrusage(RUSAGE_SELF, &usage) ? -1 : usage.ru_minflt + usage.ru_majflt;
+static void find_written_pages(void) {
+    long faults_now = count_faults(RUSAGE_SELF);
+    if (!node_was_written() && faults_now >= 0 && faults_now == last_scan.faults) return;
+    last_scan.faults = faults_now;
+    scan_views(last_scan.bytes > MOST_UNPROTECTED); /* The program may well write as much as last time. */
+    if (!last_scan.protected && last_scan.bytes > MOST_UNPROTECTED) scan_views(true);
+    /* Pinning a page counts as a write, but what is written through the pin does not. */
+    if (last_scan.protected && last_scan.bytes && may_have_pinned_pages()) EACH(p, last_scan.written) p->buffer->unwatchable = true;
 }
 
 int announce_changes(void) {
-    long faults_now = count_faults();
-    if (faults_now < 0 || faults_now != last_scan.faults) {
-        last_scan.faults = faults_now;
-        scan_views(last_scan.bytes > MOST_UNPROTECTED); /* The program may well write as much as last time. */
-        if (!last_scan.protected && last_scan.bytes > MOST_UNPROTECTED) scan_views(true);
-    }
+    if (!watched.count) return 0;
+    notice_forks();
+    bool children = has_children(), moved = view_has_moved(); /* A child that is gone by now has written all that it will. */
+    find_written_pages();
     EACH(p, last_scan.written) note(p->buffer, p->offset, p->size);
     if (last_scan.protected) last_scan.written.count = 0;
-    EACH(b, watched) if ((*b)->unwatchable) note(*b, 0, (*b)->made.size);
+    EACH(w, watched) {
+        struct buffer *b = *w;
+        if (b->unwatchable || b->inherited || moved) note(b, 0, b->made.size);
+        b->inherited &= children;
+    }
     size_t count = changes.count;
     changes.count = 0;
     return count ? outcome(wavelift_changed(gpu, changes.at, count)) : 0;
@@ -164,6 +177,7 @@ static uint64_t place_view(uint64_t size) {
 }
 
 static void insert_view(struct view v) {
+    expect_moves(v.start, v.start + v.size);
     APPEND(views, v);
     size_t i = views.count - 1;
     for (; i && views.at[i - 1].start > v.start; i--) views.at[i] = views.at[i - 1];
