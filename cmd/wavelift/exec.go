@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -37,7 +38,8 @@ func execCommand() *cobra.Command {
 		Short: "Run a Vulkan program on a virtual Radeon",
 		Long: `Run a program whose one Vulkan device is a Radeon, driven by the system's RADV,
 with its submissions carried out by wavelift (Linux). A stop is printed, and
-reaches the program as a lost device. The exit status is the program's.`,
+reaches the program as a lost device. The exit status is the program's, or 2 if
+that is 0 and a recording failed.`,
 		Example: `  wavelift exec -- vulkaninfo --summary
   wavelift exec --backend cpu -- vkcube --c 100
   wavelift exec --record capture --submissions 5-6 -- vkcube --c 10`,
@@ -49,7 +51,7 @@ reaches the program as a lost device. The exit status is the program's.`,
 	return cmd
 }
 
-func (f *execFlags) run(cmd *cobra.Command, args []string) error {
+func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if len(args) == 0 {
 		return usageError(cmd, errors.New("exec needs a program to run"))
 	}
@@ -73,8 +75,9 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 	go func() { served <- s.Serve(ctx) }()
 	defer func() {
 		stopServing()
-		if err := <-served; err != nil {
-			complain(cmd.ErrOrStderr(), err.Error())
+		// The program's own failure comes first.
+		if failure := <-served; failure != nil && err == exitOK {
+			err = serveError(failure)
 		}
 	}()
 
@@ -113,6 +116,10 @@ func supervise(cmd *cobra.Command, program *exec.Cmd) error {
 				return err
 			}
 			if status := program.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+				// A shell would say so, but it sees only the status.
+				if s := status.Signal(); s != syscall.SIGINT && s != syscall.SIGPIPE {
+					complain(cmd.ErrOrStderr(), fmt.Sprintf("%s was ended by signal %d: %v", program.Args[0], s, s))
+				}
 				return exitBySignal + exitStatus(status.Signal())
 			}
 			return exitStatus(program.ProcessState.ExitCode())

@@ -29,13 +29,21 @@ It prints one line when it is ready, and ends when it is interrupted.`,
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "listening on", args[0])
-			return s.Serve(cmd.Context())
+			return serveError(s.Serve(cmd.Context()))
 		},
 	}
 	addServerFlags(cmd, &o)
 	cmd.Flags().StringVar(&o.GPU.GPU, "gpu", "gfx1030", "the guest: gfx1030, gfx1013 or ps5")
 	cmd.Flags().BoolVar(&o.Once, "once", false, "end when the first client leaves")
 	return cmd
+}
+
+// serveError keeps what the server has said from being said again.
+func serveError(err error) error {
+	if errors.Is(err, server.ErrRecording) {
+		return exitBadInput
+	}
+	return err
 }
 
 func addServerFlags(cmd *cobra.Command, o *server.Options) {

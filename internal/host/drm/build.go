@@ -1,6 +1,7 @@
 package drm
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -43,13 +44,16 @@ func build(ctx context.Context, scratch string) (string, error) {
 		return dir, nil
 	}
 	work, err := os.MkdirTemp(cache, "building-")
-	if err != nil {
+	if err == nil {
+		defer os.RemoveAll(work)
+		err = compile(ctx, work)
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(work, checksumFile), checksum(work), 0o666)
+	}
+	if err != nil { // The cache may be read-only, or full.
 		dir = filepath.Join(scratch, "radeon")
 		return dir, compile(ctx, dir)
-	}
-	defer os.RemoveAll(work)
-	if err := compile(ctx, work); err != nil {
-		return "", err
 	}
 	// Another run may have been first, or left a damaged folder.
 	if os.Rename(work, dir) != nil && !isBuilt(dir) {
@@ -58,11 +62,20 @@ func build(ctx context.Context, scratch string) (string, error) {
 	return dir, nil
 }
 
+const checksumFile = "checksum"
+
+// isBuilt reads the libraries whole, since the loader would map a damaged one and crash.
 func isBuilt(dir string) bool {
-	return !slices.ContainsFunc([]string{shim, driver}, func(name string) bool {
-		info, err := os.Stat(filepath.Join(dir, name))
-		return err != nil || info.Size() == 0
-	})
+	want, err := os.ReadFile(filepath.Join(dir, checksumFile))
+	return err == nil && bytes.Equal(want, checksum(dir))
+}
+
+func checksum(dir string) (text []byte) {
+	for _, name := range []string{shim, driver} {
+		library, _ := os.ReadFile(filepath.Join(dir, name))
+		text = fmt.Appendf(text, "%x  %s\n", sha256.Sum256(library), name)
+	}
+	return text
 }
 
 func fingerprint() string {

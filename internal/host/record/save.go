@@ -53,7 +53,7 @@ type expectation struct {
 	File   string `toml:"file"`
 }
 
-// Save completes the job, and says in a line what it holds.
+// Save completes the job, and says in a line what it holds. If it fails, it leaves no file.
 func (j *Job) Save() (summary string, err error) {
 	for _, r := range j.mapped {
 		name := fmt.Sprintf("at-%x", uint64(r.Start))
@@ -70,14 +70,22 @@ func (j *Job) Save() (summary string, err error) {
 	}
 	j.document.About = "A recording of " + what + "."
 	text, err := toml.Marshal(j.document)
-	if err = cmp.Or(j.err, err); err == nil {
-		err = os.WriteFile(filepath.Join(j.dir, "job.toml"), text, 0o666)
+	j.err = cmp.Or(j.err, err)
+	// A part of a job file can be a job that passes, so it appears whole.
+	const unfinished = "job.part"
+	j.writeFile(unfinished, text)
+	if j.err == nil {
+		j.err = os.Rename(filepath.Join(j.dir, unfinished), filepath.Join(j.dir, "job.toml"))
+	}
+	if j.err != nil {
+		j.discard()
+		return "", j.err
 	}
 	summary = fmt.Sprintf("recorded %s in %s", what, j.dir)
 	if len(j.doubts) > 0 {
 		summary += "; the replay may differ, because " + strings.Join(j.doubts, ", and ")
 	}
-	return summary, err
+	return summary, nil
 }
 
 func (j *Job) saveFirstContents(name string, r memory.Range) string {
@@ -123,13 +131,28 @@ func (j *Job) expect(name string, whole, r memory.Range) {
 type folder struct {
 	dir    string
 	saved  map[[sha256.Size]byte]string
+	files  []string
 	packer *gzip.Writer
 	err    error
 }
 
 func newFolder(dir string) folder {
 	packer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed)
-	return folder{dir, map[[sha256.Size]byte]string{}, packer, os.MkdirAll(dir, 0o777)}
+	return folder{dir: dir, saved: map[[sha256.Size]byte]string{}, packer: packer, err: os.MkdirAll(dir, 0o777)}
+}
+
+func (f *folder) writeFile(name string, data []byte) {
+	if f.err == nil {
+		path := filepath.Join(f.dir, name)
+		f.files, f.err = append(f.files, path), os.WriteFile(path, data, 0o666)
+	}
+}
+
+// discard removes the files of a job that cannot be completed, which may have filled a disk.
+func (f *folder) discard() {
+	for _, path := range f.files {
+		os.Remove(path)
+	}
 }
 
 // save returns the file's name.
@@ -139,7 +162,8 @@ func (f *folder) save(name string, data []byte) string {
 		var packed bytes.Buffer
 		f.packer.Reset(&packed)
 		_, err := f.packer.Write(data)
-		f.err = errors.Join(err, f.packer.Close(), os.WriteFile(filepath.Join(f.dir, name), packed.Bytes(), 0o666))
+		f.err = errors.Join(err, f.packer.Close())
+		f.writeFile(name, packed.Bytes())
 	}
 	return name
 }

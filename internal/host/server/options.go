@@ -3,6 +3,7 @@
 package server
 
 import (
+	"errors"
 	"time"
 
 	"github.com/wavelift/wavelift"
@@ -11,6 +12,9 @@ import (
 
 // DefaultPatience is as long as Linux lets a Radeon's queue stand still.
 const DefaultPatience = 10 * time.Second
+
+// ErrRecording is what Serve returns if a recording could not be saved. Say has been told why.
+var ErrRecording = errors.New("a recording failed")
 
 // Options are the choices for Listen.
 type Options struct {

@@ -88,6 +88,7 @@ func (r *recorder) finish() {
 	summary, err := r.job.Save()
 	if err != nil {
 		summary = fmt.Sprintf("the recording in %s failed: %v", r.dir, err)
+		r.server.recordingFailed.Store(true)
 	}
 	r.server.options.Say(summary)
 	r.job, r.memory.OnLateChange, r.memory.OnAlias = nil, nil, nil

@@ -26,6 +26,8 @@ type Server struct {
 	options    Options
 	listener   *net.UnixListener
 	recordings atomic.Int32
+
+	recordingFailed atomic.Bool
 }
 
 // Listen checks the options and makes the socket, which only its owner can reach.
@@ -83,7 +85,7 @@ func listen(path string) (*net.UnixListener, error) {
 
 // Serve serves clients until ctx ends. It then abandons their work, completes
 // their recordings and removes the socket.
-func (s *Server) Serve(ctx context.Context) error {
+func (s *Server) Serve(ctx context.Context) (err error) {
 	ctx, end := context.WithCancel(ctx)
 	var sessions sync.WaitGroup
 	defer func() {
@@ -93,10 +95,15 @@ func (s *Server) Serve(ctx context.Context) error {
 		if s.options.Record != "" && s.recordings.Load() == 0 {
 			s.options.Say(fmt.Sprintf("nothing is recorded in %s: there was no submission %d", s.options.Record, s.options.Span.First))
 		}
+		if err == nil && s.recordingFailed.Load() {
+			err = ErrRecording
+		}
 	}()
 	context.AfterFunc(ctx, func() { s.listener.Close() })
+	door := acceptor{listener: s.listener, say: s.options.Say}
+	defer door.dropSpare()
 	for {
-		conn, err := s.listener.AcceptUnix()
+		conn, err := door.accept()
 		if err != nil {
 			if ctx.Err() != nil {
 				return nil
