@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -18,24 +19,31 @@ const DefaultBudget uint64 = 1 << 29
 // by reading and writing memory itself. Nothing has been done.
 var ErrNeedsHost = errors.New("the command needs the host")
 
+// LateRefusal is the refusal of work that had started, which cannot move to another back end.
+type LateRefusal struct{ *stop.Refusal }
+
+func (r LateRefusal) Unwrap() error { return r.Refusal }
+
 // Options are the user's choices that back ends share.
 type Options struct {
 	Budget     uint64 // see DefaultBudget; never 0
 	HostFloat  bool   // take the host's denormals and fma
 	HostFilter bool   // sample with the device's own samplers where they can express a sample
 	// Shared: signals will ask for all that work writes, so stores that cannot be
-	// bounded had better note their pages.
+	// bounded had better note their pages. A stop drops the later signals and is
+	// the end, so the work behind it need not be skipped.
 	Shared  bool
 	Untimed bool // Stats needs no DeviceTime
 }
 
 // Backend runs commands in order on the memory.Space that it was made with. It may
-// run behind its caller, so any method can return the stop of earlier work.
+// run behind its caller, so any method can return the stop of earlier work. Memory
+// is then as that work left it, but for the caller's own writes, unless it is Shared.
 // It is not safe for concurrent use.
 type Backend interface {
 	// Record starts c, and neither keeps nor changes it, but for a draw's StreamOut.
-	// After a *stop.Refusal that is about c, memory is as it was before c, unless
-	// the program got there at run time and no back end could go on.
+	// A *stop.Refusal is about c, and memory is as it was before c, unless it is a
+	// LateRefusal, or the program got there at run time and no back end could go on.
 	Record(ctx context.Context, c work.Command) error
 	// Signal submits all work so far, with s behind it. It does not wait.
 	Signal(ctx context.Context, s Signal) error
@@ -44,6 +52,8 @@ type Backend interface {
 	Retire(timeout time.Duration) (pending bool, err error)
 	// Finish waits for all work, and delivers all signals.
 	Finish() error
+	// Settle waits until no work so far can stop.
+	Settle(ctx context.Context) error
 
 	// Read makes the host's bytes of r what all work so far leaves there.
 	// Unmapped parts of r are passed over.
@@ -54,6 +64,9 @@ type Backend interface {
 	OnDevice(r memory.Range) bool
 	// Constant reports whether every dword of r is known to be one word.
 	Constant(r memory.Range) (word uint32, ok bool)
+	// Preserve comes before a packet's store to r, and the Invalidate of that. If earlier
+	// work turns out to have stopped, the store is undone.
+	Preserve(ctx context.Context, r memory.Range) error
 	// Invalidate says that the host has written every byte of r, after all work
 	// so far. It need not have read them first.
 	Invalidate(r memory.Range)

@@ -20,6 +20,7 @@ const (
 	ForClient                  // the client wrote beside results that it had yet to get
 	ForResources               // a ring or a pool was full, or memory is to be freed
 	ForLoopCheck               // the device may have cut a loop short
+	ForStop                    // earlier work may stop, and what comes next can be neither skipped nor undone
 	Causes
 )
 
@@ -27,6 +28,7 @@ var causeNames = [Causes]string{
 	ForFence: "fence", ForCaller: "caller", ForPacket: "packet", ForIndirect: "indirect", ForQuery: "query",
 	ForShader: "shader", ForMetadata: "metadata", ForGeometry: "geometry", ForDirtyPages: "dirty_pages",
 	ForFallback: "fallback", ForClient: "client", ForResources: "resources", ForLoopCheck: "loop_check",
+	ForStop: "stop_check",
 }
 
 func (c Cause) String() string { return causeNames[c] }

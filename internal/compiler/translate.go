@@ -106,6 +106,9 @@ func inspector(d *work.Dispatch) func(string, *ir.Func) {
 	}
 }
 
+// MayStop reports whether the module can fill a stop record.
+func (m *Module) MayStop() bool { return len(m.Sites) > 0 }
+
 // Stop returns the error for a stop record that the module filled.
 func (m *Module) Stop(site uint32, value uint64, origin stop.Place) error {
 	if site == 0 || int(site) > len(m.Sites) {

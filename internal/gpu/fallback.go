@@ -27,15 +27,12 @@ type fallback struct {
 	memory paging.Memory // the CPU's
 	moves  []Move
 
-	busy    bool          // the device has earlier work whose stop may be yet to come
-	refused map[Move]bool // what the device is known to refuse before it starts
-
 	shared  bool
 	unshown memory.Set // if shared, what the CPU has written and no signal has covered
 }
 
 func newFallback(device backend.Backend, space *memory.Space, o backend.Options) *fallback {
-	f := &fallback{Backend: device, memory: paging.Memory{Space: space}, refused: map[Move]bool{}, shared: o.Shared}
+	f := &fallback{Backend: device, memory: paging.Memory{Space: space}, shared: o.Shared}
 	f.cpu = cpu.NewPaged(&f.memory, o)
 	return f
 }
@@ -47,22 +44,11 @@ func (f *fallback) Record(ctx context.Context, c work.Command) error {
 		c = &work.Query{At: q.At, Base: q.Base + onCPU}
 	}
 	err := f.Backend.Record(ctx, c)
-	if err == nil {
-		f.busy = true
-		return nil
-	}
 	refusal, refused := errors.AsType[*stop.Refusal](err)
-	if !refused {
-		f.busy = f.busy || !errors.Is(err, backend.ErrNeedsHost)
+	if _, late := errors.AsType[backend.LateRefusal](err); late || !refused {
 		return err
 	}
 	move := Move{Program: label(c), Why: refusal.Reasons[0].What}
-	if !f.refused[move] {
-		if err := f.earlierStop(ctx, c, err); err != nil {
-			return err
-		}
-		f.refused[move] = true
-	}
 	if !backend.Basic(c) {
 		return backend.ErrNeedsHost
 	}
@@ -73,23 +59,12 @@ func (f *fallback) Record(ctx context.Context, c work.Command) error {
 	return nil
 }
 
-// earlierStop returns nil if a refusal is about c. It may be that of earlier work,
-// which stopped half way and cannot be moved; an idle device does not repeat those.
-func (f *fallback) earlierStop(ctx context.Context, c work.Command, refusal error) error {
-	if !f.busy {
-		return nil
-	}
-	if err := f.Finish(); err != nil {
-		return err
-	}
-	if again := f.Backend.Record(ctx, c); again == nil || again.Error() != refusal.Error() {
-		_ = f.Finish() // The refusal came first, and is the one to report.
-		return refusal
-	}
-	return nil
-}
-
 func (f *fallback) runOnCPU(ctx context.Context, c work.Command) error {
+	if !f.shared { // Nothing undoes the CPU's stores.
+		if err := f.Settle(ctx); err != nil {
+			return err
+		}
+	}
 	f.memory.Fetch = func(r memory.Range) error { return f.Backend.Read(ctx, r, backend.ForFallback) }
 	err := f.cpu.Record(ctx, c)
 	written, earlier := f.memory.Release()
@@ -174,11 +149,6 @@ func (f *fallback) Samples() (uint64, error) {
 	onDevice, err := f.Backend.Samples()
 	onCPU, _ := f.cpu.Samples()
 	return onDevice + onCPU, err
-}
-
-func (f *fallback) Finish() error {
-	f.busy = false
-	return f.Backend.Finish()
 }
 
 func (f *fallback) Stats() backend.Stats {

@@ -28,8 +28,8 @@ type scripted struct {
 	last    work.Command
 }
 
-func (s *scripted) Finish() error            { *s.log = append(*s.log, "finish"); return nil }
-func (s *scripted) Samples() (uint64, error) { return s.samples, nil }
+func (s *scripted) Settle(context.Context) error { *s.log = append(*s.log, "settle"); return nil }
+func (s *scripted) Samples() (uint64, error)     { return s.samples, nil }
 
 func (s *scripted) Record(_ context.Context, c work.Command) error {
 	*s.log, s.last = append(*s.log, s.name), c
@@ -40,6 +40,7 @@ func (s *scripted) Record(_ context.Context, c work.Command) error {
 
 func TestFallback(t *testing.T) {
 	refusal, other, fault := stop.Refuse(stop.Place{}, "this"), stop.Refuse(stop.Place{}, "that"), &stop.Fault{What: "stray"}
+	late := backend.LateRefusal{Refusal: refusal}
 	for _, c := range []struct {
 		name       string
 		dispatches int
@@ -51,14 +52,11 @@ func TestFallback(t *testing.T) {
 	}{
 		{"accepted", 1, 0, []error{nil}, nil, nil, "gpu", nil},
 		{"a fault is no refusal", 1, 0, []error{fault}, nil, fault, "gpu", nil},
-		{"moved twice", 2, 0, []error{refusal, refusal}, []error{nil, nil}, nil, "gpu cpu gpu cpu", []Move{{"k", "this", 2}}},
-		{"the CPU refuses too", 1, 0, []error{refusal}, []error{other}, other, "gpu cpu", nil},
-		{"moved after other work", 2, 0, []error{nil, refusal, refusal}, []error{nil}, nil, "gpu gpu finish gpu cpu", []Move{{"k", "this", 1}}},
-		{"a known refusal needs no wait", 3, 0, []error{refusal, nil, refusal}, []error{nil, nil}, nil, "gpu cpu gpu gpu cpu", []Move{{"k", "this", 2}}},
-		{"earlier work was refused", 2, 0, []error{nil, refusal, nil}, nil, refusal, "gpu gpu finish gpu finish", nil},
-		{"both were refused", 2, 0, []error{nil, refusal, other}, nil, refusal, "gpu gpu finish gpu finish", nil},
+		{"moved twice", 2, 0, []error{refusal, refusal}, []error{nil, nil}, nil, "gpu settle cpu gpu settle cpu", []Move{{"k", "this", 2}}},
+		{"the CPU refuses too", 1, 0, []error{refusal}, []error{other}, other, "gpu settle cpu", nil},
+		{"earlier work was refused", 3, 0, []error{refusal, nil, late}, []error{nil}, late, "gpu settle cpu gpu gpu", []Move{{"k", "this", 1}}},
 		{"an indirect command goes back to the caller", 1, 64, []error{refusal}, nil, backend.ErrNeedsHost, "gpu", nil},
-		{"unless earlier work was refused", 2, 64, []error{nil, refusal, nil}, nil, refusal, "gpu gpu finish gpu finish", nil},
+		{"unless earlier work was refused", 2, 64, []error{nil, late}, nil, late, "gpu gpu", nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var log []string

@@ -46,8 +46,6 @@ type Host struct {
 	Shared, Untimed bool // see backend.Options
 	// Wrap, if set, returns what stands between the GPU and its back end.
 	Wrap func(backend.Backend, *memory.Space) backend.Backend
-	// BeforeWrite, if set, is called before a packet stores to a range.
-	BeforeWrite func(context.Context, memory.Range) error
 }
 
 // Open returns a GPU with no memory mapped.

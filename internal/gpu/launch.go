@@ -124,7 +124,7 @@ func (g *GPU) launch(ctx context.Context, k *Kernel, grid Grid, arguments []any)
 	g.launcher.launches++
 	for i := range dispatches {
 		if err := g.engine.Record(ctx, &dispatches[i]); err != nil {
-			return err
+			return g.firstStop(ctx, err)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -10,12 +11,30 @@ import (
 
 // Submit runs a PM4 command buffer.
 func (g *GPU) Submit(ctx context.Context, queue cp.Queue, at memory.Address, dwords uint32) error {
-	return g.timed(ctx, func() error { return g.commands.Submit(ctx, queue, at, dwords) })
+	return g.decode(ctx, queue, func() error { return g.commands.Submit(ctx, queue, at, dwords) })
 }
 
 // Resume goes on from the wait at which a queue stalled.
 func (g *GPU) Resume(ctx context.Context, queue cp.Queue) error {
-	return g.timed(ctx, func() error { return g.commands.Resume(ctx, queue) })
+	return g.decode(ctx, queue, func() error { return g.commands.Resume(ctx, queue) })
+}
+
+func (g *GPU) decode(ctx context.Context, queue cp.Queue, run func() error) error {
+	return g.timed(ctx, func() error {
+		err := run()
+		if g.host.Shared && g.Waiting(queue) { // which a server outwaits
+			return err
+		}
+		return g.firstStop(ctx, err)
+	})
+}
+
+// firstStop returns a command's error, unless earlier work turns out to have stopped.
+func (g *GPU) firstStop(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return cmp.Or(g.engine.Settle(ctx), err)
 }
 
 // Waiting reports whether a queue has stalled at a wait.
@@ -38,10 +57,8 @@ func (m *machine) Read(at memory.Address, into []byte, why backend.Cause) error 
 }
 
 func (m *machine) Write(at memory.Address, data []byte) error {
-	if before := m.gpu.host.BeforeWrite; before != nil {
-		if err := before(m.ctx, memory.Range{Start: at, Size: uint64(len(data))}); err != nil {
-			return err
-		}
+	if err := m.Preserve(m.ctx, memory.Range{Start: at, Size: uint64(len(data))}); err != nil {
+		return err
 	}
 	return m.gpu.Write(at, data)
 }

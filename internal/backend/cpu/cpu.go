@@ -49,6 +49,8 @@ func NewPaged(space *paging.Memory, o backend.Options) backend.Backend {
 func (*cpu) Retire(time.Duration) (bool, error)                      { return false, nil }
 func (*cpu) Finish() error                                           { return nil }
 func (*cpu) Read(context.Context, memory.Range, backend.Cause) error { return nil }
+func (*cpu) Settle(context.Context) error                            { return nil }
+func (*cpu) Preserve(context.Context, memory.Range) error            { return nil }
 func (*cpu) OnDevice(memory.Range) bool                              { return false }
 func (*cpu) Constant(memory.Range) (uint32, bool)                    { return 0, false }
 func (*cpu) Invalidate(memory.Range)                                 {}

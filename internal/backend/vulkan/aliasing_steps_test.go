@@ -22,8 +22,13 @@ func (w *workload) step(kinds int) {
 	switch kind := w.random.IntN(kinds); {
 	case kind < 2:
 		r := w.someBytes(1)
-		w.note("write %v", r)
-		w.write(r.Start, w.randomBytes(r.Size))
+		if w.oneIn(3) {
+			w.note("write %v", r)
+			w.write(r.Start, w.randomBytes(r.Size))
+		} else {
+			w.note("store %v", r)
+			w.store(r.Start, w.randomBytes(r.Size))
+		}
 	case kind < 4:
 		r := w.someBytes(pick[memory.Address](w, 1, 4))
 		w.note("read %v", r)
@@ -100,7 +105,7 @@ func (w *workload) clearMetadata() {
 			return
 		}
 		w.note("write %#x over %v", word, im.metadata)
-		w.write(im.metadata.Start, bytesOf(slices.Repeat([]uint32{word}, int(im.metadata.Size/4))))
+		w.store(im.metadata.Start, bytesOf(slices.Repeat([]uint32{word}, int(im.metadata.Size/4))))
 	}
 }
 
@@ -251,6 +256,7 @@ func (w *workload) drawRun() {
 		d.Pixel.UserData, d.Fenced = userData[i], w.hazards.fence(&run[i], targets, w.oneIn(8))
 		w.note("draw %d, fenced: %v, %v of layer %d of %v%s", d.Serial, d.Fenced, area, layer, viewsOf(targets), run[i].description)
 		if w.record(&d); w.oneIn(4) {
+			w.mayStop(&d)
 			w.step(simpleSteps)
 		}
 	}

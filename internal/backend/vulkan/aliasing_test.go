@@ -92,6 +92,9 @@ type workload struct {
 
 	client  []byte // the arena as a client has it once all signals so far are delivered
 	signals int    // that have not been
+
+	stops   bool      // some work is to stop
+	stopped *stopping // the work that the device has yet to report, and the CPU does not go beyond
 }
 
 func newWorkload(t testing.TB, o backend.Options) *workload {
@@ -144,6 +147,7 @@ func (w *workload) fail(format string, args ...any) {
 func (w *workload) must(err error) {
 	if err != nil {
 		w.Helper()
+		w.unwind(err)
 		w.fail("%v", err)
 	}
 }
@@ -190,9 +194,20 @@ func (w *workload) need(r memory.Range) {
 }
 
 func (w *workload) tellClient(at memory.Address, data []byte) {
-	if arena.Holds(memory.Range{Start: at, Size: uint64(len(data))}) {
+	if w.client != nil && arena.Holds(memory.Range{Start: at, Size: uint64(len(data))}) {
 		copy(w.client[at-arenaAt:], data)
 	}
+}
+
+// store is a packet's, and write the caller's.
+func (w *workload) store(at memory.Address, data []byte) {
+	r := memory.Range{Start: at, Size: uint64(len(data))}
+	if w.must(w.device.Preserve(w.Context(), r)); w.stopped == nil {
+		w.write(at, data)
+		return
+	}
+	w.must(w.sides[0].space.Write(at, data))
+	w.device.Invalidate(r)
 }
 
 func (w *workload) write(at memory.Address, data []byte) {
@@ -206,7 +221,9 @@ func (w *workload) write(at memory.Address, data []byte) {
 // record does on the CPU's side what that back end leaves to its caller.
 func (w *workload) record(c work.Command) {
 	w.Helper()
-	w.must(w.device.Record(w.Context(), c))
+	if w.must(w.device.Record(w.Context(), c)); w.stopped != nil {
+		return
+	}
 	switch reference := &w.sides[1]; c := c.(type) {
 	case *work.Fill:
 		w.must(reference.space.Write(c.Start, bytesOf(slices.Repeat([]uint32{c.Word}, int(c.Size/4)))))
@@ -244,16 +261,16 @@ func difference(at memory.Address, got, want []byte) string {
 // read compares r, and checks what the back end claims to know of it without reading.
 func (w *workload) read(r memory.Range) {
 	w.Helper()
-	if word, ok := w.device.Constant(r); ok {
+	if word, ok := w.device.Constant(r); ok && w.stopped == nil {
 		for dword := range slices.Chunk(w.expected(r)[:r.Size&^3], 4) {
 			if want := binary.LittleEndian.Uint32(dword); want != word {
 				w.fail("%v is said to hold %#x throughout, and has %#x", r, word, want)
 			}
 		}
 	}
-	onDevice, waited := w.device.OnDevice(r), waits(w.device)
+	onDevice, speculating, waited := w.device.OnDevice(r), w.device.sched.Speculating(), waits(w.device)
 	w.must(w.device.Read(w.Context(), r, backend.ForCaller))
-	if !onDevice && waits(w.device) != waited {
+	if !onDevice && !speculating && waits(w.device) != waited {
 		w.fail("%v was not on the device, and its read waited", r)
 	}
 	for at, got := range w.sides[0].space.Pieces(r) {
@@ -265,6 +282,9 @@ func (w *workload) read(r memory.Range) {
 
 // signalOver checks that a signal shows only right bytes, and all that the client lacks.
 func (w *workload) signalOver(ranges memory.Set) {
+	if w.client == nil {
+		return
+	}
 	w.note("signal %v", ranges)
 	want, client, made := w.expected(arena), slices.Clone(w.client), len(w.history)-1
 	var mapped memory.Set

@@ -20,7 +20,6 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -39,6 +38,7 @@ type Backend struct {
 	guest    guestMemory
 	compute  launch
 	draw     drawRun
+	undo     undoLog
 
 	// What dispatches wrote that became fills, which OnDevice must own to.
 	filledByDispatch memory.Set
@@ -64,6 +64,7 @@ func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
 	b := &Backend{queue: q, instance: in, options: o, space: space, programs: newPrograms(),
 		formats: pipelines.NewFormats(q.device), buffers: buffers.New(q.device, q.sched, space)}
 	b.tracker, b.textures = &b.buffers.Tracker, textures.New(q.device, q.sched, q.pipelines, b.formats, b.buffers)
+	b.sched.Precise = !o.Shared
 	b.guest.Backend, b.guest.images.Machine = b, readerFor{&b.guest, backend.ForMetadata}
 	b.draw = drawRun{Backend: b, plans: map[uint64]*pipelines.Plan{}, unfit: map[memory.Address]unfit{}}
 	return b, nil
@@ -100,22 +101,6 @@ func (b *Backend) enter(ctx context.Context) error {
 	return b.sched.Failed
 }
 
-// report returns the stop of earlier work, once, or else err.
-func (b *Backend) report(err error) error {
-	stopped := b.sched.Stopped
-	if stopped == nil {
-		return err
-	}
-	b.sched.Stopped = nil
-	if fault, ok := errors.AsType[*stop.Fault](stopped); ok && b.space.Sparse.Overlaps(memory.Range{Start: memory.Address(fault.Address), Size: 16}) {
-		return stop.Refuse(fault.Place, "an access at %#x, across the edge of unbound sparse memory, is not supported on %s", fault.Address, b.Name())
-	}
-	return stopped
-}
-
-// errStopped ends a command because earlier work has stopped, which is what is reported.
-var errStopped = errors.New("earlier work has stopped")
-
 // Record starts a command.
 func (b *Backend) Record(ctx context.Context, c work.Command) error {
 	err := b.enter(ctx)
@@ -126,6 +111,11 @@ func (b *Backend) Record(ctx context.Context, c work.Command) error {
 }
 
 func (b *Backend) record(c work.Command) error {
+	if b.sched.Precise && !b.device.Caps.Predicates { // nothing can be skipped
+		if err := b.settle(); err != nil {
+			return err
+		}
+	}
 	switch c := c.(type) {
 	case *work.Draw:
 		return b.draw.run(c)

@@ -16,6 +16,7 @@ import (
 
 func (b *Backend) noticeRegions() {
 	b.buffers.NoticeRegions(func(leaving memory.Range) {
+		b.keep(leaving)
 		b.overwrite(leaving)
 		b.regardless(func() error { return b.textures.Forget(leaving) })
 	})
@@ -49,6 +50,7 @@ func (b *Backend) acquire(r memory.Range, targets *textures.Targets) error {
 // Invalidate says that the host has written r. The bytes move when work needs them.
 func (b *Backend) Invalidate(r memory.Range) {
 	b.noticeRegions()
+	b.keep(r)
 	b.overwrite(r)
 	b.buffers.HostWrote(r)
 }
@@ -70,6 +72,9 @@ func (b *Backend) Read(ctx context.Context, r memory.Range, why backend.Cause) e
 	err := b.enter(ctx)
 	if b.filledByDispatch.Remove(r); err == nil {
 		err = b.read(r, why)
+	}
+	if err == nil && why == backend.ForCaller {
+		err = b.settleFor(r)
 	}
 	return b.report(err)
 }

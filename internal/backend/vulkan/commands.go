@@ -36,6 +36,9 @@ func (b *Backend) fill(f *work.Fill) error {
 	if b.space.Check(f.Range) != nil {
 		return backend.ErrNeedsHost
 	}
+	if err := b.save(f.Range); err != nil {
+		return err
+	}
 	if err := b.textures.Overwrite(f.Range); err != nil {
 		return err
 	}
@@ -65,6 +68,9 @@ func (b *Backend) source(r memory.Range, alignment memory.Address) (sched.Slice,
 // destination is locate for bytes that the next command replaces.
 func (b *Backend) destination(r memory.Range, alignment memory.Address) (sched.Slice, error) {
 	at, err := b.locate(r, alignment)
+	if err == nil {
+		err = b.save(r)
+	}
 	if err != nil {
 		return at, err
 	}

@@ -53,7 +53,7 @@ func (b *Backend) filled(l *launch) bool {
 	onHost := &b.programs.onHost
 	onHost.guestMemory, onHost.written = &b.guest, onHost.written[:0]
 	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, onHost)
-	if ok = ok && b.fill(&fill) == nil; ok {
+	if ok = ok && !b.saveWaits(fill.Range) && b.fill(&fill) == nil; ok {
 		b.filledByDispatch.Add(fill.Range)
 		b.sched.Counters.Dispatches++
 	}

@@ -75,8 +75,12 @@ func (m *guestMemory) ImageTable(key abi.TableKey) (abi.Table, error) {
 }
 
 func (m *guestMemory) Write(at memory.Address, data []byte) error {
-	err := m.space.Write(at, data)
-	if r := (memory.Range{Start: at, Size: uint64(len(data))}); err == nil {
+	r := memory.Range{Start: at, Size: uint64(len(data))}
+	err := m.announce(r)
+	if err == nil {
+		err = m.space.Write(at, data)
+	}
+	if err == nil {
 		m.wrote = true
 		m.Invalidate(r)
 		m.tracker.Unsignalled.Add(r)

@@ -18,6 +18,8 @@ import (
 // pastLimits is the sched.Stopper of those kernels. It holds the device's name.
 type pastLimits string
 
+func (pastLimits) MayStop() bool { return true }
+
 func (name pastLimits) Stop(site uint32, _ uint64, origin stop.Place) error {
 	what := "indirect work of so many groups"
 	if site == setup.IndicesPastBuffer {
@@ -46,7 +48,7 @@ func (b *Backend) recordIndirectDispatch(l *launch) error {
 	}
 	b.sched.Barrier()
 	constants := setup.IndirectDispatch{From: from.Address(), To: grid.Address(), Limits: l.Groups, Refusal: b.sched.Refusal(pastLimits(b.Name()), &l.Origin)}
-	b.sched.Predicate(l.Predicated, func() { sched.Kernel(b.sched, kernel, &constants, 1) })
+	b.sched.Launch(l.Predicated, func() { sched.Kernel(b.sched, kernel, &constants, 1) })
 	b.order(l)
 	b.noteWrites(l)
 	clear(l.Params[abi.ParamFirstGroup:][:3])
@@ -103,7 +105,7 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 	constants := setup.IndirectDraws{Arguments: addresses[0], CountAt: addresses[1], Records: d.Indirect.Address(),
 		Count: r.Indirect.Count, Stride: r.Indirect.Stride, IndexCount: r.Assembly.IndexCount, Meshlets: r.guest.draw.Meshlets,
 		Refusal: r.sched.Refusal(pastLimits(r.Name()), &r.Origin)}
-	r.sched.Predicate(r.Predicated, func() { sched.Kernel(r.sched, kernel, &constants, r.Indirect.Count) })
+	r.sched.Launch(r.Predicated, func() { sched.Kernel(r.sched, kernel, &constants, r.Indirect.Count) })
 	d.Numbers = [3]uint32{r.Indirect.Count, drawRecordBytes}
 	return r.passRecords(d.Indirect)
 }

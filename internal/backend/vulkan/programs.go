@@ -212,6 +212,7 @@ func (b *Backend) alone(place stop.Place, record func() error) error {
 	}
 	b.textures.Discard()
 	b.buffers.Discard()
-	b.sched.Stopped = stop.Refuse(place, "the program's loops pass 65,535 turns, where %s silently ends them", b.Name())
-	return b.sched.Fail(b.sched.SetSamples(samples))
+	b.sched.Stopped = nil
+	return cmp.Or[error](b.sched.Fail(b.sched.SetSamples(samples)),
+		stop.Refuse(place, "the program's loops pass 65,535 turns, where %s silently ends them", b.Name()))
 }

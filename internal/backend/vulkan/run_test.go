@@ -93,7 +93,7 @@ func TestTheFirstStopIsReportedOnce(t *testing.T) {
 			r.write(0, 0)
 			r.stamp(stamp{addend: 1, packet: "FINE"})
 			r.stamp(stamp{at: 0x4000, packet: "FIRST"})
-			r.stamp(stamp{at: 0x4000, packet: "SECOND"}) // at other bytes it could run first
+			r.stamp(stamp{at: 0x8000, packet: "SECOND"})
 			err := wait()
 			if fault, ok := errors.AsType[*stop.Fault](err); !ok || fault.Address != 0x4000 || fault.Place.Packet != "FIRST" {
 				r.Fatalf("got %#v, want the first fault", err)

@@ -18,6 +18,7 @@ import (
 //go:embed meshlet.go
 //go:embed rounding.go
 //go:embed shapes.go
+//go:embed stops.go
 //go:embed terms.go
 //go:embed texel.go
 //go:embed vertex.go
@@ -47,6 +48,7 @@ var Routines = []*routine.Routine{
 	ClearOfTiesRoutine,
 	UnsignedClearOfTiesRoutine,
 	ThroughHalfRoutine,
+	MergeStopsRoutine,
 	ParameterRoutine,
 	TermsRoutine,
 	InterpolateRoutine,
@@ -374,6 +376,34 @@ var ThroughHalfRoutine = &routine.Routine{
 			p0 = uint32(ins[0][lane])
 			r0 := ThroughHalf(p0)
 			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// MergeStopsRoutine describes MergeStops.
+var MergeStopsRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "MergeStops",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{},
+	Effect:  routine.Writes,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[9][]uint64)(in)
+		var p1 StopRecords
+		var p2 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1.First[0] = uint32(ins[0][lane])
+			p1.First[1] = uint32(ins[1][lane])
+			p1.Second[0] = uint32(ins[2][lane])
+			p1.Second[1] = uint32(ins[3][lane])
+			p1.Condition[0] = uint32(ins[4][lane])
+			p1.Condition[1] = uint32(ins[5][lane])
+			p1.Skip[0] = uint32(ins[6][lane])
+			p1.Skip[1] = uint32(ins[7][lane])
+			p2 = uint32(ins[8][lane])
+			MergeStops(m, p1, p2)
 		}
 	},
 }

@@ -184,7 +184,7 @@ func (q *queue) run() error {
 	err := q.runPackets()
 	if q.deferred.uncopied() != nil { // the host or another queue may write next
 		q.ctx = context.WithoutCancel(q.ctx)
-		if stopped := q.preserveArguments(); stopped != nil && (err == nil || q.stalled) {
+		if stopped := q.preserveArguments(); stopped != nil { // which came first
 			q.stalled, err = false, stopped
 		}
 	}

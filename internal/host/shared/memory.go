@@ -66,7 +66,7 @@ type Memory struct {
 // OpenGPU returns a GPU and its memory, which is empty.
 func OpenGPU(o gpu.Options, alwaysCopy bool) (*gpu.GPU, *Memory, error) {
 	m := new(Memory)
-	g, err := gpu.Open(o, gpu.Host{Shared: true, Untimed: true, Wrap: m.attach, BeforeWrite: m.catchUp})
+	g, err := gpu.Open(o, gpu.Host{Shared: true, Untimed: true, Wrap: m.attach})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -86,6 +86,9 @@ func (w watcher) Constant(r memory.Range) (word uint32, ok bool) {
 	return w.Backend.Constant(r)
 }
 
+// Preserve comes before each store of a packet. A stop is the end, so none is undone.
+func (w watcher) Preserve(ctx context.Context, r memory.Range) error { return w.m.catchUp(ctx, r) }
+
 func (w watcher) Invalidate(r memory.Range) {
 	w.Backend.Invalidate(r)
 	for _, visible := range w.m.visible.Overlapping(r) {

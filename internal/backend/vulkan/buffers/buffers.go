@@ -143,10 +143,19 @@ func (c *Cache) uploadPart(s *span, r memory.Range) error {
 // host's bytes get what is still the newest, and show, unless it is nil, sees each
 // piece that no stop came before.
 func (c *Cache) Readback(ranges memory.Set, show func(at memory.Address, bytes []byte)) error {
-	c.sched.EndPass()
 	readback := c.Tracker.BeginReadback(ranges)
 	defer c.sched.OnDone(func(bool) { c.Tracker.EndReadback(readback) })
 	c.Tracker.Version++ // the next draw's writes must be noted anew
+	return c.CopyOut(ranges, func(at memory.Address, bytes []byte, sound bool) {
+		if c.Tracker.Land(readback, c.space, at, bytes); sound && show != nil {
+			show(at, bytes)
+		}
+	})
+}
+
+// CopyOut records copies of some ranges, and hands each piece to arrive as its batch ends.
+func (c *Cache) CopyOut(ranges memory.Set, arrive func(at memory.Address, bytes []byte, sound bool)) error {
+	c.sched.EndPass()
 	for _, r := range ranges {
 		for _, s := range c.spans.overlapping(r) {
 			part := r.Common(s.Range)
@@ -154,10 +163,7 @@ func (c *Cache) Readback(ranges memory.Set, show func(at memory.Address, bytes [
 				c.sched.Order([]memory.Range{{Start: part.Start + memory.Address(offset), Size: size}}, nil)
 			}
 			err := c.sched.Readback(s.slice(part.Start), part.Size, order, func(offset uint64, bytes []byte, sound bool) {
-				at := part.Start + memory.Address(offset)
-				if c.Tracker.Land(readback, c.space, at, bytes); sound && show != nil {
-					show(at, bytes)
-				}
+				arrive(part.Start+memory.Address(offset), bytes, sound)
 			})
 			if err != nil {
 				return err

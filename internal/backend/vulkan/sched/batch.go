@@ -2,16 +2,10 @@ package sched
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
-	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/stop"
 )
-
-// ErrLoopCut is the stop of a batch that set abi.StopLoopCut.
-var ErrLoopCut = errors.New("the Vulkan device ended a loop early")
 
 // batch is one submission to the device, and what lives as long.
 type batch struct {
@@ -29,6 +23,11 @@ type batch struct {
 	staging    []*device.Buffer
 	staged     uint64 // bytes of the last of those
 
+	firstLaunch   uint64 // the number of that with serial 0
+	firstUnproven uint64 // of the first that may stop, or Never
+	inherits      bool   // it starts with the stop record of the batch before
+	skips         bool   // its next commands are predicated on that record
+
 	launches  []launch // by serial
 	looked    int      // how many there were at the last Feed
 	queries   uint32   // occlusion queries, with those of gathered draws
@@ -39,16 +38,6 @@ type batch struct {
 type callback struct {
 	call  func(sound bool)
 	sound bool
-}
-
-// A Stopper makes the error for a stop record that its launch filled.
-type Stopper interface {
-	Stop(site uint32, value uint64, origin stop.Place) error
-}
-
-type launch struct {
-	Stopper
-	origin stop.Place
 }
 
 var beginOnce = vk.CommandBufferBeginInfo{Flags: vk.CommandBufferUsageOneTimeSubmitBit}.Tagged()
@@ -122,7 +111,9 @@ func (s *Scheduler) submit() error {
 	if len(b.launches) > 0 {
 		s.Barrier()
 		for i, control := range shared.controls {
-			d.CmdFillBuffer(b.prologue, control.Handle, 0, stopRecordBytes, 0)
+			if !b.inherits {
+				d.CmdFillBuffer(b.prologue, control.Handle, 0, stopRecordBytes, 0)
+			}
 			s.Copy(b.stopRecord, uint64(i*stopRecordBytes), control, 0, stopRecordBytes)
 		}
 	}
@@ -138,16 +129,7 @@ func (s *Scheduler) submit() error {
 // retire takes the results of a finished batch, and empties it.
 func (s *Scheduler) retire(b *batch) error {
 	d := s.device
-	if stopped := b.stop(d.Name()); stopped != nil {
-		if s.Stopped == nil || stopped == ErrLoopCut {
-			s.Stopped = stopped
-		}
-		for _, later := range append([]*batch{b, s.recording}, s.inFlight...) {
-			for i := 0; later != nil && i < len(later.callbacks); i++ {
-				later.callbacks[i].sound = false
-			}
-		}
-	}
+	s.takeStop(b)
 	for _, c := range b.callbacks {
 		c.call(c.sound)
 	}
@@ -168,26 +150,4 @@ func (s *Scheduler) release(b *batch) {
 	}
 	s.staging.take(s.device, b.staging)
 	b.garbage, b.staging = nil, b.staging[:0]
-}
-
-func (b *batch) stop(deviceName string) error {
-	var records [2][abi.SpanTable]uint32
-	if len(b.launches) > 0 {
-		copy(device.BytesOf(records[:]), b.stopRecord.Bytes)
-	}
-	record, other := &records[0], &records[1]
-	if record[abi.StopSite] == 0 || other[abi.StopSite] != 0 && other[abi.StopSerial] < record[abi.StopSerial] {
-		record, other = other, record
-	}
-	switch site, serial := record[abi.StopSite], record[abi.StopSerial]; {
-	case record[abi.StopLoopCut]|other[abi.StopLoopCut] != 0:
-		return ErrLoopCut
-	case site == 0:
-		return nil
-	case serial >= uint32(len(b.launches)):
-		return fmt.Errorf("%s reported a stop in dispatch %d of a batch of %d", deviceName, serial, len(b.launches))
-	default:
-		l := b.launches[serial]
-		return l.Stop(site, uint64(record[abi.StopValue])|uint64(record[abi.StopValue+1])<<32, l.origin)
-	}
 }

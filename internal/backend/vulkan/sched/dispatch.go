@@ -32,16 +32,16 @@ func (s *Scheduler) BindCompute(p vk.Pipeline) {
 func (s *Scheduler) Dispatch(p *Program, params []uint32, grid Grid, origin *stop.Place) {
 	d, b := s.device, s.recording
 	s.order.offset = s.Enter(p.Stopper, params, origin)
-	s.BindCompute(p.Pipeline)
-	d.CmdBindDescriptorSets(b.commands, vk.PipelineBindPointCompute, s.pipelines.Layout.Handle, 0, 1, &s.shared.sets[0], 1, &s.order.offset)
-	if !p.warm && s.timed && d.Quirks.CompilesAtFirstUse { // which is not device time
-		b.timer.stop(d, b.commands)
-		d.CmdDispatch(b.commands, 0, 0, 0)
-		s.record(&fullBarrier)
-	}
-	p.warm = true
-	b.timer.start(d, b.commands)
-	s.Predicate(grid.Predicated, func() {
+	s.Launch(grid.Predicated, func() {
+		s.BindCompute(p.Pipeline)
+		d.CmdBindDescriptorSets(b.commands, vk.PipelineBindPointCompute, s.pipelines.Layout.Handle, 0, 1, &s.shared.sets[0], 1, &s.order.offset)
+		if !p.warm && s.timed && d.Quirks.CompilesAtFirstUse { // which is not device time
+			b.timer.stop(d, b.commands)
+			d.CmdDispatch(b.commands, 0, 0, 0)
+			s.record(&fullBarrier)
+		}
+		p.warm = true
+		b.timer.start(d, b.commands)
 		if at := grid.Indirect; at.Buffer != nil {
 			d.CmdDispatchIndirect(b.commands, at.Buffer.Handle, at.Offset)
 		} else {

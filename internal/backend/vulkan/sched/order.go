@@ -25,6 +25,7 @@ var (
 
 func (s *Scheduler) record(b *barrier) {
 	s.Counters.Barriers++
+	s.stops.running = false
 	s.device.CmdPipelineBarrier(s.Commands(), allStages, b.to, 0, 1, b.memory, 0, nil, 0, nil)
 }
 

@@ -51,6 +51,8 @@ type Draw struct {
 	// Indirect, how many draws there are and their stride.
 	Numbers  [3]uint32
 	Indirect Slice
+
+	mayStop bool // precisely, so the next draw must wait for it
 }
 
 // Indices is a bound index buffer.
@@ -63,9 +65,10 @@ type Indices struct {
 // pass is draws that are yet to be recorded. No dispatch or copy can be inside a
 // render pass, so they gather here, and what they need is recorded ahead of them.
 type pass struct {
-	draws  []Draw
-	area   image.Rectangle
-	number uint64 // of passes that have ended
+	draws   []Draw
+	area    image.Rectangle
+	number  uint64 // of passes that have ended
+	mayStop bool   // some draw
 }
 
 // PassNumber changes whenever gathered draws are recorded.
@@ -83,7 +86,7 @@ func (s *Scheduler) OpenPass() *Framebuffer {
 func (s *Scheduler) Gather(d *Draw) {
 	p := &s.pass
 	var last *State
-	if len(p.draws) > 0 {
+	if len(p.draws) > 0 && !p.draws[len(p.draws)-1].mayStop {
 		last = p.draws[len(p.draws)-1].State
 	}
 	if d.State != last {
@@ -92,22 +95,40 @@ func (s *Scheduler) Gather(d *Draw) {
 			s.recording.queries++
 		}
 	}
-	p.draws = append(p.draws, *d)
+	d.mayStop = s.takeEntered()
+	p.draws, p.mayStop = append(p.draws, *d), p.mayStop || d.mayStop
 }
 
 // EndPass records the gathered draws.
 func (s *Scheduler) EndPass() {
-	p, d := &s.pass, s.device
+	p := &s.pass
 	if len(p.draws) == 0 {
 		return
 	}
-	commands := s.Commands()
-	s.BarrierAheadOfPass()
-	s.recording.timer.start(d, commands)
-	d.CmdBeginRendering(commands, s.OpenPass().renderingInfo(p.area))
-	state, indices := new(State), Indices{}
+	first := 0
 	for i := range p.draws {
-		draw := &p.draws[i]
+		if mayStop := p.draws[i].mayStop; mayStop || i == len(p.draws)-1 {
+			s.render(p.draws[first : i+1])
+			if first = i + 1; mayStop {
+				s.noteMayStop()
+				s.stops.unmerged = true
+			}
+		}
+	}
+	clear(p.draws)
+	*p = pass{draws: p.draws[:0], number: p.number + 1}
+}
+
+// render records some of them as one render pass of the host's.
+func (s *Scheduler) render(draws []Draw) {
+	d, commands := s.device, s.Commands()
+	s.BarrierAheadOfPass()
+	s.awaitStops(s.recording.skips && slices.ContainsFunc(draws, func(d Draw) bool { return d.Predicated }))
+	s.recording.timer.start(d, commands)
+	d.CmdBeginRendering(commands, s.OpenPass().renderingInfo(s.pass.area))
+	state, indices := new(State), Indices{}
+	for i := range draws {
+		draw := &draws[i]
 		if draw.State != state {
 			s.setState(draw.State, state)
 			state = draw.State
@@ -117,13 +138,10 @@ func (s *Scheduler) EndPass() {
 			d.CmdBindIndexBuffer(commands, indices.Buffer, indices.Offset, indices.Type)
 		}
 		d.CmdBindDescriptorSets(commands, vk.PipelineBindPointGraphics, s.pipelines.Layout.Handle, 0, 2, &s.shared.sets[0], 2, &draw.Offsets[0])
-		s.Predicate(draw.Predicated, func() { draw.record(d, commands) })
+		s.conditionally(draw.Predicated, func() { draw.record(d, commands) })
 	}
 	s.count(false)
 	d.CmdEndRendering(commands)
-	clear(p.draws)
-	p.draws, p.area = p.draws[:0], image.Rectangle{}
-	p.number++
 }
 
 func (s *Scheduler) setState(next, last *State) {

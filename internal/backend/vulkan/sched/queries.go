@@ -18,6 +18,7 @@ const maxQueries = 1024
 type deviceState struct {
 	samples   uint64 // that have passed the tests of counted draws
 	condition uint64 // its low word says whether predicated work runs
+	skip      uint64 // and this one whether it does not, or is behind a stop
 	results   [maxQueries]uint64
 }
 
@@ -39,11 +40,7 @@ func (s *Scheduler) ReadyState() (err error) {
 			return err
 		}
 	}
-	usage := device.Addressable
-	if d.Caps.Predicates {
-		usage |= vk.BufferUsageConditionalRenderingBitEXT
-	}
-	if shared.state, err = d.DeviceBuffer(uint64(unsafe.Sizeof(deviceState{})), usage); err != nil {
+	if shared.state, err = d.DeviceBuffer(uint64(unsafe.Sizeof(deviceState{})), predicateUsage(d)); err != nil {
 		return err
 	}
 	return s.SetSamples(0)
@@ -124,17 +121,6 @@ func (s *Scheduler) SetCondition(c setup.Condition) error {
 	c.To = s.inState(unsafe.Offsetof(deviceState{}.condition)).Address()
 	s.Barrier()
 	Kernel(s, kernel, &c, 1)
+	s.stops.skipOld = true
 	return nil
-}
-
-// Predicate records a command, under that condition if it is predicated.
-func (s *Scheduler) Predicate(predicated bool, record func()) {
-	if predicated {
-		at := s.inState(unsafe.Offsetof(deviceState{}.condition))
-		s.device.CmdBeginConditionalRenderingEXT(s.Commands(), vk.ConditionalRenderingBeginInfoEXT{Buffer: at.Buffer.Handle, Offset: at.Offset}.Tagged())
-	}
-	record()
-	if predicated {
-		s.device.CmdEndConditionalRenderingEXT(s.Commands())
-	}
 }

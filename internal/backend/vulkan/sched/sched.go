@@ -31,10 +31,13 @@ var ErrClosed = errors.New("the Vulkan back end is closed")
 type Scheduler struct {
 	// Context ends the waits of the call in progress.
 	Context context.Context
-	// Stopped is the first stop that nobody has been told of.
+	// Stopped is the first stop that nobody has been told of. All work must be waited
+	// for before it is cleared.
 	Stopped error
 	// Failed is the device's last word. Nothing works after it.
 	Failed error
+	// Precise has the device skip the launches behind one that stops, if it has predicates.
+	Precise bool
 
 	Counters backend.Counters
 
@@ -50,6 +53,7 @@ type Scheduler struct {
 	order     order
 	pass      pass
 	samples   samples
+	stops     stops
 	elapsed   float64 // nanoseconds of device time
 }
 
@@ -149,7 +153,10 @@ func (s *Scheduler) begin() error {
 		}
 	}
 	last := len(s.idle) - 1
-	s.recording, s.idle = s.idle[last], s.idle[:last]
+	b := s.idle[last]
+	b.firstLaunch, b.firstUnproven, b.inherits = s.stops.launched, Never, s.FirstUnproven() != Never
+	b.skips = b.inherits && s.Precise && s.device.Caps.Predicates
+	s.recording, s.idle = b, s.idle[:last]
 	s.order.reset()
 	s.shared.scratchUsed, s.samples = 0, samples{}
 	if err := s.device.BeginCommandBuffer(s.recording.commands, beginOnce); err != nil {

@@ -6,7 +6,6 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
-	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/stop"
 )
@@ -51,7 +50,7 @@ func (b *sharedBuffers) create(d *device.Device, layout *pipelines.Layout) (err 
 		return err
 	}
 	for i := range b.sets {
-		if b.controls[i], err = d.DeviceBuffer(controlBytes, device.Addressable); err != nil {
+		if b.controls[i], err = d.DeviceBuffer(controlBytes, predicateUsage(d)); err != nil {
 			return err
 		}
 		writes := []vk.WriteDescriptorSet{
@@ -68,6 +67,14 @@ func (b *sharedBuffers) create(d *device.Device, layout *pipelines.Layout) (err 
 		}
 	}
 	return nil
+}
+
+// predicateUsage is that of a buffer which holds predicates.
+func predicateUsage(d *device.Device) vk.BufferUsageFlags {
+	if d.Caps.Predicates {
+		return device.Addressable | vk.BufferUsageConditionalRenderingBitEXT
+	}
+	return device.Addressable
 }
 
 func (b *sharedBuffers) destroy(d *device.Device) {
@@ -110,13 +117,6 @@ func (s *Scheduler) Enter(module Stopper, params []uint32, origin *stop.Place) (
 	offset = b.parametersUsed
 	b.parametersUsed += s.ParameterBytes(params)
 	return offset
-}
-
-// Refusal adds a launch that has no parameters, and says where it reports a stop.
-func (s *Scheduler) Refusal(kernel Stopper, origin *stop.Place) setup.Refusal {
-	b := s.recording
-	b.launches = append(b.launches, launch{kernel, *origin})
-	return setup.Refusal{StopRecord: Split(s.shared.controls[0].Address), Serial: uint32(len(b.launches) - 1)}
 }
 
 // Inputs returns words that the device gets ahead of the batch, and where.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
@@ -32,7 +33,11 @@ func (c *Cache) Clear(config texture.Config, f *work.Clear) error {
 	c.tracker.DeviceWrote(p.watch.Range, nil)
 	key, constants := c.place(stage.Fill, p, v.BaseLevel, region{area, f.Layer, f.Layer + 1})
 	constants.Element = f.Element
-	return c.compute(key, constants, nil, 0, 1)
+	err := c.begin(nil)
+	if err == nil {
+		c.sched.Launch(false, func() { err = c.dispatch(key, constants, 1) })
+	}
+	return err
 }
 
 // clearsTo reports whether a host's clear keeps every bit of an element.
@@ -43,8 +48,8 @@ func (p *plane) clearsTo(element [4]uint32) bool {
 }
 
 func (c *Cache) clearLayer(p *plane, level, layer uint32, element [4]uint32) (err error) {
-	im, d := p.image, c.device
-	if im.used = c.clock; im.layers > 1 {
+	im, d, speculative := p.image, c.device, c.sched.Speculating()
+	if im.used = c.clock; im.layers > 1 || speculative {
 		err = c.load(p, 1<<level)
 	} else {
 		err = c.makeWay(p)
@@ -53,15 +58,54 @@ func (c *Cache) clearLayer(p *plane, level, layer uint32, element [4]uint32) (er
 		return err
 	}
 	cleared := im.layersOf(level, layer, 1, 0).ImageSubresourceRange
-	if cleared.AspectMask = aspects[p.transfer.Plane]; p.transfer.Plane == stage.ColorPlane {
-		element := p.transfer.Color.ToHost(element)
-		d.CmdClearColorImage(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, (*vk.ClearColorValue)(unsafe.Pointer(&element)), 1, &cleared)
-	} else {
-		d.CmdClearDepthStencilImage(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, p.depthValue(element[0]), 1, &cleared)
+	cleared.AspectMask = aspects[p.transfer.Plane]
+	switch value := p.clearValue(element); {
+	case speculative:
+		if err := c.clearAttachment(p, level, layer, value); err != nil {
+			return err
+		}
+	case p.transfer.Plane == stage.ColorPlane:
+		d.CmdClearColorImage(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, (*vk.ClearColorValue)(unsafe.Pointer(value)), 1, &cleared)
+	default:
+		d.CmdClearDepthStencilImage(c.sched.Commands(), im.handle, vk.ImageLayoutGeneral, (*vk.ClearDepthStencilValue)(unsafe.Pointer(value)), 1, &cleared)
 	}
 	c.noteDrawn(p, level, region{im.bounds(level), layer, layer + 1}, nil)
 	p.valid, p.flushPending, p.skipped = p.valid|1<<level, true, 0
 	return nil
+}
+
+// clearAttachment is the one kind of clear that a predicate can skip.
+func (c *Cache) clearAttachment(p *plane, level, layer uint32, value *vk.ClearValue) error {
+	im, d, commands := p.image, c.device, c.sched.Commands()
+	view, err := im.view(d, im.layersOf(level, layer, 1, im.usage&(vk.ImageUsageColorAttachmentBit|vk.ImageUsageDepthStencilAttachmentBit)))
+	if err != nil {
+		return err
+	}
+	info := vk.RenderingInfo{RenderArea: pipelines.RectOf(im.bounds(level)), LayerCount: 1}.Tagged()
+	switch attachment := (vk.RenderingAttachmentInfo{ImageView: view, ImageLayout: vk.ImageLayoutGeneral}).Tagged(); p.transfer.Plane {
+	case stage.ColorPlane:
+		info.ColorAttachmentCount, info.PColorAttachments = 1, attachment
+	case stage.DepthPlane:
+		info.PDepthAttachment = attachment
+	default:
+		info.PStencilAttachment = attachment
+	}
+	c.sched.Launch(false, func() {
+		d.CmdBeginRendering(commands, info)
+		d.CmdClearAttachments(commands, 1, &vk.ClearAttachment{AspectMask: aspects[p.transfer.Plane], ClearValue: *value}, 1, &vk.ClearRect{Rect: info.RenderArea, LayerCount: 1})
+		d.CmdEndRendering(commands)
+	})
+	return nil
+}
+
+func (p *plane) clearValue(element [4]uint32) *vk.ClearValue {
+	value := new(vk.ClearValue)
+	if p.transfer.Plane == stage.ColorPlane {
+		*(*[4]uint32)(unsafe.Pointer(value)) = p.transfer.Color.ToHost(element)
+	} else {
+		*(*vk.ClearDepthStencilValue)(unsafe.Pointer(value)) = *p.depthValue(element[0])
+	}
+	return value
 }
 
 func (p *plane) depthValue(element uint32) *vk.ClearDepthStencilValue {

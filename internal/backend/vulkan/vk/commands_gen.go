@@ -206,6 +206,7 @@ type DeviceCommands struct {
 	vkCmdCopyImageToBuffer              uintptr
 	vkCmdClearColorImage                uintptr
 	vkCmdClearDepthStencilImage         uintptr
+	vkCmdClearAttachments               uintptr
 	vkGetFenceStatus                    uintptr
 	vkQueueBindSparse                   uintptr
 	vkQueueWaitIdle                     uintptr
@@ -294,6 +295,7 @@ func (c *DeviceCommands) load(find func(name string) uintptr) {
 	c.vkCmdCopyImageToBuffer = find("vkCmdCopyImageToBuffer")
 	c.vkCmdClearColorImage = find("vkCmdClearColorImage")
 	c.vkCmdClearDepthStencilImage = find("vkCmdClearDepthStencilImage")
+	c.vkCmdClearAttachments = find("vkCmdClearAttachments")
 	c.vkGetFenceStatus = find("vkGetFenceStatus")
 	c.vkQueueBindSparse = find("vkQueueBindSparse")
 	c.vkQueueWaitIdle = find("vkQueueWaitIdle")
@@ -631,6 +633,10 @@ func (c *DeviceCommands) CmdClearColorImage(commandBuffer CommandBuffer, image I
 
 func (c *DeviceCommands) CmdClearDepthStencilImage(commandBuffer CommandBuffer, image Image, imageLayout ImageLayout, pDepthStencil *ClearDepthStencilValue, rangeCount uint32, pRanges *ImageSubresourceRange) {
 	purego.SyscallN(c.vkCmdClearDepthStencilImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pDepthStencil)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
+}
+
+func (c *DeviceCommands) CmdClearAttachments(commandBuffer CommandBuffer, attachmentCount uint32, pAttachments *ClearAttachment, rectCount uint32, pRects *ClearRect) {
+	purego.SyscallN(c.vkCmdClearAttachments, uintptr(commandBuffer), uintptr(attachmentCount), uintptr(unsafe.Pointer(pAttachments)), uintptr(rectCount), uintptr(unsafe.Pointer(pRects)))
 }
 
 func (c *DeviceCommands) GetFenceStatus(device Device, fence Fence) error {

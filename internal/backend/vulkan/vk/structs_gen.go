@@ -107,6 +107,13 @@ func (s BufferMemoryBarrier) Tagged() *BufferMemoryBarrier { s.SType = 44; retur
 
 type BufferView uintptr
 
+type ClearAttachment struct {
+	_               structs.HostLayout
+	AspectMask      ImageAspectFlags
+	ColorAttachment uint32
+	ClearValue      ClearValue
+}
+
 // ClearColorValue is a union.
 type ClearColorValue [4]uint32
 
@@ -114,6 +121,13 @@ type ClearDepthStencilValue struct {
 	_       structs.HostLayout
 	Depth   float32
 	Stencil uint32
+}
+
+type ClearRect struct {
+	_              structs.HostLayout
+	Rect           Rect2D
+	BaseArrayLayer uint32
+	LayerCount     uint32
 }
 
 // ClearValue is a union.

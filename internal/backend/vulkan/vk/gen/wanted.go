@@ -38,7 +38,7 @@ var wantedCommands = strings.Fields(`
 	vkCmdSetViewport vkCmdSetScissor vkCmdSetBlendConstants vkCmdBeginQuery vkCmdEndQuery
 	vkCmdSetStencilReference vkCmdBindIndexBuffer vkCmdDrawIndexed
 	vkCreateSampler vkDestroySampler vkCmdCopyBufferToImage vkCmdCopyImageToBuffer
-	vkCmdClearColorImage vkCmdClearDepthStencilImage
+	vkCmdClearColorImage vkCmdClearDepthStencilImage vkCmdClearAttachments
 
 	vkGetFenceStatus vkQueueBindSparse vkQueueWaitIdle vkGetMemoryHostPointerPropertiesEXT
 	vkCmdDispatchIndirect vkCmdDrawIndexedIndirect vkCmdCopyQueryPoolResults
