@@ -33,6 +33,10 @@ func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target co
 	}
 	target.Variant = plain
 	t, err := compiler.Translate(lifted, d, target, nil)
+	if err == nil && plain.NeedsQuadWaves() {
+		plain.QuadWaves = true
+		t, err = compiler.Translate(lifted, d, target, nil)
+	}
 	if err == nil {
 		err = plain.Err()
 	}

@@ -3,8 +3,8 @@ package cpu
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math/bits"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,8 +22,11 @@ const sharedArea = 1 << 12
 // maxMessages is an emit and a cut for the most vertices that a lane's streams can hold.
 const maxMessages = 2 * work.MaxStreams << 11
 
-// requested tells a group's allocation of nothing from none.
-const requested = 1 << 31
+// Bits that a group's allocation is kept with.
+const (
+	requested      = 1 << 31
+	requestedAgain = 1 << 30
+)
 
 // drawing is a draw in progress.
 type drawing struct {
@@ -85,8 +88,14 @@ func (g *drawing) runBatch(stage *work.Dispatch, b *geometry.Batch) error {
 	g.exports = resize(g.exports, b.Groups*b.Lanes*p.outputs)
 	clear(g.exports)
 	r.batch = &batch{b, g.exports, p.outputs}
-	if err := r.runGroups(g.workers, uint64(b.Groups)); err != nil || stage != &g.Vertex {
+	if err := r.runGroups(g.workers, uint64(b.Groups)); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(b.Messages, func(sent []uint8) bool { return len(sent) > maxMessages }) {
+		return geometry.TooManyMessages.At(g.placeOf(stage), maxMessages)
+	}
+	if stage != &g.Vertex {
+		return nil
 	}
 	defer g.bin.Clear()
 	for group := range b.Groups {
@@ -97,17 +106,21 @@ func (g *drawing) runBatch(stage *work.Dispatch, b *geometry.Batch) error {
 	return g.rasterize()
 }
 
+func (g *drawing) placeOf(stage *work.Dispatch) stop.Place {
+	place := g.Origin
+	place.Program = stage.Program.Label()
+	return place
+}
+
 // collect hands the rasteriser a group's primitives.
 func (g *drawing) collect(b *batch, group int) error {
 	allocation := b.vertex(group, 0)[work.Allocation]
 	vertices, primitives := work.Allocated(allocation)
-	place := g.Origin
-	place.Program = g.Vertex.Program.Label()
+	place := g.placeOf(&g.Vertex)
 	if allocation&requested == 0 {
-		return &stop.Hang{What: "a group of an NGG program ended without sending GS_ALLOC_REQ", Place: place}
-	}
-	if int(max(vertices, primitives)) > b.Lanes {
-		return &stop.Hang{What: fmt.Sprintf("GS_ALLOC_REQ asks for %d vertices and %d primitives, and %d lanes cannot export them", vertices, primitives, b.Lanes), Place: place}
+		return geometry.NoAllocation.At(place, 0)
+	} else if allocation&requestedAgain != 0 {
+		return geometry.SecondAllocation.At(place, 0)
 	}
 	for i := range int(primitives) {
 		lanes, ok := work.Connect(b.vertex(group, i)[work.Connection])
@@ -117,7 +130,7 @@ func (g *drawing) collect(b *batch, group int) error {
 		var corners [3]raster.Vertex
 		for c, lane := range lanes[:g.Raster.Shape.Corners()] {
 			if lane >= vertices {
-				return &stop.Fault{What: fmt.Sprintf("a primitive has vertex %d, and GS_ALLOC_REQ asked for %d", lane, vertices), Place: place}
+				return geometry.UnallocatedVertex.At(place, uint64(lane))
 			}
 			corners[c] = b.vertex(group, int(lane))
 		}
@@ -187,9 +200,10 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint64) {
 		group, inGroup := int(w.id[0]), int(w.index)*len(values)+lane
 		switch o {
 		case work.Allocation:
-			w.batch.vertex(group, 0)[o] = uint32(values[lane]) | requested
+			kept := &w.batch.vertex(group, 0)[o]
+			*kept = uint32(values[lane])&^requestedAgain | requested | *kept&requested>>1
 		case work.Message:
-			if sent := &w.batch.Messages[group*w.batch.Lanes+inGroup]; len(*sent) < maxMessages {
+			if sent := &w.batch.Messages[group*w.batch.Lanes+inGroup]; len(*sent) <= maxMessages {
 				*sent = append(*sent, uint8(values[lane]))
 			}
 		default:

@@ -57,19 +57,17 @@ func (v vertexVariant) Adapt(f *ir.Func, d *work.Dispatch) (*ir.Func, spirv.Stag
 			return adapted, vertex, vertex
 		}
 	}
-	if f = v.Assemble(f, v.Lanes); v.Mesh {
-		if adapted, mesh := raster.AsMesh(f, v.Lanes, v.compute.Allowed, v.limits); mesh != nil {
-			return adapted, mesh, mesh
-		}
+	if f = v.Assemble(stage.OnlyLaunched(f, v.Lanes), v.Lanes); v.Mesh {
+		adapted, mesh := raster.AsMesh(f, v.compute, v.limits)
+		return adapted, mesh, mesh
 	}
-	f, geometry := v.compute.AsCompute(f)
-	return f, nil, geometry
+	return v.compute.AsCompute(f)
 }
 
 // computeVariant runs a stage as compute, with the guest's own groups.
 func computeVariant(d *work.Dispatch, a stage.Assembly) vertexVariant {
 	lanes := d.State.Group[0]
-	return vertexVariant{shape: shape{Assembly: a, Lanes: lanes}, compute: stage.Compute{Lanes: lanes, Allowed: lanes}}
+	return vertexVariant{shape: shape{Assembly: a, Lanes: lanes}, compute: stage.Compute{Lanes: lanes}}
 }
 
 var hostTopologies = [work.Patches + 1]vk.PrimitiveTopology{
@@ -210,7 +208,9 @@ func (r *drawRun) bindVertex() error {
 		if v.Tessellated && !v.Mesh {
 			v = computeVariant(&r.Vertex, stage.Assembly{})
 		}
-		v.compute = stage.Compute{Lanes: v.Lanes, Allowed: r.Vertex.State.Group[0]}
+		if v.compute.Lanes = v.Lanes; r.Vertex.State.Stage == work.Primitive {
+			v.compute.Corners = r.Raster.Shape.Corners()
+		}
 		err := r.bindOrKeepVertex(v)
 		if _, refused := errors.AsType[*stop.Refusal](err); refused && (v.Vertex || v.Mesh) {
 			r.unfit[entry] = unfit{vertex: true, mesh: !v.Vertex || r.unfit[entry].mesh}

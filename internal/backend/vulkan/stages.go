@@ -15,12 +15,16 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-type fragmentVariant struct{ unique.Handle[stage.Pixel] }
+type fragmentVariant struct {
+	unique.Handle[stage.Pixel]
+	quadWaves bool
+}
 
-func (v fragmentVariant) Shape() any { return v.Value() }
+func (v fragmentVariant) Shape() any { return []any{v.Value(), v.quadWaves} }
 
 func (v fragmentVariant) Adapt(f *ir.Func, _ *work.Dispatch) (*ir.Func, spirv.Stage, any) {
 	pixel := v.Value()
+	pixel.QuadWaves = v.quadWaves
 	f, fragment := pixel.AsFragment(f)
 	return f, fragment, fragment
 }
@@ -42,8 +46,7 @@ func (r *drawRun) bindStages() error {
 	r.hull.program, r.emitter.program, r.vertex.program, r.pixel.program = nil, nil, nil, nil
 	var hull, emitter, vertex, pixel error
 	if r.Shaded && r.rasterises {
-		r.pixel.Dispatch = r.Pixel
-		pixel = r.bind(&r.pixel, fragmentVariant{r.plan.Pixel})
+		pixel = r.bindPixel()
 	}
 	vertex = r.bindVertex()
 	if r.Assembly.Topology == work.Patches {
@@ -76,10 +79,21 @@ func (r *drawRun) bindStages() error {
 	if reasons != nil {
 		return &stop.Refusal{Reasons: reasons}
 	}
-	if r.route >= backend.ComputeShader && !r.vertex.geometry().Allocates {
-		return &stop.Hang{What: "an NGG program never sends GS_ALLOC_REQ", Place: placeOf(&r.Vertex)}
-	}
 	return nil
+}
+
+// bindPixel tries a subgroup for each wave first: only the optimised program shows whether that will do.
+func (r *drawRun) bindPixel() error {
+	r.pixel.Dispatch = r.Pixel
+	if err := r.bind(&r.pixel, fragmentVariant{Handle: r.plan.Pixel}); err != nil || !r.needsQuadWaves() {
+		return err
+	}
+	return r.bind(&r.pixel, fragmentVariant{Handle: r.plan.Pixel, quadWaves: true})
+}
+
+func (r *drawRun) needsQuadWaves() bool {
+	return r.pixel.fragment().NeedsIdleLanes ||
+		r.pixel.Module.Lowering != spirv.LaneLocal && r.device.FragmentSubgroup() > min(r.Pixel.State.Wave, r.device.Host.Subgroup)
 }
 
 // pipelineKey identifies a graphics pipeline.
@@ -163,8 +177,8 @@ func (r *drawRun) checkFragment(f *stage.Fragment) error {
 		return r.unsupported(placeOf(&r.Pixel), "per-sample shading that reads the coverage of other samples")
 	case f.ReadsPosition && f.PositionAt == work.AtCentroid:
 		return r.unsupported(placeOf(&r.Pixel), "a pixel's position at its centroid")
-	case r.pixel.Module.Lowering != spirv.LaneLocal && r.device.FragmentSubgroup() > min(r.Pixel.State.Wave, r.device.Host.Subgroup):
-		return r.unsupported(placeOf(&r.Pixel), "pixel waves that are narrower than a subgroup")
+	case f.TestedCoverage && f.ReadsCentroid():
+		return r.unsupported(placeOf(&r.Pixel), "post-depth coverage and a centroid")
 	}
 	return nil
 }

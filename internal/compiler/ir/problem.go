@@ -9,8 +9,8 @@ import (
 
 // Problem is what a Stop reports.
 type Problem struct {
-	Fault bool   // the guest's doing; otherwise a refusal
-	What  string // may have one formatting verb, for the Stop's value
+	Fault, Hang bool   // the guest's doing; otherwise a refusal
+	What        string // may have one formatting verb, for the Stop's value
 }
 
 // The problems that an access to guest memory can have.
@@ -32,6 +32,9 @@ func (p Problem) Text(value uint64) string {
 func (p Problem) At(place stop.Place, value uint64) error {
 	if p.Fault {
 		return &stop.Fault{What: p.Text(value), Address: value, Place: place}
+	}
+	if p.Hang {
+		return &stop.Hang{What: p.Text(value), Place: place}
 	}
 	return stop.Refuse(place, "%s", p.Text(value))
 }

@@ -30,14 +30,22 @@ func (l *lifter) export(lanes ir.Value, to work.Output, v ir.Value) {
 
 func (l *lifter) allocate(counts ir.Value) { l.export(l.Is(l.Lane(), 0), work.Allocation, counts) }
 
+var overAllocated = ir.Problem{Hang: true, What: "GS_ALLOC_REQ asks for %d vertices or primitives, and the group's lanes cannot export them"}
+
+func (l *lifter) requestAllocation(counts ir.Value) {
+	most, lanes := l.Binary(ir.MaxU, l.Bits(counts, 0, 11), l.Bits(counts, 12, 11)), l.Mul(l.groupInput(work.WaveCount), l.Word(l.Wave))
+	l.Stop(l.And(l.Is(l.Lane(), 0), l.LtU(lanes, most)), overAllocated, most)
+	l.allocate(counts)
+}
+
 func (l *lifter) sendMessage() {
 	const geometry, geometryDone, allocationRequest = 2, 3, 9
 	const operationAndStream = 0x330
 	switch stage := l.state.Stage; {
 	case l.state.RingBytes != 0 && l.in.Imm&^operationAndStream == geometry:
 		l.export(l.exec(), work.Message, l.Word(uint32(l.in.Imm)>>4))
-	case stage == work.Primitive && l.in.Imm == allocationRequest:
-		l.allocate(l.get(isa.M0))
+	case stage == work.Primitive && l.state.RingBytes == 0 && l.in.Imm == allocationRequest:
+		l.requestAllocation(l.get(isa.M0))
 	case stage == work.Primitive && l.in.Imm == geometryDone:
 	default:
 		l.refuse("message %#x from a %v program is not supported", l.in.Imm, stage)

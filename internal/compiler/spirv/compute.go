@@ -188,7 +188,7 @@ func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 	// Each invocation makes its own uniform load, and a store may come between.
 	if n.Op == ir.Load && !n.Divergent && n.Access().Flags&ir.Coherent != 0 && e.result.Lowering != LaneLocal {
 		for i := range results {
-			results[i] = e.subgroup(spv.OpGroupNonUniformBroadcastFirst, e.u32, results[i])
+			results[i] = e.broadcast(results[i])
 		}
 	}
 	return results

@@ -251,10 +251,10 @@ func (e *emitter) waveSync(imm uint64) {
 
 func (e *emitter) semantics(imm uint64) spv.ID {
 	semantics := spv.MemorySemanticsAcquireRelease
-	if e.Stage == nil {
+	if HasGroups(e.Stage) {
 		semantics |= spv.MemorySemanticsWorkgroupMemory
 	}
-	if imm == ir.OrdersGuestMemory || e.result.LDSBuffer != 0 || e.Stage != nil {
+	if imm == ir.OrdersGuestMemory || e.result.LDSBuffer != 0 || !HasGroups(e.Stage) {
 		semantics |= spv.MemorySemanticsUniformMemory
 	}
 	return e.word(uint32(semantics))
@@ -262,7 +262,7 @@ func (e *emitter) semantics(imm uint64) spv.ID {
 
 func (e *emitter) fence(kind ir.FenceKind) {
 	scope := spv.ScopeDevice
-	if e.Stage == nil && kind == ir.AcquireGroup {
+	if HasGroups(e.Stage) && kind == ir.AcquireGroup {
 		scope = spv.ScopeWorkgroup
 	}
 	e.f.Do(spv.OpMemoryBarrier, e.word(uint32(scope)), e.semantics(ir.OrdersGuestMemory))

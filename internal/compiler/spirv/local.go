@@ -26,7 +26,7 @@ func (e *emitter) declareLocalMemory(countsEnded bool) {
 	case !usesLDS:
 	case !HasGroups(e.Stage):
 		e.refuse("LDS in a vertex or pixel shader")
-	case e.Stage != nil && (e.LDSBytes > room || longAtomics):
+	case e.Stage != nil && e.Stage.Model() == spv.ExecutionModelMeshEXT && (e.LDSBytes > room || longAtomics):
 		e.refuse("LDS that a mesh shader's shared memory cannot hold")
 	case e.LDSBytes > room || longAtomics:
 		e.result.LDSBuffer = (e.LDSBytes + 15) &^ 15

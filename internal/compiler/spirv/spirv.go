@@ -25,7 +25,7 @@ type Options struct {
 	Stage        Stage // nil for compute
 }
 
-// Stage is the part of a vertex, mesh or fragment shader that meets the pipeline.
+// Stage is the part of a draw's shader that meets the pipeline.
 // Unless it is a GroupStage, an invocation is one lane, and a subgroup is a partly
 // filled wave.
 type Stage interface {
@@ -46,7 +46,20 @@ type Stage interface {
 type GroupStage interface {
 	Stage
 	// Limits are the most invocations and shared bytes of a workgroup.
-	Limits() (invocations, sharedBytes uint32)
+	Limits(abi.Host) (invocations, sharedBytes uint32)
+	// Join comes between the program and End, and may find fault with the whole group.
+	Join(entry *spv.Function, lanes []spv.ID, stop StopIf)
+}
+
+// StopIf reports a problem, with a 32-bit value, where a condition holds.
+type StopIf func(cond spv.ID, at ir.Offset, p ir.Problem, value spv.ID)
+
+// QuadStage is a Stage whose lanes come in quads, as a fragment shader's do.
+type QuadStage interface {
+	Stage
+	// HasQuadWaves reports whether each quad is a wave of its own. Its invocations
+	// then carry the idle lanes too, which a subgroup would lack.
+	HasQuadWaves() bool
 }
 
 // HasGroups reports whether a stage, which is nil for compute, has workgroups.
@@ -58,7 +71,7 @@ func HasGroups(s Stage) bool {
 // HostFor returns a host with the limits of a stage.
 func HostFor(s Stage, host abi.Host) abi.Host {
 	if grouped, ok := s.(GroupStage); ok {
-		host.MaxInvocations, host.SharedBytes = grouped.Limits()
+		host.MaxInvocations, host.SharedBytes = grouped.Limits(host)
 	}
 	return host
 }
@@ -176,6 +189,12 @@ func (e *emitter) entryPoint(body *spv.Function) {
 	}
 	e.withHeldSpans(func() { main.Call(e.void, body) })
 	e.publishStop()
+	if group, ok := e.Stage.(GroupStage); ok { // what it finds may only follow from an earlier stop
+		group.Join(main, e.lanesInGroup(), func(cond spv.ID, at ir.Offset, p ir.Problem, value spv.ID) {
+			e.stop(cond, e.site(at, p), e.pack(value, e.word(0)))
+		})
+		e.publishStop()
+	}
 	if e.result.Loops = e.result.Loops || e.routines.Loops(); e.result.Loops && e.Host.CutsLoops {
 		e.detectCutLoops()
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // wave says where the lanes are. With whole waves, lane slot×width + i is in
@@ -14,15 +15,19 @@ type wave struct {
 	slots   int
 	width   uint32 // lanes in a slot
 	hasLane spv.ID // false in the spare invocations of a wide subgroup
+	inQuad  bool   // a quad stands in for the subgroup: see QuadStage
 	tables  map[ir.Value][]uint64
 }
 
 func (e *emitter) chooseLowering(laneLocal bool) {
 	size, r := e.Host.Subgroup, &e.result
 	e.slots, e.width, e.tables = 1, min(size, e.Wave), map[ir.Value][]uint64{}
+	quads, _ := e.Stage.(QuadStage)
 	switch {
 	case laneLocal:
 		r.Lowering, r.Invocations = LaneLocal, (e.Waves*e.Wave+size-1)/size*size
+	case quads != nil && quads.HasQuadWaves():
+		r.Lowering, r.Invocations, e.slots, e.width, e.inQuad = Folded, size, int(e.Wave/4), 4, true
 	case size >= e.Wave || !HasGroups(e.Stage):
 		r.Lowering, r.Invocations = Subgroup, e.Waves*size
 	default:
@@ -103,12 +108,46 @@ func (e *emitter) subgroup(op spv.Op, t spv.ID, operands ...spv.ID) spv.ID {
 	return e.f.Op(op, t, append([]spv.ID{e.word(uint32(spv.ScopeSubgroup))}, operands...)...)
 }
 
+// fromInvocation returns a word of one of the wave's invocations.
+func (e *emitter) fromInvocation(x, invocation spv.ID) spv.ID {
+	if e.inQuad {
+		invocation = e.op(spv.OpBitwiseOr, e.masked(e.invocation(), ^uint32(3)), invocation)
+	}
+	return e.subgroup(spv.OpGroupNonUniformShuffle, e.u32, x, invocation)
+}
+
+// quadBallot returns the mask of a condition in some slots.
+func (e *emitter) quadBallot(conds ...spv.ID) spv.ID {
+	mask := e.word(0)
+	for slot, cond := range conds {
+		mask = e.op(spv.OpBitwiseOr, mask, e.choose(e.u32, cond, e.word(1<<(4*slot)), e.word(0)))
+	}
+	mask = e.op(spv.OpShiftLeftLogical, mask, e.lane(0))
+	for _, across := range []uint32{1, 2} {
+		mask = e.op(spv.OpBitwiseOr, mask, e.fromInvocation(mask, e.op(spv.OpBitwiseXor, e.lane(0), e.word(across))))
+	}
+	return mask
+}
+
+// broadcast gives all the wave's invocations the word of one. That is no helper, which may not have loaded it.
+func (e *emitter) broadcast(x spv.ID) spv.ID {
+	if !e.inQuad {
+		return e.subgroup(spv.OpGroupNonUniformBroadcastFirst, e.u32, x)
+	}
+	live := e.quadBallot(e.nonZero(e.Stage.Input(e.f, ir.LaneInput, uint64(work.Live))))
+	return e.fromInvocation(x, e.masked(e.f.Ext(spv.GLSLFindILsb, e.u32, live), 3))
+}
+
 func (e *emitter) crossLanes(v ir.Value) {
 	switch args := e.Args(v); e.Op(v) {
 	case ir.Any:
 		some := e.m.Truth(false)
 		for slot := range e.slots {
 			some = e.or(some, e.id(args[0], slot))
+		}
+		if e.inQuad {
+			e.define(v, 0, e.nonZero(e.quadBallot(some)))
+			return
 		}
 		for _, neighbour := range e.unheardNeighbours(some) {
 			some = e.or(some, neighbour)
@@ -159,6 +198,16 @@ func (e *emitter) swapInQuads(mask spv.ID, n uint32) spv.ID {
 // ballot returns the halves of a mask.
 func (e *emitter) ballot(cond ir.Value) [2]spv.ID {
 	mask := [2]spv.ID{e.word(0), e.word(0)}
+	if e.inQuad {
+		for half := range e.slots / 8 {
+			var conds [8]spv.ID
+			for i := range conds {
+				conds[i] = e.id(cond, 8*half+i)
+			}
+			mask[half] = e.quadBallot(conds[:]...)
+		}
+		return mask
+	}
 	for slot := range e.slots {
 		votes := e.subgroup(spv.OpGroupNonUniformBallot, e.m.Vector(e.u32, 4), e.id(cond, slot))
 		var proxies []spv.ID
@@ -199,12 +248,12 @@ func (e *emitter) allSlots() []int {
 // readLane reads x in a lane that is the same for the whole wave.
 func (e *emitter) readLane(x ir.Value, lane spv.ID) spv.ID {
 	source := e.inSlot(lane, e.allSlots(), func(slot int) spv.ID { return e.id(x, slot) })
-	return e.subgroup(spv.OpGroupNonUniformShuffle, e.u32, source, e.masked(lane, e.width-1))
+	return e.fromInvocation(source, e.masked(lane, e.width-1))
 }
 
 func (e *emitter) shuffle(v, x, lane ir.Value) {
-	if n, constant := e.Constant(lane); constant {
-		e.define(v, 0, e.subgroup(spv.OpGroupNonUniformShuffle, e.u32, e.id(x, int(uint32(n)/e.width)), e.word(uint32(n)%e.width)))
+	if n, constant := e.Constant(lane); constant && int(uint32(n)/e.width) < e.slots {
+		e.define(v, 0, e.fromInvocation(e.id(x, int(uint32(n)/e.width)), e.word(uint32(n)%e.width)))
 		return
 	}
 	if !e.Divergent(lane) {
@@ -227,7 +276,7 @@ func (e *emitter) shuffle(v, x, lane ir.Value) {
 			if !crosses {
 				return e.id(x, from)
 			}
-			return e.subgroup(spv.OpGroupNonUniformShuffle, e.u32, e.id(x, from), invocation)
+			return e.fromInvocation(e.id(x, from), invocation)
 		}))
 	}
 }

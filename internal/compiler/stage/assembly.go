@@ -95,6 +95,7 @@ type assembler struct {
 	*Assembly
 	groupLanes uint32
 	lane       ir.Value // in the group
+	spare      ir.Value // if not 0, whether the group is one of those that only fill the host's grid
 
 	// What replaces each input. None leaves it as it is.
 	lanes [work.GeometryInputs]ir.Value
@@ -110,6 +111,8 @@ func (a *assembler) run(enter func()) *ir.Func {
 			return a.lanes[n.Imm]
 		case n.Op == ir.WaveInput && a.group[n.Imm] != 0:
 			return a.group[n.Imm]
+		case n.Op == ir.Export && work.Output(n.Imm) == work.Allocation && a.spare != 0:
+			args[0] = a.AndNot(args[0], a.spare)
 		}
 		return a.Copy(v, args)
 	}
@@ -209,6 +212,10 @@ func (a *assembler) assemble() {
 		return
 	}
 	a.setCounts(p.vertices, p.primitives)
+	if !a.VertexHasID { // whatever an NGG program would make of no primitives, they draw nothing
+		a.spare = a.Is(p.primitives, 0)
+		a.Value(ir.Export, ir.Void, uint64(work.Allocation), a.And(a.spare, a.Is(a.lane, 0)), a.Word(0))
+	}
 	a.lanes[work.PrimitiveID], a.lanes[work.Invocation] = p.primitive, a.modulo(a.Add(first, a.lane), a.Invocations)
 	copy(a.lanes[work.Corner:], p.corners[:a.Corners])
 }

@@ -23,14 +23,19 @@ type Fragment struct {
 	// ReadsOtherSamples: it runs for each sample, and may look at the coverage
 	// of the others, which the host leaves out. Writing the module finds this.
 	ReadsOtherSamples bool
+	// NeedsIdleLanes: it is wrong without QuadWaves. Finish finds this.
+	NeedsIdleLanes bool
 
-	truncations [work.Outputs]truncation // those that End owes to exports
+	idleLanesVote, needsHelpers bool
+	truncations                 [work.Outputs]truncation // those that End owes to exports
 
 	exporter
 }
 
 // HasFindings reports whether writing the module showed that it cannot be used.
-func (s *Fragment) HasFindings() bool { return s.ReadsOtherSamples || s.exporter.HasFindings() }
+func (s *Fragment) HasFindings() bool {
+	return s.ReadsOtherSamples || s.NeedsIdleLanes || s.exporter.HasFindings()
+}
 
 // pullWeight is the weight that an input of the pull model is 1/W times.
 func pullWeight(in work.Input) work.Input {
@@ -138,7 +143,7 @@ func (s *Fragment) input(in work.Input) spv.ID {
 		}
 	case work.Coverage, ownCoverage:
 		s.ReadsOtherSamples = s.ReadsOtherSamples || s.PerSample && in == work.Coverage
-		return w.part(w.u32, w.input(spv.BuiltInSampleMask, m.Array(w.u32, 1), spv.DecorationFlat), 0)
+		return s.coverage()
 	case work.PullModel, work.PullModel + 1:
 		return w.bits(w.Op(spv.OpFMul, w.f32, w.float(s.input(pullWeight(in))), w.fragCoord(3)))
 	case work.PullModel + 2:
@@ -158,11 +163,40 @@ func (s *Fragment) varying(location, component int) spv.ID {
 		w.m.Capability(spv.CapabilityInterpolationFunction)
 		return w.bits(w.part(t, w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, w.m.Null(w.m.Vector(w.f32, 2))), component))
 	}
-	value := w.part(t, w.Op(spv.OpLoad, vector, variable), component)
+	read := func(variable spv.ID, component int) spv.ID {
+		if class.at() != work.AtCentroid {
+			return w.part(t, w.Op(spv.OpLoad, vector, variable), component)
+		}
+		w.m.Capability(spv.CapabilityInterpolationFunction)
+		return w.part(t, w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, s.centroid()), component)
+	}
+	value := read(variable, component)
 	if at, unit, ok := s.Varyings.find(unitInputs + work.Input(class)); ok {
-		value = w.Op(spv.OpFDiv, t, value, w.part(t, w.Op(spv.OpLoad, vector, w.locations[at]), unit))
+		value = w.Op(spv.OpFDiv, t, value, read(w.locations[at], unit))
 	}
 	return w.bits(value)
+}
+
+// coverage applies the pipeline's sample mask, which a host may leave until later.
+func (s *Fragment) coverage() spv.ID {
+	w := s.w
+	return w.with(spv.OpBitwiseAnd, w.part(w.u32, w.input(spv.BuiltInSampleMask, w.m.Array(w.u32, 1), spv.DecorationFlat), 0), uint32(s.SampleMask))
+}
+
+// centroid returns its offset from the pixel's centre. A host's own is of its choosing.
+func (s *Fragment) centroid() spv.ID {
+	w, covered, t := s.w, s.coverage(), s.w.m.Vector(s.w.f32, 2)
+	offset := w.m.Null(t)
+	for _, c := range slices.Backward(s.Centroids[:s.Samples]) {
+		at := w.m.Composite(t, w.m.F32(float32(c.Offset[0])/16), w.m.F32(float32(c.Offset[1])/16))
+		offset = w.Op(spv.OpSelect, t, w.isZero(w.with(spv.OpBitwiseAnd, covered, 1<<c.Sample)), offset, at)
+	}
+	return w.Op(spv.OpSelect, t, w.Op(spv.OpIEqual, w.boolean, covered, w.m.U32(1<<s.Samples-1)), w.m.Null(t), offset)
+}
+
+// ReadsCentroid reports whether anything is interpolated there.
+func (s *Fragment) ReadsCentroid() bool {
+	return slices.ContainsFunc(s.Varyings.locations[:s.Varyings.count], func(l location) bool { return l.class != flatClass && l.class.at() == work.AtCentroid })
 }
 
 // fetch reads a channel's terms from the vertices' records.
@@ -197,11 +231,16 @@ func (s *Fragment) End(entry *spv.Function, _ []spv.ID) {
 		t := w.m.Array(w.u32, 1)
 		w.output(spv.BuiltInSampleMask, t, w.Op(spv.OpCompositeConstruct, t, s.sampleMask()))
 	}
-	if s.WritesLate { // a shader that may discard sees to that
-		w.killIf(w.isZero(s.input(work.Live)))
+	// A host launches helper invocations only for a shader with a derivative, and keeps
+	// them only until its last. It writes depths late for a shader that may discard. A
+	// discard on a derivative that never comes does both.
+	if s.needsHelpers || s.WritesLate {
+		const never = 0xffff_dead // a NaN
+		w.killIf(w.Op(spv.OpIEqual, w.boolean, w.bits(w.Op(spv.OpDPdx, w.f32, w.fragCoord(0))), w.m.U32(never)))
 	}
+	// Most programs discard just their helpers, and RADV 25 and 26 lose live pixels to a discard on exactly those.
 	if s.exported[work.Discarded] {
-		w.killIf(w.Op(spv.OpLogicalNot, w.boolean, w.isZero(s.exportOf(work.Discarded))))
+		w.killIf(w.both(w.isNonZero(s.exportOf(work.Discarded)), w.isNonZero(s.input(work.Live))))
 	}
 }
 

@@ -3,8 +3,10 @@ package stage
 import (
 	"unsafe"
 
+	"github.com/wavelift/wavelift/internal/backend/geometry"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -39,15 +41,13 @@ type Geometry struct {
 	Lanes   uint32
 	Columns []work.Input
 	Record  setup.Record
-	// Allocates: it has an export that says how many primitives there are.
-	Allocates bool
 }
 
 // Compute is what shapes a stage that runs as compute, apart from its program.
 type Compute struct {
 	Lanes uint32 // in a group
-	// Allowed is how many the guest gives a group, and so lets it allocate.
-	Allowed uint32
+	// Corners is how many vertices the primitives of an NGG program have, and 0 for other programs.
+	Corners int
 	// Messages is how many a lane may send, and a multiple of 4. If it is not 0,
 	// a record is their count and then a byte for each.
 	Messages uint32
@@ -59,20 +59,24 @@ func (g *Geometry) GroupBytes(rows uint32) uint32 {
 }
 
 // AsCompute rewrites a program that comes before the rasteriser so that its
-// inputs and exports are in the device's memory.
-func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, *Geometry) {
-	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages, allowed: shape.Allowed}
+// inputs and exports are in the device's memory. Only an NGG program gets a stage.
+func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, spirv.Stage, *Geometry) {
+	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages}
 	c.layOut()
-	c.Visit = c.visit
-	return c.Run(), c.Geometry
+	if c.Visit = c.visit; shape.Corners == 0 {
+		return c.Run(), nil, c.Geometry
+	}
+	c.stage = &computeStage{allocator: allocator{corners: shape.Corners}}
+	return c.Run(), c.stage, c.Geometry
 }
 
 type asCompute struct {
 	*ir.Rewriter
 	*Geometry
-	messages, allowed uint32
-	column            [work.GeometryInputs]uint32
-	place             [work.GeometryOutputs]uint32
+	stage    *computeStage
+	messages uint32
+	column   [work.GeometryInputs]uint32
+	place    [work.GeometryOutputs]uint32
 
 	// Made at the entry.
 	lane, rows, hostCorners, inputs, record ir.Value
@@ -97,7 +101,7 @@ func (c *asCompute) layOut() {
 		}
 	}
 	r := &c.Record
-	if c.Allocates = exported[work.Allocation]; c.messages != 0 {
+	if c.messages != 0 {
 		r.Bytes = 4 + c.messages
 		return
 	}
@@ -113,13 +117,6 @@ func (c *asCompute) layOut() {
 	r.Layer, r.Viewport = c.place[work.TargetLayer], c.place[work.ViewportIndex]
 	copy(r.Position[:], c.place[work.Position:])
 	copy(r.Distances[:], c.place[work.Distance:])
-}
-
-var overAllocated = ir.Problem{Fault: true, What: "GS_ALLOC_REQ asks for %d vertices or primitives, and the group's lanes cannot export them"}
-
-func checkAllocation(b *ir.Builder, sends, allocation ir.Value, allowed uint32) {
-	most := b.Binary(ir.MaxU, b.Bits(allocation, 12, 11), b.Bits(allocation, 0, 11))
-	b.Stop(b.And(sends, b.LtU(b.Word(allowed), most)), overAllocated, most)
 }
 
 var deviceWord = ir.Access{Space: ir.Device, Bytes: 4, Align: 4}
@@ -162,14 +159,19 @@ func (c *asCompute) visit(v ir.Value, args []ir.Value) ir.Value {
 	if c.lane == 0 {
 		c.enter()
 	}
-	switch n := &c.Old.Nodes[v]; {
+	n := &c.Old.Nodes[v]
+	if c.stage != nil && n.Op == ir.Export && work.Output(n.Imm) <= work.Connection {
+		c.stage.exported[n.Imm] = true
+		c.stage.note(n)
+		c.Copy(v, args)
+	}
+	switch {
 	case n.Op == ir.WaveInput:
 		return c.load(c.Truth(true), c.inputs, unsafe.Offsetof(GroupHeader{}.Inputs)+4*uintptr(n.Imm))
 	case n.Op == ir.LaneInput:
 		word := c.Add(c.Mul(c.rows, c.Word(c.column[n.Imm])), c.lane)
 		return c.load(c.LtU(c.lane, c.rows), c.Add(c.inputs, c.Widen(c.Up(word, 2))), uintptr(GroupHeaderBytes))
 	case n.Op == ir.Export && work.Output(n.Imm) == work.Allocation:
-		checkAllocation(&c.Builder, args[0], args[1], c.allowed)
 		c.store(args[0], c.inputs, 0, c.Mul(c.Binary(ir.MinU, c.Bits(args[1], 12, 11), c.Word(c.Lanes)), c.hostCorners))
 		return 0
 	case n.Op == ir.Export && c.messages != 0:
@@ -186,7 +188,7 @@ func (c *asCompute) visit(v ir.Value, args []ir.Value) ir.Value {
 func (c *asCompute) send(sends, message ir.Value) {
 	count := c.load(sends, c.record, 0)
 	fits := c.LtU(count, c.Word(c.messages))
-	c.Stop(c.AndNot(sends, fits), ir.Problem{What: "a geometry program that sends more than %d messages from a lane is not supported"}, count)
+	c.Stop(c.AndNot(sends, fits), geometry.TooManyMessages, count)
 	sends = c.And(sends, fits)
 	c.Access(ir.Store, ir.Access{Space: ir.Device, Bytes: 1}, sends, []ir.Value{c.Add(c.record, c.Widen(c.Plus(count, 4)))}, message)
 	c.store(sends, c.record, 0, c.Plus(count, 1))

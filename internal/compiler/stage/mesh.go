@@ -2,7 +2,9 @@ package stage
 
 import (
 	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -19,9 +21,10 @@ type MeshLimits struct {
 // are a setup.Frame.
 type Mesh struct {
 	Vertex
-	lanes              uint32
-	limits             MeshLimits
-	allocation, layers spv.ID // shared variables
+	allocator
+	lanes  uint32
+	limits MeshLimits
+	layers spv.ID // a shared variable
 }
 
 // FitsMesh reports whether a mesh shader with groups of some lanes can do all
@@ -33,11 +36,9 @@ func (r *Raster) FitsMesh(lanes uint32, limits MeshLimits) bool {
 	return rotated.FitsVertex() && lanes <= limits.Vertices && lanes*16*uint32(r.Varyings.count+builtInVectors) <= limits.OutputBytes
 }
 
-// AsMesh rewrites a program that has been assembled. It may allocate for as many
-// lanes as the guest allows, though it has fewer. It returns nil if the program
-// has no GS_ALLOC_REQ.
-func (r *Raster) AsMesh(f *ir.Func, lanes, allowed uint32, limits MeshLimits) (*ir.Func, *Mesh) {
-	s := &Mesh{Vertex: Vertex{Raster: *r}, lanes: lanes, limits: limits}
+// AsMesh rewrites a program that has been assembled, for groups like those of its compute shader.
+func (r *Raster) AsMesh(f *ir.Func, group Compute, limits MeshLimits) (*ir.Func, *Mesh) {
+	s := &Mesh{Vertex: Vertex{Raster: *r}, allocator: allocator{corners: group.Corners}, lanes: group.Lanes, limits: limits}
 	w := ir.NewRewriter(f)
 	w.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		switch n := &f.Nodes[v]; {
@@ -46,31 +47,20 @@ func (r *Raster) AsMesh(f *ir.Func, lanes, allowed uint32, limits MeshLimits) (*
 		case n.Op == ir.WaveInput && work.GroupInput(n.Imm) != work.DrawNumber:
 			return w.Word(0)
 		case n.Op == ir.Export:
-			if s.exported[n.Imm] = true; work.Output(n.Imm) == work.Allocation {
-				checkAllocation(&w.Builder, args[0], args[1], allowed)
-			}
+			s.exported[n.Imm] = true
+			s.note(n)
 		}
 		return w.Copy(v, args)
 	}
-	if f = w.Run(); !s.exported[work.Allocation] {
-		return nil, nil
-	}
-	return f, s
+	return w.Run(), s
 }
 
 // Model is the stage's execution model.
 func (s *Mesh) Model() spv.ExecutionModel { return spv.ExecutionModelMeshEXT }
 
-// Limits are those of a workgroup, less the shared words that End needs.
-func (s *Mesh) Limits() (invocations, sharedBytes uint32) {
-	return s.limits.Invocations, s.limits.SharedBytes - 16 - 4*s.lanes
-}
-
-func (s *Mesh) allocated(f *spv.Function) spv.ID {
-	if s.allocation == 0 {
-		s.allocation = f.Module.Global(spv.StorageClassWorkgroup, f.Module.Int(32))
-	}
-	return s.allocation
+// Limits are those of a workgroup, less the shared words that Join needs.
+func (s *Mesh) Limits(abi.Host) (invocations, sharedBytes uint32) {
+	return s.limits.Invocations, s.limits.SharedBytes - allocatorBytes - 4*s.lanes
 }
 
 // Begin starts the entry point.
@@ -81,21 +71,20 @@ func (s *Mesh) Begin(entry *spv.Function) {
 	w.m.ExecutionMode(entry, spv.ExecutionModeOutputVertices, s.lanes)
 	w.m.ExecutionMode(entry, spv.ExecutionModeOutputPrimitivesEXT, s.lanes)
 	w.m.ExecutionMode(entry, spv.ExecutionModeOutputTrianglesEXT)
-	w.Do(spv.OpStore, s.allocated(entry), w.m.U32(0))
-	w.barrier()
+	s.begin(w)
 }
 
 // Export keeps a value for End.
 func (s *Mesh) Export(f *spv.Function, imm uint64, slot int, value spv.ID) {
 	if work.Output(imm) == work.Allocation {
-		f.Do(spv.OpStore, s.allocated(f), value)
+		s.request(s.writeTo(f), value)
 	} else {
 		s.Vertex.Export(f, imm, slot, value)
 	}
 }
 
-// End hands the exports to the host, which wants their counts first, from the whole group.
-func (s *Mesh) End(entry *spv.Function, lanes []spv.ID) {
+// Join shares what End needs from other lanes, and checks the allocation.
+func (s *Mesh) Join(entry *spv.Function, lanes []spv.ID, stop spirv.StopIf) {
 	w := s.writeTo(entry)
 	if s.Style&setup.UsesLayer != 0 { // which the guest exports with a vertex, and the host wants with a primitive
 		s.layers = w.m.Global(spv.StorageClassWorkgroup, w.m.Array(w.u32, int(s.lanes)))
@@ -104,13 +93,16 @@ func (s *Mesh) End(entry *spv.Function, lanes []spv.ID) {
 			w.If(w.Op(spv.OpULessThan, w.boolean, lane, w.m.U32(s.lanes)), func() { w.Do(spv.OpStore, s.layerOf(lane), s.layer()) }, nil)
 		}
 	}
-	w.barrier()
-	allocation := w.Op(spv.OpLoad, w.u32, s.allocated(entry))
-	count := func(shift uint32) spv.ID {
-		return w.Ext(spv.GLSLUMin, w.u32, w.with(spv.OpBitwiseAnd, w.with(spv.OpShiftRightLogical, allocation, shift), 0x7ff), w.m.U32(s.lanes))
-	}
-	vertices := count(0)
-	primitives := w.Op(spv.OpSelect, w.u32, w.isZero(vertices), vertices, count(12))
+	s.join(&s.exporter, lanes, stop)
+}
+
+// End hands the exports to the host, which wants their counts first. Those of a
+// group that has stopped must still be within its limits.
+func (s *Mesh) End(entry *spv.Function, lanes []spv.ID) {
+	w := s.writeTo(entry)
+	vertices, primitives := s.counts(w)
+	vertices = w.Ext(spv.GLSLUMin, w.u32, vertices, w.m.U32(s.lanes))
+	primitives = w.Op(spv.OpSelect, w.u32, w.isZero(vertices), vertices, w.Ext(spv.GLSLUMin, w.u32, primitives, w.m.U32(s.lanes)))
 	w.Do(spv.OpSetMeshOutputsEXT, vertices, primitives)
 	for slot, lane := range lanes {
 		s.slot, w.elements, w.element = slot, int(s.lanes), lane
@@ -122,12 +114,10 @@ func (s *Mesh) End(entry *spv.Function, lanes []spv.ID) {
 // writeTriangle gives a null primitive no area. A host takes flat values from the
 // first vertex, so the provoking one goes there.
 func (s *Mesh) writeTriangle(vertices spv.ID) {
-	w, connection := s.w, s.exportOf(work.Connection)
-	drawn := w.Op(spv.OpULessThan, w.boolean, connection, w.m.U32(work.NoConnection))
-	corners := make(fields, 3)
-	for i := range corners {
-		corners[i] = w.with(spv.OpBitwiseAnd, w.with(spv.OpShiftRightLogical, connection, uint32(work.CornerShift*i)), work.CornerMask)
-		drawn = w.Op(spv.OpLogicalAnd, w.boolean, drawn, w.Op(spv.OpULessThan, w.boolean, corners[i], vertices))
+	w := s.w
+	corners, drawn := s.connect()
+	for _, corner := range corners {
+		drawn = w.both(drawn, w.Op(spv.OpULessThan, w.boolean, corner, vertices))
 	}
 	if s.Style&setup.ProvokingLast != 0 {
 		corners = fields{corners[2], corners[0], corners[1]}

@@ -17,7 +17,11 @@ type Pixel struct {
 	Samples     uint32
 	PerSample   bool // it runs for each sample, not for each pixel
 	PositionAt  work.Location
-	AlwaysFront bool // the host's triangles stand for another shape
+	AlwaysFront bool  // the host's triangles stand for another shape
+	SampleMask  uint8 // the samples that can be covered
+	Centroids   [work.MaxSamples]Centroid
+	// QuadWaves: each quad is a wave of its own, at many times the work.
+	QuadWaves bool
 
 	WritesLate                                  bool // the host must not write depths before the shader
 	TestedCoverage                              bool
@@ -25,6 +29,13 @@ type Pixel struct {
 	TakesDepth, TakesReference, TakesSampleMask bool
 	AlphaToCoverage                             bool
 	Dither                                      [4]uint8
+}
+
+// Centroid is a sample, and its offset in sixteenths of a pixel. The first in
+// Pixel.Centroids that is covered is the centroid of a partly covered pixel.
+type Centroid struct {
+	Sample uint8
+	Offset [2]int8
 }
 
 // Quirks are a host's, which its fragment shaders make up for.
@@ -42,7 +53,7 @@ const maxInterpolatedLocations = maxLocations - int(flatClass) - 2
 // AsFragment rewrites a pixel program so that the host interpolates what it
 // can, and returns the stage that makes a fragment shader of it.
 func (p *Pixel) AsFragment(f *ir.Func) (*ir.Func, *Fragment) {
-	stage := &Fragment{Pixel: p}
+	stage := &Fragment{Pixel: p, idleLanesVote: idleLanesVote(f)}
 	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f)}
 	r.Visit = r.visit
 	f = withoutHelpers(ir.Simplify(r.Run()))
@@ -93,6 +104,9 @@ func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
 	case n.Op == ir.And && r.PerSample:
 		return r.ownCoverage(r.Copy(v, args))
 	case n.Op == ir.LaneBit && r.isLiveQuads(args[0]):
+		if r.QuadWaves {
+			return r.LtU(r.Lane(), r.Word(4))
+		}
 		return r.Truth(true) // a host makes invocations for whole quads, and only for those that it needs
 	case writesMemory(r.Old, v) && r.liveness[r.Old.Arg(v, 0)]&asLanes == 0:
 		if storeFromAnyLane(&r.Builder, n, slices.Clone(args)) {

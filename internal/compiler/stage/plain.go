@@ -21,9 +21,13 @@ type Plain struct {
 	Draw  *work.Draw
 	Pixel bool // otherwise the vertex program
 
+	// QuadWaves is for a second attempt: see NeedsQuadWaves.
+	QuadWaves bool
+
 	// Refusal says, after Adapt, why the program has no plain form.
 	Refusal error
 	stage   *exporter
+	pixel   *Fragment
 }
 
 // Adapt returns the program unchanged and no stage if there is a Refusal.
@@ -41,6 +45,9 @@ func (p *Plain) Adapt(f *ir.Func, _ *work.Dispatch) (*ir.Func, spirv.Stage, any)
 
 // Err is what went wrong while the module was written.
 func (p *Plain) Err() error { return p.stage.Err() }
+
+// NeedsQuadWaves reports whether the module must be made again, with QuadWaves.
+func (p *Plain) NeedsQuadWaves() bool { return p.pixel != nil && p.pixel.NeedsIdleLanes }
 
 // Attributes are those that pass between the two stages.
 func (p *Plain) Attributes() []work.Attribute {
@@ -124,14 +131,14 @@ func (p *Plain) Colors() (colors []Output) {
 
 func (p *Plain) fragment(f *ir.Func) (*ir.Func, spirv.Stage, error) {
 	t := &p.Draw.Tests
-	pixel := &Pixel{Attributes: p.Draw.Attributes, Samples: 1, Quirks: Quirks{HelpersCannotLoad: true},
+	pixel := &Pixel{Attributes: p.Draw.Attributes, Samples: 1, SampleMask: 1<<work.MaxSamples - 1, QuadWaves: p.QuadWaves, Quirks: Quirks{HelpersCannotLoad: true},
 		Early: t.Early, TakesDepth: t.TakesDepth, TakesReference: t.TakesReference, TakesSampleMask: t.TakesSampleMask}
 	pixel.Count = copy(pixel.Colors[:], p.Colors())
 	if err := p.checkAttributes(); err != nil {
 		return nil, nil, err
 	}
 	f, stage := pixel.AsFragment(f)
-	if p.stage = &stage.exporter; stage.HelpersStore {
+	if p.stage, p.pixel = &stage.exporter, stage; stage.HelpersStore {
 		return nil, nil, errors.New("it stores from helper lanes")
 	}
 	return f, stage, p.spread(&stage.Varyings)

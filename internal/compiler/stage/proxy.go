@@ -7,12 +7,8 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Finish rewrites an optimised program whose lanes share a wave. Where the
-// host's helper invocations load nothing, a live lane of each quad loads for them.
-func (s *Fragment) Finish(f *ir.Func) *ir.Func {
-	if !s.HelpersCannotLoad {
-		return f
-	}
+// withProxies has a live lane of each quad load for helper invocations that cannot.
+func withProxies(f *ir.Func) *ir.Func {
 	p := &proxies{Rewriter: ir.NewRewriter(f), shared: findShared(f), rounds: map[ir.Value][]ir.Value{}}
 	p.Visit = p.visit
 	return p.Run()

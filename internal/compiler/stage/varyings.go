@@ -114,10 +114,7 @@ func (w *writer) varyings(v *Varyings, storage spv.StorageClass) []spv.ID {
 		if l.class.linear() {
 			w.m.Decorate(variable, spv.DecorationNoPerspective)
 		}
-		switch l.class.at() {
-		case work.AtCentroid:
-			w.m.Decorate(variable, spv.DecorationCentroid)
-		case work.AtSample:
+		if l.class.at() == work.AtSample {
 			w.m.Capability(spv.CapabilitySampleRateShading)
 			w.m.Decorate(variable, spv.DecorationSample)
 		}

@@ -210,6 +210,10 @@ func (w *writer) with(op spv.Op, x spv.ID, n uint32) spv.ID { return w.Op(op, w.
 
 func (w *writer) isZero(x spv.ID) spv.ID { return w.Op(spv.OpIEqual, w.boolean, x, w.m.U32(0)) }
 
+func (w *writer) isNonZero(x spv.ID) spv.ID { return w.Op(spv.OpINotEqual, w.boolean, x, w.m.U32(0)) }
+
+func (w *writer) both(x, y spv.ID) spv.ID { return w.Op(spv.OpLogicalAnd, w.boolean, x, y) }
+
 func (w *writer) killIf(condition spv.ID) { w.If(condition, func() { w.Do(spv.OpKill) }, nil) }
 
 // fragCoord returns x, y, z or 1/w.

@@ -87,6 +87,7 @@ func TestStops(t *testing.T) {
 
 func TestBadAllocations(t *testing.T) {
 	const request = "s_mov_b32 m0, %#x\ns_sendmsg sendmsg(MSG_GS_ALLOC_REQ)\nexp prim v0, off, off, off done"
+	all := cases{}
 	for want, c := range map[string]struct {
 		source string
 		kind   any
@@ -95,11 +96,12 @@ func TestBadAllocations(t *testing.T) {
 		"asks for 100 vertices":        {fmt.Sprintf(request, 0x1064), new(*wavelift.Hang)},
 		"has vertex 2":                 {fmt.Sprintf(request, 0x1002), new(*wavelift.Fault)},
 	} {
-		r := newRig(t, wavelift.CPU)
-		r.state(fmt.Sprintf("VGT_SHADER_STAGES_EN =0x02002000; VGT_GS_OUT_PRIM_TYPE =2; SPI_SHADER_PGM_LO_ES =%d", vertexCode>>8))
-		r.program(vertexCode, c.source)
-		r.expectStop(c.kind, r.try(whole(0)...), want)
+		all[want] = func(r *rig) {
+			r.ngg("PRIMGEN_PASSTHRU_EN=1", c.source)
+			r.expectStop(c.kind, r.try(whole(0)...), want)
+		}
 	}
+	onEachBackend(t, all)
 }
 
 var turns = flag.Int("turns", 300, "how many draws TestRandomState tries")

@@ -114,6 +114,10 @@ func (p *planner) planPixel() {
 	p.vertex.Attributes = k.Attributes
 	k.Samples, k.PerSample, k.AlwaysFront = m.Samples, p.fixed.perSample, p.Raster.Shape != work.Triangles
 	k.PositionAt = k.Location(p.Raster.PositionAt)
+	k.SampleMask = m.Masks[0]
+	for i, sample := range m.Centroid[:m.Samples] {
+		k.Centroids[i] = stage.Centroid{Sample: sample, Offset: m.Offsets[0][sample]}
+	}
 	k.Quirks = p.device.Quirks.Quirks
 	k.Early, k.TestedCoverage, k.TakesSampleMask = t.Early, t.TestedCoverage && t.Early, t.TakesSampleMask
 	k.TakesDepth, k.TakesReference = t.TakesDepth && t.Depth.Exists(), t.TakesReference && t.Stencil.Exists()
