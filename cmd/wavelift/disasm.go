@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ With no argument, or with -, words or a code object come from standard input.`,
 			if len(args) == 1 {
 				name = args[0]
 			}
-			l := disassembly{out: bufio.NewWriter(cmd.OutOrStdout()), target: target}
+			l := disassembly{ctx: cmd.Context(), out: bufio.NewWriter(cmd.OutOrStdout()), target: target}
 			objects, err := codeobject.UnbundleFile(name, target.Chip)
 			if objects == nil && err == nil {
 				input := wordReader{cmd.InOrStdin(), target.Chip, datafile.ParseCode}
@@ -65,7 +66,7 @@ With no argument, or with -, words or a code object come from standard input.`,
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
-			return l.out.Flush()
+			return cmp.Or(l.out.Flush(), l.ctx.Err())
 		},
 	}
 	flags.add(cmd, "a code object's own, or gfx1030", "that of a code object's kernels, or 32")

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 // disassembly prints a section of machine code in the layout of llvm-objdump -d.
 type disassembly struct {
+	ctx    context.Context
 	out    *bufio.Writer
 	target isa.Target
 	text   codeobject.Text
@@ -49,7 +51,7 @@ func (l *disassembly) print() {
 }
 
 func (l *disassembly) printCode(at uint64, code []byte) {
-	for len(code) > 0 {
+	for len(code) > 0 && l.ctx.Err() == nil {
 		size := (len(code) - len(bytes.TrimLeft(code, "\x00"))) &^ 3
 		if size >= 8 {
 			l.out.WriteString("\t\t...\n")
@@ -113,7 +115,7 @@ func (l *disassembly) nameBranch(text, comment string, to uint64) (string, strin
 
 func (l *disassembly) printData(at uint64, data []byte) {
 	const perLine = 8
-	for ; len(data) > 0; at += perLine {
+	for ; len(data) > 0 && l.ctx.Err() == nil; at += perLine {
 		row := data[:min(perLine, len(data))]
 		shown := bytes.Clone(row)
 		for i, b := range shown {

@@ -69,3 +69,25 @@ func TestInterruptOfManyJobs(t *testing.T) {
 		t.Errorf("got %s, %v", text, err)
 	}
 }
+
+func TestInterruptOfALongListing(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), "wavelift", "disasm")
+	cmd.Stdin = strings.NewReader(strings.Repeat("06000100\n", 100_000))
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(stdout)
+	lines.Scan()
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	for lines.Scan() {
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != int(exitInterrupted) {
+		t.Errorf("got %v", err)
+	}
+}

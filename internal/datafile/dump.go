@@ -99,7 +99,7 @@ type dump struct {
 func parseDump(text string) (data []byte, err error) {
 	var first []string
 	for _, line := range dataLines(text) {
-		first = strings.Fields(line)
+		first = columns(line)
 		break
 	}
 	bare := !strings.ContainsAny(text, ":|>")

@@ -95,7 +95,7 @@ func bareAddressColumn(text string) (first int) {
 	var step uint64
 	lines, hexadecimal, octal := 0, true, true
 	for number, line := range dataLines(text) {
-		fields := strings.Fields(uncommented(line))
+		fields := columns(line)
 		if strings.ContainsAny(fields[0], "xX,") || len(fields[0]) < 4 {
 			return 0
 		}
@@ -125,7 +125,7 @@ func bareAddressColumn(text string) (first int) {
 func odAddressColumn(text string) (first int) {
 	var width, fields int
 	for number, line := range dataLines(text) {
-		row := strings.Fields(uncommented(line))
+		row := columns(line)
 		if first == 0 && len(row) > 1 && (row[0] == "000000" || row[0] == "0000000") {
 			first, width = number, len(row[0])
 		}
@@ -137,6 +137,12 @@ func odAddressColumn(text string) (first int) {
 		return 0
 	}
 	return first
+}
+
+// columns returns a line's fields, or the first of them if it is longer than any dump's.
+func columns(line string) []string {
+	const longest = 4096
+	return strings.Fields(uncommented(line[:min(len(line), longest)]))
 }
 
 func follows(previous, next string, step uint64, base int) bool {

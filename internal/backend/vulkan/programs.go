@@ -20,6 +20,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/analysis"
 	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
+	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -178,6 +179,13 @@ func (b *Backend) eliminateFastClears(module *compiler.Module, d *work.Dispatch)
 func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (p *program, err error) {
 	if err := pipelines.Dump(d.Program.Label(), module.Words); err != nil {
 		return nil, err
+	}
+	// A driver that runs out of memory ends the process. lavapipe takes about this much.
+	const large, bytesPerWord = 1 << 16, 1280
+	if size := bytesPerWord * uint64(len(module.Words)); len(module.Words) > large {
+		if err := hostmem.Check(size, size); err != nil {
+			return nil, stop.Refuse(placeOf(d), "%s cannot compile %d words of SPIR-V: %v", b.Name(), len(module.Words), err)
+		}
 	}
 	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func),
 		hasImages: module.ImageRoutines || module.Preamble.AsksForImages()}

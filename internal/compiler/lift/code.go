@@ -34,6 +34,7 @@ type Code struct {
 	unguessed []Piece
 
 	// These serve while lifting.
+	label  func() string
 	memory memory.Reader
 	err    error
 	window Piece // the bytes read last
@@ -58,7 +59,7 @@ func (p Piece) from(at ir.Offset) []byte {
 }
 
 func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
-	return &Code{target: target, entry: program.Entry, memory: m, listing: newListing(), prepass: prepass{basicBlocks: map[ir.Offset]*basicBlock{}}}
+	return &Code{target: target, entry: program.Entry, label: program.Label, memory: m, listing: newListing(), prepass: prepass{basicBlocks: map[ir.Offset]*basicBlock{}}}
 }
 
 func (c *Code) address(at ir.Offset) memory.Address {
@@ -121,6 +122,9 @@ func (c *Code) explore(start ir.Offset) {
 			d.Inst, d.err = c.target.Decode(bytes)
 			c.record(at, bytes[:min(int(d.Size), len(bytes))])
 			at += ir.Offset(d.Size)
+			if c.exceeds(c.count, maxInstructions, "instructions") {
+				d.err = c.err
+			}
 			if d.err != nil {
 				break
 			}
@@ -139,7 +143,7 @@ func (c *Code) explore(start ir.Offset) {
 // finish lets go of what only lifting needs, and joins the pieces.
 func (c *Code) finish() {
 	defer c.arena.Release()
-	c.memory, c.listing, c.prepass, c.window = nil, listing{}, prepass{}, Piece{}
+	c.label, c.memory, c.listing, c.prepass, c.window = nil, nil, listing{}, prepass{}, Piece{}
 	pieces := c.Pieces
 	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.At, b.At) })
 	c.Pieces = nil

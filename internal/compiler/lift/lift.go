@@ -32,7 +32,8 @@ type Program struct {
 }
 
 // Lift reads a program from memory. What cannot be carried out becomes a Stop
-// in its place, which Code.Refusals lists. The error is one of memory's own.
+// in its place, which Code.Refusals lists. The error is one of memory's own, or the
+// refusal of a program that is too large.
 func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
 	return liftKept(program, state, m, targetSets{})
 }
@@ -63,6 +64,7 @@ func liftTemporary(program *work.Program, state *work.State, m memory.Reader, gu
 		if code.err != nil || !l.learnTargets(f, program) {
 			layouts := findLayouts(f)
 			if found.choosesImages || !choosesImages(f, layouts) {
+				code.checkRoom(f)
 				code.finish()
 				return &Program{Func: f, Code: code, Placed: l.placed, layouts: layouts}, code.err
 			}
@@ -122,7 +124,9 @@ var mustHandle = []struct {
 	{isa.Unorm, "unorm"}, {isa.R128, "r128"}, {isa.A16, "a16"}, {isa.D16, "d16"}}
 
 func (l *lifter) instruction(in *isa.Inst) {
-	l.in, l.handled = in, 0
+	if l.in, l.handled = in, 0; l.givesUp() {
+		return
+	}
 	if l.state.Probes != work.NoProbes {
 		defer l.beginProbes()()
 	}
