@@ -1,15 +1,15 @@
 package metadata
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"image"
-	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
-	"github.com/wavelift/wavelift/internal/work"
 )
 
 // The DCC codes that stand for a clear. Zero clears every channel to 0.
@@ -18,8 +18,6 @@ const (
 	fromRegister = 0x20
 	alphaIsOne   = 0x40
 	colorIsOne   = 0x80
-
-	everyByte = 0x0101_0101
 )
 
 // element returns what a word of metadata clears to, if it is a clear.
@@ -29,15 +27,7 @@ func (s *Surface) element(word uint32) (element [4]uint32, known bool) {
 	case s.Kind == DCC && word == fromRegister*everyByte:
 		return s.Clear, s.HasClear
 	case s.Kind == DCC:
-		var high [4]bool
-		for i, n := 0, format.Channels(); i < n; i++ {
-			if n != 3 && (s.AlphaLast && i == n-1 || !s.AlphaLast && i == 0) {
-				high[i] = code&alphaIsOne != 0
-			} else {
-				high[i] = code&colorIsOne != 0
-			}
-		}
-		return format.Extremes(high), word == code&(alphaIsOne|colorIsOne)*everyByte
+		return s.zerosAndOnes(format, code), word == code&(alphaIsOne|colorIsOne)*everyByte
 	case word&uncompressed[s.Kind] != 0:
 		return element, false
 	case s.HasClear || s.Kind == HTileStencil: // to a texture, cleared stencil is 0
@@ -49,18 +39,31 @@ func (s *Surface) element(word uint32) (element [4]uint32, known bool) {
 	return format.Extremes([4]bool{depth != 0}), depth == 0 || depth == greatest
 }
 
-// addClear notes what a word, found at an address, asks for in an area.
-func (e *eliminator) addClear(at memory.Address, word, layer uint32, area image.Rectangle) error {
-	c := work.Clear{GPU: e.gpu, Surface: e.Surface.Surface, Layer: layer, Area: area}
-	e.covered += area.Dx() * area.Dy()
-	if e.Kind == DCC && word == singleColor*everyByte {
-		return e.spreadFirstTexels(c)
+// zerosAndOnes returns the element for a DCC code of zeros and ones, as PAL chooses them.
+func (s *Surface) zerosAndOnes(f texture.Format, code uint32) [4]uint32 {
+	color, alpha := code&colorIsOne != 0, code&alphaIsOne != 0
+	high := [4]bool{color, color, color, color}
+	switch n := f.Channels(); {
+	case n == 3:
+		high[3] = alpha // a shared exponent
+	case s.AlphaLast:
+		high[n-1] = alpha
+	case n > 1:
+		high[0] = alpha
 	}
-	var known bool
-	if c.Element, known = e.element(word); !known {
+	return f.Extremes(high)
+}
+
+// addClear notes what a word, found at an address, asks for in an area.
+func (e *eliminator) addClear(at memory.Address, word uint32, area image.Rectangle) error {
+	if e.Kind == DCC && word == singleColor*everyByte {
+		return e.spreadFirstTexels(area)
+	}
+	element, known := e.element(word)
+	if !known {
 		return e.refuse(at, "holds %#08x, which is compressed data, or a clear whose value is not at hand", word)
 	}
-	e.clears = append(e.clears, c)
+	e.clears.add(area, element)
 	return nil
 }
 
@@ -68,31 +71,60 @@ func (s *Surface) refuse(at memory.Address, format string, args ...any) error {
 	return stop.Refuse(stop.Place{}, "a surface is not supported: its %s metadata at %v %s", kindNames[s.Kind], at, fmt.Sprintf(format, args...))
 }
 
-// spreadFirstTexels clears each 256 bytes of an area to the texel that starts them.
-func (e *eliminator) spreadFirstTexels(whole work.Clear) error {
-	config, _ := texture.ConfigOf(e.gpu) // the grid was made with it
-	plane := texture.NewPlane(config, e.Image)
-	sheet, texel := plane.Sheet(whole.Layer, 0), e.room[:16]
-	size := plane.ElementBytes()
-	area := 8 - bits.TrailingZeros(uint(size))
-	step := image.Pt(1<<((area+1)/2), 1<<(area/2))
+// spreadFirstTexels clears each tile of an area to the texel that starts its 256 bytes.
+func (e *eliminator) spreadFirstTexels(area image.Rectangle) error {
+	if e.plane == nil {
+		config, _ := texture.ConfigOf(e.gpu) // the grid was made with it
+		e.plane = texture.NewPlane(config, e.Image)
+	}
+	sheet, texel := e.plane.Sheet(e.layer, 0), e.texel[:]
 	clear(texel)
-	for y := whole.Area.Min.Y; y < whole.Area.Max.Y; y += step.Y {
-		for x := whole.Area.Min.X; x < whole.Area.Max.X; x += step.X {
-			if err := e.Read(memory.Cut(plane.Base+uint64(plane.Offset(sheet, x, y))), texel[:size]); err != nil {
-				return err
-			}
-			c := whole
-			c.Area = image.Rectangle{Max: step}.Add(image.Pt(x, y)).Intersect(whole.Area)
-			for i := range c.Element {
-				c.Element[i] = binary.LittleEndian.Uint32(texel[4*i:])
-			}
-			if last := len(e.clears) - 1; x > whole.Area.Min.X && e.clears[last].Element == c.Element {
-				e.clears[last].Area.Max.X = c.Area.Max.X
-			} else {
-				e.clears = append(e.clears, c)
-			}
+	for tile := range e.tiles(area) {
+		if err := e.Read(memory.Cut(e.plane.Base+uint64(e.plane.Offset(sheet, tile.Min.X, tile.Min.Y)&^255)), texel[:e.plane.ElementBytes()]); err != nil {
+			return err
 		}
+		var element [4]uint32
+		for i := range element {
+			element[i] = binary.LittleEndian.Uint32(texel[4*i:])
+		}
+		e.clears.add(tile, element)
 	}
 	return nil
+}
+
+// patch is a rectangle that is cleared to one element.
+type patch struct {
+	image.Rectangle
+	element [4]uint32
+}
+
+// patches joins neighbours that are alike, since each costs a device a dispatch.
+type patches []patch
+
+// add joins a patch to the one on its left.
+func (ps *patches) add(r image.Rectangle, element [4]uint32) {
+	if n := len(*ps); n > 0 {
+		if last := &(*ps)[n-1]; last.element == element && last.Max == image.Pt(r.Min.X, r.Max.Y) && last.Min.Y == r.Min.Y {
+			last.Max = r.Max
+			return
+		}
+	}
+	*ps = append(*ps, patch{r, element})
+}
+
+// stacked joins each patch to the one above it, in place.
+func (ps patches) stacked() patches {
+	if len(ps) < 2 {
+		return ps
+	}
+	slices.SortFunc(ps, func(a, b patch) int { return cmp.Or(a.Min.X-b.Min.X, a.Min.Y-b.Min.Y) })
+	joined := ps[:1]
+	for _, p := range ps[1:] {
+		if last := &joined[len(joined)-1]; last.element == p.element && last.Min.X == p.Min.X && last.Max == image.Pt(p.Max.X, p.Min.Y) {
+			last.Max = p.Max
+		} else {
+			joined = append(joined, p)
+		}
+	}
+	return joined
 }

@@ -82,7 +82,7 @@ func (v *view) open(gpu *profile.Profile, d [8]uint32) bool {
 		return false
 	}
 	v.Layout, v.d, v.config = texture.LayoutOf(config, d), d, config
-	v.block = ChipOf(gpu).block(kindOf(d), d[6]&pipeAligned != 0, shape.ElementBytes(), samplesOf(d))
+	v.block = ChipOf(gpu).blockOf(shape, d)
 	return v.Bytes != 0 && v.Bytes <= texture.MaxImageBytes
 }
 
@@ -92,7 +92,7 @@ func (v *view) grid(level uint32) grid {
 		return grid{}
 	}
 	return grid{
-		block: v.block, base: baseOf(v.d), level: v.block.place(v.Layout, v.d, level),
+		block: v.block.inLevel(v.Layout, level), base: baseOf(v.d), level: v.block.place(v.Layout, v.d, level),
 		size:       image.Pt(int(max(v.Width>>level, 1)), int(max(v.Height>>level, 1))),
 		firstLayer: v.FirstLayer, layers: max(v.Layers>>(level&v.ShrinkDepth), 1),
 	}

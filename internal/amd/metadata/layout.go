@@ -5,7 +5,6 @@ package metadata
 import (
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
@@ -24,31 +23,88 @@ const (
 // texels are in their places. They are all set if so.
 var uncompressed = [4]uint32{0xffff_ffff, 0xcccc_cccc, 0xf, 0x300}
 
+const everyByte = 0x0101_0101
+
+// pending reports whether a word says that texels are not in their places.
+func (k Kind) pending(word uint32) bool { return word&uncompressed[k&3] != uncompressed[k&3] }
+
 // Chip is what the layout of metadata follows from, besides its surface.
 type Chip struct {
 	RBPlus       bool
 	FragmentBits uint32 // the binary logarithm of the most samples that are compressed
 }
 
-// block is a block of metadata, in binary logarithms: its bytes, and the texels that it is for.
-type block struct{ bytes, width, height uint32 }
+// block is the shape of a block of metadata, which has a value for each of its tiles.
+// Its sizes are binary logarithms.
+type block struct {
+	bytes, width, height            uint32 // the last two in texels
+	tileBits, tileWidth, tileHeight uint32 // likewise
+	equation                        uint32 // an index into equations, or unknownEquation
+}
 
-// block follows addrlib, for the two tilings that package texture knows.
-func (c Chip) block(kind Kind, pipeAligned bool, elementBytes, samples uint32) block {
-	size, area := uint32(12), uint32(0)
-	if c.RBPlus && (pipeAligned || kind != DCC) {
-		size++
+// block follows addrlib, for the two tilings that package texture knows. The
+// descriptor gives the surface's swizzle mode and samples.
+func (c Chip) block(kind Kind, pipeAligned bool, d [8]uint32, elementBytes uint32) block {
+	b := block{bytes: 12, tileWidth: 3, tileHeight: 3}
+	if c.RBPlus {
+		b.equation++
 	}
+	if pipeAligned {
+		b.equation += 2
+		if c.RBPlus && (kind != DCC || swizzleMode(d) == renderTiling || swizzleMode(d) == depthTiling) {
+			b.bytes++
+		}
+	}
+	sampleBits, texelsOfValue := uint32(bits.TrailingZeros32(samplesOf(d))), uint32(6)
 	switch kind {
 	case DCC: // a byte for 256, of as many samples as are compressed
-		area = size + 8 - uint32(bits.TrailingZeros32(elementBytes)) - min(uint32(bits.TrailingZeros32(samples)), c.FragmentBits)
-	case CMask: // half a byte for 8 x 8
-		area = size + 7
-	default: // a word for 8 x 8
-		size += 3
-		area = size + 4
+		elementBits := uint32(bits.TrailingZeros32(elementBytes)) & 7
+		b.tileBits, b.equation, texelsOfValue = 3, b.equation+dccEquations+4*elementBits, 8-elementBits-min(sampleBits, c.FragmentBits)
+		// Without RB+, 256 bytes of narrow texels are tiles that make no rectangle.
+		b.tileWidth, b.tileHeight = min((9-elementBits)/2, 3), min((8-elementBits)/2, 3)
+		if sampleBits != 0 || swizzleMode(d) != renderTiling || elementBytes == 12 {
+			b.equation = unknownEquation
+		}
+	case CMask:
+		b.tileBits, b.equation = 2, b.equation+cmaskEquations
+	default:
+		b.tileBits, b.equation = 5, b.equation+htileEquations
+		if pipeAligned {
+			b.bytes += 3
+		}
+		if pipeAligned && !c.RBPlus && sampleBits == 3 {
+			b.equation = eightSampleHTile
+		}
 	}
-	return block{size, (area + 1) / 2, area / 2}
+	area := b.bytes + 3 - b.tileBits + texelsOfValue
+	b.width, b.height = (area+1)/2, area/2
+	return b
+}
+
+// inLevel returns the shape of a level's blocks. No source says which tiles of its
+// block a level in the mip tail has.
+func (b block) inLevel(l texture.Layout, level uint32) block {
+	if level >= l.FirstInTail {
+		b.equation = unknownEquation
+	}
+	return b
+}
+
+// bitOf returns where in its block a texel's tile has its value. The low bits of
+// the metadata's address are a pipe XOR.
+func (b block) bitOf(base uint64, x, y, layer uint32) uint32 {
+	return b.tileNumber(x, y, layer)<<b.tileBits ^ uint32(base)&(1<<b.bytes-1)<<3
+}
+
+// repeated returns a word in which every tile has the value that starts at a bit of another.
+func (b block) repeated(word, bit uint32) uint32 {
+	switch word >>= bit % 32; b.tileBits {
+	case 2:
+		return word & 15 * 0x1111_1111
+	case 3:
+		return word & 255 * everyByte
+	}
+	return word
 }
 
 // levelBlocks counts in blocks: where a level's metadata starts in a slice, the size
@@ -82,14 +138,15 @@ const (
 	compressed  = 1 << 21
 	alphaLast   = 1 << 22
 
-	depthTiling           = 24
-	stencilFormat         = 5
-	firstFMask, lastFMask = 156, 168
+	depthTiling, renderTiling = 24, 27
+	stencilFormat             = 5
+	firstFMask, lastFMask     = 156, 168
 )
 
-func format(d [8]uint32) uint32     { return d[1] >> 20 & 511 }
-func multisampled(d [8]uint32) bool { return texture.Dim(d[3]>>28&7) >= texture.Dim2DMSAA }
-func baseOf(d [8]uint32) uint64     { return uint64(d[7])<<16 | uint64(d[6]>>24)<<8 }
+func format(d [8]uint32) uint32      { return d[1] >> 20 & 511 }
+func swizzleMode(d [8]uint32) uint32 { return d[3] >> 20 & 31 }
+func multisampled(d [8]uint32) bool  { return texture.Dim(d[3]>>28&7) >= texture.Dim2DMSAA }
+func baseOf(d [8]uint32) uint64      { return uint64(d[7])<<16 | uint64(d[6]>>24)<<8 }
 
 func smallestLevel(d [8]uint32) uint32 {
 	if multisampled(d) {
@@ -107,7 +164,7 @@ func samplesOf(d [8]uint32) uint32 {
 
 func kindOf(d [8]uint32) Kind {
 	switch {
-	case d[3]>>20&31 != depthTiling:
+	case swizzleMode(d) != depthTiling:
 		return DCC
 	case format(d) == stencilFormat:
 		return HTileStencil
@@ -115,22 +172,7 @@ func kindOf(d [8]uint32) Kind {
 	return HTileDepth
 }
 
-// FindPending looks at every block of a view's metadata. It returns
-// the first word of one that holds a clear, and whether there is one.
-//
-//wavelift:routine
-func FindPending(m routine.Memory, c Chip, s texture.Shape, l texture.Layout, d [8]uint32) (uint32, bool) {
-	kind := kindOf(d)
-	b, plain := c.block(kind, d[6]&pipeAligned != 0, s.ElementBytes(), samplesOf(d)), uncompressed[kind&3]
-	found := plain
-	for level := l.BaseLevel; l.Bytes != 0 && level < min(l.BaseLevel+l.Levels, l.FirstInTail+1); level++ {
-		blocks, layers := b.place(l, d, level), max(l.Layers>>(level&l.ShrinkDepth), 1)
-		wide, high := (max(l.Width>>level, 1)-1)>>b.width+1, (max(l.Height>>level, 1)-1)>>b.height+1
-		for i := uint32(0); i < wide*high*layers; i++ {
-			if word := m.Load32(b.address(baseOf(d), blocks, i%wide, i/wide%high, l.FirstLayer+i/wide/high)); word&plain != plain {
-				found = word
-			}
-		}
-	}
-	return found, found != plain
+// blockOf returns the shape of the blocks of an image's metadata.
+func (c Chip) blockOf(s texture.Shape, d [8]uint32) block {
+	return c.block(kindOf(d), d[6]&pipeAligned != 0, d, s.ElementBytes())
 }

@@ -5,15 +5,15 @@
 // are in their places, or that a clear is pending. Eliminating a fast clear writes
 // the clear colour to the texels and marks the metadata as uncompressed.
 //
-// Metadata comes in blocks, each for a rectangle of one layer. Drivers clear whole
-// levels, so the order within a block is not needed, and a block whose words
-// differ is refused.
+// Metadata comes in blocks, each for a rectangle of one layer, with a value for each
+// tile. Drivers clear whole levels, so a block is taken apart only if its values differ.
 package metadata
 
 //go:generate go run ../../builtin/routine/gen
 
 import (
 	"image"
+	"iter"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -41,7 +41,9 @@ type Surface struct {
 	Kind        Kind
 	Address     memory.Address // of the metadata
 	PipeAligned bool
-	AlphaLast   bool // to DCC, alpha is the last channel in memory, not the first
+	// AlphaLast: to DCC, alpha is the last channel in memory, not the first. A lone
+	// channel is alpha only if this is set.
+	AlphaLast bool
 
 	// Clear is the element in a target's registers. A texture has none.
 	Clear    [4]uint32
@@ -73,9 +75,9 @@ func (s *Surface) grid(gpu *profile.Profile) (grid, error) {
 	if layout.BaseLevel > layout.FirstInTail {
 		return grid{}, nil // of the levels in the tail, only the first has metadata
 	}
-	b := ChipOf(gpu).block(s.Kind, s.PipeAligned, uint32(texture.FormatOf(s.Image).ElementBytes()), s.Samples)
+	b := ChipOf(gpu).block(s.Kind, s.PipeAligned, s.Image, uint32(texture.FormatOf(s.Image).ElementBytes()))
 	return grid{
-		block: b, base: uint64(s.Address), level: b.place(layout, s.Image, layout.BaseLevel),
+		block: b.inLevel(layout, layout.BaseLevel), base: uint64(s.Address), level: b.place(layout, s.Image, layout.BaseLevel),
 		size: s.Bounds().Max, firstLayer: layout.FirstLayer, layers: s.Layers,
 	}, nil
 }
@@ -108,6 +110,20 @@ func (g *grid) area(x, y uint32) image.Rectangle {
 	return image.Rectangle{Min: corner(x, y), Max: corner(x+1, y+1)}.Intersect(image.Rectangle{Max: g.size})
 }
 
+// tiles yields those of an area that starts at a tile's corner, row by row.
+func (b block) tiles(area image.Rectangle) iter.Seq[image.Rectangle] {
+	size := image.Pt(1<<b.tileWidth, 1<<b.tileHeight)
+	return func(yield func(image.Rectangle) bool) {
+		for y := area.Min.Y; y < area.Max.Y; y += size.Y {
+			for x := area.Min.X; x < area.Max.X; x += size.X {
+				if !yield(image.Rectangle{Max: size}.Add(image.Pt(x, y)).Intersect(area)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // cover returns the bytes from the first block of one layer to the last of another.
 func (g *grid) cover(first, last uint32) memory.Range {
 	wide, high := g.count()
@@ -130,6 +146,3 @@ func knownUncompressed(m Machine, kind Kind, r memory.Range) bool {
 	word, ok := m.Constant(r)
 	return ok && !kind.pending(word)
 }
-
-// pending reports whether a word says that texels are not in their places.
-func (k Kind) pending(word uint32) bool { return word&uncompressed[k] != uncompressed[k] }

@@ -175,7 +175,7 @@ func TestRoutesAgree(t *testing.T) {
 
 // Depth and stencil share HTILE's words, so each plane must leave the other's bits.
 func TestHTileKeepsOtherBits(t *testing.T) {
-	const d32, depthTiling = 22, 24
+	const d32 = 22
 	target := texture.Target{Address: texels, Format: d32, Selects: 4, SwizzleMode: depthTiling, Width: 64, Height: 64}
 	s := metadata.Surface{
 		Surface: work.Surface{Image: target.Descriptor(), Width: 64, Height: 64, Layers: 1, Samples: 1},

@@ -10,7 +10,9 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
+//go:embed equations.go
 //go:embed layout.go
+//go:embed pending.go
 var portableFiles embed.FS
 
 // PortableSource is the text of the package's portable files.
@@ -24,24 +26,26 @@ var PortableSource = &routine.Source{
 
 // Routines lists the package's entry points.
 var Routines = []*routine.Routine{
-	FindPendingRoutine,
+	PendingAtRoutine,
+	PendingInSampleRoutine,
 }
 
-// FindPendingRoutine describes FindPending.
-var FindPendingRoutine = &routine.Routine{
+// PendingAtRoutine describes PendingAt.
+var PendingAtRoutine = &routine.Routine{
 	Package: "metadata",
-	Name:    "FindPending",
-	Params:  []routine.Kind{routine.Bool, routine.Word, routine.Word, routine.Word, routine.Long, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Name:    "PendingAt",
+	Params:  []routine.Kind{routine.Bool, routine.Word, routine.Word, routine.Word, routine.Long, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Results: []routine.Kind{routine.Word, routine.Bool},
 	Effect:  routine.Reads,
 	Source:  PortableSource,
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[50][]uint64)(in)
+		ins := (*[55][]uint64)(in)
 		outs := (*[2][]uint64)(out)
 		var p1 Chip
 		var p2 texture.Shape
 		var p3 texture.Layout
 		var p4 [8]uint32
+		var p5 texture.Texel
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := bits.TrailingZeros64(lanes)
 			p1.RBPlus = ins[0][lane] != 0
@@ -94,7 +98,111 @@ var FindPendingRoutine = &routine.Routine{
 			p4[5] = uint32(ins[47][lane])
 			p4[6] = uint32(ins[48][lane])
 			p4[7] = uint32(ins[49][lane])
-			r0, r1 := FindPending(m, p1, p2, p3, p4)
+			p5.X = uint32(ins[50][lane])
+			p5.Y = uint32(ins[51][lane])
+			p5.Z = uint32(ins[52][lane])
+			p5.Level = uint32(ins[53][lane])
+			p5.Sample = uint32(ins[54][lane])
+			r0, r1 := PendingAt(m, p1, p2, p3, p4, p5)
+			outs[0][lane] = uint64(r0)
+			outs[1][lane] = routine.Bit(r1)
+		}
+	},
+}
+
+// PendingInSampleRoutine describes PendingInSample.
+var PendingInSampleRoutine = &routine.Routine{
+	Package: "metadata",
+	Name:    "PendingInSample",
+	Params:  []routine.Kind{routine.Bool, routine.Word, routine.Word, routine.Word, routine.Long, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word, routine.Bool},
+	Effect:  routine.Reads,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[72][]uint64)(in)
+		outs := (*[2][]uint64)(out)
+		var p1 Chip
+		var p2 texture.Shape
+		var p3 texture.Layout
+		var p4 [8]uint32
+		var p5 texture.Op
+		var p6 texture.Sampler
+		var p7 texture.Point
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1.RBPlus = ins[0][lane] != 0
+			p1.FragmentBits = uint32(ins[1][lane])
+			p2.Texel = uint32(ins[2][lane])
+			p2.Form = uint32(ins[3][lane])
+			p3.Base = ins[4][lane]
+			p3.Bytes = ins[5][lane]
+			p3.PipeBankXor = uint32(ins[6][lane])
+			p3.SliceBytes = uint32(ins[7][lane])
+			p3.FirstLayer = uint32(ins[8][lane])
+			p3.Layers = uint32(ins[9][lane])
+			p3.ShrinkDepth = uint32(ins[10][lane])
+			p3.BaseLevel = uint32(ins[11][lane])
+			p3.Levels = uint32(ins[12][lane])
+			p3.MinLOD = uint32(ins[13][lane])
+			p3.First.Width = uint32(ins[14][lane])
+			p3.First.Height = uint32(ins[15][lane])
+			p3.First.Depth = uint32(ins[16][lane])
+			p3.First.Offset = uint32(ins[17][lane])
+			p3.First.RowBytes = uint32(ins[18][lane])
+			p3.First.TailX = uint32(ins[19][lane])
+			p3.First.TailY = uint32(ins[20][lane])
+			p3.Front.Offset = uint32(ins[21][lane])
+			p3.Front.Swizzle = uint32(ins[22][lane])
+			p3.Width = uint32(ins[23][lane])
+			p3.Height = uint32(ins[24][lane])
+			p3.FirstInTail = uint32(ins[25][lane])
+			p3.Offsets[0] = uint32(ins[26][lane])
+			p3.Offsets[1] = uint32(ins[27][lane])
+			p3.Offsets[2] = uint32(ins[28][lane])
+			p3.Offsets[3] = uint32(ins[29][lane])
+			p3.Offsets[4] = uint32(ins[30][lane])
+			p3.Offsets[5] = uint32(ins[31][lane])
+			p3.Offsets[6] = uint32(ins[32][lane])
+			p3.Offsets[7] = uint32(ins[33][lane])
+			p3.Offsets[8] = uint32(ins[34][lane])
+			p3.Offsets[9] = uint32(ins[35][lane])
+			p3.Offsets[10] = uint32(ins[36][lane])
+			p3.Offsets[11] = uint32(ins[37][lane])
+			p3.Offsets[12] = uint32(ins[38][lane])
+			p3.Offsets[13] = uint32(ins[39][lane])
+			p3.Offsets[14] = uint32(ins[40][lane])
+			p3.Offsets[15] = uint32(ins[41][lane])
+			p4[0] = uint32(ins[42][lane])
+			p4[1] = uint32(ins[43][lane])
+			p4[2] = uint32(ins[44][lane])
+			p4[3] = uint32(ins[45][lane])
+			p4[4] = uint32(ins[46][lane])
+			p4[5] = uint32(ins[47][lane])
+			p4[6] = uint32(ins[48][lane])
+			p4[7] = uint32(ins[49][lane])
+			p5 = texture.Op(uint32(ins[50][lane]))
+			p6[0] = uint32(ins[51][lane])
+			p6[1] = uint32(ins[52][lane])
+			p6[2] = uint32(ins[53][lane])
+			p6[3] = uint32(ins[54][lane])
+			p7.Coordinates[0] = uint32(ins[55][lane])
+			p7.Coordinates[1] = uint32(ins[56][lane])
+			p7.Coordinates[2] = uint32(ins[57][lane])
+			p7.LOD = uint32(ins[58][lane])
+			p7.MinLOD = uint32(ins[59][lane])
+			p7.Gradients[0][0] = uint32(ins[60][lane])
+			p7.Gradients[0][1] = uint32(ins[61][lane])
+			p7.Gradients[0][2] = uint32(ins[62][lane])
+			p7.Gradients[1][0] = uint32(ins[63][lane])
+			p7.Gradients[1][1] = uint32(ins[64][lane])
+			p7.Gradients[1][2] = uint32(ins[65][lane])
+			p7.Reference = uint32(ins[66][lane])
+			p7.Offsets = uint32(ins[67][lane])
+			p7.Border[0] = uint32(ins[68][lane])
+			p7.Border[1] = uint32(ins[69][lane])
+			p7.Border[2] = uint32(ins[70][lane])
+			p7.Border[3] = uint32(ins[71][lane])
+			r0, r1 := PendingInSample(m, p1, p2, p3, p4, p5, p6, p7)
 			outs[0][lane] = uint64(r0)
 			outs[1][lane] = routine.Bit(r1)
 		}

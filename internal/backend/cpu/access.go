@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 )
@@ -32,25 +33,19 @@ func (w *wave) access(s *step, lanes uint64) {
 	if s.Op == ir.Atomic {
 		size, pieces = int(a.Bytes), 1
 	}
-	var buffer bufferDescriptor
+	var buffer texture.Buffer
 	if a.Space == ir.Buffer {
-		buffer = newBufferDescriptor([4]uint32{uint32(w.values[s.in[1]]), uint32(w.values[s.in[2]]), uint32(w.values[s.in[3]]), uint32(w.values[s.in[4]])})
+		buffer = texture.BufferOf([4]uint32{uint32(w.values[s.in[1]]), uint32(w.values[s.in[2]]), uint32(w.values[s.in[3]]), uint32(w.values[s.in[4]])})
 	}
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := slot(bits.TrailingZeros64(lanes))
 		for i := range pieces {
 			pointer := w.values[s.in[1]+lane] + 4*uint64(i)
 			if a.Space == ir.Buffer {
-				index := uint32(w.values[s.in[5]+lane]) + buffer.laneStep*uint32(lane)
-				offset, scalarOffset := uint32(w.values[s.in[6]+lane]), uint32(w.values[s.in[7]+lane])
-				end := uint64(offset) + uint64(4*i+size)
-				if a.Flags&ir.Whole != 0 {
-					end = uint64(offset) + uint64(a.Bytes)
-				}
-				if !buffer.holds(index, end, scalarOffset) {
+				at, inside := buffer.Locate(bufferAccess(s.Op, a, uint32(lane), w.values[s.in[5]+lane], w.values[s.in[6]+lane], w.values[s.in[7]+lane]), uint32(i))
+				if pointer = at; !inside {
 					continue
 				}
-				pointer = buffer.address(index, offset+4*uint32(i), scalarOffset)
 			}
 			switch {
 			case s.Op == ir.Load:
@@ -123,39 +118,9 @@ func (w *wave) update(s *step, a ir.Access, operands []slot, lane slot, place []
 	w.values[s.out[0]+lane] = old
 }
 
-// bufferDescriptor has the fields that addressing reads.
-type bufferDescriptor struct {
-	base                             uint64
-	stride, records, check, laneStep uint32
-	interleaved                      uint32 // how many records share each run of dwords; 0 if they do not
-}
-
-func newBufferDescriptor(words [4]uint32) bufferDescriptor {
-	return bufferDescriptor{
-		base:   uint64(words[0]) | uint64(ir.BufferBaseHigh.Of(words))<<32,
-		stride: ir.BufferStride.Of(words), records: ir.BufferRecords.Of(words),
-		check: ir.BufferCheck.Of(words), laneStep: ir.BufferAddLane.Of(words),
-		interleaved: ir.BufferSwizzle.Of(words) * 8 << ir.BufferIndexStride.Of(words),
+func bufferAccess(op ir.Op, a ir.Access, lane uint32, index, offset, scalarOffset uint64) texture.BufferAccess {
+	return texture.BufferAccess{
+		Lane: lane, Index: uint32(index), Offset: uint32(offset), ScalarOffset: uint32(scalarOffset),
+		Bytes: uint32(a.Bytes), Whole: a.Flags&ir.Whole != 0 || op == ir.Atomic,
 	}
-}
-
-// holds is the range check for an access that ends at an offset in its record.
-func (d *bufferDescriptor) holds(index uint32, end uint64, scalarOffset uint32) bool {
-	switch {
-	case d.check == ir.CheckIndex:
-		return index < d.records
-	case d.check == ir.CheckNotEmpty:
-		return d.records != 0
-	case d.check == ir.CheckIndexAndStride || d.interleaved != 0 && d.stride != 0:
-		return index < d.records && end <= uint64(d.stride)
-	}
-	return end+uint64(scalarOffset) <= uint64(d.records)
-}
-
-func (d *bufferDescriptor) address(index, offset, scalarOffset uint32) uint64 {
-	within := index*d.stride + offset
-	if n := d.interleaved; n != 0 {
-		within = (index/n*d.stride+offset&^3)*n + index%n*4 + offset&3
-	}
-	return d.base + uint64(within+scalarOffset)
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -35,21 +36,17 @@ func addTouches(p *observe.Probe) {
 	if a.Flags&ir.Scalar != 0 {
 		lanes &= 1
 	}
-	var buffer bufferDescriptor
+	var buffer texture.Buffer
 	if a.Space == ir.Buffer {
-		buffer = newBufferDescriptor([4]uint32{uint32(address[0][0]), uint32(address[1][0]), uint32(address[2][0]), uint32(address[3][0])})
+		buffer = texture.BufferOf([4]uint32{uint32(address[0][0]), uint32(address[1][0]), uint32(address[2][0]), uint32(address[3][0])})
 	}
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes)
 		for i := range uint32(pieces) {
 			t := observe.Touch{Address: address[0][lane] + 4*uint64(i), Space: a.Space, Op: p.Op, Lane: uint8(lane), Bytes: size}
 			if a.Space == ir.Buffer {
-				index, offset, scalarOffset := uint32(address[4][lane])+buffer.laneStep*uint32(lane), uint32(address[5][lane]), uint32(address[6][lane])
-				reach := 4*uint64(i) + uint64(size)
-				if a.Flags&ir.Whole != 0 {
-					reach = uint64(a.Bytes)
-				}
-				t.Address, t.Outside = buffer.address(index, offset+4*i, scalarOffset), !buffer.holds(index, uint64(offset)+reach, scalarOffset)
+				at, inside := buffer.Locate(bufferAccess(p.Op, a, uint32(lane), address[4][lane], address[5][lane], address[6][lane]), i)
+				t.Address, t.Outside = at, !inside
 			}
 			t.Address = uint64(memory.Cut(t.Address))
 			p.Touches = append(p.Touches, t)

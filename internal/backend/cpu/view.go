@@ -80,6 +80,11 @@ func (v *view) forAtomic(pointer uint64, size int) []byte {
 	return nil
 }
 
+func (v *view) Unbound(address uint64) bool {
+	at := memory.Cut(address)
+	return v.space.Sparse.Overlaps(memory.Range{Start: at, Size: 1}) && v.space.Find(at) == nil
+}
+
 func (v *view) Load32(address uint64) uint32     { return uint32(v.load(address, 4)) }
 func (v *view) Store8(address uint64, x uint32)  { v.store(address, 1, uint64(x)) }
 func (v *view) Store16(address uint64, x uint32) { v.store(address, 2, uint64(x)) }

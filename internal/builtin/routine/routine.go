@@ -31,6 +31,8 @@ const (
 // routine goes on: the load gives 0 and the store does nothing.
 type Memory interface {
 	Load32(address uint64) uint32
+	// Unbound reports whether a byte is sparse memory with nothing behind it. It is never a fault.
+	Unbound(address uint64) bool
 	Store8(address uint64, value uint32)
 	Store16(address uint64, value uint32)
 	Store32(address uint64, value uint32)

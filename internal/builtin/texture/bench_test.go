@@ -5,6 +5,7 @@ import "testing"
 // flat is a memory that costs nothing.
 type flat struct{ *bound }
 
+func (flat) Unbound(uint64) bool          { return false }
 func (flat) Load32(address uint64) uint32 { return floatOne | uint32(address)&0xffff }
 
 func BenchmarkAccess(b *testing.B) {

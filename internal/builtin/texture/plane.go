@@ -128,8 +128,11 @@ func (f Format) Encode(color [4]uint32) [4]uint32 {
 }
 
 // Extremes returns the element whose channels, in memory order, are 0 or else
-// 1; for integers, the greatest.
+// 1; for integers, the greatest. The fields of 5_9_9_9 count as four integers.
 func (f Format) Extremes(high [4]bool) [4]uint32 {
+	if f.encoding.number() == sharedExponent {
+		f.encoding = x9y9z9 | 5<<18 | unsigned
+	}
 	one := uint32(floatOne)
 	if f.Signed() {
 		one = math.MaxInt32

@@ -61,6 +61,7 @@ func (b *bound) at(address uint64, size uint64) []byte {
 	return b.bytes[offset:]
 }
 
+func (*bound) Unbound(uint64) bool          { return false }
 func (b *bound) Load32(a uint64) uint32     { return binary.LittleEndian.Uint32(b.at(a, 4)) }
 func (b *bound) Store8(a uint64, v uint32)  { b.at(a, 1)[0] = byte(v) }
 func (b *bound) Store16(a uint64, v uint32) { binary.LittleEndian.PutUint16(b.at(a, 2), uint16(v)) }

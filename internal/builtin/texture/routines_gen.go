@@ -14,6 +14,7 @@ import (
 //go:embed bc.go
 //go:embed bc6.go
 //go:embed bc7.go
+//go:embed buffer.go
 //go:embed bvh.go
 //go:embed compare.go
 //go:embed cube.go
@@ -26,11 +27,13 @@ import (
 //go:embed number.go
 //go:embed op.go
 //go:embed problem.go
+//go:embed residency.go
 //go:embed sample.go
 //go:embed sampler.go
 //go:embed shape.go
 //go:embed span.go
 //go:embed tables.go
+//go:embed taps.go
 //go:embed texel.go
 //go:embed tiling.go
 var portableFiles embed.FS
@@ -59,6 +62,9 @@ var Routines = []*routine.Routine{
 	WidenRoutine,
 	LayoutOfRoutine,
 	CheckRoutine,
+	UnboundAtRoutine,
+	UnboundInSampleRoutine,
+	UnboundInBufferRoutine,
 	SampleRoutine,
 	BorderEntryRoutine,
 	ShapeOfRoutine,
@@ -544,6 +550,192 @@ var CheckRoutine = &routine.Routine{
 			p2[3] = uint32(ins[6][lane])
 			r0 := Check(p0, p1, p2)
 			outs[0][lane] = uint64(uint32(r0))
+		}
+	},
+}
+
+// UnboundAtRoutine describes UnboundAt.
+var UnboundAtRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "UnboundAt",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Long, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Bool},
+	Effect:  routine.Reads,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[46][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p1 Op
+		var p2 Shape
+		var p3 Layout
+		var p4 Texel
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1 = Op(uint32(ins[0][lane]))
+			p2.Texel = uint32(ins[1][lane])
+			p2.Form = uint32(ins[2][lane])
+			p3.Base = ins[3][lane]
+			p3.Bytes = ins[4][lane]
+			p3.PipeBankXor = uint32(ins[5][lane])
+			p3.SliceBytes = uint32(ins[6][lane])
+			p3.FirstLayer = uint32(ins[7][lane])
+			p3.Layers = uint32(ins[8][lane])
+			p3.ShrinkDepth = uint32(ins[9][lane])
+			p3.BaseLevel = uint32(ins[10][lane])
+			p3.Levels = uint32(ins[11][lane])
+			p3.MinLOD = uint32(ins[12][lane])
+			p3.First.Width = uint32(ins[13][lane])
+			p3.First.Height = uint32(ins[14][lane])
+			p3.First.Depth = uint32(ins[15][lane])
+			p3.First.Offset = uint32(ins[16][lane])
+			p3.First.RowBytes = uint32(ins[17][lane])
+			p3.First.TailX = uint32(ins[18][lane])
+			p3.First.TailY = uint32(ins[19][lane])
+			p3.Front.Offset = uint32(ins[20][lane])
+			p3.Front.Swizzle = uint32(ins[21][lane])
+			p3.Width = uint32(ins[22][lane])
+			p3.Height = uint32(ins[23][lane])
+			p3.FirstInTail = uint32(ins[24][lane])
+			p3.Offsets[0] = uint32(ins[25][lane])
+			p3.Offsets[1] = uint32(ins[26][lane])
+			p3.Offsets[2] = uint32(ins[27][lane])
+			p3.Offsets[3] = uint32(ins[28][lane])
+			p3.Offsets[4] = uint32(ins[29][lane])
+			p3.Offsets[5] = uint32(ins[30][lane])
+			p3.Offsets[6] = uint32(ins[31][lane])
+			p3.Offsets[7] = uint32(ins[32][lane])
+			p3.Offsets[8] = uint32(ins[33][lane])
+			p3.Offsets[9] = uint32(ins[34][lane])
+			p3.Offsets[10] = uint32(ins[35][lane])
+			p3.Offsets[11] = uint32(ins[36][lane])
+			p3.Offsets[12] = uint32(ins[37][lane])
+			p3.Offsets[13] = uint32(ins[38][lane])
+			p3.Offsets[14] = uint32(ins[39][lane])
+			p3.Offsets[15] = uint32(ins[40][lane])
+			p4.X = uint32(ins[41][lane])
+			p4.Y = uint32(ins[42][lane])
+			p4.Z = uint32(ins[43][lane])
+			p4.Level = uint32(ins[44][lane])
+			p4.Sample = uint32(ins[45][lane])
+			r0 := UnboundAt(m, p1, p2, p3, p4)
+			outs[0][lane] = routine.Bit(r0)
+		}
+	},
+}
+
+// UnboundInSampleRoutine describes UnboundInSample.
+var UnboundInSampleRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "UnboundInSample",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Long, routine.Long, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Bool},
+	Effect:  routine.Reads,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[62][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p1 Op
+		var p2 Shape
+		var p3 Sampler
+		var p4 Layout
+		var p5 Point
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1 = Op(uint32(ins[0][lane]))
+			p2.Texel = uint32(ins[1][lane])
+			p2.Form = uint32(ins[2][lane])
+			p3[0] = uint32(ins[3][lane])
+			p3[1] = uint32(ins[4][lane])
+			p3[2] = uint32(ins[5][lane])
+			p3[3] = uint32(ins[6][lane])
+			p4.Base = ins[7][lane]
+			p4.Bytes = ins[8][lane]
+			p4.PipeBankXor = uint32(ins[9][lane])
+			p4.SliceBytes = uint32(ins[10][lane])
+			p4.FirstLayer = uint32(ins[11][lane])
+			p4.Layers = uint32(ins[12][lane])
+			p4.ShrinkDepth = uint32(ins[13][lane])
+			p4.BaseLevel = uint32(ins[14][lane])
+			p4.Levels = uint32(ins[15][lane])
+			p4.MinLOD = uint32(ins[16][lane])
+			p4.First.Width = uint32(ins[17][lane])
+			p4.First.Height = uint32(ins[18][lane])
+			p4.First.Depth = uint32(ins[19][lane])
+			p4.First.Offset = uint32(ins[20][lane])
+			p4.First.RowBytes = uint32(ins[21][lane])
+			p4.First.TailX = uint32(ins[22][lane])
+			p4.First.TailY = uint32(ins[23][lane])
+			p4.Front.Offset = uint32(ins[24][lane])
+			p4.Front.Swizzle = uint32(ins[25][lane])
+			p4.Width = uint32(ins[26][lane])
+			p4.Height = uint32(ins[27][lane])
+			p4.FirstInTail = uint32(ins[28][lane])
+			p4.Offsets[0] = uint32(ins[29][lane])
+			p4.Offsets[1] = uint32(ins[30][lane])
+			p4.Offsets[2] = uint32(ins[31][lane])
+			p4.Offsets[3] = uint32(ins[32][lane])
+			p4.Offsets[4] = uint32(ins[33][lane])
+			p4.Offsets[5] = uint32(ins[34][lane])
+			p4.Offsets[6] = uint32(ins[35][lane])
+			p4.Offsets[7] = uint32(ins[36][lane])
+			p4.Offsets[8] = uint32(ins[37][lane])
+			p4.Offsets[9] = uint32(ins[38][lane])
+			p4.Offsets[10] = uint32(ins[39][lane])
+			p4.Offsets[11] = uint32(ins[40][lane])
+			p4.Offsets[12] = uint32(ins[41][lane])
+			p4.Offsets[13] = uint32(ins[42][lane])
+			p4.Offsets[14] = uint32(ins[43][lane])
+			p4.Offsets[15] = uint32(ins[44][lane])
+			p5.Coordinates[0] = uint32(ins[45][lane])
+			p5.Coordinates[1] = uint32(ins[46][lane])
+			p5.Coordinates[2] = uint32(ins[47][lane])
+			p5.LOD = uint32(ins[48][lane])
+			p5.MinLOD = uint32(ins[49][lane])
+			p5.Gradients[0][0] = uint32(ins[50][lane])
+			p5.Gradients[0][1] = uint32(ins[51][lane])
+			p5.Gradients[0][2] = uint32(ins[52][lane])
+			p5.Gradients[1][0] = uint32(ins[53][lane])
+			p5.Gradients[1][1] = uint32(ins[54][lane])
+			p5.Gradients[1][2] = uint32(ins[55][lane])
+			p5.Reference = uint32(ins[56][lane])
+			p5.Offsets = uint32(ins[57][lane])
+			p5.Border[0] = uint32(ins[58][lane])
+			p5.Border[1] = uint32(ins[59][lane])
+			p5.Border[2] = uint32(ins[60][lane])
+			p5.Border[3] = uint32(ins[61][lane])
+			r0 := UnboundInSample(m, p1, p2, p3, p4, p5)
+			outs[0][lane] = routine.Bit(r0)
+		}
+	},
+}
+
+// UnboundInBufferRoutine describes UnboundInBuffer.
+var UnboundInBufferRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "UnboundInBuffer",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Bool},
+	Results: []routine.Kind{routine.Bool},
+	Effect:  routine.Reads,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[10][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p1 [4]uint32
+		var p2 BufferAccess
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p1[0] = uint32(ins[0][lane])
+			p1[1] = uint32(ins[1][lane])
+			p1[2] = uint32(ins[2][lane])
+			p1[3] = uint32(ins[3][lane])
+			p2.Lane = uint32(ins[4][lane])
+			p2.Index = uint32(ins[5][lane])
+			p2.Offset = uint32(ins[6][lane])
+			p2.ScalarOffset = uint32(ins[7][lane])
+			p2.Bytes = uint32(ins[8][lane])
+			p2.Whole = ins[9][lane] != 0
+			r0 := UnboundInBuffer(m, p1, p2)
+			outs[0][lane] = routine.Bit(r0)
 		}
 	},
 }

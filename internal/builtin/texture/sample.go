@@ -24,34 +24,45 @@ func Sample(m routine.Memory, op Op, s Shape, p Sampler, l Layout, at Point) [4]
 	if e == 0 {
 		return toShaderOrder([4]uint32{}, s.selects(), floatOne)
 	}
-	var f footprint
-	detail := uint32(0)
-	if op.has(OpBaseLevel) {
-		detail = l.minLOD(s)
-	} else if s.hasLevels() || p.linear(0) != p.linear(1) || p.anisotropy(op, s) != 0 {
-		f = p.footprint(op, s, l.First, at)
-		detail = p.clampDetail(f.detail, at.MinLOD, l.minLOD(s))
-	}
-	first, upperWeight := p.chooseLevel(s, l.Levels, detail)
-	k := newLookup(op, s, p, e, detail, at)
+	c := p.choose(op, s, l, at)
+	k := newLookup(op, s, p, e, c.detail, at)
 
 	// The loops' bounds follow from what a translation knows, so that they unroll.
-	levels := uint32(1)
-	if s.hasLevels() && p.mipFilter() == filterLinear && !op.has(OpGather) {
-		levels = 2
-	}
 	var mean [4]uint32
-	for probe := uint32(0); probe < 1<<f.probeBits; probe++ {
-		coordinates := f.probe(at.Coordinates, op.axes(s), probe)
+	for probe := uint32(0); probe < 1<<c.footprint.probeBits; probe++ {
+		coordinates := c.footprint.probe(at.Coordinates, op.axes(s), probe)
 		var value [4]uint32
-		for upper := uint32(0); upper < levels; upper++ {
-			if upper == 0 || upperWeight != 0 {
-				value = k.filter.accumulate(upper, value, k.inLevel(m, l, first+upper, coordinates), toFraction(upperWeight))
+		for upper := uint32(0); upper < c.levels; upper++ {
+			if upper == 0 || c.upperWeight != 0 {
+				value = k.filter.accumulate(upper, value, k.inLevel(m, l, c.first+upper, coordinates), toFraction(c.upperWeight))
 			}
 		}
 		mean = k.filter.accumulate(probe, mean, value, shares[probe%16])
 	}
 	return k.finish(e, mean)
+}
+
+// A choice is the levels and the probes of one sample.
+type choice struct {
+	footprint          footprint
+	detail             uint32
+	levels             uint32 // 2 if the sampler may blend them
+	first, upperWeight uint32
+}
+
+func (p Sampler) choose(op Op, s Shape, l Layout, at Point) choice {
+	c := choice{levels: 1}
+	if op.has(OpBaseLevel) {
+		c.detail = l.minLOD(s)
+	} else if s.hasLevels() || p.linear(0) != p.linear(1) || p.anisotropy(op, s) != 0 {
+		c.footprint = p.footprint(op, s, l.First, at)
+		c.detail = p.clampDetail(c.footprint.detail, at.MinLOD, l.minLOD(s))
+	}
+	c.first, c.upperWeight = p.chooseLevel(s, l.Levels, c.detail)
+	if s.hasLevels() && p.mipFilter() == filterLinear && !op.has(OpGather) {
+		c.levels = 2
+	}
+	return c
 }
 
 // shares is the weight of each newcomer in a running mean.
@@ -99,47 +110,27 @@ func newLookup(op Op, s Shape, p Sampler, e encoding, detail uint32, at Point) l
 
 // inLevel filters the texels around a point of one level, or gathers them.
 func (k lookup) inLevel(m routine.Memory, l Layout, n uint32, at [3]uint32) [4]uint32 {
-	op, p, axes := k.op, k.sampler, k.op.axes(k.shape)
-	level := l.level(k.shape, k.tiling, n)
-	layer, face := layerOf(op, l.Layers, at[2])
-	across, down, deep := p.spanOf(op, at[0], k.offsets, axisX, level.Width, k.linear), span{}, span{low: int32(layer + face)}
-	if axes > 1 {
-		down = p.spanOf(op, at[1], k.offsets, axisY, level.Height, k.linear)
-	}
-	if axes > 2 {
-		deep = p.spanOf(op, at[2], k.offsets, axisZ, level.Depth, k.linearDepth)
-	}
-
+	c, volume := k.cellAt(l.level(k.shape, k.tiling, n), l.Layers, at), k.op.axes(k.shape) > 2
 	var value [4]uint32
 	for far := uint32(0); far < k.slices; far++ {
 		var quad [4][4]uint32
 		corner := uint32(len(quad))
-		for tap := uint32(0); tap < k.taps; tap++ {
-			x, y, z := across.end(tap&1 != 0), down.end(tap&2 != 0), deep.end(far != 0)
-			if p.seamless(op) {
-				if uint32(x) >= level.Width && uint32(y) >= level.Height {
-					corner = tap
-				}
-				var next uint32
-				x, y, next = crossEdge(x, y, face, level)
-				z = int32(layer + next)
-			}
-			// Fetching whether or not the texel is needed keeps a device's loads together.
-			cx, cy, cz := uint32(x), uint32(y), min(uint32(z), level.Depth-1)
-			if k.bordered || p.seamless(op) {
-				cx, cy = min(cx, level.Width-1), min(cy, level.Height-1)
-			}
-			address := k.tiling.address(l.Base, k.encoding, level, l.slice(k.shape, k.tiling, cz), cx, cy)
-			texel := k.encoding.decode(k.shape.unpack(readElement(m, address, k.encoding.bytes()), cx, cy))
-			if k.bordered && (cx != uint32(x) || cy != uint32(y) || axes > 2 && cz != uint32(z)) {
+		for i := uint32(0); i < k.taps; i++ {
+			t := c.tap(i, far, volume)
+			address := k.tiling.address(l.Base, k.encoding, c.level, l.slice(k.shape, k.tiling, t.z), t.x, t.y)
+			texel := k.encoding.decode(k.shape.unpack(readElement(m, address, k.encoding.bytes()), t.x, t.y))
+			if t.inBorder {
 				texel = k.border
 			}
-			quad[tap] = k.compared(texel)
+			if t.offCorner {
+				corner = i
+			}
+			quad[i] = k.compared(texel)
 		}
-		if op.has(OpCompare) || !k.encoding.isInteger() {
+		if k.op.has(OpCompare) || !k.encoding.isInteger() {
 			quad = k.filter.mend(quad, corner)
 		}
-		value = k.filter.accumulate(far, value, k.combine(quad, across.weight, down.weight), toFraction(deep.weight))
+		value = k.filter.accumulate(far, value, k.combine(quad, c.across.weight, c.down.weight), toFraction(c.deep.weight))
 	}
 	return value
 }

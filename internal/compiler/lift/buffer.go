@@ -17,24 +17,35 @@ func init() {
 	}
 }
 
-// buffer is a port through the instruction's descriptor.
-func (l *lifter) buffer() port {
-	in := l.in
-	descriptor, registers := l.words(in.Base), l.words(in.Addr)
-	index, offset, scalarOffset := l.Word(0), l.Word(uint32(in.Imm)), l.scalar(in.SOffset)
+// bufferAddress is what a buffer instruction's address follows from.
+type bufferAddress struct {
+	descriptor                  []ir.Value
+	index, offset, scalarOffset ir.Value
+}
+
+func (l *lifter) bufferAddress() bufferAddress {
+	a := bufferAddress{descriptor: l.words(l.in.Base)}
+	registers := l.words(l.in.Addr)
+	a.index, a.offset, a.scalarOffset = l.Word(0), l.Word(uint32(l.in.Imm)), l.scalar(l.in.SOffset)
 	if l.has(isa.IdxEn) {
-		index = registers[0]
+		a.index = registers[0]
 	}
 	if l.has(isa.OffEn) {
-		offset = l.Add(registers[len(registers)-1], offset)
+		a.offset = l.Add(registers[len(registers)-1], a.offset)
 	}
-	memory := l.direct(ir.Buffer, append(descriptor, index, offset, scalarOffset)...)
+	return a
+}
+
+// buffer is a port through the instruction's descriptor.
+func (l *lifter) buffer() port {
+	a := l.bufferAddress()
+	memory := l.direct(ir.Buffer, append(a.descriptor, a.index, a.offset, a.scalarOffset)...)
 	if l.state.ScratchBytes == 0 {
 		return memory
 	}
 	// A descriptor that interleaves the lanes is the one for scratch.
-	private := l.NonZero(l.And(l.Field(descriptor, ir.BufferSwizzle), l.Field(descriptor, ir.BufferAddLane)))
-	return l.either(private, l.scratch(l.Add(offset, l.perLane(scalarOffset))), memory)
+	private := l.NonZero(l.And(l.Field(a.descriptor, ir.BufferSwizzle), l.Field(a.descriptor, ir.BufferAddLane)))
+	return l.either(private, l.scratch(l.Add(a.offset, l.perLane(a.scalarOffset))), memory)
 }
 
 // elementSizes are the sizes that a buffer format can have.
@@ -71,6 +82,7 @@ func (l *lifter) loadElement(channels int, place placement) {
 			args[2+i] = l.Or(args[2+i], word)
 		}
 	})
+	l.setBufferStatus(l.Call(texture.ElementBytesRoutine, format), true)
 	values := l.CallAll(texture.DecodeElementRoutine, args...)[:channels]
 	if place == wholeRegister && channels == 1 {
 		l.deliver(values[0], place)
@@ -79,7 +91,6 @@ func (l *lifter) loadElement(channels int, place placement) {
 	} else {
 		l.setNarrowed(values, format, place)
 	}
-	l.reportResident()
 }
 
 func (l *lifter) storeElement(channels int, place placement) {

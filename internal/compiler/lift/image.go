@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
@@ -36,6 +37,7 @@ type image struct {
 	words         []ir.Value
 	shape, layout []ir.Value
 	lanes         ir.Value // those that may access it with a routine
+	unbound       ir.Value // those whose texels are in unbound sparse memory, if that is asked
 
 	// Where onHost holds, the host's texture unit serves the instruction instead.
 	handle, onHost ir.Value
@@ -51,7 +53,7 @@ func (l *lifter) descriptor(op texture.Op) image {
 			ir.Problem{What: "mip levels in a 128-bit image descriptor are not supported"}, l.Word(0))
 		words = append(words[:4], l.zeros(4)...)
 	}
-	return image{op: l.Word(uint32(op) | uint32(l.in.Dim)), words: words, onHost: l.Truth(false)}
+	return image{op: l.Word(uint32(op) | uint32(l.in.Dim)), words: words, unbound: l.Truth(false), onHost: l.Truth(false)}
 }
 
 // layOut works out what the routines take. A program is not specialised on any
@@ -67,10 +69,10 @@ func (l *lifter) layOut(i image) image {
 	return i
 }
 
-// accessed is layOut for an instruction that goes on to the texels.
-func (l *lifter) accessed(i image) image {
-	i = l.layOut(i)
-	l.requireUncompressed(i) // after the layout, at which a back end may eliminate a fast clear
+// accessed lays out and checks an image for an instruction that goes on to one texel.
+func (l *lifter) accessed(i image, at []ir.Value) image {
+	i = l.checked(l.layOut(i), l.zeros(4))
+	l.requireUncompressed(i, metadata.PendingAtRoutine, at)
 	return i
 }
 
@@ -213,14 +215,7 @@ func (l *lifter) setComponents(i image, values []ir.Value) {
 	} else {
 		l.setWords(l.in.Dst, values)
 	}
-	if l.has(isa.LWE) {
-		const minLODWarn = 0xfff << 8
-		warns := l.NonZero(l.Masked(i.words[5], minLODWarn))
-		l.Stop(l.And(i.lanes, warns), ir.Problem{What: "LWE on an image with MIN_LOD_WARN is not supported"}, l.Word(0))
-	}
-	if l.has(isa.TFE | isa.LWE) { // the status: every page is resident
-		l.setVGPR(l.in.Dst.Reg+isa.Reg(dwords), l.Word(0))
-	}
+	l.setImageStatus(i, l.in.Dst.Reg+isa.Reg(dwords))
 }
 
 func (l *lifter) imageFormat(i image) ir.Value { return l.Bits(i.words[1], 20, 9) }
@@ -245,13 +240,15 @@ func (l *lifter) loadTexel(op texture.Op, mip bool) {
 	if op == 0 && !(mip && texture.Dim(l.in.Dim).Multisampled()) {
 		i = l.offerToHost(i, l.zeros(4))
 	}
-	i = l.checked(l.accessed(i), l.zeros(4))
+	i = l.accessed(i, at)
+	i = l.withResidency(i, texture.UnboundAtRoutine, i.layout, at)
 	texel := l.callOn(i, texture.LoadRoutine, i.layout, at)
 	l.setComponents(i, l.underDMask(l.orFetched(i, at, texel)))
 }
 
 func (l *lifter) storeTexel(op texture.Op, mip bool) {
-	i, data, components := l.checked(l.accessed(l.descriptor(op)), l.zeros(4)), l.words(l.in.Data), l.zeros(4)
+	at := l.texel(mip)
+	i, data, components := l.accessed(l.descriptor(op), at), l.words(l.in.Data), l.zeros(4)
 	narrow, next := l.has(isa.D16), 0
 	for c := range components {
 		if l.in.DMask>>c&1 == 0 {
@@ -264,7 +261,7 @@ func (l *lifter) storeTexel(op texture.Op, mip bool) {
 		}
 		next++
 	}
-	l.callOn(i, texture.StoreRoutine, i.layout, l.texel(mip), components)
+	l.callOn(i, texture.StoreRoutine, i.layout, at, components)
 }
 
 func (l *lifter) updateTexel(update atomic.Op) {
@@ -275,8 +272,9 @@ func (l *lifter) updateTexel(update atomic.Op) {
 	if bytes == 8 {
 		op = texture.OpAtomic64
 	}
-	i := l.checked(l.accessed(l.descriptor(op)), l.zeros(4))
-	place := l.CallAll(texture.LocateRoutine, slices.Concat(i.shape, i.layout, l.texel(false))...)
+	at := l.texel(false)
+	i := l.accessed(l.descriptor(op), at)
+	place := l.CallAll(texture.LocateRoutine, slices.Concat(i.shape, i.layout, at)...)
 	address, inside := place[0], place[1]
 	l.setWords(l.in.Dst, l.atomicOn(l.direct(ir.Global, address), update, bytes, l.And(i.lanes, inside), l.words(l.in.Data)))
 }

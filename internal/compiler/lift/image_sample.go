@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -74,7 +75,10 @@ func (s sampling) sample(l *lifter) {
 		i = l.offerToHost(i, sampler)
 	}
 	sampler = l.knownUnless(i.onHost, sampler)
-	i = l.checked(l.accessed(i), sampler)
+	i = l.checked(l.layOut(i), sampler)
+	unbordered := append(at.words(), l.zeros(4)...)
+	l.requireUncompressed(i, metadata.PendingInSampleRoutine, []ir.Value{i.op}, sampler, unbordered)
+	i = l.withResidency(i, texture.UnboundInSampleRoutine, sampler, i.layout, unbordered)
 	results := s.orSampled(l, i, at, l.callOn(i, texture.SampleRoutine, sampler, i.layout, at.words(), l.customBorder(i, sampler)))
 	if s.op&texture.OpGather == 0 {
 		results = l.underDMask(results)

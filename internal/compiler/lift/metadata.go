@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -12,21 +13,21 @@ import (
 
 // requireUncompressed refuses an image whose metadata says that its texels are not
 // in their places. Back ends carry out such clears before the program starts,
-// wherever they can find the descriptor: this catches the other cases.
-func (l *lifter) requireUncompressed(i image) {
+// wherever they can find the descriptor: this catches the other cases, with a routine
+// that takes the texels last. It follows the layout, at which a back end may eliminate a clear.
+func (l *lifter) requireUncompressed(i image, pending *routine.Routine, texels ...[]ir.Value) {
 	const depthTiling, stencilFormat, firstFMask, fMasks = 24, 5, 156, 13
 	words := i.words
 	format := l.Bits(words[1], 20, 9)
 	compressed := l.AndNot(l.Bit(words[6], 21), l.LtU(l.Plus(format, -firstFMask), l.Word(fMasks)))
 	compressed = l.NonZero(l.Known(l.Number(l.AndNot(compressed, i.onHost))))
-	reads := l.And(compressed, l.Any(l.exec()))
 	if l.findings.choosesImages {
-		chip := metadata.ChipOf(l.state.GPU)
-		args := slices.Concat([]ir.Value{l.Truth(chip.RBPlus), l.Word(chip.FragmentBits)}, i.shape, i.layout, words)
-		found := l.CallMemory(metadata.FindPendingRoutine, reads, l.Long(0), l.Long(memory.All.Size), args...)
-		l.Stop(l.And(reads, found[1]), fastCleared, found[0])
+		chip, lanes := metadata.ChipOf(l.state.GPU), l.And(i.lanes, compressed)
+		found := l.callAnywhere(pending, lanes, []ir.Value{l.Truth(chip.RBPlus), l.Word(chip.FragmentBits)}, i.shape, i.layout, words, slices.Concat(texels...))
+		l.Stop(l.And(lanes, found[1]), fastCleared, found[0])
 		return
 	}
+	reads := l.And(compressed, l.Any(l.exec()))
 	// For one who runs the module and eliminates nothing, the first word is the cheap sign.
 	at := l.Up(l.Pack(l.Or(l.Down(words[6], 24), l.Up(words[7], 8)), l.Down(words[7], 24)), 8)
 	key := l.direct(ir.Global, at)(ir.Load, ir.Access{Bytes: 4, Align: 4, Flags: ir.Scalar}, reads)[0]

@@ -147,6 +147,7 @@ func (l *lifter) setPlaced(r isa.Reg, v ir.Value, place placement) {
 func load(bytes uint8, signed bool, place placement) transfer {
 	return func(l *lifter, p port) {
 		words := p(ir.Load, ir.Access{Bytes: bytes}, l.exec())
+		l.setBufferStatus(l.Word(uint32(bytes)), false)
 		if signed {
 			words[0] = l.SignedBits(words[0], 0, 8*uint32(bytes))
 		}
@@ -155,7 +156,6 @@ func load(bytes uint8, signed bool, place placement) transfer {
 		} else {
 			l.setWords(l.in.Dst, words)
 		}
-		l.reportResident()
 	}
 }
 
@@ -166,14 +166,6 @@ func (l *lifter) deliver(word ir.Value, place placement) {
 		l.lds(l.laneSlot())(ir.Store, ir.Access{Bytes: 4}, l.exec(), word)
 	} else {
 		l.setPlaced(l.in.Dst.Reg, word, place)
-	}
-}
-
-// reportResident writes the status that TFE adds after a load's data. It is
-// always 0, since a load from memory that is not there is a fault.
-func (l *lifter) reportResident() {
-	if l.has(isa.TFE) {
-		l.setVGPR(l.in.Dst.Reg+isa.Reg(l.in.Dst.Dwords-1), l.Word(0))
 	}
 }
 

@@ -59,7 +59,7 @@ func (l *lifter) probeEffect(v ir.Value, all bool) {
 		if all || n.Op != ir.Load && a.Space != ir.LDS && a.Space != ir.Scratch {
 			l.probe(observe.Subject{Kind: observe.Access, Op: n.Op, What: n.Imm}, args[:1+a.Space.AddressArgs()]...)
 		}
-	case n.Op == ir.CallMemory && (all || l.Routine(v).Effect == routine.Writes):
+	case n.Op == ir.CallMemory && (all && !inspects(l.Routine(v)) || l.Routine(v).Effect == routine.Writes):
 		l.probe(observe.Subject{Kind: observe.Call, What: n.Imm}, slices.Concat(args[:1], args[3:])...)
 	case n.Op == ir.Shuffle && all:
 		l.probe(observe.Subject{Kind: observe.SourceLane}, args[1])

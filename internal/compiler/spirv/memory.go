@@ -266,6 +266,15 @@ func (g guestMemory) LoadWords(f *spv.Function, count int, payload, address spv.
 	return words
 }
 
+func (g guestMemory) Unbound(f *spv.Function, _, address spv.ID) spv.ID {
+	if !g.Host.Sparse {
+		return g.m.Truth(false)
+	}
+	defer g.within(f)()
+	_, mapped, bound := g.lookUp(g.cut(address), 1, false)
+	return g.and(mapped, g.not(bound))
+}
+
 func (g guestMemory) Store(f *spv.Function, bytes int, payload, address, value spv.ID) {
 	defer g.within(f)()
 	device, mapped := g.translate(address, bytes, true, g.high(payload))

@@ -106,6 +106,7 @@ func TexelsIn(m memory.Reader) Texels {
 }
 
 func (t Texels) Load32(address uint64) uint32     { return t.Loaded(address) }
+func (Texels) Unbound(uint64) bool                { return false }
 func (t Texels) Store8(address uint64, _ uint32)  { t.Stored(address, 1) }
 func (t Texels) Store16(address uint64, _ uint32) { t.Stored(address, 2) }
 func (t Texels) Store32(address uint64, _ uint32) { t.Stored(address, 4) }

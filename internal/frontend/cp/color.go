@@ -148,11 +148,15 @@ func (d *decoder) colorSurface(i int) work.Surface {
 
 	low, high := d.ofTarget(register.CB_COLOR0_CLEAR_WORD0, i).bits, d.ofTarget(register.CB_COLOR0_CLEAR_WORD1, i).bits
 	meta := metadata.Surface{Surface: s, Clear: [4]uint32{low, high}, HasClear: true, AlphaLast: swap < 2}
-	if texture.FormatOf(s.Image).ElementBytes() == 16 { // one word serves red, green and blue
-		meta.Clear = [4]uint32{low, low, low, high}
+	if len(order) == 1 {
+		meta.AlphaLast = order == "A"
+	}
+	if f := texture.FormatOf(s.Image); f.ElementBytes() == 16 { // one word serves red, green and blue
+		meta.Clear = f.Encode([4]uint32{low, low, low, high})
 	}
 	if info.has("FAST_CLEAR") {
 		meta.Kind, meta.Address = metadata.CMask, address(d.ofTarget(register.CB_COLOR0_CMASK, i), d.nth(register.CB_COLOR0_CMASK_BASE_EXT, 1, i))
+		meta.PipeAligned = tiling.has("CMASK_PIPE_ALIGNED")
 		d.metadata = append(d.metadata, meta)
 	}
 	if info.has("DCC_ENABLE") {

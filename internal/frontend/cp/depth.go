@@ -1,8 +1,6 @@
 package cp
 
 import (
-	"math"
-
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -26,23 +24,25 @@ func (d *decoder) tests() {
 	count := d.open(register.DB_COUNT_CONTROL)
 	d.Counted = count.has("ZPASS_ENABLE") && !count.has("ZPASS_INCREMENT_DISABLE")
 
-	// A draw that decompresses or clears may have no test on.
+	// A draw that decompresses may have no test on.
 	render := d.open(register.DB_RENDER_CONTROL)
-	if d.open(register.DB_Z_INFO).has("FORMAT") && (render.bits != 0 || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE")) {
+	decompresses := render.bits&^(render.field("DEPTH_CLEAR_ENABLE").Mask()|render.field("STENCIL_CLEAR_ENABLE").Mask()) != 0
+	if d.open(register.DB_Z_INFO).has("FORMAT") && (decompresses || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE")) {
 		d.depthTest(control, render)
 	}
-	if d.open(register.DB_STENCIL_INFO).has("FORMAT") && (render.bits != 0 || control.has("STENCIL_ENABLE")) {
+	if d.open(register.DB_STENCIL_INFO).has("FORMAT") && (decompresses || control.has("STENCIL_ENABLE")) {
 		d.stencilTest(control, render)
 	}
 }
 
 func (d *decoder) depthTest(control, render setting) {
 	t, info := &d.Tests, d.open(register.DB_Z_INFO)
-	if render.has("DEPTH_CLEAR_ENABLE") { // the viewports have the value
-		t.WritesDepth, t.TakesDepth = true, false
-	} else if control.has("Z_ENABLE") {
+	if control.has("Z_ENABLE") {
 		t.DepthTest = work.Compare(control.get("ZFUNC"))
 		t.WritesDepth = control.has("Z_WRITE_ENABLE") && !d.open(register.DB_DEPTH_VIEW).has("Z_READ_ONLY")
+		if render.has("DEPTH_CLEAR_ENABLE") && t.TakesDepth { // otherwise the viewports give the clear depth
+			d.unsupported("DEPTH_CLEAR_ENABLE and Z_EXPORT_ENABLE together")
+		}
 	}
 	t.Bounded, t.MinBound, t.MaxBound = control.has("DEPTH_BOUNDS_ENABLE"), d.open(register.DB_DEPTH_BOUNDS_MIN).float(), d.open(register.DB_DEPTH_BOUNDS_MAX).float()
 	t.Depth = d.depthPlane(0, depthFormats[info.get("FORMAT")], t.WritesDepth)
@@ -62,12 +62,12 @@ func (d *decoder) stencilTest(control, render setting) {
 		if d.open(register.DB_DEPTH_VIEW).has("STENCIL_READ_ONLY") {
 			s.WriteMask = 0
 		}
+		if render.has("STENCIL_CLEAR_ENABLE") {
+			s, t.TakesOperand = clearing(s, uint8(value)), false
+		}
 		return s
 	}
 	switch {
-	case render.has("STENCIL_CLEAR_ENABLE"):
-		t.Front = work.StencilTest{Test: work.Always, Pass: work.SetReference, DepthFail: work.SetReference, Reference: uint8(value), WriteMask: math.MaxUint8}
-		t.Back, t.TakesReference = t.Front, false
 	case !control.has("STENCIL_ENABLE"):
 		t.Front.Test, t.Back.Test = work.Always, work.Always
 	case control.has("BACKFACE_ENABLE"):
@@ -80,6 +80,17 @@ func (d *decoder) stencilTest(control, render setting) {
 	if d.open(register.DB_Z_INFO).has("TILE_SURFACE_ENABLE") && !d.open(register.DB_STENCIL_INFO).has("TILE_STENCIL_DISABLE") {
 		d.addHTile(t.Stencil, metadata.HTileStencil, [4]uint32{value})
 	}
+}
+
+// clearing makes a stencil test write one value, wherever it passes or writes at all.
+func clearing(s work.StencilTest, value uint8) work.StencilTest {
+	s.Pass, s.Operand = work.SetOperand, value
+	for _, op := range [...]*work.StencilOp{&s.Fail, &s.DepthFail} {
+		if *op != work.Keep {
+			*op = work.SetOperand
+		}
+	}
+	return s
 }
 
 // depthPlane decodes plane 0, which is depth, or plane 1, which is stencil.
@@ -99,7 +110,8 @@ func (d *decoder) depthPlane(plane int, format uint32, written bool) work.Surfac
 
 func (d *decoder) addHTile(s work.Surface, kind metadata.Kind, clear [4]uint32) {
 	at := address(d.open(register.DB_HTILE_DATA_BASE), d.open(register.DB_HTILE_DATA_BASE_HI))
-	d.metadata = append(d.metadata, metadata.Surface{Surface: s, Kind: kind, Address: at, Clear: clear, HasClear: true})
+	aligned := d.open(register.DB_HTILE_SURFACE).has("PIPE_ALIGNED")
+	d.metadata = append(d.metadata, metadata.Surface{Surface: s, Kind: kind, Address: at, PipeAligned: aligned, Clear: clear, HasClear: true})
 }
 
 // surface checks a target, which the register info stands for in messages.

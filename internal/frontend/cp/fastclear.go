@@ -10,8 +10,9 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// eliminated remembers the surfaces that hold no fast clear. Draws are taken to
-// write no metadata, so a run of them looks only once.
+// eliminated remembers the surfaces that hold no fast clear. A run of draws looks only
+// once: as on the hardware, one need not see the metadata that an earlier one wrote
+// unless the guest waits or flushes between them.
 type eliminated struct {
 	surfaces []metadata.Surface
 	serial   uint64 // of a draw that has no others
@@ -24,7 +25,7 @@ func (e *eliminated) reset() { e.surfaces, e.serial = e.surfaces[:0], 0 }
 // If the draw is tentative, the processor's own stops become backend.ErrNeedsHost.
 func (q *queue) eliminateFastClears(d *decodedDraw, tentative bool) error {
 	e := &q.eliminated
-	if e.writes != q.progress.writes {
+	if e.writes != q.progress.writes || !q.overlaps {
 		e.reset()
 		e.writes = q.progress.writes
 	}

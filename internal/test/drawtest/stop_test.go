@@ -73,8 +73,9 @@ func TestStops(t *testing.T) {
 			r.withDCC(0x28282828)
 			r.expectStop(new(refusal), r.try(whole(0)...), "DCC metadata")
 		},
-		"a partial clear": func(r *rig) {
+		"tiles in an unknown order": func(r *rig) {
 			r.withDCC(0)
+			r.state("CB_COLOR0_ATTRIB3 COLOR_SW_MODE=25")
 			r.write(keys+64, uint8(0xff))
 			r.expectStop(new(refusal), r.try(whole(0)...), "differs within a block")
 		},

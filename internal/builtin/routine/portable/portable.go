@@ -231,7 +231,7 @@ func (p *Package) Effect(fn *types.Func) routine.Effect {
 		}
 		seen[fn] = true
 		if receiver := fn.Signature().Recv(); receiver != nil && IsMemory(receiver.Type()) {
-			if fn.Name() == "Load32" {
+			if fn.Name() == "Load32" || fn.Name() == "Unbound" {
 				effect = max(effect, routine.Reads)
 			} else {
 				effect = routine.Writes

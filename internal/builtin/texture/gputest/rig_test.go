@@ -12,6 +12,9 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/gpu"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/pm4"
@@ -37,6 +40,7 @@ func floats(values ...float32) []uint32 {
 type rig struct {
 	*testing.T
 	gpu      *wavelift.GPU
+	space    *memory.Space
 	guest    *profile.Profile
 	programs map[string]wavelift.Address
 	mode     uint32 // FLOAT_MODE
@@ -67,13 +71,19 @@ func onEachChip(t *testing.T, test func(r *rig)) {
 	t.Run("cpu-gfx1013", func(t *testing.T) { test(newRig(t, wavelift.CPU, profile.GFX1013, wavelift.FilterExact)) })
 }
 
-func newRig(t *testing.T, backend wavelift.Backend, guest *profile.Profile, filter wavelift.Filter) *rig {
-	gpu, err := wavelift.Open(wavelift.Options{Backend: backend, GPU: guest.Name, Filter: filter})
+func newRig(t *testing.T, kind wavelift.Backend, guest *profile.Profile, filter wavelift.Filter) *rig {
+	r := &rig{T: t, guest: guest, programs: map[string]wavelift.Address{}, mode: 0xf0}
+	keepSpace := func(b backend.Backend, space *memory.Space) backend.Backend {
+		r.space = space
+		return b
+	}
+	inner, err := gpu.Open(gpu.Options{Backend: gpu.Backend(kind), GPU: guest.Name, Filter: gpu.Filter(filter)}, gpu.Host{Wrap: keepSpace})
 	if err != nil {
 		testenv.Missing(t, err.Error())
 	}
-	t.Cleanup(gpu.Close)
-	return &rig{T: t, gpu: gpu, guest: guest, programs: map[string]wavelift.Address{}, mode: 0xf0}
+	t.Cleanup(inner.Close)
+	r.gpu = (*wavelift.GPU)(inner)
+	return r
 }
 
 var long = flag.Bool("long", false, "run every case on Vulkan too")

@@ -48,6 +48,7 @@ const (
 	opResult                         // the number of an output, call or load
 	opPick                           // index, which is in range, into constant words
 	opLoad                           // payload, address, a constant number of words
+	opUnbound                        // payload, address
 	opStore8                         // payload, address, value
 	opStore16                        //
 	opStore32                        //
@@ -199,7 +200,7 @@ const (
 
 func (b *body) cost(in *inst) int {
 	switch in.op {
-	case opBranch, opLoop, opCall, opLoad, opStore8, opStore16, opStore32:
+	case opBranch, opLoop, opCall, opLoad, opUnbound, opStore8, opStore16, opStore32:
 		return unsafeCost
 	case spv.OpUDiv, spv.OpSDiv, spv.OpUMod:
 		if !b.insts[in.args[1]].known() {

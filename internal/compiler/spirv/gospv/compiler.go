@@ -42,6 +42,11 @@ type WideMemory interface {
 	LoadWords(f *spv.Function, count int, payload, address spv.ID) []spv.ID
 }
 
+// SparseMemory is a Memory in which some bytes may be unbound.
+type SparseMemory interface {
+	Unbound(f *spv.Function, payload, address spv.ID) spv.ID
+}
+
 // Compiler compiles routines into one module. Different Compilers may be used
 // concurrently.
 type Compiler struct {

@@ -46,6 +46,12 @@ func (d tracer) Load32(f *spv.Function, payload, address spv.ID) spv.ID {
 	return d.note(f, f.Op(spv.OpIAdd, f.Module.Int(64), payload, address), 0, f.Module.U32(0))
 }
 
+func (d tracer) Unbound(f *spv.Function, payload, address spv.ID) spv.ID {
+	m := f.Module
+	noise := d.note(f, f.Op(spv.OpIAdd, m.Int(64), payload, address), 3, m.U32(0))
+	return f.Op(spv.OpIEqual, m.Bool(), f.Op(spv.OpBitwiseAnd, m.Int(32), noise, m.U32(7)), m.U32(0))
+}
+
 func (d tracer) Store(f *spv.Function, bytes int, payload, address, value spv.ID) {
 	d.note(f, f.Op(spv.OpIAdd, f.Module.Int(64), payload, address), uint32(bytes), value)
 }

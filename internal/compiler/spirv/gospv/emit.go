@@ -143,6 +143,8 @@ func (w *emitter) region(r *region) {
 			w.ids[v] = w.lookUp(in)
 		case opLoad:
 			outputs = w.load(int(w.insts[in.args[2]].must), w.id(in.args[0]), w.id(in.args[1]))
+		case opUnbound:
+			w.ids[v] = w.unbound(w.id(in.args[0]), w.id(in.args[1]))
 		case opStore8, opStore16, opStore32:
 			w.memory.Store(w.f, 1<<(in.op-opStore8), w.id(in.args[0]), w.id(in.args[1]), w.id(in.args[2]))
 		default:
@@ -160,6 +162,13 @@ func (w *emitter) load(count int, payload, address spv.ID) []spv.ID {
 		words = append(words, w.memory.Load32(w.f, payload, w.f.Op(spv.OpIAdd, w.module.Int(64), address, w.module.U64(uint64(4*i)))))
 	}
 	return words
+}
+
+func (w *emitter) unbound(payload, address spv.ID) spv.ID {
+	if sparse, ok := w.memory.(SparseMemory); ok {
+		return sparse.Unbound(w.f, payload, address)
+	}
+	return w.module.Truth(false)
 }
 
 var logicalForms = map[spv.Op]spv.Op{and: spv.OpLogicalAnd, or: spv.OpLogicalOr, xor: spv.OpLogicalNotEqual}

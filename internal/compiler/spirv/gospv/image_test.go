@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
@@ -16,6 +17,7 @@ var imageFacts = map[*routine.Routine]int{
 	texture.SampleRoutine: 7, texture.CheckRoutine: 7, texture.BorderEntryRoutine: 7,
 	texture.LoadRoutine: 3, texture.StoreRoutine: 3, texture.SizeRoutine: 3, texture.NarrowRoutine: 1,
 	texture.LocateRoutine: 2, texture.DecodeElementRoutine: 2, texture.EncodeElementRoutine: 3,
+	texture.UnboundAtRoutine: 3, texture.UnboundInSampleRoutine: 7, metadata.PendingAtRoutine: 2, metadata.PendingInSampleRoutine: 2,
 	texture.ShapeOfRoutine: 1, texture.LayoutOfRoutine: 1, texture.WidenRoutine: 1,
 }
 
@@ -42,6 +44,7 @@ func anyImageState(random *rand.Rand) imageState {
 				[]uint32{0o7654, n(1 << 12)}[n(2)] | n(2)*n(3)<<12 | levels<<16 | min(n(4), 1)*n(28)<<20 | n(6)<<25 | (8+kind)<<28,
 				n(24) | n(2)*n(3)<<16,
 				levels << 4,
+				random.Uint32(),
 			},
 			sampler: texture.Sampler{
 				random.Uint32() & 0xf8177fff &^ (n(2) * 0xe0100000) &^ (n(2) * 7 << 9),
@@ -81,23 +84,28 @@ func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *ra
 		Offsets:   random.Uint32(), Border: [4]uint32{number(), number(), number(), mostly()},
 	}
 	copy(args, flatten(reflect.ValueOf(map[*routine.Routine][]any{
-		texture.SampleRoutine:        {s.op, s.shape, s.sampler, layout, point},
-		texture.LevelOfDetailRoutine: {s.op, s.shape, s.sampler, layout, point},
-		texture.GradientsRoutine:     {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
-		texture.CheckRoutine:         {s.op ^ texture.Op(1<<n(16)), s.shape},
-		texture.BorderEntryRoutine:   {s.op, s.shape, s.sampler},
-		texture.LoadRoutine:          {s.op, s.shape, layout, texel},
-		texture.StoreRoutine:         {s.op, s.shape, layout, texel},
-		texture.SizeRoutine:          {s.op, s.shape, layout, n(8)},
-		texture.LocateRoutine:        {s.shape, layout, texel},
-		texture.NarrowRoutine:        {n(4)},
-		texture.NarrowingOfRoutine:   {n(183)},
-		texture.WidenRoutine:         {n(183)},
-		texture.ShapeOfRoutine:       {s.config, s.words},
-		texture.LayoutOfRoutine:      {s.config, s.words},
-		texture.DecodeElementRoutine: {n(80), n(1 << 12)},
-		texture.EncodeElementRoutine: {n(80), n(1 << 12), 1 + n(4)},
-		texture.IntersectRayRoutine:  {n(9), n(2)<<31 | n(9)<<23, n(9), 8<<28 | n(2)<<24, layout.Base, uint64(n(1 << 12)), uint64(n(1 << 15)), [10]uint32{number(), number(), number(), number(), number(), number(), number(), number(), number(), number()}},
+		texture.SampleRoutine:           {s.op, s.shape, s.sampler, layout, point},
+		texture.LevelOfDetailRoutine:    {s.op, s.shape, s.sampler, layout, point},
+		texture.GradientsRoutine:        {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
+		texture.CheckRoutine:            {s.op ^ texture.Op(1<<n(16)), s.shape},
+		texture.BorderEntryRoutine:      {s.op, s.shape, s.sampler},
+		texture.LoadRoutine:             {s.op, s.shape, layout, texel},
+		texture.StoreRoutine:            {s.op, s.shape, layout, texel},
+		texture.SizeRoutine:             {s.op, s.shape, layout, n(8)},
+		texture.UnboundAtRoutine:        {s.op, s.shape, layout, texel},
+		texture.UnboundInSampleRoutine:  {s.op, s.shape, s.sampler, layout, point},
+		texture.UnboundInBufferRoutine:  {[4]uint32{random.Uint32(), random.Uint32(), n(99), random.Uint32()}, n(64), n(99), n(99), n(9), 1 + n(16)},
+		metadata.PendingAtRoutine:       {n(2), n(2), s.shape, layout, s.words, texel},
+		metadata.PendingInSampleRoutine: {n(2), n(2), s.shape, layout, s.words, s.op, s.sampler, point},
+		texture.LocateRoutine:           {s.shape, layout, texel},
+		texture.NarrowRoutine:           {n(4)},
+		texture.NarrowingOfRoutine:      {n(183)},
+		texture.WidenRoutine:            {n(183)},
+		texture.ShapeOfRoutine:          {s.config, s.words},
+		texture.LayoutOfRoutine:         {s.config, s.words},
+		texture.DecodeElementRoutine:    {n(80), n(1 << 12)},
+		texture.EncodeElementRoutine:    {n(80), n(1 << 12), 1 + n(4)},
+		texture.IntersectRayRoutine:     {n(9), n(2)<<31 | n(9)<<23, n(9), 8<<28 | n(2)<<24, layout.Base, uint64(n(1 << 12)), uint64(n(1 << 15)), [10]uint32{number(), number(), number(), number(), number(), number(), number(), number(), number(), number()}},
 	}[r])))
 }
 

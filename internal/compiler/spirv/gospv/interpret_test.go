@@ -135,6 +135,8 @@ func (it *interpreter) region(r *region) {
 			for i := range arg(2) {
 				outputs = append(outputs, uint64(it.memory.Load32(arg(1)+4*i)))
 			}
+		case opUnbound:
+			it.set(v, routine.Bit(it.memory.Unbound(arg(1))))
 		case opStore8:
 			it.memory.Store8(arg(1), uint32(arg(2)))
 		case opStore16:

@@ -55,9 +55,12 @@ var intrinsics = map[string]intrinsic{
 	"routine.MulAdd":    func(b *builder, args, results []value) { results[0] = b.pure(opFma, single, unknown(single), args...) },
 	"routine.Load32":    func(b *builder, args, results []value) { b.load(args[0], args[1], b.constant(word, 1), results) },
 	"routine.LoadWords": func(b *builder, args, results []value) { b.load(args[0], args[1], args[2], results) },
-	"routine.Store8":    storeIntrinsic(opStore8),
-	"routine.Store16":   storeIntrinsic(opStore16),
-	"routine.Store32":   storeIntrinsic(opStore32),
+	"routine.Unbound": func(b *builder, args, results []value) {
+		results[0] = b.append(operation{opUnbound, boolean, [3]value{args[0], args[1]}}, unknown(boolean), nil)
+	},
+	"routine.Store8":  storeIntrinsic(opStore8),
+	"routine.Store16": storeIntrinsic(opStore16),
+	"routine.Store32": storeIntrinsic(opStore32),
 }
 
 // intrinsicFor returns nil for an ordinary function.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
@@ -18,7 +19,7 @@ import (
 
 var rounds = flag.Int("rounds", 1, "how many times as many specialisations to try")
 
-var allRoutines = slices.Concat(language.Routines, softfloat.Routines, atomic.Routines, texture.Routines, tessellator.Routines)
+var allRoutines = slices.Concat(language.Routines, softfloat.Routines, atomic.Routines, texture.Routines, metadata.Routines, tessellator.Routines)
 
 // A trial is one specialisation of a routine, and the arguments of some lanes.
 type trial struct {
@@ -123,6 +124,7 @@ func (d *trace) note(address uint64, bytes, value uint32) uint32 {
 }
 
 func (d *trace) Load32(address uint64) uint32         { return d.note(address, 0, 0) }
+func (d *trace) Unbound(address uint64) bool          { return d.note(address, 3, 0)%8 == 0 }
 func (d *trace) Store8(address uint64, value uint32)  { d.note(address, 1, value) }
 func (d *trace) Store16(address uint64, value uint32) { d.note(address, 2, value) }
 func (d *trace) Store32(address uint64, value uint32) { d.note(address, 4, value) }
