@@ -2,6 +2,8 @@
 
 package setup
 
+import "math"
+
 // Style is the part of a draw's raster state that shapes its vertex shader: a
 // work.Shape in the low two bits, and the flags below.
 type Style uint32
@@ -32,6 +34,7 @@ const (
 	UsesLayer
 	UsesViewport // Frame.Table has the viewports
 	UsesPlanes   // and the user clip planes
+	Guarded      // and a guard band that may cut a line, or drop a corner, that would show
 
 	// What is drawn of a triangle, if it is not filled.
 	FrontEdges
@@ -59,10 +62,19 @@ func (s Style) HostCorners() uint32 {
 
 const quadCorners = 6 // two triangles
 
-// HalfViewport is half the side of the host's viewport, in pixels. It does not
-// follow the guest's: a power of two loses no bit of a snapped position, and a
-// large one leaves the clipping of most triangles to the scissor.
+// HalfViewport is the most that half the side of the host's viewport is, in pixels.
+// That does not follow the guest's: a power of two loses no bit of a snapped position,
+// and a large one leaves the clipping of most triangles to the scissor.
 const HalfViewport = 8192
+
+// Half is half the side of the host's viewport.
+func (f Frame) Half() float32 { return lesser(f.Edge, HalfViewport) }
+
+// Center is that of the host's viewport, along both axes.
+func (f Frame) Center() float32 { return f.Edge - f.Half() }
+
+// perPixel is 1/Half, which a device's division need not give exactly.
+func (f Frame) perPixel() float32 { return math.Float32frombits(254<<23 - math.Float32bits(f.Half())) }
 
 // Viewport is a guest's viewport.
 type Viewport struct {
@@ -73,6 +85,12 @@ type Viewport struct {
 }
 
 const viewportWords = 9
+
+// Where things are in Frame.Table, in bytes.
+const (
+	guardBandAt = 16 * planes
+	viewportsAt = guardBandAt + 8
+)
 
 // The numbers of a vertex's distances. Those that the guest exports come first.
 const (
@@ -87,10 +105,10 @@ const (
 // constants. All its fields are words.
 type Frame struct {
 	Records [2]uint32 // the address of what the lanes exported
-	Table   [2]uint32 // the address of the user clip planes, which the viewports follow
+	Table   [2]uint32 // the address of the user clip planes, which the guard band and the viewports follow
 
 	Viewport       Viewport
-	Center         float32 // of the host's viewport, along both axes
+	Edge           float32 // where the host's viewport ends along both axes: a power of two
 	Subpixels      float32 // in a pixel
 	DiscardBand    [2]float32
 	LastLayer      uint32

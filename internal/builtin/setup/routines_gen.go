@@ -12,6 +12,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
+//go:embed clip.go
 //go:embed coverage.go
 //go:embed frame.go
 //go:embed indirect.go
@@ -599,19 +600,20 @@ var WriteElementRoutine = &routine.Routine{
 var HostVertexRoutine = &routine.Routine{
 	Package: "setup",
 	Name:    "HostVertex",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Effect:  routine.Reads,
 	Source:  PortableSource,
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[54][]uint64)(in)
+		ins := (*[55][]uint64)(in)
 		outs := (*[31][]uint64)(out)
 		var p1 Style
 		var p2 Record
 		var p3 uint32
 		var p4 uint32
-		var p5 Frame
-		var p6 uint32
+		var p5 uint32
+		var p6 Frame
+		var p7 uint32
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := bits.TrailingZeros64(lanes)
 			p1 = Style(uint32(ins[0][lane]))
@@ -635,40 +637,41 @@ var HostVertexRoutine = &routine.Routine{
 			p2.Bytes = uint32(ins[18][lane])
 			p3 = uint32(ins[19][lane])
 			p4 = uint32(ins[20][lane])
-			p5.Records[0] = uint32(ins[21][lane])
-			p5.Records[1] = uint32(ins[22][lane])
-			p5.Table[0] = uint32(ins[23][lane])
-			p5.Table[1] = uint32(ins[24][lane])
-			p5.Viewport.Scale[0] = math.Float32frombits(uint32(ins[25][lane]))
-			p5.Viewport.Scale[1] = math.Float32frombits(uint32(ins[26][lane]))
-			p5.Viewport.Scale[2] = math.Float32frombits(uint32(ins[27][lane]))
-			p5.Viewport.Offset[0] = math.Float32frombits(uint32(ins[28][lane]))
-			p5.Viewport.Offset[1] = math.Float32frombits(uint32(ins[29][lane]))
-			p5.Viewport.Offset[2] = math.Float32frombits(uint32(ins[30][lane]))
-			p5.Viewport.DepthScale = math.Float32frombits(uint32(ins[31][lane]))
-			p5.Viewport.DepthOffset = math.Float32frombits(uint32(ins[32][lane]))
-			p5.Viewport.PerDepth = math.Float32frombits(uint32(ins[33][lane]))
-			p5.Center = math.Float32frombits(uint32(ins[34][lane]))
-			p5.Subpixels = math.Float32frombits(uint32(ins[35][lane]))
-			p5.DiscardBand[0] = math.Float32frombits(uint32(ins[36][lane]))
-			p5.DiscardBand[1] = math.Float32frombits(uint32(ins[37][lane]))
-			p5.LastLayer = uint32(ins[38][lane])
-			p5.ParameterBytes = uint32(ins[39][lane])
-			p5.PointSize[0] = math.Float32frombits(uint32(ins[40][lane]))
-			p5.PointSize[1] = math.Float32frombits(uint32(ins[41][lane]))
-			p5.MinPointSize = math.Float32frombits(uint32(ins[42][lane]))
-			p5.MaxPointSize = math.Float32frombits(uint32(ins[43][lane]))
-			p5.LineWidth = math.Float32frombits(uint32(ins[44][lane]))
-			p5.Slope[0] = math.Float32frombits(uint32(ins[45][lane]))
-			p5.Slope[1] = math.Float32frombits(uint32(ins[46][lane]))
-			p5.Units[0] = math.Float32frombits(uint32(ins[47][lane]))
-			p5.Units[1] = math.Float32frombits(uint32(ins[48][lane]))
-			p5.BiasClamp = math.Float32frombits(uint32(ins[49][lane]))
-			p5.Indices.Offset = uint32(ins[50][lane])
-			p5.Indices.Min = uint32(ins[51][lane])
-			p5.Indices.Max = uint32(ins[52][lane])
-			p6 = uint32(ins[53][lane])
-			r0 := HostVertex(m, p1, p2, p3, p4, p5, p6)
+			p5 = uint32(ins[21][lane])
+			p6.Records[0] = uint32(ins[22][lane])
+			p6.Records[1] = uint32(ins[23][lane])
+			p6.Table[0] = uint32(ins[24][lane])
+			p6.Table[1] = uint32(ins[25][lane])
+			p6.Viewport.Scale[0] = math.Float32frombits(uint32(ins[26][lane]))
+			p6.Viewport.Scale[1] = math.Float32frombits(uint32(ins[27][lane]))
+			p6.Viewport.Scale[2] = math.Float32frombits(uint32(ins[28][lane]))
+			p6.Viewport.Offset[0] = math.Float32frombits(uint32(ins[29][lane]))
+			p6.Viewport.Offset[1] = math.Float32frombits(uint32(ins[30][lane]))
+			p6.Viewport.Offset[2] = math.Float32frombits(uint32(ins[31][lane]))
+			p6.Viewport.DepthScale = math.Float32frombits(uint32(ins[32][lane]))
+			p6.Viewport.DepthOffset = math.Float32frombits(uint32(ins[33][lane]))
+			p6.Viewport.PerDepth = math.Float32frombits(uint32(ins[34][lane]))
+			p6.Edge = math.Float32frombits(uint32(ins[35][lane]))
+			p6.Subpixels = math.Float32frombits(uint32(ins[36][lane]))
+			p6.DiscardBand[0] = math.Float32frombits(uint32(ins[37][lane]))
+			p6.DiscardBand[1] = math.Float32frombits(uint32(ins[38][lane]))
+			p6.LastLayer = uint32(ins[39][lane])
+			p6.ParameterBytes = uint32(ins[40][lane])
+			p6.PointSize[0] = math.Float32frombits(uint32(ins[41][lane]))
+			p6.PointSize[1] = math.Float32frombits(uint32(ins[42][lane]))
+			p6.MinPointSize = math.Float32frombits(uint32(ins[43][lane]))
+			p6.MaxPointSize = math.Float32frombits(uint32(ins[44][lane]))
+			p6.LineWidth = math.Float32frombits(uint32(ins[45][lane]))
+			p6.Slope[0] = math.Float32frombits(uint32(ins[46][lane]))
+			p6.Slope[1] = math.Float32frombits(uint32(ins[47][lane]))
+			p6.Units[0] = math.Float32frombits(uint32(ins[48][lane]))
+			p6.Units[1] = math.Float32frombits(uint32(ins[49][lane]))
+			p6.BiasClamp = math.Float32frombits(uint32(ins[50][lane]))
+			p6.Indices.Offset = uint32(ins[51][lane])
+			p6.Indices.Min = uint32(ins[52][lane])
+			p6.Indices.Max = uint32(ins[53][lane])
+			p7 = uint32(ins[54][lane])
+			r0 := HostVertex(m, p1, p2, p3, p4, p5, p6, p7)
 			outs[0][lane] = uint64(math.Float32bits(r0.Position[0]))
 			outs[1][lane] = uint64(math.Float32bits(r0.Position[1]))
 			outs[2][lane] = uint64(math.Float32bits(r0.Position[2]))
@@ -734,7 +737,7 @@ var PlaceRoutine = &routine.Routine{
 			p1.Viewport.DepthScale = math.Float32frombits(uint32(ins[11][lane]))
 			p1.Viewport.DepthOffset = math.Float32frombits(uint32(ins[12][lane]))
 			p1.Viewport.PerDepth = math.Float32frombits(uint32(ins[13][lane]))
-			p1.Center = math.Float32frombits(uint32(ins[14][lane]))
+			p1.Edge = math.Float32frombits(uint32(ins[14][lane]))
 			p1.Subpixels = math.Float32frombits(uint32(ins[15][lane]))
 			p1.DiscardBand[0] = math.Float32frombits(uint32(ins[16][lane]))
 			p1.DiscardBand[1] = math.Float32frombits(uint32(ins[17][lane]))

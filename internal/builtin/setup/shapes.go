@@ -13,9 +13,9 @@ import (
 
 // moved returns v some pixels further. That is linear in clip space, so it
 // holds behind the eye too.
-func (v Vertex) moved(x, y float32) Vertex {
-	v.Position[0] += x * (1.0 / HalfViewport) * v.Position[3]
-	v.Position[1] += y * (1.0 / HalfViewport) * v.Position[3]
+func (f Frame) moved(v Vertex, x, y float32) Vertex {
+	v.Position[0] += x * f.perPixel() * v.Position[3]
+	v.Position[1] += y * f.perPixel() * v.Position[3]
 	return v
 }
 
@@ -27,7 +27,7 @@ func (p primitive) point(m routine.Memory, vertex, corner uint32) Vertex {
 		size[1] = size[0]
 	}
 	s, t := float32(corner&1)-0.5, float32(corner>>1)-0.5
-	return p.corner(m, vertex).moved(s*routine.Floor(8*size[0])/8, t*routine.Floor(8*size[1])/8) // a radius has four bits of fraction
+	return p.frame.moved(p.corner(m, vertex), s*routine.Floor(8*size[0])/8, t*routine.Floor(8*size[1])/8) // a radius has four bits of fraction
 }
 
 // outline returns one of the vertices of three quads, for a triangle's edges or
@@ -41,6 +41,8 @@ func (p primitive) outline(m routine.Memory, n, corner uint32) Vertex {
 	switch {
 	case edges:
 		return p.line(m, part, (part+1)%3, corner, clockwise)
+	case corners && p.style.has(Guarded) && p.beyondGuardBand(m, part):
+		return p.corner(m, part).hidden()
 	case corners && clockwise:
 		return p.point(m, part, corner)
 	case corners:
@@ -51,7 +53,7 @@ func (p primitive) outline(m routine.Memory, n, corner uint32) Vertex {
 
 // line returns a corner of the quad from one vertex to another.
 func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise bool) Vertex {
-	v, other := p.corner(m, start), p.corner(m, end)
+	v, other := p.clipLine(m, start, end)
 	from, to := v.Position, other.Position
 	if corner&1 != 0 {
 		v, other = other, v
@@ -80,9 +82,9 @@ func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise b
 		v = p.end(v, other, steep, major < 0)
 	}
 	if steep {
-		return v.moved(aside, along)
+		return p.frame.moved(v, aside, along)
 	}
-	return v.moved(along, aside)
+	return p.frame.moved(v, along, aside)
 }
 
 // lengthOf is the length of (1, slope), for a slope of at most 1.
@@ -118,8 +120,8 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 
 // window undoes Place's last steps.
 func (f Frame) window(v Vertex) (x, y float32) {
-	unit := HalfViewport * f.Subpixels / v.Position[3]
-	return roundToEven(v.Position[0]*unit)/f.Subpixels + f.Center, roundToEven(v.Position[1]*unit)/f.Subpixels + f.Center
+	unit := f.Half() * f.Subpixels / v.Position[3]
+	return roundToEven(v.Position[0]*unit)/f.Subpixels + f.Center(), roundToEven(v.Position[1]*unit)/f.Subpixels + f.Center()
 }
 
 // towards returns v plus some times a - b, in all that is linear in the window.
@@ -132,7 +134,7 @@ func (v Vertex) towards(a, b Vertex, times float32) Vertex {
 	}
 	v.Position[3] = w
 	for i := 0; i < 2; i++ {
-		v.Perspective[i] = (v.Linear[i]*rv + (a.Linear[i]*ra - b.Linear[i]*rb)) * w
+		v.Perspective[i] = (v.Perspective[i]*rv + (a.Perspective[i]*ra - b.Perspective[i]*rb)) * w
 		v.Linear[i] += times * (a.Linear[i] - b.Linear[i])
 	}
 	return v

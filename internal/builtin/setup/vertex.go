@@ -30,15 +30,16 @@ type primitive struct {
 	style    Style
 	record   Record
 	frame    Frame
+	clips    uint32    // a bit for each distance that does
 	vertices [3]uint32 // where their records are
 }
 
 // HostVertex returns a vertex of the triangles that stand for the primitives in
-// the records. Groups have a number of lanes; cullDistances has a bit for each.
+// the records. Groups have a number of lanes; the sets of distances have a bit for each.
 //
 //wavelift:routine
-func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistances uint32, frame Frame, index uint32) Vertex {
-	p := primitive{style: style, record: record, frame: frame}
+func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistances, cullDistances uint32, frame Frame, index uint32) Vertex {
+	p := primitive{style: style, record: record, frame: frame, clips: clipDistances}
 	n, corner := index/style.HostCorners(), index%style.HostCorners()
 	connection := p.word(m, n*record.Bytes, record.Connection)
 	drawn := connection>>31 == 0
@@ -58,7 +59,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistanc
 	viewport := uint32(0)
 	if style.has(UsesViewport) {
 		viewport = p.word(m, provoking, record.Viewport) & 15
-		p.frame.Viewport = readViewport(m, Address(frame.Table)+uint64(4*(4*planes+viewportWords*viewport)))
+		p.frame.Viewport = readViewport(m, Address(frame.Table)+uint64(viewportsAt+4*viewportWords*viewport))
 	}
 
 	var v Vertex
@@ -81,7 +82,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistanc
 		v.Position[2] += p.bias(m) * p.frame.Viewport.PerDepth * v.Position[3]
 	}
 	if !drawn || cullDistances != 0 && p.culled(m, cullDistances) || style.has(Banded) && p.outOfBand(m) {
-		v.Position = [4]float32{2, 2, 0, 1}
+		v = v.hidden()
 	}
 	if style.has(UsesLayer) {
 		v.Layer = min(p.word(m, provoking, record.Layer), frame.LastLayer)
@@ -91,6 +92,12 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, cullDistanc
 	for i := 0; i < 3; i++ {
 		v.Sources.Vertices[i] = p.vertices[i] + record.Parameters
 	}
+	return v
+}
+
+// hidden returns v at a place outside the host's viewport.
+func (v Vertex) hidden() Vertex {
+	v.Position = [4]float32{2, 2, 0, 1}
 	return v
 }
 
@@ -188,9 +195,9 @@ func loadFloat(m routine.Memory, at uint64) float32 { return math.Float32frombit
 func (f Frame) axis(clip, divided, w, scale, offset float32) float32 {
 	window := float32(divided*scale) + offset
 	if w > 0 && abs(window) < 4*HalfViewport {
-		return (roundToEven(window*f.Subpixels)/f.Subpixels - f.Center) * (1.0 / HalfViewport) * w
+		return (roundToEven(window*f.Subpixels)/f.Subpixels - f.Center()) * f.perPixel() * w
 	}
-	return (float32(clip*scale) + float32((offset-f.Center)*w)) * (1.0 / HalfViewport)
+	return (float32(clip*scale) + float32((offset-f.Center())*w)) * f.perPixel()
 }
 
 // clip returns an exported position with no coordinate divided.

@@ -33,7 +33,7 @@ func (r *PostTransform) Module() ([]uint32, error) {
 	w := newModule(spv.ExecutionModelVertex)
 	frame := w.pushed(0, unsafe.Sizeof(f))
 	vertex := w.call(setup.HostVertexRoutine, known(uint32(r.Style)), known(Words(&r.Record)...),
-		known(r.Lanes, uint32(r.CullDistances)), unknown(frame...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))
+		known(r.Lanes, uint32(r.ClipDistances), uint32(r.CullDistances)), unknown(frame...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))
 	field := func(offset uintptr) fields { return vertex[offset/4:] }
 
 	layer := field(unsafe.Offsetof(v.Layer))[0]

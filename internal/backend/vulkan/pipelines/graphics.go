@@ -100,6 +100,13 @@ func RectOf(r image.Rectangle) vk.Rect2D {
 	return vk.Rect2D{Offset: vk.Offset2D{X: int32(r.Min.X), Y: int32(r.Min.Y)}, Extent: vk.Extent2D{Width: uint32(r.Dx()), Height: uint32(r.Dy())}}
 }
 
+// RenderingInfo starts that of a render pass. With no colour attachment it has one that is
+// unused, as its pipelines do: once lavapipe 26.2 has bound a pipeline with none, it gives every
+// attachment the first one's blend state for the rest of the command buffer.
+func RenderingInfo(area image.Rectangle, layers uint32) *vk.RenderingInfo {
+	return vk.RenderingInfo{RenderArea: RectOf(area), LayerCount: layers, ColorAttachmentCount: 1, PColorAttachments: vk.RenderingAttachmentInfo{}.Tagged()}.Tagged()
+}
+
 // Truth converts a boolean.
 func Truth(b bool) vk.Bool32 {
 	if b {
@@ -149,12 +156,12 @@ func (c *Compiler) Graphics(a Assembly, s *FixedState, formats *AttachmentFormat
 			StencilTestEnable: Truth(s.stencilTest), Front: s.stencil[0], Back: s.stencil[1],
 		}.Tagged(),
 		PColorBlendState: vk.PipelineColorBlendStateCreateInfo{
-			LogicOpEnable: Truth(s.logical), LogicOp: s.logicOp, AttachmentCount: s.colors, PAttachments: &s.blends[0],
+			LogicOpEnable: Truth(s.logical), LogicOp: s.logicOp, AttachmentCount: max(s.colors, 1), PAttachments: &s.blends[0],
 		}.Tagged(),
 		PDynamicState: vk.PipelineDynamicStateCreateInfo{DynamicStateCount: uint32(len(dynamicStates)), PDynamicStates: &dynamicStates[0]}.Tagged(),
 	}.Tagged()
 	vk.Link(&info.PNext, vk.PipelineRenderingCreateInfo{
-		ColorAttachmentCount: s.colors, PColorAttachmentFormats: &formats.Colors[0],
+		ColorAttachmentCount: max(s.colors, 1), PColorAttachmentFormats: &formats.Colors[0],
 		DepthAttachmentFormat: formats.Depth, StencilAttachmentFormat: formats.Stencil,
 	}.Tagged())
 	return c.viaDisk(func(cache vk.PipelineCache, made *vk.Pipeline) error {

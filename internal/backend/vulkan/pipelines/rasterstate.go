@@ -19,7 +19,6 @@ import (
 func (p *planner) planRaster() {
 	r, f := &p.Raster, &p.Frame
 	p.vertex.Style = setup.Style(r.Shape)
-	draws := func(s work.Shape) bool { return r.Shape == s || r.Front.Fill == s || r.Back.Fill == s }
 	for _, flag := range []struct {
 		setup.Style
 		set bool
@@ -27,8 +26,8 @@ func (p *planner) planRaster() {
 		{setup.ProvokingLast, r.ProvokingLast}, {setup.DividedXY, r.DividedXY}, {setup.DividedZ, r.DividedZ}, {setup.ReciprocalW, r.ReciprocalW},
 		{setup.NearAtZero, r.NearAtZero}, {setup.UsesLayer, r.UsesLayer}, {setup.UsesViewport, r.UsesViewport},
 		{setup.UsesPlanes, r.ClipPlanes|r.CullPlanes != 0},
-		{setup.SquareLines, r.SquareLines && draws(work.Lines)}, {setup.SlopedWidth, r.SlopedWidth && !r.SquareLines},
-		{setup.DiamondLines, r.DiamondLines && !r.SquareLines && p.Multisample.Samples == 1}, {setup.UsesPointSize, r.UsesPointSize && draws(work.Points)},
+		{setup.SquareLines, r.SquareLines && p.draws(work.Lines)}, {setup.SlopedWidth, r.SlopedWidth && !r.SquareLines},
+		{setup.DiamondLines, r.DiamondLines && !r.SquareLines && p.Multisample.Samples == 1}, {setup.UsesPointSize, r.UsesPointSize && p.draws(work.Points)},
 	} {
 		if flag.set {
 			p.vertex.Style |= flag.Style
@@ -47,12 +46,20 @@ func (p *planner) planRaster() {
 	p.planViewports()
 	p.planClipping()
 	p.HostCorners = p.vertex.Style.HostCorners()
-	if p.vertex.Style&(setup.UsesViewport|setup.UsesPlanes) != 0 {
-		p.Table = slices.Clone(stage.Words(&r.Planes))
+	if p.vertex.Style&(setup.UsesViewport|setup.UsesPlanes|setup.Guarded) != 0 {
+		p.Table = slices.Concat(stage.Words(&r.Planes), stage.Words(&r.GuardBand))
 		for i := range p.mappings {
 			p.Table = append(p.Table, stage.Words(&p.mappings[i])...)
 		}
 	}
+}
+
+func (p *planner) draws(s work.Shape) bool {
+	r := &p.Raster
+	if r.Shape != work.Triangles {
+		return r.Shape == s
+	}
+	return !r.Front.Culled && r.Front.Fill == s || !r.Back.Culled && r.Back.Fill == s
 }
 
 // clips reports whether the draw's shape is clipped and culled.
@@ -138,19 +145,33 @@ func band(v *work.Viewport, times [2]float32) image.Rectangle {
 	return image.Rectangle{Min: image.Pt(edge(0, -1), edge(1, -1)), Max: image.Pt(edge(0, 1), edge(1, 1))}
 }
 
+// reach is how many pixels a line or a point may cover beyond its vertices.
+func (p *planner) reach() int {
+	r := &p.Raster
+	size := r.LineWidth
+	if p.draws(work.Points) {
+		if size = max(size, r.PointSize[0], r.PointSize[1]); r.UsesPointSize {
+			size = max(size, r.MinPointSize, r.MaxPointSize)
+		}
+	}
+	return int(size) + 2
+}
+
 // scissor includes the guard band, where that cuts a shape off.
 func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 	r, scissor := &p.Raster, v.Scissor
 	if !r.ClipSides || !p.clips() {
 		return scissor
 	}
-	switch guard := band(v, r.GuardBand); r.Shape {
-	case work.Points:
+	switch guard := band(v, r.GuardBand); {
+	case r.Shape == work.Points:
 		p.Frame.DiscardBand = [2]float32{min(r.DiscardBand[0], r.GuardBand[0]), min(r.DiscardBand[1], r.GuardBand[1])}
-	case work.Lines:
-		scissor = scissor.Intersect(guard.Inset(-int(r.LineWidth / 2)))
-	default:
+	case p.vertex.Style.HostCorners() == 3:
 		scissor = scissor.Intersect(guard)
+	case !scissor.Empty() && !scissor.Inset(-p.reach()).In(guard):
+		if p.vertex.Style |= setup.Guarded; p.draws(work.Triangles) && !scissor.In(guard) {
+			p.refuse("a filled and an unfilled face, and a guard band inside the scissor,")
+		}
 	}
 	if p.vertex.Style.HostCorners() != 3 || !scissor.In(band(v, r.DiscardBand)) {
 		p.vertex.Style |= setup.Banded
@@ -173,16 +194,22 @@ func (p *planner) planViewports() {
 		}
 		p.Area, p.mappings = p.Area.Union(scissor), append(p.mappings, mapping)
 		p.Dynamic.scissors = append(p.Dynamic.scissors, RectOf(scissor))
-		p.Dynamic.viewports = append(p.Dynamic.viewports, vk.Viewport{Width: 2 * setup.HalfViewport, Height: 2 * setup.HalfViewport, MinDepth: low, MaxDepth: high})
+		p.Dynamic.viewports = append(p.Dynamic.viewports, vk.Viewport{MinDepth: low, MaxDepth: high})
 	}
 	// Positions are most precise around the viewport's centre, so that is the
 	// window's origin if the rest is within reach.
-	if max(p.Area.Max.X, p.Area.Max.Y) > setup.HalfViewport {
-		p.Frame.Center = setup.HalfViewport
+	switch far, safe := max(p.Area.Max.X, p.Area.Max.Y), p.device.Quirks.SafeReach; {
+	case far > setup.HalfViewport:
+		p.Frame.Edge = 2 * setup.HalfViewport
+	case safe != 0 && 2*far <= safe:
+		p.Frame.Edge = float32(safe)
+	default:
+		p.Frame.Edge = setup.HalfViewport
 	}
 	for i := range p.Dynamic.viewports {
 		v := &p.Dynamic.viewports[i]
-		v.X, v.Y = p.Frame.Center-setup.HalfViewport, p.Frame.Center-setup.HalfViewport
+		v.Width, v.X = 2*p.Frame.Half(), p.Frame.Center()-p.Frame.Half()
+		v.Height, v.Y = v.Width, v.X
 	}
 	p.Frame.Viewport, p.fixed.viewports = p.mappings[0], uint32(len(p.mappings))
 }
@@ -223,7 +250,7 @@ func (p *planner) planClipping() {
 	}
 	p.vertex.ClipDistances = uint16(r.ClipDistances) | uint16(r.ClipPlanes)<<setup.PlaneDistance
 	p.vertex.CullDistances = (uint16(r.CullDistances) | uint16(r.CullPlanes)<<setup.PlaneDistance) &^ p.vertex.ClipDistances
-	p.fixed.clipDepth = p.device.Caps.DepthClip && r.ClipNear && r.ClipFar && r.NearAtZero && p.vertex.Style&setup.Biased == 0
+	p.fixed.clipDepth = p.device.Caps.DepthClip && r.ClipNear && r.ClipFar && r.NearAtZero && p.vertex.Style&setup.Biased == 0 && !p.draws(work.Lines)
 	for _, m := range p.mappings {
 		p.fixed.clipDepth = p.fixed.clipDepth && m.DepthScale == 1 && m.DepthOffset == 0
 	}

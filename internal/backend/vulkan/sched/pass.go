@@ -182,7 +182,7 @@ func (draw *Draw) record(d *device.Device, commands vk.CommandBuffer) {
 }
 
 func (f *Framebuffer) renderingInfo(area image.Rectangle) *vk.RenderingInfo {
-	info := vk.RenderingInfo{RenderArea: pipelines.RectOf(image.Rectangle{Max: area.Max}), LayerCount: f.Layers}.Tagged()
+	info := pipelines.RenderingInfo(image.Rectangle{Max: area.Max}, f.Layers)
 	attach := func(view vk.ImageView) *vk.RenderingAttachmentInfo {
 		if view == 0 {
 			return nil

@@ -186,7 +186,7 @@ func (c *Cache) drawPlane(key stage.Transfer, constants *stage.TransferConstants
 		if err != nil {
 			return err
 		}
-		info := vk.RenderingInfo{RenderArea: pipelines.RectOf(im.bounds(level)), LayerCount: 1}.Tagged()
+		info := pipelines.RenderingInfo(im.bounds(level), 1)
 		attachment := vk.RenderingAttachmentInfo{ImageView: view, ImageLayout: vk.ImageLayoutGeneral, LoadOp: vk.AttachmentLoadOpClear}.Tagged()
 		if key.Plane == stage.DepthPlane {
 			info.PDepthAttachment = attachment
