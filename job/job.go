@@ -21,7 +21,7 @@ import (
 const (
 	format      = 1
 	defaultName = "job.toml"
-	maxJobBytes = 64 << 20
+	maxJobBytes = datafile.MaxJobFile
 )
 
 // Job is a job file that has been read and checked, with its data files.

@@ -20,7 +20,7 @@ import (
 
 const (
 	maxRegionBytes = min(wavelift.MaxAlloc, math.MaxInt)
-	maxJobMemory   = 16 << 30 // regions and data files together
+	maxJobMemory   = datafile.MaxJobMemory
 )
 
 // region is a [[memory]] table.

@@ -21,6 +21,10 @@ const (
 	// long they should be.
 	MaxExpansion = 1 << 30
 
+	// MaxJobFile bounds a job's own file, and MaxJobMemory its regions and data files together.
+	MaxJobFile   = 64 << 20
+	MaxJobMemory = 16 << 30
+
 	maxLayers = 4 // of gzip
 )
 

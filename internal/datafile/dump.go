@@ -18,7 +18,7 @@ import (
 var (
 	addressColumn = regexp.MustCompile(`^((?:0[xX])?[[:xdigit:]]+)(?:\s*<[^>]*>)?(\s*:|\s|$)`)
 	digitGroup    = regexp.MustCompile(`^[\s,]*(?:0[xX])?((?:[[:xdigit:]]{2}){1,8})(?:[\s,]|$)`)
-	dumpSigns     = regexp.MustCompile(`(?m)^\s*(?:0[xX])?[[:xdigit:]]+(?:\s*<[^>\n]*>)?[ \t]*:|^[[:xdigit:]]+ [[:xdigit:] ]+ [|>].*[|<]$|^\*$`)
+	dumpSigns     = regexp.MustCompile(`(?m)^\s*(?:0[xX])?[[:xdigit:]]+(?:\s*<[^>\n]*>)?[ \t]*:|^[ \t]*(?:[[:xdigit:]]+ [[:xdigit:] ]+ [|>].*[|<]|\*)[ \t]*$`)
 )
 
 func isDump(text string) bool { return dumpSigns.MatchString(text) }
@@ -102,8 +102,9 @@ func parseDump(text string) (data []byte, err error) {
 		first = columns(line)
 		break
 	}
-	bare := !strings.ContainsAny(text, ":|>")
-	if bare && len(first) > 1 && len(first[0]) == len(first[1]) {
+	if len(first) == 0 {
+		return nil, errors.New("the dump has no bytes")
+	} else if !strings.ContainsAny(text, ":|>") && len(first) > 1 && len(first[0]) == len(first[1]) {
 		return nil, errors.New("the dump has a star and no addresses, so its length is not known: dump it with -v")
 	}
 	data, err = parseDumpIn(16, text)

@@ -51,6 +51,9 @@ func TestDumps(t *testing.T) {
 		if got, err := ParseHex(text); err != nil || string(got) != dumped {
 			t.Errorf("%s: %q, %v", tool, got, err)
 		}
+		if got, err := ParseHex(strings.ReplaceAll(text, "\n", " \n  ")); err != nil || string(got) != dumped {
+			t.Errorf("%s with spaces around its lines: %q, %v", tool, got, err)
+		}
 	}
 }
 

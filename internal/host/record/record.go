@@ -15,8 +15,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -96,7 +98,12 @@ func (j *Job) Doubt(why string) {
 }
 
 // Stopped says that the last submission stopped, which leaves nothing to expect.
-func (j *Job) Stopped() { j.stopped = true }
+func (j *Job) Stopped(err error) {
+	j.stopped = true
+	if fault, ok := errors.AsType[*stop.Fault](err); ok && j.mapped.Overlaps(memory.Range{Start: memory.Cut(fault.Address), Size: 1}) {
+		j.Doubt("a job cannot unmap the address of the fault, which was mapped earlier")
+	}
+}
 
 // clientRegions leaves out the GDS, which a replay has of its own.
 func clientRegions(space *memory.Space) []*memory.Region {
@@ -183,8 +190,9 @@ func (j *Job) bridge(from, to memory.Address) bool {
 }
 
 func (j *Job) flushWrite() {
-	if len(j.write) > 0 {
-		j.document.Steps = append(j.document.Steps, step{Write: j.writeAt.String(), File: j.saveOnce("write", j.write)})
+	for part := range slices.Chunk(j.write, datafile.MaxExpansion) {
+		j.document.Steps = append(j.document.Steps, step{Write: j.writeAt.String(), File: j.saveOnce("write", part)})
+		j.writeAt += memory.Address(len(part))
 	}
 	j.write = j.write[:0]
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -53,7 +54,7 @@ type expectation struct {
 	File   string `toml:"file"`
 }
 
-// Save completes the job, and says in a line what it holds. If it fails, it leaves no file.
+// Save completes the job, and says in a line what it holds. If it cannot be written, it leaves no file.
 func (j *Job) Save() (summary string, err error) {
 	for _, r := range j.mapped {
 		name := fmt.Sprintf("at-%x", uint64(r.Start))
@@ -80,6 +81,10 @@ func (j *Job) Save() (summary string, err error) {
 	if j.err != nil {
 		j.discard()
 		return "", j.err
+	}
+	if size := j.mapped.Size() + j.dataBytes; size > datafile.MaxJobMemory || len(text) > datafile.MaxJobFile {
+		return "", fmt.Errorf("it has %d MiB of memory and data and a job file of %d MiB, and a job may have %d and %d: record fewer with --submissions",
+			size>>20, len(text)>>20, datafile.MaxJobMemory>>20, datafile.MaxJobFile>>20)
 	}
 	summary = fmt.Sprintf("recorded %s in %s", what, j.dir)
 	if len(j.doubts) > 0 {
@@ -114,8 +119,9 @@ func (j *Job) expect(name string, whole, r memory.Range) {
 	earliest, latest := uint64(j.began.Add(-time.Second).UnixNano()/int64(tick)), uint64(time.Now().Add(time.Second).UnixNano()/int64(tick))
 	data, start := j.replay.join(r), 0
 	add := func(end int) {
-		if end > start {
-			j.document.Expects = append(j.document.Expects, expectation{name, uint64(r.Start-whole.Start) + uint64(start), j.saveOnce("expected", data[start:end])})
+		for at := start; at < end; at += datafile.MaxExpansion {
+			part := data[at:][:min(end-at, datafile.MaxExpansion)]
+			j.document.Expects = append(j.document.Expects, expectation{name, uint64(r.Start-whole.Start) + uint64(at), j.saveOnce("expected", part)})
 		}
 	}
 	for i := 0; i+8 <= len(data); i += 4 {
@@ -129,11 +135,12 @@ func (j *Job) expect(name string, whole, r memory.Range) {
 
 // folder writes data files, and keeps the first error.
 type folder struct {
-	dir    string
-	saved  map[[sha256.Size]byte]string
-	files  []string
-	packer *gzip.Writer
-	err    error
+	dir       string
+	saved     map[[sha256.Size]byte]string
+	files     []string
+	dataBytes uint64 // of the files that steps and expectations name
+	packer    *gzip.Writer
+	err       error
 }
 
 func newFolder(dir string) folder {
@@ -173,6 +180,7 @@ func (f *folder) saveOnce(kind string, data []byte) string {
 	sum := sha256.Sum256(data)
 	if f.saved[sum] == "" {
 		f.saved[sum] = f.save(fmt.Sprint(kind, len(f.saved)+1), data)
+		f.dataBytes += uint64(len(data))
 	}
 	return f.saved[sum]
 }

@@ -67,7 +67,7 @@ func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 		r.job.Submit(t.number, t.fence.queue(), t.ranges)
 	}
 	if stopped != nil {
-		r.job.Stopped()
+		r.job.Stopped(stopped)
 		return stopped
 	}
 	space, err := r.memory.Space(ctx)
