@@ -65,6 +65,7 @@ type Graphics struct {
 	// Pixel.
 	Placed, Loaded PixelInputs // those that have registers, and those that get values
 	IntegerFace    bool        // the face arrives as 1 or 0, not as +1.0 or -1.0
+	Coarse         bool        // the hardware may shade several pixels at once, so the program is refused where that would show
 	Attributes     uint32      // how many it may interpolate
 	Colors         [MaxTargets]ExportFormat
 	Depth          ExportFormat

@@ -70,21 +70,28 @@ func (r *drawRun) recordGroups(l *launch, b *geometry.Batch, groups uint32) erro
 		if err := r.makeWay(l); err != nil {
 			return err
 		}
-		if err := r.dispatchChunk(l, &c, 0); err != nil {
-			return err
+		err := r.dispatchChunk(l, &c, 0)
+		if err == nil && l == &r.vertex && r.rasterises {
+			err = r.gatherChunk(&c)
+		} else if err == nil && l == &r.emitter {
+			err = r.takeMessages(&c)
 		}
-		if l == &r.vertex && r.rasterises {
-			r.state.Frame.Records, r.state.Frame.ParameterBytes = c.records.Address(), c.Record.Bytes-c.Record.Parameters
-			c.inputs.Offset += uint64(stage.HeaderBytes)
-			r.gather(&sched.Draw{Indirect: c.inputs, Numbers: [3]uint32{c.groups, c.GroupBytes(c.rows)}})
-		} else if l == &r.emitter {
-			if err := r.takeMessages(&c); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 		first += c.groups
 	}
 	return r.sched.Context.Err()
+}
+
+func (r *drawRun) gatherChunk(c *chunk) error {
+	r.state.Frame.Records, r.state.Frame.ParameterBytes = c.records.Address(), c.Record.Bytes-c.Record.Parameters
+	if r.hasUnevenLayers() {
+		return r.gatherByLayer(c)
+	}
+	c.inputs.Offset += uint64(stage.HeaderBytes)
+	r.gather(&sched.Draw{Indirect: c.inputs, Numbers: [3]uint32{c.groups, c.GroupBytes(c.rows)}})
+	return nil
 }
 
 // dispatchChunk leaves room in the batch for the draw that follows, and some spare
@@ -145,11 +152,20 @@ func (r *drawRun) writeInputs(c *chunk) {
 	}
 }
 
+// download waits for what a chunk leaves.
+func (r *drawRun) download(from sched.Slice, size uint32) ([]byte, error) {
+	bytes, err := r.sched.Download(from, uint64(size), backend.ForGeometry)
+	if err != nil || r.sched.Stopped != nil {
+		return nil, cmp.Or(err, errStopped)
+	}
+	return bytes, nil
+}
+
 // takeMessages waits for a chunk, and gives its batch what the lanes sent.
 func (r *drawRun) takeMessages(c *chunk) error {
-	records, err := r.sched.Download(c.records, uint64(c.recordBytes()), backend.ForGeometry)
-	if err != nil || r.sched.Stopped != nil {
-		return cmp.Or(err, errStopped)
+	records, err := r.download(c.records, c.recordBytes())
+	if err != nil {
+		return err
 	}
 	lane := c.first * c.Lanes
 	for record := range slices.Chunk(records, int(c.Record.Bytes)) {

@@ -154,6 +154,9 @@ func (l *launch) loops() bool { return l.program != nil && l.Module.Loops }
 func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
 	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, DirtyBits: b.options.Shared, Variant: variant}
 	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = b.buffers.SpanBits, b.buffers.Sparse, true
+	if d.State.Stage == work.Pixel {
+		target.Host.Subgroup = b.device.FragmentSubgroup()
+	}
 	binding, err := b.programs.cache.Prepare(d, target, &b.guest)
 	if err == nil && binding.Translated {
 		b.stats.Translations++

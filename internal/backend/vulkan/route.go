@@ -104,7 +104,7 @@ func (r *drawRun) measure() (s shape) {
 		a.IndexBytes != 0 && (uint32(a.Indices)%a.IndexBytes != 0 || indices.Size > math.MaxInt32 || !r.buffers.Mapped(indices)) {
 		return s
 	}
-	shaded := r.rasterises && !r.Resolve && (!s.Arguments || r.device.Caps.DrawIndex)
+	shaded := r.rasterises && !r.Resolve && !r.hasUnevenLayers() && (!s.Arguments || r.device.Caps.DrawIndex)
 	s.Vertex = shaded && r.hostAssembles()
 
 	first, next, regular := stage.Rhythm(a, r.Tessellation.InputPoints)

@@ -92,8 +92,7 @@ func (r *drawRun) bindPixel() error {
 }
 
 func (r *drawRun) needsQuadWaves() bool {
-	return r.pixel.fragment().NeedsIdleLanes ||
-		r.pixel.Module.Lowering != spirv.LaneLocal && r.device.FragmentSubgroup() > min(r.Pixel.State.Wave, r.device.Host.Subgroup)
+	return r.pixel.fragment().NeedsIdleLanes || r.pixel.Module.Lowering != spirv.LaneLocal && r.device.FragmentSubgroup() > r.Pixel.State.Wave
 }
 
 // pipelineKey identifies a graphics pipeline.

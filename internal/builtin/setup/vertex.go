@@ -85,7 +85,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistanc
 		v = v.hidden()
 	}
 	if style.has(UsesLayer) {
-		v.Layer = min(p.word(m, provoking, record.Layer), frame.LastLayer)
+		v.Layer = p.word(m, provoking, record.Layer)
 	}
 	v.Viewport = viewport
 	v.Sources.Provoking = provoking + record.Parameters

@@ -151,7 +151,9 @@ func (l *lifter) program() *ir.Func {
 		l.learnJoins()
 	default:
 		l.finishPhis()
-		if l.Tidy(); l.opened || l.HasRedundantPhis() {
+		if l.Tidy(); l.state.Coarse {
+			return guardCoarse(ir.Simplify(l.Func))
+		} else if l.opened || l.HasRedundantPhis() {
 			return ir.Simplify(l.Func)
 		}
 		return l.Func

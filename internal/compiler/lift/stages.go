@@ -193,6 +193,9 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 		}
 	case work.HasAncillary:
 		v = l.Or(l.Up(l.input(work.SampleID), 8), l.Up(l.input(work.Layer), 16))
+		if l.state.Coarse {
+			v = l.Or(v, l.Up(l.Masked(l.input(work.ShadingRate), 15), 2))
+		}
 	case work.HasCoverage:
 		v = l.input(work.Coverage)
 	case work.HasPixel:

@@ -90,7 +90,7 @@ func (s *Mesh) Join(entry *spv.Function, lanes []spv.ID, stop spirv.StopIf) {
 		s.layers = w.m.Global(spv.StorageClassWorkgroup, w.m.Array(w.u32, int(s.lanes)))
 		for slot, lane := range lanes {
 			s.slot = slot
-			w.If(w.Op(spv.OpULessThan, w.boolean, lane, w.m.U32(s.lanes)), func() { w.Do(spv.OpStore, s.layerOf(lane), s.layer()) }, nil)
+			w.If(w.Op(spv.OpULessThan, w.boolean, lane, w.m.U32(s.lanes)), func() { w.Do(spv.OpStore, s.layerOf(lane), w.withinTargets(s.layer())) }, nil)
 		}
 	}
 	s.join(&s.exporter, lanes, stop)

@@ -85,7 +85,7 @@ func (r *Raster) writePosition(w *writer, position, distances fields, layer spv.
 	m := w.m
 	if r.Style&setup.UsesLayer != 0 && w.elements == 0 { // a mesh shader gives it to its primitives
 		m.Capability(spv.CapabilityShaderLayer)
-		w.output(spv.BuiltInLayer, w.u32, layer)
+		w.output(spv.BuiltInLayer, w.u32, w.withinTargets(layer))
 	}
 	// A second pass over the same triangles may test for equal depths.
 	w.output(spv.BuiltInPosition, m.Vector(w.f32, 4), w.vector(w.f32, position...), spv.DecorationInvariant)

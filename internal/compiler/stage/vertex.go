@@ -92,7 +92,12 @@ func (s *Vertex) layer() spv.ID {
 	if s.Style&setup.UsesLayer == 0 {
 		return w.m.U32(0)
 	}
-	return w.Ext(spv.GLSLUMin, w.u32, s.exportOf(work.TargetLayer), w.pushed(unsafe.Offsetof(setup.Frame{}.LastLayer), 4)[0])
+	return s.exportOf(work.TargetLayer)
+}
+
+// withinTargets clamps a layer. A pixel program sees the one that was exported.
+func (w *writer) withinTargets(layer spv.ID) spv.ID {
+	return w.Ext(spv.GLSLUMin, w.u32, layer, w.pushed(unsafe.Offsetof(setup.Frame{}.LastLayer), 4)[0])
 }
 
 func (s *Vertex) writeVertex() {

@@ -118,9 +118,8 @@ func (d *decoder) requireParameter(attribute int, parameter uint8) {
 // drawRate is GE_VRS_RATE.
 const drawRate register.ID = 0xc263
 
-// checkShadingRate lets a coarse rate pass only where it changes nothing: the
-// program is told nothing that differs between the pixels of a primitive.
-// Drivers ask for it in just that case.
+// checkShadingRate lets a coarse rate pass only where it changes nothing, which is
+// when drivers ask for it. The lifter sees to what the registers do not show.
 func (d *decoder) checkShadingRate() {
 	const passOn, replace, least = 0, 1, 2
 	override, combiners := d.open(register.DB_VRS_OVERRIDE_CNTL), d.open(register.PA_CL_VRS_CNTL)
@@ -139,7 +138,8 @@ func (d *decoder) checkShadingRate() {
 	varies := func(a work.Attribute) bool {
 		return a.Source != work.Flat && a.Source != work.Constant || a.Sprite != [4]work.SpriteChannel{}
 	}
-	if s := &d.Pixel.State; coarse && (s.Loaded&perPixel != 0 || slices.ContainsFunc(d.Attributes[:s.Attributes], varies)) {
+	s := &d.Pixel.State
+	if s.Coarse = coarse; coarse && (s.Loaded&perPixel != 0 || slices.ContainsFunc(d.Attributes[:s.Attributes], varies)) {
 		d.unsupported("variable-rate shading (GE_VRS_RATE, %v or %v)", combiners.id, override.id)
 	}
 }

@@ -1,8 +1,10 @@
 package drawtest
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -67,6 +69,21 @@ func TestCoverage(t *testing.T) {
 			r.expectPicture(".11..... .11.....")
 		},
 	})
+}
+
+func TestLayers(t *testing.T) {
+	const layerBytes = size * rowBytes
+	onEachBackend(t, cases{"each target clamps to its own last": func(r *rig) {
+		r.target(1, target1, "FORMAT=14 NUMBER_TYPE=7")
+		r.state(`CB_COLOR0_VIEW SLICE_MAX=3; CB_COLOR0_ATTRIB3 MIP0_DEPTH=3 RESOURCE_TYPE=1; CB_COLOR1_VIEW SLICE_MAX=1; CB_COLOR1_ATTRIB3 MIP0_DEPTH=1 RESOURCE_TYPE=1
+			CB_SHADER_MASK =0xff; SPI_SHADER_COL_FORMAT =0x99; PA_CL_VS_OUT_CNTL USE_VTX_RENDER_TARGET_INDX=1 VS_OUT_MISC_VEC_ENA=1`)
+		r.program(vertexCode, strings.Replace(passThrough, "v7 done", "v7\nv_mov_b32 v1, 2\nexp pos1 off, off, v1, off done", 1))
+		r.shade("v_mov_b32 v4, 2.0\nexp mrt1 v4, v4, v4, v4\n" + white)
+		for layer, want := range [][2]float32{{0, 0}, {0, 2}, {1, 0}, {0, 0}} {
+			r.expect(wavelift.Address(target0+layer*layerBytes), floats(want[0])...)
+			r.expect(wavelift.Address(target1+layer*layerBytes), floats(want[1])...)
+		}
+	}})
 }
 
 func TestIndices(t *testing.T) {

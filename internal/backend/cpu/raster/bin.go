@@ -32,7 +32,6 @@ type Bin struct {
 	Memory
 	depth, stencil target
 	colors         []colorTarget
-	layers         uint32 // that every target has
 
 	prims   []setupPrim
 	added   uint32 // primitives, since the draw began
@@ -50,10 +49,6 @@ func (s *Bin) Begin(d *work.Draw, space *paging.Memory) {
 		if c := &d.Colors[i]; c.Exists() {
 			s.colors = append(s.colors, newColorTarget(s.open(&c.Surface), c, i))
 		}
-	}
-	s.layers = math.MaxUint32
-	for surface := range d.Surfaces {
-		s.layers = min(s.layers, surface.Layers)
 	}
 	s.findClipPlanes()
 }

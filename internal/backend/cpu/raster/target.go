@@ -26,6 +26,7 @@ type target struct {
 	space      *paging.Memory
 	bytes      []byte // from its base, as far as one region goes
 	size       int    // of an element
+	layers     uint32
 	normalised bool
 	first      [work.MaxSamples]texture.Slice // of layer 0
 }
@@ -47,7 +48,7 @@ func (m *Memory) open(s *work.Surface) (t target) {
 		t.bytes = region.Bytes[memory.Address(t.Base)-region.Start:]
 	}
 	_, high := t.Range()
-	t.space, t.size, t.normalised = m.Memory, t.ElementBytes(), high == 1
+	t.space, t.size, t.layers, t.normalised = m.Memory, t.ElementBytes(), s.Layers, high == 1
 	for sample := range s.Samples {
 		t.first[sample] = t.Sheet(0, sample)
 	}
@@ -110,12 +111,12 @@ func (m *Memory) Clear(f *work.Clear) error {
 	return nil
 }
 
-// place finds a sample of one of a quad's pixels. A layer that the targets lack
-// stands for their last.
+// place finds a sample of one of a quad's pixels. A layer that the target lacks
+// stands for its last.
 func (s *Bin) place(t *target, q *quad, i, sample int) uint32 {
 	sheet, at := t.first[sample], q.pixel(i)
 	if q.layer != 0 {
-		sheet = t.Sheet(min(q.layer, s.layers-1), uint32(sample))
+		sheet = t.Sheet(min(q.layer, t.layers-1), uint32(sample))
 	}
 	return t.Offset(sheet, at.X, at.Y)
 }

@@ -129,6 +129,8 @@ func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
 		return number(q.front)
 	case work.SampleID:
 		return uint32(q.shading)
+	case work.ShadingRate:
+		return 0
 	case work.Layer:
 		return q.layer
 	case work.Coverage:
