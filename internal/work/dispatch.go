@@ -29,6 +29,10 @@ const (
 	SnapshotBytes = 1 << 20
 )
 
+// CoverageTarget is a stencil target of its own, which is mapped when a draw
+// first needs it. That is at most 4 GiB.
+const CoverageTarget memory.Address = 0xfedd_0000_0000
+
 // The high words of flat pointers into LDS and scratch.
 const (
 	SharedAperture  uint32 = 0x8000_0000

@@ -26,6 +26,7 @@ type jobMachine struct {
 
 func (*jobMachine) OnDevice(memory.Range) bool           { return false }
 func (*jobMachine) Constant(memory.Range) (uint32, bool) { return 0, false }
+func (*jobMachine) MapCoverage(uint64) error             { return nil }
 func (*jobMachine) Samples() (uint64, error)             { return 0, nil }
 
 func (m *jobMachine) Read(at memory.Address, into []byte, _ backend.Cause) error {

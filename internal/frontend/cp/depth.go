@@ -4,6 +4,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -27,11 +28,25 @@ func (d *decoder) tests() {
 	// A draw that decompresses may have no test on.
 	render := d.open(register.DB_RENDER_CONTROL)
 	decompresses := render.bits&^(render.field("DEPTH_CLEAR_ENABLE").Mask()|render.field("STENCIL_CLEAR_ENABLE").Mask()) != 0
-	if d.open(register.DB_Z_INFO).has("FORMAT") && (decompresses || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE")) {
-		d.depthTest(control, render)
+	if format := d.open(register.DB_Z_INFO).get("FORMAT"); format != 0 {
+		if d.copies(depthPlane) {
+			d.addCopy(depthPlane, depthFormats[format])
+		}
+		if decompresses || len(d.planeCopies) != 0 || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE") {
+			d.depthTest(control, render)
+		}
 	}
-	if d.open(register.DB_STENCIL_INFO).has("FORMAT") && (decompresses || control.has("STENCIL_ENABLE")) {
-		d.stencilTest(control, render)
+	if d.open(register.DB_STENCIL_INFO).has("FORMAT") {
+		copies := d.copies(stencilPlane)
+		if copies {
+			d.addCopy(stencilPlane, stencilFormat)
+		}
+		if decompresses || copies || control.has("STENCIL_ENABLE") {
+			d.stencilTest(control, render)
+		}
+	}
+	if len(d.planeCopies) != 0 {
+		d.markCoverage()
 	}
 }
 
@@ -45,7 +60,7 @@ func (d *decoder) depthTest(control, render setting) {
 		}
 	}
 	t.Bounded, t.MinBound, t.MaxBound = control.has("DEPTH_BOUNDS_ENABLE"), d.open(register.DB_DEPTH_BOUNDS_MIN).float(), d.open(register.DB_DEPTH_BOUNDS_MAX).float()
-	t.Depth = d.depthPlane(0, depthFormats[info.get("FORMAT")], t.WritesDepth)
+	t.Depth = d.plane(depthPlane, depthFormats[info.get("FORMAT")], t.WritesDepth)
 	if info.has("TILE_SURFACE_ENABLE") {
 		d.addHTile(t.Depth, metadata.HTileDepth, texture.FormatOf(t.Depth.Image).Encode([4]uint32{d.open(register.DB_DEPTH_CLEAR).bits}))
 	}
@@ -76,7 +91,7 @@ func (d *decoder) stencilTest(control, render setting) {
 		t.Front = face(0, "STENCILFUNC")
 		t.Back = t.Front
 	}
-	t.Stencil = d.depthPlane(1, stencilFormat, t.Front.WriteMask|t.Back.WriteMask != 0)
+	t.Stencil = d.plane(stencilPlane, stencilFormat, t.Front.WriteMask|t.Back.WriteMask != 0)
 	if d.open(register.DB_Z_INFO).has("TILE_SURFACE_ENABLE") && !d.open(register.DB_STENCIL_INFO).has("TILE_STENCIL_DISABLE") {
 		d.addHTile(t.Stencil, metadata.HTileStencil, [4]uint32{value})
 	}
@@ -93,13 +108,27 @@ func clearing(s work.StencilTest, value uint8) work.StencilTest {
 	return s
 }
 
-// depthPlane decodes plane 0, which is depth, or plane 1, which is stencil.
-func (d *decoder) depthPlane(plane int, format uint32, written bool) work.Surface {
-	common, info, view, size := d.open(register.DB_Z_INFO), d.nth(register.DB_Z_INFO, 1, plane), d.open(register.DB_DEPTH_VIEW), d.open(register.DB_DEPTH_SIZE_XY)
-	at := address(d.nth(register.DB_Z_READ_BASE, 1, plane), d.nth(register.DB_Z_READ_BASE_HI, 1, plane))
-	if to := address(d.nth(register.DB_Z_WRITE_BASE, 1, plane), d.nth(register.DB_Z_WRITE_BASE_HI, 1, plane)); written && to != at {
+// The planes of a depth target, in the order of their registers.
+const (
+	depthPlane = iota
+	stencilPlane
+)
+
+func (d *decoder) planeBases(plane int) (read, written memory.Address) {
+	return address(d.nth(register.DB_Z_READ_BASE, 1, plane), d.nth(register.DB_Z_READ_BASE_HI, 1, plane)),
+		address(d.nth(register.DB_Z_WRITE_BASE, 1, plane), d.nth(register.DB_Z_WRITE_BASE_HI, 1, plane))
+}
+
+func (d *decoder) plane(plane int, format uint32, written bool) work.Surface {
+	at, to := d.planeBases(plane)
+	if written && to != at {
 		d.unsupported("a depth or stencil target that is read at %v and written at %v", at, to)
 	}
+	return d.planeAt(plane, format, at)
+}
+
+func (d *decoder) planeAt(plane int, format uint32, at memory.Address) work.Surface {
+	common, info, view, size := d.open(register.DB_Z_INFO), d.nth(register.DB_Z_INFO, 1, plane), d.open(register.DB_DEPTH_VIEW), d.open(register.DB_DEPTH_SIZE_XY)
 	return d.surface(info, texture.Target{
 		Address: uint64(at), Format: format, Selects: redOnly, SwizzleMode: info.get("SW_MODE"),
 		Width: size.get("X_MAX") + 1, Height: size.get("Y_MAX") + 1, Level: view.get("MIPID"), MaxLevel: common.get("MAXMIP"),

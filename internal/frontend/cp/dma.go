@@ -65,6 +65,10 @@ func (q *queue) dmaData(p pm4.Packet) error {
 		// What the hardware gives depends on how far its reads run ahead of its writes.
 		return q.refuse("a DMA_DATA that overwrites its source before reading it is not supported (%d bytes from %v to %v)", size, from, to)
 	}
+	return q.copy(to, from, size)
+}
+
+func (q *queue) copy(to, from location, size uint64) error {
 	if err := q.copyOnDevice(to, from, size); !declined(err) {
 		return err
 	}

@@ -85,7 +85,12 @@ func (q *queue) draw(call drawCall) error {
 	if err := q.setArguments(d, call, work.Indirect{}); err != nil {
 		return err
 	}
-	if err := q.record(&d.Draw); err != nil {
+	if len(d.planeCopies) == 0 {
+		err = q.record(&d.Draw)
+	} else {
+		err = q.drawAndCopy(d)
+	}
+	if err != nil {
 		return err
 	}
 	q.noteDraw(d)
@@ -114,7 +119,7 @@ func (q *queue) drawTentatively(call drawCall, places argumentPlaces, w *deferre
 	q.put(drawInitiator, call.initiator)
 	d, err := q.decodedDraw(places)
 	q.put(drawInitiator, before)
-	if err != nil || d.onlyEliminates || d.StreamOut != nil || indirect && indexed != (d.Assembly.IndexBytes != 0) {
+	if err != nil || d.onlyEliminates || d.planeCopies != nil || d.StreamOut != nil || indirect && indexed != (d.Assembly.IndexBytes != 0) {
 		return backend.ErrNeedsHost
 	}
 	if err := q.eliminateFastClears(d, true); err != nil {

@@ -13,6 +13,7 @@ type decodedDraw struct {
 	work.Draw
 	metadata       []metadata.Surface // of the targets
 	onlyEliminates bool
+	planeCopies    []planeCopy
 	programs       []decodedProgram
 
 	inputs []registerValue // all that the decoder read

@@ -112,6 +112,7 @@ func (r *rig) Record(_ context.Context, c work.Command) error {
 func (*rig) OnDevice(memory.Range) bool           { return false }
 func (*rig) Constant(memory.Range) (uint32, bool) { return 0, false }
 func (*rig) Finish() error                        { return nil }
+func (*rig) MapCoverage(uint64) error             { return nil }
 func (r *rig) Samples() (uint64, error)           { return r.samples, nil }
 
 // put stores dwords, and returns how many.

@@ -29,6 +29,8 @@ type Machine interface {
 	Constant(r memory.Range) (word uint32, ok bool)
 	Samples() (uint64, error)
 	Finish() error
+	// MapCoverage makes sure that some bytes from work.CoverageTarget on are mapped.
+	MapCoverage(size uint64) error
 }
 
 // Queue is where commands are submitted. Each has registers of its own.

@@ -105,9 +105,9 @@ func (j *Job) Stopped(err error) {
 	}
 }
 
-// clientRegions leaves out the GDS, which a replay has of its own.
+// clientRegions leaves out the GDS and the coverage target, which a replay has of its own.
 func clientRegions(space *memory.Space) []*memory.Region {
-	return slices.DeleteFunc(slices.Clone(space.Regions()), func(r *memory.Region) bool { return r.Start == work.GDS })
+	return slices.DeleteFunc(slices.Clone(space.Regions()), func(r *memory.Region) bool { return r.Start == work.GDS || r.Start>>32 == work.CoverageTarget>>32 })
 }
 
 // differences calls f for each page of the space that the replay has otherwise.
