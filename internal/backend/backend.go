@@ -36,7 +36,8 @@ type Options struct {
 	Untimed bool // Stats needs no DeviceTime
 }
 
-// Backend runs commands in order on the memory.Space that it was made with. It may
+// Backend runs commands in order on the memory.Space that it was made with. Bytes must
+// be Read before they are mapped at a second address. It may
 // run behind its caller, so any method can return the stop of earlier work. Memory
 // is then as that work left it, but for the caller's own writes, unless it is Shared.
 // It is not safe for concurrent use.
@@ -58,9 +59,7 @@ type Backend interface {
 	// Read makes the host's bytes of r what all work so far leaves there.
 	// Unmapped parts of r are passed over.
 	Read(ctx context.Context, r memory.Range, why Cause) error
-	// OnDevice reports whether a Read of r would have to wait for the device. It is
-	// also true of whatever a dispatch, draw or clear may have written, until that is
-	// Read or invalidated: a server finds stores to aliased memory by it.
+	// OnDevice reports whether a Read of r would have to wait for the device.
 	OnDevice(r memory.Range) bool
 	// Constant reports whether every dword of r is known to be one word.
 	Constant(r memory.Range) (word uint32, ok bool)

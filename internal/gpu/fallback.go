@@ -70,8 +70,10 @@ func (f *fallback) runOnCPU(ctx context.Context, c work.Command) error {
 	written, earlier := f.memory.Release()
 	for _, r := range written {
 		f.Backend.Invalidate(r)
-		if f.shared {
-			f.unshown.Add(r)
+		for r := range f.memory.Aliases().All(r) {
+			if f.shared {
+				f.unshown.Add(r)
+			}
 		}
 	}
 	return cmp.Or(earlier, err)
@@ -135,13 +137,10 @@ func (f *fallback) Signal(ctx context.Context, s backend.Signal) error {
 	})
 }
 
-// OnDevice counts the CPU's results too, so that a server notices stores to aliases.
-func (f *fallback) OnDevice(r memory.Range) bool {
-	return f.unshown.Overlaps(r) || f.Backend.OnDevice(r)
-}
-
 func (f *fallback) Invalidate(r memory.Range) {
-	f.unshown.Remove(r)
+	for r := range f.memory.Aliases().All(r) {
+		f.unshown.Remove(r)
+	}
 	f.Backend.Invalidate(r)
 }
 

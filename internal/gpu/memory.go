@@ -18,6 +18,11 @@ func (g *GPU) Map(at memory.Address, data []byte) error {
 	if g.engine == nil {
 		return ErrClosed
 	}
+	for _, r := range g.space.Holding(data) { // The new alias starts from the host's bytes.
+		if err := g.engine.Read(context.Background(), r, backend.ForCaller); err != nil {
+			return err
+		}
+	}
 	_, err := g.space.Map(at, data)
 	return err
 }

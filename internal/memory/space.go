@@ -23,9 +23,11 @@ type Space struct {
 
 	regions    []*Region // by address
 	generation uint64
+	backing    backing
 }
 
-// Map makes bytes the guest's memory at an address. It does not copy them.
+// Map makes bytes the guest's memory at an address. It does not copy them, and
+// they may be mapped elsewhere too.
 func (s *Space) Map(at Address, bytes []byte) (*Region, error) {
 	region := &Region{Range: Range{at, uint64(len(bytes))}, Bytes: bytes}
 	if len(bytes) == 0 {
@@ -40,6 +42,7 @@ func (s *Space) Map(at Address, bytes []byte) (*Region, error) {
 		return nil, fmt.Errorf("%v..%v overlaps the region at %v..%v", at, region.End(), other.Start, other.End())
 	}
 	s.regions = slices.Insert(s.regions, i, region)
+	s.backing.add(bytes)
 	s.generation++
 	return region, nil
 }
@@ -73,6 +76,7 @@ func (s *Space) Unmap(at Address) error {
 	if i == len(s.regions) || s.regions[i].Start != at {
 		return fmt.Errorf("no region starts at %v", at)
 	}
+	s.backing.remove(s.regions[i])
 	s.regions = slices.Delete(s.regions, i, i+1)
 	s.generation++
 	return nil

@@ -18,19 +18,23 @@ func (b *Backend) loose(l *launch, targets *textures.Targets) bool {
 	costly := func(r memory.Range) bool {
 		return b.textures.Hides(r, targets) || r.Size > cheapBytes && b.tracker.StaleOnDevice.Within(r).Size() > cheapBytes
 	}
-	costlyWrite := func(r memory.Range) bool { return r.Size > cheapBytes || costly(r) }
+	costlyWrite := func(r memory.Range) bool { return r.Size > cheapBytes || costly(r) || b.isAliased(r) }
 	return l.Module.WritesAnywhere || len(l.MaybeDirty) > 0 || l.Module.ReadsAnywhere && costly(memory.All) ||
 		slices.ContainsFunc(l.Reads, costly) || slices.ContainsFunc(l.Writes, costlyWrite)
 }
 
 // narrow completes a launch's accesses.
 func (b *Backend) narrow(l *launch, targets *textures.Targets) {
-	l.narrowed = b.loose(l, targets)
+	// The analysis does not know that a store may reach a scalar load through an alias.
+	l.narrowed, l.touched = !b.buffers.Redirects && b.loose(l, targets), l.touched[:0]
 	if l.Module.ReadsAnywhere {
 		l.Reads = append(l.Reads[:0], memory.All)
 	}
 	if l.Module.WritesAnywhere {
 		l.MaybeDirty = append(l.MaybeDirty[:0], memory.All)
+	}
+	if b.buffers.Redirects {
+		b.goHome(l)
 	}
 	if !l.narrowed {
 		return
@@ -39,6 +43,9 @@ func (b *Backend) narrow(l *launch, targets *textures.Targets) {
 	p.finder.HostImages, p.onHost.guestMemory = l.State.HostImages && !l.Module.ImageRoutines, &b.guest
 	ranges := p.finder.Find(l.Module.Lifted.Func, &l.Dispatch, &p.onHost)
 	l.Reads, l.Writes, l.MaybeDirty = ranges.Touched.Within(l.Reads...), ranges.Written.Within(l.Writes...), ranges.Written.Within(l.MaybeDirty...)
+	if b.hasAliases() {
+		l.touched = append(l.touched, ranges.Touched...)
+	}
 	// Finding the marks means a wait, which is not worth it for little.
 	l.MaybeDirty = slices.DeleteFunc(l.MaybeDirty, func(r memory.Range) bool {
 		if r.Size <= cheapBytes {
@@ -76,8 +83,10 @@ func (b *Backend) order(l *launch) { b.sched.Order(l.Reads, append(l.Writes, l.M
 func (b *Backend) noteWrites(l *launch) {
 	for _, r := range l.Writes {
 		b.tracker.DeviceWrote(r, nil)
+		b.addAliased(&b.unmirrored.stored, r)
 	}
 	for _, r := range l.MaybeDirty {
 		b.tracker.DeviceMayMark(r)
+		b.addAliased(&b.unmirrored.maybeDirty, r)
 	}
 }

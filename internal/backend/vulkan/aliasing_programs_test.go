@@ -244,6 +244,8 @@ func (w *workload) upload(in *invocation, source string) (userData [work.MaxUser
 		w.need(a.Range)
 	}
 	w.blocks++
+	in.from, in.to = w.either(in.from), w.either(in.to)
+	w.eitherImage(&in.image)
 	if in.entry = w.blocks % tableEntries; source == "table" {
 		w.write(tableAt+32*memory.Address(in.entry), bytesOf(in.image[:]))
 	}

@@ -24,15 +24,15 @@ func (w *workload) step(kinds int) {
 		r := w.someBytes(1)
 		if w.oneIn(3) {
 			w.note("write %v", r)
-			w.write(r.Start, w.randomBytes(r.Size))
+			w.write(w.either(r.Start), w.randomBytes(r.Size))
 		} else {
 			w.note("store %v", r)
-			w.store(r.Start, w.randomBytes(r.Size))
+			w.store(w.either(r.Start), w.randomBytes(r.Size))
 		}
 	case kind < 4:
 		r := w.someBytes(pick[memory.Address](w, 1, 4))
 		w.note("read %v", r)
-		w.read(r)
+		w.read(memory.Range{Start: w.either(r.Start), Size: r.Size})
 	case kind < 6:
 		w.fill(w.someBytes(4), pick(w, 0, w.random.Uint32()))
 	case kind < 8:
@@ -59,6 +59,7 @@ func (w *workload) step(kinds int) {
 
 func (w *workload) fill(r memory.Range, word uint32) {
 	byDispatch := w.oneIn(2)
+	r.Start = w.either(r.Start)
 	if w.note("fill %v with %#x, by a dispatch: %v", r, word, byDispatch); !byDispatch {
 		w.record(&work.Fill{Range: r, Word: word})
 		return
@@ -74,7 +75,7 @@ func (w *workload) copy() {
 	if from := w.bytesAtTexel(w.levelOf(w.anyImage()), to.Size); !from.Overlaps(to) {
 		w.need(from)
 		w.note("copy %v to %v", from, to)
-		w.record(&work.Copy{To: to.Start, From: from.Start, Size: to.Size})
+		w.record(&work.Copy{To: w.either(to.Start), From: w.either(from.Start), Size: to.Size})
 	}
 }
 
@@ -92,6 +93,7 @@ func (w *workload) clear() {
 	c := &work.Clear{GPU: profile.GFX1030, Surface: v.surface(), Element: [4]uint32{pick(w, 0, math.Float32bits(1), math.Float32bits(w.random.Float32()), w.random.Uint32())}}
 	c.Layer, c.Area = w.random.Uint32N(c.Surface.Layers), w.someArea(c.Surface.Bounds())
 	w.need(v.bytes())
+	w.eitherImage(&c.Surface.Image)
 	w.note("clear %v of layer %d of %v to %#x", c.Area, c.Layer, v, c.Element[0])
 	w.record(c)
 }
@@ -131,9 +133,10 @@ func (w *workload) dispatch() {
 	if im := w.anyImage(); w.oneIn(5) && !im.volume && im.sampleBits == 0 && im.formats[0].format == formatRGBA8 {
 		v := w.levelOf(im)
 		source, sink, written, in.target = "nothing", "image", v.access(), v.texture()
+		w.eitherImage(&in.target)
 		in.description = " " + v.String()
 	} else if sink == "buffer" {
-		*(*[4]uint32)(in.target[:]) = rawBuffer(written.Range)
+		*(*[4]uint32)(in.target[:]) = rawBuffer(memory.Range{Start: w.either(written.Start), Size: written.Size})
 	}
 	if in.to, in.writes = written.Start, []access{written}; !w.chooseSource(&in, source, 8*groups[0], 8*groups[1]) {
 		return
@@ -168,11 +171,13 @@ const viewportHalf = 128
 // chooseTargets returns those that it gives a draw, which share no texels, and their common bounds.
 func (w *workload) chooseTargets(d *work.Draw) (targets []access, bounds image.Rectangle) {
 	bounds = image.Rect(0, 0, 2*viewportHalf, 2*viewportHalf)
+	shift := w.either(arenaAt) - arenaAt
 	add := func(v imageView) work.Surface {
 		if overlap([]access{v.access()}, targets) {
 			return work.Surface{}
 		}
 		s := v.surface()
+		s.Image[0] += uint32(shift >> 8)
 		targets, bounds = append(targets, v.access()), bounds.Intersect(s.Bounds())
 		return s
 	}

@@ -66,6 +66,7 @@ const (
 	fixedBytes     = 0x8_0000 // of each of those
 
 	arenaAt, regionBytes, arenaRegions = 0x1_0000_0000, 64 << 10, 16
+	secondArena                        = 0x10_0000_0000 // from the first
 	ballastBytes                       = cheapBytes + regionBytes
 )
 
@@ -93,6 +94,7 @@ type workload struct {
 	client  []byte // the arena as a client has it once all signals so far are delivered
 	signals int    // that have not been
 
+	twice   bool      // the arena is at secondArena too
 	stops   bool      // some work is to stop
 	stopped *stopping // the work that the device has yet to report, and the CPU does not go beyond
 }
@@ -114,7 +116,7 @@ func (w *workload) start(t testing.TB, seed uint64) {
 	w.TB, w.random, w.noise = t, rand.New(rand.NewPCG(seed, 1)), rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8)})
 	_ = w.device.Finish() // the last seed has reported its own errors
 	for _, region := range slices.Clone(w.sides[1].space.Regions()) {
-		if region.Start >= arenaAt {
+		if region.Start >= arenaAt && region.Start < secondArena {
 			w.unmap(region.Start)
 		}
 	}
@@ -123,7 +125,7 @@ func (w *workload) start(t testing.TB, seed uint64) {
 	w.device.textures.Budget = 0
 	w.must(errors.Join(w.device.buffers.Remap(), w.device.textures.Tick(), w.device.textures.Tick(), w.device.Finish()))
 
-	w.history, w.blocks, w.hazards, w.signals = nil, 0, hazards{}, 0
+	w.history, w.blocks, w.hazards, w.signals, w.twice = nil, 0, hazards{}, 0, seed%5%2 == 1
 	if w.device.textures.Budget = w.budget; seed%3 == 1 {
 		w.device.textures.Budget = 16 << 10
 	}
@@ -166,7 +168,10 @@ func (w *workload) mapBytes(at memory.Address, data []byte, zeros bool) {
 	for i := range w.sides {
 		region, err := w.sides[i].space.Map(at, slices.Clone(data))
 		w.must(err)
-		region.Zeros = zeros
+		if region.Zeros = zeros; w.twice && arena.Holds(region.Range) {
+			_, err = w.sides[i].space.Map(at+secondArena, region.Bytes)
+			w.must(err)
+		}
 	}
 	w.tellClient(at, data)
 }
@@ -174,8 +179,20 @@ func (w *workload) mapBytes(at memory.Address, data []byte, zeros bool) {
 func (w *workload) unmap(at memory.Address) {
 	for i := range w.sides {
 		w.must(w.sides[i].space.Unmap(at))
+		_ = w.sides[i].space.Unmap(at + secondArena) // if it is there
 	}
 }
+
+// either returns any address of the byte at one.
+func (w *workload) either(at memory.Address) memory.Address {
+	if w.twice && arena.Holds(memory.Range{Start: at}) && w.oneIn(2) {
+		w.note("%v is used at its alias", at)
+		return at + secondArena
+	}
+	return at
+}
+
+func (w *workload) eitherImage(d *[8]uint32) { d[0] = uint32(w.either(memory.Address(d[0])<<8) >> 8) }
 
 // need maps the regions of r that are missing.
 func (w *workload) need(r memory.Range) {
@@ -211,11 +228,11 @@ func (w *workload) store(at memory.Address, data []byte) {
 }
 
 func (w *workload) write(at memory.Address, data []byte) {
+	w.tellClient(at%secondArena, data)
 	for i := range w.sides {
 		w.must(w.sides[i].space.Write(at, data))
 		w.sides[i].Invalidate(memory.Range{Start: at, Size: uint64(len(data))})
 	}
-	w.tellClient(at, data)
 }
 
 // record does on the CPU's side what that back end leaves to its caller.

@@ -34,17 +34,16 @@ type Backend struct {
 	tracker  *memory.Tracker
 	textures *textures.Cache
 
-	programs programs
-	guest    guestMemory
-	compute  launch
-	draw     drawRun
-	undo     undoLog
+	programs   programs
+	guest      guestMemory
+	compute    launch
+	draw       drawRun
+	undo       undoLog
+	unmirrored unmirrored
 
-	// What dispatches wrote that became fills, which OnDevice must own to.
-	filledByDispatch memory.Set
-	fences           uint64 // signals and calls of Finish so far
-	unawaited        bool   // the last signal has not been counted as a wait
-	stats            backend.Stats
+	fences    uint64 // signals and calls of Finish so far
+	unawaited bool   // the last signal has not been counted as a wait
+	stats     backend.Stats
 }
 
 var _ backend.Backend = (*Backend)(nil)
@@ -116,6 +115,13 @@ func (b *Backend) record(c work.Command) error {
 			return err
 		}
 	}
+	if b.hasAliases() {
+		return b.recordAliased(c)
+	}
+	return b.start(c)
+}
+
+func (b *Backend) start(c work.Command) error {
 	switch c := c.(type) {
 	case *work.Draw:
 		return b.draw.run(c)

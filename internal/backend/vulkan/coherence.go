@@ -24,7 +24,7 @@ func (b *Backend) noticeRegions() {
 
 // overwrite saves what was drawn beside some bytes that are about to be replaced.
 func (b *Backend) overwrite(r memory.Range) {
-	if b.filledByDispatch.Remove(r); b.textures.Hides(r, nil) {
+	if b.textures.Hides(r, nil) {
 		b.regardless(func() error { return b.textures.Overwrite(r) })
 	}
 }
@@ -50,15 +50,21 @@ func (b *Backend) acquire(r memory.Range, targets *textures.Targets) error {
 // Invalidate says that the host has written r. The bytes move when work needs them.
 func (b *Backend) Invalidate(r memory.Range) {
 	b.noticeRegions()
-	b.keep(r)
-	b.overwrite(r)
-	b.buffers.HostWrote(r)
+	announced := r == b.undo.announced
+	b.undo.announced = memory.Range{}
+	for r := range b.buffers.Aliases.All(r) {
+		if !announced {
+			b.keep(r)
+		}
+		b.overwrite(r)
+		b.buffers.HostWrote(r)
+	}
 }
 
 // OnDevice reports whether recorded work may have written r.
 func (b *Backend) OnDevice(r memory.Range) bool {
 	b.noticeRegions()
-	return b.tracker.OnDevice(r) || b.filledByDispatch.Overlaps(r)
+	return b.tracker.OnDevice(r)
 }
 
 // Constant reports whether every dword of r is known to be one word.
@@ -70,11 +76,13 @@ func (b *Backend) Constant(r memory.Range) (word uint32, ok bool) {
 // Read makes the host's bytes of r what all work so far leaves there.
 func (b *Backend) Read(ctx context.Context, r memory.Range, why backend.Cause) error {
 	err := b.enter(ctx)
-	if b.filledByDispatch.Remove(r); err == nil {
-		err = b.read(r, why)
-	}
-	if err == nil && why == backend.ForCaller {
-		err = b.settleFor(r)
+	for r := range b.buffers.Aliases.All(r) { // the host may write r next, and no alias must undo that
+		if err == nil {
+			err = b.read(r, why)
+		}
+		if err == nil && why == backend.ForCaller {
+			err = b.settleFor(r)
+		}
 	}
 	return b.report(err)
 }

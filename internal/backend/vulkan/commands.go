@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
@@ -33,17 +34,30 @@ func (b *Backend) clear(c *work.Clear) error {
 
 // fill records nothing. Whichever side comes to need the bytes writes them.
 func (b *Backend) fill(f *work.Fill) error {
-	if b.space.Check(f.Range) != nil {
+	if b.space.Check(f.Range) != nil || b.buffers.Aliases.Meet(f.Range, memory.Set{f.Range}) {
 		return backend.ErrNeedsHost
 	}
 	if err := b.save(f.Range); err != nil {
 		return err
 	}
-	if err := b.textures.Overwrite(f.Range); err != nil {
+	return b.noteFill(*f)
+}
+
+func (b *Backend) noteFill(f work.Fill) error {
+	note := func(r memory.Range, word uint32) error {
+		err := b.textures.Overwrite(r)
+		if err == nil {
+			b.buffers.Fill(&work.Fill{Range: r, Word: word})
+		}
 		return err
 	}
-	b.buffers.Fill(f)
-	return nil
+	err := note(f.Range, f.Word)
+	for part, other := range b.buffers.Aliases.Others(f.Range) {
+		if err == nil {
+			b.regardless(func() error { return note(other, bits.RotateLeft32(f.Word, 8*int((other.Start-part.Start)%4))) })
+		}
+	}
+	return err
 }
 
 // locate declines bytes that are unmapped or misaligned: the host knows what to say of those.
@@ -67,6 +81,9 @@ func (b *Backend) source(r memory.Range, alignment memory.Address) (sched.Slice,
 
 // destination is locate for bytes that the next command replaces.
 func (b *Backend) destination(r memory.Range, alignment memory.Address) (sched.Slice, error) {
+	if b.buffers.Aliases.Meet(r, memory.Set{r}) {
+		return sched.Slice{}, backend.ErrNeedsHost
+	}
 	at, err := b.locate(r, alignment)
 	if err == nil {
 		err = b.save(r)
@@ -79,11 +96,15 @@ func (b *Backend) destination(r memory.Range, alignment memory.Address) (sched.S
 	}
 	b.tracker.StaleOnDevice.Remove(r)
 	b.tracker.DeviceWrote(r, nil)
+	b.addAliased(&b.unmirrored.stored, r)
 	return at, nil
 }
 
 func (b *Backend) copy(c *work.Copy) error {
 	read, written := memory.Range{Start: c.From, Size: c.Size}, memory.Range{Start: c.To, Size: c.Size}
+	if b.buffers.Aliases.Meet(written, memory.Set{read}) {
+		return backend.ErrNeedsHost
+	}
 	from, err := b.source(read, 1)
 	if err != nil || c.Size == 0 {
 		return err

@@ -54,7 +54,6 @@ func (b *Backend) filled(l *launch) bool {
 	onHost.guestMemory, onHost.written = &b.guest, onHost.written[:0]
 	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, onHost)
 	if ok = ok && !b.saveWaits(fill.Range) && b.fill(&fill) == nil; ok {
-		b.filledByDispatch.Add(fill.Range)
 		b.sched.Counters.Dispatches++
 	}
 	return ok

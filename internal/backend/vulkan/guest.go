@@ -62,7 +62,7 @@ func (m *guestMemory) readFor(why backend.Cause, at memory.Address, into []byte)
 	return m.space.Read(at, into)
 }
 
-func (m *guestMemory) Span(at memory.Address) (abi.Span, bool) { return m.buffers.Span(at) }
+func (m *guestMemory) Span(at memory.Address) (abi.Span, bool) { return m.buffers.ProgramSpan(at) }
 
 func (m *guestMemory) OnDevice(r memory.Range) bool { return m.tracker.OnDevice(r) }
 
@@ -83,7 +83,9 @@ func (m *guestMemory) Write(at memory.Address, data []byte) error {
 	if err == nil {
 		m.wrote = true
 		m.Invalidate(r)
-		m.tracker.Unsignalled.Add(r)
+		for r := range m.buffers.Aliases.All(r) {
+			m.tracker.Unsignalled.Add(r)
+		}
 	}
 	return err
 }

@@ -51,8 +51,9 @@ type program struct {
 type launch struct {
 	work.Dispatch
 	compiler.Binding
-	program  *program // nil if there is no such stage
-	narrowed bool     // its accesses were worked out from its own numbers
+	program  *program       // nil if there is no such stage
+	narrowed bool           // its accesses were worked out from its own numbers
+	touched  []memory.Range // then, if there are aliases: those and what the host loads for it
 }
 
 // placeOf names a dispatch in a stop.
@@ -93,10 +94,11 @@ func (b *Backend) sweep() {
 }
 
 // bindAll calls bind, which binds the given launches, and again if they would sample
-// on the host what they also write. Targets, which may be nil, are written too.
+// on the host what they also write, or must be redirected. Targets, which may be nil, are written too.
 func (b *Backend) bindAll(bind func() error, targets *textures.Targets, launches ...*launch) error {
 	images, written := &b.guest.images, &b.programs.onHost.written
 	images.Targets, images.Written = targets, images.Written[:0]
+	_ = b.buffers.Redirect(false) // which cannot fail
 	for {
 		images.Clear()
 		if err := bind(); err != nil {
@@ -109,8 +111,18 @@ func (b *Backend) bindAll(bind func() error, targets *textures.Targets, launches
 				l.eachWrite(written.Add)
 			}
 		}
+		if again, err := b.redirect(*written, launches); err != nil {
+			return err
+		} else if again {
+			continue
+		}
+		for _, r := range b.buffers.Aliases.Bytes.Within(*written...) {
+			for _, other := range b.buffers.Aliases.Others(r) {
+				written.Add(other)
+			}
+		}
 		if !slices.ContainsFunc(*written, images.Overlaps) {
-			return nil
+			return b.buffers.UpdateTable()
 		}
 		for _, r := range *written {
 			images.Written.Add(r)

@@ -71,6 +71,9 @@ func (b *Backend) report(err error) error {
 	if fault, ok := errors.AsType[*stop.Fault](stopped); ok && b.space.Sparse.Overlaps(memory.Range{Start: memory.Address(fault.Address), Size: 16}) {
 		stopped = stop.Refuse(fault.Place, "an access at %#x, across the edge of unbound sparse memory, is not supported on %s", fault.Address, b.Name())
 	}
+	if fault, ok := stopped.(*stop.Fault); ok && b.crossesAlias(memory.Address(fault.Address)) {
+		stopped = stop.Refuse(fault.Place, "an access at %#x, across the edge of an alias, is not supported on %s", fault.Address, b.Name())
+	}
 	if refusal, ok := stopped.(*stop.Refusal); ok {
 		return backend.LateRefusal{Refusal: refusal}
 	}
@@ -123,9 +126,7 @@ func (b *Backend) announce(r memory.Range) (err error) {
 
 // keep notes that r has changed by the caller's doing, which no stop undoes.
 func (b *Backend) keep(r memory.Range) {
-	announced := b.undo.announced
-	b.undo.announced = memory.Range{}
-	if b.undo.trim(b.sched.FirstUnproven()); len(b.undo.entries) > 0 && r != announced {
+	if b.undo.trim(b.sched.FirstUnproven()); len(b.undo.entries) > 0 {
 		b.undo.add(&undoEntry{Range: r, launched: b.sched.Launched(), stays: true})
 	}
 }
@@ -204,8 +205,7 @@ func (b *Backend) rollBack() {
 		}
 		for _, fill := range e.fills {
 			for _, fill.Range = range unkept(fill.Range) {
-				b.overwrite(fill.Range)
-				b.buffers.Fill(&fill)
+				b.regardless(func() error { return b.noteFill(fill) })
 			}
 		}
 		for _, piece := range e.pieces {

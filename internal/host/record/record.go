@@ -59,7 +59,6 @@ type Job struct {
 	mapped        memory.Set
 	first, replay pages
 	results       memory.Set // pages that work has written
-	echoes        memory.Set // pages that the running submission has changed through aliases
 
 	document    document
 	writeAt     memory.Address
@@ -197,16 +196,11 @@ func (j *Job) flushWrite() {
 	j.write = j.write[:0]
 }
 
-// Alias notes a page that has changed because work wrote at another address.
-// The replay makes that change after the submission.
-func (j *Job) Alias(at memory.Address, _, now []byte) {
-	j.echoes.Add(memory.Range{Start: at, Size: uint64(len(now))})
-}
-
-// GPUWrote takes in what a submission has done.
+// GPUWrote takes in what a submission has done. A job has no aliases, so the replay
+// writes the pages that have some after the submission.
 func (j *Job) GPUWrote(space *memory.Space) {
 	j.differences(space, func(at memory.Address, now []byte) {
-		if page := (memory.Range{Start: at, Size: pageBytes}); j.echoes.Overlaps(page) {
+		if page := (memory.Range{Start: at, Size: pageBytes}); space.Aliases().Bytes.Overlaps(page) {
 			j.gather(at, j.replay.at(at), now, writeGap)
 		} else {
 			j.results.Add(page)
@@ -214,7 +208,6 @@ func (j *Job) GPUWrote(space *memory.Space) {
 		copy(j.replay.writable(at), now)
 	})
 	j.flushWrite()
-	j.echoes.Clear()
 }
 
 var queueNames = map[cp.Queue]string{cp.Graphics: "gfx", cp.Compute: "compute"}

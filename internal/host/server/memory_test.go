@@ -20,6 +20,7 @@ func TestSharedMemory(t *testing.T) {
 		r := start(t, Options{GPU: wavelift.Options{Backend: backend}})
 		for name, test := range map[string]func(*testing.T, *client){
 			"waits": testWaits, "sparse atomic": testSparseAtomic, "announced": testAnnounced, "model": testAgainstModel,
+			"aliases": testAliasesInOneDispatch,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, (&rig{TB: t, socket: r.socket}).connect()) })
 		}
@@ -59,6 +60,30 @@ func testSparseAtomic(t *testing.T, c *client) {
 		global_store_dword v0, v1, s[0:1]
 		s_endpgm`), dispatch)
 	c.expect(words, 0)
+}
+
+// A store at one address is loaded at another, whatever each mapping promises.
+func testAliasesInOneDispatch(t *testing.T, c *client) {
+	for _, sealed := range []bool{true, false} {
+		for _, promises := range [][2]uint32{{0, 0}, {mapGPUOnly, 0}, {0, mapGPUOnly}, {mapAnnounced, 0}} {
+			c.ok(message(3, 0, 0, b, 8192))
+			fd, words := c.file(3*4096, sealed)
+			c.ok(message(2, promises[0], 0, a, 8192), fd)
+			c.ok(message(2, promises[1], 4096, b, 8192), fd)
+			c.run(store(b+8, 3))
+			words[1024] = 40
+			c.run(c.prepare(a+4096, b, `
+				v_mov_b32 v0, 0
+				global_load_dword v1, v0, s[0:1]
+				v_add_nc_u32 v1, 1, v1
+				global_store_dword v0, v1, s[0:1]
+				global_load_dword v1, v0, s[2:3]
+				v_add_nc_u32 v1, 1, v1
+				global_store_dword v0, v1, s[2:3] offset:4
+				s_endpgm`), dispatch)
+			c.expect(words[1024:], 41, 42, 3)
+		}
+	}
 }
 
 func testAnnounced(t *testing.T, c *client) {

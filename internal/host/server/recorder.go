@@ -29,7 +29,7 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 	if r.dir == "" {
 		r.dir = r.server.nextRecording()
 		r.job = record.New(r.dir, cmp.Or(o.GPU.GPU, profile.GFX1030.Name), string(cmp.Or(o.GPU.Filter, wavelift.FilterHost)))
-		r.memory.OnLateChange, r.memory.OnAlias = r.job.Change, r.job.Alias
+		r.memory.OnLateChange = r.job.Change
 	}
 	if r.job == nil {
 		return nil
@@ -91,5 +91,5 @@ func (r *recorder) finish() {
 		r.server.recordingFailed.Store(true)
 	}
 	r.server.options.Say(summary)
-	r.job, r.memory.OnLateChange, r.memory.OnAlias = nil, nil, nil
+	r.job, r.memory.OnLateChange = nil, nil
 }

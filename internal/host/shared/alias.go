@@ -8,82 +8,124 @@ import (
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 )
 
-// Each alias has a private copy of its own. A store reaches the others by way of
-// the file, before the next command or packet that could see it.
+// Mappings of the same bytes of a file share their private copy, so the back end sees
+// them as aliases and keeps them in step. They share their shadow copy too, and bytes
+// cross between the client and the GPU only at their home address.
 
-// Aliased reports whether some bytes of a file are in two private copies.
-func (m *Memory) Aliased() bool { return len(m.aliased) > 0 }
+// copies are the private and the shadow copy of a part of a file.
+type copies struct {
+	offsets         memory.Range
+	private, shadow []byte
+	users           int
+}
 
-func (m *Memory) linkAliases(ctx context.Context, mp *mapping) error {
-	if mp.private != nil {
-		// The new copy starts from the file.
-		if err := m.drain(ctx); err != nil {
-			return err
+func newCopies(offsets memory.Range) (c *copies, err error) {
+	c = &copies{offsets: offsets}
+	if c.private, err = zeros(offsets.Size); err == nil {
+		c.shadow, err = zeros(offsets.Size)
+	}
+	if err != nil {
+		release(c.private)
+		return nil, err
+	}
+	return c, nil
+}
+
+// leave is for a mapping that goes. There may be no copies.
+func (c *copies) leave() {
+	if c == nil {
+		return
+	}
+	if c.users--; c.users == 0 {
+		release(c.private, c.shadow)
+	}
+}
+
+// Aliased reports whether some bytes of the private copies have two addresses.
+func (m *Memory) Aliased() bool { return len(m.space.Aliases().Bytes) > 0 }
+
+// addAlias is add for a mapping that needs copies, some of whose bytes others have.
+func (m *Memory) addAlias(ctx context.Context, mp *mapping) error {
+	if err := m.drain(ctx); err != nil {
+		return err
+	}
+	wanted := mp.inFile(mp.Range)
+	var others []*mapping
+	var shared []*copies
+	for _, other := range m.mappings {
+		if other.file == mp.file && other.inFile(other.Range).Overlaps(wanted) {
+			if others = append(others, other); !slices.Contains(shared, other.copies) {
+				shared = append(shared, other.copies)
+			}
 		}
 	}
+	// Where no mapping is left, the copies are out of date.
+	if len(shared) > 1 || mp.file.mapped.Within(wanted).Size() != wanted.Size {
+		return m.regroup(ctx, mp, shared)
+	}
+	for _, other := range others {
+		common := other.inGuest(wanted)
+		if err := m.device.Read(ctx, common, backend.ForClient); err != nil {
+			return err
+		}
+		if !mp.GPUOnly {
+			if err := m.reveal(ctx, other, common); err != nil {
+				return err
+			}
+		}
+	}
+	return m.insert(mp, shared[0], m.space.Map)
+}
+
+// regroup moves the users of some copies to new ones, which hold mp too. Their bytes go by way of the file.
+func (m *Memory) regroup(ctx context.Context, mp *mapping, old []*copies) error {
+	offsets, group := mp.inFile(mp.Range), []*mapping{mp}
 	for _, other := range m.mappings {
-		if other == mp || other.file != mp.file || !other.inFile(other.Range).Overlaps(mp.inFile(mp.Range)) {
+		if !slices.Contains(old, other.copies) {
 			continue
 		}
-		if err := m.reveal(ctx, other); err != nil {
+		if err := m.reveal(ctx, other, other.Range); err != nil {
 			return err
 		}
-		mp.aliases, other.aliases = append(mp.aliases, other), append(other.aliases, mp)
-		m.classify(other)
+		own := other.inFile(other.Range)
+		offsets, group = memory.Between(min(offsets.Start, own.Start), max(offsets.End(), own.End())), append(group, other)
 	}
-	m.classify(mp)
+	c, err := newCopies(offsets)
+	if err != nil {
+		return cannotMap(mp, err)
+	}
+	c.users++
+	defer c.leave()
+	for _, other := range group[1:] {
+		m.drop(other)
+	}
+	for _, each := range group {
+		if err := m.insert(each, c, m.space.MapZeros); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-func (m *Memory) unlinkAliases(mp *mapping) {
-	for _, other := range mp.aliases {
-		other.aliases = slices.DeleteFunc(other.aliases, func(alias *mapping) bool { return alias == mp })
-		other.file.mapped.Add(other.inFile(other.Range))
-		m.classify(other)
-	}
+func cannotMap(mp *mapping, err error) error {
+	return stop.Refuse(stop.Place{}, "the host cannot map %#x bytes for %v: %v", mp.Size, mp.Start, err)
 }
 
-// staleInAliases notes that the file has changed under r.
-func (m *Memory) staleInAliases(mp *mapping, r memory.Range) {
-	r = mp.inFile(r)
-	for _, alias := range mp.aliases {
-		if alias.inFile(alias.Range).Overlaps(r) {
-			m.stale.Add(alias.inGuest(r))
-		}
+// atHome returns the homes of a set, or the set itself if nothing has an alias.
+func (m *Memory) atHome(s memory.Set) memory.Set {
+	if !m.Aliased() {
+		return s
 	}
+	return m.space.Aliases().AtHome(s...)
 }
 
-// mayHaveWrittenAliases is asked right after a command. The device has a
-// command's results until they are read back.
-func (m *Memory) mayHaveWrittenAliases() bool {
-	return len(m.aliased) > 0 && (m.onCPU || slices.ContainsFunc(m.aliased, m.device.OnDevice))
-}
-
-// syncAliases makes what has been written at one address show at its aliases.
-func (m *Memory) syncAliases(ctx context.Context) error {
-	if !m.aliasesDiffer {
-		return nil
+// shown returns the homes of the visible bytes.
+func (m *Memory) shown() memory.Set {
+	if now := m.space.Generation(); m.homesAsOf != now {
+		m.visibleHomes, m.homesAsOf = m.atHome(m.visible), now
 	}
-	m.aliasesDiffer = false
-	var err error
-	if slices.ContainsFunc(m.labels, m.aliased.Overlaps) {
-		err = m.signalAll(ctx, nil) // A label goes out behind all the results before it.
-	} else {
-		err = m.signal(ctx, m.aliased, new(delivery))
-	}
-	if err != nil {
-		return err
-	}
-	// With the results read back, only another store makes OnDevice true.
-	for _, r := range m.aliased {
-		if err := m.device.Read(ctx, r, backend.ForClient); err != nil {
-			return err
-		}
-	}
-	if err := m.awaitDeliveries(); err != nil {
-		return err
-	}
-	return m.refreshStale(ctx, m.OnAlias)
+	return m.visibleHomes
 }

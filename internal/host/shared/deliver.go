@@ -86,7 +86,7 @@ func (m *Memory) withoutOverwritten(r memory.Range, results, shadow []byte) []by
 // send stores, in the file, the bytes of r that work has changed, but for the held ones.
 func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 	for mp, part := range m.parts(r) {
-		if part.Size < 2*minShare || len(mp.aliases) > 0 { // Marking aliases stale is not for several threads.
+		if part.Size < 2*minShare {
 			m.sendPages(mp, part, results[part.Start-r.Start:], held)
 			continue
 		}
@@ -106,7 +106,6 @@ func (m *Memory) sendPages(mp *mapping, r memory.Range, results []byte, held mem
 			copy(mp.in(mp.shadow, label), now[label.Start-piece.Start:])
 		}
 		carry(mp.in(mp.shared, piece), now, shadow)
-		m.staleInAliases(mp, piece)
 	}
 }
 
@@ -132,7 +131,6 @@ func (m *Memory) deliverReady() {
 		// A label is stored even if it has not changed: the client may have reset it.
 		for mp, label := range m.parts(d.labels...) {
 			copy(mp.in(mp.shared, label), mp.in(mp.shadow, label))
-			m.staleInAliases(mp, label)
 		}
 		m.inFlight = slices.Delete(m.inFlight, 0, 1)
 		for _, mask := range d.overwritten {
@@ -146,15 +144,15 @@ func (m *Memory) deliverReady() {
 	}
 }
 
-// reveal sends all of a mapping that has been hidden. It follows a drain.
-func (m *Memory) reveal(ctx context.Context, mp *mapping) (err error) {
-	if mp.private == nil || !mp.hidden() {
+// reveal sends a part of a mapping that only the GPU has used. It follows a drain.
+func (m *Memory) reveal(ctx context.Context, mp *mapping, r memory.Range) (err error) {
+	if mp.private == nil || !mp.GPUOnly {
 		return nil
 	}
-	if err := m.device.Read(ctx, mp.Range, backend.ForCaller); err != nil {
+	if err := m.device.Read(ctx, r, backend.ForCaller); err != nil {
 		return err
 	}
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
-	m.send(mp.Range, mp.private, nil)
+	m.send(r, mp.in(mp.private, r), nil)
 	return nil
 }

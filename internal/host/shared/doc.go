@@ -13,6 +13,8 @@
 // the client from signals: as the work before each one left them, and when that
 // work is done.
 //
+// Mappings of the same bytes share both copies.
+//
 // The same way serves a run that is recorded, which must not race, and a file
 // that could shrink, whose pages only this package touches.
 package shared

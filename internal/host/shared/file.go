@@ -17,6 +17,7 @@ type File struct {
 	fd       int
 	identity [2]uint64
 	sealed   bool       // it cannot shrink
+	aliased  bool       // some bytes have been in two mappings
 	mapped   memory.Set // the offsets that some mapping has
 }
 

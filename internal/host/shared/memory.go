@@ -11,7 +11,6 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/stop"
 )
 
 // PageSize divides every address, size and offset.
@@ -27,12 +26,12 @@ type Promise struct {
 type mapping struct {
 	memory.Range
 	Promise
-	file    *File
-	offset  uint64
-	aliases []*mapping // which have some of the same bytes of the file
+	file   *File
+	offset uint64
+	copies *copies // nil if the GPU works on shared
 
 	shared, pages   []byte
-	private, shadow []byte     // nil if the GPU works on shared
+	private, shadow []byte     // its parts of those
 	used            memory.Set // not holes in the file; reading a hole would fill it
 }
 
@@ -43,8 +42,6 @@ type Observer func(at memory.Address, old, now []byte)
 type Memory struct {
 	// OnLateChange, if set, hears what the client wrote while a submission ran.
 	OnLateChange Observer
-	// OnAlias, if set, hears what work has changed by writing at another address.
-	OnAlias Observer
 
 	space      *memory.Space
 	device     backend.Backend
@@ -56,11 +53,12 @@ type Memory struct {
 	// Kinds of mappings that have private copies.
 	visible     memory.Set // results must reach the file
 	unannounced memory.Set // every refresh compares them
-	aliased     memory.Set
+
+	visibleHomes memory.Set
+	homesAsOf    uint64 // the generation of the space
 
 	incoming
 	outgoing
-	aliasesDiffer bool // an aliased range has been written since they last agreed
 }
 
 // OpenGPU returns a GPU and its memory, which is empty.
@@ -83,7 +81,8 @@ func (m *Memory) attach(device backend.Backend, space *memory.Space) backend.Bac
 // Close unmaps everything. The GPU must be closed first.
 func (m *Memory) Close() {
 	for _, mp := range m.mappings {
-		release(mp.pages, mp.private, mp.shadow)
+		release(mp.pages)
+		mp.copies.leave()
 	}
 	for _, f := range m.files {
 		f.Close()
@@ -143,9 +142,6 @@ func (mp *mapping) inGuest(r memory.Range) memory.Range {
 	return memory.Range{Start: r.Start - memory.Address(mp.offset) + mp.Start, Size: r.Size}
 }
 
-// hidden reports whether nothing but the GPU can see the mapping's bytes.
-func (mp *mapping) hidden() bool { return mp.GPUOnly && len(mp.aliases) == 0 }
-
 // Map puts a part of a file in place of what is at r. It takes over the file.
 func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uint64, promise Promise) error {
 	if known := m.files[file.identity]; known != nil {
@@ -191,53 +187,50 @@ func (m *Memory) closeUnusedFiles(files []*File) {
 }
 
 func (m *Memory) add(ctx context.Context, mp *mapping) error {
-	if err := m.mapCopies(mp); err != nil {
-		release(mp.pages, mp.private, mp.shadow)
-		return stop.Refuse(stop.Place{}, "the host cannot map %#x bytes for %v: %v", mp.Size, mp.Start, err)
+	hasAliases := mp.file.mapped.Overlaps(mp.inFile(mp.Range))
+	mp.file.aliased = mp.file.aliased || hasAliases
+	switch {
+	case !m.alwaysCopy && mp.file.sealed:
+		return m.insert(mp, nil, m.space.Map)
+	case hasAliases:
+		return m.addAlias(ctx, mp)
+	}
+	c, err := newCopies(mp.inFile(mp.Range))
+	if err != nil {
+		return cannotMap(mp, err)
+	}
+	return m.insert(mp, c, m.space.MapZeros)
+}
+
+// insert gives the space a mapping's part of some copies, or with none the client's own pages.
+func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []byte) (*memory.Region, error)) (err error) {
+	mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size)
+	bytes := mp.shared
+	if mp.copies = c; c != nil {
+		first := mp.offset - uint64(c.offsets.Start)
+		mp.private, mp.shadow = c.private[first:][:mp.Size], c.shadow[first:][:mp.Size]
+		bytes, c.users = mp.private, c.users+1
+	}
+	if err == nil {
+		_, err = mapBytes(mp.Start, bytes)
+	}
+	if err != nil {
+		release(mp.pages)
+		c.leave()
+		return cannotMap(mp, err)
 	}
 	at, _ := m.bounds(mp.Range)
 	m.mappings = slices.Insert(m.mappings, at, mp)
-	hasAliases := mp.file.mapped.Overlaps(mp.inFile(mp.Range))
 	mp.file.mapped.Add(mp.inFile(mp.Range))
-	if mp.private != nil {
-		m.stale.Add(mp.Range)
+	if c == nil {
+		return nil
 	}
-	if m.classify(mp); hasAliases {
-		return m.linkAliases(ctx, mp)
-	}
-	return nil
-}
-
-func (m *Memory) mapCopies(mp *mapping) (err error) {
-	if mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size); err != nil {
-		return err
-	}
-	if !m.alwaysCopy && mp.file.sealed {
-		_, err = m.space.Map(mp.Start, mp.shared)
-		return err
-	}
-	if mp.shadow, err = zeros(mp.Size); err != nil {
-		return err
-	}
-	if mp.private, err = zeros(mp.Size); err != nil {
-		return err
-	}
-	_, err = m.space.MapZeros(mp.Start, mp.private)
-	return err
-}
-
-// classify puts a mapping in the sets of its kinds, and takes it out of the others.
-func (m *Memory) classify(mp *mapping) {
-	put := func(set *memory.Set, member bool) {
-		if member && mp.private != nil {
-			set.Add(mp.Range)
-		} else {
-			set.Remove(mp.Range)
+	if m.stale.Add(mp.Range); !mp.GPUOnly {
+		if m.visible.Add(mp.Range); !mp.Announced {
+			m.unannounced.Add(mp.Range)
 		}
 	}
-	put(&m.visible, !mp.hidden())
-	put(&m.unannounced, !mp.Announced && !mp.GPUOnly)
-	put(&m.aliased, len(mp.aliases) > 0)
+	return nil
 }
 
 // remove takes r out of the address space. It keeps the contents of what only
@@ -252,7 +245,7 @@ func (m *Memory) remove(ctx context.Context, r memory.Range, keep bool) error {
 	m.space.UnmapSparse(r)
 	for _, mp := range slices.Clone(m.mappings[first:end]) {
 		if keep || !r.Holds(mp.Range) {
-			if err := m.reveal(ctx, mp); err != nil {
+			if err := m.reveal(ctx, mp, mp.Range); err != nil {
 				return err
 			}
 		}
@@ -273,10 +266,17 @@ func (m *Memory) drop(mp *mapping) {
 	first, end := m.bounds(mp.Range)
 	m.mappings = slices.Delete(m.mappings, first, end)
 	mp.file.mapped.Remove(mp.inFile(mp.Range))
-	m.unlinkAliases(mp)
-	for _, set := range []*memory.Set{&m.visible, &m.unannounced, &m.aliased, &m.stale, &m.fresh} {
+	if mp.file.aliased {
+		for _, other := range m.mappings {
+			if other.file == mp.file && other.inFile(other.Range).Overlaps(mp.inFile(mp.Range)) {
+				mp.file.mapped.Add(other.inFile(other.Range))
+			}
+		}
+	}
+	for _, set := range []*memory.Set{&m.visible, &m.unannounced, &m.stale, &m.fresh} {
 		set.Remove(mp.Range)
 	}
 	_ = m.space.Unmap(mp.Start) // add mapped it
-	release(mp.pages, mp.private, mp.shadow)
+	release(mp.pages)
+	mp.copies.leave()
 }

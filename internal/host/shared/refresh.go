@@ -25,9 +25,8 @@ type page = [PageSize]byte
 
 // Announce notes that the client has written r.
 func (m *Memory) Announce(r memory.Range) {
-	for mp, part := range m.parts(r) {
+	for _, part := range m.parts(r) {
 		m.stale.Add(part)
-		m.staleInAliases(mp, part)
 	}
 }
 
@@ -44,23 +43,21 @@ func (m *Memory) Refresh(ctx context.Context) error {
 func (m *Memory) refreshLate(ctx context.Context) error {
 	m.mustRefresh = false
 	m.fresh.Clear()
-	for mp := range m.parts(m.visible...) {
-		if !mp.GPUOnly {
-			m.stale.Add(mp.Range)
-		}
+	for _, r := range m.visible {
+		m.stale.Add(r)
 	}
 	return m.refreshStale(ctx, m.OnLateChange)
 }
 
 func (m *Memory) refreshStale(ctx context.Context, observe Observer) error {
 	stale := m.stale
-	m.stale = nil // A delivery may add to it meanwhile.
+	m.stale = nil
 	return m.refresh(ctx, stale, observe)
 }
 
 func (m *Memory) refresh(ctx context.Context, ranges memory.Set, observe Observer) (err error) {
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
-	for mp, part := range m.parts(ranges...) {
+	for mp, part := range m.parts(m.atHome(ranges)...) {
 		part = part.Rounded(PageSize)
 		mp.findUsed(part)
 		for _, used := range mp.used.Overlapping(part) {
@@ -120,11 +117,14 @@ func (m *Memory) take(ctx context.Context, mp *mapping, r memory.Range, observe 
 	copy(now, mp.in(mp.shared, r))
 	if observe != nil {
 		observe(r.Start, shadow, now)
+		for part, other := range m.space.Aliases().Others(r) {
+			observe(other.Start, mp.in(mp.shadow, part), now[part.Start-r.Start:][:part.Size])
+		}
 	}
 	if merges {
 		m.noteOverwrite(r, shadow, now)
 		carry(private, now, shadow)
-		if !bytes.Equal(private, shadow) && !mp.hidden() {
+		if !bytes.Equal(private, shadow) && m.shown().Overlaps(r) {
 			m.written.Add(r) // Invalidate takes the results in it from later signals.
 		}
 	} else {
@@ -167,7 +167,7 @@ func (m *Memory) poll(ctx context.Context, r memory.Range) (fresh bool, err erro
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
 	for mp, part := range m.parts(r) {
 		for piece := range byPage(part) {
-			if !mp.GPUOnly && mp.changedByClient(piece) {
+			if m.shown().Overlaps(piece) && mp.changedByClient(piece) {
 				if err := m.take(ctx, mp, piece, m.OnLateChange); err != nil {
 					return false, err
 				}

@@ -37,7 +37,7 @@ func (m *Memory) Signal(ctx context.Context, done func()) error {
 
 func (m *Memory) signalAll(ctx context.Context, done func()) error {
 	d := &delivery{labels: m.labels, done: done}
-	err := m.signal(ctx, m.visible, d)
+	err := m.signal(ctx, m.shown(), d)
 	m.commands, m.labels = 0, nil
 	m.written.Clear()
 	m.unawaited.Clear()

@@ -116,7 +116,7 @@ func (r *rig) shaderStores(at int, value byte) {
 
 func (r *rig) packetStores(at int, data ...byte) {
 	written := memory.Range{Start: base + memory.Address(at), Size: uint64(len(data))}
-	r.must(r.catchUp(context.Background(), written))
+	r.must(r.gpu.Preserve(context.Background(), written))
 	r.must(r.space.Write(written.Start, data))
 	r.gpu.Invalidate(written)
 }

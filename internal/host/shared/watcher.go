@@ -21,7 +21,7 @@ type watcher struct {
 
 func (w watcher) Record(ctx context.Context, c work.Command) error {
 	m := w.m
-	if err := m.catchUp(ctx, memory.All); err != nil {
+	if err := m.catchUp(ctx); err != nil {
 		return err
 	}
 	switch c.(type) {
@@ -42,22 +42,17 @@ func (w watcher) Record(ctx context.Context, c work.Command) error {
 	case *work.Query:
 		counter := memory.Range{Start: c.At, Size: labelBytes}
 		m.stored(counter)
-		m.unawaited.Remove(counter) // There may be one for each draw.
-	default:
-		m.aliasesDiffer = m.mayHaveWrittenAliases()
+		for _, home := range m.space.Aliases().Homes(counter) {
+			m.unawaited.Remove(home) // There may be one for each draw.
+		}
 	}
 	return nil
 }
 
-// catchUp comes before anything reads or writes r.
-func (m *Memory) catchUp(ctx context.Context, r memory.Range) error {
+// catchUp comes before anything reads or writes.
+func (m *Memory) catchUp(ctx context.Context) error {
 	if m.mustRefresh {
-		if err := m.refreshLate(ctx); err != nil {
-			return err
-		}
-	}
-	if m.aliasesDiffer && m.aliased.Overlaps(r) {
-		return m.syncAliases(ctx)
+		return m.refreshLate(ctx)
 	}
 	return nil
 }
@@ -65,50 +60,58 @@ func (m *Memory) catchUp(ctx context.Context, r memory.Range) error {
 // Read comes before each read of a packet.
 func (w watcher) Read(ctx context.Context, r memory.Range, why backend.Cause) error {
 	m := w.m
-	if err := m.catchUp(ctx, r); err != nil {
+	if err := m.catchUp(ctx); err != nil {
 		return err
 	}
 	if err := w.Backend.Read(ctx, r, why); err != nil || r.Size > labelBytes {
 		return err
 	}
-	// A label that the queue itself waits for is a barrier, and can ride with the next signal.
-	m.unawaited.Remove(r)
-	fresh, err := m.poll(ctx, r)
-	m.mustRefresh = fresh && why == backend.ForPacket
-	return err
+	for _, home := range m.space.Aliases().Homes(r) {
+		// A label that the queue itself waits for is a barrier, and can ride with the next signal.
+		m.unawaited.Remove(home)
+		fresh, err := m.poll(ctx, home)
+		if err != nil {
+			return err
+		}
+		m.mustRefresh = m.mustRefresh || fresh && why == backend.ForPacket
+	}
+	return nil
 }
 
 // Constant knows nothing until a Read has caught up.
 func (w watcher) Constant(r memory.Range) (word uint32, ok bool) {
-	if m := w.m; m.mustRefresh || m.aliasesDiffer && m.aliased.Overlaps(r) {
+	if w.m.mustRefresh {
 		return 0, false
 	}
 	return w.Backend.Constant(r)
 }
 
 // Preserve comes before each store of a packet. A stop is the end, so none is undone.
-func (w watcher) Preserve(ctx context.Context, r memory.Range) error { return w.m.catchUp(ctx, r) }
+func (w watcher) Preserve(ctx context.Context, _ memory.Range) error { return w.m.catchUp(ctx) }
 
 func (w watcher) Invalidate(r memory.Range) {
 	w.Backend.Invalidate(r)
-	for _, visible := range w.m.visible.Overlapping(r) {
-		w.m.written.Add(visible.Common(r))
+	for _, home := range w.m.space.Aliases().Homes(r) {
+		for _, visible := range w.m.shown().Overlapping(home) {
+			w.m.written.Add(visible.Common(home))
+		}
 	}
 	w.m.stored(r)
 }
 
 // stored notes a packet's store, whether the host or the device makes it.
 func (m *Memory) stored(r memory.Range) {
-	m.aliasesDiffer = m.aliasesDiffer || m.aliased.Overlaps(r)
 	if r.Size > labelBytes {
 		return
 	}
-	m.fresh.Remove(r)
-	for _, visible := range m.visible.Overlapping(r) {
-		label := visible.Common(r)
-		if last := len(m.labels) - 1; last < 0 || m.labels[last] != label {
-			m.labels = append(m.labels, label)
+	for _, home := range m.space.Aliases().Homes(r) {
+		m.fresh.Remove(home)
+		for _, visible := range m.shown().Overlapping(home) {
+			label := visible.Common(home)
+			if last := len(m.labels) - 1; last < 0 || m.labels[last] != label {
+				m.labels = append(m.labels, label)
+			}
+			m.unawaited.Add(label)
 		}
-		m.unawaited.Add(label)
 	}
 }

@@ -24,7 +24,9 @@ const (
 
 // Cache is not safe for concurrent use.
 type Cache struct {
-	Tracker memory.Tracker
+	Tracker   memory.Tracker
+	Aliases   memory.Aliases // of the regions that have been noticed
+	Redirects bool           // see Redirect
 
 	// For abi.Host, as of the last Remap.
 	SpanBits uint32
@@ -35,11 +37,14 @@ type Cache struct {
 	space  *memory.Space
 	heap   heap
 
-	generation uint64
-	regions    []*memory.Region // as of that generation
-	spans      spanList
-	spansStale bool // they do not fit the regions
-	dirtyPages Allocation
+	generation     uint64
+	regions        []*memory.Region // as of that generation
+	spans          spanList
+	spansStale     bool       // they do not fit the regions
+	redirected     spanList   // nil until it is needed
+	unbound        memory.Set // sparse memory
+	tableRedirects bool       // in the control block
+	dirtyPages     Allocation
 
 	// What the host has written while a pass was open, whose draws must not see it.
 	behindPass memory.Set

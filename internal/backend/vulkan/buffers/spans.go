@@ -47,8 +47,20 @@ func (s *span) deviceAddress(at memory.Address) uint64 { return s.Device + uint6
 func (s *span) slice(at memory.Address) sched.Slice { return s.home.At(s.deviceAddress(at)) }
 
 // Span returns the span that holds an address. It follows a Remap.
-func (c *Cache) Span(at memory.Address) (abi.Span, bool) {
-	if found := c.spans.overlapping(memory.Range{Start: at, Size: 1}); len(found) > 0 {
+func (c *Cache) Span(at memory.Address) (abi.Span, bool) { return c.spans.holding(at) }
+
+// ProgramSpan is Span as programs are to see it.
+func (c *Cache) ProgramSpan(at memory.Address) (abi.Span, bool) { return c.forPrograms().holding(at) }
+
+func (c *Cache) forPrograms() spanList {
+	if c.Redirects {
+		return c.redirected
+	}
+	return c.spans
+}
+
+func (l spanList) holding(at memory.Address) (abi.Span, bool) {
+	if found := l.overlapping(memory.Range{Start: at, Size: 1}); len(found) > 0 {
 		return found[0].Span, true
 	}
 	return abi.Span{}, false
@@ -94,6 +106,7 @@ func (c *Cache) NoticeRegions(leaving func(memory.Range)) {
 		}
 	}
 	c.generation, c.regions, c.spansStale = c.space.Generation(), append(c.regions[:0], now...), true
+	c.Aliases, c.redirected, c.Redirects = c.space.Aliases(), nil, false
 	c.Tracker.Version++
 }
 
@@ -121,7 +134,9 @@ func (c *Cache) Remap() error {
 	if err := c.placeSpans(runs); err != nil {
 		return err
 	}
-	if err := c.uploadTable(unbound); err != nil {
+	c.unbound, c.Sparse = unbound, len(unbound) > 0
+	c.chooseSpanBits()
+	if err := c.uploadTable(); err != nil {
 		return err
 	}
 	c.spansStale = false
@@ -236,8 +251,21 @@ func (c *Cache) replaceSpans(spans spanList) {
 	c.spans = spans
 }
 
+func (c *Cache) chooseSpanBits() {
+	entries := len(c.forPrograms()) + len(c.unbound)
+	c.SpanBits = spanBitChoices[slices.IndexFunc(spanBitChoices, func(bits uint32) bool { return entries <= 1<<bits })]
+}
+
+// UpdateTable comes between the binding of programs and their launch.
+func (c *Cache) UpdateTable() error {
+	if c.tableRedirects == c.Redirects {
+		return nil
+	}
+	return c.uploadTable()
+}
+
 // uploadTable writes the span table of the control block.
-func (c *Cache) uploadTable(unbound memory.Set) (err error) {
+func (c *Cache) uploadTable() (err error) {
 	if c.dirtyPages.block == nil { // the page after them stays zero, for sparse memory
 		if c.dirtyPages, err = c.heap.allocate(abi.DirtyPages + 2*abi.SpanAlignment); err != nil {
 			return stop.Refuse(stop.Place{}, "%s has no memory: %v", c.device.Name(), err)
@@ -248,18 +276,18 @@ func (c *Cache) uploadTable(unbound memory.Set) (err error) {
 	}
 	type entry struct{ start, end, device, sparse uint64 }
 	var entries []entry
-	for _, s := range c.spans {
+	for _, s := range c.forPrograms() {
 		entries = append(entries, entry{uint64(s.Start), uint64(s.End()), s.Device, 0})
 	}
-	for _, r := range unbound {
+	for _, r := range c.unbound {
 		entries = append(entries, entry{uint64(r.Start), uint64(r.End()), c.DirtyPages() + abi.DirtyPages, 1})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.start, b.start) })
-	c.SpanBits = spanBitChoices[slices.IndexFunc(spanBitChoices, func(bits uint32) bool { return len(entries) <= 1<<bits })]
-	c.Sparse = len(unbound) > 0
 	for len(entries) < 1<<c.SpanBits {
 		entries = append(entries, entry{start: math.MaxUint64})
 	}
 	tables := c.sched.SpanTables()
-	return cmp.Or(c.sched.UploadAlone(tables[0], device.BytesOf(entries)), c.sched.UploadAlone(tables[1], device.BytesOf(entries)))
+	err = cmp.Or(c.sched.UploadAlone(tables[0], device.BytesOf(entries)), c.sched.UploadAlone(tables[1], device.BytesOf(entries)))
+	c.tableRedirects, c.spansStale = c.Redirects, c.spansStale || err != nil
+	return err
 }
