@@ -103,6 +103,16 @@ EXPORT int drmGetDevice2(int fd, uint32_t flags, struct device **device) {
     return real ? real(fd, flags, device) : -ENODEV;
 }
 
+/* RADV 26 finds its node again by number for each device. Ours is no device file, so that is 0. */
+EXPORT int drmGetDeviceFromDevId(dev_t number, uint32_t flags, struct device **device) {
+    if (__atomic_load_n(&node, __ATOMIC_ACQUIRE) >= 0 && number == identity.st_rdev) {
+        *device = describe_node();
+        return 0;
+    }
+    __typeof__(&drmGetDeviceFromDevId) real = find_real("libdrm.so.2", "drmGetDeviceFromDevId");
+    return real ? real(number, flags, device) : -ENODEV;
+}
+
 void *find_real(const char *library, const char *name) {
     void *loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
     if (!loaded) return NULL;
