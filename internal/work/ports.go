@@ -63,8 +63,9 @@ const (
 	PixelY
 	FrontFacing // 1 or 0
 	SampleID
-	Layer        // as it was exported, whatever the targets have
-	ShadingRate  // 0, and never used: see Graphics.Coarse
+	Layer       // as it was exported, whatever the targets have
+	ShadingRate // 0, and like the next one never used: the lifter guards them
+	Stipple
 	Coverage     // a bit for each sample of the pixel that the primitive covers
 	PullModel    // three floats at the centre: I/W, J/W and 1/W
 	barycentrics = PullModel + 3

@@ -151,12 +151,10 @@ func (l *lifter) program() *ir.Func {
 		l.learnJoins()
 	default:
 		l.finishPhis()
-		if l.Tidy(); l.state.Coarse {
-			return guardCoarse(ir.Simplify(l.Func))
-		} else if l.opened || l.HasRedundantPhis() {
-			return ir.Simplify(l.Func)
+		if l.Tidy(); l.opened || l.HasRedundantPhis() {
+			return guardInputs(ir.Simplify(l.Func), l.state)
 		}
-		return l.Func
+		return guardInputs(l.Func, l.state)
 	}
 	l.Release()
 	return nil

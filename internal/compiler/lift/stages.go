@@ -179,6 +179,8 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 	switch in {
 	case work.HasPullModel:
 		return []ir.Value{l.input(work.PullModel), l.input(work.PullModel + 1), l.input(work.PullModel + 2)}
+	case work.HasStipple:
+		v = l.input(work.Stipple)
 	case work.HasX:
 		v = l.input(work.PositionX)
 	case work.HasY:

@@ -28,7 +28,6 @@ var unsupportedDrawState = [...]unsupportedBits{
 	unsupported(register.PA_SC_CONSERVATIVE_RASTERIZATION_CNTL, "OVER_RAST_ENABLE", "UNDER_RAST_ENABLE"),
 	unsupported(register.SPI_VS_OUT_CONFIG, "VS_HALF_PACK", "PRIM_EXPORT_COUNT"),
 	unsupported(register.SPI_PS_IN_CONTROL, "OFFCHIP_PARAM_EN", "NUM_PRIM_INTERP"),
-	unsupported(register.SPI_PS_INPUT_ENA, "LINE_STIPPLE_TEX_ENA"),
 	unsupported(register.SPI_BARYC_CNTL, "PERSP_CENTER_CNTL", "PERSP_CENTROID_CNTL", "LINEAR_CENTER_CNTL", "LINEAR_CENTROID_CNTL", "POS_FLOAT_ULC"),
 	unsupported(register.DB_RENDER_CONTROL, "DEPTH_COPY", "STENCIL_COPY", "PS_INVOKE_DISABLE"),
 	unsupported(register.DB_RENDER_OVERRIDE, "FORCE_COLOR_KILL"),

@@ -129,7 +129,7 @@ func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
 		return number(q.front)
 	case work.SampleID:
 		return uint32(q.shading)
-	case work.ShadingRate:
+	case work.ShadingRate, work.Stipple:
 		return 0
 	case work.Layer:
 		return q.layer

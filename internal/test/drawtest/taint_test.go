@@ -49,3 +49,14 @@ func TestCoarseShading(t *testing.T) {
 		"an atomic":            refuses(address+"global_atomic_add v0, v0, s[2:3]", "writes memory"),
 	})
 }
+
+func TestStippleInput(t *testing.T) {
+	const stipple = "SPI_PS_INPUT_ENA LINE_STIPPLE_TEX_ENA=1; SPI_PS_INPUT_ADDR LINE_STIPPLE_TEX_ENA=1"
+	onEachBackend(t, cases{"it may be enabled, and not read": func(r *rig) {
+		r.state(stipple)
+		r.shade("v_mov_b32 v0, 1.0\nexp mrt0 v0, v0, v0, v0 done vm")
+		r.expectPicture(everyPixel)
+		r.program(pixelCode, "v_add_f32 v0, 1.0, v0\nexp mrt0 v0, v0, v0, v0 done vm")
+		r.expectStop(new(*wavelift.Refusal), r.try(whole(0)...), "LINE_STIPPLE_TEX_ENA")
+	}})
+}

@@ -9,22 +9,48 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// At a coarse shading rate the hardware runs a pixel program once for several pixels,
-// and we run it for each. Its attributes are flat, or the draw was refused. So that can
-// show only in what it stores, and through its weights, its rate and its lane's number.
-//
-// Every program is given weights, and most overwrite them under EXEC. So those inputs
-// are followed by taint tracking, bit by bit, which the optimiser mostly folds away.
+// Some of a pixel program's inputs cannot be given as the hardware would. Most programs
+// that get them only overwrite them, under EXEC. So they are followed by taint tracking,
+// bit by bit, which the optimiser mostly folds away.
 
 var (
-	coarseStore = ir.Problem{What: "variable-rate shading of a program that writes memory is not supported"}
-	coarseInput = ir.Problem{What: "variable-rate shading of a program that reads its rate, its barycentrics or its lane is not supported"}
+	coarseStore  = ir.Problem{What: "variable-rate shading of a program that writes memory is not supported"}
+	coarseInput  = ir.Problem{What: "variable-rate shading of a program that reads its rate, its barycentrics or its lane is not supported"}
+	stippleInput = ir.Problem{What: "reading the line stipple input (LINE_STIPPLE_TEX_ENA) is not supported"}
 )
 
-type tainter struct{ *ir.Rewriter }
+// guardInputs makes a program stop where it uses such an input. Drivers enable the
+// stipple for a program that has no inputs, since the hardware needs one.
+func guardInputs(f *ir.Func, s *work.State) *ir.Func {
+	if s.Loaded&s.Placed&work.HasStipple != 0 {
+		f = tainter{problem: stippleInput}.run(f)
+	}
+	if s.Coarse {
+		f = tainter{problem: coarseInput, coarse: true}.run(f)
+	}
+	return f
+}
 
-// guardCoarse makes a program stop wherever the shading rate would show.
-func guardCoarse(f *ir.Func) *ir.Func {
+type tainter struct {
+	*ir.Rewriter
+	problem ir.Problem
+	// At a coarse rate the hardware runs a program once for several pixels, and we run it
+	// for each. Its attributes are flat, or the draw was refused. So that shows only in
+	// what it stores, and through its weights, its rate and its lane's number.
+	coarse bool
+}
+
+func (t tainter) isSource(n *ir.Node) bool {
+	in := work.Input(n.Imm)
+	if !t.coarse {
+		return n.Op == ir.LaneInput && in == work.Stipple
+	}
+	_, _, isWeight := in.Weight()
+	return n.Op == ir.Lane || isWeight || in == work.ShadingRate || in >= work.PullModel && in < work.PullModel+3
+}
+
+// run releases f.
+func (t tainter) run(f *ir.Func) *ir.Func {
 	decides := make([]bool, len(f.Nodes)) // a branch
 	var mark func(v ir.Value)
 	mark = func(v ir.Value) {
@@ -41,17 +67,19 @@ func guardCoarse(f *ir.Func) *ir.Func {
 		mark(f.Blocks[b].Cond)
 	}
 
-	t := tainter{ir.NewRewriter(f)}
+	t.Rewriter = ir.NewRewriter(f)
 	t.Visit = func(v ir.Value, args []ir.Value) ir.Value {
-		switch n := &f.Nodes[v]; {
-		case n.Op == ir.Export, n.Op == ir.Store && n.Access().Space == ir.Scratch:
-			t.Stop(t.Or(t.tainted(args[0]), t.And(args[0], t.tainted(args[1:]...))), coarseInput, t.Word(0))
-		case n.Op == ir.Store, n.Op == ir.Atomic, n.Op == ir.CallMemory && f.Routine(v).Effect == routine.Writes:
+		n := &f.Nodes[v]
+		writes := n.Op == ir.Store || n.Op == ir.Atomic || n.Op == ir.CallMemory && f.Routine(v).Effect == routine.Writes
+		switch {
+		case writes && t.coarse && !(n.IsAccess() && n.Access().Space == ir.Scratch):
 			t.Stop(t.Truth(true), coarseStore, t.Word(0))
+		case writes, n.Op == ir.Export:
+			t.Stop(t.Or(t.tainted(args[0]), t.And(args[0], t.tainted(args[1:]...))), t.problem, t.Word(0))
 		}
 		copied := t.Copy(v, args)
 		if decides[v] {
-			t.Stop(t.taint(copied), coarseInput, t.Word(0))
+			t.Stop(t.taint(copied), t.problem, t.Word(0))
 		}
 		return copied
 	}
@@ -72,7 +100,7 @@ func (t tainter) tainted(values ...ir.Value) ir.Value {
 	return some
 }
 
-// taint has the bits of v that the rate may change. That of a tuple is a Bool.
+// taint has the bits of v that such an input may change. That of a tuple is a Bool.
 func (t tainter) taint(v ir.Value) ir.Value {
 	kind := t.Type(v)
 	if kind == ir.Tuple {
@@ -89,12 +117,8 @@ func (t tainter) propagate(v ir.Value, kind ir.Type) ir.Value {
 	none := t.Const(kind, 0)
 	everyBit := func(where ir.Value) ir.Value { return t.Select(where, t.Not(none), none) }
 	switch n.Op {
-	case ir.Lane:
-		return t.Not(none)
-	case ir.LaneInput:
-		in := work.Input(n.Imm)
-		_, _, isWeight := in.Weight()
-		return everyBit(t.Truth(isWeight || in == work.ShadingRate || in >= work.PullModel && in < work.PullModel+3))
+	case ir.Lane, ir.LaneInput:
+		return everyBit(t.Truth(t.isSource(&n)))
 	case ir.Phi:
 		return t.NewMerge(n.Block, kind, n.Divergent, func(pred ir.BlockID) ir.Value { return t.taint(t.EdgeArg(v, pred)) })
 	case ir.And:
@@ -112,15 +136,21 @@ func (t tainter) propagate(v ir.Value, kind ir.Type) ir.Value {
 			return chosen
 		}
 		return t.Or(chosen, everyBit(t.taint(args[0])))
-	case ir.Shuffle, ir.FirstLane: // a value with no taint is the same in all of a primitive's lanes
-		return t.Value(n.Op, kind, 0, t.taint(args[0]), args[1])
+	case ir.Shuffle, ir.FirstLane:
+		moved, choice := t.Value(n.Op, kind, 0, t.taint(args[0]), args[1]), t.tainted(args[1])
+		if t.coarse { // a value with no taint is the same in all of a primitive's lanes
+			return moved
+		} else if n.Op == ir.FirstLane {
+			choice = t.Any(choice)
+		}
+		return t.Or(moved, everyBit(choice))
 	case ir.Ballot, ir.Any, ir.LaneBit, ir.Low, ir.High, ir.Pack:
 		for i, arg := range args {
 			args[i] = t.taint(arg)
 		}
 		return t.Value(n.Op, kind, 0, args...)
 	case ir.Call:
-		if t.Routine(v) == softfloat.FMA32Routine && t.isDifference(args[0]) { // which is 0, whatever its weight
+		if t.coarse && t.Routine(v) == softfloat.FMA32Routine && t.isDifference(args[0]) { // which is 0, whatever its weight
 			args = args[2:]
 		}
 	}
