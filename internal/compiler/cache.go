@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -41,6 +42,9 @@ func (c *Cache) Prepare(d *work.Dispatch, target Target, m abi.Memory) (*Binding
 		return nil, err
 	}
 	c.begin(&d.UserData, m)
+	for axis := 0; axis < len(d.Groups) && d.State.Stage == work.Compute; axis++ {
+		c.launch.LastGroup[axis] = uint32(min(uint64(d.First[axis])+uint64(d.Groups[axis])-1, math.MaxUint32))
+	}
 	for i, module := range entry.Made {
 		if module.target != target {
 			continue
@@ -76,9 +80,12 @@ func (c *Cache) Rebind(b *Binding, changed opt.Inputs, userData *[work.MaxUserDa
 	return b.Module.Preamble.Rerun(changed, &c.launch, b.Params, &b.Accesses)
 }
 
+// anyGroups is all that is known of the groups of a draw.
+var anyGroups = [3]uint32{math.MaxUint32, math.MaxUint32, math.MaxUint32}
+
 func (c *Cache) begin(userData *[work.MaxUserData]uint32, m abi.Memory) {
 	device, _ := m.(abi.Device)
-	c.launch = opt.Launch{UserData: userData, Memory: m, Device: device}
+	c.launch = opt.Launch{UserData: userData, LastGroup: anyGroups, Memory: m, Device: device}
 }
 
 func (c *Cache) bind(m *Module) (fits bool, err error) {

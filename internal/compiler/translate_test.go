@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -102,8 +103,14 @@ func TestWhichProgramsAreLaneLocal(t *testing.T) {
 		"a neighbour's LDS in an if":   {begin + "ds_write_b32 v1, v2 | ds_read_b32 v2, v1 offset:4" + end, "share memory"},
 		"a neighbour's store in an if": {begin + "global_store_dword v1, v2, s[6:7] | global_load_dword v2, v1, s[6:7] offset:4" + end, "share memory"},
 
+		"a pointer that may leave its region": {"v_lshlrev_b32 v1, 2, v2 | s_add_u32 s6, s6, 4 | s_sub_u32 s7, s5, 1 |" + begin + "global_store_dword v1, v2, s[6:7]" + end + "s_endpgm", "share memory"},
+		"a pointer that cannot":               {"v_and_b32 v1, 0xffc, v2 | s_add_u32 s6, s6, 4 | s_sub_u32 s7, s5, 1 |" + begin + "global_store_dword v1, v2, s[6:7]" + end + "s_endpgm", ""},
+		"one of two pointers":                 {"v_cmp_lt_u32 vcc_lo, 9, v2 | v_mov_b32 v3, s7 | v_cndmask_b32 v4, s5, v3, vcc_lo | v_mov_b32 v3, v1 |" + begin + "global_store_dword v[3:4], v2, off" + end + "s_endpgm", "share memory"},
+		"stores that overlap":                 {"v_mov_b32 v3, 0 | global_store_dwordx2 v1, v[2:3], s[6:7] | s_endpgm", "part of another lane"},
+		"stores of three dwords that do not":  {"v_mul_u32_u24 v1, 12, v0 | global_store_dwordx3 v1, v[2:4], s[6:7] | s_endpgm", ""},
+
 		"an element for each lane":     {"v_add_lshl_u32 v3, v0, s8, 2" + update, ""},
-		"elements that overlap":        {"v_add_lshl_u32 v3, v0, s8, 1" + update, "share memory"},
+		"elements that overlap":        {"v_add_lshl_u32 v3, v0, s8, 1" + update, "another lane"},
 		"an element for several lanes": {"v_and_b32 v3, 28, v1" + update, "share memory"},
 		"an element chosen by data":    {"v_lshlrev_b32 v3, 2, v2" + update, "share memory"},
 		"rows that are apart":          {"s_sub_u32 s9, s8, 2" + rows, ""},
@@ -121,6 +128,19 @@ func TestWhichProgramsAreLaneLocal(t *testing.T) {
 				t.Errorf("%s (%s), want the reason %q", s.Lowering, s.Why, c.why)
 			}
 		})
+	}
+}
+
+// A module for any launch must order a load before a store through another pointer.
+func TestPointersMayAliasWithoutALaunch(t *testing.T) {
+	g := newGuest(t, "v_sub_nc_u32 v1, 252, v1 | v_cmpx_gt_u32 24, v0 | s_cbranch_execz out | global_store_dword v1, v2, s[6:7] | out: s_endpgm")
+	lifted, err := lift.Lift(&g.Program, &g.State, g)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := Translate(lifted, &g.Dispatch, nvidia, nil)
+	if err != nil || !strings.Contains(m.Stats.Why, "share memory") {
+		t.Errorf("got %+v and %v, want whole waves", m.Stats, err)
 	}
 }
 

@@ -17,6 +17,8 @@
 package ir
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 )
@@ -219,6 +221,28 @@ func (f *Func) NewBlock() BlockID {
 func (f *Func) Link(from, to BlockID) {
 	f.Blocks[from].Succs = arena.Append(f.Arena, f.Blocks[from].Succs, to)
 	f.Blocks[to].Preds = arena.Append(f.Arena, f.Blocks[to].Preds, from)
+}
+
+// Isolate splits v's block in three, and returns the middle one, which has v alone.
+// The function is then no longer tidy.
+func (f *Func) Isolate(v Value) BlockID {
+	head, middle, tail := f.Nodes[v].Block, f.NewBlock(), f.NewBlock()
+	whole := f.Blocks[head]
+	at := slices.Index(whole.Values, v)
+	f.Blocks[head] = Block{Phis: whole.Phis, Values: whole.Values[:at:at], Preds: whole.Preds, At: f.Nodes[v].At, Bounded: whole.Bounded}
+	f.Blocks[middle] = Block{Values: []Value{v}, At: f.Nodes[v].At}
+	f.Blocks[tail] = Block{Values: whole.Values[at+1:], Succs: whole.Succs, Cond: whole.Cond, At: whole.At, Weight: whole.Weight}
+	for _, succ := range whole.Succs {
+		preds := f.Blocks[succ].Preds
+		preds[slices.Index(preds, head)] = tail
+	}
+	f.Link(head, middle)
+	f.Link(middle, tail)
+	f.Nodes[v].Block = middle
+	for _, moved := range f.Blocks[tail].Values {
+		f.Nodes[moved].Block = tail
+	}
+	return middle
 }
 
 // NewPhi adds a phi with no arguments yet.

@@ -87,6 +87,7 @@ const (
 	// The optimiser moves work that is the same for a whole dispatch into a
 	// preamble, which the host evaluates. Addresses are I64.
 	LaunchLoad // Bool, address: the dword there when the dispatch starts, or 0
+	LastGroup  // the greatest GroupID along axis Imm
 	DrawParam  // word Imm of what a back end tells a stage about its draw
 	OnDevice   // address, size: Bool, whether the host would have to wait for those bytes
 	// ImageHandle takes the eight words of a T# and the four of an S#, and gives a
@@ -178,7 +179,7 @@ var ops = [opCount]struct {
 	Fence:      {"fence", 0, ordered | effect},
 	Probe:      {"probe", -1, ordered | effect},
 
-	LaunchLoad: {"launchload", 2, 0}, DrawParam: {"drawparam", 0, 0}, OnDevice: {"ondevice", 2, 0},
+	LaunchLoad: {"launchload", 2, 0}, LastGroup: {"lastgroup", 0, 0}, DrawParam: {"drawparam", 0, 0}, OnDevice: {"ondevice", 2, 0},
 	ImageHandle: {"imagehandle", 12, 0}, ImageTable: {"imagetable", 8, 0},
 	SpanBefore: {"spanbefore", 1, 0}, SpanAfter: {"spanafter", 1, 0}, SpanDevice: {"spandevice", 1, 0},
 	Guard: {"guard", 1, effect}, MayRead: {"mayread", 2, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},

@@ -64,7 +64,7 @@ func (f *Func) Line(v Value) string {
 		line += fmt.Sprintf("[%s]", f.Routine(v).Name)
 	case Stop:
 		line += fmt.Sprintf("[%q]", f.Problems[n.Imm].What)
-	case Extract, UserData, GroupID, LaneInput, WaveInput, Export, FloatCompare, FloatToInt, Fence, Guard, Param, DrawParam, ImageHandle, ImageTable, Sample, SampleQuad:
+	case Extract, UserData, GroupID, LaneInput, WaveInput, Export, FloatCompare, FloatToInt, Fence, Guard, Param, LastGroup, DrawParam, ImageHandle, ImageTable, Sample, SampleQuad:
 		line += fmt.Sprintf("[%d]", n.Imm)
 	}
 	for _, arg := range f.Args(v) {

@@ -185,35 +185,35 @@ func (b *Builder) simplifyLogic(op Op, t Type, x, y Value) Value {
 // simplifyMask drops the part of x that a constant mask hides, as when a half
 // register is written and read back.
 func (b *Builder) simplifyMask(x Value, mask uint64) Value {
-	if b.possibleBits(x)&^mask == 0 {
+	if b.PossibleBits(x)&^mask == 0 {
 		return x
 	}
-	if b.possibleBits(x)&mask == 0 {
+	if b.PossibleBits(x)&mask == 0 {
 		return b.Like(x, 0)
 	}
 	for i := 0; i < 2 && b.Op(x) == Or; i++ {
-		if b.possibleBits(b.Arg(x, i))&mask == 0 {
+		if b.PossibleBits(b.Arg(x, i))&mask == 0 {
 			return b.Once(ownKey(And, mask, x), func() Value { return b.Masked(b.Arg(x, 1-i), mask) })
 		}
 	}
 	return 0
 }
 
-// possibleBits has the bits that the operations just before v do not clear.
-func (b *Builder) possibleBits(v Value) uint64 {
+// PossibleBits has the bits that the operations just before v do not clear.
+func (f *Func) PossibleBits(v Value) uint64 {
 	const depth = 4 // enough for a word that is packed from some fields
-	return b.possibleBitsWithin(v, depth)
+	return f.possibleBitsWithin(v, depth)
 }
 
-func (b *Builder) possibleBitsWithin(v Value, depth int) uint64 {
-	op, ones := b.Op(v), b.Type(v).Ones()
-	arg := func(i int) uint64 { return b.possibleBitsWithin(b.Arg(v, i), depth-1) }
+func (f *Func) possibleBitsWithin(v Value, depth int) uint64 {
+	op, ones := f.Op(v), f.Type(v).Ones()
+	arg := func(i int) uint64 { return f.possibleBitsWithin(f.Arg(v, i), depth-1) }
 	switch {
 	case op == Const:
-		return b.Nodes[v].Imm
+		return f.Nodes[v].Imm
 	case op == Lane:
-		return uint64(b.Wave - 1)
-	case depth == 0 || b.Type(v) == Bool:
+		return uint64(f.Wave - 1)
+	case depth == 0 || f.Type(v) == Bool:
 	case op == And:
 		return arg(0) & arg(1)
 	case op == Or:
@@ -221,7 +221,7 @@ func (b *Builder) possibleBitsWithin(v Value, depth int) uint64 {
 	case op == MinU:
 		return 1<<bits.Len64(min(arg(0), arg(1))) - 1
 	case op == Shl, op == ShrU:
-		if n, ok := b.Constant(b.Arg(v, 1)); ok && op == Shl {
+		if n, ok := f.Constant(f.Arg(v, 1)); ok && op == Shl {
 			return arg(0) << n & ones
 		} else if ok {
 			return arg(0) >> n
@@ -242,14 +242,14 @@ func (b *Builder) simplifyShift(op Op, t Type, x, count Value) Value {
 	case t == I64 && constant && n == 32 && op == ShrU:
 		return b.Widen(b.High(x))
 	case constant && op == ShrU:
-		if b.possibleBits(x)>>n == 0 {
+		if b.PossibleBits(x)>>n == 0 {
 			return b.Like(x, 0)
 		}
-		if inner, m, ok := b.WithConstant(x, Or); ok && b.possibleBits(inner)>>n == 0 {
+		if inner, m, ok := b.WithConstant(x, Or); ok && b.PossibleBits(inner)>>n == 0 {
 			return b.Const(t, m>>n)
 		}
 	case constant && op == ShrS:
-		if inner, m, ok := b.WithConstant(x, Shl); ok && m == n && b.possibleBits(inner) < t.SignBit()>>n {
+		if inner, m, ok := b.WithConstant(x, Shl); ok && m == n && b.PossibleBits(inner) < t.SignBit()>>n {
 			return inner
 		}
 	}
@@ -270,9 +270,9 @@ func (b *Builder) simplifyCompare(op Op, x, y Value) Value {
 	switch {
 	case x == y:
 		return b.Truth(op == Eq)
-	case op == LtU && constant && (n == 0 || n > b.possibleBits(x)):
+	case op == LtU && constant && (n == 0 || n > b.PossibleBits(x)):
 		return b.Truth(n != 0)
-	case op == Eq && constant && n&^b.possibleBits(x) != 0:
+	case op == Eq && constant && n&^b.PossibleBits(x) != 0:
 		return b.Truth(false)
 	case constant && b.Op(x) == Select && b.Op(b.Arg(x, 1)) == Const && b.Op(b.Arg(x, 2)) == Const:
 		return b.Select(b.Arg(x, 0), b.Value(op, Bool, 0, b.Arg(x, 1), y), b.Value(op, Bool, 0, b.Arg(x, 2), y))

@@ -24,54 +24,54 @@ type affineAddress struct {
 	exact         bool     // the whole value is fixed[i]
 }
 
-// spreads works out those of the values that one address is made from.
-type spreads struct {
-	*hazards
+// affines works out those of the values that one address is made from.
+type affines struct {
+	*addresses
 	zero  []uint64
 	found map[ir.Value]*affineAddress // nil where there is none
 }
 
-// ownElements reports whether no two lanes of a wave share bytes at an address.
-func (h *hazards) ownElements(at address, size uint8) bool {
-	if h.Has(ir.LaneInput) { // vertices and pixels cannot know which others are in their wave
-		return true
-	}
-	s := &spreads{h, arena.Make[uint64](h.Arena, int(h.waves*h.Wave)), map[ir.Value]*affineAddress{}}
+// laneBytes is the bytes that a lane touches: some pieces, at offsets from its address.
+type laneBytes struct {
+	offsets     []int64
+	size        int64 // of a piece
+	mayCoincide bool  // lanes with equal addresses count as one
+}
+
+// bytesApart reports whether no two lanes of a wave share bytes at an address.
+func (a *addresses) bytesApart(at address, e laneBytes) bool {
+	s := &affines{a, arena.Make[uint64](a.Arena, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
 	p := s.ofAddress(at)
 	if p == nil {
 		return false
 	}
-	allowed := p.pitchesApart(h.Wave, int64(size))
-	if p.pitch == 0 {
+	allowed := p.pitchesApart(a.Wave, e)
+	if p.pitch == 0 || allowed.low > allowed.high {
 		return allowed.low <= allowed.high
 	}
-	if pitch := h.basePointers.value(p.pitch); pitch < allowed.low || pitch > allowed.high {
-		return false
-	}
-	h.facts = append(h.facts, func(s *specialiser) ir.Value {
-		pitch := s.carry(p.pitch)
-		return s.LeU(s.Plus(pitch, -int64(allowed.low)), s.Like(pitch, allowed.high-allowed.low))
-	})
-	return true
+	pitch := a.carry(p.pitch)
+	return a.holds(a.LeU(a.Plus(pitch, -int64(allowed.low)), a.Like(pitch, allowed.high-allowed.low)))
 }
 
-func (s *spreads) ofAddress(at address) *affineAddress {
+func (s *affines) ofAddress(at address) *affineAddress {
 	descriptor, index, offset := at[:4], at[4], at[5]
-	switch {
-	case offset == 0:
+	if !at.inBuffer() {
 		return s.of(at[0])
-	case s.basePointers.launch == nil || !s.basePointers.all(descriptor) || !s.isLinear(descriptor):
+	} else if !s.before.all(descriptor) {
+		return nil
+	}
+	words := []ir.Value{1: s.carry(descriptor[1]), 3: s.carry(descriptor[3])}
+	switch {
+	case !s.holds(s.Is(s.Or(s.Field(words, ir.BufferSwizzle), s.Field(words, ir.BufferAddLane)), 0)):
 		return nil
 	case !s.Divergent(index):
 		return s.of(offset)
 	}
-	s.facts = append(s.facts, func(s *specialiser) ir.Value {
-		return s.Field([]ir.Value{1: s.carry(descriptor[1])}, ir.BufferStride)
-	})
-	return s.plus(s.of(offset), s.times(s.of(index), uint64(ir.BufferStride.Of(s.wordsOf(descriptor)))))
+	stride, _ := s.Constant(s.known(s.Field(words, ir.BufferStride)))
+	return s.plus(s.of(offset), s.times(s.of(index), stride))
 }
 
-func (s *spreads) of(v ir.Value) *affineAddress {
+func (s *affines) of(v ir.Value) *affineAddress {
 	found, seen := s.found[v]
 	if seen || len(s.found) > maxAffine {
 		return found
@@ -86,7 +86,7 @@ func (s *spreads) of(v ir.Value) *affineAddress {
 	return found
 }
 
-func (s *spreads) table(at func(item int) uint64) []uint64 {
+func (s *affines) table(at func(item int) uint64) []uint64 {
 	table := arena.Make[uint64](s.Arena, len(s.zero))
 	for item := range table {
 		table[item] = at(item)
@@ -95,7 +95,7 @@ func (s *spreads) table(at func(item int) uint64) []uint64 {
 }
 
 // evaluate returns nil unless v follows from the work-item alone.
-func (s *spreads) evaluate(v ir.Value) *affineAddress {
+func (s *affines) evaluate(v ir.Value) *affineAddress {
 	var table []uint64
 	switch n := &s.Nodes[v]; {
 	case n.Op == ir.Const:
@@ -121,7 +121,7 @@ func (s *spreads) evaluate(v ir.Value) *affineAddress {
 	return &affineAddress{fixed: table, scaled: s.zero, exact: true}
 }
 
-func (s *spreads) derive(v ir.Value) *affineAddress {
+func (s *affines) derive(v ir.Value) *affineAddress {
 	op, args := s.Op(v), s.Args(v)
 	x, constant, withConstant := s.WithConstant(v, op)
 	switch {
@@ -148,11 +148,11 @@ func (s *spreads) derive(v ir.Value) *affineAddress {
 }
 
 // fitsBelow reports whether all of x's bits lie below those of y.
-func (s *spreads) fitsBelow(x, y ir.Value) bool {
+func (s *affines) fitsBelow(x, y ir.Value) bool {
 	return s.Type(x) == ir.I32 && s.bounds()[x].high < 1<<s.aligned()[y]
 }
 
-func (s *spreads) times(x *affineAddress, factor uint64) *affineAddress {
+func (s *affines) times(x *affineAddress, factor uint64) *affineAddress {
 	if x == nil {
 		return nil
 	}
@@ -160,7 +160,7 @@ func (s *spreads) times(x *affineAddress, factor uint64) *affineAddress {
 	return &affineAddress{fixed: scale(x.fixed), scaled: scale(x.scaled), pitch: x.pitch}
 }
 
-func (s *spreads) plus(x, y *affineAddress) *affineAddress {
+func (s *affines) plus(x, y *affineAddress) *affineAddress {
 	if x == nil || y == nil || x.pitch != 0 && y.pitch != 0 && x.pitch != y.pitch {
 		return nil
 	}
@@ -168,8 +168,8 @@ func (s *spreads) plus(x, y *affineAddress) *affineAddress {
 	return &affineAddress{fixed: sum(x.fixed, y.fixed), scaled: sum(x.scaled, y.scaled), pitch: cmp.Or(x.pitch, y.pitch)}
 }
 
-func (s *spreads) pitched(v, pitch ir.Value) *affineAddress {
-	if x := s.of(v); x != nil && x.pitch == 0 && s.basePointers.launch != nil && s.basePointers.has(pitch) {
+func (s *affines) pitched(v, pitch ir.Value) *affineAddress {
+	if x := s.of(v); x != nil && x.pitch == 0 && s.before.has(pitch) {
 		return &affineAddress{fixed: s.zero, scaled: x.fixed, pitch: pitch}
 	}
 	return nil
@@ -177,7 +177,7 @@ func (s *spreads) pitched(v, pitch ir.Value) *affineAddress {
 
 // common is the affineAddress that all of v's sources have. A loop's other values are
 // worked out as if its first's were that; if not, the whole proof fails with v.
-func (s *spreads) common(v ir.Value, sources []ir.Value) *affineAddress {
+func (s *affines) common(v ir.Value, sources []ir.Value) *affineAddress {
 	first := s.times(s.of(sources[0]), 1)
 	s.found[v] = first
 	for _, source := range sources[1:] {
@@ -190,7 +190,7 @@ func (s *spreads) common(v ir.Value, sources []ir.Value) *affineAddress {
 }
 
 // inStep reports whether two tables differ by a uniform.
-func (s *spreads) inStep(a, b []uint64) bool {
+func (s *affines) inStep(a, b []uint64) bool {
 	for i := range a {
 		if first := i - i%int(s.Wave); (a[i]-b[i]-a[first]+b[first])&affineMask != 0 {
 			return false
@@ -199,28 +199,39 @@ func (s *spreads) inStep(a, b []uint64) bool {
 	return true
 }
 
-// pitchesApart returns the pitches that keep any two lanes of a wave a distance
+// pitchesApart returns the pitches that keep the laneBytess of any two lanes of a wave
 // apart. The interval may be empty.
-func (p *affineAddress) pitchesApart(wave uint32, distance int64) interval {
+func (p *affineAddress) pitchesApart(wave uint32, e laneBytes) interval {
 	type place struct{ row, column int64 }
 	from := func(first, x uint64) int64 { return int64(x-first) << (64 - affineBits) >> (64 - affineBits) }
 	allowed, none := interval{0, affineMask}, interval{1, 0}
-	places := make([]place, wave)
+	inOrder := func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) }
+	var lanes, places []place
 	for first := 0; first < len(p.fixed); first += int(wave) {
-		var left, right int64
-		for lane := range places {
-			at := place{from(p.scaled[first], p.scaled[first+lane]), from(p.fixed[first], p.fixed[first+lane])}
-			places[lane], left, right = at, min(left, at.column), max(right, at.column)
+		lanes, places = lanes[:0], places[:0]
+		for item := first; item < first+int(wave); item++ {
+			lanes = append(lanes, place{from(p.scaled[first], p.scaled[item]), from(p.fixed[first], p.fixed[item])})
 		}
-		slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) })
-		width, height := right-left+distance, places[wave-1].row-places[0].row
+		if e.mayCoincide {
+			slices.SortFunc(lanes, inOrder)
+			lanes = slices.Compact(lanes)
+		}
+		var left, right int64
+		for _, at := range lanes {
+			for _, offset := range e.offsets {
+				column := at.column + offset
+				places, left, right = append(places, place{at.row, column}), min(left, column), max(right, column)
+			}
+		}
+		slices.SortFunc(places, inOrder)
+		width, height := right-left+e.size, places[len(places)-1].row-places[0].row
 		if width > affineMask {
 			return none
 		}
 		for i, at := range places[1:] {
 			if step := at.row - places[i].row; step > 0 { // rows may neither overlap nor wrap around
 				allowed = interval{max(allowed.low, uint64((width+step-1)/step)), min(allowed.high, uint64((affineMask-width)/height))}
-			} else if at.column-places[i].column < distance {
+			} else if at.column-places[i].column < e.size {
 				return none
 			}
 		}

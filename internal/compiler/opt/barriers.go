@@ -16,12 +16,12 @@ func (o *optimiser) findEvenBarriers() {
 	joins := o.PostDominators()
 	differs := ir.ByValue[bool](o.Func)
 	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
-	var affineAddress func(b, join ir.BlockID)
-	affineAddress = func(b, join ir.BlockID) {
+	var markUneven func(b, join ir.BlockID)
+	markUneven = func(b, join ir.BlockID) {
 		for _, succ := range o.Blocks[b].Succs {
 			if merges[succ] = true; succ != join && !uneven[succ] {
 				uneven[succ] = true
-				affineAddress(succ, join)
+				markUneven(succ, join)
 			}
 		}
 	}
@@ -36,7 +36,7 @@ func (o *optimiser) findEvenBarriers() {
 		}
 		for b := range o.Blocks {
 			if differs[o.Blocks[b].Cond] && !uneven[b] {
-				affineAddress(ir.BlockID(b), joins.Parent[b])
+				markUneven(ir.BlockID(b), joins.Parent[b])
 			}
 		}
 	}

@@ -6,8 +6,8 @@ import (
 )
 
 // basePointer is a guess at the pointer that an address was derived from: an
-// invariant that points into mapped memory. Without a launch it is any pair of
-// uniform words. The zero basePointer is none.
+// invariant that points into mapped memory. Nothing is proved by it: it picks
+// the fast path to try, and sorts accesses into alias sets. The zero basePointer is none.
 type basePointer struct {
 	low, high ir.Value // two words, or an I64 and 0
 	// loaded: the address was read from memory at that pointer, and may well
@@ -87,12 +87,6 @@ func (o *basePointers) search(address ir.Value) (best basePointer) {
 
 func (o *basePointers) ofHalves(low, high ir.Value) basePointer {
 	f := o.f
-	if o.launch == nil {
-		if f.Divergent(low) || f.Divergent(high) || f.Op(high) == ir.Const || f.Op(high) == ir.ShrS {
-			return basePointer{}
-		}
-		return basePointer{low: low, high: high}
-	}
 	low, high = o.start(low), o.start(high)
 	if p := o.ifMapped(basePointer{low: low, high: high}); p.low != 0 {
 		return p

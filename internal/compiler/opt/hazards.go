@@ -13,10 +13,13 @@ import (
 // It puts a WaveSync between two accesses by which one lane may reach another,
 // and drops the fences that order nothing.
 func (o *optimiser) orderAccesses() {
-	h := &hazards{Func: o.Func, waves: o.Waves, basePointers: newBasePointers(o.invariantsOf(o.Func)), eventsIn: ir.ByBlock[[]event](o.Func)}
-	h.findEvents()
-	h.classify()
-	h.trace()
+	h := &hazards{eventsIn: ir.ByBlock[[]event](o.Func), acquiresScalars: acquiresScalars(o.Func), reached: map[basePointer]launchRange{}}
+	o.assume(func(s *specialiser) {
+		h.addresses, h.basePointers = o.addresses(s), newBasePointers(s.before)
+		h.findEvents()
+		h.classify()
+		h.trace()
+	})
 	polled := h.findPolls()
 	signals := h.acquires || len(polled) > 0 || h.fences && o.Some(o.receivesSignal)
 	builder := ir.NewBuilder(o.Func)
@@ -26,22 +29,17 @@ func (o *optimiser) orderAccesses() {
 		for _, v := range values {
 			if len(events) > 0 && events[0].v == v {
 				e := &events[0]
-				if events = events[1:]; !h.settle(builder, e, signals, polled[v]) {
+				if events = events[1:]; !h.apply(builder, e, signals, polled[v]) {
 					continue
 				}
 			}
 			o.Blocks[b].Values = append(o.Blocks[b].Values, v)
 		}
 	}
-	o.assume(func(s *specialiser) {
-		for _, fact := range h.facts {
-			s.known(fact(s))
-		}
-	})
 }
 
-// settle gives an event what the trace found for it, and reports whether it stays.
-func (h *hazards) settle(b *ir.Builder, e *event, signals, polled bool) bool {
+// apply gives an event what the trace found for it, and reports whether it stays.
+func (h *hazards) apply(b *ir.Builder, e *event, signals, polled bool) bool {
 	scope := uint64(0)
 	if e.before.all()&h.guestWrites != 0 {
 		scope = ir.OrdersGuestMemory
@@ -102,11 +100,11 @@ type classes uint64
 
 // pending is what has been accessed since the lanes were last in step.
 type pending struct {
-	thisTurn, earlierTurns classes
-	unreleased             bool // guest memory was written since the last Release
+	thisIteration, earlierIterations classes
+	unreleased                       bool // guest memory was written since the last Release
 }
 
-func (p pending) all() classes { return p.thisTurn | p.earlierTurns }
+func (p pending) all() classes { return p.thisIteration | p.earlierIterations }
 
 // event is an access, a barrier or a fence.
 type event struct {
@@ -124,27 +122,30 @@ type verdicts struct{ judged, conflicting classes }
 const mostClasses = 64
 
 type hazards struct {
-	*ir.Func
-	waves        uint32
+	*addresses
 	basePointers *basePointers
-	bounds       func() []interval
-	aligned      func() []zeros
 	uses         func() []int32
+	firstPiece   []ir.Value // by store
 
 	events           []event
 	eventsIn         [][]event // by block
 	barriers         []ir.BlockID
 	fences, acquires bool // there is one; and one that lets loads see other groups' stores
+	acquiresScalars  bool
 
 	aliasSets   []aliasSet // by class
 	guestWrites classes
-	verdicts    [mostClasses][2]verdicts      // within a turn, and from earlier ones
-	facts       []func(*specialiser) ir.Value // the invariants that the verdicts rest on
+	verdicts    [mostClasses][2]verdicts // within an iteration, and from earlier ones
+	reached     map[basePointer]launchRange
 }
 
 func (h *hazards) findEvents() {
-	h.bounds = sync.OnceValue(func() []interval { return findBounds(h.Func, h.waves) })
-	h.aligned, h.uses = sync.OnceValue(func() []zeros { return findZeros(h.Func, nil) }), sync.OnceValue(h.UseCounts)
+	h.uses, h.firstPiece = sync.OnceValue(h.UseCounts), ir.ByValue[ir.Value](h.Func)
+	for _, pieces := range storesByInstruction(h.Func) {
+		for _, piece := range pieces {
+			h.firstPiece[piece] = pieces[0]
+		}
+	}
 	counts := ir.ByBlock[int](h.Func)
 	for b := range h.Blocks {
 		for _, v := range h.Blocks[b].Values {
@@ -155,7 +156,7 @@ func (h *hazards) findEvents() {
 			case n.Op == ir.Fence:
 				h.fences, h.acquires = true, h.acquires || ir.FenceKind(n.Imm) >= ir.AcquireDevice
 			case n.IsAccess() || n.Op == ir.CallMemory:
-				e.aliasSet, e.shared = h.footprintOf(v)
+				e.aliasSet, e.shared = h.aliasSetOf(v)
 			default:
 				continue
 			}
@@ -207,9 +208,9 @@ func (h *hazards) trace() {
 			for _, succ := range h.Blocks[i].Succs {
 				next := entering[succ]
 				if back := int(succ) <= i; back {
-					next.earlierTurns |= p.all()
+					next.earlierIterations |= p.all()
 				} else {
-					next.thisTurn, next.earlierTurns = next.thisTurn|p.thisTurn, next.earlierTurns|p.earlierTurns
+					next.thisIteration, next.earlierIterations = next.thisIteration|p.thisIteration, next.earlierIterations|p.earlierIterations
 				}
 				next.unreleased = next.unreleased || p.unreleased
 				again = again || int(succ) <= i && next != entering[succ]
@@ -231,23 +232,23 @@ func (h *hazards) pass(e *event, p pending) pending {
 	case !e.shared:
 		return p
 	}
-	if e.syncs || h.meets(p.thisTurn, e.class, true) || h.meets(p.earlierTurns, e.class, false) {
+	if e.syncs || h.meets(p.thisIteration, e.class, true) || h.meets(p.earlierIterations, e.class, false) {
 		e.syncs, e.before = true, p
 		p = pending{unreleased: p.unreleased}
 	}
-	p.thisTurn |= 1 << e.class
+	p.thisIteration |= 1 << e.class
 	p.unreleased = p.unreleased || h.guestWrites>>e.class&1 != 0
 	return p
 }
 
-func (h *hazards) meets(earlier classes, later uint8, sameTurn bool) bool {
+func (h *hazards) meets(earlier classes, later uint8, sameIteration bool) bool {
 	known := &h.verdicts[later][0]
-	if !sameTurn {
+	if !sameIteration {
 		known = &h.verdicts[later][1]
 	}
 	for earlier&known.conflicting == 0 && earlier&^known.judged != 0 {
 		class := bits.TrailingZeros64(uint64(earlier &^ known.judged))
-		if known.judged |= 1 << class; h.conflict(&h.aliasSets[class], &h.aliasSets[later], sameTurn) {
+		if known.judged |= 1 << class; h.conflict(&h.aliasSets[class], &h.aliasSets[later], sameIteration) {
 			known.conflicting |= 1 << class
 		}
 	}

@@ -16,8 +16,10 @@ import (
 // Launch is what a dispatch starts with.
 type Launch struct {
 	UserData *[work.MaxUserData]uint32
-	Memory   abi.Memory
-	Device   abi.Device // may be nil
+	// LastGroup bounds the ids of the groups.
+	LastGroup [3]uint32
+	Memory    abi.Memory
+	Device    abi.Device // may be nil
 
 	err    error // memory's own
 	missed bool  // a LaunchLoad met unmapped memory
@@ -36,6 +38,8 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in []uint64) uint64 {
 		return n.Imm
 	case ir.UserData:
 		return uint64(l.UserData[n.Imm])
+	case ir.LastGroup:
+		return uint64(l.LastGroup[n.Imm])
 	case ir.LaunchLoad:
 		return l.load(in[0] != 0, memory.Cut(in[1]))
 	case ir.DrawParam, ir.OnDevice, ir.ImageHandle, ir.ImageTable:
@@ -206,11 +210,16 @@ type specialiser struct {
 
 // assume lets a pass that edits the program in place add assumptions to it.
 func (o *optimiser) assume(build func(s *specialiser)) {
-	in, count := o.invariantsOf(o.Func), len(o.Blocks[0].Values)
-	build(&specialiser{ir.NewBuilder(o.Func), o.Func, in, in, map[ir.Value]ir.Value{}})
+	count := len(o.Blocks[0].Values)
+	build(o.inPlace())
 	if len(o.Blocks[0].Values) > count {
 		o.DropDeadValues()
 	}
+}
+
+func (o *optimiser) inPlace() *specialiser {
+	in := o.invariantsOf(o.Func)
+	return &specialiser{ir.NewBuilder(o.Func), o.Func, in, in, map[ir.Value]ir.Value{}}
 }
 
 // respecialiser is a specialiser that rewrites the program.

@@ -70,6 +70,7 @@ var passes = []struct {
 	{"masks", (*optimiser).splitMasks},
 	{"logic", (*optimiser).simplifyLogic},
 	{"images", (*optimiser).resolveImages},
+	{"overlaps", (*optimiser).orderOverlaps},
 	{"hazards", (*optimiser).orderAccesses},
 	{"barriers", (*optimiser).findEvenBarriers},
 	{"lane-local", (*optimiser).separateLanes},
