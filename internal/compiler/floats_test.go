@@ -36,15 +36,16 @@ func TestGraphicsFloatsStayShort(t *testing.T) {
 	// Each optimisation barrier counts as two, of which a driver shares one.
 	base := instructions("")
 	for body, most := range map[string]int{
-		"v_min_f32 v2, v2, v3":        1,
-		"v_max_f32 v2, 0, v2":         3,
-		"v_med3_f32 v2, v2, 0, 1.0":   1,
-		"v_add_f32 v2, v2, v3 clamp":  2,
-		"v_add_f32 v2, v2, v3 mul:2":  4,
-		"v_mul_legacy_f32 v2, v2, v3": 7,
-		"v_exp_f32 v2, v2":            6,
-		"v_cvt_i32_f32 v2, v2":        3,
-		"v_cvt_f32_f16 v2, v2":        7,
+		"v_min_f32 v2, v2, v3":                        1,
+		"v_max_f32 v2, 0, v2":                         3,
+		"v_med3_f32 v2, v2, 0, 1.0":                   1,
+		"v_add_f32 v2, v2, v3 clamp":                  2,
+		"v_add_f32 v2, v2, v3 mul:2":                  4,
+		"v_mul_legacy_f32 v2, v2, v3":                 7,
+		"v_exp_f32 v2, v2":                            6,
+		"v_cvt_i32_f32 v2, v2":                        3,
+		"v_cvt_f32_f16 v3, v1 | v_add_f32 v2, v2, v3": 8,
+		"v_cmp_class_f32 vcc_lo, v2, 3 | v_cndmask_b32 v2, v2, v3, vcc_lo": 4,
 	} {
 		if got := instructions(body) - base; got > most {
 			t.Errorf("%s takes %d instructions, want at most %d", body, got, most)

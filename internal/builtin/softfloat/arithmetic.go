@@ -133,7 +133,6 @@ func (f format) roundSum(sum float64, first, second uint32) uint32 {
 }
 
 // settle overrides r, the result of a×b + c, where an operand is not finite.
-// The first NaN wins, but an invalid product wins over a NaN addend.
 func (f format) settle(r, a, b, c uint32) uint32 {
 	if f.isInf(c) {
 		r = c
@@ -144,9 +143,5 @@ func (f format) settle(r, a, b, c uint32) uint32 {
 			r = f.invalid()
 		}
 	}
-	r = f.propagate(f.propagate(f.propagate(r, c), b), a)
-	if f.isInf(a) && f.isZero(b) || f.isZero(a) && f.isInf(b) {
-		r = f.invalid()
-	}
-	return r
+	return f.nan(r, a, b, c)
 }

@@ -91,11 +91,7 @@ func (d double) settle(r, a, b, c uint64) uint64 {
 			r = invalid64
 		}
 	}
-	r = d.propagate(d.propagate(d.propagate(r, c), b), a)
-	if isInf64(a) && isZero64(b) || isZero64(a) && isInf64(b) {
-		r = invalid64
-	}
-	return r
+	return d.nan(r, a, b, c)
 }
 
 type uint128 struct{ high, low uint64 }

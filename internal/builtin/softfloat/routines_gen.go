@@ -20,6 +20,7 @@ import (
 //go:embed integral.go
 //go:embed minmax.go
 //go:embed mode.go
+//go:embed nan.go
 //go:embed quick.go
 //go:embed roots.go
 //go:embed transcendental.go
@@ -110,6 +111,8 @@ var Routines = []*routine.Routine{
 	Med316Routine,
 	Med332Routine,
 	Clamp32Routine,
+	NaN32Routine,
+	NaN64Routine,
 	QuickExp232Routine,
 	FusedExp232Routine,
 	QuickLog232Routine,
@@ -1981,6 +1984,60 @@ var Clamp32Routine = &routine.Routine{
 			p1 = uint32(ins[1][lane])
 			r0 := Clamp32(p0, p1)
 			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// NaN32Routine describes NaN32.
+var NaN32Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "NaN32",
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[4][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		var p2 uint32
+		var p3 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			p2 = uint32(ins[2][lane])
+			p3 = uint32(ins[3][lane])
+			r0 := NaN32(p0, p1, p2, p3)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// NaN64Routine describes NaN64.
+var NaN64Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "NaN64",
+	Params:  []routine.Kind{routine.Long, routine.Long, routine.Long, routine.Word},
+	Results: []routine.Kind{routine.Long},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[4][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint64
+		var p1 uint64
+		var p2 uint64
+		var p3 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = ins[0][lane]
+			p1 = ins[1][lane]
+			p2 = ins[2][lane]
+			p3 = uint32(ins[3][lane])
+			r0 := NaN64(p0, p1, p2, p3)
+			outs[0][lane] = r0
 		}
 	},
 }

@@ -50,19 +50,27 @@ func init() {
 // inClasses tests v against a mask of: signalling NaN, quiet NaN, then the
 // eight classes from minus infinity to plus infinity.
 func (l *lifter) inClasses(f *format, v, classes ir.Value) ir.Value {
-	magnitude, negative := l.Masked(v, f.sign()-1), l.NonZero(l.Masked(v, f.sign()))
 	smallestNormal := f.infinity & -f.infinity
 	quiet := f.infinity | smallestNormal>>1
-	holds := l.Truth(false)
+	within := func(x ir.Value, least, most uint64) ir.Value {
+		return l.LtU(l.Plus(x, -int64(least)), l.Like(x, most-least+1))
+	}
+	magnitude, holds := l.Masked(v, f.sign()-1), l.Truth(false)
+	// A constant mask leaves only tests that treat all NaNs alike, unless it tells them apart.
 	for _, class := range []struct {
-		least, most        uint64
-		negative, positive uint32
-	}{
-		{0, 0, 5, 6}, {1, smallestNormal - 1, 4, 7}, {smallestNormal, f.infinity - 1, 3, 8}, {f.infinity, f.infinity, 2, 9},
-		{f.infinity + 1, quiet - 1, 0, 0}, {quiet, f.sign() - 1, 1, 1},
-	} {
-		within := l.LtU(l.Plus(magnitude, -int64(class.least)), l.Like(v, class.most-class.least+1))
-		holds = l.Or(holds, l.And(within, l.Select(negative, l.Bit(classes, class.negative), l.Bit(classes, class.positive))))
+		first, second uint32 // its bits in the mask
+		least, most   uint64
+	}{{5, 6, 0, 0}, {4, 7, 1, smallestNormal - 1}, {3, 8, smallestNormal, f.infinity - 1}, {2, 9, f.infinity, f.infinity}, {0, 1, f.infinity + 1, f.sign() - 1}} {
+		isFirst, isSecond := within(v, f.sign()|class.least, f.sign()|class.most), within(v, class.least, class.most)
+		if class.least > f.infinity {
+			isFirst, isSecond = within(magnitude, class.least, quiet-1), within(magnitude, quiet, class.most)
+		}
+		first, second := l.Bit(classes, class.first), l.Bit(classes, class.second)
+		if l.IsConst(first, 1) && l.IsConst(second, 1) {
+			holds = l.Or(holds, within(magnitude, class.least, class.most))
+		} else {
+			holds = l.Or(holds, l.Or(l.And(first, isFirst), l.And(second, isSecond)))
+		}
 	}
 	return holds
 }

@@ -79,7 +79,7 @@ func (f floats) hasHostNaN(v ir.Value) bool {
 	}
 	switch f.nativeOf(v).kind {
 	case sum, product, fused, root, integral, fraction, fromInteger, conversion, legacyProduct, legacyFused:
-		return true
+		return !f.needsGuestNaN(v)
 	case scale, clamp:
 		return f.hasHostNaN(f.Arg(v, 0))
 	}

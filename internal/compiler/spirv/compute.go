@@ -3,6 +3,7 @@ package spirv
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
@@ -29,12 +30,10 @@ func (e *emitter) compute(v ir.Value) {
 	switch n := &e.Nodes[v]; {
 	case n.Op == ir.Barrier:
 		e.barrier(n.Imm)
-	case n.Op == ir.WaveSync && e.result.Lowering != LaneLocal:
+	case n.Op == ir.WaveSync && e.result.Lowering == LaneLocal && HasGroups(e.Stage):
+		e.barrier(n.Imm)
+	case n.Op == ir.WaveSync: // the vertices or pixels that know of each other share a subgroup
 		e.waveSync(n.Imm)
-	case n.Op == ir.WaveSync:
-		if HasGroups(e.Stage) { // vertices and pixels cannot know which others are in their wave
-			e.barrier(n.Imm)
-		}
 	case n.Op == ir.Fence:
 		e.fence(ir.FenceKind(n.Imm))
 	case n.Op.CrossLane() && n.Op != ir.SampleQuad:
@@ -143,10 +142,14 @@ func (e *emitter) integer(v ir.Value, x []spv.ID) spv.ID {
 }
 
 func (e *emitter) call(v ir.Value, slot int) []spv.ID {
-	if result := e.native(v, slot); result != 0 {
-		return []spv.ID{result}
+	result := e.native(v, slot)
+	if result == 0 {
+		return e.callRoutine(v, slot, e.Args(v), nil, 0)
 	}
-	return e.callRoutine(v, slot, e.Args(v), nil, 0)
+	if e.needsGuestNaN(v) && (e.redoing || !slices.Contains(e.guesses, v)) {
+		result = e.withGuestNaN(v, slot, result)
+	}
+	return []spv.ID{result}
 }
 
 func (e *emitter) callRoutine(v ir.Value, slot int, args []ir.Value, memory gospv.Memory, payload spv.ID) []spv.ID {

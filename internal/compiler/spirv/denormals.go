@@ -18,6 +18,9 @@ import (
 // The watch rests on grain: a value has grain g if it is a multiple of 2^-g.
 // The grains of factors add, a sum has the greater of its terms', and rounding
 // changes nothing. No denormal has a grain up to the least normal's exponent.
+//
+// Arithmetic whose NaNs are exposed is done in runs too, on any host. A NaN passes
+// through sums and products, so only the last results of a run are tested.
 
 // maxRun bounds a run's arithmetic, since its operands stay alive to its end.
 const maxRun = 24
@@ -25,7 +28,7 @@ const maxRun = 24
 // run is the values that may have to be computed again.
 type run struct {
 	members  []ir.Value
-	guesses  []ir.Value       // its arithmetic, all of one width
+	guesses  []ir.Value       // its arithmetic, all of one width and mode
 	grains   map[ir.Value]int // of the members, and of what is being watched
 	watches  []watch
 	redoing  bool
@@ -50,7 +53,13 @@ func (e *emitter) isGuess(v ir.Value) bool {
 		return false
 	}
 	f, nearest, ok := e.floatsOf(e.Type(v), args[len(args)-1])
-	return ok && nearest && f.losesDenormals() && (kind != fused || f.host.FusedFMA)
+	return ok && nearest && (f.losesDenormals() || e.needsGuestNaN(v)) && (kind != fused || f.host.FusedFMA)
+}
+
+// floatsOfCall is floatsOf for a call that the host is known to carry out.
+func (e *emitter) floatsOfCall(v ir.Value) floats {
+	f, _, _ := e.floatsOf(e.Type(v), e.Arg(v, len(e.Args(v))-1))
+	return f
 }
 
 // computeAll writes consecutive values.
@@ -58,7 +67,7 @@ func (e *emitter) computeAll(values []ir.Value) {
 	for _, v := range values {
 		guess := e.isGuess(v)
 		depends := len(e.members) > 0 && slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return slices.Contains(e.members, arg) })
-		if guess && len(e.guesses) > 0 && (len(e.guesses) == maxRun || e.Type(v) != e.Type(e.guesses[0])) ||
+		if guess && len(e.guesses) > 0 && (len(e.guesses) == maxRun || e.floatsOfCall(v) != e.floatsOfCall(e.guesses[0])) ||
 			depends && !guess && (!e.Op(v).Evaluable() || len(e.members) >= 4*maxRun) {
 			e.finishRun()
 			depends = false
@@ -75,10 +84,12 @@ func (e *emitter) computeAll(values []ir.Value) {
 }
 
 func (e *emitter) watchOperands(v ir.Value) {
-	args := e.Args(v)
-	f, _, _ := e.floatsOf(e.Type(v), args[len(args)-1])
+	args, f := e.Args(v), e.floatsOfCall(v)
 	finest := f.bias() - 1
-	if e.guesses = append(e.guesses, v); e.grains == nil {
+	if e.guesses = append(e.guesses, v); !f.losesDenormals() {
+		return
+	}
+	if e.grains == nil {
 		e.grains = map[ir.Value]int{}
 	}
 	switch kind := e.nativeOf(v).kind; kind {
@@ -155,11 +166,31 @@ func (e *emitter) finishRun() {
 	for _, w := range e.watches {
 		doubted = e.or(doubted, e.test(spv.OpULessThan, w.least, e.word(w.limit)))
 	}
-	if len(e.watches) > 0 {
+	for _, v := range e.lastExposed() {
+		for slot := range e.copies(v) {
+			doubted = e.or(doubted, e.floatsOfCall(v).isNaN(e.id(v, slot)))
+		}
+	}
+	if doubted != e.m.Truth(false) {
 		e.redo(doubted)
 	}
 	clear(e.grains)
 	e.members, e.watches, e.guesses = e.members[:0], e.watches[:0], e.guesses[:0]
+}
+
+// lastExposed returns the run's exposed results whose NaN no other would inherit.
+func (e *emitter) lastExposed() (last []ir.Value) {
+	for _, v := range e.guesses {
+		if !e.needsGuestNaN(v) {
+			continue
+		}
+		for _, arg := range e.Args(v) {
+			arg, _ = e.floatsOfCall(v).unsigned(arg)
+			last = slices.DeleteFunc(last, func(earlier ir.Value) bool { return earlier == arg })
+		}
+		last = append(last, v)
+	}
+	return last
 }
 
 func (e *emitter) redo(doubted spv.ID) {
@@ -185,8 +216,8 @@ func (e *emitter) redo(doubted spv.ID) {
 	}
 	eachResult(func(v ir.Value, _ int) { types = append(types, e.typeOf(e.Type(v))) })
 	settled := e.when(doubted, types, results(), func() []spv.ID {
-		if (e.Type(e.guesses[0]) == ir.I64 || e.slots > 2) && len(e.guesses)*e.slots > 2 {
-			e.redoByTurns()
+		if f := e.floatsOfCall(e.guesses[0]); f.losesDenormals() && (f.width == ir.I64 || e.slots > 2) && len(e.guesses)*e.slots > 2 {
+			e.redoByTurns(f)
 			return results()
 		}
 		e.redoing = true
@@ -207,9 +238,7 @@ func (e *emitter) redo(doubted spv.ID) {
 
 // redoByTurns settles one guess in each turn of a loop. That is slower, but has
 // one copy of the exact arithmetic where drivers would take minutes over many.
-func (e *emitter) redoByTurns() {
-	first := e.Args(e.guesses[0])
-	f, _, _ := e.floatsOf(e.Type(e.guesses[0]), first[len(first)-1])
+func (e *emitter) redoByTurns(f floats) {
 	eachGuess := func(do func(v ir.Value, slot, turn int)) {
 		turn := 0
 		for _, v := range e.guesses {
@@ -234,13 +263,7 @@ func (e *emitter) redoByTurns() {
 	var operands [3]spv.ID // a sum and a product are fused ones too
 	due := make([]spv.ID, turns)
 	eachGuess(func(v ir.Value, slot, turn int) {
-		own := [3]spv.ID{e.id(e.Arg(v, 0), slot), e.id(e.Arg(v, 1), slot), f.number(f.width.SignBit())}
-		switch e.nativeOf(v).kind {
-		case sum:
-			own[1], own[2] = f.number(f.one()), own[1]
-		case fused:
-			own[2] = e.id(e.Arg(v, 2), slot)
-		}
+		own := f.asFused(v, slot)
 		due[turn] = e.test(spv.OpIEqual, l.Values[turns], e.word(uint32(turn)))
 		for i := range operands {
 			operands[i] = e.choose(f.bits, due[turn], own[i], cmp.Or(operands[i], own[i]))
@@ -248,10 +271,12 @@ func (e *emitter) redoByTurns() {
 	})
 	var exact spv.ID
 	if f.width == ir.I32 {
-		exact = f.inDoubles(fused, true, operands[:])
+		if exact = f.inDoubles(fused, true, operands[:]); slices.ContainsFunc(e.guesses, e.needsGuestNaN) {
+			exact = f.orNaNOf(operands, exact)
+		}
 	} else {
 		exact = e.callPure(sf.FMA64Routine, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]},
-			gospv.Value{Known: true, Bits: uint64(sf.DefaultMode)})
+			gospv.Value{Known: true, Bits: uint64(f.mode)})
 	}
 	for turn := range values {
 		values[turn] = e.choose(f.bits, due[turn], exact, l.Values[turn])

@@ -12,7 +12,7 @@ import (
 
 // A float routine is exact on any host. Where the host's own instruction gives
 // the same number, perhaps with a little help, that is used instead. Which NaN
-// it gives is the host's choice.
+// it gives is the host's choice, unless that is exposed.
 
 type nativeKind uint8
 

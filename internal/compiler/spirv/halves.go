@@ -91,7 +91,5 @@ func (f floats) halfArithmetic(v ir.Value, args []ir.Value, slot int) spv.ID {
 		doubted = f.and(mayBeTie, f.or(lost(term, x[2]), lost(x[2], term)))
 	}
 	doubted = f.or(doubted, f.test(spv.OpIsNan, result))
-	return f.when(doubted, []spv.ID{f.u32}, []spv.ID{f.packHalf(result)}, func() []spv.ID {
-		return f.callRoutine(v, slot, f.Args(v), nil, 0)
-	})[0]
+	return f.orRoutine(doubted, v, slot, f.packHalf(result))
 }

@@ -117,6 +117,7 @@ type emitter struct {
 	at            ir.Offset
 	natives       []native      // by routine
 	foldabilities []foldability // by value
+	exposure      *exposure
 
 	void, boolean, u32, u64 spv.ID
 	types                   [ir.Tuple]spv.ID
@@ -150,7 +151,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 
 	body := m.Function(e.void)
 	e.f = body
-	e.natives = nativesOf(p.Routines)
+	e.natives, e.exposure = nativesOf(p.Routines), findExposure(p.Func)
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
 	if m.Has(spv.CapabilityFloat64) && !o.Host.Float64 {

@@ -1,0 +1,244 @@
+package spirv
+
+import (
+	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
+
+// A host picks the sign and the payload of the NaNs that its arithmetic gives. That
+// does no harm while a NaN stays a NaN. It is exposed if those bits can reach an
+// ordinary number, an address or a branch, as through copysign. This file finds the
+// exposed values by a backward dataflow analysis, in the manner of demanded bits.
+
+// nanPlaces is a set of the ways in which a value may hold a NaN.
+type nanPlaces uint8
+
+const (
+	lowF16 nanPlaces = 1 << iota
+	highF16
+	wholeF32
+	lowOfF64
+	highOfF64
+	wholeF64
+
+	allPlaces = 2*wholeF64 - 1
+)
+
+var placesOfType = [...]nanPlaces{sf.F16: lowF16, sf.PackedF16: lowF16 | highF16, sf.F32: wholeF32, sf.F64: wholeF64}
+
+// nanLayouts have the sign of each place and its other bits. A host may choose the
+// sign and the payload.
+var nanLayouts = []struct {
+	place                   nanPlaces
+	sign, exponent, payload uint64
+}{
+	{lowF16, 0x8000, 0x7c00, 0x3ff},
+	{highF16, 0x8000 << 16, 0x7c00 << 16, 0x3ff << 16},
+	{wholeF32, 1 << 31, 0xff << 23, 1<<23 - 1},
+	{lowOfF64, 0, 0, 1<<32 - 1},
+	{highOfF64, 1 << 31, 0x7ff << 20, 1<<20 - 1},
+	{wholeF64, 1 << 63, 0x7ff << 52, 1<<52 - 1},
+}
+
+// exposure has, by value, the places in which a NaN would be exposed.
+type exposure struct {
+	*ir.Func
+	places     []nanPlaces
+	signatures []*sf.Signature // by routine; nil for those of other packages
+	scratch    nanPlaces       // of what is loaded from there, since compilers spill to it
+	uses       []int32         // but for those in compares with a constant
+	again      bool            // a sweep has passed a value that has gained places since
+}
+
+func findExposure(f *ir.Func) *exposure {
+	x := &exposure{Func: f, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Routines))}
+	for i, r := range f.Routines {
+		if r.Source == sf.Add32Routine.Source {
+			x.signatures[i], x.again = new(sf.SignatureOf(r)), true
+		}
+	}
+	if x.again {
+		x.uses = f.UseCounts()
+		for v := range f.All {
+			if side, ok := x.comparesConstant(v); ok {
+				x.uses[f.Arg(v, side)]--
+			}
+		}
+	}
+	for x.again {
+		x.again = false
+		for b := len(f.Blocks) - 1; b >= 0; b-- {
+			for _, list := range [...][]ir.Value{f.Blocks[b].Values, f.Blocks[b].Phis} {
+				for i := len(list) - 1; i >= 0; i-- {
+					x.passBack(list[i])
+				}
+			}
+		}
+	}
+	return x
+}
+
+// isExposed reports whether a float routine's call must give the guest's NaN.
+func (x *exposure) isExposed(call ir.Value) bool {
+	return x.places[call]&placesOfType[x.signatures[x.Nodes[call].Imm].Result] != 0
+}
+
+func (x *exposure) expose(places nanPlaces, values ...ir.Value) {
+	for _, v := range values {
+		x.places[v] |= places
+	}
+}
+
+// passBack exposes what v makes of its arguments.
+func (x *exposure) passBack(v ir.Value) {
+	n, args, own := &x.Nodes[v], x.Args(v), x.places[v]
+	// moved is for an operation that takes a NaN from one place to another, and breaks the rest.
+	moved := func(from, to, dropped nanPlaces) nanPlaces {
+		if own&to == 0 {
+			dropped |= from
+		}
+		return allPlaces &^ dropped
+	}
+	_, constant, withConstant := x.WithConstant(v, n.Op)
+	switch op := n.Op; {
+	case op == ir.Extract && n.Type == ir.Bool:
+	case op == ir.Phi:
+		for _, arg := range args {
+			x.again = x.again || x.Nodes[arg].Block >= n.Block && own&^x.places[arg] != 0
+		}
+		x.expose(own, args...)
+	case op == ir.Select, op == ir.Known, op == ir.Extract, op == ir.FirstLane:
+		x.expose(own, args...)
+	case op == ir.Shuffle:
+		x.expose(own, args[0])
+		x.expose(allPlaces, args[1])
+	case op == ir.Call && x.signatures[n.Imm] != nil:
+		for i, t := range x.signatures[n.Imm].Params {
+			if x.expose(allPlaces&^placesOfType[t]&^ignoredBeside(t), args[i]); x.isExposed(v) {
+				x.expose(placesOfType[t], args[i])
+			}
+		}
+	case op == ir.FloatCompare, op == ir.FloatToInt:
+		x.expose(allPlaces&^(wholeF32|wholeF64), args...)
+	case n.IsAccess():
+		x.passBackAccess(v)
+	case !op.Evaluable() && op != ir.LaneBit: // textures and the fixed functions take any NaN alike
+	case op == ir.Pack:
+		x.expose(moved(lowOfF64, wholeF64, 0), args[0])
+		x.expose(moved(highOfF64, wholeF64, 0), args[1])
+	case op == ir.Low:
+		x.expose(moved(wholeF64, lowOfF64, 0), args[0])
+	case op == ir.High:
+		x.expose(moved(wholeF64, highOfF64, 0), args[0])
+	case op == ir.Shl && withConstant && constant == 16:
+		x.expose(moved(lowF16, highF16, highF16), args[0])
+	case op == ir.ShrU && withConstant && constant == 16:
+		x.expose(moved(highF16, lowF16, lowF16), args[0])
+	case op == ir.And && withConstant:
+		x.expose(x.throughMask(own, ^constant, true), args[0])
+	case op == ir.Or || op == ir.Xor:
+		for i, arg := range args {
+			x.expose(x.throughMask(own, x.PossibleBits(args[1-i]), false), arg)
+		}
+	case op == ir.LtU || op == ir.LtS || op == ir.Eq:
+		x.passBackCompare(v)
+	case op == ir.Add && withConstant && x.uses[v] == 0: // the compares have looked through it
+	default:
+		x.expose(allPlaces, args...)
+	}
+}
+
+func ignoredBeside(t sf.Type) nanPlaces {
+	if t == sf.F16 {
+		return highF16
+	}
+	return 0
+}
+
+// throughMask is for a bitwise operation that may change some bits, perhaps by clearing them.
+func (x *exposure) throughMask(own nanPlaces, changed uint64, clears bool) (places nanPlaces) {
+	for _, l := range nanLayouts {
+		switch {
+		case clears && (l.sign|l.payload)&^changed == 0:
+		case changed&(l.exponent|l.payload) == 0:
+			places |= own & l.place
+		default:
+			places |= l.place
+		}
+	}
+	return places
+}
+
+func (x *exposure) passBackAccess(v ir.Value) {
+	a := x.Nodes[v].Access()
+	_, address, data := a.Split(x.Args(v))
+	x.expose(allPlaces, address...)
+	switch op := x.Op(v); {
+	case op == ir.Atomic:
+		x.expose(allPlaces, data...)
+	case op == ir.Store && a.Bytes < 4:
+		x.expose(allPlaces&^(lowF16*nanPlaces(a.Bytes/2)|highF16), data...)
+	}
+	if a.Space == ir.Scratch {
+		x.again = x.again || x.places[v]&^x.scratch != 0
+		x.scratch |= x.places[v]
+		x.expose(x.scratch, data...)
+	}
+}
+
+// comparesConstant matches an integer compare of one side with a constant.
+func (x *exposure) comparesConstant(v ir.Value) (side int, ok bool) {
+	if op := x.Op(v); op != ir.LtU && op != ir.LtS && op != ir.Eq {
+		return 0, false
+	} else if x.Op(x.Arg(v, 0)) == ir.Const {
+		return 1, true
+	}
+	return 0, x.Op(x.Arg(v, 1)) == ir.Const
+}
+
+// passBackCompare sees through a test of a range that has all NaNs or none, as in v_cmp_class.
+func (x *exposure) passBackCompare(v ir.Value) {
+	args := x.Args(v)
+	side, ok := x.comparesConstant(v)
+	if !ok {
+		x.expose(allPlaces, args...)
+		return
+	}
+	limit := x.Nodes[args[1-side]].Imm
+	tested, t := args[side], x.Type(args[side])
+	// The outcome changes only between a value and the one below it at these edges.
+	edges := []uint64{limit + uint64(side), 0}
+	if x.Op(v) == ir.LtS {
+		edges[1] = t.SignBit()
+	} else if x.Op(v) == ir.Eq {
+		edges = []uint64{limit, limit + 1}
+	}
+	var added uint64
+	if inner, constant, ok := x.WithConstant(tested, ir.Add); ok {
+		tested, added = inner, constant
+	}
+	outcome := func(bits uint64) uint64 {
+		in := []uint64{limit, limit}
+		in[side] = (bits + added) & t.Ones()
+		return ir.EvalOne(x.Op(v), t, 0, in)
+	}
+	possible, places := x.PossibleBits(tested), allPlaces
+	for _, l := range nanLayouts {
+		whole := l.sign | l.exponent | l.payload
+		alike := l.sign != 0 && possible&^whole == 0
+		for _, sign := range []uint64{0, l.sign & possible} {
+			least, most := sign|l.exponent+1, sign|l.exponent|l.payload
+			if l.place == highOfF64 { // its payload may be in the other half
+				least--
+			}
+			for _, edge := range edges {
+				edge = (edge - added) & t.Ones()
+				alike = alike && (edge <= least || edge > most) && outcome(least) == outcome(l.exponent+1)
+			}
+		}
+		if alike {
+			places &^= l.place
+		}
+	}
+	x.expose(places, tested)
+}
