@@ -58,7 +58,7 @@ func Open(o Options, host Host) (*GPU, error) {
 		return nil, err
 	}
 	g := &GPU{profile: guest, host: host}
-	if _, err := g.space.MapZeros(work.GDS, make([]byte, work.GDSBytes+work.SnapshotBytes)); err != nil {
+	if _, err := g.space.MapZeros(work.GDS, make([]byte, work.ReservedBytes)); err != nil {
 		return nil, err
 	}
 	options := backend.Options{

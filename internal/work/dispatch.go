@@ -22,11 +22,14 @@ const (
 	GDSBytes                = 64 << 10
 )
 
-// The command processor keeps copies of predicates and indirect arguments right
-// after the GDS, in the same mapping.
+// The same mapping has the 64-bit count that programs read as their clock, and the
+// command processor's copies of predicates and indirect arguments.
 const (
-	Snapshots     = GDS + GDSBytes
+	Clock         = GDS + GDSBytes
+	Snapshots     = Clock + 256
 	SnapshotBytes = 1 << 20
+
+	ReservedBytes = int(Snapshots-GDS) + SnapshotBytes
 )
 
 // CoverageTarget is a stencil target of its own, which is mapped when a draw
@@ -87,6 +90,8 @@ type State struct {
 
 	// InOrder: each wave must run to its next barrier before a later one goes on.
 	InOrder bool
+	// TrapHandler: s_trap ends the work, as under a compute runtime. Otherwise it does nothing.
+	TrapHandler bool
 
 	UserSGPRs     uint32
 	GroupIDs      [3]bool

@@ -43,8 +43,9 @@ func (l *lifter) buffer() port {
 	if l.state.ScratchBytes == 0 {
 		return memory
 	}
-	// A descriptor that interleaves the lanes is the one for scratch.
-	private := l.NonZero(l.And(l.Field(a.descriptor, ir.BufferSwizzle), l.Field(a.descriptor, ir.BufferAddLane)))
+	// The descriptor for scratch interleaves the lanes. So does that of a geometry ring, but it has a stride.
+	interleaves := l.NonZero(l.And(l.Field(a.descriptor, ir.BufferSwizzle), l.Field(a.descriptor, ir.BufferAddLane)))
+	private := l.Known(l.And(interleaves, l.Is(l.Field(a.descriptor, ir.BufferStride), 0)))
 	return l.either(private, l.scratch(l.Add(a.offset, l.perLane(a.scalarOffset))), memory)
 }
 

@@ -103,17 +103,24 @@ func init() {
 	defineFlow("s_subvector_loop_begin", branches, (*lifter).beginSubvectorLoop)
 	defineFlow("s_subvector_loop_end", branches, (*lifter).endSubvectorLoop)
 	defineFlow("s_endpgm", stays, func(l *lifter) { l.ended = true })
-	for _, name := range []string{"s_code_end", "v_illegal", "s_trap"} {
-		defineFlow(name, stays, func(l *lifter) {
-			l.fault(l.Truth(true), "the program traps", l.Word(0))
-			l.ended = true
-		})
-	}
+	defineFlow("s_code_end", stays, (*lifter).trap)
+	defineFlow("v_illegal", stays, (*lifter).trap)
+	define("s_trap", func(l *lifter) {
+		const debugTrap = 3 // which the runtime's handler passes over without a debugger
+		if l.state.TrapHandler && l.in.Imm&0xff != debugTrap {
+			l.trap()
+		}
+	})
 
 	define("s_getpc_b64", func(l *lifter) { l.setWide(l.in.Dst.Reg, l.pointer(l.next())) })
 	defineFlow("s_setpc_b64", stays, func(l *lifter) { l.jumpTo(l.scalar(l.in.Src[0]), false) })
 	defineFlow("s_swappc_b64", 0, func(l *lifter) { l.jumpTo(l.scalar(l.in.Src[0]), l.in.Dst.Reg != isa.Null) })
 	defineFlow("s_call_b64", branches, func(l *lifter) { l.jumpTo(l.pointer(l.branchTarget()), true) })
+}
+
+func (l *lifter) trap() {
+	l.fault(l.Truth(true), "the program traps", l.Word(0))
+	l.ended = true
 }
 
 func (l *lifter) next() ir.Offset         { return l.At + ir.Offset(l.in.Size) }

@@ -1,7 +1,9 @@
 package lift
 
 import (
+	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
 
@@ -22,13 +24,14 @@ func init() {
 	define("s_dcache_discard s_dcache_discard_x2", nothing)
 
 	define("s_memtime s_memrealtime", func(l *lifter) { l.setWide(l.in.Dst.Reg, l.readClock()) })
-	approximate("s_memtime s_memrealtime", "a count for each wave, which rises by 1,000 at each reading")
+	approximate("s_memtime s_memrealtime", "a count that all waves share, which rises by 1,000 at each reading")
 }
 
-// readClock counts readings, so that a run can be repeated.
+// readClock counts the readings of all waves, so that none is earlier than one before it.
 func (l *lifter) readClock() ir.Value {
-	l.setWide(clock, l.Plus(l.getPair(clock), clockStep))
-	return l.getPair(clock)
+	clock := l.direct(ir.Global, l.Long(uint64(work.Clock)))
+	before := l.atomicOn(clock, atomic.Add, 8, l.oneLane(), []ir.Value{l.Word(clockStep), l.Word(0)})
+	return l.Plus(l.joined(l.fromOneLane(before)), clockStep)
 }
 
 // cycleCounter is the hardware register SHADER_CYCLES, which only gfx1030 has.

@@ -2,6 +2,7 @@ package lift
 
 import (
 	"math/bits"
+	"strings"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
@@ -73,7 +74,16 @@ func (l *lifter) fetch(v, lane, exists ir.Value, inactiveToo, boundControl bool)
 	return l.Shuffle(v, lane), l.And(l.exec(), exists)
 }
 
-// dpp returns the first operand of a DPP instruction and the lanes it writes.
+// dppOperand is the source that DPP permutes. The integer *rev forms exchange their
+// sources before that; v_subrev_f32 and v_subrev_f16 only negate one.
+func dppOperand(in *isa.Inst) int {
+	if in.Src[1].Dwords != 0 && formatOf(in.Dst.Type) == nil && strings.Contains(in.Opcode.String(), "rev_") {
+		return 1
+	}
+	return 0
+}
+
+// dpp returns the permuted operand of a DPP instruction and the lanes it writes.
 func (l *lifter) dpp(v ir.Value) (fetched, written ir.Value) {
 	in := l.in
 	if in.Extension == isa.DPP8 {

@@ -43,10 +43,13 @@ func definePairs(suffix string, bytes uint8) {
 	for form, stride := range map[string]int64{"2": int64(bytes), "2st64": 64 * int64(bytes)} {
 		pair := func(each func(l *lifter, p port, data []ir.Value) []ir.Value) meaning {
 			return func(l *lifter) {
-				var words []ir.Value
-				for i, data := range []isa.Operand{l.in.Data, l.in.Data1} {
-					p := l.dataShare(l.Plus(l.scalar(l.in.Addr), int64(l.in.Imm>>(8*i)&0xff)*stride))
-					words = append(words, each(l, p, l.words(data))...)
+				at := func(offset int32) port { return l.dataShare(l.Plus(l.scalar(l.in.Addr), int64(offset)*stride)) }
+				first, second := l.in.Imm&0xff, l.in.Imm>>8&0xff
+				words := each(l, at(first), l.words(l.in.Data))
+				if first == second { // which makes one access, with the first data
+					words = append(words, words...)
+				} else {
+					words = append(words, each(l, at(second), l.words(l.in.Data1))...)
 				}
 				l.setWords(l.in.Dst, words)
 			}

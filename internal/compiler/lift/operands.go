@@ -145,7 +145,7 @@ func (l *lifter) sources() (s sources, lanes ir.Value) {
 		case o.Type == isa.Mask:
 			s[i] = l.laneCondition(l.scalar(o))
 			continue
-		case i == 0 && (l.in.Extension == isa.DPP16 || l.in.Extension == isa.DPP8):
+		case (l.in.Extension == isa.DPP16 || l.in.Extension == isa.DPP8) && i == dppOperand(l.in):
 			v, lanes = l.dpp(l.get(o.Reg))
 		default:
 			v = l.scalar(o)

@@ -47,7 +47,7 @@ func (w *writes) include(more *writes) {
 var unnamedWrites = sync.OnceValue(func() []writes {
 	byPart := map[string][]isa.Reg{
 		"exec_b": {isa.ExecLo, isa.ExecHi}, "v_cmpx": {isa.ExecLo, isa.ExecHi}, "s_subvector": {isa.ExecLo, isa.ExecHi},
-		"s_setreg": {modeRegister}, "_mode": {modeRegister}, "time": {clock, clock + 1},
+		"s_setreg": {modeRegister}, "_mode": {modeRegister},
 		"movrel": nil, "swap_b32": nil, "swaprel": nil, "pc_b64": nil, "s_call": nil,
 	}
 	return byOpcode(func(name string) (w writes) {

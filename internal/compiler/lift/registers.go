@@ -16,7 +16,6 @@ const (
 	_                     //
 	scratchPlaced         // two: 1 once that half has been written
 	_                     //
-	clock                 // two
 
 	registerCount = isa.V0 + 256
 )

@@ -124,6 +124,7 @@ func (d *descriptor) state() work.State {
 		SharedVGPRs:   d.sharedVGPRs(),
 		ScratchBytes:  uint32(d.scratchBytes()),
 		UserSGPRs:     d.Rsrc2 >> 1 & 0x1f,
+		TrapHandler:   true,
 		ScratchOffset: bit(0),
 		GroupIDs:      [3]bool{bit(7), bit(8), bit(9)},
 		GroupInfo:     bit(10),

@@ -48,6 +48,11 @@ func (k *Kernel) Check(l *Launch) error {
 	if err := k.checkShape(l); err != nil {
 		return err
 	}
+	for axis, size := range l.Group {
+		if k.metadata.WholeGroups != 0 && l.Grid[axis]%size != 0 {
+			return fmt.Errorf("grid %v is not a multiple of group %v, as kernel %s was compiled to expect (.uniform_work_group_size)", l.Grid, l.Group, k.Name)
+		}
+	}
 	return k.checkArguments(l.Arguments)
 }
 

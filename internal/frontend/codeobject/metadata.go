@@ -18,6 +18,8 @@ type kernelMetadata struct {
 	ArgumentBytes uint64     `msgpack:".kernarg_segment_size"`
 	MaxGroupSize  uint64     `msgpack:".max_flat_workgroup_size"`
 	RequiredGroup []uint32   `msgpack:".reqd_workgroup_size"`
+	// WholeGroups is 1 if the kernel relies on every group having the full size.
+	WholeGroups uint32 `msgpack:".uniform_work_group_size"`
 }
 
 type argument struct {

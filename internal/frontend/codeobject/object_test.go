@@ -80,7 +80,7 @@ func TestPrepare(t *testing.T) {
 	scratch := []uint32{0, 0x8000_0000, 0xffff_ffff, 0x21e1_4fac}
 	state := work.State{
 		GPU: profile.GFX1030, Wave: 64, Group: launch.Group, Mode: 0x3c0, VGPRs: 12 + 16, SharedVGPRs: 16, LDSBytes: 1024, ScratchBytes: 12,
-		UserSGPRs: 15, GroupIDs: [3]bool{true, false, true}, GroupInfo: true, ScratchOffset: true, ThreadIDs: 2,
+		UserSGPRs: 15, GroupIDs: [3]bool{true, false, true}, GroupInfo: true, ScratchOffset: true, TrapHandler: true, ThreadIDs: 2,
 		FixedSGPRs: 0b111_0000_0000_1111, Fixed: [work.MaxUserData]uint32{14: 12},
 	}
 	copy(state.Fixed[:], scratch)
@@ -201,4 +201,17 @@ func FuzzParse(f *testing.F) {
 			t.Error("the input was changed")
 		}
 	})
+}
+
+func TestAKernelMayRelyOnWholeGroups(t *testing.T) {
+	source := map[string][]byte{"k.cl": []byte("kernel void k(void) {}")}
+	for flag, wanted := range map[string]bool{"-foffload-uniform-block": true, "-fno-offload-uniform-block": false} {
+		o := mustParse(t, makeFile(t, source, "clang-19 -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib "+flag+" k.cl -o out"))
+		for grid, whole := range map[uint32]bool{128: true, 100: false} {
+			err := o.Kernels[0].Check(&Launch{Grid: [3]uint32{2, grid, 1}, Group: [3]uint32{1, 64, 1}})
+			if refused := err != nil && strings.Contains(err.Error(), ".uniform_work_group_size"); refused != (wanted && !whole) || !refused && err != nil {
+				t.Errorf("%s, a grid of %d: %v", flag, grid, err)
+			}
+		}
+	}
 }

@@ -103,6 +103,8 @@ func newExample(t *testing.T, header string) *example {
 			s.GPU = profile.GFX1030
 		case "gfx1013":
 			s.GPU = profile.GFX1013
+		case "handler":
+			s.TrapHandler = true
 		case "ordered":
 			s.InOrder = true
 		case "mode":

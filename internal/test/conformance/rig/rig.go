@@ -4,8 +4,8 @@ package rig
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
@@ -78,6 +78,8 @@ func (p *Program) dispatch() *work.Dispatch {
 	return d
 }
 
+var usesReserved = regexp.MustCompile(`gds|time|CYCLES`)
+
 // Memory is the contents of regions, by their addresses.
 type Memory map[memory.Address][]byte
 
@@ -93,8 +95,8 @@ func (m *Machine) Run(p *Program, before Memory) (Memory, error) {
 		}
 	}
 	after := Memory{Entry: code}
-	if strings.Contains(p.Source, "gds") {
-		after[work.GDS] = make([]byte, work.GDSBytes)
+	if usesReserved.MatchString(p.Source) {
+		after[work.GDS] = make([]byte, work.Snapshots-work.GDS)
 	}
 	for at, bytes := range before {
 		after[at] = slices.Clone(bytes)
