@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/test/conformance/rig"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 )
@@ -18,6 +19,7 @@ import (
 var (
 	failures = flag.Int("failures", 3, "stop after shrinking this many")
 	file     = flag.String("program", "", "run this file, as a failure printed it, and nothing else")
+	inputs   = flag.Uint64("inputs", 4, "how many sets of inputs each program gets")
 	show     = flag.Bool("show", false, "print each program before it runs, in case the driver crashes")
 )
 
@@ -51,9 +53,11 @@ func (c comparer) compare(l *launch, source string) (d difference) {
 		return difference{"wrong memory", "the input was written"}
 	}
 	var wrong []string
-	for at := 0; at < len(want[output]); at += 4 {
-		if g, w := binary.LittleEndian.Uint32(got[output][at:]), binary.LittleEndian.Uint32(want[output][at:]); g != w {
-			wrong = append(wrong, fmt.Sprintf("item %d offset %d is %#x, want %#x", at/cellBytes-1, at%cellBytes, g, w))
+	for _, region := range []memory.Address{output, spare, spare + areasAt} {
+		for at := 0; at < len(want[region]); at += 4 {
+			if g, w := binary.LittleEndian.Uint32(got[region][at:]), binary.LittleEndian.Uint32(want[region][at:]); g != w {
+				wrong = append(wrong, fmt.Sprintf("at %v, item %d offset %d is %#x, want %#x", region, at/cellBytes-1, at%cellBytes, g, w))
+			}
 		}
 	}
 	if wrong == nil {
@@ -61,6 +65,16 @@ func (c comparer) compare(l *launch, source string) (d difference) {
 	}
 	lowering, _ := c.device.Lowering()
 	return difference{"wrong memory", fmt.Sprintf("%s, %d dwords: %s", lowering, len(wrong), strings.Join(wrong[:min(len(wrong), 3)], "; "))}
+}
+
+// compareAll runs a program on one set of inputs after another, and leaves it at the first that differs.
+func (c comparer) compareAll(p *program) (d difference) {
+	source := p.source()
+	for i := uint64(0); i < *inputs && d.class == ""; i++ {
+		p.drawInputs(i)
+		d = c.compare(&p.launch, source)
+	}
+	return d
 }
 
 func TestBackEndsAgree(t *testing.T) {
@@ -74,7 +88,7 @@ func TestBackEndsAgree(t *testing.T) {
 			c := comparer{rig.Open(t, "cpu"), rig.Open(t, "vulkan")}
 			for last := min(seed+programsPerDevice, end); seed < last && failed < *failures; seed++ {
 				p, start := generate(seed), time.Now()
-				d := c.compare(&p.launch, p.source())
+				d := c.compareAll(p)
 				if spent := time.Since(start); spent > 5*time.Second || d.class != "" {
 					lowering, _ := c.device.Lowering()
 					t.Logf("seed %d, %s, took %.1f s %s", seed, lowering, spent.Seconds(), d.class)
@@ -97,7 +111,7 @@ func TestBackEndsAgree(t *testing.T) {
 			}
 			c.device.Close()
 		}
-		t.Log("agreed:", lowerings)
+		t.Logf("agreed, each on %d sets of inputs: %v", *inputs, lowerings)
 	})
 }
 
@@ -118,8 +132,10 @@ func compareFile(t *testing.T) {
 func readProgram(text string) (l launch, source string, err error) {
 	header, source, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	var groups uint32
-	_, err = fmt.Sscanf(header, headerFormat, &l.seed, &groups)
+	var inputs uint64
+	_, err = fmt.Sscanf(header, headerFormat, &l.seed, &inputs, &groups)
 	l = newLaunch(l.seed)
+	l.drawInputs(inputs)
 	l.Groups = groups
 	return l, source, err
 }

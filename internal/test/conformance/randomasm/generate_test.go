@@ -2,6 +2,7 @@ package randomasm
 
 import (
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -18,6 +19,7 @@ import (
 //	s[20:27]  variables; s[28:35] mask variables     v[4:7]    temporaries
 //	s[36:37]  the lanes that exist                   v[8:15]   variables
 //	s[38:43]  temporaries                            v[16:21]  floats in progress, and spills
+//	s[44:47]  two pointer variables
 //	s48 on    eight for each level of nesting        v24 on    one for each level
 const (
 	firstVector, firstScalar, firstMask = 8, 20, 28
@@ -33,7 +35,7 @@ const (
 	anything  kind = "anything"
 )
 
-var setupOrder = []string{"", "lds", "scratch", "barrier"}
+var setupOrder = []string{"", "pointers", "lds", "scratch", "barrier"}
 
 // scope is what the enclosing statements mean for one inside them.
 type scope struct {
@@ -166,7 +168,7 @@ func (g *generator) expand(category string, in scope, given names) {
 	}
 	for _, template := range r.lines {
 		if size, rest, found := strings.Cut(template, ":\t"); found {
-			if template = rest; size != fmt.Sprint(g.State.Wave) {
+			if template = rest; size != fmt.Sprint(g.State.Wave) && size != map[bool]string{true: "one", false: "many"}[g.State.Group[0] <= g.State.Wave] {
 				continue
 			}
 		}
@@ -226,6 +228,7 @@ func (g *generator) newValue(name string, in scope) string {
 	if fixed, ok := map[string]any{
 		"b": fmt.Sprint("b", wave), "u": fmt.Sprint("u", wave), "exec": "exec" + low, "vcc": "vcc" + low,
 		"size": g.State.Group[0], "lanes": wave - 1, "initial": g.State.Mode & 0xff, "exchange": g.exchangeAt(),
+		"pointers": pointersAt, "spare": uint64(spare - output), "areas": uint64(spare + areasAt - output), "shift": bits.Len(uint(wave - 1)),
 		"live": g.mask(36), "t": g.mask(38), "level": in.depth, "turns": fmt.Sprint("v", 24+in.depth),
 		"saved": g.mask(level), "looping": g.mask(level + 2), "link": rig.Registers("s", level+4, 2), "count": fmt.Sprint("s", level+6),
 	}[name]; ok {
@@ -244,6 +247,8 @@ func (g *generator) newValue(name string, in scope) string {
 		return oneOf(g.random, slices.Concat(in.counts, in.counts, []string{g.newValue("d", in), g.newValue("d", in), fmt.Sprint("s", 16+n(3))})...)
 	case 'x':
 		return oneOf(g.random, g.newValue("v", in), g.newValue("v", in), g.newValue("s", in), choose(g.random, "{{0..33}|-1|0.5|-4.0}"))
+	case 'p':
+		return oneOf(g.random, "s[44:45]", "s[46:47]", "s[46:47]", "s[2:3]")
 	case 'm':
 		return g.mask(firstMask + 2*n(g.masks))
 	case 'h':

@@ -92,7 +92,8 @@ func modifiers(file string, form *isa.Inst) string {
 	return "{|||clamp|op_sel:[{0|1}," + flags[1:] + "|dst_sel:" + part + " dst_unused:UNUSED_{PAD|SEXT|PRESERVE} src0_sel:" + part + "}"
 }
 
-// useResults replaces a NaN, which the host may have picked, and keeps the flags.
+// useResults keeps the flags. The host may pick a NaN that stays one, so it replaces
+// any, or makes an integer of it.
 func (g *generator) useResults(file string, form *isa.Inst, dst string, in scope) {
 	vcc := g.newValue("vcc", in)
 	if file == "s" {
@@ -113,8 +114,11 @@ func (g *generator) useResults(file string, form *isa.Inst, dst string, in scope
 	}
 	var first int
 	fmt.Sscan(strings.NewReplacer("v", "", "[", "", ":", " ").Replace(dst), &first)
+	exposes := g.random.IntN(2) == 0
 	for i := range int(form.Dst.Dwords) {
-		if isFloat(form.Dst.Type) {
+		if isFloat(form.Dst.Type) && exposes {
+			g.emit("v_add_nc_u32 v%d, 0x10235, v%[1]d", first+i)
+		} else if isFloat(form.Dst.Type) {
 			g.emit("v_cndmask_b32 v%d, v%[1]d, -1, %s", first+i, vcc)
 		}
 		g.expand("observe", in, names{"it": fmt.Sprint("v", first+i)})

@@ -14,17 +14,20 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Both regions lie across a multiple of 4 GiB, so that address sums carry.
+// The first two regions lie across a multiple of 4 GiB, so that address sums carry.
 const (
 	input      memory.Address = 0x31_0000_0000 - 0x800
 	output     memory.Address = 0x52_0000_0000 - 0x1000
+	spare                     = output + 1<<24 // has cells too
+	areasAt                   = 0x4_0000       // from there: 1 KiB for each wave
 	inputBytes                = 64 << 10
-	cellBytes                 = 256 // of output for each work-item, and for the counters before those
+	pointersAt                = 0xff00 // in the input: the pointer variables, and the distance from the output to the second
+	cellBytes                 = 256    // of output for each work-item, and for the counters before those
 )
 
 // launch is all of a test case but the code.
 type launch struct {
-	seed uint64
+	seed, inputs uint64
 	rig.Program
 	memory rig.Memory
 }
@@ -49,40 +52,54 @@ func newLaunch(seed uint64) launch {
 	}}}
 	l.State.Group[0] = oneOf(random, wave, 2*wave, 128, 1+random.Uint32N(wave), 1+random.Uint32N(200))
 
-	words := make([]byte, 0, inputBytes)
-	for len(words) < inputBytes {
-		words = binary.LittleEndian.AppendUint32(words, randomWord(random))
-	}
-	cells := slices.Repeat(words[:1001], 200)[:(1+l.Groups*l.State.Group[0])*cellBytes]
-	l.memory = rig.Memory{input: words, output: cells}
-
 	const unorm8x4, sint16x2, uint32x1, float32x4 = 56, 28, 20, 77
 	table := rig.Buffer{Base: input + 16, Stride: 4 * random.Uint32N(9), Records: oneOf(random, 0, 40, 100, random.Uint32N(300)),
 		Format: oneOf[uint32](random, unorm8x4, sint16x2, uint32x1, float32x4), Selects: rig.XYZW,
 		Check: random.Uint32N(4), IndexStride: random.Uint32N(4), Swizzled: random.IntN(8) == 0}
-	l.UserData = slices.Concat(rig.Pointer(input), rig.Pointer(output), rig.Bytes(output, uint32(len(cells))).Words(),
-		table.Words(), rig.Scratch(wave).Words(), []uint32{random.Uint32(), random.Uint32N(8)})
+	l.UserData = slices.Concat(rig.Pointer(input), rig.Pointer(output), rig.Bytes(output, uint32(l.cellsBytes())).Words(),
+		table.Words(), rig.Scratch(wave).Words(), []uint32{0, 0})
+	l.drawInputs(0)
 	return l
+}
+
+func (l *launch) cellsBytes() int { return int(1+l.Groups*l.State.Group[0]) * cellBytes }
+
+// drawInputs sets what may differ between launches of one program: the data, the
+// arguments, and whether pointers alias.
+func (l *launch) drawInputs(inputs uint64) {
+	random := rand.New(rand.NewPCG(l.seed, 2+inputs))
+	words := make([]byte, 0, inputBytes)
+	for len(words) < inputBytes {
+		words = binary.LittleEndian.AppendUint32(words, randomWord(random))
+	}
+	first, second := oneOf(random, output, output, spare), oneOf(random, spare, spare, output, output+16)
+	for i, pointer := range []memory.Address{first, second, second - output} {
+		binary.LittleEndian.PutUint64(words[pointersAt+8*i:], uint64(pointer))
+	}
+	const areasBytes = 3 * 8 << 10 // for the most groups and waves
+	filled := func(size int) []byte { return slices.Repeat(words[:1001], size/1001+1)[:size] }
+	l.inputs, l.memory = inputs, rig.Memory{input: words, output: filled(l.cellsBytes()), spare: filled(l.cellsBytes()), spare + areasAt: filled(areasBytes)}
+	l.UserData[16], l.UserData[17] = random.Uint32(), random.Uint32N(8)
 }
 
 // exchangeAt is where the slots for barriers start in LDS. Some programs get more
 // LDS than hosts have shared memory.
 func (l *launch) exchangeAt() uint32 {
 	if l.seed%8 == 0 {
-		return 0xe000
+		return 0xd000
 	}
 	return 0x1000
 }
 
-const headerFormat = "; seed %d, %d groups"
+const headerFormat = "; seed %d, inputs %d, %d groups"
 
 // withSource returns the launch's program, with a first line from which
 // readProgram can make the launch again.
 func (l *launch) withSource(source string) *rig.Program {
 	p := l.Program
-	p.Source = fmt.Sprintf(headerFormat+" of %d, %s, wave%d, mode %#x\n%s", l.seed, p.Groups, p.State.Group[0], p.State.GPU.Name, p.State.Wave, p.State.Mode, source)
+	p.Source = fmt.Sprintf(headerFormat+" of %d, %s, wave%d, mode %#x\n%s", l.seed, l.inputs, p.Groups, p.State.Group[0], p.State.GPU.Name, p.State.Wave, p.State.Mode, source)
 	if strings.Contains(source, "ds_write") {
-		p.State.LDSBytes = l.exchangeAt() + 0x1000
+		p.State.LDSBytes = l.exchangeAt() + 0x3000
 	}
 	if strings.Contains(source, "scratch_") {
 		p.State.ScratchBytes = 64
