@@ -31,6 +31,9 @@ const (
 	UnwrittenRegister Rule = "unwritten-register"
 	UnwrittenLDS      Rule = "unwritten-lds"
 	LDSRace           Rule = "lds-race"
+	LaneRace          Rule = "lane-race"
+	StaleScalarLoad   Rule = "stale-scalar-load"
+	MissingFlush      Rule = "missing-flush"
 	TooManyRegisters  Rule = "too-many-registers"
 	Interpolant       Rule = "interpolant"
 	StaleBlend        Rule = "stale-blend"
@@ -82,6 +85,7 @@ type checker struct {
 	inItem [work.Pixel + 1]uint64 // groups so far, by stage
 	waves  []*wave
 	lds    ldsHistory
+	memory memoryHistory
 	state  drawState
 }
 
@@ -99,7 +103,7 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	c := &checker{gpu: j.GPU, limit: o.Workgroups, visit: o.Item, seen: map[sameness]bool{}, Result: Result{Refusals: []Finding{}, Findings: []Finding{}}}
 	c.Watch = explain.Watch{
 		Step: func(run func() error) error { return c.survive(run()) }, Packet: c.packet, Item: c.item, Register: c.noteWrite,
-		Draw: func(*explain.Item) work.Probes { return work.ProbeAll }, Group: c.beginGroup, Executed: c.executed,
+		Draw: func(*explain.Item) work.Probes { return work.ProbeAll }, Group: c.beginGroup, Executed: c.executed, Fragment: c.fragment,
 	}
 	o.Backend = wavelift.CPU
 	_, err := c.Session.Run(ctx, j, o.Options)
@@ -175,6 +179,7 @@ func (c *checker) item(item *explain.Item, run func() error) error {
 	}
 	clear(c.inItem[:])
 	c.state.beginItem()
+	c.memory.beginItem(item)
 	err := run()
 	if err == nil && item.Draw != nil {
 		c.checkDraw(item)
@@ -197,8 +202,9 @@ func (c *checker) beginGroup(g *explain.Group) work.Probes {
 
 // wave is what the rules remember of one wave.
 type wave struct {
-	begun    bool
-	barriers uint32 // that it has passed
+	begun       bool
+	barriers    uint32 // that it has passed
+	invalidated uint64 // how many stores there had been at its last s_dcache_inv
 	counters
 	unwritten
 }
@@ -209,13 +215,14 @@ func (c *checker) executed(e *explain.Event) {
 	}
 	w := c.waves[e.Wave.Index]
 	if !w.begun {
-		w.begun, w.barriers, w.counters = true, 0, counters{pending: w.pending[:0]}
+		w.begun, w.barriers, w.invalidated, w.counters = true, 0, 0, counters{pending: w.pending[:0]}
 		w.unwritten.begin(e)
 	}
 	c.checkAllocation(e)
 	c.checkWaits(e, &w.counters)
 	c.checkWritten(e, &w.unwritten)
 	c.checkRaces(e, w)
+	c.checkMemory(e, w)
 	c.state.noteParameters(e)
 	if e.Name == "s_barrier" {
 		w.barriers++

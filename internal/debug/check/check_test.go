@@ -87,9 +87,15 @@ func TestPrograms(t *testing.T) {
 		"no barrier":         {share + across + store1, []string{"lds-race|ds_write_b32|ds_read_b32|s_barrier"}},
 		"a barrier":          {share + "s_barrier;" + across + store1, nil},
 		"written while read": {share + "s_barrier;" + across + "ds_write_b32 v0, v1", []string{"lds-race"}},
-		"two writers":        {"v_mov_b32 v1, 0; ds_write_b32 v1, v0", []string{"lds-race|wave 1 writes|wave 0 writes"}},
+		"two writers":        {"v_mov_b32 v1, 0; s_mov_b32 exec_lo, 1; ds_write_b32 v1, v0", []string{"lds-race|wave 1 writes|wave 0 writes"}},
 		"the same value":     {"v_mov_b32 v1, 0; ds_write_b32 v1, v1", nil},
 		"atomics":            {share + "s_barrier; v_mov_b32 v1, 0; ds_add_u32 v1, v0", nil},
+
+		"lanes with one address":   {"v_and_b32 v1, 0xf8, v0; global_store_dword v1, v0, s[0:1]", []string{"lane-race|lanes 0 and 1|out+0x0"}},
+		"which store one value":    {"v_and_b32 v1, 0xf8, v0; global_store_dword v1, v1, s[0:1]", nil},
+		"or one byte":              {"v_lshlrev_b32 v2, 8, v0; v_mov_b32 v1, 0; global_store_byte v1, v2, s[0:1]", nil},
+		"a scalar load of a store": {"global_store_dword v0, v0, s[0:1]; s_load_dword s20, s[0:1], 4", []string{"stale-scalar-load|out+0x4|global_store_dword|s_dcache_inv"}},
+		"after an invalidation":    {"global_store_dword v0, v0, s[0:1]; s_dcache_inv; s_load_dword s20, s[0:1], 4", nil},
 
 		"the last register": {"v_mov_b32 v7, 0", nil},
 		"one more":          {"v_mov_b32 v8, 0; v_mov_b32 v9, 0", []string{"too-many-registers|v8|only 8|COMPUTE_PGM_RSRC1"}},
@@ -120,25 +126,34 @@ func TestDraws(t *testing.T) {
 	const draw, exports = explaintest.DrawPacket, "exp param4 v5, v6, v7, v4"
 	const secondTarget = "c0016900 327 4000 c0016900 32b 8028 c0016900 3b1 fc03f c0016900 3b9 9000000 c0026900 08e ff ff c0016900 1c5 99\n"
 	halves := []string{"1c5 9 ", "1c5 4 ", "exp mrt0 v2, v3, v4, v5 done", "exp mrt0 v2, v2, v3, v3 done compr"}
+	// The second draw, to the other region, reads the first's target in its pixel program.
+	readsTarget := func(offset, between string) []string {
+		return []string{"s_mov_b32 m0, s0", "s_mov_b32 m0, s0\nv_mov_b32 v2, " + offset + "\nv_mov_b32 v3, 0\nglobal_load_dword v2, v[2:3], off\ns_waitcnt 0",
+			draw, draw + " c0016900 318 4000 " + between + " " + draw}
+	}
+	const flush = "c0065800 0 ffffffff 0 0 0 a 0"
 	for name, c := range map[string]struct{ edits, want []string }{
-		"sound":                  {},
-		"too few parameters":     {[]string{"1b1 8 ", "1b1 6 "}, []string{"interpolant|input 4 reads parameter 4|VS_EXPORT_COUNT to 4"}},
-		"a default":              {[]string{"1b1 8 ", "1b1 6 ", "0 1 2 3 4", "0 1 2 3 20", exports, ""}, nil},
-		"never exported":         {[]string{exports, ""}, []string{"interpolant|attr4|never exports|v_interp_p1"}},
-		"export overwritten":     {[]string{exports, exports + "\nv_mov_b32 v6, 0"}, []string{"export-overwritten|v6|param4|expcnt(0)"}},
-		"an older export":        {[]string{exports, exports + "\nexp param0 v1, v2, v3, v4\ns_waitcnt expcnt(1)\nv_mov_b32 v6, 0"}, nil},
-		"EXEC overwritten":       {[]string{"s_waitcnt expcnt(0)", ""}, []string{"export-overwritten|exec_lo|exp prim"}},
-		"an input not loaded":    {[]string{"v2, v3, v4, v5 done", "v2, v3, v4, v6 done"}, []string{"unwritten-register|v6|is exported|pixel stage"}},
-		"a parameter of nothing": {[]string{exports, "exp param4 v5, v6, v7, v9"}, []string{"unwritten-register|v9|is exported"}},
-		"one that is not read":   {[]string{exports, exports + "\nexp param5 v9, v9, v9, v9", "1b1 8 ", "1b1 a "}, nil},
-		"second control":         {[]string{draw, secondTarget + draw}, []string{"stale-blend|CB_BLEND1_CONTROL"}},
-		"both controls":          {[]string{draw, secondTarget + "c0026900 1e0 0 0 " + draw}, nil},
-		"left behind":            {[]string{draw, secondTarget + "c0026900 1e0 0 0 " + draw + " c0016900 1e0 1 " + draw}, []string{"stale-blend|was not written|draw 2"}},
-		"kept in step":           {[]string{draw, secondTarget + "c0026900 1e0 0 0 " + draw + " c0016900 1e1 0 c0016900 1e0 1 " + draw}, nil},
-		"wide export":            {[]string{draw, "c0016900 1e0 40000101 " + draw + " " + draw}, []string{"faulty-export|FP16_ABGR|draw 1"}},
-		"on a desktop":           {[]string{draw, "c0016900 1e0 4000130d " + draw, `"ps5"`, `"gfx1030"`}, nil},
-		"one constant":           {append(halves, draw, "c0016900 1e0 4000000d "+draw), nil},
-		"two constants":          {append(halves, draw, "c0016900 1e0 4000130d "+draw), []string{"mixed-blend-constants|CB_BLEND0_CONTROL"}},
+		"a target read too soon":     {readsTarget("0x302080", ""), []string{"missing-flush|target+0x2080|draw 1 wrote"}},
+		"a pixel that was not drawn": {readsTarget("0x300000", ""), nil},
+		"its own target":             {readsTarget("0x402080", flush), []string{"missing-flush|other+0x2080|draw 2 wrote"}},
+		"sound":                      {},
+		"too few parameters":         {[]string{"1b1 8 ", "1b1 6 "}, []string{"interpolant|input 4 reads parameter 4|VS_EXPORT_COUNT to 4"}},
+		"a default":                  {[]string{"1b1 8 ", "1b1 6 ", "0 1 2 3 4", "0 1 2 3 20", exports, ""}, nil},
+		"never exported":             {[]string{exports, ""}, []string{"interpolant|attr4|never exports|v_interp_p1"}},
+		"export overwritten":         {[]string{exports, exports + "\nv_mov_b32 v6, 0"}, []string{"export-overwritten|v6|param4|expcnt(0)"}},
+		"an older export":            {[]string{exports, exports + "\nexp param0 v1, v2, v3, v4\ns_waitcnt expcnt(1)\nv_mov_b32 v6, 0"}, nil},
+		"EXEC overwritten":           {[]string{"s_waitcnt expcnt(0)", ""}, []string{"export-overwritten|exec_lo|exp prim"}},
+		"an input not loaded":        {[]string{"v2, v3, v4, v5 done", "v2, v3, v4, v6 done"}, []string{"unwritten-register|v6|is exported|pixel stage"}},
+		"a parameter of nothing":     {[]string{exports, "exp param4 v5, v6, v7, v9"}, []string{"unwritten-register|v9|is exported"}},
+		"one that is not read":       {[]string{exports, exports + "\nexp param5 v9, v9, v9, v9", "1b1 8 ", "1b1 a "}, nil},
+		"second control":             {[]string{draw, secondTarget + draw}, []string{"stale-blend|CB_BLEND1_CONTROL"}},
+		"both controls":              {[]string{draw, secondTarget + "c0026900 1e0 0 0 " + draw}, nil},
+		"left behind":                {[]string{draw, secondTarget + "c0026900 1e0 0 0 " + draw + " c0016900 1e0 1 " + draw}, []string{"stale-blend|was not written|draw 2"}},
+		"kept in step":               {[]string{draw, secondTarget + "c0026900 1e0 0 0 " + draw + " c0016900 1e1 0 c0016900 1e0 1 " + draw}, nil},
+		"wide export":                {[]string{draw, "c0016900 1e0 40000101 " + draw + " " + draw}, []string{"faulty-export|FP16_ABGR|draw 1"}},
+		"on a desktop":               {[]string{draw, "c0016900 1e0 4000130d " + draw, `"ps5"`, `"gfx1030"`}, nil},
+		"one constant":               {append(halves, draw, "c0016900 1e0 4000000d "+draw), nil},
+		"two constants":              {append(halves, draw, "c0016900 1e0 4000130d "+draw), []string{"mixed-blend-constants|CB_BLEND0_CONTROL"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, explaintest.Triangle(t, c.edits...), c.want...) })
 	}
