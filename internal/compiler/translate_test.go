@@ -107,6 +107,7 @@ func TestWhichProgramsAreLaneLocal(t *testing.T) {
 		"a pointer that cannot":               {"v_and_b32 v1, 0xffc, v2 | s_add_u32 s6, s6, 4 | s_sub_u32 s7, s5, 1 |" + begin + "global_store_dword v1, v2, s[6:7]" + end + "s_endpgm", ""},
 		"one of two pointers":                 {"v_cmp_lt_u32 vcc_lo, 9, v2 | v_mov_b32 v3, s7 | v_cndmask_b32 v4, s5, v3, vcc_lo | v_mov_b32 v3, v1 |" + begin + "global_store_dword v[3:4], v2, off" + end + "s_endpgm", "share memory"},
 		"stores that overlap":                 {"v_mov_b32 v3, 0 | global_store_dwordx2 v1, v[2:3], s[6:7] | s_endpgm", "part of another lane"},
+		"records that data picks":             {"v_mad_u64_u32 v[5:6], null, v2, 20, s[6:7] | global_store_dwordx3 v[5:6], v[2:4], off | s_endpgm", ""},
 		"stores of three dwords that do not":  {"v_mul_u32_u24 v1, 12, v0 | global_store_dwordx3 v1, v[2:4], s[6:7] | s_endpgm", ""},
 
 		"an element for each lane":     {"v_add_lshl_u32 v3, v0, s8, 2" + update, ""},

@@ -86,7 +86,7 @@ func boundsOf(f *ir.Func, v ir.Value, bounds []interval, waves uint32) interval 
 		if y.high < 32 && (n.Op == ir.ShrU || x.high <= math.MaxInt32) {
 			return interval{x.low >> y.high, x.high >> y.low}
 		}
-	case ir.FirstLane:
+	case ir.FirstLane, ir.Shuffle:
 		return x
 	case ir.Select:
 		return y.union(bounds[args[2]])

@@ -98,7 +98,8 @@ func (a *addresses) piecesApart(pieces []ir.Value) bool {
 		}
 		offsets = append(offsets, int64(offset))
 	}
-	return a.congruent(base, zerosToHold(uint64(slices.Max(offsets)-slices.Min(offsets))+uint64(size))) ||
+	hull := uint64(slices.Max(offsets)-slices.Min(offsets)) + uint64(size)
+	return a.strideOf(base) >= hull || a.congruent(base, zerosToHold(hull)) ||
 		a.bytesApart(address{base}, laneBytes{offsets: offsets, size: int64(size), mayCoincide: true})
 }
 
@@ -111,7 +112,7 @@ func (a *addresses) lanesApart(store ir.Value) (apart, ifStrideAllows bool) {
 	case size == 1:
 		return true, false
 	case !at.inBuffer():
-		apart = a.congruent(at[0], n)
+		apart = a.strideOf(at[0]) >= uint64(size) || a.congruent(at[0], n)
 	case !a.congruent(offset, n):
 	case a.before.all(descriptor):
 		apart = a.holds(a.strideAllows([]ir.Value{1: a.carry(descriptor[1]), 3: a.carry(descriptor[3])}, index, offset, size))
@@ -136,6 +137,26 @@ func (s *specialiser) strideAllows(descriptor []ir.Value, index, offset ir.Value
 
 // zerosToHold are those of the least power of two that is at least bytes.
 func zerosToHold(bytes uint64) zeros { return zeros(bits.Len64(bytes - 1)) }
+
+// strideOf matches a uniform plus a multiple of a constant that cannot wrap, and returns
+// the constant, or 0.
+func (a *addresses) strideOf(v ir.Value) uint64 {
+	args := a.Args(v)
+	switch x, stride, multiplied := a.WithConstant(v, ir.Mul); {
+	case multiplied && a.Type(v) == ir.I32 && (a.bounds()[x].high+1)*stride <= 1<<32:
+		return stride
+	case a.Op(v) == ir.Pack && a.Op(args[0]) == ir.Mul && (a.Op(args[1]) == ir.MulHighU || a.Op(args[1]) == ir.MulHighS) &&
+		slices.Equal(a.Args(args[0]), a.Args(args[1])): // a product in 64 bits
+		if _, stride, multiplied := a.WithConstant(args[0], ir.Mul); multiplied && stride < 1<<16 {
+			return stride
+		}
+	case a.Op(v) == ir.Add && !a.Divergent(args[0]):
+		return a.strideOf(args[1])
+	case (a.Op(v) == ir.Add || a.Op(v) == ir.Pack) && !a.Divergent(args[1]):
+		return a.strideOf(args[0])
+	}
+	return 0
+}
 
 // congruent reports whether all lanes agree in the low n bits of v.
 func (a *addresses) congruent(v ir.Value, n zeros) bool {

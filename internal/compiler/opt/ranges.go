@@ -88,6 +88,10 @@ func (a *addresses) deriveRange(v ir.Value, depth int, otherwise launchRange) la
 		return a.orAny(a.LeU(x.high, high), launchRange{a.Binary(ir.MaxU, x.low, y.low), high})
 	case op == ir.Mul:
 		return a.product(arg(0), arg(1))
+	case op == ir.MulHighU, op == ir.MulHighS:
+		x, y := arg(0), arg(1)
+		unsigned := a.Or(a.Truth(op == ir.MulHighU), a.LtU(a.Or(x.high, y.high), a.Word(1<<31)))
+		return a.orAny(unsigned, launchRange{a.Binary(ir.MulHighU, x.low, y.low), a.Binary(ir.MulHighU, x.high, y.high)})
 	case op == ir.And && withConstant && constant&(constant+1) == 0:
 		return a.lowBits(arg(0), constant)
 	case op == ir.And, op == ir.MinU:
