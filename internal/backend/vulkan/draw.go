@@ -119,6 +119,9 @@ func (r *drawRun) prepare() error {
 			return r.unsupported(r.Origin, err.Error())
 		}
 	}
+	if err := r.prepareDepths(); err != nil {
+		return err
+	}
 	r.shape = r.measure()
 	if err := r.bindAll(r.bindStages, &r.written, &r.hull, &r.emitter, &r.vertex, &r.pixel); err != nil || !r.rasterises {
 		return err

@@ -44,6 +44,17 @@ func (r *drawRun) findTargets() error {
 	return err
 }
 
+func (r *drawRun) prepareDepths() error {
+	if !r.rasterises || !r.Tests.Depth.Exists() {
+		return nil
+	}
+	what, err := r.textures.PrepareDepths(&r.targets.Depth, r.Draw, &r.guest)
+	if what != "" {
+		return r.unsupported(r.Origin, what)
+	}
+	return err
+}
+
 func (r *drawRun) writesDepth() bool { return r.Tests.WritesDepth && r.Tests.Depth.Exists() }
 
 func (r *drawRun) noteDrawn() {

@@ -1,6 +1,8 @@
 package vulkan
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -49,6 +51,51 @@ func TestATargetInTheUnusedPartOfAnother(t *testing.T) {
 			first, second := both, both
 			first.Image[4], first.Layers, second.Image[4], second.Layers = 0, 1, 1<<16|1, 1
 			reuse(s, second, first)
+		},
+	})
+}
+
+// oddDepths gives the depth target some words by turns, and has its bytes compared exactly.
+func (s *scene) oddDepths(words ...uint32) {
+	all := bytesOfSurface(&s.Tests.Depth)
+	s.write(all.Start, bytesOf(slices.Repeat(words, int(all.Size)))[:all.Size])
+	s.surfaces = s.surfaces[:len(s.surfaces)-1]
+}
+
+func (s *scene) drawAtDepth(test work.Compare, size, depth float32) {
+	s.Tests.DepthTest = test
+	s.Raster.Viewports[0].Scale[2], s.Raster.Viewports[0].Offset[2] = 0, depth
+	s.paint(size, depth)
+}
+
+func TestDepthsThatNoDrawCanLoad(t *testing.T) {
+	const nan, otherNaN, half, minusTwo, infinity = 0xffff_ffff, 0x7f80_0123, 0x3f00_0000, 0xc000_0000, 0x7f80_0000
+	againstTheCPU(t, scenes{
+		"NaNs stay, and fail tests": func(s *scene) {
+			if !s.device.device.Caps.UnrestrictedDepth {
+				s.Skip("the device holds only depths from 0 to 1")
+			}
+			s.multisample()
+			s.depth(formatR32Float, work.Less)
+			s.oddDepths(nan, half, otherNaN, minusTwo, infinity, 1<<31|infinity, 1, 1<<31, half)
+			s.drawAtDepth(work.Less|work.Equal, 30, 0.25)
+			s.drawAtDepth(work.Greater, 20, 0.75)
+			s.drawAtDepth(work.Less|work.Greater, 10, 0.5)
+			s.drawAtDepth(work.Less, 40, 0.375)
+		},
+		"a device that holds only 0 to 1": func(s *scene) {
+			caps := &s.device.device.Caps
+			defer func(had bool) { caps.UnrestrictedDepth = had }(caps.UnrestrictedDepth)
+			caps.UnrestrictedDepth = false
+			s.depth(formatR32Float, work.Less)
+			s.drawAtDepth(work.Less, 30, 0.25)
+			s.oddDepths(half, half, minusTwo)
+			if err := s.device.Record(s.Context(), &s.Draw); err == nil || !strings.Contains(err.Error(), "other floats than those from 0 to 1") {
+				s.Errorf("got %v", err)
+			}
+			s.fill(s.Tests.Depth, 0, half)
+			s.drawAtDepth(work.Less, 20, 0.125)
+			s.expectSameBytes(s.Tests.Depth)
 		},
 	})
 }

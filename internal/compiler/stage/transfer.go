@@ -43,7 +43,7 @@ type TransferConstants struct {
 	Start     [3]uint32 // x, y and layer
 	End       [2]uint32
 	// For a load of stencils that cannot be exported, the first word has the bit
-	// that is being drawn.
+	// that is being drawn. With StandsIn, the second is the stand-in.
 	Element [4]uint32
 }
 
@@ -56,6 +56,7 @@ type Transfer struct {
 	BlockBits      uint32 // see texture.Storage
 	Color          ColorFormat
 	Depth16        bool // the depths are 16-bit UNORM, not floats
+	StandsIn       bool // the image has another depth in place of each NaN
 	ExportsStencil bool
 }
 
@@ -129,7 +130,7 @@ func (w *transferWriter) draw() {
 	case w.Plane == DepthPlane && w.Depth16:
 		w.writeDepth(w.Op(spv.OpFDiv, w.f32, w.Op(spv.OpConvertUToF, w.f32, value), w.m.F32(mostDepth16)))
 	case w.Plane == DepthPlane:
-		w.writeDepth(w.float(value))
+		w.writeDepth(w.float(w.Op(spv.OpSelect, w.u32, w.isNaN(value), w.element()[1], value)))
 	case w.ExportsStencil:
 		w.writeStencil(value)
 	default:
@@ -158,11 +159,25 @@ func (w *transferWriter) compute() {
 			texel := w.rearranged(w.call(setup.ReadElementRoutine, w.place(sample)))
 			w.Do(spv.OpImageWrite, append([]spv.ID{image, at, w.vector(w.u32, texel...)}, operands...)...)
 		case WriteBack:
-			w.call(setup.WriteElementRoutine, w.place(sample), unknown(w.read(append([]spv.ID{image, at}, operands...))...))
+			w.writeBack(sample, w.read(append([]spv.ID{image, at}, operands...)))
 		case Fill:
 			w.call(setup.WriteElementRoutine, w.place(sample), unknown(w.element()...))
 		}
 	}
+}
+
+func (w *transferWriter) isNaN(bits spv.ID) spv.ID {
+	const infinity = 0x7f80_0000
+	return w.Op(spv.OpUGreaterThan, w.boolean, w.with(spv.OpBitwiseAnd, bits, 1<<31-1), w.m.U32(infinity))
+}
+
+func (w *transferWriter) writeBack(sample spv.ID, element fields) {
+	if w.StandsIn {
+		old := w.call(setup.ReadElementRoutine, w.place(sample))[0]
+		untouched := w.both(w.isNaN(old), w.Op(spv.OpIEqual, w.boolean, element[0], w.element()[1]))
+		element[0] = w.Op(spv.OpSelect, w.u32, untouched, old, element[0])
+	}
+	w.call(setup.WriteElementRoutine, w.place(sample), unknown(element...))
 }
 
 // detile counts elements, of which a compressed one has several texels.

@@ -23,8 +23,10 @@ func (c *Cache) Clear(config texture.Config, f *work.Clear) error {
 		return own == k && p.image.attached && p.clearsTo(f.Element) && c.usable(p.image)
 	})
 	if p != nil && area == f.Surface.Bounds() {
-		t := p.target(&v, p.image.format)
-		return c.clearLayer(p, t.Level, t.First+f.Layer, f.Element)
+		// The other layers are loaded, and may be written back with this one.
+		if t := p.target(&v, p.image.format); p.image.layers == 1 || c.device.Caps.UnrestrictedDepth || c.holdsAsTheyAre(p, 1<<t.Level) {
+			return c.clearLayer(p, t.Level, t.First+f.Layer, f.Element)
+		}
 	}
 	p = newPlane(config, f.Surface.Image, stage.ColorPlane)
 	if err := cmp.Or(c.WriteBack(p.watch.Range, nil), c.buffers.Upload(p.watch.Range)); err != nil {
@@ -42,9 +44,7 @@ func (c *Cache) Clear(config texture.Config, f *work.Clear) error {
 
 // clearsTo reports whether a host's clear keeps every bit of an element.
 func (p *plane) clearsTo(element [4]uint32) bool {
-	const leastNormal, one = 0x0080_0000, 0x3f80_0000
-	return p.transfer.Plane != stage.DepthPlane || p.transfer.Depth16 ||
-		element[0] == 0 || element[0] >= leastNormal && element[0] <= one
+	return p.transfer.Plane != stage.DepthPlane || p.transfer.Depth16 || isUnitDepth(element[0])
 }
 
 func (c *Cache) clearLayer(p *plane, level, layer uint32, element [4]uint32) (err error) {
@@ -53,6 +53,7 @@ func (c *Cache) clearLayer(p *plane, level, layer uint32, element [4]uint32) (er
 		err = c.load(p, 1<<level)
 	} else {
 		err = c.makeWay(p)
+		p.examined, p.ordinary = p.examined|1<<level, p.ordinary|1<<level
 	}
 	if err = cmp.Or(err, c.begin(im)); err != nil {
 		return err

@@ -53,6 +53,9 @@ func (c *Cache) place(direction stage.Direction, p *plane, level uint32, r regio
 func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r region) error {
 	im := p.image
 	key, constants := c.place(direction, p, level+im.class.level, r)
+	if key.StandsIn = c.drawsDepths(p); key.StandsIn {
+		constants.Element[1] = p.standIn
+	}
 	switch {
 	case im.usage == opaqueUsage, direction == stage.Detile && c.copiesDepths(p):
 		return c.detile(key, constants, im, level)

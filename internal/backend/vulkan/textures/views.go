@@ -162,7 +162,7 @@ func (c *Cache) depthPlane(guest *texture.View, host vk.Format) *plane {
 		return nil
 	}
 	return c.best(guest, func(p *plane) bool {
-		return p.transfer.Plane == stage.DepthPlane && p.image.class == class{} && levelsOf(guest)&^p.valid == 0
+		return p.transfer.Plane == stage.DepthPlane && p.image.class == class{} && levelsOf(guest)&^p.valid == 0 && c.holdsAsTheyAre(p, levelsOf(guest))
 	})
 }
 
@@ -170,7 +170,8 @@ func levelsOf(v *texture.View) uint16 { return (1<<v.LevelCount - 1) << v.BaseLe
 
 // servedWell reports whether a view still has the kind of plane that it would get now.
 func (c *Cache) servedWell(v *view) bool {
-	return v.levels&^v.plane.valid == 0 || v.plane.transfer.Plane != stage.DepthPlane && c.depthPlane(&v.guest, v.format) == nil
+	return v.levels&^v.plane.valid == 0 && c.holdsAsTheyAre(v.plane, v.levels) ||
+		v.plane.transfer.Plane != stage.DepthPlane && c.depthPlane(&v.guest, v.format) == nil
 }
 
 // sampledPlane prefers a depth target, which alone can serve a compare.
