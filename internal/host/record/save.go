@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -101,7 +100,12 @@ func (j *Job) saveFirstContents(name string, r memory.Range) string {
 	if end == r.Start {
 		return ""
 	}
-	return j.save(name, j.first.join(memory.Between(r.Start, end)))
+	// A large heap may have few pages that are not zeros, so they are not joined.
+	var parts [][]byte
+	for at := r.Start; at < end; at += pageBytes {
+		parts = append(parts, j.first.at(at))
+	}
+	return j.save(name, parts...)
 }
 
 func (p pages) join(r memory.Range) []byte {
@@ -163,13 +167,15 @@ func (f *folder) discard() {
 }
 
 // save returns the file's name.
-func (f *folder) save(name string, data []byte) string {
+func (f *folder) save(name string, parts ...[]byte) string {
 	name += ".bin.gz"
 	if f.err == nil {
 		var packed bytes.Buffer
 		f.packer.Reset(&packed)
-		_, err := f.packer.Write(data)
-		f.err = errors.Join(err, f.packer.Close())
+		for _, part := range parts {
+			_, _ = f.packer.Write(part) // Close returns its error too.
+		}
+		f.err = f.packer.Close()
 		f.writeFile(name, packed.Bytes())
 	}
 	return name
