@@ -18,7 +18,9 @@ func (b *Backend) loose(l *launch, targets *textures.Targets) bool {
 	costly := func(r memory.Range) bool {
 		return b.textures.Hides(r, targets) || r.Size > cheapBytes && b.tracker.StaleOnDevice.Within(r).Size() > cheapBytes
 	}
-	costlyWrite := func(r memory.Range) bool { return r.Size > cheapBytes || costly(r) || b.isAliased(r) }
+	costlyWrite := func(r memory.Range) bool {
+		return r.Size > cheapBytes || costly(r) || b.isAliased(r) || b.draw.holdsArguments(r)
+	}
 	return l.Module.WritesAnywhere || len(l.MaybeDirty) > 0 || l.Module.ReadsAnywhere && costly(memory.All) ||
 		slices.ContainsFunc(l.Reads, costly) || slices.ContainsFunc(l.Writes, costlyWrite)
 }

@@ -59,8 +59,7 @@ func (b *Backend) admitSurfaces(gpu *profile.Profile, place stop.Place, surfaces
 		return nil, stop.Refuse(place, "%v", err)
 	}
 	for _, s := range surfaces {
-		v := texture.ViewOf(config, s.Image)
-		b.addAliased(&aliased, memory.Range{Start: memory.Address(v.Start), Size: v.Size})
+		b.addAliased(&aliased, surfaceBytes(config, s))
 	}
 	for _, r := range aliased {
 		if b.buffers.Aliases.Meet(r, aliased) {
@@ -71,6 +70,11 @@ func (b *Backend) admitSurfaces(gpu *profile.Profile, place stop.Place, surfaces
 		}
 	}
 	return aliased, nil
+}
+
+func surfaceBytes(config texture.Config, s *work.Surface) memory.Range {
+	v := texture.ViewOf(config, s.Image)
+	return memory.Range{Start: memory.Address(v.Start), Size: v.Size}
 }
 
 // mirror makes all aliases agree again. As with one address, texels go over a draw's stores.

@@ -42,6 +42,7 @@ type Backend struct {
 	unmirrored unmirrored
 
 	fences    uint64 // signals and calls of Finish so far
+	overran   bool   // work has run behind a stop, so no signal may show memory
 	unawaited bool   // the last signal has not been counted as a wait
 	stats     backend.Stats
 }
@@ -103,8 +104,11 @@ func (b *Backend) enter(ctx context.Context) error {
 // Record starts a command.
 func (b *Backend) Record(ctx context.Context, c work.Command) error {
 	err := b.enter(ctx)
-	if err == nil {
+	if b.guest.tentative = !backend.Basic(c); err == nil {
 		err = b.record(c)
+	}
+	if b.guest.tentative && isStop(err) { // which work that is skipped, or empty, does not earn
+		err = backend.ErrNeedsHost
 	}
 	return b.report(err)
 }

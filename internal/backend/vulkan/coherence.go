@@ -116,7 +116,7 @@ func (b *Backend) read(r memory.Range, why backend.Cause) error {
 // Signal submits all work so far, and copies to the host what s is to be shown.
 func (b *Backend) Signal(ctx context.Context, s backend.Signal) error {
 	err := b.enter(ctx)
-	if err == nil {
+	if err == nil && !b.overran {
 		err = b.signal(s)
 	}
 	return b.report(err)

@@ -161,10 +161,10 @@ func (r *drawRun) findState() (err error) {
 }
 
 // recordAlone puts the counts of a stream-out back if the draw is refused.
-func (r *drawRun) recordAlone() error {
+func (r *drawRun) recordAlone() (err error) {
 	if counts := r.StreamOut; counts != nil {
 		defer func(before work.StreamOut) {
-			if r.sched.Stopped != nil {
+			if err != nil || r.sched.Stopped != nil {
 				*counts = before
 			}
 		}(*counts)

@@ -15,9 +15,10 @@ import (
 // command in progress: an abi.Memory, an abi.Device and a metadata.Machine.
 type guestMemory struct {
 	*Backend
-	images textures.Uses
-	draw   stage.DrawParams
-	wrote  bool
+	images    textures.Uses
+	draw      stage.DrawParams
+	wrote     bool
+	tentative bool // the device may skip the command, or find it empty
 
 	pages [64]hostPage // descriptors and constants mostly come from a few
 }
@@ -91,6 +92,9 @@ func (m *guestMemory) Write(at memory.Address, data []byte) error {
 }
 
 func (m *guestMemory) Record(c work.Command) error {
+	if _, clears := c.(*work.Clear); clears && m.tentative { // work that does not run eliminates nothing
+		return backend.ErrNeedsHost
+	}
 	m.wrote = true
 	return m.record(c)
 }

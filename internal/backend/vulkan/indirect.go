@@ -1,11 +1,13 @@
 package vulkan
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -73,9 +75,37 @@ func (r *drawRun) arguments() []memory.Range {
 	return ranges
 }
 
+// holdsArguments reports whether an indirect draw is in progress, with arguments or a count in some bytes.
+func (r *drawRun) holdsArguments(bytes memory.Range) bool {
+	if r.Draw == nil || !r.isIndirect() {
+		return false
+	}
+	for each := range r.buffers.Aliases.All(bytes) {
+		if slices.ContainsFunc(r.arguments(), each.Overlaps) {
+			return true
+		}
+	}
+	return false
+}
+
+// writesArguments reports whether the draw may change them. The device reads all of them
+// first, and the command processor would read them again afterwards for its registers.
+func (r *drawRun) writesArguments() (writes bool) {
+	note := func(bytes memory.Range) { writes = writes || r.holdsArguments(bytes) }
+	if r.vertex.eachWrite(note); r.pixel.program != nil {
+		r.pixel.eachWrite(note)
+	}
+	if config, err := texture.ConfigOf(r.Vertex.State.GPU); err == nil {
+		for s := range r.Surfaces {
+			note(surfaceBytes(config, s))
+		}
+	}
+	return writes
+}
+
 // convertArguments records, ahead of the pass, what makes d an indirect draw of the host's.
 func (r *drawRun) convertArguments(d *sched.Draw) error {
-	if r.Indirect.Count > maxIndirectDraws || r.Indirect.Stride%4 != 0 {
+	if r.Indirect.Count > maxIndirectDraws || r.Indirect.Stride%4 != 0 || r.writesArguments() {
 		return backend.ErrNeedsHost
 	}
 	var addresses [2][2]uint32

@@ -54,6 +54,10 @@ func (l *undoLog) trim(launch uint64) {
 	}
 }
 
+func isStop(err error) bool {
+	return err != nil && (errors.As(err, new(*stop.Fault)) || errors.As(err, new(*stop.Refusal)) || errors.As(err, new(*stop.Hang)))
+}
+
 // errStopped ends a command because earlier work has stopped, which is what is reported.
 var errStopped = errors.New("earlier work has stopped")
 
@@ -66,7 +70,7 @@ func (b *Backend) report(err error) error {
 	b.regardless(func() error { return b.sched.Wait(backend.ForStop) })
 	b.undo.trim(b.sched.FirstUnproven())
 	stopped := b.sched.Stopped
-	b.sched.Stopped = nil
+	b.sched.Stopped, b.overran = nil, !b.sched.Precise
 	b.rollBack()
 	if fault, ok := errors.AsType[*stop.Fault](stopped); ok && b.space.Sparse.Overlaps(memory.Range{Start: memory.Address(fault.Address), Size: 16}) {
 		stopped = stop.Refuse(fault.Place, "an access at %#x, across the edge of unbound sparse memory, is not supported on %s", fault.Address, b.Name())

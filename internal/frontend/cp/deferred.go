@@ -161,7 +161,7 @@ func (q *queue) deferWrite(w deferredWrite) {
 
 // preserveArguments must come before anything that may write memory. A draw's are
 // copied no sooner, since a copy ends the device's render pass and the next packet
-// often makes it needless. A draw that writes its own arguments races with their reading.
+// often makes it needless. A back end declines a draw that may write its own arguments.
 func (q *queue) preserveArguments() error {
 	w := q.deferred.uncopied()
 	if w == nil {

@@ -77,7 +77,10 @@ func drawIndirect(op pm4.Opcode) func(*queue, pm4.Packet) error {
 		if err := q.drawOnDevice(&n); !declined(err) || q.predicated {
 			return err
 		}
-		return q.drawOnHost(&n)
+		if err := q.drawOnHost(&n); err != nil || n.Count == 0 {
+			return err
+		}
+		return q.eliminateAnyway()
 	}
 }
 
@@ -130,6 +133,22 @@ func (q *queue) drawOnHost(n *indirectDraws) error {
 		if err := q.drawOne(n, uint32(i)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// eliminateAnyway gives the targets of an indirect draw that was empty what the device, which
+// cannot know that, gives them. Such a draw earns no stop.
+func (q *queue) eliminateAnyway() error {
+	if q != q.queues[Graphics] {
+		return nil
+	}
+	d, err := q.decodedDraw(argumentPlaces{})
+	if err != nil || d.onlyEliminates || d.planeCopies != nil {
+		return nil
+	}
+	if err := q.eliminateFastClears(d, true); !declined(err) {
+		return err
 	}
 	return nil
 }

@@ -62,6 +62,7 @@ func (r *runner) run(ctx context.Context, s *session) {
 func (r *runner) serve(ctx context.Context, s *session) {
 	err := r.runTasks(ctx, s)
 	if ctx.Err() == nil {
+		r.memory.Salvage(ctx)
 		r.server.options.Say("the GPU is lost: " + err.Error())
 	}
 	// A client may well exit when it hears, and its parent then read the job.

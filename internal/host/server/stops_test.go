@@ -34,3 +34,14 @@ func TestAClientSeesNothingBehindAFault(t *testing.T) {
 		}
 	})
 }
+
+func TestAClientSeesTheWorkBeforeAPacketThatFaults(t *testing.T) {
+	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
+		c := start(t, Options{GPU: wavelift.Options{Backend: backend}}).connect()
+		words := c.share(a, 4096, 0)
+		if c.wait(c.submit(0, 0, c.increment(a+4, a), store(a+8, 2), store(0x5000, 1), store(a+12, 3))) == nil {
+			t.Fatal("the GPU was not lost")
+		}
+		c.expect(words, 0, 1, 2, 0)
+	})
+}

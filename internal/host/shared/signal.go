@@ -122,6 +122,9 @@ func (m *Memory) awaitDeliveries() error {
 	return m.Finish()
 }
 
+// Salvage gives the client the results of the work before a stop, unless the device has gone beyond it.
+func (m *Memory) Salvage(ctx context.Context) { _ = m.drain(ctx) } // The stop is the error to report.
+
 // drain gives the client all results, and leaves the device idle.
 func (m *Memory) drain(ctx context.Context) error {
 	if err := m.Signal(ctx, nil); err != nil {
