@@ -56,6 +56,7 @@ type Tests struct {
 	// Early: tests, writes and counting come before the pixel program, and its
 	// discards hold back colours alone. Otherwise they come after it.
 	Early bool
+	Kills bool // the registers say that the program may discard
 	// TestedCoverage: the program's Coverage lacks the samples that failed early.
 	TestedCoverage bool
 	// Which of the pixel program's exports count.

@@ -126,6 +126,9 @@ func (r *drawRun) prepare() error {
 	if err := r.bindAll(r.bindStages, &r.written, &r.hull, &r.emitter, &r.vertex, &r.pixel); err != nil || !r.rasterises {
 		return err
 	}
+	if err := r.checkShading(); err != nil {
+		return err
+	}
 	return r.findState()
 }
 

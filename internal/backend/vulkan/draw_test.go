@@ -508,7 +508,7 @@ func TestDrawRefusalsChangeNothing(t *testing.T) {
 		"clip rectangles":            func(s *scene) { s.Raster.WindowRule = 2 },
 		"not in the standard places": func(s *scene) { s.Multisample.Offsets[2][0] = [2]int8{1, 1} },
 		"two references": func(s *scene) {
-			s.stencil(work.StencilTest{Test: work.Equal, Pass: work.SetOnes, TestMask: 1, WriteMask: 1}, work.StencilTest{})
+			s.stencil(work.StencilTest{Test: work.Less, Pass: work.SetOnes, Reference: 9, TestMask: 0xff, WriteMask: 0xff}, work.StencilTest{})
 		},
 		"minimum or maximum": func(s *scene) {
 			s.Colors[0].Blended, s.Colors[0].Color = true, work.Blend{Source: work.One, Destination: work.SourceAlpha, Op: work.Minimum}
@@ -516,6 +516,11 @@ func TestDrawRefusalsChangeNothing(t *testing.T) {
 		"the coverage of other samples": func(s *scene) { s.shadeEachSample("") },
 		"coverage of other": func(s *scene) {
 			s.shadeEachSample("v_bfe_u32 v4, v2, 8, 4\nv_lshlrev_b32 v4, v4, 3\nv_and_b32 v3, v3, v4")
+		},
+		"multisampled points": func(s *scene) {
+			s.multisample()
+			s.shape(work.Points, work.PointList)
+			s.inputs(work.HasPerspectiveCenter | work.HasCoverage)
 		},
 		"not all mapped": func(s *scene) { s.Colors[0].Image[0] = uint32(sceneEnd >> 8) },
 		"stores from helper lanes": func(s *scene) {

@@ -11,7 +11,8 @@ import (
 // pixelStage decodes the pixel program and its inputs, once all else is known.
 func (d *decoder) pixelStage() {
 	t, control := &d.Tests, d.open(register.DB_SHADER_CONTROL)
-	decides := control.has("KILL_ENABLE") || d.Multisample.AlphaToCoverage || t.TakesDepth || t.TakesReference || t.TakesOperand || t.TakesSampleMask
+	t.Kills = control.has("KILL_ENABLE")
+	decides := t.Kills || d.Multisample.AlphaToCoverage || t.TakesDepth || t.TakesReference || t.TakesOperand || t.TakesSampleMask
 	const earlyOrders = 1
 	if t.Early = control.has("DEPTH_BEFORE_SHADER") || control.get("Z_ORDER")&earlyOrders != 0 && !decides; t.Early {
 		t.TakesDepth, t.TakesReference, t.TakesOperand = false, false, false

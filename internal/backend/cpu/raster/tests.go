@@ -155,7 +155,7 @@ func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outco
 	return outcome
 }
 
-func passes[T float32 | uint8](test work.Compare, value, stored T) bool {
+func passes(test work.Compare, value, stored float32) bool {
 	switch {
 	case value < stored:
 		return test&work.Less != 0
@@ -181,23 +181,13 @@ func (p *Worker) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outco
 	old := uint8(p.load(&p.stencil, at)[0])
 	f.stencil, f.storedStencil = s.Reference, old
 	outcome, op := ofDepth, s.Pass
-	if !passes(s.Test, s.Reference&s.TestMask, old&s.TestMask) {
+	if !s.Passes(old) {
 		outcome, op = observe.FailedStencil, s.Fail
 	} else if ofDepth != observe.Passed {
 		op = s.DepthFail
 	}
-	if value := old&^s.WriteMask | applyStencil(op, old, s.Reference, s.Operand)&s.WriteMask; value != old {
+	if value := s.Apply(op, old); value != old {
 		p.store(&p.stencil, at, [4]uint32{uint32(value)})
 	}
 	return outcome
-}
-
-func applyStencil(op work.StencilOp, old, reference, operand uint8) uint8 {
-	return [...]uint8{
-		work.Keep: old, work.SetZero: 0, work.SetOnes: 0xff, work.SetReference: reference, work.SetOperand: operand,
-		work.AddClamped: old + min(operand, ^old), work.SubtractClamped: old - min(operand, old), work.Invert: ^old,
-		work.AddWrapped: old + operand, work.SubtractWrapped: old - operand,
-		work.And: old & operand, work.Or: old | operand, work.Xor: old ^ operand,
-		work.Nand: ^(old & operand), work.Nor: ^(old | operand), work.Xnor: ^(old ^ operand),
-	}[op]
 }

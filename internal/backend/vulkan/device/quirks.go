@@ -18,6 +18,8 @@ type Quirks struct {
 	HostAddresses bool
 	// IgnoresIndexOffset: an indirect draw reads indices from the start of their buffer, wherever it is bound.
 	IgnoresIndexOffset bool
+	// CountsAfterDiscards: an occlusion query lacks what a shader discards, even after early tests.
+	CountsAfterDiscards bool
 	// SafeReach, unless it is 0, is how many pixels from the origin a triangle may reach and be sure
 	// to be drawn. A larger one may vanish if what shows of it lies in one tile of 64 x 64.
 	SafeReach int
@@ -30,7 +32,7 @@ var quirks = []struct {
 	add    func(*Quirks)
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SafeReach = 1024 }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 }
 

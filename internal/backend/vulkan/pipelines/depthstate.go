@@ -45,59 +45,12 @@ func (p *planner) planLateWrites() {
 	}
 }
 
-// planStencil fits a face to Vulkan, whose one reference must serve for the test
-// and for every value that is set, and which adds and subtracts only 1.
-func (p *planner) planStencil(s *work.StencilTest) (state vk.StencilOpState, reference uint8) {
-	var decided uint8 // bits of the reference
-	require := func(value, mask uint8) {
-		if (value^reference)&mask&decided != 0 {
-			p.refuse("a stencil test and operations that need two references")
-		}
-		reference, decided = reference|value&mask, decided|mask
-	}
-	if s.Test != 0 && s.Test != work.Always {
-		require(s.Reference, s.TestMask)
-	}
-	set := func(value uint8) vk.StencilOp {
-		if p.Tests.TakesReference {
-			p.refuse("a stencil operand beside a reference from the pixel program")
-		}
-		require(value, s.WriteMask)
-		return vk.StencilOpReplace
-	}
-	hostOp := func(op work.StencilOp, happens bool) vk.StencilOp {
-		zeros, ones := s.Operand&s.WriteMask == 0, ^s.Operand&s.WriteMask == 0
-		switch {
-		case !happens, s.WriteMask == 0, op == work.Keep, op == work.And && ones, (op == work.Or || op == work.Xor) && zeros, op == work.Xnor && ones:
-			return vk.StencilOpKeep
-		case op == work.SetZero, (op == work.SetOperand || op == work.And) && zeros, op == work.Nor && ones:
-			return vk.StencilOpZero
-		case op == work.Invert, (op == work.Xor || op == work.Nand) && ones, (op == work.Xnor || op == work.Nor) && zeros:
-			return vk.StencilOpInvert
-		case op == work.SetReference:
-			require(s.Reference, s.WriteMask)
-			return vk.StencilOpReplace
-		case op == work.SetOperand:
-			return set(s.Operand)
-		case op == work.SetOnes, op == work.Or && ones, op == work.Nand && zeros:
-			return set(0xff)
-		}
-		if host, ok := stencilSteps[op]; ok && s.Operand <= 1 {
-			return [...]vk.StencilOp{vk.StencilOpKeep, host}[s.Operand]
-		}
-		p.refuse("stencil operation %d with the operand %#x", op, s.Operand)
-		return vk.StencilOpKeep
-	}
-	state = vk.StencilOpState{
-		FailOp: hostOp(s.Fail, s.Test != work.Always), PassOp: hostOp(s.Pass, s.Test != 0),
-		DepthFailOp: hostOp(s.DepthFail, s.Test != 0 && p.fixed.depthTest && p.Tests.DepthTest != work.Always),
-		CompareOp:   vk.CompareOp(s.Test), CompareMask: uint32(s.TestMask), WriteMask: uint32(s.WriteMask),
+func (p *planner) planStencil(s *work.StencilTest) (vk.StencilOpState, uint8) {
+	face := stencilFace{*s, p.fixed.depthTest && p.Tests.DepthTest != work.Always, p.Tests.TakesReference}
+	state, reference, fits := face.fit()
+	if !fits {
+		p.refuse("stencil operations that need two references, or an operand that Vulkan lacks,")
 	}
 	p.WritesStencil = p.WritesStencil || state.FailOp|state.PassOp|state.DepthFailOp != vk.StencilOpKeep
 	return state, reference
-}
-
-var stencilSteps = map[work.StencilOp]vk.StencilOp{
-	work.AddClamped: vk.StencilOpIncrementAndClamp, work.SubtractClamped: vk.StencilOpDecrementAndClamp,
-	work.AddWrapped: vk.StencilOpIncrementAndWrap, work.SubtractWrapped: vk.StencilOpDecrementAndWrap,
 }

@@ -132,11 +132,11 @@ func (p *planner) viewports() []work.Viewport {
 	return p.Raster.Viewports[:1]
 }
 
-// band returns the pixels whose centres are within some times a viewport's size.
-func band(v *work.Viewport, times [2]float32) image.Rectangle {
+// band returns the pixels whose centres are within some times a viewport's size, and a margin.
+func band(v *work.Viewport, times [2]float32, margin float64) image.Rectangle {
 	edge := func(axis int, side float64) int {
 		const far = 1 << 20
-		at := float64(v.Offset[axis]) + side*math.Abs(float64(v.Scale[axis]))*float64(times[axis])
+		at := float64(v.Offset[axis]) + side*(math.Abs(float64(v.Scale[axis]))*float64(times[axis])+margin)
 		if math.IsNaN(at) {
 			return int(side * far)
 		}
@@ -163,17 +163,24 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 	if !r.ClipSides || !p.clips() {
 		return scissor
 	}
-	switch guard := band(v, r.GuardBand); {
+	spread := 0.0 // of a pixel's samples
+	if p.Multisample.Samples > 1 {
+		spread = 7.0 / 16
+	}
+	switch guard := band(v, r.GuardBand, 0); {
 	case r.Shape == work.Points:
 		p.Frame.DiscardBand = [2]float32{min(r.DiscardBand[0], r.GuardBand[0]), min(r.DiscardBand[1], r.GuardBand[1])}
 	case p.vertex.Style.HostCorners() == 3:
+		if scissor.Intersect(band(v, r.GuardBand, -spread)) != scissor.Intersect(band(v, r.GuardBand, spread)) {
+			p.refuse("a guard band that runs through multisampled pixels")
+		}
 		scissor = scissor.Intersect(guard)
 	case !scissor.Empty() && !scissor.Inset(-p.reach()).In(guard):
 		if p.vertex.Style |= setup.Guarded; p.draws(work.Triangles) && !scissor.In(guard) {
 			p.refuse("a filled and an unfilled face, and a guard band inside the scissor,")
 		}
 	}
-	if p.vertex.Style.HostCorners() != 3 || !scissor.In(band(v, r.DiscardBand)) {
+	if p.vertex.Style.HostCorners() != 3 || !scissor.In(band(v, r.DiscardBand, -spread)) {
 		p.vertex.Style |= setup.Banded
 	}
 	return scissor
