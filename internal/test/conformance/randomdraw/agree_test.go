@@ -1,0 +1,200 @@
+package randomdraw
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/gpu"
+	"github.com/wavelift/wavelift/internal/stop"
+	"github.com/wavelift/wavelift/internal/test/scene"
+	"github.com/wavelift/wavelift/internal/test/testenv"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 0, "seed of the first case")
+	cases     = flag.Uint64("cases", 3*familyCases, "how many cases to try")
+	failures  = flag.Int("failures", 3, "stop after this many")
+	shrinks   = flag.Bool("shrink", true, "shrink each failure")
+	show      = flag.Bool("show", false, "print each seed before it runs, in case the driver crashes")
+	given     choices
+)
+
+func init() {
+	flag.Var(&given, "choices", "make these choices, as a failure printed them, and no others")
+}
+
+// casesPerDevice bounds the pipelines that pile up in a driver.
+const casesPerDevice = 200 * familyCases
+
+// outcome is how a case went. Shrinking keeps the class of a difference.
+type outcome struct{ refusal, class, detail string }
+
+type comparer struct {
+	cpu    reference
+	device *scene.Machine
+}
+
+func newComparer(t *testing.T) comparer {
+	return comparer{reference{scene.Open(t, gpu.CPU), t.Context()}, scene.Open(t, gpu.Vulkan)}
+}
+
+func (c comparer) close() {
+	c.cpu.Close()
+	c.device.Close()
+}
+
+var refusalCause = regexp.MustCompile(`^a draw with | is not supported.*|( with the operand)? 0x\w+`)
+
+func (c comparer) compare(k *testCase) (o outcome) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			o = outcome{class: "panic", detail: fmt.Sprintf("%v\n%s", reason, debug.Stack())}
+		}
+	}()
+	want, err := c.cpu.Run(c.cpu.ctx, &k.Scene)
+	if err != nil {
+		return outcome{class: "error on the CPU", detail: err.Error()}
+	}
+	got, err := c.device.Run(c.cpu.ctx, &k.Scene)
+	if refusal, refused := errors.AsType[*stop.Refusal](err); refused {
+		return outcome{refusal: refusalCause.ReplaceAllString(refusal.Reasons[0].What, "")}
+	}
+	if err == nil {
+		o.detail, err = c.cpu.judge(k, got, want)
+	}
+	if err != nil {
+		return outcome{class: fmt.Sprintf("error %T", err), detail: err.Error()}
+	} else if o.detail != "" {
+		o.class = "wrong result"
+	}
+	return o
+}
+
+// report fails the test with the smallest form of a case that it can find.
+func (c comparer) report(t *testing.T, seed uint64, k *testCase, o outcome) {
+	if *shrinks {
+		shrink(k.choices, func(given choices) choices {
+			smaller := generate(seed, given)
+			result := c.compare(smaller)
+			if result.class != o.class {
+				return nil
+			}
+			k, o = smaller, result
+			return k.choices
+		})
+	}
+	t.Errorf("seed %d: %s: %s\n%v", seed, o.class, o.detail, k)
+}
+
+// tally is what a run came to.
+type tally struct {
+	agreed, exact, refused, failed, pipelines int
+	causes                                    map[string]int
+	draws                                     [backend.Routes]uint64
+	compiling, reusing                        time.Duration // in the cases that made a pipeline, and in the others
+	reused                                    int
+}
+
+func (s *tally) String() string {
+	each := s.reusing / time.Duration(max(s.reused, 1))
+	ran := s.agreed + s.refused + s.failed
+	var b strings.Builder
+	fmt.Fprintf(&b, "%d cases agreed, %d of them with exact inputs; %d were refused, and %d failed\n", s.agreed, s.exact, s.refused, s.failed)
+	fmt.Fprintf(&b, "a case took %v, and each of %d pipelines %v more\n", each.Round(10*time.Microsecond), s.pipelines,
+		((s.compiling - each*time.Duration(ran-s.reused)) / time.Duration(max(s.pipelines, 1))).Round(time.Millisecond))
+	for route, n := range s.draws[:backend.Software] {
+		fmt.Fprintf(&b, "%7d draws by %v\n", n, backend.Route(route))
+	}
+	for _, cause := range slices.SortedFunc(maps.Keys(s.causes), func(a, b string) int { return cmp.Or(s.causes[b]-s.causes[a], strings.Compare(a, b)) }) {
+		fmt.Fprintf(&b, "%7d refused for %s\n", s.causes[cause], cause)
+	}
+	return b.String()
+}
+
+// run tries seeds up to an end on one device, and returns the next.
+func (s *tally) run(t *testing.T, seed, end uint64) uint64 {
+	c := newComparer(t)
+	defer c.close()
+	for ; seed < end && s.failed < *failures; seed++ {
+		if *show {
+			fmt.Println("seed", seed)
+		}
+		start, before := time.Now(), c.device.Stats()
+		k := generate(seed, given)
+		o := c.compare(k)
+		spent, after := time.Since(start), c.device.Stats()
+		if made := after.Pipelines - before.Pipelines; made != 0 {
+			s.pipelines, s.compiling = s.pipelines+made, s.compiling+spent
+		} else {
+			s.reused, s.reusing = s.reused+1, s.reusing+spent
+		}
+		for route := range s.draws {
+			s.draws[route] += after.Draws[route] - before.Draws[route]
+		}
+		switch {
+		case o.refusal != "":
+			s.refused++
+			s.causes[o.refusal]++
+		case o.class != "":
+			s.failed++
+			c.report(t, seed, k, o)
+			seed += familyCases - 1 - seed%familyCases // the rest would repeat it
+		default:
+			if s.agreed++; !k.inexact {
+				s.exact++
+			}
+		}
+	}
+	return seed
+}
+
+// TestPastDifferences keeps the cases that have shown a fault.
+func TestPastDifferences(t *testing.T) {
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		c := newComparer(t)
+		defer c.close()
+		for name, past := range map[string]struct {
+			seed    uint64
+			choices string
+			refused bool // by some devices
+		}{
+			"a second blend state after loading stencils": {1344, "colours=7, stencil=1, state 0: colour 1: blend=1", false},
+			"a triangle of millions of pixels":            {469, "draw 0: far away=1, wild=1", false},
+			"a wide line through the guard band":          {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
+			"samples beside the guard band":               {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
+			"a query of early tests and discards":         {4354, "state 0: discards=1, state 0: early tests=1", true},
+		} {
+			var given choices
+			if err := given.Set(past.choices); err != nil {
+				t.Fatal(err)
+			}
+			k := generate(past.seed, given)
+			if o := c.compare(k); o.class != "" || o.refusal != "" && !past.refused || k.choices.String() != given.String() {
+				t.Errorf("%s: %+v\n%v", name, o, k)
+			}
+		}
+	})
+}
+
+func TestBackEndsAgree(t *testing.T) {
+	t.Setenv("WAVELIFT_CACHE", "off")
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		s := &tally{causes: map[string]int{}}
+		for seed, end := *firstSeed, *firstSeed+*cases; seed < end && s.failed < *failures; {
+			seed = s.run(t, seed, min(seed+casesPerDevice, end))
+		}
+		if t.Log(s); *cases >= 20*familyCases && s.refused > s.agreed {
+			t.Error("most cases were refused")
+		}
+	})
+}

@@ -1,0 +1,268 @@
+package randomdraw
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/test/scene"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// These are the bounds of "What the host decides" in docs/vulkan.md.
+const (
+	blendSteps     = 2
+	positionBound  = 1.0 / 128 // of a pixel
+	depthBound     = 0x1p-16
+	parameterBound = 0x1p-16
+)
+
+// shakes is how many scenes within the bounds are tried, before a difference counts.
+const shakes = 200
+
+func (s *surface) element(memory []byte, at int) (words [4]uint32) {
+	var padded [16]byte
+	copy(padded[:s.ElementBytes()], memory[at:])
+	for i := range words {
+		words[i] = binary.LittleEndian.Uint32(padded[4*i:])
+	}
+	return words
+}
+
+func (s *surface) values(memory []byte, at int) (values [4]float64) {
+	for c, word := range s.Decode(s.element(memory, at)) {
+		switch {
+		case c >= s.Channels():
+		case s.Signed():
+			values[c] = float64(int32(word))
+		case s.Integer():
+			values[c] = float64(word)
+		default:
+			values[c] = float64(math.Float32frombits(word))
+		}
+	}
+	return values
+}
+
+// step is the widest gap between a channel's values up to some size.
+func (s *surface) step(channel int, size float64) float64 {
+	_, width := s.Field(channel)
+	steps := float64(int(1)<<width - 1)
+	switch s.Number() {
+	case texture.Float:
+		return math.Ldexp(1, math.Ilogb(max(size, 0x1p-14))-map[uint32]int{10: 5, 11: 6, 16: 10, 32: 23}[width])
+	case texture.SRGB: // the slope of its curve
+		return max(2.4/1.055*math.Pow(size, 1.4/2.4), 1/12.92) / steps
+	case texture.Snorm:
+		return 2 / (steps - 1)
+	}
+	return 1 / steps
+}
+
+// hostRounds reports whether a value that is not blended may be one step off.
+func (s *surface) hostRounds() bool {
+	_, width := s.Field(0)
+	return s.Number() == texture.SRGB || s.Number() == texture.Float && width < 32 || s.name == "depth" && width == 16
+}
+
+// history is how often the CPU wrote an element, and the greatest value that took part.
+type history struct {
+	writes int
+	size   float64
+}
+
+// miss is an element that differs.
+type miss struct {
+	*surface
+	at        int
+	where     [4]int
+	got       [4]float64
+	low, high [4]float64 // of all that the CPU gave
+	history
+}
+
+// allowed is how far the host's rounding can have moved each channel.
+func (m *miss) allowed() (bounds [4]float64) {
+	channels := m.Channels()
+	for c := 0; m.hostRounds() && m.writes != 0 && c < channels; c++ {
+		bounds[c] = 1.01 * m.step(c, max(math.Abs(m.got[c]), -m.low[c], m.high[c]))
+	}
+	size, factor := 1.0, 1.0 // the greatest product, and factor
+	if m.Number() == texture.Float || m.Number() == texture.Snorm {
+		size, factor = m.size*(1+m.size), 1+m.size
+	}
+	for n := 0; m.blended && n < m.writes; n++ {
+		carried := 0.0 // by the two factors
+		if m.feedsBack {
+			carried = 2 * factor * slices.Max(bounds[:])
+		}
+		for c := range channels {
+			bounds[c] = factor*bounds[c] + carried + 1.01*blendSteps*m.step(c, size)
+		}
+	}
+	return bounds
+}
+
+// explained reports whether the device's value is within the bounds. Shaken scenes
+// are only a sample of those, so the span of their results counts twice.
+func (m *miss) explained() bool {
+	for c, bound := range m.allowed() {
+		bound += (m.high[c] - m.low[c]) / 2
+		if m.got[c] < m.low[c]-bound || m.got[c] > m.high[c]+bound || math.IsNaN(m.got[c]) && bound < 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// reference draws on the CPU.
+type reference struct {
+	*scene.Machine
+	ctx context.Context
+}
+
+// retrace draws a scene, and widens the misses to take in its results.
+func (r reference) retrace(s *scene.Scene, misses []miss) error {
+	written := map[int]history{}
+	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Fragment: func(f *observe.Fragment) {
+		for _, color := range f.Colors {
+			h := written[int(color.Address-scene.Surfaces)]
+			for _, word := range slices.Concat(color.Before[:], color.After[:]) {
+				h.size = max(h.size, 1.5, math.Abs(float64(math.Float32frombits(word)))) // no source is greater than 1.5
+			}
+			h.writes++
+			written[int(color.Address-scene.Surfaces)] = h
+		}
+	}}), s)
+	for i := 0; err == nil && i < len(misses); i++ {
+		m := &misses[i]
+		h := written[m.at]
+		if m.name == "depth" && !bytes.Equal(result.Surfaces[m.at:][:2], s.Surfaces[m.at:][:2]) {
+			h.writes = 1
+		}
+		m.writes, m.size = max(m.writes, h.writes), max(m.size, h.size)
+		for c, value := range m.values(result.Surfaces, m.at) {
+			m.low[c], m.high[c] = min(m.low[c], value), max(m.high[c], value)
+		}
+	}
+	return err
+}
+
+// shaken returns the case with its vertices moved within the bounds, both together and each by itself.
+func (k *testCase) shaken(r *rand.Rand) *scene.Scene {
+	within := func(bound float32) float32 { return bound / 2 * float32(r.IntN(3)-1) }
+	s := &scene.Scene{Draws: slices.Clone(k.Draws), Surfaces: k.Surfaces}
+	for i := range s.Draws {
+		d, state := &s.Draws[i], k.states[i]
+		d.Registers, d.Vertices = maps.Clone(d.Registers), slices.Clone(d.Vertices)
+		float := func(id register.ID) float32 { return math.Float32frombits(d.Registers[id]) }
+		bounds := [3]float32{positionBound / float(register.PA_CL_VPORT_XSCALE), positionBound / float(register.PA_CL_VPORT_YSCALE), depthBound}
+		for axis, bound := range [3]float32{2 * positionBound, 2 * positionBound, depthBound} {
+			by := within(bound)
+			for viewport := range state.viewports {
+				id := register.PA_CL_VPORT_XOFFSET + register.ID(6*viewport+2*axis)
+				d.Registers.SetFloats(id, float(id)+by)
+			}
+		}
+		// Primitives on the same vertices stay level with each other, so their ties are broken by the test.
+		if field := register.DB_DEPTH_CONTROL.Field("ZFUNC"); r.IntN(2) == 0 {
+			if test := work.Compare(field.Of(d.Registers[register.DB_DEPTH_CONTROL])); test != 0 && test != work.Always {
+				d.Registers.SetField(register.DB_DEPTH_CONTROL, field, uint32(test^work.Equal))
+			}
+		}
+		for n := range d.Vertices {
+			v := &d.Vertices[n]
+			w := v.Position[3]
+			if state.divided {
+				w = 1
+			} else if state.reciprocal {
+				w = 1 / w
+			}
+			for axis, bound := range bounds {
+				v.Position[axis] += within(2*bound) * w
+			}
+			v.Position[3] *= 1 + within(parameterBound)
+			for c := range v.Parameters[0] {
+				v.Parameters[0][c] += within(2 * parameterBound)
+			}
+		}
+	}
+	return s
+}
+
+// judge describes how the device's result differs from the CPU's beyond the bounds, if it does.
+func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
+	if !bytes.Equal(got.Stores, want.Stores) {
+		return "the vertex program's stores differ", nil
+	}
+	var misses []miss
+	if !bytes.Equal(got.Surfaces, want.Surfaces) {
+		rest := slices.Clone(got.Surfaces)
+		for _, s := range k.all {
+			for at, where := range s.each {
+				if copy(rest[at:], want.Surfaces[at:][:s.ElementBytes()]); s.element(got.Surfaces, at) != s.element(want.Surfaces, at) {
+					wanted := s.values(want.Surfaces, at)
+					misses = append(misses, miss{surface: s, at: at, where: where, got: s.values(got.Surfaces, at), low: wanted, high: wanted})
+				}
+			}
+		}
+		if !bytes.Equal(rest, want.Surfaces) {
+			return "bytes outside the targets differ", nil
+		}
+	}
+
+	random := rand.New(rand.NewPCG(0, 0))
+	for n, s := 0, &k.Scene; len(misses) != 0 && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
+		if err := r.retrace(s, misses); err != nil {
+			return "", err
+		}
+		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() })
+	}
+	if len(misses) == 0 && !k.inexact && got.Samples != want.Samples {
+		return fmt.Sprintf("%d samples passed, want %d", got.Samples, want.Samples), nil
+	}
+	var lines []string
+	for _, m := range misses[:min(len(misses), 4)] {
+		n := m.Channels()
+		lines = append(lines, fmt.Sprintf("%s at %v (one of %d) has %.7g, want %.7g to %.7g, within %.3g", m.name, m.where, len(misses), m.got[:n], m.low[:n], m.high[:n], new(m.allowed())[:n]))
+	}
+	if len(misses) != 0 {
+		lines = append(lines, picture(k, got, want, misses))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// picture shows the layer and sample of the first miss. Misses are + where only the
+// device changed the element, - where only the CPU did, and else X. Other changes are o.
+func picture(k *testCase, got, want *scene.Result, misses []miss) string {
+	var b strings.Builder
+	s := misses[0].surface
+	for at, where := range s.each {
+		if [2]int(where[2:]) != [2]int(misses[0].where[2:]) {
+			continue
+		}
+		marks := ".ooo"
+		if slices.ContainsFunc(misses, func(m miss) bool { return m.at == at }) {
+			marks = "X+-X"
+		}
+		changed := 0
+		for i, result := range []*scene.Result{got, want} {
+			if s.element(result.Surfaces, at) != s.element(k.Surfaces, at) {
+				changed |= 1 << i
+			}
+		}
+		if b.WriteByte(marks[changed]); where[0] == s.width-1 {
+			b.WriteByte('\n')
+		}
+	}
+	return b.String()
+}
