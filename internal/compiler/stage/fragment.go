@@ -27,6 +27,7 @@ type Fragment struct {
 	NeedsIdleLanes bool
 
 	idleLanesVote, needsHelpers bool
+	centroids                   [maxLocations]spv.ID     // variables
 	truncations                 [work.Outputs]truncation // those that End owes to exports
 
 	exporter
@@ -70,7 +71,7 @@ func (s *Fragment) survey(f *ir.Func) {
 		s.ReadsPosition = s.ReadsPosition || in >= work.PositionX && in <= work.PositionW
 	}
 	for _, l := range slices.Clone(s.Varyings.locations[:s.Varyings.count]) {
-		if s.DividesAtCenter && l.class != flatClass && !l.class.linear() && l.class.at() != work.AtCenter {
+		if s.DividesAtCenter && l.class != flatClass && !l.class.linear() && l.class.at() == work.AtSample {
 			s.Varyings.add(unitInputs+work.Input(l.class), l.class, maxLocations)
 		}
 	}
@@ -97,6 +98,9 @@ func (s *Fragment) Begin(entry *spv.Function) {
 		entry.Module.Extension("SPV_KHR_post_depth_coverage")
 		entry.Module.Capability(spv.CapabilitySampleMaskPostDepthCoverage)
 		entry.Module.ExecutionMode(entry, spv.ExecutionModePostDepthCoverage)
+	}
+	if s.ReadsCentroid() {
+		s.moveToCentroid(s.writeTo(entry))
 	}
 }
 
@@ -159,20 +163,15 @@ func (s *Fragment) varying(location, component int) spv.ID {
 	switch {
 	case class == flatClass:
 		return w.part(t, w.Op(spv.OpLoad, vector, variable), component)
+	case class.at() == work.AtCentroid:
+		variable = s.atCentroid(location)
 	case s.PerSample && class.at() == work.AtCenter: // the host may move it to the sample
 		w.m.Capability(spv.CapabilityInterpolationFunction)
 		return w.bits(w.part(t, w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, w.m.Null(w.m.Vector(w.f32, 2))), component))
 	}
-	read := func(variable spv.ID, component int) spv.ID {
-		if class.at() != work.AtCentroid {
-			return w.part(t, w.Op(spv.OpLoad, vector, variable), component)
-		}
-		w.m.Capability(spv.CapabilityInterpolationFunction)
-		return w.part(t, w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, s.centroid()), component)
-	}
-	value := read(variable, component)
+	value := w.part(t, w.Op(spv.OpLoad, vector, variable), component)
 	if at, unit, ok := s.Varyings.find(unitInputs + work.Input(class)); ok {
-		value = w.Op(spv.OpFDiv, t, value, read(w.locations[at], unit))
+		value = w.Op(spv.OpFDiv, t, value, w.part(t, w.Op(spv.OpLoad, vector, w.locations[at]), unit))
 	}
 	return w.bits(value)
 }
@@ -181,22 +180,6 @@ func (s *Fragment) varying(location, component int) spv.ID {
 func (s *Fragment) coverage() spv.ID {
 	w := s.w
 	return w.with(spv.OpBitwiseAnd, w.part(w.u32, w.input(spv.BuiltInSampleMask, w.m.Array(w.u32, 1), spv.DecorationFlat), 0), uint32(s.SampleMask))
-}
-
-// centroid returns its offset from the pixel's centre. A host's own is of its choosing.
-func (s *Fragment) centroid() spv.ID {
-	w, covered, t := s.w, s.coverage(), s.w.m.Vector(s.w.f32, 2)
-	offset := w.m.Null(t)
-	for _, c := range slices.Backward(s.Centroids[:s.Samples]) {
-		at := w.m.Composite(t, w.m.F32(float32(c.Offset[0])/16), w.m.F32(float32(c.Offset[1])/16))
-		offset = w.Op(spv.OpSelect, t, w.isZero(w.with(spv.OpBitwiseAnd, covered, 1<<c.Sample)), offset, at)
-	}
-	return w.Op(spv.OpSelect, t, w.Op(spv.OpIEqual, w.boolean, covered, w.m.U32(1<<s.Samples-1)), w.m.Null(t), offset)
-}
-
-// ReadsCentroid reports whether anything is interpolated there.
-func (s *Fragment) ReadsCentroid() bool {
-	return slices.ContainsFunc(s.Varyings.locations[:s.Varyings.count], func(l location) bool { return l.class != flatClass && l.class.at() == work.AtCentroid })
 }
 
 // fetch reads a channel's terms from the vertices' records.

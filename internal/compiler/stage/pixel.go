@@ -31,18 +31,11 @@ type Pixel struct {
 	Dither                                      [4]uint8
 }
 
-// Centroid is a sample, and its offset in sixteenths of a pixel. The first in
-// Pixel.Centroids that is covered is the centroid of a partly covered pixel.
-type Centroid struct {
-	Sample uint8
-	Offset [2]int8
-}
-
 // Quirks are a host's, which its fragment shaders make up for.
 type Quirks struct {
 	// Helper invocations get zeros for what they load by address.
 	HelpersCannotLoad bool
-	// A varying at a sample or a centroid is divided by the 1/w of the centre.
+	// A varying at a sample is divided by the 1/w of the centre.
 	DividesAtCenter bool
 }
 
