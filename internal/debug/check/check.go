@@ -36,6 +36,7 @@ const (
 	MissingFlush      Rule = "missing-flush"
 	TooManyRegisters  Rule = "too-many-registers"
 	Interpolant       Rule = "interpolant"
+	Grouping          Rule = "grouping"
 	StaleBlend        Rule = "stale-blend"
 	FaultyExport      Rule = "faulty-export"
 	MixedConstants    Rule = "mixed-blend-constants"
@@ -82,6 +83,9 @@ type checker struct {
 	seen    map[sameness]bool
 	skipped bool // some work was passed over, so memory may lack its results
 
+	regroupable []explain.Place // of draws
+	left        uint64          // the digest of memory in the end
+
 	inItem [work.Pixel + 1]uint64 // groups so far, by stage
 	waves  []*wave
 	lds    ldsHistory
@@ -104,9 +108,17 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	c.Watch = explain.Watch{
 		Step: func(run func() error) error { return c.survive(run()) }, Packet: c.packet, Item: c.item, Register: c.noteWrite,
 		Draw: func(*explain.Item) work.Probes { return work.ProbeAll }, Group: c.beginGroup, Executed: c.executed, Fragment: c.fragment,
+		End: func() {
+			if c.regroupable != nil {
+				c.left = digest(c.Memory)
+			}
+		},
 	}
 	o.Backend = wavelift.CPU
 	_, err := c.Session.Run(ctx, j, o.Options)
+	if err == nil && !c.skipped {
+		c.checkGrouping(ctx, j, o.Options)
+	}
 	switch c.Status = "clean"; {
 	case len(c.Refusals) > 0:
 		c.Status = "refused"
@@ -183,6 +195,9 @@ func (c *checker) item(item *explain.Item, run func() error) error {
 	err := run()
 	if err == nil && item.Draw != nil {
 		c.checkDraw(item)
+		if regroups(item.Draw) && c.limit == 0 {
+			c.regroupable = append(c.regroupable, item.Place)
+		}
 	}
 	return c.survive(err)
 }

@@ -131,12 +131,14 @@ func TestDraws(t *testing.T) {
 		return []string{"s_mov_b32 m0, s0", "s_mov_b32 m0, s0\nv_mov_b32 v2, " + offset + "\nv_mov_b32 v3, 0\nglobal_load_dword v2, v[2:3], off\ns_waitcnt 0",
 			draw, draw + " c0016900 318 4000 " + between + " " + draw}
 	}
+	const storeCounts = "\nv_mov_b32 v10, 0x400000\nv_mov_b32 v11, 0\nv_mov_b32 v9, s2\nglobal_store_dword v[10:11], v9, off"
 	const flush = "c0065800 0 ffffffff 0 0 0 a 0"
 	for name, c := range map[string]struct{ edits, want []string }{
 		"a target read too soon":     {readsTarget("0x302080", ""), []string{"missing-flush|target+0x2080|draw 1 wrote"}},
 		"a pixel that was not drawn": {readsTarget("0x300000", ""), nil},
 		"its own target":             {readsTarget("0x402080", flush), []string{"missing-flush|other+0x2080|draw 2 wrote"}},
 		"sound":                      {},
+		"a count of its group":       {[]string{draw, draw + " c0012d00 6 2", exports, exports + storeCounts}, []string{"grouping|draw 2"}},
 		"too few parameters":         {[]string{"1b1 8 ", "1b1 6 "}, []string{"interpolant|input 4 reads parameter 4|VS_EXPORT_COUNT to 4"}},
 		"a default":                  {[]string{"1b1 8 ", "1b1 6 ", "0 1 2 3 4", "0 1 2 3 20", exports, ""}, nil},
 		"never exported":             {[]string{exports, ""}, []string{"interpolant|attr4|never exports|v_interp_p1"}},
