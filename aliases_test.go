@@ -49,13 +49,23 @@ const chase = `
 	global_store_dword v0, v1, s[4:5]`
 
 func TestAliasesAgreeWithinADispatch(t *testing.T) {
+	var reversed []uint32
+	for i := range uint32(32) {
+		reversed = append(reversed, 32-i)
+	}
 	onEveryBackend(t, func(r rig) {
 		data, out := make([]byte, 1024), must(r.Alloc(128))
 		whole, part := must(r.MapAnywhere(data)), must(r.MapAnywhere(data[256:768]))
+		r.must(r.submit(r.dispatch(reverse, 32, whole+256, part, out)))
+		r.expect(out, reversed...)
+		r.must(r.submit(r.dispatch(reverse, 32, part+128, whole+384, out)))
+		r.expect(out, reversed...)
+		r.expect(whole+384, 1, 2)
+
 		pointer := must(r.MapAnywhere(bytesOf(uint32(part), uint32(part>>32))))
 		r.must(r.submit(r.dispatch(chase, 1, pointer, whole+256, out)))
-		r.expect(out, 1)
-		r.expect(part, 1)
+		r.expect(out, 2)
+		r.expect(part, 2)
 		if moves := r.Stats().Moves; len(moves) > 0 {
 			r.Errorf("work has moved to the CPU: %v", moves)
 		}

@@ -146,7 +146,7 @@ func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) (
 	code, state := lifted.Identity(), d.State
 	state.GPU = nil
 	dispatch := fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, d.Program.Entry, d.Program.Functions, d.Program.Pointed,
-		d.UserData, d.Groups, target.Host, target.HostFloat, shape, target.DirtyBits, os.Getenv("WAVELIFT_LOWERING")})
+		d.UserData, d.Groups, target.Host, target.HostFloat, shape, target.DirtyBits, target.Aliased, os.Getenv("WAVELIFT_LOWERING")})
 	return diskcache.KeyOf(build, code, dispatch), code != nil
 }
 

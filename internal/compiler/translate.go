@@ -23,6 +23,7 @@ type Target struct {
 	Host      abi.Host
 	HostFloat bool    // take the host's denormals and fma
 	DirtyBits bool    // see opt.Options
+	Aliased   bool    // likewise
 	Variant   Variant // nil for a dispatch
 }
 
@@ -58,7 +59,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	m, f, stage := newModule(lifted, d, target)
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
-	options := opt.Options{Waves: s.Waves(), Launch: launch, DirtyBits: target.DirtyBits, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
+	options := opt.Options{Waves: s.Waves(), Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
 		options.WholeWaves = "WAVELIFT_LOWERING is set"
 	} else if spirv.HasGroups(stage) && s.Waves()*s.Wave > host.MaxInvocations {

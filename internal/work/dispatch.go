@@ -127,8 +127,10 @@ type Dispatch struct {
 	Groups   [3]uint32 // how many; never 0
 	// If Indirect is not 0, the three words there stand for Groups, and First is zero.
 	Indirect   memory.Address
-	Predicated bool       // see Predicate
-	Origin     stop.Place // the packet that asked for it, if one did
+	Predicated bool // see Predicate
+	// Overlaps: since the last dispatch the guest has neither waited for nor flushed earlier work.
+	Overlaps bool
+	Origin   stop.Place // the packet that asked for it, if one did
 }
 
 // Split returns d as up to eight dispatches, in which the last group along

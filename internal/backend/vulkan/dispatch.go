@@ -64,6 +64,9 @@ func (b *Backend) recordDispatch(l *launch) error {
 	if err := b.acquireAll(l, nil); err != nil {
 		return err
 	}
+	if !l.Overlaps && l.Module.MayStop() {
+		b.sched.FollowStops()
+	}
 	if l.Indirect != 0 {
 		return b.recordIndirectDispatch(l)
 	}

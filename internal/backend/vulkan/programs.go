@@ -164,7 +164,7 @@ func (l *launch) setAddress(param int, address [2]uint32) { copy(l.Params[param:
 func (l *launch) loops() bool { return l.program != nil && l.Module.Loops }
 
 func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
-	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, DirtyBits: b.options.Shared, Variant: variant}
+	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, DirtyBits: b.options.Shared, Aliased: b.buffers.Redirects, Variant: variant}
 	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = b.buffers.SpanBits, b.buffers.Sparse, true
 	if d.State.Stage == work.Pixel {
 		target.Host.Subgroup = b.device.FragmentSubgroup()

@@ -156,3 +156,25 @@ func TestLargeStoresBehindAStop(t *testing.T) {
 		r.expect(1<<20+4, 1)
 	}
 }
+
+// A server's dispatches at other bytes run together, unless the guest has fenced them and both may stop.
+func TestFencedDispatchesStopInOrder(t *testing.T) {
+	r := newRig(t, backend.Options{Shared: true})
+	r.mapWords(0, 2)
+	r.stamp(stamp{})
+	barriers := func(overlaps bool) uint64 {
+		r.must(r.Finish())
+		r.stamp(stamp{at: 0x4000})
+		before, d := r.Stats().Barriers, stamp{at: 0x8000}.dispatch()
+		d.Overlaps = overlaps
+		r.must(r.Record(t.Context(), d))
+		count := r.Stats().Barriers - before
+		if err := r.Finish(); err == nil || !overlaps && !strings.Contains(err.Error(), "0x4000") {
+			t.Errorf("got %v", err)
+		}
+		return count
+	}
+	if fenced, overlapping := barriers(false), barriers(true); fenced != 1 || overlapping != 0 {
+		t.Errorf("there were %d barriers with a fence, and %d with none", fenced, overlapping)
+	}
+}

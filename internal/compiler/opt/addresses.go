@@ -11,6 +11,7 @@ import (
 type addresses struct {
 	*specialiser
 	waves   uint32
+	aliased bool // no distance keeps accesses apart
 	bounds  func() []interval
 	aligned func() []zeros
 	aligner func() *aligner
@@ -18,7 +19,7 @@ type addresses struct {
 }
 
 func (o *optimiser) addresses(s *specialiser) *addresses {
-	return &addresses{specialiser: s, waves: o.Waves, ranges: map[ir.Value]launchRange{},
+	return &addresses{specialiser: s, waves: o.Waves, aliased: o.Aliased, ranges: map[ir.Value]launchRange{},
 		bounds:  sync.OnceValue(func() []interval { return findBounds(s.Func, o.Waves) }),
 		aligned: sync.OnceValue(func() []zeros { return findZeros(s.Func, nil) }),
 		aligner: sync.OnceValue(func() *aligner { return newAligner(s) }),

@@ -42,7 +42,7 @@ type laneBytes struct {
 func (a *addresses) bytesApart(at address, e laneBytes) bool {
 	s := &affines{a, arena.Make[uint64](a.Arena, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
 	p := s.ofAddress(at)
-	if p == nil {
+	if p == nil || a.aliased {
 		return false
 	}
 	allowed := p.pitchesApart(a.Wave, e)

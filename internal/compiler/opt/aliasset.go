@@ -94,7 +94,7 @@ func (h *hazards) conflict(first, second *aliasSet, sameIteration bool) bool {
 		return first.bytes.meets(second.bytes) && first.columns&second.columns != 0
 	case sameIteration && first.address[0] != 0 && first.address == second.address:
 		return !h.bytesApart(first.address, laneBytes{offsets: []int64{0}, size: int64(max(first.size, second.size))})
-	case first.base.low == 0 || second.base.low == 0 || first.base == second.base:
+	case h.aliased || first.base.low == 0 || second.base.low == 0 || first.base == second.base:
 		return true
 	}
 	a, b := h.bytesFrom(first.base), h.bytesFrom(second.base)

@@ -113,7 +113,7 @@ func (a *addresses) lanesApart(store ir.Value) (apart, ifStrideAllows bool) {
 		return true, false
 	case !at.inBuffer():
 		apart = a.strideOf(at[0]) >= uint64(size) || a.congruent(at[0], n)
-	case !a.congruent(offset, n):
+	case !a.congruent(offset, n), a.aliased && a.Divergent(index):
 	case a.before.all(descriptor):
 		apart = a.holds(a.strideAllows([]ir.Value{1: a.carry(descriptor[1]), 3: a.carry(descriptor[3])}, index, offset, size))
 	case !a.Divergent(index) || !a.Divergent(offset):
@@ -143,6 +143,7 @@ func zerosToHold(bytes uint64) zeros { return zeros(bits.Len64(bytes - 1)) }
 func (a *addresses) strideOf(v ir.Value) uint64 {
 	args := a.Args(v)
 	switch x, stride, multiplied := a.WithConstant(v, ir.Mul); {
+	case a.aliased:
 	case multiplied && a.Type(v) == ir.I32 && (a.bounds()[x].high+1)*stride <= 1<<32:
 		return stride
 	case a.Op(v) == ir.Pack && a.Op(args[0]) == ir.Mul && (a.Op(args[1]) == ir.MulHighU || a.Op(args[1]) == ir.MulHighS) &&

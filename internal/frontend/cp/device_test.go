@@ -94,7 +94,7 @@ func (d *device) dispatch(c work.Dispatch) {
 	if c.Predicated && !d.runs || slices.Contains(c.Groups[:], 0) {
 		return
 	}
-	c.Indirect, c.Predicated = 0, false
+	c.Indirect, c.Predicated, c.Overlaps = 0, false, false
 	d.ran = append(d.ran, c)
 	random := rand.New(rand.NewPCG(uint64(len(d.ran)), 0))
 	for i := range memory.Address(deviceWords) {

@@ -212,6 +212,7 @@ func (q *queue) decodeDispatch(d *work.Dispatch) error {
 	*d = work.Dispatch{}
 	d.Program.Entry, d.State, d.Origin, d.Predicated = r.ComputeProgram(), r.computeState(), q.place, q.predicated
 	d.State.GPU, d.State.InOrder = q.gpu, orderedAppend.IsSet(r[initiator])
+	d.Overlaps = q.dispatchOverlaps
 	copy(d.UserData[:], r.ComputeUserData())
 	return q.checkState(&d.State)
 }
@@ -219,6 +220,7 @@ func (q *queue) decodeDispatch(d *work.Dispatch) error {
 func (q *queue) noteDispatch(d *work.Dispatch) {
 	items := float64(d.Groups[0]) * float64(d.Groups[1]) * float64(d.Groups[2]) * float64(d.State.GroupSize())
 	q.noteWork(uint64(min(items, 1<<60)))
+	q.dispatchOverlaps = true
 }
 
 // ComputeProgram returns the address at which a dispatch starts.

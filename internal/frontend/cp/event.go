@@ -101,7 +101,7 @@ func (q *queue) eventWrite(p pm4.Packet) error {
 	case event == streamOutFlush:
 		q.set(streamOutControl, q.registers[streamOutControl]|streamOutDone.Mask())
 	case !hasAddress:
-		q.overlaps = false
+		q.noteFence()
 	case event == zpassDone || event == pixelStatDump:
 		return q.writeSampleCounts(inMemory(eventAddress.Of(p)))
 	case event == firstStreamCounts || event > 0 && event <= lastStreamCounts:

@@ -86,10 +86,11 @@ type queue struct {
 	streamed     streamCounts
 	atomicReturn uint64
 
-	deferred   deferredWrites
-	draws      drawCache
-	overlaps   bool // no packet since the last draw has been a fence
-	eliminated eliminated
+	deferred         deferredWrites
+	draws            drawCache
+	overlaps         bool // no packet since the last draw has been a fence
+	dispatchOverlaps bool // nor since the last dispatch
+	eliminated       eliminated
 
 	stack      []buffer // the innermost last
 	prefetch   prefetch
@@ -146,7 +147,7 @@ func (p *Processor) Resume(ctx context.Context, queue Queue) error {
 	q := p.queues[queue]
 	q.ctx, q.stalled = ctx, false
 	q.top().next -= uint64(len(q.packet))
-	q.overlaps = false
+	q.noteFence()
 	q.eliminated.reset()
 	q.progress.rewrites++ // by anyone, while the queue stood still
 	q.prefetch.drop()
@@ -166,7 +167,7 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	q := p.queues[queue]
 	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
 	q.progress, q.looped = progress{}, 0
-	q.overlaps = false
+	q.noteFence()
 	q.eliminated.reset()
 	q.stack = append(q.stack[:0], b)
 	q.prefetch.drop()
@@ -239,9 +240,13 @@ func (q *queue) handle() error {
 	if err := q.packet.Check(); err != nil {
 		return q.fault("%v", err)
 	}
-	q.overlaps = q.overlaps && !h.fences
+	if h.fences {
+		q.noteFence()
+	}
 	return h.run(q, q.packet)
 }
+
+func (q *queue) noteFence() { q.overlaps, q.dispatchOverlaps = false, false }
 
 func (q *queue) refuse(format string, args ...any) error {
 	return stop.Refuse(q.place, format, args...)

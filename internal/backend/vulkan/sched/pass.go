@@ -95,7 +95,7 @@ func (s *Scheduler) Gather(d *Draw) {
 			s.recording.queries++
 		}
 	}
-	d.mayStop = s.takeEntered()
+	d.mayStop = s.takeEntered() && s.Precise
 	p.draws, p.mayStop = append(p.draws, *d), p.mayStop || d.mayStop
 }
 

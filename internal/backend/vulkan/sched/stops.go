@@ -78,9 +78,9 @@ func (s *Scheduler) Refusal(kernel Stopper, origin *stop.Place) setup.Refusal {
 	return setup.Refusal{StopRecord: Split(s.shared.controls[0].Address), Serial: uint32(len(b.launches) - 1)}
 }
 
-// takeEntered reports whether the command that is being added may stop, and must do so precisely.
+// takeEntered reports whether the command that is being added may stop.
 func (s *Scheduler) takeEntered() (mayStop bool) {
-	mayStop, s.stops.entered = s.stops.entered && s.Precise, false
+	mayStop, s.stops.entered = s.stops.entered, false
 	return mayStop
 }
 
@@ -88,7 +88,7 @@ func (s *Scheduler) takeEntered() (mayStop bool) {
 // behind a stop, and if it is predicated, unless the guest's condition holds.
 func (s *Scheduler) Launch(predicated bool, record func()) {
 	mayStop := s.takeEntered()
-	if s.OpenPass() != nil && (mayStop || s.pass.mayStop) {
+	if s.Precise && s.OpenPass() != nil && (mayStop || s.pass.mayStop) {
 		s.Barrier() // it cannot go ahead of the gathered draws
 	}
 	s.awaitStops(predicated)
@@ -99,8 +99,16 @@ func (s *Scheduler) Launch(predicated bool, record func()) {
 }
 
 func (s *Scheduler) noteMayStop() {
-	s.recording.skips = s.device.Caps.Predicates
+	s.recording.skips = s.Precise && s.device.Caps.Predicates
 	s.stops.running, s.stops.skipOld = true, true
+}
+
+// FollowStops comes before a dispatch that may stop, and that the guest has fenced from
+// earlier ones. Even where stops are not precise, it must not stop ahead of those.
+func (s *Scheduler) FollowStops() {
+	if s.stops.running && !s.Precise {
+		s.order.opaque = true // the next Order has a barrier
+	}
 }
 
 // awaitStops makes the predicate of the next commands ready.
