@@ -33,3 +33,18 @@ func (f Format) Field(channel int) (offset, width uint32) {
 	}
 	return offset, f.encoding.width(choice & 3)
 }
+
+// Exponents returns masks for any word of an image. One that has all the bits of a mask
+// holds a float that is not finite, or so large that a difference may not be.
+func (f Format) Exponents() []uint32 {
+	switch e := f.encoding; {
+	case f.Number() != Float || e.packing() != plain:
+		return nil
+	case e.width(0) == 32:
+		return []uint32{0x7f00_0000}
+	case e.width(0) == 16:
+		return []uint32{0x7c00, 0x7c00 << 16}
+	default:
+		return []uint32{31 << (e.width(0) - 5), 31 << (e.width(0) + e.width(1) - 5), 31 << 27}
+	}
+}

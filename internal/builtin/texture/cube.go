@@ -98,7 +98,7 @@ func CubePointOf(at [3]uint32, gradients [2][3]uint32) CubePoint {
 	face := faceOf(at[2])
 	p := CubePoint{Direction: onFace(face, fromMiddle(at[0]), fromMiddle(at[1]), 1), Layer: float32(max(nearestLayer(at[2]), 0) >> 3)}
 	for i, g := range gradients {
-		p.Gradients[i] = onFace(face, 2*asFloat(canonicalWithin(g[0], floatInfinity)), 2*asFloat(canonicalWithin(g[1], floatInfinity)), 0)
+		p.Gradients[i] = onFace(face, 2*asFloat(Finite(GradientLimit, g[0])), 2*asFloat(Finite(GradientLimit, g[1])), 0)
 	}
 	return p
 }

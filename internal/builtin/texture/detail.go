@@ -38,7 +38,7 @@ func Gradients(dim Dim, origin [3]uint32, neighbours [2][3]uint32) [2][3]uint32 
 			to = unfold(to, faceOf(origin[2]))
 		}
 		for axis := range to {
-			gradients[direction][axis] = asBits(asFloat(canonicalWithin(to[axis], powerOfTwo(32))) - asFloat(canonicalWithin(origin[axis], powerOfTwo(32))))
+			gradients[direction][axis] = asBits(asFloat(canonicalWithin(to[axis], powerOfTwo(GradientLimit))) - asFloat(canonicalWithin(origin[axis], powerOfTwo(GradientLimit))))
 		}
 	}
 	return gradients
@@ -67,7 +67,7 @@ type footprint struct {
 // footprint follows the scheme in Vulkan's specification, and rounds the number
 // of probes up to a power of two.
 func (p Sampler) footprint(op Op, s Shape, base Level, at Point) footprint {
-	f := footprint{detail: toFixed(canonicalWithin(at.LOD, powerOfTwo(10))) + signExtend(p[2], 14)}
+	f := footprint{detail: toFixed(canonicalWithin(at.LOD, powerOfTwo(LODLimit))) + signExtend(p[2], 14)}
 	if !op.has(OpGradients) {
 		return f
 	}
@@ -76,7 +76,7 @@ func (p Sampler) footprint(op Op, s Shape, base Level, at Point) footprint {
 	for direction := range squares {
 		square := float32(0x1p-64)
 		for axis := uint32(0); axis < 3; axis++ {
-			at.Gradients[direction][axis] = canonicalWithin(at.Gradients[direction][axis], powerOfTwo(32))
+			at.Gradients[direction][axis] = canonicalWithin(at.Gradients[direction][axis], powerOfTwo(GradientLimit))
 			step := asFloat(at.Gradients[direction][axis])
 			if p.normalized(op) {
 				step = float32(step * float32(sizes[axis]))

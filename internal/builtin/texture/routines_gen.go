@@ -23,6 +23,7 @@ import (
 //go:embed filter.go
 //go:embed format.go
 //go:embed half.go
+//go:embed hostpoint.go
 //go:embed layout.go
 //go:embed number.go
 //go:embed op.go
@@ -60,6 +61,9 @@ var Routines = []*routine.Routine{
 	NarrowingOfRoutine,
 	NarrowRoutine,
 	WidenRoutine,
+	FiniteRoutine,
+	HostCoordinateRoutine,
+	HostReferenceRoutine,
 	LayoutOfRoutine,
 	CheckRoutine,
 	UnboundAtRoutine,
@@ -453,6 +457,73 @@ var WidenRoutine = &routine.Routine{
 			p0 = uint32(ins[0][lane])
 			p1 = uint32(ins[1][lane])
 			r0 := Widen(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// FiniteRoutine describes Finite.
+var FiniteRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "Finite",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 int32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = int32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := Finite(p0, p1)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// HostCoordinateRoutine describes HostCoordinate.
+var HostCoordinateRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "HostCoordinate",
+	Params:  []routine.Kind{routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[1][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			r0 := HostCoordinate(p0)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// HostReferenceRoutine describes HostReference.
+var HostReferenceRoutine = &routine.Routine{
+	Package: "texture",
+	Name:    "HostReference",
+	Params:  []routine.Kind{routine.Bool, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 bool
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = ins[0][lane] != 0
+			p1 = uint32(ins[1][lane])
+			r0 := HostReference(p0, p1)
 			outs[0][lane] = uint64(r0)
 		}
 	},

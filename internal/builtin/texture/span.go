@@ -60,7 +60,7 @@ func intoImage(mode addressMode, bits uint32) float32 {
 
 func (p Sampler) anySpan(op Op, mode addressMode, bits uint32, offset int32, size uint32, linear, truncates bool) span {
 	n := int32(size)
-	bits = canonicalWithin(bits, powerOfTwo(24))
+	bits = canonicalWithin(bits, powerOfTwo(CoordinateLimit))
 	if op.dim() == DimCube {
 		bits = asBits(asFloat(bits) - 1)
 	}

@@ -67,18 +67,34 @@ func (s sampling) orSampled(l *lifter, i image, at point, byRoutine []ir.Value) 
 	if s.implicit {
 		op, lanes, coordinates, gradients = ir.SampleQuad, i.onHost, at.inAnyLane, l.zeros(6)
 	}
-	switch dim := texture.Dim(l.in.Dim); {
-	case dim == texture.DimCube:
+	finite := func(limit uint32, v ir.Value) ir.Value { return l.Call(texture.FiniteRoutine, l.Word(limit), v) }
+	if dim := texture.Dim(l.in.Dim); dim == texture.DimCube {
 		cube := l.CallAll(texture.CubePointOfRoutine, slices.Concat(coordinates, gradients)...)
 		if coordinates = cube[:4]; s.op&texture.OpGradients != 0 && !s.implicit {
 			gradients = cube[4:]
 		}
-	case !dim.HasRows(): // the host's image has one row
-		coordinates = []ir.Value{coordinates[texelX], l.Word(uint32(single.one - 1<<23)), coordinates[texelZ]}
+	} else {
+		x, y, z := coordinates[texelX], coordinates[texelY], coordinates[texelZ]
+		if !dim.HasRows() { // the host's image has one row
+			y = l.Word(uint32(single.one - 1<<23))
+		}
+		if dim.HasLayers() {
+			z = finite(texture.CoordinateLimit, z)
+		} else {
+			z = l.Call(texture.HostCoordinateRoutine, z)
+		}
+		coordinates = []ir.Value{l.Call(texture.HostCoordinateRoutine, x), l.Call(texture.HostCoordinateRoutine, y), z}
+		gradients = slices.Clone(gradients)
+		for n, g := range gradients {
+			gradients[n] = finite(texture.GradientLimit, g)
+		}
 	}
 	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
 	copy(args.Coordinates[:], coordinates)
-	args.Level, args.Reference = at.level, at.reference
+	if args.Level = finite(texture.LODLimit, at.level); s.op&texture.OpCompare != 0 {
+		const depth16 = 7
+		args.Reference = l.Call(texture.HostReferenceRoutine, l.Is(l.imageFormat(i), depth16), at.reference)
+	}
 	args.Gradients = [2][3]ir.Value{[3]ir.Value(gradients), [3]ir.Value(gradients[3:])}
 	offsets, _ := l.texelOffsets(at.offsets)
 	return l.fromHost(op, lanes, i, offsets, &args, byRoutine)

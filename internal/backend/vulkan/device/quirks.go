@@ -12,6 +12,8 @@ type Quirks struct {
 	// WritesOutOfBounds: samples that fail the depth bounds still write stencils,
 	// and depths if the test is early.
 	WritesOutOfBounds bool
+	// SpreadsNaNs: a linear filter gives NaN if any of its texels is not finite, even one of no weight.
+	SpreadsNaNs bool
 	// CompilesAtFirstUse: making a pipeline only prepares for that.
 	CompilesAtFirstUse bool
 	// HostAddresses: the device address of imported memory is the host's.
@@ -33,6 +35,7 @@ var quirks = []struct {
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs = true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 }
 

@@ -52,7 +52,7 @@ func (c *Cache) current(t *table, u *Uses) bool {
 	if t.version != c.tracker.Version && u.table != t {
 		t.version = c.tracker.Version
 		t.stale = t.stale || slices.ContainsFunc(t.views, func(v *view) bool {
-			return v.handle == 0 || !c.servedWell(v) || !c.usable(v.plane.image) || !u.findsUncompressed(v)
+			return v.handle == 0 || !c.servedWell(v) || !c.usable(v.plane.image) || !u.findsUncompressed(v) || !c.filtersRightly(v, u.Machine)
 		})
 	}
 	return !t.stale
@@ -114,7 +114,7 @@ func (c *Cache) newTable(key abi.TableKey, u *Uses, space *memory.Space) (t *tab
 		if copy(device.BytesOf(entry.Image[:]), arrays[0][i*key.Stride:]); key.Samplers != 0 {
 			copy(device.BytesOf(entry.Sampler[:]), arrays[1][i*key.Stride:])
 		}
-		if v := c.viewOf(entry, u.GPU); v != nil && u.findsUncompressed(v) {
+		if v := c.viewOf(entry, u.GPU); v != nil && u.findsUncompressed(v) && c.filtersRightly(v, u.Machine) {
 			handles[i], t.views = v.handle, append(t.views, v)
 		}
 	}

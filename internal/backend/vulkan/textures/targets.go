@@ -222,6 +222,7 @@ func (c *Cache) Drawn(t *Target, kind stage.Plane, area image.Rectangle, with *T
 }
 
 func (c *Cache) noteDrawn(p *plane, level uint32, r region, with *Targets) {
+	p.scannedAs = 0
 	if p.drawn[level].add(r); !p.dirty {
 		p.dirty, c.dirty = true, append(c.dirty, p)
 		c.dirtyBytes.Add(p.watch.Range)

@@ -95,6 +95,7 @@ type plane struct {
 	valid uint16   // a bit for each host level that has all that the guest's bytes have
 	drawn []region // by host level: where it has more
 	depths
+	finiteness
 
 	dirty bool // it is in the cache's list
 	// flushPending: the guest has waited for what was drawn, so programs must see it.
@@ -119,7 +120,7 @@ func (r *region) add(other region) {
 func newPlane(config texture.Config, descriptor [8]uint32, kind stage.Plane) *plane {
 	v := texture.ViewOf(config, descriptor)
 	p := &plane{View: v, gpu: config, descriptor: descriptor, transfer: stage.Transfer{Plane: kind, Samples: v.Samples, BlockBits: v.BlockBits}}
-	p.watch = memory.Watch{Range: bytesOf(&v), Owner: p, Changed: func() { p.valid, p.examined = 0, 0 }}
+	p.watch = memory.Watch{Range: bytesOf(&v), Owner: p, Changed: func() { p.valid, p.examined, p.scannedAs = 0, 0, 0 }}
 	p.standIn = negativeInfinity
 	return p
 }

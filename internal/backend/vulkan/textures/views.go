@@ -49,6 +49,8 @@ type view struct {
 	guest  texture.View
 	format vk.Format
 	levels uint16
+	// exponents are those of a format of floats, if the sampler blends texels.
+	exponents []uint32
 
 	metadata     memory.Watch
 	uncompressed bool // no fast clear is pending
@@ -89,7 +91,7 @@ func (u *Uses) admits(v *view) bool {
 // Handle returns that of an instruction's view and adds it to u, or returns 0.
 func (c *Cache) Handle(key abi.ImageKey, u *Uses) uint32 {
 	v := c.viewOf(key, u.GPU)
-	if v == nil || !u.admits(v) {
+	if v == nil || !u.admits(v) || !c.filtersRightly(v, u.Machine) {
 		return 0
 	}
 	u.views = append(u.views, v)
@@ -145,6 +147,9 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 		return nil
 	}
 	v := &view{key: key, plane: p, guest: guest, format: format.Host, levels: levelsOf(&guest), uncompressed: !metadata.HasMetadata(key.Image)}
+	if sampler.Filters() && !sampler.Compares && op&texture.OpGather == 0 {
+		v.exponents = texture.FormatOf(key.Image).Exponents()
+	}
 	if v.handle = c.describe(p.image, whole, sampler); v.handle == 0 {
 		return nil
 	}

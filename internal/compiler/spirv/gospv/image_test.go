@@ -97,6 +97,7 @@ func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *ra
 		texture.UnboundInBufferRoutine:  {[4]uint32{random.Uint32(), random.Uint32(), n(99), random.Uint32()}, n(64), n(99), n(99), n(9), 1 + n(16)},
 		metadata.PendingAtRoutine:       {n(2), n(2), s.shape, layout, s.words, texel},
 		metadata.PendingInSampleRoutine: {n(2), n(2), s.shape, layout, s.words, s.op, s.sampler, point},
+		texture.FiniteRoutine:           {n(33)},
 		texture.LocateRoutine:           {s.shape, layout, texel},
 		texture.NarrowRoutine:           {n(4)},
 		texture.NarrowingOfRoutine:      {n(183)},

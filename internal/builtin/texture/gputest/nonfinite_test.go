@@ -1,0 +1,38 @@
+package gputest
+
+import (
+	"math"
+	"testing"
+)
+
+var nan, inf = float32(math.NaN()), float32(math.Inf(1))
+
+func TestCoordinatesThatAreNotFinite(t *testing.T) {
+	onEachFilter(t, func(r *rig) {
+		const (
+			level     = "image_sample_l v[20:23], v[4:7], s[8:15], s[16:19] dmask:0xf dim:2D_ARRAY"
+			gradients = "image_sample_d v[20:23], v[4:10], s[8:15], s[16:19] dmask:0xf dim:2D_ARRAY"
+		)
+		layers, f := r.numbered(type2DArray, 3), floats
+		clamps, borders, repeats := layers.with(sampler{linear: true}), layers.with(sampler{linear: true, toBorder: true}), layers.with(sampler{linear: true})
+		repeats[8] &^= 0o777
+		r.expect(level, clamps, f(nan, inf, nan, nan), f(0, 3, 0, 0))
+		r.expect(level, clamps, f(-inf, nan, inf, -inf), f(0, 0, 2, 0))
+		r.expect(level, clamps, f(0.5, 0.5, -inf, inf), f(0, 0, 0, 2))
+		r.expect(level, borders, f(nan, 0.625, 1, 0), f(0, 1, 0.5, 0))
+		r.expect(level, borders, f(inf, 0.625, 1, 0), f(0, 0, 0, 0))
+		r.expect(level, repeats, f(nan, inf, 1, 0), f(1.5, 1.5, 1, 0))
+		r.expect(level, repeats, f(-inf, 1e30, 1, 0), f(1.5, 1.5, 1, 0))
+		r.expect(gradients, clamps, f(nan, nan, nan, nan, 0.625, 0.625, 1), f(2, 2, 1, 0))
+		r.expect(gradients, clamps, f(nan, 0, 0, inf, 0.625, 0.625, 1), f(0, 0, 1, 2))
+	})
+}
+
+func TestTexelsThatAreNotFinite(t *testing.T) {
+	onEachFilter(t, func(r *rig) {
+		row := image{at: r.rows(floats(nan, 1, nan, 2, inf, inf, 3, -inf)), format: r32Float, width: 8}.with(sampler{linear: true})
+		for x, want := range map[float32]float32{1.5: 1, 3.5: 2, 4: inf, 4.5: inf, 5: inf, 6: inf, 6.5: 3, 7: -inf} {
+			r.expect("image_sample_lz v20, v[4:5]"+operands2D, row, floats(x/8, 0.5), floats(want))
+		}
+	})
+}
