@@ -55,15 +55,15 @@ func TestAliasesAgreeWithinADispatch(t *testing.T) {
 	}
 	onEveryBackend(t, func(r rig) {
 		data, out := make([]byte, 1024), must(r.Alloc(128))
-		whole, part := must(r.MapAnywhere(data)), must(r.MapAnywhere(data[256:768]))
-		r.must(r.submit(r.dispatch(reverse, 32, whole+256, part, out)))
+		whole, part := must(r.MapAnywhere(data)), must(r.MapAnywhere(data[272:768]))
+		r.must(r.submit(r.dispatch(reverse, 32, whole+272, part, out)))
 		r.expect(out, reversed...)
-		r.must(r.submit(r.dispatch(reverse, 32, part+128, whole+384, out)))
+		r.must(r.submit(r.dispatch(reverse, 32, part+112, whole+384, out)))
 		r.expect(out, reversed...)
 		r.expect(whole+384, 1, 2)
 
 		pointer := must(r.MapAnywhere(bytesOf(uint32(part), uint32(part>>32))))
-		r.must(r.submit(r.dispatch(chase, 1, pointer, whole+256, out)))
+		r.must(r.submit(r.dispatch(chase, 1, pointer, whole+272, out)))
 		r.expect(out, 2)
 		r.expect(part, 2)
 		if moves := r.Stats().Moves; len(moves) > 0 {
@@ -90,6 +90,6 @@ func TestAliasesThatADeviceCannotShare(t *testing.T) {
 		r.expect(out, 32, 31, 30)
 		check(r.submit(r.dispatch(reverse, 32, ring+4096-62, ring+4096-62, ring+2)), ring+4096+2, "cross the edge")
 		odd := must(r.MapAnywhere(data[1028:]))
-		check(r.submit(r.dispatch(reverse, 32, ring+1028, odd, out)), out, "not a multiple of 256")
+		check(r.submit(r.dispatch(reverse, 32, ring+1028, odd, out)), out, "not a multiple of 16")
 	})
 }

@@ -34,9 +34,9 @@ type undoLog struct {
 type undoEntry struct {
 	memory.Range
 	launched uint64 // how many launches came before it
-	stays    bool   // it is the caller's, not the work's
 	cost     uint64
 
+	kept   memory.Set // what the caller has written between it and the next
 	fills  []work.Fill
 	pieces []memory.Region // those that the device had arrive only after a stop
 }
@@ -104,7 +104,7 @@ func (b *Backend) settle() error {
 // settleFor comes before the caller reads r, who must not see a store that may be undone.
 func (b *Backend) settleFor(r memory.Range) error {
 	b.undo.trim(b.sched.FirstUnproven())
-	if slices.ContainsFunc(b.undo.entries, func(e *undoEntry) bool { return !e.stays && e.Overlaps(r) }) {
+	if slices.ContainsFunc(b.undo.entries, func(e *undoEntry) bool { return e.Overlaps(r) }) {
 		return b.sched.Wait(backend.ForCaller)
 	}
 	return nil
@@ -131,7 +131,7 @@ func (b *Backend) announce(r memory.Range) (err error) {
 // keep notes that r has changed by the caller's doing, which no stop undoes.
 func (b *Backend) keep(r memory.Range) {
 	if b.undo.trim(b.sched.FirstUnproven()); len(b.undo.entries) > 0 {
-		b.undo.add(&undoEntry{Range: r, launched: b.sched.Launched(), stays: true})
+		b.undo.entries[len(b.undo.entries)-1].kept.Add(r)
 	}
 }
 
@@ -204,8 +204,8 @@ func (b *Backend) rollBack() {
 		return parts
 	}
 	for _, e := range slices.Backward(entries) {
-		if e.stays {
-			kept.Add(e.Range)
+		for _, r := range e.kept {
+			kept.Add(r)
 		}
 		for _, fill := range e.fills {
 			for _, fill.Range = range unkept(fill.Range) {

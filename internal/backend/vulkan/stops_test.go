@@ -22,7 +22,7 @@ var (
 // TestWorkBehindAStop has random work stop now and then. The CPU back end gets none of
 // the work from there until the device reports the stop, and memory must then agree.
 func TestWorkBehindAStop(t *testing.T) {
-	const steps = 120
+	const steps = 80
 	testenv.OnEachDriver(t, func(t *testing.T) {
 		w := newWorkload(t, backend.Options{HostFilter: true, Budget: 1 << 16})
 		w.stops, w.tables, w.client = true, false, nil

@@ -86,6 +86,9 @@ func (a *Accesses) Clear() {
 // SpanAlignment is how much of an address's alignment survives on the device.
 const SpanAlignment = 256
 
+// AccessAlignment is the most of that which an access relies on.
+const AccessAlignment = 16
+
 // Span is a longest run of mapped guest memory, and where the device has it.
 // Device and Start are equal modulo SpanAlignment. The device may read the
 // whole dwords that hold the span's first and last bytes, and one dword more,

@@ -25,7 +25,7 @@ type Options struct {
 	NoWindows bool
 	// DirtyBits has stores note their pages, where they could be anywhere in a large range.
 	DirtyBits bool
-	// Aliased: addresses that differ by a multiple of abi.SpanAlignment may have the same bytes.
+	// Aliased: addresses that differ by a multiple of abi.AccessAlignment may have the same bytes.
 	Aliased bool
 	// Inspect, if set, sees the verified function after each pass.
 	Inspect func(pass string, f *ir.Func)

@@ -32,8 +32,8 @@ func (c *Cache) findRedirected() error {
 	var pieces spanList
 	for _, s := range c.spans {
 		for part, home := range c.Aliases.Homes(s.Range) {
-			if (part.Start-home.Start)%abi.SpanAlignment != 0 {
-				return fmt.Errorf("%v and %v are not a multiple of %d bytes apart", home.Start, part.Start, abi.SpanAlignment)
+			if (part.Start-home.Start)%abi.AccessAlignment != 0 {
+				return fmt.Errorf("%v and %v are not a multiple of %d bytes apart", home.Start, part.Start, abi.AccessAlignment)
 			}
 			holder := c.spans.overlapping(home)[0]
 			piece := span{abi.Span{Range: part, Device: holder.deviceAddress(home.Start)}, holder.home}
