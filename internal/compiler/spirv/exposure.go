@@ -99,7 +99,10 @@ func (x *exposure) passBack(v ir.Value) {
 		}
 		return allPlaces &^ dropped
 	}
-	_, constant, withConstant := x.WithConstant(v, n.Op)
+	constant, withConstant := uint64(0), false
+	if len(args) > 1 {
+		constant, withConstant = x.Constant(args[1])
+	}
 	switch op := n.Op; {
 	case op == ir.Extract && n.Type == ir.Bool:
 	case op == ir.Phi:
