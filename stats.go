@@ -23,7 +23,8 @@ type Program struct {
 	Why      string `json:"why,omitempty"` // what ruled out a cheaper lowering
 }
 
-// Move is a program that Auto ran on the CPU, because the device refused it.
+// Move is a program that Auto ran on the CPU, because the device refused it, or while
+// the driver had yet to compile it.
 type Move struct {
 	Program    string `json:"program"`
 	Why        string `json:"why"`

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"sync/atomic"
+
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/gpu"
@@ -21,6 +23,7 @@ type run struct {
 	gpu    *wavelift.GPU
 	mapped map[*region]mapping
 	report *Report
+	step   atomic.Int32 // the latest to begin
 }
 
 type mapping struct {
@@ -47,30 +50,43 @@ func (j *Job) Run(ctx context.Context, options wavelift.Options, keep ...string)
 	if err != nil {
 		return nil, err
 	}
-	defer opened.Close()
-
 	report := &Report{
 		Backend: opened.Backend(), Device: opened.Device(), Float: cmp.Or(options.Float, wavelift.FloatExact), Filter: options.Filter,
-		Mismatches: []string{},
+		// Empty lists are to be [] in JSON, not null.
+		Mismatches: []string{}, Programs: []wavelift.Program{}, Moves: []wavelift.Move{}, Warnings: []string{},
 	}
-	r := &run{j, (*wavelift.GPU)(opened), map[*region]mapping{}, report}
+	r := &run{Job: j, gpu: (*wavelift.GPU)(opened), mapped: map[*region]mapping{}, report: report}
+	return r.runOrAbandon(ctx, keep)
+}
+
+// toEnd completes the report, and closes the GPU.
+func (r *run) toEnd(ctx context.Context, keep []string) error {
+	defer r.gpu.Close()
 	if err := r.runSteps(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := r.judge(keep); err != nil {
-		return nil, err
+		return err
 	}
-	stats := r.gpu.Stats()
+	report, stats := r.report, r.gpu.Stats()
 	if end := observe.From(ctx).End; end != nil {
 		end()
 	}
 	report.Translations, report.TranslateSeconds = stats.Translations, stats.TranslateTime.Seconds()
 	report.Counters = stats.Counters
-	// Empty lists are to be [] in JSON, not null.
-	report.Programs = append([]wavelift.Program{}, stats.Programs...)
-	report.Moves = append([]wavelift.Move{}, stats.Moves...)
-	report.Warnings = append([]string{}, stats.Warnings...)
-	return report, nil
+	report.Programs = append(report.Programs, stats.Programs...)
+	report.Moves = append(report.Moves, stats.Moves...)
+	report.Warnings = append(report.Warnings, stats.Warnings...)
+	return nil
+}
+
+// stepReports names the steps, none of which has run.
+func (j *Job) stepReports() []StepReport {
+	reports := make([]StepReport, len(j.steps))
+	for i, s := range j.steps {
+		reports[i] = StepReport{Label: s.label, What: s.String()}
+	}
+	return reports
 }
 
 // mapRegions maps the regions that have an address first, so that nothing
@@ -115,10 +131,7 @@ func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error)
 }
 
 func (r *run) runSteps(ctx context.Context) error {
-	r.report.Steps = make([]StepReport, len(r.steps))
-	for i, s := range r.steps {
-		r.report.Steps[i] = StepReport{Label: s.label, What: s.String()}
-	}
+	r.report.Steps = r.stepReports()
 	if err := r.mapRegions(); err != nil {
 		return err
 	}
@@ -127,6 +140,7 @@ func (r *run) runSteps(ctx context.Context) error {
 		hooks.Job(r.describe())
 	}
 	for i, s := range r.steps {
+		r.step.Store(int32(i + 1))
 		run := func() error { return r.runStep(ctx, s, &r.report.Steps[i]) }
 		var err error
 		if hooks.Step != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
+	"github.com/wavelift/wavelift/internal/diskcache"
 	"github.com/wavelift/wavelift/internal/test/native"
 )
 
@@ -49,6 +50,7 @@ type row struct {
 }
 
 func main() {
+	os.Setenv(diskcache.Variable, "off") // a row names the lowerings of what it translated
 	b := &bench{out: os.Stdout, only: regexp.MustCompile(""), shrink: 1}
 	flag.StringVar(&b.corpus, "corpus", "testdata/corpus", "the `folder` that holds bench/ and kernels/")
 	flag.IntVar(&b.device, "device", -1, "the `index` in \"wavelift devices\", or -1 for the best")

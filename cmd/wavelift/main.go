@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -64,7 +65,9 @@ func execute(ctx context.Context) exitStatus {
 		root.AddCommand(command())
 	}
 
+	stopShowing := showCompiles(terminal(os.Stderr), time.Second)
 	err := root.ExecuteContext(ctx)
+	stopShowing()
 	if err == nil {
 		return exitOK
 	}

@@ -41,7 +41,7 @@ func (f *runFlags) runMany(cmd *cobra.Command, args []string) error {
 	gpu.Close()
 
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
-	bar := progress{out: terminal(os.Stderr), total: len(paths)}
+	bar := progressBar{out: terminal(os.Stderr), total: len(paths)}
 	bar.draw()
 	results := batch.Run(ctx, paths, f.parallel, func(path string) (*job.Report, error) {
 		j, err := loadJob(cmd, path)
@@ -106,23 +106,23 @@ func terminal(file *os.File) io.Writer {
 	return io.Discard
 }
 
-// progress is one line that is drawn over itself.
-type progress struct {
+// progressBar is one line that is drawn over itself.
+type progressBar struct {
 	out                 io.Writer
 	total, done, failed int
 	width               int
 }
 
-func (p *progress) count(r *batch.Result) {
+func (p *progressBar) count(r *batch.Result) {
 	if p.done++; r.Failures() != nil {
 		p.failed++
 	}
 	p.draw()
 }
 
-func (p *progress) draw() {
+func (p *progressBar) draw() {
 	const cells = 30
 	p.width, _ = fmt.Fprintf(p.out, "[%-*s] %d of %d jobs, %d failed", cells, strings.Repeat("=", cells*p.done/p.total), p.done, p.total, p.failed)
 }
 
-func (p *progress) erase() { fmt.Fprintf(p.out, "\r%*s\r", p.width, "") }
+func (p *progressBar) erase() { fmt.Fprintf(p.out, "\r%*s\r", p.width, "") }

@@ -50,7 +50,7 @@ func printReport(w io.Writer, r *job.Report, path string) {
 		fmt.Fprintln(w)
 	}
 	for _, m := range r.Moves {
-		fmt.Fprintf(w, "moved to the CPU: %s of program %s, because the device refused: %s\n", count(m.Dispatches, "dispatch", "dispatches"), m.Program, m.Why)
+		fmt.Fprintf(w, "moved to the CPU: %s of program %s: %s\n", count(m.Dispatches, "dispatch", "dispatches"), m.Program, m.Why)
 	}
 	for _, warning := range r.Warnings {
 		fmt.Fprintf(w, "warning: %s\n", warning)

@@ -24,6 +24,14 @@ type LateRefusal struct{ *stop.Refusal }
 
 func (r LateRefusal) Unwrap() error { return r.Refusal }
 
+// Compiling is a back end declining a dispatch whose program is not ready. Nothing has
+// been done. The caller runs some of its groups elsewhere, and then offers the rest.
+type Compiling struct {
+	CPUTime time.Duration // that the caller has spent on the program, which it adds to
+}
+
+func (*Compiling) Error() string { return "the driver had yet to compile it" }
+
 // Options are the user's choices that back ends share.
 type Options struct {
 	Budget     uint64 // see DefaultBudget; never 0
@@ -32,8 +40,9 @@ type Options struct {
 	// Shared: signals will ask for all that work writes, so stores that cannot be
 	// bounded had better note their pages. A stop drops the later signals and is
 	// the end, so the work behind it need not be skipped.
-	Shared  bool
-	Untimed bool // Stats needs no DeviceTime
+	Shared    bool
+	Impatient bool // the caller can deal with Compiling
+	Untimed   bool // Stats needs no DeviceTime
 }
 
 // Backend runs commands in order on the memory.Space that it was made with. Bytes must

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"encoding/gob"
 	"fmt"
+	"io"
 	"os"
-	"runtime/debug"
-	"slices"
+	"regexp"
 
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/compiler/abi"
-	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/spirv"
@@ -20,10 +18,9 @@ import (
 )
 
 const (
-	diskBytes = 32 << 20
-	// A program of fewer IR values, and no image routine, is translated
-	// in about the time that a file takes.
-	leastStoredValues = 256
+	diskBytes = 256 << 20
+	// diskSlots is how many modules with different guards are kept for one key.
+	diskSlots = 16
 )
 
 // OpenDisk returns the user's folder of modules, for Cache.Disk.
@@ -31,16 +28,18 @@ func OpenDisk() *diskcache.Cache { return diskcache.Open("modules", diskBytes) }
 
 // build tells this translator from any other, or is nil. It is taken at the
 // start, before the file can be replaced.
-var build = identifyBuild()
+var build = readBuildID()
 
-func identifyBuild() []byte {
+// readBuildID finds the hash of its contents that the Go linker puts near the start of a program.
+func readBuildID() []byte {
 	path, _ := os.Executable()
-	file, err := os.Stat(path)
-	info, ok := debug.ReadBuildInfo()
-	if err != nil || !ok {
+	file, err := os.Open(path)
+	if err != nil {
 		return nil
 	}
-	return fmt.Append(nil, path, file.Size(), file.ModTime().UnixNano(), info)
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 32<<10))
+	return regexp.MustCompile(`([\w-]{20}/){3}[\w-]{20}`).Find(start)
 }
 
 // StorableVariant is a Variant whose modules may be kept on disk.
@@ -54,107 +53,78 @@ type StorableVariant interface {
 // Restoring a module writes nothing, so one with findings is not stored.
 type finder interface{ HasFindings() bool }
 
-// storedModule is an entry on disk.
-//
-// It serves only a dispatch whose memory gives the same answers, although it
-// may be right for others. Otherwise a module that was made for awkward data
-// would slow all later runs.
+// storedModule is an entry on disk. It serves any launch that passes the guards of its preamble.
 type storedModule struct {
-	Facts         []fact
 	Module        *spirv.Module
 	Preamble      opt.StoredPreamble
 	Stats         backend.ProgramStats
 	ImageRoutines bool
 }
 
-// fact is a question that a translation asked of memory, and its answer.
-type fact struct {
-	At     memory.Address
-	Bytes  []byte       // that were read; none for a question about a span
-	Span   memory.Range // without its device address, which differs from run to run
-	Mapped bool
-}
-
-func (f *fact) holdsIn(m abi.Memory) bool {
-	if len(f.Bytes) == 0 {
-		span, mapped := m.Span(f.At)
-		return mapped == f.Mapped && span.Range == f.Span
-	}
-	now := make([]byte, len(f.Bytes))
-	mapped := m.Read(f.At, now) == nil
-	return mapped == f.Mapped && (!mapped || bytes.Equal(now, f.Bytes))
-}
-
-// witness notes what is asked of memory.
-type witness struct {
-	memory abi.Memory
-	facts  []fact
-}
-
-func (w *witness) Read(at memory.Address, into []byte) error {
-	err := w.memory.Read(at, into)
-	w.facts = append(w.facts, fact{At: at, Bytes: slices.Clone(into), Mapped: err == nil})
-	return err
-}
-
-func (w *witness) Span(at memory.Address) (abi.Span, bool) {
-	span, mapped := w.memory.Span(at)
-	w.facts = append(w.facts, fact{At: at, Span: span.Range, Mapped: mapped})
-	return span, mapped
-}
-
 // translate is Translate for c.launch, by way of the disk.
 func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target) (*Module, error) {
-	key, storable := c.diskKey(lifted, d, target)
-	if !storable {
+	program := c.diskKey(lifted, d, target)
+	if program == nil {
 		return Translate(lifted, d, target, &c.launch)
 	}
-	if m := c.restore(c.Disk.Get(key), lifted, d, target); m != nil {
-		if fits, err := c.bind(m); fits || err != nil {
-			return m, err
+	slot := func(i int) diskcache.Key { return diskcache.KeyOf(program[:], []byte{byte(i)}) }
+	free := -1
+	for i := range diskSlots {
+		if m := restore(c.Disk.Get(slot(i)), lifted, d, target); m != nil {
+			if fits, err := c.bind(m); fits || err != nil {
+				return m, err
+			}
+		} else if free < 0 {
+			free = i
 		}
 	}
 
-	w := &witness{memory: c.launch.Memory}
-	c.launch.Memory = w
 	m, err := Translate(lifted, d, target, &c.launch)
-	if c.launch.Memory = w.memory; err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if made, ok := m.Made.(finder); ok && made.HasFindings() {
 		return m, nil
 	}
 	var entry bytes.Buffer
-	if gob.NewEncoder(&entry).Encode(storedModule{w.facts, m.Module, m.Preamble.Store(), m.Stats, m.ImageRoutines}) == nil {
-		c.Disk.Put(key, entry.Bytes())
+	if gob.NewEncoder(&entry).Encode(storedModule{m.Module, m.Preamble.Store(), m.Stats, m.ImageRoutines}) == nil {
+		if free < 0 {
+			free = int(diskcache.KeyOf(entry.Bytes())[0]) % diskSlots
+		}
+		c.Disk.Put(slot(free), entry.Bytes())
 	}
 	return m, nil
 }
 
-// diskKey covers all that shapes a module but memory.
-func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) (key diskcache.Key, storable bool) {
-	trivial := len(lifted.Func.Nodes) < leastStoredValues && !lifted.Func.Has(ir.CallMemory)
-	if c.Disk == nil || build == nil || inspector(d) != nil || trivial {
-		return key, false
-	}
-	var shape any
-	if variant, ok := target.Variant.(StorableVariant); ok {
-		shape = variant.Shape()
-	} else if target.Variant != nil {
-		return key, false
+// diskKey covers all that shapes a module but its guards. It is nil for one that cannot be kept.
+func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) *diskcache.Key {
+	variant, storable := target.Variant.(StorableVariant)
+	if c.Disk == nil || build == nil || inspector(d) != nil || target.Variant != nil && !storable {
+		return nil
 	}
 	code, state := lifted.Identity(), d.State
-	state.GPU = nil
-	dispatch := fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, d.Program.Entry, d.Program.Functions, d.Program.Pointed,
-		d.UserData, d.Groups, target.Host, target.HostFloat, shape, target.DirtyBits, target.Aliased, os.Getenv("WAVELIFT_LOWERING")})
-	return diskcache.KeyOf(build, code, dispatch), code != nil
+	if code == nil {
+		return nil
+	}
+	var shape any
+	if storable {
+		shape = variant.Shape()
+	}
+	fromEntry := func(functions []memory.Address) (offsets []memory.Address) {
+		for _, at := range functions {
+			offsets = append(offsets, at-d.Program.Entry)
+		}
+		return offsets
+	}
+	state.GPU, target.Variant = nil, nil
+	return new(diskcache.KeyOf(build, code, fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, fromEntry(d.Program.Functions),
+		fromEntry(d.Program.Pointed), target, shape, os.Getenv("WAVELIFT_LOWERING")})))
 }
 
-// restore returns nil unless the entry is what a translation would give now.
-func (c *Cache) restore(entry []byte, lifted *lift.Program, d *work.Dispatch, target Target) *Module {
+// restore returns nil for an entry that is missing or cannot be read.
+func restore(entry []byte, lifted *lift.Program, d *work.Dispatch, target Target) *Module {
 	var stored storedModule
-	if entry == nil || gob.NewDecoder(bytes.NewReader(entry)).Decode(&stored) != nil ||
-		slices.ContainsFunc(stored.Facts, func(f fact) bool { return !f.holdsIn(c.launch.Memory) }) {
+	if entry == nil || gob.NewDecoder(bytes.NewReader(entry)).Decode(&stored) != nil {
 		return nil
 	}
 	m, adapted, _ := newModule(lifted, d, target)

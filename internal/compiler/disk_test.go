@@ -12,8 +12,8 @@ import (
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
-// longBody has a float product for the preamble to compute, and enough else to be stored.
-var longBody = "v_mul_f32 v3, s8, s8 | v_xor_b32 v2, v2, v3 |" + strings.Repeat("v_mad_u32_u24 v2, v2, v2, v0 |", leastStoredValues)
+// withProduct has a float product for the preamble to compute.
+const withProduct = "v_mul_f32 v3, s8, s8 | v_xor_b32 v2, v2, v3 |"
 
 // newRun prepares a dispatch as a new process would.
 func newRun(t testing.TB, g *guest, target Target, disk *diskcache.Cache) *Binding {
@@ -30,25 +30,31 @@ func TestAStoredModuleIsWhatTranslationGives(t *testing.T) {
 		change   func(*testing.T, *guest, *Target)
 		restored bool
 	}{
-		"nothing":       {func(*testing.T, *guest, *Target) {}, true},
-		"the name":      {func(_ *testing.T, g *guest, _ *Target) { g.Program.Name = "other" }, true},
-		"the code":      {func(t *testing.T, g *guest, _ *Target) { *g = *newGuest(t, longBody+"v_not_b32 v2, v2") }, false},
-		"the state":     {func(_ *testing.T, g *guest, _ *Target) { g.State.Mode ^= 0x30 }, false},
-		"the device":    {func(_ *testing.T, _ *guest, target *Target) { target.Host.F32.FusedFMA = false }, false},
-		"the floats":    {func(_ *testing.T, _ *guest, target *Target) { target.HostFloat = true }, false},
-		"the lowering":  {func(t *testing.T, _ *guest, _ *Target) { t.Setenv("WAVELIFT_LOWERING", "subgroup") }, false},
-		"an argument":   {func(_ *testing.T, g *guest, _ *Target) { g.setArguments(inputAt+1, outputAt, 10) }, false},
+		"nothing":         {func(*testing.T, *guest, *Target) {}, true},
+		"the name":        {func(_ *testing.T, g *guest, _ *Target) { g.Program.Name = "other" }, true},
+		"the code":        {func(t *testing.T, g *guest, _ *Target) { *g = *newGuest(t, withProduct+"v_not_b32 v2, v2") }, false},
+		"the state":       {func(_ *testing.T, g *guest, _ *Target) { g.State.Mode ^= 0x30 }, false},
+		"the device":      {func(_ *testing.T, _ *guest, target *Target) { target.Host.F32.FusedFMA = false }, false},
+		"the floats":      {func(_ *testing.T, _ *guest, target *Target) { target.HostFloat = true }, false},
+		"the lowering":    {func(t *testing.T, _ *guest, _ *Target) { t.Setenv("WAVELIFT_LOWERING", "subgroup") }, false},
+		"other arguments": {func(_ *testing.T, g *guest, _ *Target) { g.setArguments(outputAt+64, inputAt+128, 99) }, true},
+		"the grid":        {func(_ *testing.T, g *guest, _ *Target) { g.Groups[1] = 7 }, true},
+		"the code's address": {func(_ *testing.T, g *guest, _ *Target) {
+			g.Program.Entry += 1 << 20
+			_, _ = g.Map(g.Program.Entry, slices.Clone(g.Find(codeAt).Bytes))
+		}, true},
+		"a guard":       {func(_ *testing.T, g *guest, _ *Target) { g.setArguments(inputAt+1, outputAt, 10) }, false},
 		"what is there": {func(_ *testing.T, g *guest, _ *Target) { _ = g.Unmap(inputAt) }, false},
 		"the file": {func(t *testing.T, _ *guest, _ *Target) {
 			files, _ := filepath.Glob(filepath.Join(os.Getenv(diskcache.Variable), "*", "*"))
-			if len(files) != 1 || os.Truncate(files[0], 1000) != nil {
+			if len(files) != 1 || os.Truncate(files[0], 100) != nil {
 				t.Fatalf("cannot damage %v", files)
 			}
 		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv(diskcache.Variable, t.TempDir())
-			g, target := newGuest(t, longBody), nvidia
+			g, target := newGuest(t, withProduct), nvidia
 			if newRun(t, g, target, OpenDisk()).Module.Restored {
 				t.Fatal("an empty folder gave a module")
 			}
@@ -66,6 +72,18 @@ func TestAStoredModuleIsWhatTranslationGives(t *testing.T) {
 				t.Error("the binding is not that of a translation")
 			}
 		})
+	}
+}
+
+func TestModulesWithDifferentGuardsAreKeptSideBySide(t *testing.T) {
+	t.Setenv("WAVELIFT_DUMP_IR", "")
+	t.Setenv(diskcache.Variable, t.TempDir())
+	g := newGuest(t, "s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s8 | v_add_f32 v2, 1.0, v2")
+	for run, mode := range []uint32{0, 1, 2, 1, 0, 2} {
+		g.setArguments(inputAt, outputAt, mode)
+		if got := newRun(t, g, nvidia, OpenDisk()).Module.Restored; got != (run >= 3) {
+			t.Errorf("run %d: restored is %v", run, got)
+		}
 	}
 }
 

@@ -165,8 +165,8 @@ func TestOnlyAssumedFactsCauseATranslation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if span, _ := g.Span(step.output); b.Translated != step.translates || !slices.Contains(b.Params, uint32(span.Device>>32)) {
-			t.Errorf("%s: translated is %v, with parameters %x", step.what, b.Translated, b.Params)
+		if span, _ := g.Span(step.output); b.New != step.translates || !slices.Contains(b.Params, uint32(span.Device>>32)) {
+			t.Errorf("%s: translated is %v, with parameters %x", step.what, b.New, b.Params)
 		}
 	}
 }
@@ -180,7 +180,7 @@ func TestRowsThatComeToOverlapCauseATranslation(t *testing.T) {
 		translated bool
 	}{{10, true}, {8, false}, {100, false}, {7, true}} {
 		g.setArguments(inputAt, outputAt, c.pitch)
-		if b, err := cache.Prepare(&g.Dispatch, nvidia, g); err != nil || b.Translated != c.translated {
+		if b, err := cache.Prepare(&g.Dispatch, nvidia, g); err != nil || b.New != c.translated {
 			t.Errorf("a pitch of %d: translated is not %v, or %v", c.pitch, c.translated, err)
 		}
 	}
@@ -266,6 +266,30 @@ func BenchmarkScaling(b *testing.B) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestAValueThatKeepsChangingIsLeftToRunTime(t *testing.T) {
+	for name, c := range map[string]struct {
+		body string
+		want int
+	}{
+		"the channel selects of a buffer": {"s_mov_b64 s[12:13], s[4:5] | s_movk_i32 s14, 4096 | s_or_b32 s15, s8, 0x3104d000 | buffer_load_format_xy v[2:3], v1, s[12:15], 0 offen", 5},
+		"a mode, which cannot be":         {"s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s8 | v_add_f32 v2, 1.0, v2", 16},
+	} {
+		var cache Cache
+		g, translations := newGuest(t, c.body), 0
+		for value := range uint32(16) {
+			g.setArguments(inputAt, outputAt, value)
+			if b, err := cache.Prepare(&g.Dispatch, nvidia, g); err != nil {
+				t.Fatal(err)
+			} else if b.New {
+				translations++
+			}
+		}
+		if translations != c.want {
+			t.Errorf("%s: %d translations, want %d", name, translations, c.want)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -37,12 +38,14 @@ func KeyOf(parts ...[]byte) Key {
 	return Key(h.Sum(nil))
 }
 
-// Cache is a folder of entries. The nil Cache keeps nothing. It is not safe for
-// concurrent use, but any number may have the same folder.
+// Cache is a folder of entries. The nil Cache keeps nothing. It is safe for
+// concurrent use, and any number may have the same folder.
 type Cache struct {
 	folder string
 	limit  int64
-	room   int64 // that may be written before the folder is measured again
+
+	lock sync.Mutex
+	room int64 // that may be written before the folder is measured again
 }
 
 // Open returns the cache with a name, which holds about limit bytes at most.
@@ -90,10 +93,12 @@ func (c *Cache) Put(k Key, data []byte) {
 	}
 	sum := KeyOf(k[:], data)
 	contents := slices.Concat(sum[:], data)
+	c.lock.Lock()
 	if c.room < int64(len(contents)) {
 		c.trim()
 	}
 	c.room -= int64(len(contents))
+	c.lock.Unlock()
 	file, err := os.CreateTemp(c.folder, "part-*"+suffix)
 	if err != nil {
 		return

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
+	"runtime"
 	"slices"
+	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/cpu"
@@ -14,7 +17,7 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// Move is a program that ran on the CPU, because the device refused it.
+// Move is a program that ran on the CPU, because the device refused it or was not ready for it.
 type Move struct {
 	Program, Why string
 	Dispatches   int
@@ -44,6 +47,14 @@ func (f *fallback) Record(ctx context.Context, c work.Command) error {
 		c = &work.Query{At: q.At, Base: q.Base + onCPU}
 	}
 	err := f.Backend.Record(ctx, c)
+	if compiling, ok := errors.AsType[*backend.Compiling](err); ok {
+		return f.runMeanwhile(ctx, c.(*work.Dispatch), compiling)
+	}
+	return f.orOnCPU(ctx, c, err)
+}
+
+// orOnCPU returns the device's answer to a command, unless the CPU can do better.
+func (f *fallback) orOnCPU(ctx context.Context, c work.Command, err error) error {
 	refusal, refused := errors.AsType[*stop.Refusal](err)
 	if _, late := errors.AsType[backend.LateRefusal](err); late || !refused {
 		return err
@@ -56,6 +67,34 @@ func (f *fallback) Record(ctx context.Context, c work.Command) error {
 		return err
 	}
 	f.count(move)
+	return nil
+}
+
+// runMeanwhile runs a dispatch's groups on the CPU, some at a time, until the device takes the rest.
+func (f *fallback) runMeanwhile(ctx context.Context, d *work.Dispatch, compiling *backend.Compiling) error {
+	const timeSlice = 100 * time.Millisecond
+	f.count(Move{Program: label(d), Why: compiling.Error()})
+	groups := uint64(runtime.GOMAXPROCS(0))
+	for rest, declined := []work.Dispatch{*d}, true; len(rest) > 0; declined = false {
+		next := rest[0]
+		if rest = rest[1:]; !declined {
+			err := f.Backend.Record(ctx, &next)
+			if compiling, declined = errors.AsType[*backend.Compiling](err); !declined {
+				if err = f.orOnCPU(ctx, &next, err); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		pieces, began := next.Cut(groups), time.Now()
+		if err := f.runOnCPU(ctx, &pieces[0]); err != nil {
+			return err
+		}
+		spent := time.Since(began)
+		if compiling.CPUTime, rest = compiling.CPUTime+spent, append(pieces[1:], rest...); spent < timeSlice {
+			groups = min(4*groups, math.MaxUint32)
+		}
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -167,5 +168,47 @@ func TestAMoveReportsTheStopOfEarlierWork(t *testing.T) {
 	fault := &stop.Fault{What: "stray"}
 	if _, device, err := moveIncrement(t, fault); !errors.Is(err, fault) || len(device.invalidated) > 0 {
 		t.Errorf("got %v, and invalidated %v", err, device.invalidated)
+	}
+}
+
+// counting is a back end that notes the groups which it runs, after declining some offers.
+type counting struct {
+	backend.Backend
+	declines  int
+	compiling backend.Compiling
+	groups    *[][3]uint32
+	ran       int
+}
+
+func (*counting) Settle(context.Context) error { return nil }
+
+func (c *counting) Record(_ context.Context, command work.Command) error {
+	if c.declines--; c.declines >= 0 {
+		return &c.compiling
+	}
+	d := command.(*work.Dispatch)
+	for i := range d.Groups[0] * d.Groups[1] * d.Groups[2] {
+		*c.groups = append(*c.groups, [3]uint32{d.First[0] + i%d.Groups[0], d.First[1] + i/d.Groups[0]%d.Groups[1], d.First[2] + i/d.Groups[0]/d.Groups[1]})
+		c.ran++
+	}
+	return nil
+}
+
+func TestTheCPURunsGroupsUntilTheDeviceIsReady(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	d := &work.Dispatch{Program: work.Program{Name: "k"}, First: [3]uint32{3, 0, 9}, Groups: [3]uint32{7, 5, 4}}
+	var want [][3]uint32
+	_ = (&counting{groups: &want}).Record(t.Context(), d)
+	for _, declines := range []int{1, 2, 3, 1000} {
+		var got [][3]uint32
+		device, cpu := &counting{declines: declines, groups: &got}, &counting{groups: &got}
+		f := newFallback(device, new(memory.Space), backend.Options{})
+		f.cpu = cpu
+		if err := f.Record(t.Context(), d); err != nil || !slices.Equal(got, want) {
+			t.Errorf("after %d declines the groups are %v, and the error is %v", declines, got, err)
+		}
+		if cpu.ran == 0 || (device.ran == 0) != (declines == 1000) || len(f.moves) != 1 {
+			t.Errorf("after %d declines the CPU ran %d groups and the device %d, in the moves %v", declines, cpu.ran, device.ran, f.moves)
+		}
 	}
 }

@@ -67,7 +67,7 @@ func (f Filter) Check() error {
 
 // openBackend fails only if a device is required, and there is none.
 func (g *GPU) openBackend(choice Backend, device string, o backend.Options) error {
-	if choice != CPU {
+	if o.Impatient = choice == Auto; choice != CPU {
 		if err := g.openVulkan(device, o); err == nil || choice == Vulkan || device != "" {
 			if err == nil && choice == Auto {
 				g.fallback = newFallback(g.primary, &g.space, o)

@@ -156,3 +156,18 @@ func (d Dispatch) Split(last [3]uint32) []Dispatch {
 	}
 	return parts
 }
+
+// Cut returns d as dispatches in the order of its groups, the first of which has at
+// most so many.
+func (d Dispatch) Cut(groups uint64) []Dispatch {
+	layer := uint64(d.Groups[0]) * uint64(d.Groups[1]) // groups in a step along the axis
+	for axis := 2; axis >= 0; axis-- {
+		if taken := uint32(min(max(groups/layer, 1), uint64(d.Groups[axis]))); taken < d.Groups[axis] {
+			rest := d
+			d.Groups[axis], rest.First[axis], rest.Groups[axis] = taken, d.First[axis]+taken, d.Groups[axis]-taken
+			return append(d.Cut(groups), rest)
+		}
+		layer /= uint64(d.Groups[max(axis-1, 0)])
+	}
+	return []Dispatch{d}
+}

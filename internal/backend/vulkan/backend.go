@@ -18,6 +18,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/buffers"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -73,18 +74,31 @@ func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
 // Name is the device's name.
 func (b *Backend) Name() string { return b.device.Name() }
 
-// Close frees the device. Work that nothing has waited for may never run.
+// Close frees the device. Work that nothing has waited for may never run. A driver
+// cannot be interrupted, so if it is busy the freeing may go on after the return.
 func (b *Backend) Close() {
-	if b.instance == nil {
+	instance, freed := b.instance, make(chan struct{})
+	if b.instance = nil; instance == nil {
 		return
 	}
-	b.sched.Abandon()
-	b.programs.compiled.dropAll(func(p *program) { b.device.Destroy(p.tables) })
-	b.textures.Close()
-	b.buffers.Close()
-	b.queue.close()
-	b.instance.Close()
-	b.instance = nil
+	var impatience <-chan time.Time
+	if b.pipelines.Abandon() || !b.sched.Idle() {
+		impatience = time.After(patience)
+	}
+	b.sched.Failed = sched.ErrClosed
+	go func() {
+		defer close(freed)
+		b.sched.Abandon()
+		b.programs.compiled.Trim(0, func(p *program) { b.device.Destroy(p.tables) })
+		b.textures.Close()
+		b.buffers.Close()
+		b.queue.close()
+		instance.Close()
+	}()
+	select {
+	case <-freed:
+	case <-impatience:
+	}
 }
 
 // Stats returns the totals of finished work.

@@ -9,6 +9,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/analysis"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -33,6 +34,11 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 		return backend.ErrNeedsHost
 	case backend.Basic(d) && l.program.mayFill && b.filled(l):
 		return b.sched.Failed
+	case b.isCompiling(l):
+		return &l.program.meanwhile
+	}
+	if err := b.awaitCompile(l); err != nil {
+		return err
 	}
 	if err := b.textures.Prepare(&b.guest.images); err != nil {
 		return metadata.Placed(err, placeOf(d))
@@ -71,7 +77,7 @@ func (b *Backend) recordDispatch(l *launch) error {
 		return b.recordIndirectDispatch(l)
 	}
 	ldsBytes := l.Module.LDSBuffer
-	piece := pieceSize(l.Groups, b.device.Properties.Limits.MaxComputeWorkGroupCount, ldsBytes)
+	piece := pieceSize(l.Groups, b.device.Properties.Limits.MaxComputeWorkGroupCount, l.Module.Module)
 	for done, more := [3]uint32{}, true; more; more = advance(&done, piece, l.Groups) {
 		grid := sched.Grid{Predicated: l.Predicated}
 		for axis := range grid.Groups {
@@ -95,6 +101,9 @@ func (b *Backend) recordDispatch(l *launch) error {
 		}
 		b.noteWrites(l)
 		b.sched.Dispatch(&l.program.Program, l.Params, grid, &l.Origin)
+		if err := b.sched.Charge(uint64(grid.Groups[0]) * uint64(grid.Groups[1]) * uint64(grid.Groups[2]) * l.Module.GroupWork); err != nil {
+			return err
+		}
 	}
 	b.sched.Counters.Dispatches++
 	return b.sched.Feed()
@@ -124,10 +133,11 @@ func (b *Backend) scratch(l *launch, bytes uint64) (sched.Slice, error) {
 }
 
 // pieceSize returns the largest box of groups that one host dispatch can take.
-func pieceSize(groups, limits [3]uint32, ldsBytes uint32) (piece [3]uint32) {
-	room := uint32(setup.MaxGroups)
-	if ldsBytes > 0 {
-		room = maxLDSBufferBytes / ldsBytes
+func pieceSize(groups, limits [3]uint32, m *spirv.Module) (piece [3]uint32) {
+	const leastInvocations = 1 << 20 // fewer would leave much of a large GPU idle
+	room := uint32(min(setup.MaxGroups, max(sched.BatchWork/m.GroupWork, leastInvocations/uint64(m.Invocations))))
+	if m.LDSBuffer > 0 {
+		room = min(room, maxLDSBufferBytes/m.LDSBuffer)
 	}
 	for axis := range piece {
 		piece[axis] = max(1, min(groups[axis], limits[axis], room))

@@ -3,6 +3,7 @@ package vulkan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
@@ -12,6 +13,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/lru"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -29,7 +31,7 @@ type drawRun struct {
 	rasters  map[rasterKey]*completeRaster
 	unfit    map[memory.Address]unfit
 	meshlets meshletCache
-	graphics recent[pipelineKey, vk.Pipeline]
+	graphics lru.Map[pipelineKey, *pipelines.Future]
 
 	plan          *pipelines.Plan
 	rasterises    bool
@@ -123,13 +125,23 @@ func (r *drawRun) prepare() error {
 		return err
 	}
 	r.shape = r.measure()
-	if err := r.bindAll(r.bindStages, &r.written, &r.hull, &r.emitter, &r.vertex, &r.pixel); err != nil || !r.rasterises {
+	if err := r.bindAll(r.bindStages, &r.written, &r.hull, &r.emitter, &r.vertex, &r.pixel); err != nil {
 		return err
 	}
-	if err := r.checkShading(); err != nil {
-		return err
+	inCompute := slices.DeleteFunc([]*launch{&r.hull, &r.emitter, &r.vertex}, func(l *launch) bool { return l.program == nil || l.program.staged })
+	for _, l := range inCompute {
+		r.startCompile(l)
 	}
-	return r.findState()
+	var err error
+	if r.rasterises {
+		if err = r.checkShading(); err == nil {
+			err = r.findState()
+		}
+	}
+	for i := 0; i < len(inCompute) && err == nil; i++ {
+		err = r.awaitCompile(inCompute[i])
+	}
+	return err
 }
 
 func (r *drawRun) findPlan() {
@@ -290,4 +302,20 @@ func (r *drawRun) gather(d *sched.Draw) {
 	if r.sched.Gather(d); !r.drawsAsBefore() {
 		r.noteDrawn()
 	}
+}
+
+// cached returns the value for a key, making it if need be.
+func cached[K comparable, V any](cache *map[K]V, key K, make func() (V, error)) (V, error) {
+	value, ok := (*cache)[key]
+	if ok {
+		return value, nil
+	}
+	value, err := make()
+	if err == nil {
+		if *cache == nil {
+			*cache = map[K]V{}
+		}
+		(*cache)[key] = value
+	}
+	return value, err
 }

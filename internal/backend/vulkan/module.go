@@ -7,6 +7,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/stop"
 )
@@ -24,11 +25,11 @@ func (b *Backend) RunModule(ctx context.Context, spirv []uint32, data []byte, gr
 }
 
 func (q queue) runModule(spirv []uint32, data []byte, groups uint32) error {
-	pipeline, err := q.pipelines.Compute(spirv, true)
-	if err != nil {
+	pipeline := q.pipelines.Start("a module of its own", func() (vk.Pipeline, error) { return q.pipelines.Compute(spirv, true) })
+	if _, err := pipeline.Result(); err != nil {
 		return err
 	}
-	defer q.sched.Free(func() { q.pipelines.Free(pipeline) })
+	defer q.sched.Free(func() { q.pipelines.Release(pipeline) })
 	buffer, err := q.device.DeviceBuffer(uint64(len(data))+abi.SpanAlignment, device.Addressable)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/backend"
@@ -13,7 +14,6 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
-	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
@@ -21,6 +21,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/hostmem"
+	"github.com/wavelift/wavelift/internal/lru"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -29,7 +30,7 @@ import (
 // programs are the modules that have been translated and compiled.
 type programs struct {
 	cache    compiler.Cache
-	compiled recent[*compiler.Module, *program]
+	compiled lru.Map[*compiler.Module, *program]
 	finder   analysis.Finder
 	onHost   hostMemory
 }
@@ -43,8 +44,13 @@ func newPrograms() programs {
 type program struct {
 	sched.Program
 	tables    *device.Buffer // the module's constants, if it has any
+	staged    bool           // it is a stage of a graphics pipeline
 	mayFill   bool
 	hasImages bool
+
+	compiled    bool          // its pipeline is there
+	compileTime time.Duration // an estimate, where the driver compiles at first use
+	meanwhile   backend.Compiling
 }
 
 // launch is a dispatch or one stage of a draw, bound to a module.
@@ -71,8 +77,8 @@ func (b *Backend) admit(d *work.Dispatch) error {
 	if d.State.InOrder {
 		return stop.Refuse(placeOf(d), "ordered append: a Vulkan device does not promise to run waves in order")
 	}
-	if b.programs.compiled.made+b.draw.graphics.made >= generationSize {
-		b.sweep()
+	if b.programs.compiled.Len() > maxPrograms || b.draw.graphics.Len() > maxPrograms {
+		b.evict(maxPrograms * 3 / 4)
 	}
 	if err := b.buffers.Remap(); err != nil {
 		return metadata.Placed(err, placeOf(d))
@@ -81,11 +87,14 @@ func (b *Backend) admit(d *work.Dispatch) error {
 	return b.textures.Tick()
 }
 
-// sweep frees the programs and pipelines that a whole generation has not used.
-func (b *Backend) sweep() {
-	free := func(p vk.Pipeline) { b.sched.Free(func() { b.pipelines.Free(p) }) }
-	b.draw.graphics.age(free)
-	b.programs.compiled.age(func(p *program) {
+// maxPrograms bounds the modules, and the graphics pipelines. A large game has some 20,000.
+const maxPrograms = 1 << 16
+
+// evict frees the programs and pipelines that were used longest ago.
+func (b *Backend) evict(keep int) {
+	free := func(f *pipelines.Future) { b.sched.Free(func() { b.pipelines.Release(f) }) }
+	b.draw.graphics.Trim(keep, free)
+	b.programs.compiled.Trim(keep, func(p *program) {
 		free(p.Pipeline)
 		b.sched.Free(func() { b.device.Destroy(p.tables) })
 	})
@@ -144,7 +153,7 @@ func (b *Backend) bind(l *launch, variant compiler.Variant) error {
 	if err != nil {
 		return err
 	}
-	p, err := b.programs.compiled.get(binding.Module, func() (*program, error) { return b.compile(&l.Dispatch, binding.Module) })
+	p, err := b.programs.compiled.Get(binding.Module, func() (*program, error) { return b.newProgram(&l.Dispatch, binding.Module) })
 	if err != nil {
 		return err
 	}
@@ -170,8 +179,10 @@ func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler
 		target.Host.Subgroup = b.device.FragmentSubgroup()
 	}
 	binding, err := b.programs.cache.Prepare(d, target, &b.guest)
-	if err == nil && binding.Translated {
-		b.stats.Translations++
+	if err == nil && binding.New {
+		if !binding.Module.Restored {
+			b.stats.Translations++
+		}
 		b.stats.TranslateTime += binding.Module.TranslateTime
 		b.stats.Programs = append(b.stats.Programs, binding.Module.Stats)
 	}
@@ -191,7 +202,7 @@ func (b *Backend) eliminateFastClears(module *compiler.Module, d *work.Dispatch)
 	return nil
 }
 
-func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (p *program, err error) {
+func (b *Backend) newProgram(d *work.Dispatch, module *compiler.Module) (p *program, err error) {
 	if err := pipelines.Dump(d.Program.Label(), module.Words); err != nil {
 		return nil, err
 	}
@@ -204,11 +215,7 @@ func (b *Backend) compile(d *work.Dispatch, module *compiler.Module) (p *program
 	}
 	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func),
 		hasImages: module.ImageRoutines || module.Preamble.AsksForImages()}
-	if _, staged := module.Made.(spirv.Stage); !staged {
-		if p.Pipeline, err = b.pipelines.Compute(module.Words, true); err != nil {
-			return nil, stop.Refuse(placeOf(d), "%s cannot compile the program: %v", b.Name(), err)
-		}
-	}
+	_, p.staged = module.Made.(spirv.Stage)
 	p.tables, err = b.device.ConstantBuffer(module.Tables)
 	return p, err
 }

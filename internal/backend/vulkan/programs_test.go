@@ -10,9 +10,6 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// ballast makes a program long enough to be kept on disk.
-var ballast = strings.Repeat("v_mad_u32_u24 v40, v40, v40, v0\n", 300)
-
 func TestStagesAreKeptOnDisk(t *testing.T) {
 	t.Setenv("WAVELIFT_DUMP_IR", "")
 	testenv.OnEachDriver(t, func(t *testing.T) {
@@ -24,8 +21,8 @@ func TestStagesAreKeptOnDisk(t *testing.T) {
 		}{{"first", work.Smooth, false}, {"again", work.Smooth, true}, {"other state", work.Flat, false}} {
 			s := newScene(t, backend.Options{})
 			s.Attributes[0].Source = run.source
-			s.program(&s.Vertex, ballast+passingOn)
-			s.program(&s.Pixel, ballast+shading)
+			s.program(&s.Vertex, passingOn)
+			s.program(&s.Pixel, shading)
 			last := &s.device.draw
 			s.draw(s.triangles()...)
 			s.expectVertexShader(true)
@@ -39,7 +36,7 @@ func TestStagesAreKeptOnDisk(t *testing.T) {
 			}
 			s.compare()
 
-			s.shadeEachSample(ballast)
+			s.shadeEachSample("")
 			if err := s.device.Record(t.Context(), &s.Draw); err == nil || !strings.Contains(err.Error(), "coverage of other samples") {
 				t.Errorf("%s: a draw that must be refused gave %v", run.name, err)
 			}
@@ -47,35 +44,24 @@ func TestStagesAreKeptOnDisk(t *testing.T) {
 	})
 }
 
-func TestASweepFreesOnlyWhatWentUnused(t *testing.T) {
+func TestEvictionFreesWhatWasUsedLongestAgo(t *testing.T) {
 	againstTheCPU(t, scenes{"two programs": func(s *scene) {
-		sweep := func() int {
-			s.device.sweep()
-			s.must(s.device.Finish())
-			return s.device.pipelines.Count()
-		}
 		first := s.Pixel
-		s.eachRoute(s.triangles)
+		s.draw(s.triangles()...)
 		s.program(&s.Pixel, "s_nop 0\n"+shading)
 		s.draw(s.triangles()...)
-		all := s.device.pipelines.Count()
-		if left := sweep(); left != all {
-			s.Errorf("the first sweep left %d of %d pipelines", left, all)
+		s.must(s.device.Finish())
+		second, owned, made := s.Pixel, s.device.pipelines.Count(), s.device.Stats().Pipelines
+		if s.device.evict(1); s.device.pipelines.Count() != owned-1 {
+			s.Errorf("%d of %d pipelines are left", s.device.pipelines.Count(), owned)
 		}
-		s.draw(s.triangles()...)
-		// The first program had a pipeline for each route, and one for its compute stage.
-		gone := 3
-		if s.device.device.Caps.Mesh.Invocations != 0 {
-			gone++
+		for again, pixel := range []work.Dispatch{second, first} {
+			s.Pixel = pixel
+			if s.draw(s.triangles()...); s.device.Stats().Pipelines != made+again {
+				s.Errorf("%d pipelines were made again, want %d", s.device.Stats().Pipelines-made, again)
+			}
 		}
-		if left := sweep(); left != all-gone {
-			s.Errorf("the second sweep left %d of %d pipelines", left, all)
-		}
-		s.draw(s.triangles()...)
-		s.Pixel = first
+		s.device.evict(0)
 		s.eachRoute(s.triangles)
-		if now := s.device.pipelines.Count(); now != all {
-			s.Errorf("there are %d pipelines again, want %d", now, all)
-		}
 	}})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -68,7 +69,7 @@ func TestSplitDispatches(t *testing.T) {
 			r.stamp(stamp{anywhere: c.lds}) // the LDS buffer then has to grow
 			r.must(r.Finish())
 			r.stamp(stamp{first: first, groups: c.groups, addend: 1, anywhere: c.lds})
-			piece, pieces := pieceSize(c.groups, c.limits, asWord(c.lds)*work.MaxLDSBytes), 1
+			piece, pieces := pieceSize(c.groups, c.limits, &spirv.Module{LDSBuffer: asWord(c.lds) * work.MaxLDSBytes, Invocations: 64, GroupWork: 1}), 1
 			for at := new([3]uint32); advance(at, piece, c.groups); {
 				pieces++
 			}

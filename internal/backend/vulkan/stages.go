@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"errors"
+	"fmt"
 	"unique"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -107,7 +108,7 @@ type pipelineKey struct {
 	samples       uint32 // of what it resolves
 }
 
-func (r *drawRun) findPipeline() (vk.Pipeline, error) {
+func (r *drawRun) findPipeline() (*pipelines.Future, error) {
 	key := pipelineKey{fixed: r.plan.Fixed, raster: r.plan.Vertex, assembly: pipelines.TriangleList, formats: r.attachmentFormats,
 		vertex: r.vertex.Module, pixel: r.pixel.module()}
 	switch a := &r.Assembly; r.route {
@@ -119,23 +120,24 @@ func (r *drawRun) findPipeline() (vk.Pipeline, error) {
 	if r.Resolve {
 		key.resolves, key.resolve, key.samples = r.plan.Source, r.plan.Pixel, r.resolved.Samples()
 	}
-	return r.graphics.get(key, func() (vk.Pipeline, error) { return r.newPipeline(key) })
+	return r.graphics.Get(key, func() (*pipelines.Future, error) { return r.newPipeline(key) })
 }
 
-func (r *drawRun) newPipeline(key pipelineKey) (pipeline vk.Pipeline, err error) {
+// newPipeline starts a compile. The draw is gathered meanwhile, and later ones start theirs.
+func (r *drawRun) newPipeline(key pipelineKey) (_ *pipelines.Future, err error) {
 	fixed, raster := key.fixed.Value(), key.raster.Value()
 	var fragment []uint32
 	switch {
 	case key.resolves != nil:
 		resolve := stage.Resolve{From: key.resolves.ColorFormat, Samples: key.samples, To: key.resolve.Value().Colors[0]}
 		if fragment, err = pipelines.OwnModule("resolve", resolve.Module); err != nil {
-			return 0, err
+			return nil, err
 		}
 		raster.Varyings = stage.ResolveVaryings()
 	case key.pixel != nil:
 		shader := r.pixel.fragment()
 		if err := r.checkFragment(shader); err != nil {
-			return 0, err
+			return nil, err
 		}
 		fragment, raster.Varyings = key.pixel.Words, shader.Varyings
 		for i := range r.plan.Attachments {
@@ -146,13 +148,18 @@ func (r *drawRun) newPipeline(key pipelineKey) (pipeline vk.Pipeline, err error)
 	}
 	vertex, err := r.vertexModule(&raster)
 	if err != nil {
-		return 0, err
-	}
-	if pipeline, err = r.pipelines.Graphics(key.assembly, &fixed, &key.formats, vertex, fragment); err != nil {
-		return 0, stop.Refuse(placeOf(&r.Pixel), "%s cannot compile the draw: %v", r.Name(), err)
+		return nil, err
 	}
 	r.stats.Pipelines++
-	return pipeline, nil
+	b, place := r.Backend, placeOf(&r.Pixel)
+	return b.pipelines.Start(r.Vertex.Program.Label(), func() (vk.Pipeline, error) {
+		pipeline, err := b.pipelines.Graphics(key.assembly, &fixed, &key.formats, vertex, fragment)
+		if err != nil { // too late to move the draw
+			reason := stop.Reason{What: fmt.Sprintf("%s cannot compile the draw: %v", b.Name(), err), Place: place}
+			return 0, backend.LateRefusal{Refusal: &stop.Refusal{Reasons: []stop.Reason{reason}}}
+		}
+		return pipeline, nil
+	}), nil
 }
 
 func (r *drawRun) vertexModule(raster *stage.Raster) ([]uint32, error) {

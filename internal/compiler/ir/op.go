@@ -55,7 +55,7 @@ const (
 	Call         // pure routine Imm; a Tuple if it has several results
 
 	// Known is its argument. If that is the same for a whole dispatch, the
-	// program may be specialised on its value.
+	// program may be specialised on its value. With the Imm Required, it must be.
 	Known
 
 	Ballot    // Bool: the mask of the lanes where it holds
@@ -209,6 +209,9 @@ const (
 	Greater
 	Unordered
 )
+
+// Required marks a Known that no module can leave to run time.
+const Required = 1
 
 // OrdersGuestMemory marks a Barrier or WaveSync that stores to guest memory may
 // precede. The optimiser sets it; any other need only order LDS.

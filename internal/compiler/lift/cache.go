@@ -2,10 +2,12 @@ package lift
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/lru"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -14,9 +16,9 @@ import (
 // finds them by their code, so one that moves or is overwritten is handled
 // rightly. The zero value is empty.
 type Cache[T any] struct {
-	programs map[cacheKey][]*Entry[T]
-	count    int
-	buffer   []byte
+	byAddress lru.Map[cacheKey, **Entry[T]]   // what was last found there, which spares a search
+	byStart   lru.Map[cacheKey, *[]*Entry[T]] // by the first word of the code; the latest first
+	buffer    []byte
 }
 
 // Entry is a cached program.
@@ -27,25 +29,47 @@ type Entry[T any] struct {
 
 type cacheKey struct {
 	state work.State
-	start [4]byte
+	word  uint64
 }
 
-// maxCached bounds the cache, which starts afresh when it is full.
-const maxCached = 1 << 14
+// These bound the keys, and the programs that share one. Those used longest ago go first.
+const maxKeys, maxAlike = 1 << 16, 1 << 15
+
+func cell[V any](m *lru.Map[cacheKey, *V], key cacheKey) *V {
+	if m.Len() > maxKeys {
+		m.Trim(maxKeys*3/4, func(*V) {})
+	}
+	found, _ := m.Get(key, func() (*V, error) { return new(V), nil })
+	return found
+}
 
 // Get returns the entry for a dispatch's program, lifting it if need be.
 func (c *Cache[T]) Get(d *work.Dispatch, m memory.Reader) (*Entry[T], error) {
-	key := cacheKey{state: d.State}
-	if _, err := c.read(m, d.Program.Entry, len(key.start)); err != nil {
+	last := cell(&c.byAddress, cacheKey{d.State, uint64(d.Program.Entry)})
+	if *last != nil {
+		if same, err := c.matches((*last).Program, d, m); same || err != nil {
+			return *last, err
+		}
+	}
+	entry, err := c.search(d, m)
+	if err == nil && !entry.incomplete { // more of such a program may be mapped next time
+		*last = entry
+	}
+	return entry, err
+}
+
+func (c *Cache[T]) search(d *work.Dispatch, m memory.Reader) (*Entry[T], error) {
+	if _, err := c.read(m, d.Program.Entry, 4); err != nil {
 		return nil, err
 	}
-	copy(key.start[:], c.buffer)
-	entries := c.programs[key]
+	alike := cell(&c.byStart, cacheKey{d.State, uint64(binary.LittleEndian.Uint32(c.buffer))})
+	entries := *alike
 	for i, entry := range entries {
 		if same, err := c.matches(entry.Program, d, m); err != nil {
 			return nil, err
 		} else if same {
-			entries[0], entries[i] = entry, entries[0] // it is likely to be next too
+			copy(entries[1:], entries[:i])
+			entries[0] = entry
 			return entry, nil
 		}
 	}
@@ -54,13 +78,9 @@ func (c *Cache[T]) Get(d *work.Dispatch, m memory.Reader) (*Entry[T], error) {
 		return nil, err
 	}
 	entry := &Entry[T]{Program: program}
-	if program.incomplete {
-		return entry, nil // more of it may be mapped next time
+	if !program.incomplete {
+		*alike = slices.Insert(entries[:min(len(entries), maxAlike-1)], 0, entry)
 	}
-	if c.count%maxCached == 0 {
-		c.programs = map[cacheKey][]*Entry[T]{}
-	}
-	c.programs[key], c.count = append(c.programs[key], entry), c.count+1
 	return entry, nil
 }
 
@@ -72,9 +92,14 @@ func (c *Cache[T]) matches(p *Program, d *work.Dispatch, m memory.Reader) (bool,
 		return false, nil
 	}
 	for _, piece := range p.Pieces {
-		mapped, err := c.read(m, memory.Cut(uint64(d.Program.Entry)+uint64(int64(piece.At))), len(piece.Bytes))
-		if !mapped || !bytes.Equal(c.buffer, piece.Bytes) {
-			return false, err
+		// Other programs mostly differ early, so the pieces are compared in growing parts.
+		at := memory.Cut(uint64(d.Program.Entry) + uint64(int64(piece.At)))
+		for rest, size := piece.Bytes, 256; len(rest) > 0; size *= 16 {
+			part := rest[:min(size, len(rest))]
+			if mapped, err := c.read(m, at, len(part)); !mapped || !bytes.Equal(c.buffer, part) {
+				return false, err
+			}
+			at, rest = at+memory.Address(len(part)), rest[len(part):]
 		}
 	}
 	return true, nil

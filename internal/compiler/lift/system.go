@@ -75,7 +75,7 @@ func (l *lifter) writeHardwareRegister() {
 	v := l.scalar(l.in.Src[0])
 	switch id {
 	case hwMode:
-		l.setField(modeRegister, start, width, l.Known(v))
+		l.setField(modeRegister, start, width, l.Value(ir.Known, ir.I32, ir.Required, v))
 	case hwScratchLo, hwScratchHi:
 		half := isa.Reg(id - hwScratchLo)
 		l.setField(scratchBase+half, start, width, v)

@@ -23,7 +23,7 @@ func (o *optimiser) hoistLoads() {
 	}
 	o.finish(o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
-		case n.Op == ir.Known && s.after.has(args[0]):
+		case n.Op == ir.Known && s.after.has(args[0]) && (n.Imm == ir.Required || o.Launch.History.admits(v, s.after.value(args[0]))):
 			return s.known(args[0])
 		case n.Op == ir.Load && n.Access().Flags&(ir.Scalar|ir.Coherent) == ir.Scalar && room > 0 && s.after.all(args):
 			count := len(s.Nodes)

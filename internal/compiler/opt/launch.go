@@ -20,6 +20,7 @@ type Launch struct {
 	LastGroup [3]uint32
 	Memory    abi.Memory
 	Device    abi.Device // may be nil
+	History   History    // likewise
 
 	err    error // memory's own
 	missed bool  // a LaunchLoad met unmapped memory

@@ -31,6 +31,7 @@ type turn struct {
 
 func (e *emitter) program(l *layout) {
 	e.layout, e.next = l, e.f.Local(e.u32, e.word(0))
+	e.result.GroupWork = e.guessWork()
 	e.allocateValues()
 	e.planTurns()
 	e.beginWave()
@@ -42,6 +43,15 @@ func (e *emitter) program(l *layout) {
 	if e.f.Open() {
 		e.f.Return()
 	}
+}
+
+// guessWork takes a loop for 32 iterations, and a nest for 32 of those.
+func (e *emitter) guessWork() uint64 {
+	work := uint64(1)
+	for b := range e.Blocks {
+		work += uint64(e.Blocks[b].Weight) << (5 * min(e.pieces[e.first[b]].loop.depth, 2))
+	}
+	return work * uint64(e.Waves*e.Wave)
 }
 
 func (e *emitter) statements(list []statement) {

@@ -94,6 +94,7 @@ type Module struct {
 	Invocations uint32 // in a workgroup
 	LDSBuffer   uint32 // bytes for each workgroup, if LDS is not shared memory
 	Loops       bool
+	GroupWork   uint64 // a guess at the instructions of all lanes of a workgroup
 	// It looks addresses up, and so may read or write more than its preamble lists.
 	ReadsAnywhere, WritesAnywhere bool
 	Sites                         []Site

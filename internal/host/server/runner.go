@@ -75,7 +75,7 @@ func (r *runner) serve(ctx context.Context, s *session) {
 		r.server.options.Say("warning: " + warning)
 	}
 	for _, move := range stats.Moves {
-		r.server.options.Say(fmt.Sprintf("moved to the CPU: program %s, because the device refused: %s", move.Program, move.Why))
+		r.server.options.Say(fmt.Sprintf("moved to the CPU: program %s: %s", move.Program, move.Why))
 	}
 	if r.meter.read(); r.server.options.Stats {
 		for _, line := range r.meter.table() {

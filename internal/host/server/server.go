@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -91,7 +92,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	defer func() {
 		end()
 		s.listener.Close()
-		sessions.Wait()
+		s.outwait(&sessions)
 		if s.options.Record != "" && s.recordings.Load() == 0 {
 			s.options.Say(fmt.Sprintf("nothing is recorded in %s: there was no submission %d", s.options.Record, s.options.Span.First))
 		}
@@ -119,6 +120,24 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 				end()
 			}
 		})
+	}
+}
+
+// outwait gives up on sessions that are held up in a driver, unless they have recordings or counters to give.
+func (s *Server) outwait(sessions *sync.WaitGroup) {
+	const grace = 1500 * time.Millisecond
+	ended := make(chan struct{})
+	go func() {
+		sessions.Wait()
+		close(ended)
+	}()
+	var impatience <-chan time.Time
+	if s.options.Record == "" && !s.options.Stats {
+		impatience = time.After(grace)
+	}
+	select {
+	case <-ended:
+	case <-impatience:
 	}
 }
 

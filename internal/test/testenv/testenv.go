@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/wavelift/wavelift/internal/diskcache"
 )
 
 // Missing skips the test, or fails it when CI=true, where nothing may be absent.
@@ -62,5 +64,12 @@ func Root(t testing.TB) string {
 		if dir == filepath.Dir(dir) {
 			t.Fatalf("no go.mod is in or above %s", packageDir)
 		}
+	}
+}
+
+// Tests count translations, which the user's cache would spare them.
+func init() {
+	if os.Getenv(diskcache.Variable) == "" {
+		os.Setenv(diskcache.Variable, "off")
 	}
 }

@@ -4,6 +4,9 @@ package pipelines
 
 import (
 	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
@@ -13,25 +16,30 @@ import (
 	"github.com/wavelift/wavelift/internal/diskcache"
 )
 
-const (
-	diskBytes = 256 << 20
-	// cacheHeaderBytes is all that a driver gives if it keeps nothing, as lavapipe does.
-	cacheHeaderBytes = 32
-)
+const diskBytes = 256 << 20
 
-// Compiler makes pipelines, and owns them until they are freed.
+// Compiler makes pipelines, and owns them until they are freed. Workers may call
+// Compute and Graphics; the rest is for the back end's own goroutine.
 type Compiler struct {
 	Layout Layout
 
 	device *device.Device
 	disk   *diskcache.Cache
-	owned  map[vk.Pipeline]bool
 	own    map[any]vk.Pipeline // of modules that are no guest's program
+
+	lock  sync.Mutex
+	owned map[vk.Pipeline]bool
+
+	workers   chan struct{} // has an element for each that is busy
+	building  sync.WaitGroup
+	started   atomic.Int32 // futures that are not done
+	abandoned atomic.Bool
 }
 
 // NewCompiler makes the layout.
 func NewCompiler(d *device.Device) (*Compiler, error) {
-	c := &Compiler{device: d, disk: diskcache.Open("pipelines", diskBytes), owned: map[vk.Pipeline]bool{}, own: map[any]vk.Pipeline{}}
+	c := &Compiler{device: d, disk: diskcache.Open("pipelines", diskBytes), owned: map[vk.Pipeline]bool{}, own: map[any]vk.Pipeline{},
+		workers: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	if err := c.Layout.create(d); err != nil {
 		c.Close()
 		return nil, err
@@ -39,17 +47,23 @@ func NewCompiler(d *device.Device) (*Compiler, error) {
 	return c, nil
 }
 
-// Count is how many pipelines it owns.
-func (c *Compiler) Count() int { return len(c.owned) }
+// Count is how many pipelines it owns, once the workers are done.
+func (c *Compiler) Count() int {
+	c.building.Wait()
+	return len(c.owned)
+}
 
 // Free destroys a pipeline that no work uses. It may be null.
 func (c *Compiler) Free(p vk.Pipeline) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
 	c.device.DestroyPipeline(c.device.Handle, p, nil)
 	delete(c.owned, p)
 }
 
-// Close frees everything. The device must be idle.
+// Close waits for the workers, and frees everything. The device must be idle.
 func (c *Compiler) Close() {
+	c.building.Wait()
 	for p := range c.owned {
 		c.Free(p)
 	}
@@ -110,16 +124,26 @@ func (c *Compiler) shaderStage(kind vk.ShaderStageFlags, spirv []uint32) (*vk.Pi
 	return shader, err
 }
 
+// HasCompiled reports whether an earlier run has given the driver a guest's compute
+// program. A driver that has a cache of its own leaves an entry with a header alone.
+func (c *Compiler) HasCompiled(spirv []uint32) bool {
+	return c.disk.Get(c.keyOf(c.device.FullSubgroups, spirv)) != nil
+}
+
+func (c *Compiler) keyOf(state any, modules ...[]uint32) diskcache.Key {
+	p := &c.device.Properties
+	parts := [][]byte{fmt.Append(nil, p.VendorID, p.DeviceID, p.DriverVersion, p.PipelineCacheUUID, c.device.SizedStages, state)}
+	for _, module := range modules {
+		parts = append(parts, device.BytesOf(module))
+	}
+	return diskcache.KeyOf(parts...)
+}
+
 // viaDisk makes a pipeline from what the driver said of it in an earlier run. Each
 // has a VkPipelineCache of its own, so that a run reads only what it needs, and
 // runs do not undo each other's work.
 func (c *Compiler) viaDisk(build func(vk.PipelineCache, *vk.Pipeline) error, state any, modules ...[]uint32) (vk.Pipeline, error) {
-	d, p := c.device, &c.device.Properties
-	parts := [][]byte{fmt.Append(nil, p.VendorID, p.DeviceID, p.DriverVersion, p.PipelineCacheUUID, d.SizedStages, state)}
-	for _, module := range modules {
-		parts = append(parts, device.BytesOf(module))
-	}
-	key := diskcache.KeyOf(parts...)
+	d, key := c.device, c.keyOf(state, modules...)
 	earlier := c.disk.Get(key)
 	// With no cache the handle is null, and the pipeline is made without one.
 	cache, _ := device.Create(d, d.CreatePipelineCache, vk.PipelineCacheCreateInfo{
@@ -131,10 +155,12 @@ func (c *Compiler) viaDisk(build func(vk.PipelineCache, *vk.Pipeline) error, sta
 	if err := build(cache, &pipeline); err != nil {
 		return 0, err
 	}
+	c.lock.Lock()
 	c.owned[pipeline] = true
+	c.lock.Unlock()
 
 	var size uintptr
-	if cache != 0 && c.disk != nil && d.GetPipelineCacheData(d.Handle, cache, &size, nil) == nil && size > max(cacheHeaderBytes, uintptr(len(earlier))) {
+	if cache != 0 && c.disk != nil && d.GetPipelineCacheData(d.Handle, cache, &size, nil) == nil && size > uintptr(len(earlier)) {
 		data := make([]byte, size)
 		if d.GetPipelineCacheData(d.Handle, cache, &size, unsafe.Pointer(&data[0])) == nil {
 			c.disk.Put(key, data[:size])

@@ -30,6 +30,7 @@ type batch struct {
 
 	launches  []launch // by serial
 	looked    int      // how many there were at the last Feed
+	work      uint64   // see BatchWork
 	queries   uint32   // occlusion queries, with those of gathered draws
 	callbacks []callback
 	garbage   []func()
@@ -137,7 +138,7 @@ func (s *Scheduler) retire(b *batch) error {
 	clear(b.launches)
 	clear(b.callbacks)
 	b.launches, b.callbacks = b.launches[:0], b.callbacks[:0]
-	b.parametersUsed, b.inputsUsed, b.looked, b.queries = 0, 0, 0, 0
+	b.parametersUsed, b.inputsUsed, b.looked, b.queries, b.work = 0, 0, 0, 0, 0
 	elapsed, err := b.timer.collect(d)
 	s.elapsed += elapsed
 	return errors.Join(err, d.ResetFences(d.Handle, 1, &b.fence), d.ResetCommandPool(d.Handle, b.pool, 0))

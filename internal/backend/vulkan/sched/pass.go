@@ -23,7 +23,7 @@ type Framebuffer struct {
 type State struct {
 	Framebuffer Framebuffer
 	Area        image.Rectangle // all that may be covered
-	Pipeline    vk.Pipeline
+	Pipeline    *pipelines.Future
 	Dynamic     *pipelines.DynamicState
 	Frame       setup.Frame
 	Source      vk.DescriptorSet // stage.ImageSet of a resolve
@@ -105,8 +105,9 @@ func (s *Scheduler) EndPass() {
 	if len(p.draws) == 0 {
 		return
 	}
+	s.awaitPipelines()
 	first := 0
-	for i := range p.draws {
+	for i := 0; i < len(p.draws) && s.Failed == nil; i++ {
 		if mayStop := p.draws[i].mayStop; mayStop || i == len(p.draws)-1 {
 			s.render(p.draws[first : i+1])
 			if first = i + 1; mayStop {
@@ -117,6 +118,20 @@ func (s *Scheduler) EndPass() {
 	}
 	clear(p.draws)
 	*p = pass{draws: p.draws[:0], number: p.number + 1}
+}
+
+// awaitPipelines lets the workers finish what they began as the draws were gathered.
+// No context ends that, since the draws would be lost.
+func (s *Scheduler) awaitPipelines() {
+	var last *State
+	for i := range s.pass.draws {
+		if state := s.pass.draws[i].State; state != last {
+			if _, err := state.Pipeline.Result(); err != nil && s.Failed == nil {
+				s.Failed = err
+			}
+			last = state
+		}
+	}
 }
 
 // render records some of them as one render pass of the host's.
@@ -146,12 +161,13 @@ func (s *Scheduler) render(draws []Draw) {
 
 func (s *Scheduler) setState(next, last *State) {
 	if next.Pipeline != last.Pipeline {
-		s.device.CmdBindPipeline(s.Commands(), vk.PipelineBindPointGraphics, next.Pipeline)
+		pipeline, _ := next.Pipeline.Result()
+		s.device.CmdBindPipeline(s.Commands(), vk.PipelineBindPointGraphics, pipeline)
 	}
 	if next.Dynamic != last.Dynamic {
 		next.Dynamic.Set(s.device, s.Commands())
 	}
-	if last.Pipeline == 0 || !slices.Equal(stage.Words(&next.Frame), stage.Words(&last.Frame)) {
+	if last.Pipeline == nil || !slices.Equal(stage.Words(&next.Frame), stage.Words(&last.Frame)) {
 		Push(s, &next.Frame)
 	}
 	if next.Source != 0 {

@@ -197,6 +197,18 @@ func (s *Scheduler) Feed() error {
 	return s.Flush()
 }
 
+// BatchWork is about how many instructions of single lanes a batch may have. A slow GPU
+// takes a twentieth of a second for those, which leaves room below its watchdog's two.
+const BatchWork = 1 << 36
+
+// Charge follows a dispatch, and submits the batch if that has enough work.
+func (s *Scheduler) Charge(work uint64) error {
+	if s.recording.work += work; s.recording.work < BatchWork/2 {
+		return nil
+	}
+	return s.Flush()
+}
+
 // Wait returns when all work is done.
 func (s *Scheduler) Wait(why backend.Cause) error {
 	if err := s.Flush(); err != nil {
