@@ -90,6 +90,7 @@ func TestAliasesThatADeviceCannotShare(t *testing.T) {
 		r.expect(out, 32, 31, 30)
 		check(r.submit(r.dispatch(reverse, 32, ring+4096-62, ring+4096-62, ring+2)), ring+4096+2, "cross the edge")
 		odd := must(r.MapAnywhere(data[1028:]))
+		r.must(r.submit(r.dispatch(increment, 1, ring+1028+124, out))) // which must not come back over the CPU's store
 		check(r.submit(r.dispatch(reverse, 32, ring+1028, odd, out)), out, "not a multiple of 16")
 	})
 }

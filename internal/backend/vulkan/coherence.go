@@ -76,12 +76,13 @@ func (b *Backend) Constant(r memory.Range) (word uint32, ok bool) {
 // Read makes the host's bytes of r what all work so far leaves there.
 func (b *Backend) Read(ctx context.Context, r memory.Range, why backend.Cause) error {
 	err := b.enter(ctx)
-	for r := range b.buffers.Aliases.All(r) { // the host may write r next, and no alias must undo that
-		if err == nil {
-			err = b.read(r, why)
+	for each := range b.buffers.Aliases.All(r) {
+		// The CPU goes on to write what it has read, and a later read of an alias must not undo that.
+		if err == nil && (each == r || why == backend.ForFallback) {
+			err = b.read(each, why)
 		}
 		if err == nil && why == backend.ForCaller {
-			err = b.settleFor(r)
+			err = b.settleFor(each)
 		}
 	}
 	return b.report(err)

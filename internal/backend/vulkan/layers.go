@@ -60,6 +60,7 @@ func (r *drawRun) gatherByLayer(c *chunk) error {
 		copy(command, []uint32{run.count * r.plan.HostCorners, 1, run.first * r.plan.HostCorners, 0})
 		r.gather(&sched.Draw{Indirect: at, Numbers: [3]uint32{1, commandBytes}})
 	}
+	r.sched.EndPass() // The wait has begun a batch, which hands out the records' scratch memory again.
 	return nil
 }
 

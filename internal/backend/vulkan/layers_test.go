@@ -29,6 +29,18 @@ func TestDrawLayers(t *testing.T) {
 			color(s, 0, 0, 1)
 			s.onEveryRoute(layered(s))
 		},
+		"two draws with no fence": func(s *scene) {
+			s.device.sched.Precise = false // as for a server, where the second runs ahead of the first's pass
+			defer func() { s.device.sched.Precise = true }()
+			color(s, 0, 1, 4)
+			color(s, 1, 0, 1)
+			s.write(verticesAt, bytesOf(layered(s)()))
+			s.Assembly.Count, s.Fenced = 3, false
+			for i := range uint32(8) {
+				s.Assembly.IndexOffset = 3 * i
+				s.again()
+			}
+		},
 		"each target has its own last": func(s *scene) {
 			color(s, 0, 1, 4)
 			color(s, 1, 0, 1)
