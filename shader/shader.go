@@ -80,6 +80,7 @@ func translateProgram(d *work.Dispatch, code memory.Reader, meanings []string, o
 	if err != nil {
 		return nil, err
 	}
+	d.State.KeepsClears = true
 	lifted, err := lift.Temporary(&d.Program, &d.State, code)
 	defer lifted.Func.Release()
 	if err != nil {

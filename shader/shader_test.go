@@ -106,6 +106,7 @@ func TestStages(t *testing.T) {
 		{shader.Vertex, position + "exp param1 v1, v1, v1, v1", nil, "vertex uvec4 vec4"},
 		{shader.Primitive, passthrough, registers{"VGT_SHADER_STAGES_EN.PRIMGEN_PASSTHRU_EN": 1}, "vertex uvec4 vec4"},
 		{shader.Pixel, smoothAndFlat, nil, "fragment uvec4 vec4 vec4 uvec4"},
+		{shader.Vertex, "image_load v1, v[0:1], s[0:7] dmask:1 dim:2D\n" + position, registers{"SPI_SHADER_PGM_RSRC2_VS.USER_SGPR": 8}, "vertex uvec4 vec4"},
 		{shader.Vertex, position + "global_store_dword v[0:1], v0, off", nil, "more than compute one vertex"},
 		{shader.Primitive, position, nil, "more than compute one vertex"},
 		{shader.Pixel, "exp mrt0 v0, v1, v0, v1 done vm", nil, "reads barycentrics"},

@@ -27,6 +27,8 @@ type Draw struct {
 	// If Rings.Bytes is not 0, Geometry is given the primitives, and Vertex copies what it emits.
 	Geometry Dispatch
 	Rings    Rings
+	// Metadata is where that of the targets is. It holds no fast clear by now.
+	Metadata []memory.Range
 	// StreamOut is nil unless Vertex stores its primitives. The draw updates it.
 	StreamOut *StreamOut
 

@@ -245,12 +245,13 @@ func TestAClearIsNotMissedInAnImageChosenAtRunTime(t *testing.T) {
 				v_readfirstlane_b32 s2, v1
 				s_load_dwordx8 s[8:15], s[0:1], s2 offset:256
 				v_mov_b32 v1, 0
-				v_mov_b32 v2, 0
-				image_load v4, v[0:2], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D_ARRAY`)
+				v_mov_b32 v2, 1
+				v_mov_b32 v3, 1
+				image_load_mip v4, v[0:3], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D_ARRAY`)
 			err := errors.Join(s.device.Record(s.Context(), load), s.device.Finish())
 			_, refused := errors.AsType[*stop.Refusal](err)
-			if inView := block%levels != 0; inView != (err != nil) || inView && !(refused && strings.Contains(err.Error(), "chosen at run time")) {
-				s.Errorf("the keys are in the view: %v, and the dispatch gave %v", inView, err)
+			if read := block == levels+1; read != (err != nil) || read && !(refused && strings.Contains(err.Error(), "chosen at run time")) {
+				s.Errorf("the keys are those of the texels: %v, and the dispatch gave %v", read, err)
 			}
 		}
 	}

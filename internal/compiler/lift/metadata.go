@@ -21,14 +21,14 @@ func (l *lifter) requireUncompressed(i image, pending *routine.Routine, texels .
 	format := l.Bits(words[1], 20, 9)
 	compressed := l.AndNot(l.Bit(words[6], 21), l.LtU(l.Plus(format, -firstFMask), l.Word(fMasks)))
 	compressed = l.NonZero(l.Known(l.Number(l.AndNot(compressed, i.onHost))))
-	if l.findings.choosesImages {
+	if l.findings.choosesImages || l.state.KeepsClears {
 		chip, lanes := metadata.ChipOf(l.state.GPU), l.And(i.lanes, compressed)
 		found := l.callAnywhere(pending, lanes, []ir.Value{l.Truth(chip.RBPlus), l.Word(chip.FragmentBits)}, i.shape, i.layout, words, slices.Concat(texels...))
 		l.Stop(l.And(lanes, found[1]), fastCleared, found[0])
 		return
 	}
 	reads := l.And(compressed, l.Any(l.exec()))
-	// For one who runs the module and eliminates nothing, the first word is the cheap sign.
+	// The back end has seen to the clears. Reading the first word makes unmapped metadata a fault.
 	at := l.Up(l.Pack(l.Or(l.Down(words[6], 24), l.Up(words[7], 8)), l.Down(words[7], 24)), 8)
 	key := l.direct(ir.Global, at)(ir.Load, ir.Access{Bytes: 4, Align: 4, Flags: ir.Scalar}, reads)[0]
 
@@ -37,10 +37,14 @@ func (l *lifter) requireUncompressed(i image, pending *routine.Routine, texels .
 	l.Stop(l.AndNot(reads, plain), fastCleared, key)
 }
 
-var fastCleared = ir.Problem{What: "a fast-cleared image (metadata %#x) whose descriptor is chosen at run time is not supported"}
+var fastCleared = ir.Problem{What: "a fast-cleared image (metadata %#x) whose descriptor is chosen at run time, or in a module that runs by itself, is not supported"}
 
 // choosesImages reports whether Images may miss a descriptor, whatever the launch.
 func choosesImages(f *ir.Func, layouts []ir.Value) bool {
+	// After s_dcache_inv, a descriptor may be one that the program has stored itself.
+	if len(layouts) != 0 && f.Some(func(v ir.Value) bool { return f.Op(v) == ir.Fence && ir.FenceKind(f.Nodes[v].Imm) == ir.AcquireScalar }) {
+		return true
+	}
 	e := launchValues{f, new(work.Dispatch), zeros{}, map[ir.Value]launchValue{}, true}
 	return slices.ContainsFunc(layouts, func(v ir.Value) bool {
 		return slices.ContainsFunc(f.Args(v), func(word ir.Value) bool { return !e.of(word).known })

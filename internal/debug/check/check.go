@@ -192,6 +192,7 @@ func (c *checker) item(item *explain.Item, run func() error) error {
 	clear(c.inItem[:])
 	c.state.beginItem()
 	c.memory.beginItem(item)
+	c.checkMetadata(item)
 	err := run()
 	if err == nil && item.Draw != nil {
 		c.checkDraw(item)

@@ -133,7 +133,14 @@ func TestDraws(t *testing.T) {
 	}
 	const storeCounts = "\nv_mov_b32 v10, 0x400000\nv_mov_b32 v11, 0\nv_mov_b32 v9, s2\nglobal_store_dword v[10:11], v9, off"
 	const flush = "c0065800 0 ffffffff 0 0 0 a 0"
+	// Each draw stores to the DCC of its own target, which says that nothing is compressed.
+	storesMetadata := func(between string) []string {
+		return []string{exports, exports + "\nv_mov_b32 v10, 0x400040\nv_mov_b32 v11, 0\nv_mov_b32 v9, -1\nglobal_store_dword v[10:11], v9, off",
+			draw, "c0016900 31c 10008028 c0016900 325 4000 " + draw + " " + between + " " + draw}
+	}
 	for name, c := range map[string]struct{ edits, want []string }{
+		"metadata read too soon":     {storesMetadata(""), []string{"missing-flush|metadata at other+0x40|draw 1 wrote"}},
+		"after a flush":              {storesMetadata(flush), nil},
 		"a target read too soon":     {readsTarget("0x302080", ""), []string{"missing-flush|target+0x2080|draw 1 wrote"}},
 		"a pixel that was not drawn": {readsTarget("0x300000", ""), nil},
 		"its own target":             {readsTarget("0x402080", flush), []string{"missing-flush|other+0x2080|draw 2 wrote"}},

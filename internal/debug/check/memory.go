@@ -81,7 +81,7 @@ func (c *checker) checkMemory(e *explain.Event, w *wave) {
 			c.checkFlushed(e, int(t.Lane), t.Address)
 		}
 	}
-	if e.Image == nil || len(e.Touches) > 0 || !draws || len(h.unflushed) == 0 {
+	if e.Image == nil || !draws || len(h.unflushed) == 0 {
 		return
 	}
 	texels := explain.TexelsIn(c.Memory)
@@ -112,6 +112,24 @@ func (c *checker) checkFlushed(e *explain.Event, lane int, address uint64) {
 	if found && (write.toTarget || write.draw != c.Current.Place.Draw) && c.once(MissingFlush, e.Group, e.Instruction) {
 		c.report(MissingFlush, e.Where(lane), "read it in a later draw, after a RELEASE_MEM or ACQUIRE_MEM that waits for the first and flushes its caches",
 			"%s is read, which draw %d wrote with no wait or flush since; on hardware the read may come first", c.Name(memory.Cut(address)), write.draw)
+	}
+}
+
+// checkMetadata finds a fast clear that an earlier draw may have written too late.
+func (c *checker) checkMetadata(item *explain.Item) {
+	if item.Draw == nil || len(c.memory.unflushed) == 0 {
+		return
+	}
+	for _, r := range item.Draw.Metadata {
+		for at := r.Start; at < r.End(); at += 4 {
+			if write, found := c.memory.unflushed[uint64(at)]; found {
+				if c.isNew(sameness{rule: MissingFlush, detail: r.Start.String()}) {
+					c.report(MissingFlush, item.Place, "put a RELEASE_MEM or ACQUIRE_MEM that waits and flushes between the draws",
+						"a target has metadata at %s, which draw %d wrote with no wait or flush since; on hardware the old value may count", c.Name(at), write.draw)
+				}
+				break
+			}
+		}
 	}
 }
 

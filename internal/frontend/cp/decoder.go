@@ -61,6 +61,9 @@ func (q *queue) decode(into *decodedDraw, places argumentPlaces) error {
 	if err := d.err(); err != nil {
 		return err
 	}
+	for i := range d.metadata {
+		d.Metadata = append(d.Metadata, d.metadata[i].Range(d.gpu))
+	}
 	if d.places = places; !d.placeArguments() {
 		return backend.ErrNeedsHost
 	}

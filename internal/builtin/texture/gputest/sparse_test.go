@@ -65,22 +65,3 @@ func TestBufferStatus(t *testing.T) {
 	})
 }
 
-// No back end but the CPU's can find the descriptor, so the program looks at its own texels' metadata.
-func TestClearsBehindAChosenDescriptor(t *testing.T) {
-	onEachBackend(t, func(r *rig) {
-		const swizzleR, compressed, code = 27, 1 << 21, `
-			v_readfirstlane_b32 s30, v6
-			s_add_u32 s8, s8, s30
-			image_load v20, v[4:5], s[8:15] dmask:0x1 dim:2D`
-		keys := slices.Repeat([]uint32{0xffff_ffff}, 1024)
-		keys[0] = 0x00ff_ffff // the tile at (8, 8) is cleared to 0
-		d, at := image{at: r.place(slices.Repeat(floats(1), 1<<14)), format: r32Float, mode: swizzleR, width: 32, height: 32}.words(), r.place(keys)
-		d[6], d[7] = compressed|uint32(at>>8)<<24, uint32(at>>16)
-		r.expect(code, d, []uint32{7, 9}, floats(1))
-		if r.gpu.Backend() == wavelift.CPU {
-			r.expect(code, d, []uint32{8, 9}, floats(0))
-		} else {
-			r.refused(second(r.try(code, d, []uint32{8, 9})), "chosen at run time")
-		}
-	})
-}
