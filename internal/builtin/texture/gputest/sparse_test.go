@@ -64,4 +64,3 @@ func TestBufferStatus(t *testing.T) {
 		r.expect(code, b, []uint32{8192}, []uint32{0, 0, 0, 0, 0, 0})
 	})
 }
-
