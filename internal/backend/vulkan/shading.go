@@ -9,8 +9,8 @@ func (r *drawRun) checkShading() error {
 	}
 	t, m := &r.Tests, &r.Multisample
 	// Both triangles of a quad shade the pixels on its diagonal, each with some of the samples.
-	if r.plan.HostCorners != 3 && m.Shadings < m.Samples && (r.Pixel.State.Loaded&work.HasCoverage != 0 || r.pixel.stores()) {
-		return r.unsupported(r.Origin, "multisampled points, lines or rectangles, whose pixel program reads its coverage or stores,")
+	if r.plan.HostCorners != 3 && m.Shadings < m.Samples && (r.Pixel.State.Loaded&work.HasCoverage != 0 || r.pixel.fragment().ReadsCentroid() || r.pixel.stores()) {
+		return r.unsupported(r.Origin, "multisampled points, lines or rectangles, whose pixel program reads its coverage or a centroid, or stores,")
 	}
 	// Vulkan lets a host count samples before or after the shader's mask.
 	if r.Counted && t.Early && (t.TakesSampleMask || m.AlphaToCoverage || t.Kills && r.device.Quirks.CountsAfterDiscards) {

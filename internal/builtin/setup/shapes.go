@@ -129,6 +129,9 @@ func (f Frame) window(v Vertex) (x, y float32) {
 func (v Vertex) towards(a, b Vertex, times float32) Vertex {
 	rv, ra, rb := 1/v.Position[3], times/a.Position[3], times/b.Position[3]
 	w := 1 / (rv + (ra - rb))
+	if rv+(ra-rb) < rv/256 { // so far out, 1/w has run down to nothing, and the host would clip
+		w = 256 * v.Position[3]
+	}
 	for i := 0; i < 3; i++ {
 		v.Position[i] = (float32(v.Position[i]*rv) + (float32(a.Position[i]*ra) - float32(b.Position[i]*rb))) * w
 	}

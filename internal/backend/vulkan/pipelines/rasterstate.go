@@ -175,7 +175,7 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 			p.refuse("a guard band that runs through multisampled pixels")
 		}
 		scissor = scissor.Intersect(guard)
-	case !scissor.Empty() && !scissor.Inset(-p.reach()).In(guard):
+	case !r.ClipNear || !r.ClipFar || !scissor.Empty() && !scissor.Inset(-p.reach()).In(guard): // the band also cuts off what is behind the eye
 		if p.vertex.Style |= setup.Guarded; p.draws(work.Triangles) && !scissor.In(guard) {
 			p.refuse("a filled and an unfilled face, and a guard band inside the scissor,")
 		}

@@ -21,8 +21,8 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 0, "seed of the first case")
-	cases     = flag.Uint64("cases", 3*familyCases, "how many cases to try")
+	firstSeed = flag.Uint64("seed", 5*familyCases, "seed of the first case")
+	cases     = flag.Uint64("cases", 4*familyCases, "how many cases to try")
 	failures  = flag.Int("failures", 3, "stop after this many")
 	shrinks   = flag.Bool("shrink", true, "shrink each failure")
 	show      = flag.Bool("show", false, "print each seed before it runs, in case the driver crashes")
@@ -171,6 +171,7 @@ func TestPastDifferences(t *testing.T) {
 			"a second blend state after loading stencils": {1344, "colours=7, stencil=1, state 0: colour 1: blend=1", false},
 			"a triangle of millions of pixels":            {469, "draw 0: far away=1, wild=1", false},
 			"a wide line through the guard band":          {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
+			"a short line in steep perspective":           {8697, "draw 1: any w=1, draw 1: cut=1, draw 1: grid=4, draw 1: perspective=1, draw 1: reach=2, draws=2, state 0: diamonds=1, state 0: topology=27, wild=1", false},
 			"samples beside the guard band":               {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
 			"a query of early tests and discards":         {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {

@@ -21,7 +21,7 @@ import (
 // These are the bounds of "What the host decides" in docs/vulkan.md.
 const (
 	blendSteps     = 2
-	positionBound  = 1.0 / 128 // of a pixel
+	positionBound  = 1.0 / 128 // of a pixel, for each vertex and again for all together
 	depthBound     = 0x1p-16
 	parameterBound = 0x1p-16
 )
@@ -173,11 +173,14 @@ func (k *testCase) shaken(r *rand.Rand) *scene.Scene {
 				d.Registers.SetFloats(id, float(id)+by)
 			}
 		}
-		// Primitives on the same vertices stay level with each other, so their ties are broken by the test.
-		if field := register.DB_DEPTH_CONTROL.Field("ZFUNC"); r.IntN(2) == 0 {
-			if test := work.Compare(field.Of(d.Registers[register.DB_DEPTH_CONTROL])); test != 0 && test != work.Always {
-				d.Registers.SetField(register.DB_DEPTH_CONTROL, field, uint32(test^work.Equal))
-			}
+		// Shaking neither makes a tie of depths, nor breaks one between primitives on the same vertices.
+		field := register.DB_DEPTH_CONTROL.Field("ZFUNC")
+		switch test := work.Compare(field.Of(d.Registers[register.DB_DEPTH_CONTROL])); {
+		case test == 0 || test == work.Always || r.IntN(2) == 0:
+		case test == work.Equal || test == work.Less|work.Greater:
+			d.Registers.SetField(register.DB_DEPTH_CONTROL, field, r.Uint32N(8))
+		default:
+			d.Registers.SetField(register.DB_DEPTH_CONTROL, field, uint32(test^work.Equal))
 		}
 		for n := range d.Vertices {
 			v := &d.Vertices[n]

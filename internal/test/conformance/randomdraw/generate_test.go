@@ -61,7 +61,7 @@ type draw struct {
 }
 
 func newDraw(c chooser, s *state, wild bool, random *rand.Rand) *draw {
-	d := &draw{Draw: s.Draw, state: s, random: random, wild: wild && !s.coarse, inexact: s.inexact}
+	d := &draw{Draw: s.Draw, state: s, random: random, wild: wild && !s.whole, inexact: s.inexact}
 	d.Registers, d.Fenced = maps.Clone(s.Registers), c.chance("fenced", 25)
 	d.assembly(c)
 	d.viewports(c)

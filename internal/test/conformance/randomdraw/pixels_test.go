@@ -49,6 +49,8 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 	r, at := s.Registers, []weights{{work.HasPerspectiveCenter, scene.PerspectiveCenter}, {work.HasLinearCenter, scene.LinearCenter}}
 	if perSample {
 		at = append(at, weights{work.HasPerspectiveSample, scene.PerspectiveSample}, weights{work.HasLinearSample, scene.LinearSample})
+	} else if s.samples != 0 && !s.planes {
+		at = append(at, weights{work.HasPerspectiveCentroid, scene.PerspectiveCentroid})
 	}
 	smooth, w := maySmooth && c.chance("smooth", 20), oneOf(c, "weights", at...)
 	s.inexact = s.inexact || smooth
@@ -67,6 +69,7 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 			p.add(0, "%s", scene.Provoking(attribute, first))
 		}
 	}
+	s.whole = smooth && w.vgpr == scene.PerspectiveCentroid
 	s.linear = smooth && w.vgpr >= scene.LinearSample
 
 	if c.chance("reads position", 15) {
@@ -78,7 +81,8 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 	if c.chance("reads sample and layer", 15) {
 		p.add(work.HasAncillary, "v_bfe_u32 v32, v%d, 8, 4\nv_bfe_u32 v33, v%[1]d, 16, 11\nv_lshl_or_b32 v32, v33, 3, v32\nv_cvt_f32_u32 v32, v32\nv_mul_f32 v26, 0x3d000000, v32", scene.Ancillary)
 	}
-	if !perSample && c.chance("reads coverage", 15) {
+	if !perSample && (s.samples == 0 || !s.planes) && c.chance("reads coverage", 15) {
+		s.whole = true
 		p.add(work.HasCoverage, "v_cvt_f32_u32 v32, v%d\nv_mul_f32 v24, 0x3b800000, v32", scene.Coverage)
 	}
 	if maySmooth && c.chance("reads z and w", 8) {

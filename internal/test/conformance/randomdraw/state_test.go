@@ -45,8 +45,9 @@ type state struct {
 
 	// inexact: some result has last bits that are the host's.
 	inexact bool
-	// coarse: the grid would undo the shaking of vertices, so all must be exact.
-	coarse bool
+	// whole: no primitive may be cut. The pixel program would see how its parts share the
+	// samples, or a coarse grid would undo the shaking of vertices.
+	whole bool
 }
 
 type depthRange struct{ scale, offset, low, high float32 }
@@ -61,7 +62,8 @@ func newState(c chooser, t *targets, logic int) *state {
 	s.tests(c)
 	s.pixels(c, logic)
 	s.SetGeometry(s.geometry)
-	if s.coarse = !s.inexact && c.chance("coarse grid", 10); s.coarse {
+	if !s.inexact && c.chance("coarse grid", 10) {
+		s.whole = true
 		s.Registers.Set("PA_SU_VTX_CNTL QUANT_MODE=%d", c.below("grid", 5))
 	}
 	return s
