@@ -106,6 +106,8 @@ type ColorTarget struct {
 	Constant     [4]float32
 	// Clamped: sources and constants are first clamped to the format's range.
 	Clamped bool
+	// KeepsNaNs: a factor that comes to 0, other than Zero, makes a NaN of what is not finite.
+	KeepsNaNs bool
 	// Logic is a truth table over the bits in memory: bit 2*source+destination
 	// is the result. It is LogicCopy where Blended.
 	Logic uint8

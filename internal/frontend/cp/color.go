@@ -198,6 +198,7 @@ func (d *decoder) blend(i int, common setting, export work.ExportFormat) {
 	if !c.Blended {
 		return
 	}
+	c.KeepsNaNs = !info.has("SIMPLE_FLOAT") && info.get("NUMBER_TYPE") == numberFloat
 	opaque := d.ofTarget(register.CB_COLOR0_ATTRIB, i).has("FORCE_DST_ALPHA_1")
 	c.Color = d.equation(control, "COLOR_SRCBLEND", "COLOR_DESTBLEND", "COLOR_COMB_FCN", opaque)
 	if c.Alpha = c.Color; control.has("SEPARATE_ALPHA_BLEND") {

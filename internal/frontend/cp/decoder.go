@@ -58,6 +58,7 @@ func (q *queue) decode(into *decodedDraw, places argumentPlaces) error {
 	d.multisample()
 	d.raster()
 	d.pixelStage()
+	d.refuseUnmodelled()
 	if err := d.err(); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/register"
 )
 
-// Registers are the values that a draw sets after CLEAR_STATE.
+// Registers are the values that a draw sets after CLEAR_STATE. Outside the context, the others are 0.
 type Registers map[register.ID]uint32
 
 var cleared = Registers(maps.Collect(register.ClearState()))
@@ -67,11 +67,10 @@ func (r Registers) String() string {
 }
 
 // NewDraw returns a draw of one triangle with the state that drivers start from, and
-// no programs, viewport or targets. Outside the context, it sets all that another may have changed.
+// no programs, viewport or targets.
 func NewDraw() Draw {
 	r := Registers{}
-	r.Set(`VGT_PRIMITIVE_TYPE PRIM_TYPE=4; VGT_NUM_INSTANCES =1; VGT_INSTANCE_BASE_ID =0; VGT_INDEX_TYPE =0
-		GE_INDX_OFFSET =0; GE_MIN_VTX_INDX =0; GE_MAX_VTX_INDX =-1; GE_MULTI_PRIM_IB_RESET_EN =0
+	r.Set(`VGT_PRIMITIVE_TYPE PRIM_TYPE=4; VGT_NUM_INSTANCES =1; GE_MAX_VTX_INDX =-1
 		PA_CL_VTE_CNTL =0x43f; PA_SU_VTX_CNTL =0x2d; PA_CL_CLIP_CNTL =0 DX_CLIP_SPACE_DEF=1 DX_LINEAR_ATTR_CLIP_ENA=1; PA_SU_SC_MODE_CNTL =0
 		SPI_INTERP_CONTROL_0 FLAT_SHADE_ENA=1; SPI_PS_INPUT_CNTL_1 OFFSET=1; CB_COLOR_CONTROL MODE=1 ROP3=0xcc
 		DB_COUNT_CONTROL ZPASS_ENABLE=1 PERFECT_ZPASS_COUNTS=1 DISABLE_CONSERVATIVE_ZPASS_COUNTS=1 SLICE_EVEN_ENABLE=1 SLICE_ODD_ENABLE=1`)

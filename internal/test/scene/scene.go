@@ -7,10 +7,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
-	"slices"
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -74,6 +74,7 @@ type Machine struct {
 	*gpu.GPU
 	placed map[Program]memory.Address
 	next   memory.Address
+	last   Registers // of the last draw
 }
 
 // Open starts a back end, which the caller must close.
@@ -88,7 +89,7 @@ func Open(t testing.TB, backend gpu.Backend) *Machine {
 			t.Fatal(err)
 		}
 	}
-	return &Machine{g, map[Program]memory.Address{}, code}
+	return &Machine{GPU: g, placed: map[Program]memory.Address{}, next: code}
 }
 
 // Place returns where a program is. Each stays where it was first put.
@@ -100,12 +101,10 @@ func (m *Machine) Place(p Program) (memory.Address, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%w in\n%s", err, p.Source)
 	}
-	at, bytes := m.next, bytesOf(words)
+	at, bytes := m.next, device.BytesOf(words)
 	m.placed[p], m.next = at, at+memory.Address(len(bytes)+255)&^255
 	return at, m.Write(at, bytes)
 }
-
-func bytesOf(data any) []byte { return must(binary.Append(nil, binary.LittleEndian, data)) }
 
 // must is for what only a mistake in a test can make fail.
 func must[T any](value T, err error) T {
@@ -130,7 +129,7 @@ func (m *Machine) Run(ctx context.Context, s *Scene) (*Result, error) {
 	stream = append(stream, count(Results+8)...)
 
 	results, surfaces := make([]byte, ResultBytes), make([]byte, len(s.Surfaces))
-	if err := cmp.Or(m.Write(commands, bytesOf(stream)), m.Write(Results, results), m.Write(Surfaces, s.Surfaces),
+	if err := cmp.Or(m.Write(commands, device.BytesOf(stream)), m.Write(Results, results), m.Write(Surfaces, s.Surfaces),
 		m.Submit(ctx, cp.Graphics, commands, uint32(len(stream))), m.Finish(), m.Read(Results, results), m.Read(Surfaces, surfaces)); err != nil {
 		return nil, err
 	}
@@ -139,7 +138,7 @@ func (m *Machine) Run(ctx context.Context, s *Scene) (*Result, error) {
 
 // load puts the data of a scene's nth draw in memory, and returns its packets.
 func (m *Machine) load(d *Draw, n uint32) (stream []uint32, err error) {
-	const psPartialFlush, fromMemory, counted = 0x10 | 4<<8, 0, 2
+	const psPartialFlush, counted = 0x10 | 4<<8, 2
 	vertices, indices := Vertices+n*TableBytes, Indices+n<<10
 	registers := Registers{register.SPI_SHADER_USER_DATA_VS_0: vertices, register.SPI_SHADER_USER_DATA_GS_0: vertices, register.SPI_SHADER_USER_DATA_HS_0: vertices}
 	for id, p := range d.Programs {
@@ -150,17 +149,37 @@ func (m *Machine) load(d *Draw, n uint32) (stream []uint32, err error) {
 		registers[id] = uint32(at >> 8)
 	}
 	maps.Copy(registers, d.Registers)
+	initiator := registers[register.VGT_DRAW_INITIATOR]
+	delete(registers, register.VGT_DRAW_INITIATOR)
 
 	if d.Fenced {
 		stream = must(pm4.New(pm4.EventWrite, 0, psPartialFlush))
 	}
 	stream = append(stream, must(pm4.New(pm4.ClearState, 0, 0))...)
-	for _, id := range slices.Sorted(maps.Keys(registers)) {
-		stream = append(stream, must(pm4.Set(id.String(), registers[id]))...)
+	for id := range m.last {
+		if _, set := registers[id]; !set && !register.Context.Holds(id) {
+			stream = appendSet(stream, id, 0)
+		}
 	}
-	draw := must(pm4.New(pm4.DrawIndexAuto, 0, d.Count, counted))
+	for id, value := range registers {
+		stream = appendSet(stream, id, value)
+	}
+	m.last = registers
+	draw := must(pm4.New(pm4.DrawIndexAuto, 0, d.Count, initiator^counted))
 	if d.Indices != nil {
-		draw = must(pm4.New(pm4.DrawIndex2, 0, d.Limit, indices, 0, d.Count, fromMemory))
+		draw = must(pm4.New(pm4.DrawIndex2, 0, d.Limit, indices, 0, d.Count, initiator))
 	}
-	return append(stream, draw...), cmp.Or(m.Write(memory.Address(vertices), bytesOf(d.Vertices)), m.Write(memory.Address(indices), d.Indices))
+	return append(stream, draw...), cmp.Or(m.Write(memory.Address(vertices), device.BytesOf(d.Vertices)), m.Write(memory.Address(indices), d.Indices))
+}
+
+func appendSet(stream []uint32, id register.ID, value uint32) []uint32 {
+	bank, _ := id.Bank()
+	op := pm4.SetContextReg
+	switch bank {
+	case register.SH:
+		op = pm4.SetSHReg
+	case register.UserConfig:
+		op = pm4.SetUConfigReg
+	}
+	return append(stream, 3<<30|1<<16|uint32(op)<<8, uint32(id-bank.Start), value)
 }

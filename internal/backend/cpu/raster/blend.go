@@ -66,7 +66,7 @@ func (p *Worker) write(t *colorTarget, q *quad, lane, sample int) {
 	}
 	result := source
 	if t.state.Blended {
-		b := blender{t.clamped(colorOf(source)), t.clamped(colorOf(p.color(1, lane))), colorOf(t.Decode(old)), t.clamped(t.state.Constant)}
+		b := blender{t.clamped(colorOf(source)), t.clamped(colorOf(p.color(1, lane))), colorOf(t.Decode(old)), t.clamped(t.state.Constant), t.state.KeepsNaNs}
 		result = color{b.mix(t.state.Color, 0), b.mix(t.state.Color, 1), b.mix(t.state.Color, 2), b.mix(t.state.Alpha, 3)}.words()
 	}
 	element := t.Encode(result)
@@ -87,7 +87,10 @@ func logic(table uint8, source, destination uint32) (result uint32) {
 	return result
 }
 
-type blender struct{ source, second, destination, constant color }
+type blender struct {
+	source, second, destination, constant color
+	keepsNaNs                             bool
+}
 
 func (b *blender) mix(how work.Blend, channel int) float32 {
 	s, d := b.scaled(b.source[channel], how.Source, channel), b.scaled(b.destination[channel], how.Destination, channel)
@@ -105,7 +108,6 @@ func (b *blender) mix(how work.Blend, channel int) float32 {
 	return d
 }
 
-// scaled gives 0 for a factor of 0, even if x is not finite.
 func (b *blender) scaled(x float32, f work.Factor, channel int) float32 {
 	var factor float32
 	switch f &^ work.OneMinus {
@@ -133,7 +135,7 @@ func (b *blender) scaled(x float32, f work.Factor, channel int) float32 {
 	if f&work.OneMinus != 0 {
 		factor = 1 - factor
 	}
-	if factor == 0 {
+	if factor == 0 && (f == work.Zero || !b.keepsNaNs) { // even if x is not finite
 		return 0
 	}
 	return float32(x * factor)
