@@ -1,211 +1,261 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// slot is the place of a value's lanes in a wave's storage.
-type slot uint32
-
-// program is a function with its values given slots.
-type program struct {
-	*ir.Func
-	code      *lift.Code
-	blocks    []block
-	constants []constant
-	size      slot // of a wave's storage
-	outputs   int  // it exports none from this on
-}
-
-type constant struct {
-	slot slot
-	bits uint64
-}
-
-type block struct {
-	steps  []step
-	cond   slot
-	moves  [2][]move // along each edge
-	weight int64
-}
-
-type move struct{ to, from slot }
-
-// step computes one value. A uniform value is computed in lane 0 only, and
-// copied to the other lanes if something reads it there.
-type step struct {
-	ir.Node
-	value   ir.Value
-	argType ir.Type
-	lanes   uint32
-	spread  bool
-	abc     [3]slot // the first of in
-	d       slot    // the first of out
-	in, out []slot
-	fast    fastPath
-	kernel  simd.Kernel
-	window  simd.Window // of an ldsRead
-}
-
-// allocator hands out slots. A value that lives within one block gives its
-// slot back after its last use, which keeps a wave's storage in the cache.
-type allocator struct {
+// compiler turns the values of a function into steps on registers.
+type compiler struct {
 	*program
-	slots    [][]slot   // by value; several for a tuple
-	lastUse  []ir.Value // the last user in the value's own block
-	escapes  []bool     // it is used elsewhere, or by a phi or a branch
-	needWide []bool
-	free     []slot
-	ldsReads []*ldsRead // by value
-	unneeded []bool     // all its users have taken it in
-	always   slot       // holds true
+	block    *block      // being filled
+	isVector []bool      // by register
+	results  [][]operand // by value; several for a tuple
+	spreads  []operand   // by uniform value: the same in every lane, if a step has asked for that
+	literals map[literal]register
 }
 
-func compile(f *ir.Func, code *lift.Code) *program {
-	n := len(f.Nodes)
-	a := &allocator{program: &program{Func: f, code: code, outputs: int(work.Position), blocks: make([]block, len(f.Blocks))},
-		slots: make([][]slot, n), lastUse: make([]ir.Value, n), escapes: make([]bool, n), needWide: make([]bool, n)}
-	a.always = a.fresh()
-	a.constants = append(a.constants, constant{a.always, 1})
-	a.findLDSReads()
-	a.findUses()
+// literal identifies a register that holds a constant.
+type literal struct {
+	bits     uint64
+	isVector bool
+}
+
+func compile(f *ir.Func, code *lift.Code, reference bool) *program {
+	c := &compiler{
+		program:  &program{Func: f, code: code, reference: reference, all: ^uint64(0) >> (64 - f.Wave), outputs: int(work.Position), blocks: make([]block, len(f.Blocks))},
+		isVector: []bool{false}, results: make([][]operand, len(f.Nodes)), spreads: make([]operand, len(f.Nodes)), literals: map[literal]register{},
+	}
 	for b := range f.Blocks {
-		a.blocks[b].weight = int64(f.Blocks[b].Weight)
+		c.block = &c.blocks[b]
+		c.block.steps, c.block.weight = make([]step, 0, len(f.Blocks[b].Values)), int64(f.Blocks[b].Weight)
+		for _, phi := range f.Blocks[b].Phis {
+			c.results[phi] = []operand{c.newOperand(f.Type(phi), f.Divergent(phi))}
+		}
 		for _, v := range f.Blocks[b].Values {
-			if f.Op(v) != ir.Extract && !a.unneeded[v] {
-				a.addStep(&a.blocks[b], v)
-			}
+			c.lower(v)
 		}
 	}
 	for b := range f.Blocks {
 		if cond := f.Blocks[b].Cond; cond != 0 {
-			a.blocks[b].cond = a.slotOf(cond)
+			c.blocks[b].cond = c.operandOf(cond).low
 		}
 		for i, succ := range f.Blocks[b].Succs {
-			a.blocks[b].moves[i] = a.edgeMoves(ir.BlockID(b), succ)
+			c.blocks[b].edges[i] = c.edgeMoves(ir.BlockID(b), succ)
 		}
 	}
-	return a.program
+	c.insertSpreads()
+	c.allocate()
+	return c.program
 }
 
-// owner is the value whose step writes v.
-func (a *allocator) owner(v ir.Value) ir.Value {
-	if a.Op(v) == ir.Extract {
-		return a.Arg(v, 0)
+func (c *compiler) lower(v ir.Value) {
+	switch n := &c.Nodes[v]; {
+	case n.Op == ir.Extract:
+		c.results[v] = c.results[c.Arg(v, 0)][n.Imm:][:1]
+		return
+	case n.Op == ir.Barrier:
+		c.emit(step{opcode: barrier})
+		return
+	case n.Op == ir.Export:
+		c.outputs = max(c.outputs, int(n.Imm)+1)
+	case n.Op == ir.Call:
+		c.block.weight += c.weightOf(v)
 	}
-	return v
+	if c.reference || !c.lowerFast(v) {
+		c.emit(step{operation: c.operationOf(v)})
+	}
 }
 
-// lanesOf is how many lanes v's step works on.
-func (a *allocator) lanesOf(v ir.Value) uint32 {
-	wide := a.Divergent(v) || a.Op(v).CrossLane() || a.Op(v) == ir.Export
-	if wide || a.Op(v) == ir.Phi {
-		return a.Wave
-	}
-	return 1
-}
-
-func (a *allocator) findUses() {
-	for b := range a.Blocks {
-		a.escapes[a.owner(a.Blocks[b].Cond)] = true
-	}
-	for v := range a.All {
-		if a.Op(v) == ir.Extract || a.unneeded[v] {
-			continue
-		}
-		for _, arg := range a.argsOf(v) {
-			arg = a.owner(arg)
-			a.lastUse[arg] = v
-			a.escapes[arg] = a.escapes[arg] || a.Op(v) == ir.Phi || a.Op(arg) == ir.Phi || a.Nodes[arg].Block != a.Nodes[v].Block
-			a.needWide[arg] = a.needWide[arg] || a.lanesOf(v) > 1
+// weightOf is what a call costs from the budget, on any host and in either form.
+func (c *compiler) weightOf(call ir.Value) int64 {
+	const slow = 16
+	switch c.Routine(call) {
+	case softfloat.Add32Routine, softfloat.Mul32Routine, softfloat.FMA32Routine:
+		if mode, known := c.modeOf(call); known && mode&3 == 0 { // it rounds to nearest
+			return 0
 		}
 	}
+	return slow
 }
 
-func (a *allocator) fresh() slot {
-	a.size += slot(a.Wave)
-	return a.size - slot(a.Wave)
+// modeOf returns the last argument, which is MODE for a float operation.
+func (c *compiler) modeOf(v ir.Value) (mode uint64, known bool) {
+	return c.Constant(c.Args(v)[len(c.Args(v))-1])
 }
 
-func (a *allocator) slotOf(v ir.Value) slot {
-	n := &a.Nodes[v]
-	if n.Op == ir.Extract {
-		return a.slots[a.Arg(v, 0)][n.Imm]
+func (c *compiler) emit(s step) { c.block.steps = append(c.block.steps, s) }
+
+// operationOf gives v's results their registers.
+func (c *compiler) operationOf(v ir.Value) *operation {
+	args, results := c.Args(v), c.ResultCount(v)
+	operands := make([]operand, len(args)+results)
+	o := &operation{Node: c.Nodes[v], value: v, lanes: 1, in: operands[:len(args)], out: operands[len(args):]}
+	if o.Divergent || o.Op.CrossLane() || o.Op == ir.Export {
+		o.lanes = c.all
 	}
-	if a.slots[v] == nil { // a constant or a phi
-		a.slots[v] = []slot{a.fresh()}
-		if n.Op == ir.Const {
-			a.constants = append(a.constants, constant{a.slots[v][0], n.Imm})
+	if len(args) > 0 {
+		o.argType = c.Type(args[0])
+	}
+	for i, arg := range args {
+		o.in[i] = c.operandOf(arg)
+	}
+	for i := range o.out {
+		t := o.Type
+		if o.Op == ir.Load {
+			t = ir.I32
+		} else if t == ir.Tuple {
+			t = ir.TypeOf(c.Routine(v).Results[i])
+		}
+		o.out[i] = c.newOperand(t, o.Divergent)
+	}
+	c.results[v] = slices.Clone(o.out)
+	return o
+}
+
+func (c *compiler) newRegister(isVector bool) register {
+	c.isVector = append(c.isVector, isVector)
+	return register(len(c.isVector) - 1)
+}
+
+func (c *compiler) newOperand(t ir.Type, divergent bool) operand {
+	switch {
+	case !divergent:
+		return operand{form: scalar, low: c.newRegister(false)}
+	case t == ir.Bool:
+		return operand{form: mask, low: c.newRegister(false)}
+	case t == ir.I32:
+		return operand{form: words, low: c.newRegister(true)}
+	}
+	return operand{longs, c.newRegister(true), c.newRegister(true)}
+}
+
+func (c *compiler) literal(bits uint64, isVector bool) register {
+	key := literal{bits, isVector}
+	if c.literals[key] == 0 {
+		o := c.newOperand(ir.I32, isVector)
+		c.literals[key], c.constants = o.low, append(c.constants, constant{o, bits})
+	}
+	return c.literals[key]
+}
+
+func (c *compiler) scalarLiteral(bits uint64) register { return c.literal(bits, false) }
+func (c *compiler) vectorLiteral(bits uint32) register { return c.literal(uint64(bits), true) }
+
+func (c *compiler) operandOf(v ir.Value) operand {
+	if bits, known := c.Constant(v); known {
+		return operand{form: scalar, low: c.scalarLiteral(bits)}
+	}
+	return c.results[v][0]
+}
+
+// inLanes returns v in the form that it would have if it were divergent.
+func (c *compiler) inLanes(v ir.Value) operand {
+	bits, known := c.Constant(v)
+	switch t := c.Type(v); {
+	case known && t == ir.Bool:
+		return operand{form: mask, low: c.scalarLiteral(bits * c.all)}
+	case known && t == ir.I32:
+		return operand{form: words, low: c.vectorLiteral(uint32(bits))}
+	case known:
+		return operand{longs, c.vectorLiteral(uint32(bits)), c.vectorLiteral(uint32(bits >> 32))}
+	case c.results[v][0].form != scalar:
+		return c.results[v][0]
+	case c.spreads[v].low == 0:
+		c.spreads[v] = c.newOperand(t, true)
+	}
+	return c.spreads[v]
+}
+
+// insertSpreads computes what inLanes has promised, as soon as each scalar is
+// written: that is often outside the loop that reads the lanes.
+func (c *compiler) insertSpreads() {
+	wanted := make([][]operand, len(c.isVector))
+	for v, spread := range c.spreads {
+		if spread.low != 0 {
+			source := c.results[v][0].low
+			wanted[source] = append(wanted[source], spread)
 		}
 	}
-	return a.slots[v][0]
-}
-
-func (a *allocator) addStep(b *block, v ir.Value) {
-	s := step{Node: a.Nodes[v], value: v, lanes: a.lanesOf(v), spread: !a.Divergent(v) && a.needWide[v]}
-	args := a.argsOf(v)
-	for _, arg := range args {
-		s.in = append(s.in, a.slotOf(arg))
-	}
-	if read := a.ldsReads[v]; read != nil {
-		s.window, s.in = read.Window, append(s.in, a.always)
-	}
-	if copy(s.abc[:], s.in) > 0 {
-		s.argType = a.Type(args[0])
-	}
-	if s.Op == ir.Export {
-		a.outputs = max(a.outputs, int(s.Imm)+1)
-	}
-	if s.Op == ir.Call {
-		if s.fast = fastPathOf(a.Func, v); s.fast == nil {
-			b.weight += routineWeight
+	var after func(written register)
+	after = func(written register) {
+		if int(written) >= len(wanted) {
+			return
+		}
+		spreads := wanted[written]
+		wanted[written] = nil
+		for _, to := range spreads {
+			c.spread(to, written)
+			after(to.low) // a mask is a scalar too, by its Ballot
 		}
 	}
-	if s.fast != nil && s.lanes > 1 {
-		mode, _ := a.Constant(args[len(args)-1])
-		s.kernel = simd.Routine(a.Routine(v), mode)
-	} else if s.lanes > 1 {
-		s.kernel = simd.Operation(s.Op, s.argType)
+	for b := range c.blocks {
+		c.block = &c.blocks[b]
+		steps := c.block.steps
+		c.block.steps = make([]step, 0, len(steps)+len(steps)/4)
+		for i := 0; b == 0 && i < len(c.constants); i++ { // a value may be another name for one
+			after(c.constants[i].low)
+		}
+		for _, phi := range c.Blocks[b].Phis {
+			after(c.results[phi][0].low)
+		}
+		for i := range steps {
+			c.emit(steps[i])
+			steps[i].registers(func(r *register, written bool) {
+				if written {
+					after(*r)
+				}
+			})
+		}
 	}
-	for range a.ResultCount(v) {
-		if last := len(a.free) - 1; last >= 0 && !a.escapes[v] {
-			s.out, a.free = append(s.out, a.free[last]), a.free[:last]
+}
+
+func (c *compiler) spread(to operand, from register) {
+	if to.form == mask {
+		c.emit(step{opcode: scalarSelect, d: to.low, a: from, b: c.scalarLiteral(c.all), c: c.scalarLiteral(0)})
+		return
+	}
+	c.emit(step{opcode: vectorKernel, kernel: simd.Spread(), d: to.low, s: from})
+	if to.form == longs {
+		c.emit(step{opcode: vectorKernel, kernel: simd.Spread(), d: to.high, s: c.onScalars(scalarShrU, from, c.scalarLiteral(32))})
+	}
+}
+
+// edgeMoves sets the phis of a block all at once: a register that is both read
+// and written is set aside first.
+func (c *compiler) edgeMoves(from, to ir.BlockID) (m moves) {
+	var pairs []move
+	written := map[register]bool{}
+	for _, phi := range c.Blocks[to].Phis {
+		arg, target := c.EdgeArg(phi, from), c.results[phi][0]
+		source := c.operandOf(arg)
+		if target.form != scalar {
+			source = c.inLanes(arg)
+		}
+		for _, pair := range [2]move{{target.low, source.low}, {target.high, source.high}} {
+			if pair.to != pair.from {
+				pairs, written[pair.to] = append(pairs, pair), true
+			}
+		}
+	}
+	var aside []move
+	for i, pair := range pairs {
+		if written[pair.from] {
+			pairs[i].from = c.newRegister(c.isVector[pair.from])
+			aside = append(aside, move{pairs[i].from, pair.from})
+		}
+	}
+	for _, pair := range append(aside, pairs...) {
+		if c.isVector[pair.to] {
+			m.vectors = append(m.vectors, pair)
 		} else {
-			s.out = append(s.out, a.fresh())
+			m.scalars = append(m.scalars, pair)
 		}
 	}
-	if a.slots[v] = s.out; len(s.out) > 0 {
-		s.d = s.out[0]
-	}
-	for _, arg := range args {
-		if arg = a.owner(arg); a.lastUse[arg] == v && !a.escapes[arg] {
-			a.free, a.lastUse[arg] = append(a.free, a.slots[arg]...), 0
-		}
-	}
-	b.steps = append(b.steps, s)
-}
-
-// routineWeight is what a routine with no fast path costs from the budget.
-const routineWeight = 16
-
-// edgeMoves sets the phis of a block all at once: one that another reads is
-// set aside first.
-func (a *allocator) edgeMoves(from, to ir.BlockID) []move {
-	var aside, moves []move
-	for _, phi := range a.Blocks[to].Phis {
-		arg := a.EdgeArg(phi, from)
-		source := a.slotOf(arg)
-		if arg == phi {
-			continue
-		}
-		if a.Op(arg) == ir.Phi && a.Nodes[arg].Block == to {
-			aside = append(aside, move{a.fresh(), source})
-			source = aside[len(aside)-1].to
-		}
-		moves = append(moves, move{a.slotOf(phi), source})
-	}
-	return append(aside, moves...)
+	return m
 }

@@ -1,9 +1,12 @@
-// Package cpu runs work on the host's processors. It interprets the IR as it
-// was lifted, a wave at a time, and is the reference for the optimiser.
+// Package cpu runs work on the host's processors. It interprets the IR a wave at
+// a time, in one of two forms that give the same bits and the same stops. The
+// reference form runs each value as it was lifted, with ir.Eval and the routines.
+// The fast form selects kernels, bulk accesses and whole-wave samples where it can.
 package cpu
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -19,11 +22,12 @@ import (
 )
 
 type cpu struct {
-	space    *paging.Memory
-	budget   uint64
-	programs lift.Cache[*program]
-	workers  []*worker
-	stats    backend.Stats
+	space     *paging.Memory
+	budget    uint64
+	reference bool
+	programs  lift.Cache[*program]
+	workers   []*worker
+	stats     backend.Stats
 
 	bin     raster.Bin
 	exports []uint32
@@ -35,9 +39,18 @@ func New(space *memory.Space, o backend.Options) backend.Backend {
 	return NewPaged(&paging.Memory{Space: space}, o)
 }
 
+// NewReference is New for the reference form, which WAVELIFT_CPU=reference gives to all.
+func NewReference(space *memory.Space, o backend.Options) backend.Backend {
+	return open(&paging.Memory{Space: space}, o, true)
+}
+
 // NewPaged is New for memory whose newest bytes may be on a device.
 func NewPaged(space *paging.Memory, o backend.Options) backend.Backend {
-	c := &cpu{space: space, budget: o.Budget}
+	return open(space, o, os.Getenv("WAVELIFT_CPU") == "reference")
+}
+
+func open(space *paging.Memory, o backend.Options, reference bool) *cpu {
+	c := &cpu{space: space, budget: o.Budget, reference: reference}
 	for range runtime.GOMAXPROCS(0) {
 		c.workers = append(c.workers, &worker{})
 	}
@@ -121,7 +134,7 @@ func (c *cpu) prepare(d *work.Dispatch) (*program, error) {
 		if err := entry.Refusals(d, entry.Func); err != nil {
 			return nil, err
 		}
-		entry.Made = compile(entry.Func, entry.Code)
+		entry.Made = compile(entry.Func, entry.Code, c.reference)
 		c.stats.Translations++
 		c.stats.TranslateTime += time.Since(start)
 		c.stats.Programs = append(c.stats.Programs, backend.ProgramStats{Name: d.Program.Label(), Wave: d.State.Wave, Lowering: "interpreted"})

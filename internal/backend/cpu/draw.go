@@ -177,20 +177,18 @@ func (b *batch) vertex(group, lane int) raster.Vertex {
 	return b.exports[(group*b.Lanes+lane)*b.stride:][:b.stride]
 }
 
-func (w *wave) laneInput(in work.Input, lanes []uint64) {
+func (w *wave) laneInput(in work.Input, lanes []uint32) {
 	switch {
 	case w.batch == nil:
 		w.raster.Input(in, lanes)
 	case w.batch.Lane[in] == nil:
 		clear(lanes)
 	default:
-		for i, v := range w.batch.Lane[in][int(w.id[0])*w.batch.Lanes+int(w.index)*len(lanes):][:len(lanes)] {
-			lanes[i] = uint64(v)
-		}
+		copy(lanes, w.batch.Lane[in][int(w.id[0])*w.batch.Lanes+int(w.index)*len(lanes):][:len(lanes)])
 	}
 }
 
-func (w *wave) export(o work.Output, lanes uint64, values []uint64) {
+func (w *wave) export(o work.Output, lanes uint64, values []uint32) {
 	if w.batch == nil {
 		w.raster.Export(o, lanes, values)
 		return
@@ -201,13 +199,13 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint64) {
 		switch o {
 		case work.Allocation:
 			kept := &w.batch.vertex(group, 0)[o]
-			*kept = uint32(values[lane])&^requestedAgain | requested | *kept&requested>>1
+			*kept = values[lane]&^requestedAgain | requested | *kept&requested>>1
 		case work.Message:
 			if sent := &w.batch.Messages[group*w.batch.Lanes+inGroup]; len(*sent) <= maxMessages {
 				*sent = append(*sent, uint8(values[lane]))
 			}
 		default:
-			w.batch.vertex(group, inGroup)[o] = uint32(values[lane])
+			w.batch.vertex(group, inGroup)[o] = values[lane]
 		}
 	}
 }

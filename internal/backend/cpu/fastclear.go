@@ -19,10 +19,10 @@ type eliminatedImages struct {
 
 // eliminateFastClears carries out the clears that are pending in an image, as the program is
 // about to use its descriptor. So it does not matter how the program found that.
-func (w *wave) eliminateFastClears(s *step) error {
+func (w *wave) eliminateFastClears(o *operation) error {
 	var d [8]uint32
 	for i := range d {
-		d[i] = uint32(w.values[s.in[1+i]])
+		d[i] = uint32(w.lane(o.in[1+i], 0))
 	}
 	if !metadata.HasMetadata(d) {
 		return nil
@@ -33,7 +33,7 @@ func (w *wave) eliminateFastClears(s *step) error {
 		return nil
 	}
 	if err := metadata.EliminateImage(&hostMemory{raster.Memory{Memory: w.space, GPU: w.State.GPU}}, w.State.GPU, d); err != nil {
-		return metadata.Placed(err, w.program.code.Place(w.Dispatch, s.At))
+		return metadata.Placed(err, w.program.code.Place(w.Dispatch, o.At))
 	}
 	w.eliminated.descriptors = append(w.eliminated.descriptors, d)
 	return nil

@@ -24,8 +24,12 @@ type worker struct {
 	view   view
 	raster raster.Worker
 
-	in, out [][]uint64 // scratch for routine calls
-	probed  observe.Probe
+	samplers []sampler
+
+	// Scratch space for one step.
+	in, out         columns
+	spread, offsets [64]uint32
+	probed          observe.Probe
 }
 
 func (w *worker) work(r *run) {
@@ -54,12 +58,20 @@ func (w *worker) load() {
 	}
 	p, s := w.program, &w.State
 	w.loaded, w.lds, w.waves = p, resize(w.lds, int(s.LDSBytes)), resize(w.waves, int(s.Waves()))
+	if missing := p.samplers - len(w.samplers); missing > 0 {
+		w.samplers = append(w.samplers, make([]sampler, missing)...)
+	}
 	for i := range w.waves {
 		wave := &w.waves[i]
 		wave.worker, wave.index = w, uint64(i)
-		wave.values, wave.scratch = resize(wave.values, int(p.size+slot(s.Wave))), resize(wave.scratch, int(s.Wave)*int(s.ScratchBytes))
+		wave.scalars, wave.words = resize(wave.scalars, p.scalars), resize(wave.words, p.words)
+		wave.scratch = resize(wave.scratch, int(s.Wave)*int(s.ScratchBytes))
 		for _, c := range p.constants {
-			fill(wave.at(c.slot, s.Wave), c.bits)
+			if c.form == scalar {
+				wave.scalars[c.low] = c.bits
+			} else {
+				fill(wave.vector(c.low), uint32(c.bits))
+			}
 		}
 	}
 }

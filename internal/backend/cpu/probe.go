@@ -3,7 +3,6 @@ package cpu
 import (
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
@@ -11,12 +10,9 @@ import (
 )
 
 // probe shows a step's arguments to whoever watches.
-func (w *wave) probe(s *step) {
+func (w *wave) probe(o *operation) {
 	p := &w.probed
-	p.Subject, p.Wave, p.At, p.Args, p.Touches = observe.SubjectOf(s.Imm), uint32(w.index), s.At, p.Args[:0], p.Touches[:0]
-	for _, arg := range s.in[1:] {
-		p.Args = append(p.Args, w.at(arg, s.lanes))
-	}
+	p.Subject, p.Wave, p.At, p.Args, p.Touches = observe.SubjectOf(o.Imm), uint32(w.index), o.At, w.read(o.in[1:], o.lanes), p.Touches[:0]
 	switch p.Kind {
 	case observe.Call:
 		p.Routine = w.program.Routines[p.What]
@@ -28,7 +24,10 @@ func (w *wave) probe(s *step) {
 
 // addTouches works out where wave.access has gone.
 func addTouches(p *observe.Probe) {
-	a, lanes, address := p.Access(), simd.Ballot(p.Args[0]), p.Args[1:]
+	a, lanes, address := p.Access(), uint64(0), p.Args[1:]
+	for lane, active := range p.Args[0] {
+		lanes |= active << lane
+	}
 	size, pieces := min(a.Bytes, 4), a.Dwords()
 	if p.Op == ir.Atomic {
 		size, pieces = a.Bytes, 1

@@ -25,6 +25,22 @@ func (v *view) fault(p *ir.Problem, at memory.Address) {
 	}
 }
 
+// regionAt returns nil if the address is not mapped.
+func (v *view) regionAt(at memory.Address) *memory.Region {
+	if v.recent == nil || !v.recent.Holds(memory.Range{Start: at, Size: 1}) {
+		v.recent = v.space.Find(at)
+	}
+	return v.recent
+}
+
+// from returns the rest of an address's region. It is for the caller to Touch.
+func (v *view) from(at memory.Address) []byte {
+	if region := v.regionAt(at); region != nil {
+		return region.Bytes[at-region.Start:]
+	}
+	return nil
+}
+
 // bytes returns guest bytes in place, or nil unless one region has them all.
 func (v *view) bytes(at memory.Address, size int, writes bool) []byte {
 	r := memory.Range{Start: at, Size: uint64(size)}

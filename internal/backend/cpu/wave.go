@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
@@ -21,21 +21,14 @@ const (
 type wave struct {
 	*worker
 	index   uint64
-	values  []uint64
-	scratch []byte // each lane's in turn
+	scalars []uint64
+	words   []uint32 // the vectors
+	scratch []byte   // each lane's in turn
 
 	block   ir.BlockID
 	step    int
 	status  status
 	loopEnd ir.Offset // the branch at which its turn ended
-}
-
-func (w *wave) at(s slot, lanes uint32) []uint64 { return w.values[s : s+slot(lanes)] }
-
-func fill(lanes []uint64, x uint64) {
-	for i := range lanes {
-		lanes[i] = x
-	}
 }
 
 // resume runs the wave to its end, to a barrier, or until a loop has spent the
@@ -44,31 +37,8 @@ func (w *wave) resume(allowance int64) (spent int64, err error) {
 	p := w.program
 	for {
 		b := &p.blocks[w.block]
-		for i := w.step; i < len(b.steps); i++ {
-			s := &b.steps[i]
-			switch {
-			case s.kernel != nil:
-				v := w.values
-				if left := s.kernel(&v[s.d], &v[s.abc[0]], &v[s.abc[1]], &v[s.abc[2]], int(s.lanes)); left != 0 {
-					w.call(s, s.in, left)
-				}
-			case s.window.Limit != 0:
-				s.window.Read(w.at(s.d, s.lanes), w.at(s.abc[0], s.lanes), w.at(s.abc[1], s.lanes), w.lds)
-			case s.Op.Evaluable():
-				ir.Eval(s.Op, s.argType, s.Imm, w.at(s.d, s.lanes), w.values[s.abc[0]:], w.values[s.abc[1]:], w.values[s.abc[2]:])
-			case s.Op == ir.Barrier:
-				w.step, w.status = i+1, atBarrier
-				return spent, nil
-			default:
-				if err := w.execute(s); err != nil {
-					return spent, err
-				}
-			}
-			if s.spread {
-				for _, out := range s.out {
-					fill(w.at(out, p.Wave), w.values[out])
-				}
-			}
+		if err := w.runSteps(b.steps); err != nil || w.status == atBarrier {
+			return spent, err
 		}
 		spent += b.weight
 
@@ -77,11 +47,14 @@ func (w *wave) resume(allowance int64) (spent int64, err error) {
 		case len(succs) == 0:
 			w.status = ended
 			return spent, nil
-		case len(succs) == 2 && w.values[b.cond] == 0:
+		case len(succs) == 2 && w.scalars[b.cond] == 0:
 			edge = 1
 		}
-		for _, m := range b.moves[edge] {
-			copy(w.at(m.to, p.Wave), w.at(m.from, p.Wave))
+		for _, m := range b.edges[edge].scalars {
+			w.scalars[m.to] = w.scalars[m.from]
+		}
+		for _, m := range b.edges[edge].vectors {
+			copy(w.vector(m.to), w.vector(m.from))
 		}
 		w.block, w.step = p.Blocks[from].Succs[edge], 0
 		if w.block <= from && spent > allowance {
@@ -91,103 +64,161 @@ func (w *wave) resume(allowance int64) (spent int64, err error) {
 	}
 }
 
-// execute carries out the steps that ir.Eval does not.
-func (w *wave) execute(s *step) error {
-	first, second := w.at(s.abc[0], s.lanes), w.at(s.abc[1], s.lanes)
-	d := w.at(s.d, s.lanes)
-	switch s.Op {
-	case ir.UserData:
-		d[0] = uint64(w.UserData[s.Imm])
-	case ir.GroupID:
-		d[0] = uint64(w.id[s.Imm])
-	case ir.WaveIndex:
-		d[0] = w.index
-	case ir.WaveInput:
-		d[0] = uint64(w.batch.Group[s.Imm][w.id[0]])
-	case ir.LaneInput:
-		w.laneInput(work.Input(s.Imm), d)
-	case ir.Export:
-		w.export(work.Output(s.Imm), simd.Ballot(first), second)
-	case ir.Lane:
-		for i := range d {
-			d[i] = uint64(i)
+// runSteps goes on to the end of a block, or to a barrier.
+func (w *wave) runSteps(steps []step) error {
+	x, v, lanes := w.scalars, w.words, int(w.program.Wave)
+	for i := w.step; i < len(steps); i++ {
+		switch s := &steps[i]; s.opcode {
+		case vectorKernel:
+			if left := s.kernel(&v[s.d], &v[s.a], &v[s.b], &v[s.c], x[s.s], lanes); left != 0 {
+				w.call(s.operation, s.in, left)
+			}
+		case maskKernel:
+			x[s.d] = s.kernel(nil, &v[s.a], &v[s.b], nil, x[s.s], lanes)
+		case ldsRead:
+			s.window.Read(w.vector(s.d), w.vector(s.a), x[s.s], w.lds)
+		case scalarAnd:
+			x[s.d] = x[s.a] & x[s.b]
+		case scalarOr:
+			x[s.d] = x[s.a] | x[s.b]
+		case scalarXor:
+			x[s.d] = x[s.a] ^ x[s.b]
+		case scalarAdd32:
+			x[s.d] = uint64(uint32(x[s.a] + x[s.b]))
+		case scalarShl32:
+			x[s.d] = uint64(uint32(x[s.a]) << (x[s.b] & 31))
+		case scalarShrU:
+			x[s.d] = x[s.a] >> (x[s.b] & 63)
+		case scalarEq:
+			x[s.d] = routine.Bit(x[s.a] == x[s.b])
+		case scalarLtU:
+			x[s.d] = routine.Bit(x[s.a] < x[s.b])
+		case scalarSelect:
+			x[s.d] = x[s.c] ^ (x[s.b]^x[s.c])&-x[s.a]
+		case scalarEval:
+			ir.Eval(s.Op, s.argType, s.Imm, x[s.d:][:1], x[s.a:], x[s.b:], x[s.c:])
+		case barrier:
+			w.step, w.status = i+1, atBarrier
+			return nil
+		case general:
+			if err := w.execute(s.operation); err != nil {
+				return err
+			}
 		}
-	case ir.Ballot:
-		d[0] = simd.Ballot(first)
-	case ir.Any:
-		d[0] = min(simd.Ballot(first), 1)
-	case ir.LaneBit:
-		for i, mask := 0, first[0]; i < len(d); i, mask = i+1, mask>>1 {
-			d[i] = mask & 1
-		}
-	case ir.Shuffle:
-		for i, lane := range second {
-			d[i] = first[lane]
-		}
-	case ir.FirstLane:
-		d[0] = first[bits.TrailingZeros64(simd.Ballot(second))%64]
-	case ir.Call:
-		lanes := ^uint64(0) >> (64 - s.lanes)
-		if s.fast != nil {
-			lanes = s.fast(d, first, second, w.at(s.abc[2], s.lanes))
-		}
-		if lanes != 0 {
-			w.call(s, s.in, lanes)
-		}
-		if w.program.Routines[s.Imm] == texture.LayoutOfRoutine {
-			return w.eliminateFastClears(s)
-		}
-	case ir.CallMemory:
-		w.clearResults(s)
-		w.call(s, s.in[3:], simd.Ballot(first))
-		return w.takeFault(s)
-	case ir.Load, ir.Store, ir.Atomic:
-		w.access(s, simd.Ballot(first))
-		return w.takeFault(s)
-	case ir.Stop:
-		if lanes := simd.Ballot(first); lanes != 0 {
-			return w.report(s, w.program.Problems[s.Imm], second[bits.TrailingZeros64(lanes)])
-		}
-	case ir.Probe:
-		w.probe(s)
-	case ir.Fence:
-		// A lock orders memory on hosts where plain accesses do not. A group has one thread.
-		if ir.FenceKind(s.Imm) != ir.AcquireGroup {
-			w.atomics.Lock()
-			defer w.atomics.Unlock()
-		}
-	default:
-		return fmt.Errorf("internal error: the CPU back end cannot run %s", w.program.Line(s.value))
 	}
 	return nil
 }
 
-func (w *wave) clearResults(s *step) {
-	for _, out := range s.out {
-		clear(w.at(out, s.lanes))
+// execute carries out a general step.
+func (w *wave) execute(o *operation) error {
+	switch o.Op {
+	case ir.UserData:
+		w.scalars[o.out[0].low] = uint64(w.UserData[o.Imm])
+	case ir.GroupID:
+		w.scalars[o.out[0].low] = uint64(w.id[o.Imm])
+	case ir.WaveIndex:
+		w.scalars[o.out[0].low] = w.index
+	case ir.WaveInput:
+		w.scalars[o.out[0].low] = uint64(w.batch.Group[o.Imm][w.id[0]])
+	case ir.LaneInput:
+		w.laneInput(work.Input(o.Imm), w.vector(o.out[0].low))
+	case ir.Export:
+		w.export(work.Output(o.Imm), w.predicate(o, o.in[0]), w.asWords(o.in[1]))
+	case ir.Lane:
+		d := w.vector(o.out[0].low)
+		for i := range d {
+			d[i] = uint32(i)
+		}
+	case ir.Ballot:
+		w.scalars[o.out[0].low] = w.predicate(o, o.in[0])
+	case ir.Any:
+		w.scalars[o.out[0].low] = min(w.predicate(o, o.in[0]), 1)
+	case ir.LaneBit:
+		w.scalars[o.out[0].low] = w.lane(o.in[0], 0)
+	case ir.Shuffle:
+		w.shuffle(o.out[0], o.in[0], o.in[1])
+	case ir.FirstLane:
+		w.scalars[o.out[0].low] = w.lane(o.in[0], bits.TrailingZeros64(w.predicate(o, o.in[1]))%64)
+	case ir.Call:
+		w.call(o, o.in, o.lanes)
+		if w.program.Routines[o.Imm] == texture.LayoutOfRoutine {
+			return w.eliminateFastClears(o)
+		}
+	case ir.CallMemory:
+		w.clearResults(o)
+		if lanes := w.predicate(o, o.in[0]); lanes != 0 && !w.sample(o, lanes) {
+			w.call(o, o.in[routineArgs:], lanes)
+		}
+		return w.takeFault(o)
+	case ir.Load, ir.Store, ir.Atomic:
+		if lanes := w.predicate(o, o.in[0]); w.program.reference || !w.accessInBulk(o, lanes) {
+			w.access(o, lanes)
+		}
+		return w.takeFault(o)
+	case ir.Stop:
+		if lanes := w.predicate(o, o.in[0]); lanes != 0 {
+			return w.report(o, w.program.Problems[o.Imm], w.lane(o.in[1], bits.TrailingZeros64(lanes)))
+		}
+	case ir.Probe:
+		w.probe(o)
+	case ir.Fence:
+		// A lock orders memory on hosts where plain accesses do not. A group has one thread.
+		if ir.FenceKind(o.Imm) != ir.AcquireGroup {
+			w.atomics.Lock()
+			w.atomics.Unlock() //lint:ignore SA2001 only the order matters
+		}
+	default:
+		return w.evaluate(o)
+	}
+	return nil
+}
+
+// routineArgs is where the routine's own arguments start in a CallMemory.
+const routineArgs = 3
+
+func (w *wave) evaluate(o *operation) error {
+	if !o.Op.Evaluable() {
+		return fmt.Errorf("internal error: the CPU back end cannot run %s", w.program.Line(o.value))
+	}
+	var args [3][]uint64
+	copy(args[:], w.read(o.in, o.lanes))
+	results := w.out.reset(1, o.lanes)
+	ir.Eval(o.Op, o.argType, o.Imm, results[0], args[0], args[1], args[2])
+	w.write(o.out, o.lanes, results)
+	return nil
+}
+
+func (w *wave) shuffle(d, values, sources operand) {
+	if d.form == scalar {
+		w.scalars[d.low] = w.lane(values, int(w.scalars[sources.low]))
+		return
+	}
+	to, from := w.vector(d.low), w.asWords(values)
+	if sources.form == scalar {
+		fill(to, from[w.scalars[sources.low]])
+		return
+	}
+	for i, lane := range w.vector(sources.low)[:len(to)] {
+		to[i] = from[lane]
 	}
 }
 
-func (w *wave) call(s *step, args []slot, lanes uint64) {
-	w.in, w.out = w.in[:0], w.out[:0]
-	for _, arg := range args {
-		w.in = append(w.in, w.at(arg, s.lanes))
-	}
-	for _, out := range s.out {
-		w.out = append(w.out, w.at(out, s.lanes))
-	}
-	w.program.Routines[s.Imm].Run(&w.view, lanes, w.in, w.out)
+// call runs a routine in some lanes, and leaves the others' results alone.
+func (w *wave) call(o *operation, args []operand, lanes uint64) {
+	results := w.out.reset(len(o.out), lanes)
+	w.program.Routines[o.Imm].Run(&w.view, lanes, w.read(args, lanes), results)
+	w.write(o.out, lanes, results)
 }
 
-func (w *wave) takeFault(s *step) error {
+func (w *wave) takeFault(o *operation) error {
 	if w.view.problem == nil {
 		return nil
 	}
 	problem := *w.view.problem
 	w.view.problem = nil
-	return w.report(s, problem, uint64(w.view.badAddress))
+	return w.report(o, problem, uint64(w.view.badAddress))
 }
 
-func (w *wave) report(s *step, p ir.Problem, value uint64) error {
-	return w.program.code.Stopped(w.Dispatch, w.program.Func, s.At, p, value)
+func (w *wave) report(o *operation, p ir.Problem, value uint64) error {
+	return w.program.code.Stopped(w.Dispatch, w.program.Func, o.At, p, value)
 }

@@ -54,11 +54,11 @@ type Wave struct {
 }
 
 // Export takes an output of some lanes.
-func (w *Wave) Export(o work.Output, lanes uint64, values []uint64) {
+func (w *Wave) Export(o work.Output, lanes uint64, values []uint32) {
 	to := &w.exports[o-work.Discarded]
 	for w.exported |= 1 << (o - work.Discarded); lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes)
-		to[lane] = uint32(values[lane])
+		to[lane] = values[lane]
 	}
 }
 
@@ -79,16 +79,16 @@ func (q *quad) describe(i int) observe.Pixel {
 }
 
 // Input gives each lane an input.
-func (w *Wave) Input(in work.Input, lanes []uint64) {
+func (w *Wave) Input(in work.Input, lanes []uint32) {
 	clear(lanes[4*len(w.quads):])
 	if n, channel, term, ok := in.AttributeTerm(); ok {
 		var last *setupPrim
-		var v uint64
+		var v uint32
 		for i := range w.quads {
 			if f := w.quads[i].setupPrim; f != last {
-				last, v = f, uint64(f.term(&w.Attributes[n], channel, term))
+				last, v = f, f.term(&w.Attributes[n], channel, term)
 			}
-			*(*[4]uint64)(lanes[4*i:]) = [4]uint64{v, v, v, v}
+			*(*[4]uint32)(lanes[4*i:]) = [4]uint32{v, v, v, v}
 		}
 		return
 	}
@@ -96,15 +96,15 @@ func (w *Wave) Input(in work.Input, lanes []uint64) {
 		for lane := range 4 * len(w.quads) {
 			q := &w.quads[lane/4]
 			if at := w.locate(q, lane%4, how.At); how.Linear {
-				lanes[lane] = uint64(floatBits(q.at(linearI+axis, at)))
+				lanes[lane] = floatBits(q.at(linearI+axis, at))
 			} else {
-				lanes[lane] = uint64(floatBits(q.at(iOverW+axis, at) / q.at(oneOverW, at)))
+				lanes[lane] = floatBits(q.at(iOverW+axis, at) / q.at(oneOverW, at))
 			}
 		}
 		return
 	}
 	for lane := range 4 * len(w.quads) {
-		lanes[lane] = uint64(w.input(in, &w.quads[lane/4], lane%4))
+		lanes[lane] = w.input(in, &w.quads[lane/4], lane%4)
 	}
 }
 

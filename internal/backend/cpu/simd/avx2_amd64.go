@@ -8,79 +8,118 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
-func init() {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
-		return
+func vectorised(otherwise kernels) kernels {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !hasF16C() {
+		return otherwise
 	}
-	ballot, gather = ballotOf, gatherWords
-	routines = map[*routine.Routine]floatKernels{
-		softfloat.Add32Routine: {addFloat, addNormal}, softfloat.Mul32Routine: {mulFloat, mulNormal}, softfloat.FMA32Routine: {fmaFloat, fmaNormal},
+	anyMode := func(k Kernel) []variant { return []variant{{0, 0, k}} }
+	nearest := func(k Kernel) []variant { return []variant{{singleRounding, 0, k}} }
+	keepingOr := func(keeping, other Kernel) []variant {
+		return []variant{{singleRounding | keepsSingles, keepsSingles, keeping}, {singleRounding, 0, other}}
 	}
-	operations = map[signature]Kernel{
-		{ir.And, ir.Bool}: and, {ir.And, ir.I32}: and, {ir.And, ir.I64}: and,
-		{ir.Or, ir.Bool}: or, {ir.Or, ir.I32}: or, {ir.Or, ir.I64}: or,
-		{ir.Xor, ir.Bool}: xor, {ir.Xor, ir.I32}: xor, {ir.Xor, ir.I64}: xor,
-		{ir.Eq, ir.Bool}: equal, {ir.Eq, ir.I32}: equal, {ir.Eq, ir.I64}: equal,
-		{ir.Not, ir.Bool}:     notBool,
-		{ir.Add, ir.I32}:      add32,
-		{ir.Sub, ir.I32}:      sub32,
-		{ir.Mul, ir.I32}:      mul32,
-		{ir.MulHighU, ir.I32}: mulHighU32,
-		{ir.MinU, ir.I32}:     minU32,
-		{ir.MinS, ir.I32}:     minS32,
-		{ir.MaxU, ir.I32}:     maxU32,
-		{ir.MaxS, ir.I32}:     maxS32,
-		{ir.LtU, ir.I32}:      lessU32,
-		{ir.LtS, ir.I32}:      lessS32,
-		{ir.Carry, ir.I32}:    carry32,
-		{ir.AddCarry, ir.I32}: addCarry32,
-		{ir.Shl, ir.I32}:      shl32,
-		{ir.ShrU, ir.I32}:     shrU32,
-		{ir.ShrS, ir.I32}:     shrS32,
-		{ir.Add, ir.I64}:      add64,
-		{ir.Sub, ir.I64}:      sub64,
-		{ir.Shl, ir.I64}:      shl64,
-		{ir.ShrU, ir.I64}:     shrU64,
-		{ir.Pack, ir.I32}:     pack,
-		{ir.Low, ir.I64}:      low,
-		{ir.High, ir.I64}:     high,
-		{ir.Select, ir.Bool}:  choose,
+	halves := func(k Kernel) []variant {
+		return []variant{{halfRounding | keepsHalves | halvesSaturate, keepsHalves, k}}
+	}
+	return kernels{
+		operations: map[ir.Op]Kernel{
+			ir.And: and, ir.Or: or, ir.Xor: xor, ir.Shl: shl, ir.ShrU: shrU, ir.ShrS: shrS, ir.PopCount: popCount,
+			ir.Add: add, ir.Sub: sub, ir.Mul: mul, ir.MulHighU: mulHighU, ir.Carry: carry, ir.AddCarry: addCarry,
+			ir.MinU: minU, ir.MinS: minS, ir.MaxU: maxU, ir.MaxS: maxS,
+			ir.Eq: equal, ir.LtU: lessU, ir.LtS: lessS, ir.Select: choose,
+		},
+		routines: map[*routine.Routine][]variant{
+			softfloat.Add32Routine:       keepingOr(addFloat, addNormal),
+			softfloat.Mul32Routine:       keepingOr(mulFloat, mulNormal),
+			softfloat.FMA32Routine:       keepingOr(fmaFloat, fmaNormal),
+			softfloat.MulLegacy32Routine: nearest(mulLegacy),
+			softfloat.FMALegacy32Routine: nearest(fmaLegacy),
+			softfloat.Min32Routine:       anyMode(minFloat),
+			softfloat.Max32Routine:       anyMode(maxFloat),
+			softfloat.Med332Routine:      anyMode(median),
+			softfloat.Clamp32Routine:     anyMode(clamp),
+			softfloat.Floor32Routine:     anyMode(floor),
+			softfloat.Ceil32Routine:      anyMode(ceil),
+			softfloat.Trunc32Routine:     anyMode(trunc),
+			softfloat.RoundEven32Routine: anyMode(roundEven),
+			softfloat.Fract32Routine:     nearest(fract),
+			softfloat.Rcp32Routine:       anyMode(rcp),
+			softfloat.Sqrt32Routine:      anyMode(sqrt),
+			softfloat.Rsq32Routine:       anyMode(rsq),
+			softfloat.I32ToF32Routine:    nearest(fromSigned),
+			softfloat.U32ToF32Routine:    nearest(fromUnsigned),
+			softfloat.F16ToF32Routine:    halves(fromHalf),
+			softfloat.F32ToF16Routine:    halves(toHalf),
+			softfloat.F32ToF16RTZRoutine: halves(truncateToHalf),
+			softfloat.Add16Routine:       halves(addHalf),
+			softfloat.Mul16Routine:       halves(mulHalf),
+			softfloat.FMA16Routine:       halves(fmaHalf),
+			softfloat.Min16Routine:       halves(minHalf),
+			softfloat.Max16Routine:       halves(maxHalf),
+		},
+		spread: spread, difference: difference, gather: gather,
+		compare: compareFloat, compareFlushing: compareFlushing, floatToSigned: toSigned, floatToUnsigned: toUnsigned,
 	}
 }
 
-func and(d, a, b, c *uint64, lanes int) uint64
-func or(d, a, b, c *uint64, lanes int) uint64
-func xor(d, a, b, c *uint64, lanes int) uint64
-func equal(d, a, b, c *uint64, lanes int) uint64
-func notBool(d, a, b, c *uint64, lanes int) uint64
-func add32(d, a, b, c *uint64, lanes int) uint64
-func sub32(d, a, b, c *uint64, lanes int) uint64
-func mul32(d, a, b, c *uint64, lanes int) uint64
-func mulHighU32(d, a, b, c *uint64, lanes int) uint64
-func minU32(d, a, b, c *uint64, lanes int) uint64
-func minS32(d, a, b, c *uint64, lanes int) uint64
-func maxU32(d, a, b, c *uint64, lanes int) uint64
-func maxS32(d, a, b, c *uint64, lanes int) uint64
-func lessU32(d, a, b, c *uint64, lanes int) uint64
-func lessS32(d, a, b, c *uint64, lanes int) uint64
-func carry32(d, a, b, c *uint64, lanes int) uint64
-func addCarry32(d, a, b, c *uint64, lanes int) uint64
-func shl32(d, a, b, c *uint64, lanes int) uint64
-func shrU32(d, a, b, c *uint64, lanes int) uint64
-func shrS32(d, a, b, c *uint64, lanes int) uint64
-func add64(d, a, b, c *uint64, lanes int) uint64
-func sub64(d, a, b, c *uint64, lanes int) uint64
-func shl64(d, a, b, c *uint64, lanes int) uint64
-func shrU64(d, a, b, c *uint64, lanes int) uint64
-func pack(d, a, b, c *uint64, lanes int) uint64
-func low(d, a, b, c *uint64, lanes int) uint64
-func high(d, a, b, c *uint64, lanes int) uint64
-func choose(d, a, b, c *uint64, lanes int) uint64
-func ballotOf(d, a, b, c *uint64, lanes int) uint64
-func addFloat(d, a, b, c *uint64, lanes int) uint64
-func mulFloat(d, a, b, c *uint64, lanes int) uint64
-func fmaFloat(d, a, b, c *uint64, lanes int) uint64
-func addNormal(d, a, b, c *uint64, lanes int) uint64
-func mulNormal(d, a, b, c *uint64, lanes int) uint64
-func fmaNormal(d, a, b, c *uint64, lanes int) uint64
-func gatherWords(d, addresses, conds *uint64, bytes *byte, offset, limit uint64, lanes int)
+func hasF16C() bool
+
+//go:noescape
+func gather(d, addresses *uint32, bytes *byte, w Window, mask uint64, lanes int)
+
+func and(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func or(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func xor(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func add(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func sub(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func mul(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func mulHighU(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func minU(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func minS(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func maxU(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func maxS(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func shl(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func shrU(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func shrS(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func equal(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func lessU(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func lessS(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func carry(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func addCarry(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func choose(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func popCount(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func spread(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func addFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func addNormal(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func mulFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func mulNormal(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fmaFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fmaNormal(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func mulLegacy(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fmaLegacy(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func minFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func maxFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func median(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func clamp(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func floor(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func ceil(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func trunc(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func roundEven(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fract(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func rcp(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func sqrt(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func rsq(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fromSigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fromUnsigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fromHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func toHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func truncateToHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func addHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func mulHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func fmaHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func minHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func maxHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func compareFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func compareFlushing(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func toSigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func toUnsigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func difference(d, a, b, c *uint32, scalar uint64, lanes int) uint64

@@ -1,6 +1,6 @@
-// Package simd has the commonest operations of the IR in the host's vector
-// instructions, for whole waves. A host may have none of them: ir.Eval and the
-// routines say what each means, and do the rest.
+// Package simd has the commonest operations of the IR for whole waves of 32-bit
+// lanes, in the host's vector instructions or else in plain loops. ir.Eval and
+// the routines say what each means, and do the rest.
 package simd
 
 import (
@@ -10,69 +10,93 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
-// Kernel computes 32 or 64 lanes of d from those of a, b and c. It reads only
-// the arguments that its operation has. What its result means depends on that.
-type Kernel func(d, a, b, c *uint64, lanes int) uint64
+// Kernel works on 32 or 64 lanes. The words that its operation takes are a, b and
+// c, in order, and a boolean is scalar, with a bit for each lane. It writes words
+// to d, which is none of those, and returns booleans.
+type Kernel func(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 
-// signature is an operation and the type of its first argument.
-type signature struct {
-	ir.Op
-	ir.Type
+// A variant is a routine's kernel for the values of MODE whose bits under mask are as wanted.
+type variant struct {
+	mask, want uint64
+	Kernel
 }
 
-// floatKernels are for a mode that keeps single denormals, and for any mode.
-type floatKernels struct{ keeping, any Kernel }
-
-// The host's kernels.
-var (
-	operations map[signature]Kernel
-	routines   map[*routine.Routine]floatKernels
-	gather     func(d, addresses, conds *uint64, bytes *byte, offset, limit uint64, lanes int)
-	ballot     Kernel
+// Fields of MODE. A rounding of 0 is to nearest even.
+const (
+	singleRounding = 0x03
+	halfRounding   = 0x0c
+	keepsSingles   = 0x30 // denormal operands and results
+	keepsHalves    = 0xc0
+	halvesSaturate = 1 << 23
 )
 
-// Operation returns the kernel that does what ir.Eval does, or nil.
-func Operation(op ir.Op, first ir.Type) Kernel { return operations[signature{op, first}] }
-
-// Routine returns a kernel for a float routine that rounds to nearest, or nil.
-// Its result is the lanes that it may have left wrong: those with a NaN, or with
-// a denormal that the mode flushes.
-func Routine(r *routine.Routine, mode uint64) Kernel {
-	const keepsSingles = 0x30
-	if mode&keepsSingles == keepsSingles {
-		return routines[r].keeping
-	}
-	return routines[r].any
+// kernels are those of one instruction set.
+type kernels struct {
+	operations                     map[ir.Op]Kernel
+	routines                       map[*routine.Routine][]variant
+	spread, difference             Kernel
+	compare, compareFlushing       Kernel
+	floatToSigned, floatToUnsigned Kernel
+	gather                         func(d, addresses *uint32, bytes *byte, w Window, mask uint64, lanes int)
 }
 
-// Ballot returns the mask of the lanes that hold 1. The others hold 0.
-func Ballot(conds []uint64) (mask uint64) {
-	if ballot != nil && len(conds) >= 32 {
-		return ballot(nil, &conds[0], nil, nil, len(conds))
+var host = vectorised(portable)
+
+// Operation returns the kernel that does to words what ir.Eval does, or nil.
+func Operation(op ir.Op) Kernel { return host.operations[op] }
+
+// Spread returns the kernel that puts the low half of its scalar in every lane.
+func Spread() Kernel { return host.spread }
+
+// FloatCompare returns a kernel for singles, or nil. Its scalar is an ir.Relation.
+func FloatCompare(mode uint64) Kernel {
+	if ir.KeepsDenormalInputs(ir.I32, mode) {
+		return host.compare
 	}
-	for i, holds := range conds {
-		mask |= holds << (i & 63)
+	return host.compareFlushing
+}
+
+// FloatToInt returns a kernel for singles, or nil.
+func FloatToInt(signed bool) Kernel {
+	if signed {
+		return host.floatToSigned
 	}
-	return mask
+	return host.floatToUnsigned
+}
+
+// Difference returns the kernel for one result of texture.Gradients, if that is
+// not for a cube: a is the neighbour and b the origin. It may be nil.
+func Difference() Kernel { return host.difference }
+
+// Routine returns a kernel for a float routine in a mode, or nil. Its result is
+// the lanes that it may have left wrong, such as those with a NaN, or with a
+// denormal that the mode may flush.
+func Routine(r *routine.Routine, mode uint64) Kernel {
+	for _, v := range host.routines[r] {
+		if mode&v.mask == v.want {
+			return v.Kernel
+		}
+	}
+	return nil
 }
 
 // Window says which dword an address stands for: the one at the address plus
 // Offset, modulo 2^32, if that is below Limit.
 type Window struct{ Offset, Limit uint32 }
 
-// Read gives 0 to the lanes whose cond is 0, or whose dword is outside the
-// window or the bytes.
-func (w Window) Read(d, addresses, conds []uint64, bytes []byte) {
-	addresses, conds, w.Limit = addresses[:len(d)], conds[:len(d)], min(w.Limit, uint32(max(len(bytes)-3, 0)))
-	if gather != nil && len(d) >= 32 && w.Limit > 0 {
-		gather(&d[0], &addresses[0], &conds[0], &bytes[0], uint64(w.Offset), uint64(w.Limit), len(d))
+// Read fills 32 or 64 lanes. It gives 0 to those that are not in the mask, or
+// whose dword is outside the window or the bytes.
+func (w Window) Read(d, addresses []uint32, mask uint64, bytes []byte) {
+	addresses, w.Limit = addresses[:len(d)], uint32(min(uint64(w.Limit), uint64(max(len(bytes)-3, 0))))
+	if host.gather != nil && w.Limit > 0 {
+		host.gather(&d[0], &addresses[0], &bytes[0], w, mask, len(d))
 		return
 	}
 	for i := range d {
 		var word uint32
-		if at := uint32(addresses[i]) + w.Offset; conds[i] != 0 && at < w.Limit {
+		if at := addresses[i] + w.Offset; mask>>(i&63)&1 != 0 && at < w.Limit {
 			word = binary.LittleEndian.Uint32(bytes[at:])
 		}
-		d[i] = uint64(word)
+		d[i] = word
 	}
 }

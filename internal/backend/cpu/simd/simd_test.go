@@ -1,114 +1,202 @@
 package simd
 
 import (
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
-var edges = []uint64{
-	0, 1, 2, 31, 32, 33, 63, 64, 0x7fffff, 0x800000, 0x800001, 0x33800000, 0x3f000000, 0x3f7fffff, 0x3f800000, 0x3f800001,
-	0x7f7fffff, 0x7f800000, 0x7f800001, 0x7fc00000, 0x7fffffff, 1<<32 - 1, 1 << 32, 1<<63 - 1, 1 << 63, 1<<64 - 1,
+var edges = []uint32{
+	0, 1, 2, 31, 32, 33, 63, 64, 0x7fffff, 0x800000, 0x800001, 0x33000000, 0x33000001, 0x33800000, 0x387fe000, 0x3f000000, 0x3f7fffff,
+	0x3f800000, 0x3f800001, 0x3f801000, 0x3fc00000, 0x40200000, 0x477fefff, 0x477ff000, 0x4effffff, 0x4f000000, 0x4f7fffff, 0x4f800000, 0x4f800001,
+	0x7e800000, 0x7e800001, 0x7f7fffff, 0x7f800000, 0x7f800001, 0x7fc00000, 0x7fffffff, 1<<32 - 1,
+	0x3ff, 0x400, 0x1000, 0x3c00, 0x3c01, 0x3e00, 0x7bff, 0x7c00, 0x7c01, 0x7e00, // halves
 }
 
-func column(r *rand.Rand, t ir.Type, lanes int) []uint64 {
-	values := make([]uint64, lanes)
+func column(r *rand.Rand, lanes int) []uint32 {
+	values := make([]uint32, lanes)
 	for i := range values {
-		if values[i] = r.Uint64(); r.IntN(3) > 0 {
-			values[i] = edges[r.IntN(len(edges))] ^ r.Uint64()&(1<<31)
+		switch values[i] = r.Uint32(); r.IntN(5) {
+		case 0, 1, 2:
+			values[i] = edges[r.IntN(len(edges))] ^ r.Uint32()&(1<<31) ^ r.Uint32()&r.Uint32()&(1<<15)
+		case 3: // of a moderate size
+			values[i] = values[i]&0x87ff_ffff | 0x4000_0000 - r.Uint32()&(1<<27)
 		}
-		values[i] &= t.Ones()
 	}
 	return values
 }
 
-// rounds yields both wave sizes, many times.
-func rounds(yield func(lanes int) bool) {
-	for i := 0; i < 2000 && yield(32<<(i%2)); i++ {
+// trial is the arguments of a kernel.
+type trial struct {
+	a, b, c []uint32
+	mask    uint64
+}
+
+// trials yields both wave sizes, many times.
+func trials(yield func(trial) bool) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for i := range 500 {
+		lanes := 32 << (i % 2)
+		if !yield(trial{column(r, lanes), column(r, lanes), column(r, lanes), r.Uint64() >> (64 - lanes)}) {
+			return
+		}
 	}
+}
+
+func (x trial) run(t *testing.T, k Kernel, scalar uint64) ([]uint32, uint64) {
+	const untouched = 0xdead_beef
+	d := slices.Repeat([]uint32{untouched}, len(x.a)+2)
+	mask := k(&d[1], &x.a[0], &x.b[0], &x.c[0], scalar, len(x.a))
+	if d[0] != untouched || d[len(d)-1] != untouched || mask>>1>>(len(x.a)-1) != 0 {
+		t.Fatal("a kernel went past its lanes")
+	}
+	return d[1 : len(d)-1], mask
+}
+
+func onEachHost(t *testing.T, test func(t *testing.T)) {
+	t.Run("host", test)
+	defer func(own kernels) { host = own }(host)
+	host = portable
+	t.Run("portable", test)
 }
 
 func TestOperationsMatchEval(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	for s, kernel := range operations {
-		second, third := s.Type, s.Type
-		switch s.Op {
-		case ir.Select:
-			second, third = ir.I64, ir.I64
-		case ir.AddCarry:
-			third = ir.Bool
-		case ir.Shl, ir.ShrU:
-			second = ir.I32
+	onEachHost(t, func(t *testing.T) {
+		for op, kernel := range host.operations {
+			for x := range trials {
+				words, mask := x.run(t, kernel, x.mask)
+				for i, word := range words {
+					got, first, in := uint64(word), ir.I32, []uint64{uint64(x.a[i]), uint64(x.b[i]), x.mask >> i & 1}
+					switch op {
+					case ir.Select:
+						first, in = ir.Bool, []uint64{in[2], in[0], in[1]}
+					case ir.Eq, ir.LtU, ir.LtS, ir.Carry:
+						got = mask >> i & 1
+					}
+					if want := ir.EvalOne(op, first, 0, in); got != want {
+						t.Fatalf("%v of %x is %x, not %x", op, in, got, want)
+					}
+				}
+			}
 		}
-		for lanes := range rounds {
-			a, b, c := column(r, s.Type, lanes), column(r, second, lanes), column(r, third, lanes)
-			want := column(r, ir.I64, lanes+2) // the ends must stay
-			got := slices.Clone(want)
-			ir.Eval(s.Op, s.Type, 0, want[1:lanes+1], a, b, c)
-			if kernel(&got[1], &a[0], &b[0], &c[0], lanes); !slices.Equal(got, want) {
-				t.Fatalf("%v.%v of\n%x\n%x\n%x is\n%x, not\n%x", s.Op, s.Type, a, b, c, got, want)
+		for x := range trials {
+			if got, _ := x.run(t, Spread(), x.mask); !slices.Equal(got, slices.Repeat([]uint32{uint32(x.mask)}, len(got))) {
+				t.Fatalf("%x spreads as %x", x.mask, got)
+			}
+		}
+	})
+}
+
+func TestFloatOperations(t *testing.T) {
+	if host.compare == nil {
+		t.Skip("this host has no kernels for them")
+	}
+	for x := range trials {
+		relation, mode, signed := x.mask&15, x.mask&0xf0, x.mask>>8&1
+		_, holds := x.run(t, FloatCompare(mode), relation)
+		integers, _ := x.run(t, FloatToInt(signed != 0), 0)
+		differences, _ := x.run(t, Difference(), 0)
+		for i := range x.a {
+			in := []uint64{uint64(x.a[i]), uint64(x.b[i]), mode}
+			if want := ir.EvalOne(ir.FloatCompare, ir.I32, relation, in); holds>>i&1 != want {
+				t.Fatalf("relation %d of %x is not %d", relation, in, want)
+			}
+			if want := ir.EvalOne(ir.FloatToInt, ir.I32, signed, in); uint64(integers[i]) != want {
+				t.Fatalf("%x converts to %x, not %x", in[0], integers[i], want)
+			}
+			if want := texture.Gradients(texture.Dim2D, [3]uint32{x.b[i]}, [2][3]uint32{{x.a[i]}})[0][0]; differences[i] != want {
+				t.Fatalf("the gradient of %x is %x, not %x", in[:2], differences[i], want)
 			}
 		}
 	}
+}
+
+// check compares a kernel with its routine, and returns how many lanes it took.
+func (x trial) check(t *testing.T, r *routine.Routine, k Kernel, mode uint64) (taken int) {
+	got, left := x.run(t, k, 0)
+	in, want := make([][]uint64, 3), make([]uint64, len(got))
+	for i, words := range [][]uint32{x.a, x.b, x.c}[:len(r.Params)-1] {
+		for _, word := range words {
+			in[i] = append(in[i], uint64(word))
+		}
+	}
+	in = append(in[:len(r.Params)-1], slices.Repeat([]uint64{mode}, len(got)))
+	r.Run(nil, ^uint64(0)>>(64-len(got)), in, [][]uint64{want})
+	for i := range got {
+		if left>>i&1 != 0 {
+			continue
+		}
+		if taken++; uint64(got[i]) != want[i] {
+			t.Fatalf("%s of %x, %x, %x in mode %x is %x, not %x", r.Name, x.a[i], x.b[i], x.c[i], mode, got[i], want[i])
+		}
+	}
+	return taken
 }
 
 func TestRoutinesMatchInTheLanesThatTheyTake(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
-	for routine := range routines {
-		taken, all := 0, 0
-		for lanes := range rounds {
-			in := [][]uint64{column(r, ir.I32, lanes), column(r, ir.I32, lanes), column(r, ir.I32, lanes)}
-			got, want := make([]uint64, lanes), make([]uint64, lanes)
-			mode := slices.Repeat([]uint64{r.Uint64() & 0x3f0}, lanes) // any denormal, clamp and IEEE bits
-			left := Routine(routine, mode[0])(&got[0], &in[0][0], &in[1][0], &in[2][0], lanes)
-			routine.Run(nil, ^uint64(0)>>(64-lanes), append(in[:len(routine.Params)-1], mode), [][]uint64{want})
-			for i := range lanes {
-				if all++; left>>i&1 != 0 {
-					continue
+	onEachHost(t, func(t *testing.T) {
+		random := rand.New(rand.NewPCG(3, 4))
+		for r, variants := range host.routines {
+			for _, v := range variants {
+				taken, all := 0, 0
+				for x := range trials {
+					mode := uint64(random.Uint32())&^v.mask | v.want
+					taken, all = taken+x.check(t, r, Routine(r, mode), mode), all+len(x.a)
 				}
-				if taken++; got[i] != want[i] {
-					t.Fatalf("%s of %x, %x, %x in mode %x is %x, not %x", routine.Name, in[0][i], in[1][i], in[2][i], mode[0], got[i], want[i])
+				if taken < all/10 {
+					t.Errorf("%s took only %d lanes of %d", r.Name, taken, all)
 				}
 			}
 		}
-		if taken < all/10 {
-			t.Errorf("%s took only %d lanes of %d", routine.Name, taken, all)
-		}
-	}
+	})
 }
 
-func TestBallot(t *testing.T) {
-	r := rand.New(rand.NewPCG(5, 6))
-	for _, lanes := range slices.Repeat([]int{1, 32, 64}, 20) {
-		want, conds := r.Uint64()>>(64-lanes), make([]uint64, lanes)
-		for i := range conds {
-			conds[i] = want >> i & 1
-		}
-		if got := Ballot(conds); got != want {
-			t.Errorf("the ballot of %v is %#x", conds, got)
+var exhaustive = flag.Bool("exhaustive", false, "try every significand in TestApproximationsMatch")
+
+// These kernels get their bits in another way than their routines.
+func TestApproximationsMatch(t *testing.T) {
+	stride := uint32(61)
+	if *exhaustive {
+		stride = 1
+	}
+	words := make([]uint32, 64)
+	for _, r := range []*routine.Routine{softfloat.Rcp32Routine, softfloat.Sqrt32Routine, softfloat.Rsq32Routine} {
+		k := Routine(r, 0)
+		for next := uint32(0x3f80_0000); k != nil && next < 0x4080_0000; { // from 1 to 4
+			for i := range words {
+				words[i], next = next, next+stride
+			}
+			if taken := (trial{a: words, b: words, c: words}).check(t, r, k, 0); taken != len(words) {
+				t.Fatalf("%s left ordinary numbers", r.Name)
+			}
 		}
 	}
 }
 
 func TestWindow(t *testing.T) {
-	r, bytes := rand.New(rand.NewPCG(7, 8)), make([]byte, 68)
+	bytes := make([]byte, 68)
 	for i := range bytes {
 		bytes[i] = byte(i + 1)
 	}
-	for _, lanes := range slices.Repeat([]int{1, 32, 64}, 100) {
-		w := Window{Offset: uint32(edges[r.IntN(len(edges))]), Limit: []uint32{1, 33, 65, 66, 1 << 31}[r.IntN(5)]}
-		addresses, conds, got := column(r, ir.I32, lanes), column(r, ir.Bool, lanes), column(r, ir.I64, lanes)
-		w.Read(got, addresses, conds, bytes)
-		for i, address := range addresses {
-			var want uint64
-			if at := (address + uint64(w.Offset)) % (1 << 32); at <= 64 && at < uint64(w.Limit) && conds[i] == 1 {
-				want = at*0x01010101 + 0x04030201
-			}
-			if got[i] != want {
-				t.Fatalf("lane %d of %d read %#x at %#x + %#x, not %#x", i, lanes, got[i], address, w.Offset, want)
+	onEachHost(t, func(t *testing.T) {
+		for x := range trials {
+			w, got := Window{Offset: x.b[0] & x.b[1], Limit: []uint32{0, 1, 33, 65, 66, 1 << 31, 1<<32 - 1}[x.mask%7]}, x.c
+			w.Read(got, x.a, x.mask, bytes)
+			for i, address := range x.a {
+				var want uint32
+				if at := address + w.Offset; at <= 64 && at < w.Limit && x.mask>>i&1 == 1 {
+					want = at*0x01010101 + 0x04030201
+				}
+				if got[i] != want {
+					t.Fatalf("lane %d of %d read %#x at %#x + %#x, not %#x", i, len(got), got[i], address, w.Offset, want)
+				}
 			}
 		}
-	}
+	})
 }

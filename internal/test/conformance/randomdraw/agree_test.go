@@ -45,7 +45,7 @@ type comparer struct {
 }
 
 func newComparer(t *testing.T) comparer {
-	return comparer{reference{scene.Open(t, gpu.CPU), t.Context()}, scene.Open(t, gpu.Vulkan)}
+	return comparer{reference{openReference(t), t.Context()}, scene.Open(t, gpu.Vulkan)}
 }
 
 func (c comparer) close() {

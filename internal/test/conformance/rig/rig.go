@@ -4,6 +4,8 @@ package rig
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"testing"
@@ -28,9 +30,12 @@ const defaultBudget = 1 << 24
 type Machine struct {
 	backend.Backend
 	space memory.Space
+	fast  *Machine // beside the CPU's reference form, which it must agree with
 }
 
-// Open starts the "cpu" or the "vulkan" back end for the length of a test.
+// Open starts the "cpu" or the "vulkan" back end for the length of a test. The
+// CPU's results are those of its reference form, and Run fails unless its fast
+// form gives the same.
 func Open(t testing.TB, name string) *Machine {
 	t.Helper()
 	return OpenWithBudget(t, name, defaultBudget)
@@ -41,7 +46,8 @@ func OpenWithBudget(t testing.TB, name string, budget uint64) *Machine {
 	t.Helper()
 	m, options := &Machine{}, backend.Options{Budget: budget}
 	if name == "cpu" {
-		m.Backend = cpu.New(&m.space, options)
+		m.Backend, m.fast = cpu.NewReference(&m.space, options), &Machine{}
+		m.fast.Backend = cpu.New(&m.fast.space, options)
 	} else if device, err := vulkan.New(&m.space, options, -1); err != nil {
 		testenv.Missing(t, err.Error())
 	} else {
@@ -89,6 +95,31 @@ func (m *Machine) Run(p *Program, before Memory) (Memory, error) {
 	if err != nil {
 		return nil, err
 	}
+	after, err := m.run(p, code, before)
+	if m.fast == nil {
+		return after, err
+	}
+	fast, fastErr := m.fast.run(p, code, before)
+	if fmt.Sprint(fastErr) != fmt.Sprint(err) {
+		return after, fmt.Errorf("%w: the fast one ends with %v, and the reference with %v", ErrFormsDiffer, fastErr, err)
+	}
+	if err != nil && p.Groups > 1 { // later groups may have got anywhere
+		return after, err
+	}
+	for at, want := range after {
+		for i, got := range fast[at] {
+			if got != want[i] {
+				return after, fmt.Errorf("%w: the fast one leaves %#x at %v, and the reference %#x", ErrFormsDiffer, got, at+memory.Address(i), want[i])
+			}
+		}
+	}
+	return after, err
+}
+
+// ErrFormsDiffer is a fault of the CPU back end.
+var ErrFormsDiffer = errors.New("the CPU's forms differ")
+
+func (m *Machine) run(p *Program, code []byte, before Memory) (Memory, error) {
 	for _, region := range slices.Clone(m.space.Regions()) {
 		if err := m.space.Unmap(region.Start); err != nil {
 			return nil, err
@@ -106,7 +137,7 @@ func (m *Machine) Run(p *Program, before Memory) (Memory, error) {
 			return nil, err
 		}
 	}
-	err = m.Record(context.Background(), p.dispatch())
+	err := m.Record(context.Background(), p.dispatch())
 	return after, cmp.Or(err, m.Finish(), m.Read(context.Background(), memory.All, backend.ForCaller))
 }
 

@@ -1,0 +1,215 @@
+#include "textflag.h"
+#include "lanes_amd64.h"
+
+// Predicates of VCMPPS.
+#define EQUAL $0
+#define LESS $1
+#define UNORDERED $3
+#define UNEQUAL $4
+#define ORDERED $7
+#define AT_LEAST $13
+#define GREATER $14
+
+// Roundings of VROUNDPS and VCVTPS2PH.
+#define NEAREST $0
+#define DOWN $1
+#define UP $2
+#define TO_ZERO $3
+
+#define ONE 0x3f800000
+
+// A lane is left if it holds a NaN.
+#define LEAVE_NANS(x, y) VCMPPS UNORDERED, x, y, Y3; BALLOT(Y3)
+
+TEXT ·addFloat(SB), NOSPLIT, $0-56
+	BINARY; VADDPS Y1, Y0, Y0; LEAVE_NANS(Y0, Y0); STORE
+
+TEXT ·mulFloat(SB), NOSPLIT, $0-56
+	BINARY; VMULPS Y1, Y0, Y0; LEAVE_NANS(Y0, Y0); STORE
+
+TEXT ·fmaFloat(SB), NOSPLIT, $0-56
+	TERNARY; VFMADD213PS Y2, Y1, Y0; LEAVE_NANS(Y0, Y0); STORE
+
+// Y3 tracks the least of the magnitudes, each less one so that zero is the
+// greatest. A lane is left if that shows a denormal, or the smallest normal,
+// which a tinier result may round to, or if Y5 says so. LEAVE tracks the result
+// too, and leaves it if it is a NaN.
+#define FLOATS SPLAT(0x7fffffff, X12, Y12); SPLAT(1, X13, Y13); SPLAT(0x7fffff, X14, Y14)
+#define MAGNITUDE(y, to) VPAND Y12, y, to; VPSUBD Y13, to, to
+#define FIRST MAGNITUDE(Y0, Y3)
+#define TRACK(y) MAGNITUDE(y, Y4); VPMINUD Y4, Y3, Y3
+#define LEAVE_TRACKED VPMINUD Y14, Y3, Y4; VPCMPEQD Y4, Y3, Y3; VPOR Y5, Y3, Y3; BALLOT(Y3)
+#define LEAVE TRACK(Y0); VCMPPS UNORDERED, Y0, Y0, Y5; LEAVE_TRACKED
+
+TEXT ·addNormal(SB), NOSPLIT, $0-56
+	FLOATS
+	BINARY; FIRST; TRACK(Y1); VADDPS Y1, Y0, Y0; LEAVE; STORE
+
+TEXT ·mulNormal(SB), NOSPLIT, $0-56
+	FLOATS
+	BINARY; FIRST; TRACK(Y1); VMULPS Y1, Y0, Y0; LEAVE; STORE
+
+TEXT ·fmaNormal(SB), NOSPLIT, $0-56
+	FLOATS
+	TERNARY; FIRST; TRACK(Y1); TRACK(Y2); VFMADD213PS Y2, Y1, Y0; LEAVE; STORE
+
+// LEGACY makes both factors +0 if either is a zero.
+#define LEGACY \
+	VPXOR Y6, Y6, Y6; VCMPPS UNEQUAL, Y6, Y0, Y5; VCMPPS UNEQUAL, Y6, Y1, Y6; VPAND Y6, Y5, Y5 \
+	VPAND Y5, Y0, Y0; VPAND Y5, Y1, Y1
+
+TEXT ·mulLegacy(SB), NOSPLIT, $0-56
+	FLOATS
+	BINARY; FIRST; TRACK(Y1); LEGACY; VMULPS Y1, Y0, Y0; LEAVE; STORE
+
+TEXT ·fmaLegacy(SB), NOSPLIT, $0-56
+	FLOATS
+	TERNARY; FIRST; TRACK(Y1); TRACK(Y2); LEGACY; VFMADD213PS Y2, Y1, Y0; LEAVE; STORE
+
+// Of two zeros the host takes the second, so both orders are tried.
+#define MIN(x, y, to) VMINPS x, y, Y6; VMINPS y, x, to; VPOR Y6, to, to
+#define MAX(x, y, to) VMAXPS x, y, Y6; VMAXPS y, x, to; VPAND Y6, to, to
+
+TEXT ·minFloat(SB), NOSPLIT, $0-56
+	FLOATS
+	BINARY; FIRST; TRACK(Y1); VCMPPS UNORDERED, Y0, Y1, Y5; MIN(Y0, Y1, Y0); LEAVE_TRACKED; STORE
+
+TEXT ·maxFloat(SB), NOSPLIT, $0-56
+	FLOATS
+	BINARY; FIRST; TRACK(Y1); VCMPPS UNORDERED, Y0, Y1, Y5; MAX(Y0, Y1, Y0); LEAVE_TRACKED; STORE
+
+// Which zero is the median depends on their order, so a lane with -0 is left.
+#define OR_NEGATIVE_ZERO(y) VPCMPEQD Y11, y, Y6; VPOR Y6, Y5, Y5
+
+TEXT ·median(SB), NOSPLIT, $0-56
+	FLOATS; SPLAT(0x80000000, X11, Y11)
+	TERNARY; FIRST; TRACK(Y1); TRACK(Y2)
+	VCMPPS UNORDERED, Y0, Y1, Y5; VCMPPS UNORDERED, Y2, Y2, Y6; VPOR Y6, Y5, Y5
+	OR_NEGATIVE_ZERO(Y0); OR_NEGATIVE_ZERO(Y1); OR_NEGATIVE_ZERO(Y2)
+	VMAXPS Y0, Y1, Y6; VMINPS Y0, Y1, Y0; VMINPS Y2, Y6, Y6; VMAXPS Y6, Y0, Y0; LEAVE_TRACKED; STORE
+
+TEXT ·clamp(SB), NOSPLIT, $0-56
+	SPLAT(0, X13, Y13); SPLAT(ONE, X14, Y14)
+	UNARY; LEAVE_NANS(Y0, Y0); VPMAXSD Y13, Y0, Y0; VPMINSD Y14, Y0, Y0; STORE
+
+TEXT ·floor(SB), NOSPLIT, $0-56
+	FLOATS
+	UNARY; FIRST; VROUNDPS DOWN, Y0, Y0; LEAVE; STORE
+
+TEXT ·ceil(SB), NOSPLIT, $0-56
+	FLOATS
+	UNARY; FIRST; VROUNDPS UP, Y0, Y0; LEAVE; STORE
+
+TEXT ·trunc(SB), NOSPLIT, $0-56
+	FLOATS
+	UNARY; FIRST; VROUNDPS TO_ZERO, Y0, Y0; LEAVE; STORE
+
+TEXT ·roundEven(SB), NOSPLIT, $0-56
+	FLOATS
+	UNARY; FIRST; VROUNDPS NEAREST, Y0, Y0; LEAVE; STORE
+
+TEXT ·fract(SB), NOSPLIT, $0-56
+	FLOATS; SPLAT(0x3f7fffff, X11, Y11)
+	UNARY; FIRST; VROUNDPS DOWN, Y0, Y1; VSUBPS Y1, Y0, Y0; LEAVE; VPMINUD Y11, Y0, Y0; STORE
+
+TEXT ·rcp(SB), NOSPLIT, $0-56
+	FLOATS; SPLAT(ONE, X11, Y11)
+	UNARY; FIRST; VDIVPS Y0, Y11, Y0; LEAVE; STORE
+
+TEXT ·sqrt(SB), NOSPLIT, $0-56
+	FLOATS
+	UNARY; FIRST; VSQRTPS Y0, Y0; LEAVE; STORE
+
+// In doubles the two roundings are too small to reach the result.
+#define INVERSE_ROOT(x) VCVTPS2PD x, Y2; VSQRTPD Y2, Y2; VDIVPD Y2, Y11, Y2; VCVTPD2PSY Y2, x
+
+TEXT ·rsq(SB), NOSPLIT, $0-56
+	FLOATS; SPLAT(ONE, X11, Y11); VCVTPS2PD X11, Y11
+	UNARY; FIRST; VEXTRACTF128 $1, Y0, X1; INVERSE_ROOT(X0); INVERSE_ROOT(X1); VINSERTF128 $1, X1, Y0, Y0; LEAVE; STORE
+
+TEXT ·fromSigned(SB), NOSPLIT, $0-56
+	UNARY; VCVTDQ2PS Y0, Y0; STORE
+
+// Each half converts exactly, and their sum is rounded once.
+TEXT ·fromUnsigned(SB), NOSPLIT, $0-56
+	SPLAT(0xffff, X13, Y13); SPLAT(0x47800000, X14, Y14)
+	UNARY; VPAND Y13, Y0, Y1; VPSRLD $16, Y0, Y0; VCVTDQ2PS Y0, Y0; VCVTDQ2PS Y1, Y1; VFMADD213PS Y1, Y14, Y0; STORE
+
+// The host gives 1<<31 for whatever does not fit.
+TEXT ·toSigned(SB), NOSPLIT, $0-56
+	SPLAT(0x4f000000, X14, Y14)
+	UNARY; VCMPPS AT_LEAST, Y14, Y0, Y1; VCMPPS ORDERED, Y0, Y0, Y2
+	VCVTTPS2DQ Y0, Y0; VPXOR Y1, Y0, Y0; VPAND Y2, Y0, Y0; STORE
+
+TEXT ·toUnsigned(SB), NOSPLIT, $0-56
+	SPLAT(0, X12, Y12); SPLAT(0x4f000000, X13, Y13); SPLAT(0x4f800000, X14, Y14)
+	UNARY; VMAXPS Y12, Y0, Y0; VCMPPS AT_LEAST, Y14, Y0, Y2
+	VSUBPS Y13, Y0, Y1; VCVTTPS2DQ Y1, Y1; VCVTTPS2DQ Y0, Y0
+	VPSRAD $31, Y0, Y3; VPAND Y3, Y1, Y1; VPOR Y1, Y0, Y0; VPOR Y2, Y0, Y0; STORE
+
+// Y8 to Y11 say, in their top bits, which outcomes the relation holds for.
+#define RELATION \
+	MOVQ scalar+32(FP), R8; VMOVD R8, X8; VPBROADCASTD X8, Y8 \
+	VPSLLD $28, Y8, Y11; VPSLLD $29, Y8, Y10; VPSLLD $30, Y8, Y9; VPSLLD $31, Y8, Y8
+#define OUTCOME(predicate, holds) VCMPPS predicate, Y1, Y0, Y3; VPAND holds, Y3, Y3; VPOR Y3, Y2, Y2
+#define RELATE VPXOR Y2, Y2, Y2; OUTCOME(LESS, Y8); OUTCOME(EQUAL, Y9); OUTCOME(GREATER, Y10); OUTCOME(UNORDERED, Y11); BALLOT(Y2)
+
+TEXT ·compareFloat(SB), NOSPLIT, $0-56
+	RELATION
+	BINARY; RELATE; NEXT
+
+#define FLUSH(y) VPAND Y12, y, Y3; VPCMPGTD Y14, Y3, Y3; VPAND Y3, y, y
+
+TEXT ·compareFlushing(SB), NOSPLIT, $0-56
+	FLOATS; RELATION
+	BINARY; FLUSH(Y0); FLUSH(Y1); RELATE; NEXT
+
+// CANONICAL makes NaNs and denormals +0, and limits the magnitude to Y11.
+#define CANONICAL(y) \
+	VPAND Y12, y, Y3; VCMPPS GREATER, Y14, Y3, Y4 \
+	VPANDN y, Y12, y; VPMINUD Y11, Y3, Y3; VPOR Y3, y, y; VPAND Y4, y, y
+
+TEXT ·difference(SB), NOSPLIT, $0-56
+	FLOATS; SPLAT(0x4f800000, X11, Y11)
+	BINARY; CANONICAL(Y0); CANONICAL(Y1); VSUBPS Y1, Y0, Y0; STORE
+
+// Halves are computed as singles, which hold a product exactly, and a sum closely
+// enough that rounding twice is harmless. HALVES loads the shuffle that WIDEN needs.
+#define HALVES MOVQ $0x0d0c090805040100, R8; VMOVQ R8, X14; VPBROADCASTQ X14, Y14
+#define WIDEN(x, y) VPSHUFB Y14, y, y; VPERMQ $8, y, y; VCVTPH2PS x, y
+#define NARROW(rounding) VCVTPS2PH rounding, Y0, X0; VPMOVZXWD X0, Y0
+#define TWO_HALVES HALVES; BINARY; WIDEN(X0, Y0); WIDEN(X1, Y1)
+
+TEXT ·fromHalf(SB), NOSPLIT, $0-56
+	HALVES
+	UNARY; WIDEN(X0, Y0); LEAVE_NANS(Y0, Y0); STORE
+
+TEXT ·toHalf(SB), NOSPLIT, $0-56
+	UNARY; LEAVE_NANS(Y0, Y0); NARROW(NEAREST); STORE
+
+TEXT ·truncateToHalf(SB), NOSPLIT, $0-56
+	UNARY; LEAVE_NANS(Y0, Y0); NARROW(TO_ZERO); STORE
+
+TEXT ·addHalf(SB), NOSPLIT, $0-56
+	TWO_HALVES; VADDPS Y1, Y0, Y0; LEAVE_NANS(Y0, Y0); NARROW(NEAREST); STORE
+
+TEXT ·mulHalf(SB), NOSPLIT, $0-56
+	TWO_HALVES; VMULPS Y1, Y0, Y0; LEAVE_NANS(Y0, Y0); NARROW(NEAREST); STORE
+
+TEXT ·minHalf(SB), NOSPLIT, $0-56
+	TWO_HALVES; LEAVE_NANS(Y0, Y1); MIN(Y0, Y1, Y0); NARROW(NEAREST); STORE
+
+TEXT ·maxHalf(SB), NOSPLIT, $0-56
+	TWO_HALVES; LEAVE_NANS(Y0, Y1); MAX(Y0, Y1, Y0); NARROW(NEAREST); STORE
+
+// The sum is rounded to odd, as in softfloat.oddSum. What it lost is a NaN if the
+// sum is not finite.
+TEXT ·fmaHalf(SB), NOSPLIT, $0-56
+	SPLAT(0, X13, Y13)
+	TWO_HALVES; VMOVDQU (DX)(CX*4), Y2; WIDEN(X2, Y2)
+	VMULPS Y1, Y0, Y1; VADDPS Y2, Y1, Y0
+	VSUBPS Y1, Y0, Y4; VSUBPS Y4, Y2, Y2; VSUBPS Y4, Y0, Y4; VSUBPS Y4, Y1, Y1; VADDPS Y2, Y1, Y1
+	LEAVE_NANS(Y1, Y1)
+	VCMPPS UNEQUAL, Y13, Y1, Y2; VPSRLD $31, Y2, Y2
+	VPXOR Y0, Y1, Y1; VPSRLD $31, Y1, Y1; VPAND Y2, Y1, Y1
+	VPSUBD Y1, Y0, Y0; VPOR Y2, Y0, Y0; NARROW(NEAREST); STORE
