@@ -61,11 +61,12 @@ func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
 		in.Close()
 		return nil, err
 	}
+	serialDraws := !o.Shared && !o.HostFilter // for those who would rather have the CPU's result than speed
 	o.Budget, o.HostFilter = cmp.Or(o.Budget, backend.DefaultBudget), o.HostFilter && q.device.Caps.Bindless
 	b := &Backend{queue: q, instance: in, options: o, space: space, programs: newPrograms(),
 		formats: pipelines.NewFormats(q.device), buffers: buffers.New(q.device, q.sched, space)}
 	b.tracker, b.textures = &b.buffers.Tracker, textures.New(q.device, q.sched, q.pipelines, b.formats, b.buffers)
-	b.sched.Precise = !o.Shared
+	b.sched.Precise, b.sched.SerialDraws = !o.Shared, serialDraws
 	b.guest.Backend, b.guest.images.Machine = b, readerFor{&b.guest, backend.ForMetadata}
 	b.draw = drawRun{Backend: b, plans: map[uint64]*pipelines.Plan{}, unfit: map[memory.Address]unfit{}}
 	return b, nil

@@ -481,7 +481,7 @@ func TestDrawsShareAPassAndDoNotWait(t *testing.T) {
 		s.draw(s.scatter(150)...)
 		s.must(s.device.Finish())
 		q, tests := s.device.sched, s.Tests
-		q.Precise = false // as for a server: the points run as compute, and may fault
+		q.SerialDraws = false // the points run as compute, and may fault
 		passes, waited := q.PassNumber(), waits(s.device)
 		s.Fenced, s.Assembly.Count = false, 3
 		for i := range uint32(50) {

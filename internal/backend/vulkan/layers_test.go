@@ -30,8 +30,8 @@ func TestDrawLayers(t *testing.T) {
 			s.onEveryRoute(layered(s))
 		},
 		"two draws with no fence": func(s *scene) {
-			s.device.sched.Precise = false // as for a server, where the second runs ahead of the first's pass
-			defer func() { s.device.sched.Precise = true }()
+			s.device.sched.SerialDraws = false // so the second runs ahead of the first's pass
+			defer func() { s.device.sched.SerialDraws = true }()
 			color(s, 0, 1, 4)
 			color(s, 1, 0, 1)
 			s.write(verticesAt, bytesOf(layered(s)()))

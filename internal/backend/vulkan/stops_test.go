@@ -32,6 +32,7 @@ func TestWorkBehindAStop(t *testing.T) {
 				w.stopped = nil
 				w.start(t, seed)
 				w.device.device.Caps.Predicates = predicates && seed%4 != 3
+				w.device.sched.SerialDraws = seed/2%2 == 0
 				for range steps {
 					w.untilReported(func() {
 						w.mayStop(nil)
@@ -92,7 +93,10 @@ func (w *workload) mayStop(run *work.Draw) {
 	case run != nil:
 		draw := *run
 		w.serial++
-		draw.Serial, draw.Fenced, draw.Origin, c = w.serial, false, d.Origin, &draw
+		draw.Serial, draw.Fenced, draw.Origin, c = w.serial, !w.device.sched.SerialDraws, d.Origin, &draw
+		if draw.Fenced { // from the next one too
+			defer w.device.sched.EndPass()
+		}
 		// A rectangle with no area changes no target.
 		draw.Vertex.Program, draw.Vertex.UserData = w.program(strayStore+rectangle), [work.MaxUserData]uint32{}
 		if kind < 2 { // one that only loads stays in the device's vertex stage

@@ -52,7 +52,7 @@ type Draw struct {
 	Numbers  [3]uint32
 	Indirect Slice
 
-	mayStop bool // precisely, so the next draw must wait for it
+	endsRun bool // it may stop, and the next draw must wait for that
 }
 
 // Indices is a bound index buffer.
@@ -68,7 +68,7 @@ type pass struct {
 	draws   []Draw
 	area    image.Rectangle
 	number  uint64 // of passes that have ended
-	mayStop bool   // some draw
+	mayStop bool   // some draw, or what goes ahead of the pass for it
 }
 
 // PassNumber changes whenever gathered draws are recorded.
@@ -86,7 +86,7 @@ func (s *Scheduler) OpenPass() *Framebuffer {
 func (s *Scheduler) Gather(d *Draw) {
 	p := &s.pass
 	var last *State
-	if len(p.draws) > 0 && !p.draws[len(p.draws)-1].mayStop {
+	if len(p.draws) > 0 && !p.draws[len(p.draws)-1].endsRun {
 		last = p.draws[len(p.draws)-1].State
 	}
 	if d.State != last {
@@ -95,8 +95,9 @@ func (s *Scheduler) Gather(d *Draw) {
 			s.recording.queries++
 		}
 	}
-	d.mayStop = s.takeEntered() && s.Precise
-	p.draws, p.mayStop = append(p.draws, *d), p.mayStop || d.mayStop
+	mayStop := s.takeEntered()
+	d.endsRun = mayStop && s.SerialDraws
+	p.draws, p.mayStop = append(p.draws, *d), p.mayStop || mayStop
 }
 
 // EndPass records the gathered draws.
@@ -108,9 +109,9 @@ func (s *Scheduler) EndPass() {
 	s.awaitPipelines()
 	first := 0
 	for i := 0; i < len(p.draws) && s.Failed == nil; i++ {
-		if mayStop := p.draws[i].mayStop; mayStop || i == len(p.draws)-1 {
+		if p.draws[i].endsRun || i == len(p.draws)-1 {
 			s.render(p.draws[first : i+1])
-			if first = i + 1; mayStop {
+			if first = i + 1; p.mayStop && s.Precise {
 				s.noteMayStop()
 				s.stops.unmerged = true
 			}
@@ -141,6 +142,18 @@ func (s *Scheduler) render(draws []Draw) {
 	s.awaitStops(s.recording.skips && slices.ContainsFunc(draws, func(d Draw) bool { return d.Predicated }))
 	s.recording.timer.start(d, commands)
 	d.CmdBeginRendering(commands, s.OpenPass().renderingInfo(s.pass.area))
+	for first, end := 0, 0; first < len(draws); first = end {
+		for end < len(draws) && draws[end].Predicated == draws[first].Predicated {
+			end++
+		}
+		s.conditionally(draws[first].Predicated, func() { s.recordDraws(draws[first:end]) })
+	}
+	s.count(false)
+	d.CmdEndRendering(commands)
+}
+
+func (s *Scheduler) recordDraws(draws []Draw) {
+	d, commands := s.device, s.Commands()
 	state, indices := new(State), Indices{}
 	for i := range draws {
 		draw := &draws[i]
@@ -153,10 +166,8 @@ func (s *Scheduler) render(draws []Draw) {
 			d.CmdBindIndexBuffer(commands, indices.Buffer, indices.Offset, indices.Type)
 		}
 		d.CmdBindDescriptorSets(commands, vk.PipelineBindPointGraphics, s.pipelines.Layout.Handle, 0, 2, &s.shared.sets[0], 2, &draw.Offsets[0])
-		s.conditionally(draw.Predicated, func() { draw.record(d, commands) })
+		draw.record(d, commands)
 	}
-	s.count(false)
-	d.CmdEndRendering(commands)
 }
 
 func (s *Scheduler) setState(next, last *State) {

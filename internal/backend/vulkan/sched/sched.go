@@ -38,6 +38,8 @@ type Scheduler struct {
 	Failed error
 	// Precise has the device skip the launches behind one that stops, if it has predicates.
 	Precise bool
+	// SerialDraws extends that to the draws of one pass, at the cost of a render pass for each.
+	SerialDraws bool
 
 	Counters backend.Counters
 

@@ -88,12 +88,14 @@ func (s *Scheduler) takeEntered() (mayStop bool) {
 // behind a stop, and if it is predicated, unless the guest's condition holds.
 func (s *Scheduler) Launch(predicated bool, record func()) {
 	mayStop := s.takeEntered()
-	if s.Precise && s.OpenPass() != nil && (mayStop || s.pass.mayStop) {
+	if s.SerialDraws && s.OpenPass() != nil && (mayStop || s.pass.mayStop) {
 		s.Barrier() // it cannot go ahead of the gathered draws
 	}
 	s.awaitStops(predicated)
 	s.conditionally(predicated, record)
-	if mayStop {
+	if mayStop && s.OpenPass() != nil {
+		s.pass.mayStop = true
+	} else if mayStop {
 		s.noteMayStop()
 	}
 }
