@@ -129,7 +129,10 @@ func TestSpanTable(t *testing.T) {
 			r.mapWords(at, 2)
 			r.mapWords(at+8, 1)
 		}
-		r.stamp(stamp{})
+		r.stamp(stamp{at: memory.Address(mapped-1) * 0x104, anywhere: true})
+		if made := r.Stats().Translations; made != 1 && !r.device.Host.CutsLoops {
+			t.Errorf("%d spans have caused %d translations", step.spans, made)
+		}
 		if r.buffers.SpanBits != uint32(step.bits) {
 			t.Fatalf("%d spans take %d bits, want %d", step.spans, r.buffers.SpanBits, step.bits)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // ParamData is the parameter, of two words, in which RunModule passes the data's device address.
-const ParamData = abi.ParamHeaderWords
+const ParamData = (abi.ParamHeaderWords + 3) &^ 3
 
 // RunModule runs a row of workgroups of a module that is no guest's program,
 // and so works on data of its own instead of guest memory.

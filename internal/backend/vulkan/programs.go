@@ -161,6 +161,7 @@ func (b *Backend) bind(l *launch, variant compiler.Variant) error {
 	l.Reads, l.Writes, l.MaybeDirty = append(l.Reads[:0], binding.Reads...), append(l.Writes[:0], binding.Writes...), append(l.MaybeDirty[:0], binding.MaybeDirty...)
 
 	l.Params[abi.ParamBudget], l.Params[abi.ParamTwo] = uint32(min((b.options.Budget-1)/abi.BudgetUnit+1, math.MaxUint32)), 2
+	l.Params[abi.ParamSpans] = 1 << b.buffers.SpanBits
 	l.setAddress(abi.ParamDirtyPages, sched.Split(b.buffers.DirtyPages()))
 	if p.tables != nil {
 		l.setAddress(abi.ParamTables, sched.Split(p.tables.Address))
@@ -174,7 +175,10 @@ func (l *launch) loops() bool { return l.program != nil && l.Module.Loops }
 
 func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
 	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, DirtyBits: b.options.Shared, Aliased: b.buffers.Redirects, Variant: variant}
-	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = b.buffers.SpanBits, b.buffers.Sparse, true
+	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = 0, b.buffers.Sparse, true
+	if target.Host.CutsLoops { // elsewhere, mapping more causes no translation
+		target.Host.SpanBits = b.buffers.SpanBits
+	}
 	if d.State.Stage == work.Pixel {
 		target.Host.Subgroup = b.device.FragmentSubgroup()
 	}

@@ -28,7 +28,8 @@ const (
 	ParamTwo         = 7  // holds 2, which the host's compiler cannot know
 	ParamTables      = 8  // two words: device address of the module's tables, if it has any
 	ParamDirtyPages  = 10 // two words: device address of the dirty bytes, with Host.DirtyPages
-	ParamHeaderWords = 12
+	ParamSpans       = 12 // the entries of the span table, a power of two, if Host.SpanBits is 0
+	ParamHeaderWords = 13
 )
 
 // BudgetUnit is how many instructions a wave runs between looks at its budget.
@@ -49,7 +50,7 @@ const (
 // sorted by start; unused ones come last and have all bits of start set.
 const SpanWords = 8
 
-// LeastSpanBits is the smallest Host.SpanBits.
+// LeastSpanBits are those of the smallest table.
 const LeastSpanBits = 3
 
 // SpanMark is the word of an entry that a module sets to 1 when it stores to
@@ -149,9 +150,9 @@ type Host struct {
 	Subgroup       uint32 // invocations; the runner asks for this size, and for full subgroups
 	MaxInvocations uint32 // in a workgroup
 	SharedBytes    uint32
-	SpanBits       uint32
-	DirtyPages     bool // see DirtyPageBits
-	Sparse         bool // see SpanSparse; it needs DirtyPages
+	SpanBits       uint32 // or 0, for a module that serves a table of any size: see ParamSpans
+	DirtyPages     bool   // see DirtyPageBits
+	Sparse         bool   // see SpanSparse; it needs DirtyPages
 
 	Float64              bool
 	Int64Atomics         bool // on buffers

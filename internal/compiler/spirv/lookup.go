@@ -80,15 +80,24 @@ func (e *emitter) markPage(device spv.ID) {
 }
 
 // findSpan returns the last span that starts at or before an address, or else
-// the first. It has no loop, since some hosts count turns.
+// the first. It has a loop only for a table of any size, since some hosts count iterations.
 func (e *emitter) findSpan(address spv.ID) (index, entry spv.ID) {
 	span, count := e.spanType(), uint32(1)<<e.Host.SpanBits
 	index = e.word(0)
 	if !HoldsSpans(e.Host) {
-		for step := count / 2; step > 0; step /= 2 {
-			probe := e.op(spv.OpIAdd, index, e.word(step))
+		advance := func(index, step spv.ID) spv.ID {
+			probe := e.op(spv.OpIAdd, index, step)
 			start := e.long(spv.OpLoad, e.inSpanTable(e.u64, probe, e.word(spanStart)))
-			index = e.choose(e.u32, e.test(spv.OpULessThanEqual, start, address), probe, index)
+			return e.choose(e.u32, e.test(spv.OpULessThanEqual, start, address), probe, index)
+		}
+		for step := count / 2; step > 0; step /= 2 {
+			index = advance(index, e.word(step))
+		}
+		if e.Host.SpanBits == 0 {
+			l := e.f.Loop([]spv.ID{e.u32, e.u32}, []spv.ID{index, e.down(e.parameter(abi.ParamSpans), 1)})
+			l.While(e.nonZero(l.Values[1]))
+			l.End(advance(l.Values[0], l.Values[1]), e.down(l.Values[1], 1))
+			index = l.Values[0]
 		}
 		return index, e.f.Op(spv.OpLoad, span, e.inSpanTable(span, index))
 	}
