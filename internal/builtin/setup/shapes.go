@@ -33,7 +33,7 @@ func (p primitive) point(m routine.Memory, vertex, corner uint32) Vertex {
 // outline returns one of the vertices of three quads, for a triangle's edges or
 // corners. They turn as it does, so that the host culls and tests them as its face.
 func (p primitive) outline(m routine.Memory, n, corner uint32) Vertex {
-	clockwise, part := p.clockwise(m), n/quadCorners
+	clockwise, part := p.snappedClockwise(m), n/quadCorners
 	edges, corners := p.style.has(FrontEdges), p.style.has(FrontCorners)
 	if clockwise != p.style.has(FrontClockwise) {
 		edges, corners = p.style.has(BackEdges), p.style.has(BackCorners)
@@ -207,6 +207,22 @@ func turn(a, b, c vector) float32 { return float32((b.x-a.x)*(c.y-a.y)) - float3
 func (p primitive) clockwise(m routine.Memory) bool {
 	a, b, c := p.scaled(m, 0), p.scaled(m, 1), p.scaled(m, 2)
 	return turn(a, b, c) > 0 == (a.w*b.w*c.w > 0)
+}
+
+// snappedClockwise is clockwise on the grid, which decides for a triangle with next to no area.
+func (p primitive) snappedClockwise(m routine.Memory) bool {
+	var xs, ys [3]int64
+	onGrid := true
+	for i := uint32(0); i < 3; i++ {
+		v := p.corner(m, i)
+		x, y := p.frame.window(v)
+		xs[i], ys[i] = int64(int32(x*p.frame.Subpixels)), int64(int32(y*p.frame.Subpixels))
+		onGrid = onGrid && v.Position[3] > 0 && abs(x) < 2*HalfViewport && abs(y) < 2*HalfViewport
+	}
+	if !onGrid {
+		return p.clockwise(m)
+	}
+	return (xs[1]-xs[0])*(ys[2]-ys[0]) > (xs[2]-xs[0])*(ys[1]-ys[0])
 }
 
 // bias is what is added to the primitive's depths. A host's own bias has a unit

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 5*familyCases, "seed of the first case")
+	firstSeed = flag.Uint64("seed", 13*familyCases, "seed of the first case")
 	cases     = flag.Uint64("cases", 4*familyCases, "how many cases to try")
 	failures  = flag.Int("failures", 3, "stop after this many")
 	shrinks   = flag.Bool("shrink", true, "shrink each failure")
@@ -172,6 +172,7 @@ func TestPastDifferences(t *testing.T) {
 			"a triangle of millions of pixels":            {469, "draw 0: far away=1, wild=1", false},
 			"a wide line through the guard band":          {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
 			"a short line in steep perspective":           {8697, "draw 1: any w=1, draw 1: cut=1, draw 1: grid=4, draw 1: perspective=1, draw 1: reach=2, draws=2, state 0: diamonds=1, state 0: topology=27, wild=1", false},
+			"unfilled triangles with no area":             {102, "draw 1: vertices=9, draws=1, state 0: back fill=2, state 0: index bytes=6, state 0: tessellation=2, state 0: unfilled=1", false},
 			"samples beside the guard band":               {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
 			"a query of early tests and discards":         {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {

@@ -44,6 +44,7 @@ type chooser struct {
 	seed        uint64
 	scope       string
 	given, made choices
+	narrowed    map[string]int // these have only so many values
 }
 
 func (c chooser) in(scope string, n int) chooser {
@@ -59,6 +60,9 @@ func (c chooser) random(name string) *rand.Rand {
 }
 
 func (c chooser) choose(name string, n, value int) int {
+	if fewer, narrowed := c.narrowed[name]; narrowed {
+		value %= fewer
+	}
 	if c.given != nil {
 		value = c.given[c.scope+name]
 	}

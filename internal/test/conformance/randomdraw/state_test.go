@@ -52,7 +52,16 @@ type state struct {
 
 type depthRange struct{ scale, offset, low, high float32 }
 
+// usual narrows the choices to what games mostly do, which a host vertex shader can take.
+var usual = map[string]int{
+	"topology": 24, "programs": 6, "index bytes": 6, "restart index": 1, "tessellation": 1, "provoking last": 1,
+	"cull": 1, "planes only cull": 1, "viewports": 1, "unfilled": 1,
+}
+
 func newState(c chooser, t *targets, logic int) *state {
+	if c.random("usual").IntN(3) == 0 {
+		c.narrowed = usual
+	}
 	s := &state{Draw: scene.NewDraw(), targets: t}
 	maps.Copy(s.Registers, t.registers)
 	s.Multisample(t.samples)
