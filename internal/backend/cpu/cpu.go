@@ -50,7 +50,7 @@ func NewPaged(space *paging.Memory, o backend.Options) backend.Backend {
 }
 
 func open(space *paging.Memory, o backend.Options, reference bool) *cpu {
-	c := &cpu{space: space, budget: o.Budget, reference: reference}
+	c := &cpu{space: space, budget: o.Budget, reference: reference, bin: raster.Bin{Reference: reference}}
 	for range runtime.GOMAXPROCS(0) {
 		c.workers = append(c.workers, &worker{})
 	}

@@ -143,13 +143,14 @@ func (g *drawing) rasterize() error {
 	workers := g.workers[:min(len(g.workers), 1+g.bin.Area()/sharedArea)]
 	r := g.newRun(g.ctx, &g.Pixel, g.programs[&g.Pixel])
 	r.end.Store(1)
+	g.bin.Split(len(workers))
 	errs := make([]error, len(workers))
 	rasterize := func(part int) {
 		w := workers[part]
 		if g.Shaded {
 			w.join(r)
 		}
-		errs[part] = w.raster.Rasterize(g.ctx, &g.bin, part, len(workers), func(*raster.Wave) error { return w.runGroup(0) })
+		errs[part] = w.raster.Rasterize(g.ctx, &g.bin, part, func(*raster.Wave) error { return w.runGroup(0) })
 	}
 	var helpers sync.WaitGroup
 	for part := 1; part < len(workers); part++ {

@@ -30,6 +30,9 @@ func (c *compiler) lowerFast(v ir.Value) bool {
 		result = operand{form: mask, low: c.operandOf(c.Arg(v, 0)).low}
 	case n.Op == ir.Any:
 		result = operand{form: scalar, low: c.onScalars(scalarLtU, c.scalarLiteral(0), c.operandOf(c.Arg(v, 0)).low)}
+	case n.Op == ir.Shuffle && c.Divergent(c.Arg(v, 1)):
+		result = c.newOperand(ir.I32, true)
+		c.emit(c.withArgs(step{opcode: vectorKernel, kernel: simd.Shuffle(), d: result.low}, c.Args(v)))
 	case !n.Op.Evaluable():
 	case !n.Divergent:
 		result = operand{form: scalar, low: c.lowerUniform(v)}

@@ -127,6 +127,23 @@ func (f Format) Encode(color [4]uint32) [4]uint32 {
 	return f.encoding.encode(channels)
 }
 
+// Bytewise reports whether an element is four bytes of unorm, one for each
+// channel of a colour, and returns the bit at which each starts.
+func (f Format) Bytewise() (shifts [4]uint8, ok bool) {
+	seen := 0
+	for i := range shifts {
+		choice := f.selects >> (3 * i) & 7
+		shifts[i], seen = uint8(choice&3*8), seen|1<<choice
+	}
+	return shifts, f.encoding == x8y8z8w8|unorm && seen == 15<<selectX
+}
+
+// EncodeByte converts one channel of such a colour.
+func EncodeByte(x uint32) uint32 { return scaleToInteger(saturate(x, floatOne), 255) }
+
+// DecodeByte is its inverse.
+func DecodeByte(x uint8) uint32 { return fraction(float32(x), 8) }
+
 // Extremes returns the element whose channels, in memory order, are 0 or else
 // 1; for integers, the greatest. The fields of 5_9_9_9 count as four integers.
 func (f Format) Extremes(high [4]bool) [4]uint32 {

@@ -2,13 +2,15 @@
 // primitives as a program exported them, asks for waves of quads to be shaded,
 // and tests, blends and stores the results in guest memory.
 //
-// A Bin clips and sets up primitives, in order. Workers then share out its
-// rows, so each pixel meets its primitives in order on one goroutine.
+// A Bin clips and sets up primitives, in order, and sorts them into the bands of
+// rows that they reach. Each band belongs to one worker, so each pixel meets its
+// primitives in order on one goroutine.
 package raster
 
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
 	"github.com/wavelift/wavelift/internal/work"
@@ -30,12 +32,16 @@ func (v Vertex) float(o work.Output) float32 { return math.Float32frombits(v.wor
 type Bin struct {
 	*work.Draw
 	Memory
+	// Reference has every sample take the general way, with no short cut.
+	Reference bool
+
 	depth, stencil target
 	colors         []colorTarget
 
 	prims   []setupPrim
-	added   uint32 // primitives, since the draw began
-	area    int    // of the set-up primitives' bounds
+	parts   [][]int32 // for each worker, the prims that reach its bands
+	added   uint32    // primitives, since the draw began
+	area    int       // of the set-up primitives' bounds
 	planes  []clipPlane
 	polygon [2][]clipVertex
 }
@@ -58,6 +64,23 @@ func (s *Bin) Clear() { s.prims, s.area = s.prims[:0], 0 }
 
 // Area is about how many pixels the workers will visit.
 func (s *Bin) Area() int { return s.area }
+
+// bandRows is how many rows of pixels go to one worker before the next has its turn.
+const bandRows = 8
+
+// Split shares the bands among some workers.
+func (s *Bin) Split(workers int) {
+	s.parts = slices.Grow(s.parts[:0], workers)[:workers]
+	for part := range s.parts {
+		s.parts[part] = s.parts[part][:0]
+	}
+	for i := range s.prims {
+		first, last := s.prims[i].bounds.Min.Y/bandRows, (s.prims[i].bounds.Max.Y-1)/bandRows
+		for band := first; band <= min(last, first+workers-1); band++ {
+			s.parts[band%workers] = append(s.parts[band%workers], int32(i))
+		}
+	}
+}
 
 // primitive is what the parts into which one primitive is set up have in common.
 type primitive struct {

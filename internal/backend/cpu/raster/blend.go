@@ -1,8 +1,10 @@
 package raster
 
 import (
+	"encoding/binary"
 	"math"
 
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -29,11 +31,16 @@ type colorTarget struct {
 	number  int
 	written [4]uint32 // the bits of an element that the mask lets through
 	reads   bool      // the result depends on what was there
+
+	bytewise bool // writeBytes can serve it
+	shifts   [4]uint8
 }
 
 func newColorTarget(t target, state *work.ColorTarget, number int) colorTarget {
 	written := t.BitsOf(state.Mask)
-	return colorTarget{t, state, number, written, state.Blended || state.Logic != work.LogicCopy || written != t.BitsOf(15)}
+	shifts, bytewise := t.Bytewise()
+	return colorTarget{t, state, number, written, state.Blended || state.Logic != work.LogicCopy || written != t.BitsOf(15),
+		bytewise && state.Logic == work.LogicCopy, shifts}
 }
 
 // clamped brings a source into the target's range, if the state asks for that.
@@ -44,6 +51,10 @@ func (t *colorTarget) clamped(c color) color {
 		}
 	}
 	return c
+}
+
+func (w *Wave) colorExports(n int) *[4][64]uint32 {
+	return (*[4][64]uint32)(w.exports[work.Color(n, 0)-work.Discarded:])
 }
 
 func (w *Wave) color(n, lane int) (words [4]uint32) {
@@ -59,7 +70,41 @@ func (p *Worker) write(t *colorTarget, q *quad, lane, sample int) {
 	if p.exported>>(work.Color(export, 0)-work.Discarded)&15 == 0 {
 		return
 	}
-	at, source := p.place(&t.target, q, lane%4, sample), p.color(export, lane)
+	at := p.place(&t.target, q, lane%4, sample)
+	if t.bytewise && p.inPlace && uint64(at)+4 <= uint64(len(t.bytes)) {
+		p.writeBytes(t, t.bytes[at:at+4], lane)
+	} else {
+		p.writeElement(t, at, lane)
+	}
+}
+
+// writeBytes is writeElement for the commonest kind of target.
+func (p *Worker) writeBytes(t *colorTarget, place []byte, lane int) {
+	source := p.colorExports(int(t.state.Export))
+	r, g, b, a := source[0][lane], source[1][lane], source[2][lane], source[3][lane]
+	var old uint32
+	if t.reads {
+		old = binary.LittleEndian.Uint32(place)
+	}
+	if t.state.Blended {
+		in, second := &p.blender, p.colorExports(1)
+		for i, shift := range t.shifts {
+			in.source[i], in.second[i], in.constant[i] = math.Float32frombits(source[i][lane]), math.Float32frombits(second[i][lane]), t.state.Constant[i]
+			if t.state.Clamped {
+				in.source[i], in.second[i], in.constant[i] = clamp(in.source[i], 0, 1), clamp(in.second[i], 0, 1), clamp(in.constant[i], 0, 1)
+			}
+			in.destination[i] = math.Float32frombits(texture.DecodeByte(uint8(old >> (shift & 31))))
+		}
+		in.keepsNaNs = t.state.KeepsNaNs
+		mix := func(how work.Blend, channel int) uint32 { return math.Float32bits(in.mix(how, channel)) }
+		r, g, b, a = mix(t.state.Color, 0), mix(t.state.Color, 1), mix(t.state.Color, 2), mix(t.state.Alpha, 3)
+	}
+	encode := func(x uint32, channel int) uint32 { return texture.EncodeByte(x) << (t.shifts[channel] & 31) }
+	binary.LittleEndian.PutUint32(place, old&^t.written[0]|(encode(r, 0)|encode(g, 1)|encode(b, 2)|encode(a, 3))&t.written[0])
+}
+
+func (p *Worker) writeElement(t *colorTarget, at uint32, lane int) {
+	source := p.color(int(t.state.Export), lane)
 	var old [4]uint32
 	if t.reads || p.observe != nil {
 		old = p.load(&t.target, at)

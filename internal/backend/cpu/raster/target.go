@@ -102,7 +102,10 @@ func (m *Memory) Clear(f *work.Clear) error {
 		sheet := t.Sheet(f.Layer, sample)
 		for y := f.Area.Min.Y; y < f.Area.Max.Y; y++ {
 			for x := f.Area.Min.X; x < f.Area.Max.X; x++ {
-				if err := t.store(t.Offset(sheet, x, y), f.Element); err != nil {
+				at := t.Offset(sheet, x, y)
+				if t.size == 4 && m.Fetch == nil && uint64(at)+4 <= uint64(len(t.bytes)) {
+					binary.LittleEndian.PutUint32(t.bytes[at:], f.Element[0])
+				} else if err := t.store(at, f.Element); err != nil {
 					return err
 				}
 			}
@@ -114,11 +117,11 @@ func (m *Memory) Clear(f *work.Clear) error {
 // place finds a sample of one of a quad's pixels. A layer that the target lacks
 // stands for its last.
 func (s *Bin) place(t *target, q *quad, i, sample int) uint32 {
-	sheet, at := t.first[sample], q.pixel(i)
+	sheet := t.first[sample]
 	if q.layer != 0 {
 		sheet = t.Sheet(min(q.layer, t.layers-1), uint32(sample))
 	}
-	return t.Offset(sheet, at.X, at.Y)
+	return t.Offset(sheet, q.x+i&1, q.y+i>>1)
 }
 
 func (p *Worker) load(t *target, at uint32) [4]uint32 {

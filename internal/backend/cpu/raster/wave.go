@@ -56,7 +56,10 @@ type Wave struct {
 // Export takes an output of some lanes.
 func (w *Wave) Export(o work.Output, lanes uint64, values []uint32) {
 	to := &w.exports[o-work.Discarded]
-	for w.exported |= 1 << (o - work.Discarded); lanes != 0; lanes &= lanes - 1 {
+	w.exported |= 1 << (o - work.Discarded)
+	leading := bits.TrailingZeros64(^lanes)
+	copy(to[:], values[:leading])
+	for lanes &= lanes + 1; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes)
 		to[lane] = values[lane]
 	}
@@ -93,6 +96,10 @@ func (w *Wave) Input(in work.Input, lanes []uint32) {
 		return
 	}
 	if how, axis, ok := in.Weight(); ok {
+		if m := &w.Multisample; !w.Reference && (how.At == work.AtCenter || m.Samples == 1 && m.Shadings == 1) {
+			w.weightsAtCenters(how.Linear, axis, lanes)
+			return
+		}
 		for lane := range 4 * len(w.quads) {
 			q := &w.quads[lane/4]
 			if at := w.locate(q, lane%4, how.At); how.Linear {
@@ -106,6 +113,28 @@ func (w *Wave) Input(in work.Input, lanes []uint32) {
 	for lane := range 4 * len(w.quads) {
 		lanes[lane] = w.input(in, &w.quads[lane/4], lane%4)
 	}
+}
+
+func (w *Wave) weightsAtCenters(linear bool, axis int, lanes []uint32) {
+	for i := range w.quads {
+		q, to := &w.quads[i], (*[4]uint32)(lanes[4*i:])
+		if linear {
+			a, b, c, d := q.atCenters(linearI + axis)
+			to[0], to[1], to[2], to[3] = floatBits(a), floatBits(b), floatBits(c), floatBits(d)
+		} else {
+			a, b, c, d := q.atCenters(iOverW + axis)
+			wa, wb, wc, wd := q.atCenters(oneOverW)
+			to[0], to[1], to[2], to[3] = floatBits(a/wa), floatBits(b/wb), floatBits(c/wc), floatBits(d/wd)
+		}
+	}
+}
+
+// atCenters is at for the four pixels, which share its products.
+func (q *quad) atCenters(value int) (a, b, c, d float64) {
+	g, from := &q.values[value], q.center(0).minus(q.origin)
+	left, right := g.start+float64(g.x*float64(from.x)), g.start+float64(g.x*float64(from.x+pixel))
+	top, bottom := float64(g.y*float64(from.y)), float64(g.y*float64(from.y+pixel))
+	return left + top, right + top, left + bottom, right + bottom
 }
 
 func floatBits(x float64) uint32 { return math.Float32bits(float32(x)) }

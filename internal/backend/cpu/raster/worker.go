@@ -4,12 +4,10 @@ import (
 	"context"
 	"image"
 	"math"
+	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/debug/observe"
 )
-
-// bandRows is how many rows of pixels go to one worker before the next has its turn.
-const bandRows = 8
 
 // Worker rasterises some rows of a bin. It keeps its storage between bins.
 type Worker struct {
@@ -21,6 +19,8 @@ type Worker struct {
 	observe func(*observe.Fragment)
 	colors  []observe.Color
 	passed  map[sampleKey]observe.Fragment // while observed: those that wait for their colours
+	inPlace bool                           // nobody need see its accesses of the targets
+	blender blender
 	err     error
 }
 
@@ -30,16 +30,19 @@ type sampleKey struct {
 	sample int
 }
 
-// Rasterize draws one of some equal parts of a bin. shade runs the pixel program.
-func (p *Worker) Rasterize(ctx context.Context, s *Bin, part, parts int, shade func(*Wave) error) error {
+// Rasterize draws one of the parts into which a bin is split. shade runs the pixel program.
+func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wave) error) error {
 	p.Bin, p.shade, p.observe, p.err = s, shade, observe.From(ctx).Fragment, nil
 	if p.quads = p.quads[:0]; p.observe != nil {
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
-	for i := range s.prims {
-		f := &s.prims[i]
-		for y := f.bounds.Min.Y &^ 1; y < f.bounds.Max.Y && p.err == nil; y += 2 {
-			if y/bandRows%parts == part {
+	p.inPlace = !s.Reference && p.observe == nil && s.Fetch == nil
+	parts := len(s.parts)
+	for i, n := range s.parts[part] {
+		f := &s.prims[n]
+		first := f.bounds.Min.Y / bandRows
+		for band := first + (part+parts-first%parts)%parts; band*bandRows < f.bounds.Max.Y; band += parts {
+			for y := max(band*bandRows, f.bounds.Min.Y&^1); y < min((band+1)*bandRows, f.bounds.Max.Y) && p.err == nil; y += 2 {
 				p.scan(f, y)
 			}
 		}
@@ -65,15 +68,32 @@ func (p *Worker) scan(f *setupPrim, y int) {
 	if left >= right {
 		return
 	}
-	for x := int(left) &^ 1; x < int(math.Ceil(right)); x += 2 {
-		q := quad{setupPrim: f, x: x, y: y}
-		for i := range q.covered {
-			q.covered[i] = p.coverage(&q, i)
+	plain := !p.Reference && p.Raster.WindowRule == math.MaxUint16
+	var whole [4]uint8
+	for i := range whole {
+		whole[i] = uint8(1<<p.Multisample.Samples-1) & p.Multisample.Masks[i]
+	}
+	q := quad{setupPrim: f, y: y}
+	for q.x = int(left) &^ 1; q.x < int(math.Ceil(right)); q.x += 2 {
+		if plain && f.holdsQuad(q.x, y) {
+			q.covered = whole
+		} else {
+			q.covered = [4]uint8{p.coverage(&q, 0), p.coverage(&q, 1), p.coverage(&q, 2), p.coverage(&q, 3)}
 		}
 		if q.covered != [4]uint8{} {
-			p.launch(q)
+			p.launch(&q)
 		}
 	}
+}
+
+// holdsQuad reports whether all of a quad's square is inside, wherever its samples are.
+func (f *setupPrim) holdsQuad(x, y int) bool {
+	var worst int64
+	for i := range f.edges {
+		e := &f.edges[i]
+		worst |= e.c + (e.x*int64(x)+e.y*int64(y)+2*min(e.x, 0)+2*min(e.y, 0))*pixel
+	}
+	return worst >= 0 && x >= f.bounds.Min.X && y >= f.bounds.Min.Y && x+2 <= f.bounds.Max.X && y+2 <= f.bounds.Max.Y
 }
 
 // coverage returns the samples of one of a quad's pixels that its set-up primitive covers.
@@ -103,21 +123,21 @@ func (p *Worker) inWindows(at image.Point) bool {
 }
 
 // launch gives a covered quad a place in the wave for each of its shadings.
-func (p *Worker) launch(q quad) {
+func (p *Worker) launch(q *quad) {
 	m := &p.Multisample
 	for q.shading = 0; q.shading < uint8(m.Shadings); q.shading++ {
 		own := uint8(0xff/(uint32(1)<<m.Shadings-1)) << q.shading
 		for i, covered := range q.covered {
 			if q.alive[i] = covered & own; q.alive[i] != 0 && (p.Tests.Early || !p.Shaded) {
-				q.alive[i] = p.test(&q, i, q.alive[i], unshaded)
+				q.alive[i] = p.test(q, i, q.alive[i], unshaded)
 			}
 		}
 		switch {
 		case q.alive == [4]uint8{}:
 		case !p.Shaded:
-			p.retireUnshaded(&q)
+			p.retireUnshaded(q)
 		default:
-			if p.quads = append(p.quads, q); 4*len(p.quads) == int(p.Pixel.State.Wave) {
+			if p.quads = append(p.quads, *q); 4*len(p.quads) == int(p.Pixel.State.Wave) {
 				p.flush()
 			}
 		}
@@ -127,8 +147,9 @@ func (p *Worker) launch(q quad) {
 // flush shades the wave and writes its results.
 func (p *Worker) flush() {
 	if len(p.quads) != 0 && p.err == nil {
-		clear(p.exports[:])
-		p.exported = 0
+		for ; p.exported != 0; p.exported &= p.exported - 1 {
+			clear(p.exports[bits.TrailingZeros64(p.exported)][:])
+		}
 		if p.err = p.shade(&p.Wave); p.err == nil {
 			for lane := range 4 * len(p.quads) {
 				p.retire(&p.quads[lane/4], lane)

@@ -1,6 +1,8 @@
 package simd
 
 import (
+	"math"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
@@ -45,6 +47,8 @@ func vectorised(otherwise kernels) kernels {
 			softfloat.Rcp32Routine:       anyMode(rcp),
 			softfloat.Sqrt32Routine:      anyMode(sqrt),
 			softfloat.Rsq32Routine:       anyMode(rsq),
+			softfloat.Exp232Routine:      anyMode(exp2),
+			softfloat.Log232Routine:      anyMode(log2),
 			softfloat.I32ToF32Routine:    nearest(fromSigned),
 			softfloat.U32ToF32Routine:    nearest(fromUnsigned),
 			softfloat.F16ToF32Routine:    halves(fromHalf),
@@ -56,10 +60,18 @@ func vectorised(otherwise kernels) kernels {
 			softfloat.Min16Routine:       halves(minHalf),
 			softfloat.Max16Routine:       halves(maxHalf),
 		},
-		spread: spread, difference: difference, gather: gather,
+		spread: spread, shuffle: shuffle, difference: difference, gather: gather,
 		compare: compareFloat, compareFlushing: compareFlushing, floatToSigned: toSigned, floatToUnsigned: toUnsigned,
 	}
 }
+
+// The constants of softfloat's exp2 and log2: a factor, then a series from its highest power down.
+var (
+	//lint:ignore U1000 the assembly reads it
+	exp2Terms = [...]float64{math.Ln2, 1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1}
+	//lint:ignore U1000 the assembly reads it
+	log2Terms = [...]float64{2 / math.Ln2, 1.0 / 13, 1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1}
+)
 
 func hasF16C() bool
 
@@ -87,6 +99,7 @@ func carry(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func addCarry(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func choose(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func popCount(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func shuffle(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func spread(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func addFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func addNormal(d, a, b, c *uint32, scalar uint64, lanes int) uint64
@@ -108,6 +121,8 @@ func fract(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func rcp(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func sqrt(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func rsq(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func exp2(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func log2(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func fromSigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func fromUnsigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func fromHalf(d, a, b, c *uint32, scalar uint64, lanes int) uint64

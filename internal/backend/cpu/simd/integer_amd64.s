@@ -96,6 +96,16 @@ TEXT ·choose(SB), NOSPLIT, $0-56
 	MASKED(scalar+32(FP))
 	BINARY; LANE_BITS; VBLENDVPS Y3, Y0, Y1, Y0; STORE
 
+// Each eight source lanes are permuted in turn, and serve the lanes that name one of them or a later one.
+TEXT ·shuffle(SB), NOSPLIT, $0-56
+	SPLAT(8, X14, Y14); MOVQ lanes+40(FP), R10
+	FOR; VMOVDQU (BX)(CX*4), Y1; VPERMD (SI), Y1, Y0; MOVL $8, R9
+
+source:
+	VPSUBD Y14, Y1, Y1; VPERMD (SI)(R9*4), Y1, Y2; VBLENDVPS Y1, Y0, Y2, Y0
+	ADDQ $8, R9; CMPQ R9, R10; JB source
+	STORE
+
 // Plain loads are as fast as a gather instruction, which some hosts slow down.
 // They read dword 0 for the lanes that are to get nothing.
 #define WORD_AT(lane) MOVL (lane*4)(DI)(CX*4), AX; VPBROADCASTD (DX)(AX*1), Y3; VPBLENDD $(1<<lane), Y3, Y0, Y0

@@ -38,6 +38,13 @@ var portable = kernels{
 			return float32(sum), math.Float64bits(sum)&(1<<29-1) == 1<<28 || denormal(z)
 		})}},
 	},
+	shuffle: func(d, a, b, _ *uint32, _ uint64, lanes int) uint64 {
+		words, values := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes)
+		for i, lane := range unsafe.Slice(b, lanes) {
+			words[i] = values[int(lane)&(lanes-1)]
+		}
+		return 0
+	},
 	spread: func(d, _, _, _ *uint32, scalar uint64, lanes int) uint64 {
 		words := unsafe.Slice(d, lanes)
 		for i := range words {

@@ -34,7 +34,7 @@ const (
 type kernels struct {
 	operations                     map[ir.Op]Kernel
 	routines                       map[*routine.Routine][]variant
-	spread, difference             Kernel
+	spread, shuffle, difference    Kernel
 	compare, compareFlushing       Kernel
 	floatToSigned, floatToUnsigned Kernel
 	gather                         func(d, addresses *uint32, bytes *byte, w Window, mask uint64, lanes int)
@@ -47,6 +47,9 @@ func Operation(op ir.Op) Kernel { return host.operations[op] }
 
 // Spread returns the kernel that puts the low half of its scalar in every lane.
 func Spread() Kernel { return host.spread }
+
+// Shuffle returns the kernel that gives each lane the word of a that b names.
+func Shuffle() Kernel { return host.shuffle }
 
 // FloatCompare returns a kernel for singles, or nil. Its scalar is an ir.Relation.
 func FloatCompare(mode uint64) Kernel {

@@ -86,6 +86,15 @@ func TestOperationsMatchEval(t *testing.T) {
 			}
 		}
 		for x := range trials {
+			for i := range x.b {
+				x.b[i] = (x.b[i] + x.c[i]>>8) % uint32(len(x.b))
+			}
+			shuffled, _ := x.run(t, Shuffle(), 0)
+			for i, lane := range x.b {
+				if shuffled[i] != x.a[lane] {
+					t.Fatalf("lane %d got %x from lane %d of %x", i, shuffled[i], lane, x.a)
+				}
+			}
 			if got, _ := x.run(t, Spread(), x.mask); !slices.Equal(got, slices.Repeat([]uint32{uint32(x.mask)}, len(got))) {
 				t.Fatalf("%x spreads as %x", x.mask, got)
 			}
@@ -159,14 +168,14 @@ func TestRoutinesMatchInTheLanesThatTheyTake(t *testing.T) {
 
 var exhaustive = flag.Bool("exhaustive", false, "try every significand in TestApproximationsMatch")
 
-// These kernels get their bits in another way than their routines.
+// These kernels take many steps, or other steps than their routines.
 func TestApproximationsMatch(t *testing.T) {
 	stride := uint32(61)
 	if *exhaustive {
 		stride = 1
 	}
 	words := make([]uint32, 64)
-	for _, r := range []*routine.Routine{softfloat.Rcp32Routine, softfloat.Sqrt32Routine, softfloat.Rsq32Routine} {
+	for _, r := range []*routine.Routine{softfloat.Rcp32Routine, softfloat.Sqrt32Routine, softfloat.Rsq32Routine, softfloat.Exp232Routine, softfloat.Log232Routine} {
 		k := Routine(r, 0)
 		for next := uint32(0x3f80_0000); k != nil && next < 0x4080_0000; { // from 1 to 4
 			for i := range words {
