@@ -30,6 +30,7 @@ const (
 	ExportOverwritten Rule = "export-overwritten"
 	UnwrittenRegister Rule = "unwritten-register"
 	UnwrittenLDS      Rule = "unwritten-lds"
+	UnwrittenScratch  Rule = "unwritten-scratch"
 	LDSRace           Rule = "lds-race"
 	LaneRace          Rule = "lane-race"
 	StaleScalarLoad   Rule = "stale-scalar-load"

@@ -226,3 +226,13 @@ func TestEachWaitThatIsTakenOutIsMissed(t *testing.T) {
 		}
 	}
 }
+
+func TestScratch(t *testing.T) {
+	const read = "scratch_load_dword v1, off, s20 offset:8; s_waitcnt vmcnt(0);" + store1
+	for program, want := range map[string][]string{
+		"scratch_store_dword off, v0, s20 offset:8;" + read: nil,
+		"scratch_store_dword off, v0, s20 offset:4;" + read: {"unwritten-scratch|scratch at 0x8|is stored"},
+	} {
+		expect(t, explaintest.Compute{Programs: []string{index + "s_mov_b32 s20, 0;" + program}, Scratch: true}.Job(t), want...)
+	}
+}

@@ -23,19 +23,27 @@ type unwritten struct {
 	bad [explain.RegisterCount]uint64
 	// from is none for a register that was itself never written.
 	from [explain.RegisterCount]origin
+	// scratch has the dwords that were stored to, with the taint of what was stored.
+	scratch map[scratchDword]origin
+}
+
+type scratchDword struct {
+	lane  uint8
+	index uint64
 }
 
 // origin is a read of something that was never written, or none if it has no instruction.
 type origin struct {
 	rule  Rule
 	in    *explain.Instruction
-	where uint32 // the register, or the address in LDS
+	where uint32 // the register, or the address in LDS or scratch
 }
 
 const allBits = 1<<32 - 1
 
 func (u *unwritten) begin(e *explain.Event) {
 	clear(u.from[:])
+	u.scratch = map[scratchDword]origin{}
 	for r := range u.bad {
 		if u.bad[r] = allBits; isa.Reg(r) >= isa.V0 {
 			u.bad[r] = ^uint64(0)
@@ -104,7 +112,7 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 		var t taint
 		switch r := e.Writes[i].Reg; {
 		case e.Memory:
-			t = c.loadedTaint(e, r)
+			t = c.loadedTaint(e, r, u)
 		case !tainted:
 		case e.Encoding < isa.SMEM:
 			t = u.scalarTaint(e, r)
@@ -113,6 +121,7 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 		}
 		results = append(results, t)
 	}
+	u.noteScratch(e)
 	for i, t := range results {
 		w := &e.Writes[i]
 		if isExec := w.Reg == isa.ExecLo || w.Reg == isa.ExecHi && e.Group.State.Wave == 64; isExec && t.bad != 0 {
@@ -173,6 +182,8 @@ func (c *checker) reportTaint(e *explain.Event, from origin, lane int, effect st
 	what, advice := explain.RegisterName(isa.Reg(from.where)), "write the register first, or enable the launch input that should be in it"
 	if from.rule == UnwrittenLDS {
 		what, advice = fmt.Sprintf("LDS at %#x", from.where), "write it first, with a barrier if another wave does that"
+	} else if from.rule == UnwrittenScratch {
+		what, advice = fmt.Sprintf("scratch at %#x", from.where), "give the variable a value first"
 	}
 	if from.in != e.Instruction {
 		effect += fmt.Sprintf(" at offset %#x (%s)", e.At, e.Text)
@@ -196,15 +207,44 @@ func (c *checker) ldsOrigin(e *explain.Event, t observe.Touch) origin {
 	return origin{UnwrittenLDS, e.Instruction, uint32(t.Address)}
 }
 
-func (c *checker) loadedTaint(e *explain.Event, r isa.Reg) (result taint) {
+func (u *unwritten) scratchOrigin(e *explain.Event, t observe.Touch) origin {
+	if from, written := u.scratch[scratchDword{t.Lane, t.Address / 4}]; written {
+		return from
+	}
+	return origin{UnwrittenScratch, e.Instruction, uint32(t.Address)}
+}
+
+// noteScratch keeps only the taint that came from scratch: compilers spill registers that hold nothing.
+func (u *unwritten) noteScratch(e *explain.Event) {
+	var nth [64]int
+	for _, t := range e.Touches {
+		use := e.Stored(nth[t.Lane])
+		if nth[t.Lane]++; t.Space != ir.Scratch || t.Op == ir.Load {
+			continue
+		}
+		var from origin
+		if use >= 0 && u.bad[e.Uses[use].Reg]>>t.Lane&1 != 0 && u.from[e.Uses[use].Reg].rule == UnwrittenScratch {
+			from = u.from[e.Uses[use].Reg]
+		}
+		u.scratch[scratchDword{t.Lane, t.Address / 4}] = from
+	}
+}
+
+func (c *checker) loadedTaint(e *explain.Event, r isa.Reg, u *unwritten) (result taint) {
 	var words [64]isa.Reg
 	for _, t := range e.Touches {
 		first := e.Dst.Reg + words[t.Lane]
 		words[t.Lane] += isa.Reg(t.Bytes+3) / 4
-		if t.Space == ir.LDS && first <= r && r < e.Dst.Reg+words[t.Lane] {
-			if from := c.ldsOrigin(e, t); from.in != nil {
-				result.add(1<<t.Lane, from)
-			}
+		var from origin
+		switch {
+		case r < first || r >= e.Dst.Reg+words[t.Lane]:
+		case t.Space == ir.LDS:
+			from = c.ldsOrigin(e, t)
+		case t.Space == ir.Scratch:
+			from = u.scratchOrigin(e, t)
+		}
+		if from.in != nil {
+			result.add(1<<t.Lane, from)
 		}
 	}
 	return result

@@ -22,6 +22,7 @@ type Compute struct {
 	GPU             string // default gfx1030
 	Descriptors     [12]uint32
 	In              string // the first contents of "in", as assembly
+	Scratch         bool   // gives each lane 32 bytes of it
 	Before          string // packets, in hexadecimal
 }
 
@@ -33,6 +34,9 @@ func (c Compute) Job(t testing.TB) *job.Job {
 	commands, programs := c.Before, ""
 	commands += fmt.Sprintf("\nc0027600 212 f0000 80a0\nc0037600 207 %x 1 1\nc0107600 240 200000 0 300000 0 %s\n",
 		cmp.Or(c.Threads, 32), strings.Trim(fmt.Sprintf("%x", c.Descriptors), "[]"))
+	if c.Scratch {
+		commands += "c0017600 213 80a1\nc0017600 218 1001\n"
+	}
 	for i, source := range c.Programs {
 		programs += ".p2align 12\n" + strings.ReplaceAll(source, ";", "\n") + "\ns_endpgm\n"
 		commands += fmt.Sprintf("c0027600 20c %x 0\nc0031500 %x 1 1 8001\n", 0x1000+0x10*i, cmp.Or(c.Groups, 1))
