@@ -75,6 +75,7 @@ type Machine struct {
 	placed map[Program]memory.Address
 	next   memory.Address
 	last   Registers // of the last draw
+	stale  Registers // those that earlier draws may have left set
 }
 
 // Open starts a back end, which the caller must close.
@@ -89,7 +90,7 @@ func Open(t testing.TB, backend gpu.Backend) *Machine {
 			t.Fatal(err)
 		}
 	}
-	return &Machine{GPU: g, placed: map[Program]memory.Address{}, next: code}
+	return &Machine{GPU: g, placed: map[Program]memory.Address{}, next: code, stale: Registers{}}
 }
 
 // Place returns where a program is. Each stays where it was first put.
@@ -133,6 +134,7 @@ func (m *Machine) Run(ctx context.Context, s *Scene) (*Result, error) {
 		m.Submit(ctx, cp.Graphics, commands, uint32(len(stream))), m.Finish(), m.Read(Results, results), m.Read(Surfaces, surfaces)); err != nil {
 		return nil, err
 	}
+	m.stale = m.last // every packet has run, which after a stop is not so
 	return &Result{surfaces, results[Stores-Results:], binary.LittleEndian.Uint64(results[8:]) - binary.LittleEndian.Uint64(results)}, nil
 }
 
@@ -156,7 +158,7 @@ func (m *Machine) load(d *Draw, n uint32) (stream []uint32, err error) {
 		stream = must(pm4.New(pm4.EventWrite, 0, psPartialFlush))
 	}
 	stream = append(stream, must(pm4.New(pm4.ClearState, 0, 0))...)
-	for id := range m.last {
+	for id := range m.stale {
 		if _, set := registers[id]; !set && !register.Context.Holds(id) {
 			stream = appendSet(stream, id, 0)
 		}
@@ -164,6 +166,7 @@ func (m *Machine) load(d *Draw, n uint32) (stream []uint32, err error) {
 	for id, value := range registers {
 		stream = appendSet(stream, id, value)
 	}
+	maps.Copy(m.stale, registers)
 	m.last = registers
 	draw := must(pm4.New(pm4.DrawIndexAuto, 0, d.Count, initiator^counted))
 	if d.Indices != nil {

@@ -162,7 +162,7 @@ func (d *draw) vertices(c chooser) {
 	s, random := d.state, d.random
 	cuts := !s.floatBias // the exponent of a clipped primitive is open
 	sloped, cut, anyW := d.strays(c, "sloped", 60), cuts && d.strays(c, "cut", 50), d.strays(c, "any w", 40)
-	leaves := cuts && s.clipped && s.geometry.Corners == 3 && !s.linear // lavapipe's clipper is not precise in linear varyings
+	leaves := cuts && s.clipped && s.geometry.Corners == 3
 	behind := leaves && !s.divided && !s.reciprocal && d.strays(c, "behind the eye", 15)
 	grid, reach := oneOf[float32](c, "grid", 2, 2, 4, 1, 16, 1<<16), oneOf[float32](c, "reach", 12, 12, 5, 30)
 	far := leaves && s.geometry.Factors == 0 && d.strays(c, "far away", 15)

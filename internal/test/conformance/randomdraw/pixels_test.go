@@ -49,10 +49,13 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 	r, at := s.Registers, []weights{{work.HasPerspectiveCenter, scene.PerspectiveCenter}, {work.HasLinearCenter, scene.LinearCenter}}
 	if perSample {
 		at = append(at, weights{work.HasPerspectiveSample, scene.PerspectiveSample}, weights{work.HasLinearSample, scene.LinearSample})
-	} else if s.samples != 0 && !s.planes {
+	} else if s.samples != 0 {
 		at = append(at, weights{work.HasPerspectiveCentroid, scene.PerspectiveCentroid})
 	}
 	smooth, w := maySmooth && c.chance("smooth", 20), oneOf(c, "weights", at...)
+	if s.planes && w.vgpr >= scene.PerspectiveCentroid {
+		w = at[0]
+	}
 	s.inexact = s.inexact || smooth
 	r.Set("SPI_PS_INPUT_CNTL_0 FLAT_SHADE=%v; SPI_PS_INPUT_CNTL_1 FLAT_SHADE=1", !smooth)
 	if smooth && s.geometry.Corners == 1 && c.chance("sprite", 70) {
@@ -69,8 +72,8 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 			p.add(0, "%s", scene.Provoking(attribute, first))
 		}
 	}
-	s.whole = smooth && w.vgpr == scene.PerspectiveCentroid
-	s.linear = smooth && w.vgpr >= scene.LinearSample
+	// lavapipe's clipper can spoil a varying that has no perspective.
+	s.whole = smooth && w.vgpr >= scene.PerspectiveCentroid
 
 	if c.chance("reads position", 15) {
 		p.add(work.HasX|work.HasY, "v_mul_f32 v24, 0x3d000000, v%d\nv_mul_f32 v29, 0x3d800000, v%d", scene.X, scene.Y)

@@ -40,7 +40,6 @@ type state struct {
 	viewports           int
 	depthRange          depthRange
 	floatBias           bool
-	linear              bool // an attribute is interpolated with no perspective
 	freeOperand         bool // the stencil operand need not be the 1 of the APIs
 
 	// inexact: some result has last bits that are the host's.
