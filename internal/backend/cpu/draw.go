@@ -194,9 +194,10 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint32) {
 		w.raster.Export(o, lanes, values)
 		return
 	}
+	group, first := int(w.id[0]), int(w.index)*len(values)
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes)
-		group, inGroup := int(w.id[0]), int(w.index)*len(values)+lane
+		inGroup := first + lane
 		switch o {
 		case work.Allocation:
 			kept := &w.batch.vertex(group, 0)[o]
@@ -206,7 +207,7 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint32) {
 				*sent = append(*sent, uint8(values[lane]))
 			}
 		default:
-			w.batch.vertex(group, inGroup)[o] = values[lane]
+			w.batch.exports[(group*w.batch.Lanes+inGroup)*w.batch.stride+int(o)] = values[lane]
 		}
 	}
 }

@@ -24,7 +24,7 @@ type worker struct {
 	view   view
 	raster raster.Worker
 
-	samplers []sampler
+	memos []memo
 
 	// Scratch space for one step.
 	in, out         columns
@@ -58,8 +58,9 @@ func (w *worker) load() {
 	}
 	p, s := w.program, &w.State
 	w.loaded, w.lds, w.waves = p, resize(w.lds, int(s.LDSBytes)), resize(w.waves, int(s.Waves()))
-	if missing := p.samplers - len(w.samplers); missing > 0 {
-		w.samplers = append(w.samplers, make([]sampler, missing)...)
+	w.memos = resize(w.memos, p.memos)
+	for i := range w.memos {
+		w.memos[i].args = w.memos[i].args[:0]
 	}
 	for i := range w.waves {
 		wave := &w.waves[i]

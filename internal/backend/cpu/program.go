@@ -37,7 +37,7 @@ type program struct {
 	all       uint64 // the mask of a wave's lanes
 
 	scalars, words int // the sizes of a wave's storage
-	samplers       int // how many steps sample whole waves
+	memos          int // how many steps have one
 	outputs        int // it exports none from this on
 }
 
@@ -73,9 +73,10 @@ const (
 	general opcode = iota // the operation, on operands of any form
 	barrier
 
-	vectorKernel // the vectors a, b and c give the vector d; the lanes that it leaves go to the operation's routine
-	maskKernel   // they give the mask d
-	ldsRead      // the operation's window has the dwords at the vector a, for the lanes in s
+	vectorKernel   // the vectors a, b and c give the vector d; the lanes that it leaves go to the operation's routine
+	maskKernel     // they give the mask d
+	ldsRead        // the operation's window has the dwords at the vector a, for the lanes in s
+	decodeElements // the operation is a call of texture.DecodeElement, with a uniform format
 
 	// These are on scalars, and so on masks too.
 	scalarAnd
@@ -98,8 +99,8 @@ type operation struct {
 	lanes   uint64  // a uniform value is computed in lane 0 only
 	in, out []operand
 
-	window  simd.Window // of an ldsRead
-	sampler int         // which of a worker's, counted from 1, if it samples whole waves
+	window simd.Window // of an ldsRead
+	memo   int         // which of a worker's it has, counted from 1, if any
 }
 
 // registers yields the places where a step names a register, and whether it writes that.

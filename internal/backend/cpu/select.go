@@ -15,6 +15,9 @@ func (c *compiler) lowerFast(v ir.Value) bool {
 	switch n := &c.Nodes[v]; {
 	case n.Op == ir.Call && n.Divergent:
 		return c.lowerCall(v)
+	case n.Op == ir.Call:
+		c.withMemo(v)
+		return true
 	case n.Op == ir.CallMemory && n.Divergent:
 		return c.lowerSample(v)
 	case n.Op == ir.Load && n.Divergent && c.lowerLDSRead(v):
@@ -185,6 +188,8 @@ func (c *compiler) lowerLongs(v ir.Value) operand {
 	case ir.Shl, ir.ShrU, ir.ShrS:
 		if count, known := c.Constant(c.Arg(v, 1)); known && count > 0 && count < 32 {
 			return c.shiftLongs(op, arg(0), uint32(count))
+		} else if op == ir.ShrU {
+			return c.shiftLongsDown(arg(0), arg(1).low)
 		}
 	}
 	return operand{}
@@ -200,10 +205,22 @@ func (c *compiler) shiftLongs(op ir.Op, x operand, count uint32) operand {
 	return operand{longs, c.onVectors(ir.Or, shift(ir.ShrU, x.low, count), shift(ir.Shl, x.high, 32-count), 0), shift(op, x.high, count)}
 }
 
+// shiftLongsDown takes any count, of which a shift of words sees the low five bits.
+func (c *compiler) shiftLongsDown(x operand, count register) operand {
+	on := func(op ir.Op, a, b register) register { return c.onVectors(op, a, b, 0) }
+	zero, high := c.vectorLiteral(0), on(ir.ShrU, x.high, count)
+	carried := on(ir.Shl, on(ir.Add, x.high, x.high), on(ir.Xor, count, c.vectorLiteral(31)))
+	near := on(ir.Eq, on(ir.And, count, c.vectorLiteral(32)), zero)
+	return operand{longs, c.onVectors(ir.Select, on(ir.Or, on(ir.ShrU, x.low, count), carried), high, near), c.onVectors(ir.Select, high, zero, near)}
+}
+
 func (c *compiler) lowerCall(v ir.Value) bool {
 	args := c.Args(v)
-	if c.Routine(v) == texture.GradientsRoutine {
+	switch c.Routine(v) {
+	case texture.GradientsRoutine:
 		return c.lowerGradients(v)
+	case texture.DecodeElementRoutine:
+		return c.lowerDecode(v)
 	}
 	mode, known := c.modeOf(v)
 	kernel := simd.Routine(c.Routine(v), mode)

@@ -77,6 +77,8 @@ func (w *wave) runSteps(steps []step) error {
 			x[s.d] = s.kernel(nil, &v[s.a], &v[s.b], nil, x[s.s], lanes)
 		case ldsRead:
 			s.window.Read(w.vector(s.d), w.vector(s.a), x[s.s], w.lds)
+		case decodeElements:
+			w.decodeElements(s.operation)
 		case scalarAnd:
 			x[s.d] = x[s.a] & x[s.b]
 		case scalarOr:
@@ -140,7 +142,11 @@ func (w *wave) execute(o *operation) error {
 	case ir.FirstLane:
 		w.scalars[o.out[0].low] = w.lane(o.in[0], bits.TrailingZeros64(w.predicate(o, o.in[1]))%64)
 	case ir.Call:
-		w.call(o, o.in, o.lanes)
+		if o.memo != 0 {
+			w.callUniform(o)
+		} else {
+			w.call(o, o.in, o.lanes)
+		}
 		if w.program.Routines[o.Imm] == texture.LayoutOfRoutine {
 			return w.eliminateFastClears(o)
 		}

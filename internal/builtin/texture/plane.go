@@ -142,7 +142,7 @@ func (f Format) Bytewise() (shifts [4]uint8, ok bool) {
 func EncodeByte(x uint32) uint32 { return scaleToInteger(saturate(x, floatOne), 255) }
 
 // DecodeByte is its inverse.
-func DecodeByte(x uint8) uint32 { return fraction(float32(x), 8) }
+func DecodeByte(x uint8) uint32 { return asBits(unormBytes[x]) }
 
 // Extremes returns the element whose channels, in memory order, are 0 or else
 // 1; for integers, the greatest. The fields of 5_9_9_9 count as four integers.

@@ -1,7 +1,6 @@
 package texture
 
 import (
-	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -28,14 +27,16 @@ func randomSample(t testing.TB, r *rand.Rand) (*bound, SampleDescriptors) {
 	}
 	b := bind(t, Config(r.IntN(2)), i.words())
 	b.forgetful = true
-	p := Sampler{r.Uint32() &^ anyOf[uint32](r, 0, 0o444, 0o555|3<<29|samplerUnnormalized), anyOf(r, allLevels, r.Uint32()), r.Uint32() &^ anyOf[uint32](r, 0, 0x3fff), r.Uint32()}
+	p := Sampler{r.Uint32() &^ anyOf[uint32](r, 0, 0o444, 0o555|7<<9|3<<29|samplerUnnormalized|samplerForceDegamma, 0o555|7<<9|3<<29|samplerUnnormalized), anyOf(r, allLevels, r.Uint32()), r.Uint32() &^ anyOf[uint32](r, 0, 0x3fff), r.Uint32()}
 	return b, SampleDescriptors{Op(anyOf(r, Dim2D, Dim2DArray)) | OpSample | anyOf(r, 0, OpGradients, OpGradients, OpUnnormalized), b.shape, p, b.layout}
 }
 
 func TestWaveSamplerMatchesSample(t *testing.T) {
 	const lanes = 32
-	r, served := rand.New(rand.NewPCG(1, 2)), 0
-	for range 3000 {
+	r, served, staged := rand.New(rand.NewPCG(1, 2)), 0, 0
+	noise := make([]byte, 16<<20)
+	rand.NewChaCha8([32]byte{}).Read(noise)
+	for range 4000 {
 		b, d := randomSample(t, r)
 		w := NewWaveSampler(d)
 		if w == nil {
@@ -53,8 +54,9 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 			}
 		}
 		var atHand []byte
-		for offset := uint64(0); served%2 == 0 && offset < min(b.layout.Bytes, 4096); offset += 4 {
-			atHand = binary.LittleEndian.AppendUint32(atHand, b.Load32(b.layout.Base+offset))
+		if w.staged && b.layout.Bytes <= uint64(len(noise)) && served%8 != 0 {
+			atHand, b.bytes, b.forgetful = noise[:b.layout.Bytes], noise, false
+			staged++
 		}
 		mask, got, want := uint64(r.Uint32()|r.Uint32()), &logged{bound: b}, &logged{bound: b}
 		results := [4][]uint32{make([]uint32, lanes), make([]uint32, lanes), make([]uint32, lanes), make([]uint32, lanes)}
@@ -74,8 +76,8 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 			t.Fatalf("%+x loads %x, not %x", d, got.loads, want.loads)
 		}
 	}
-	if served < 1000 {
-		t.Errorf("only %d samples were served", served)
+	if served < 1000 || staged < 200 {
+		t.Errorf("only %d samples were served, and %d in stages", served, staged)
 	}
 }
 
@@ -109,6 +111,22 @@ func TestBufferWaveMatchesLocate(t *testing.T) {
 	}
 	if whole < 500 {
 		t.Errorf("only %d accesses were inside", whole)
+	}
+}
+
+func TestDecodeWaveMatchesDecodeElement(t *testing.T) {
+	r, served := rand.New(rand.NewPCG(5, 6)), 0
+	for i := range uint32(128 * 20) {
+		format, selects, raw, got := i%128, r.Uint32N(1<<12), [4]uint32{r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32()}, [4]uint32{}
+		if !DecodeWave(format, selects, &[4][]uint32{raw[:1], raw[1:2], raw[2:3], raw[3:]}, &[4][]uint32{got[:1], got[1:2], got[2:3], got[3:]}) {
+			continue
+		}
+		if served++; got != DecodeElement(format, selects, raw) {
+			t.Fatalf("format %d with selects %o makes %x of %x", format, selects, got, raw)
+		}
+	}
+	if served != 12*20 {
+		t.Errorf("%d formats were served, not the twelve with channels of 32 bits", served/20)
 	}
 }
 

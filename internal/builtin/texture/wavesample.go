@@ -1,7 +1,6 @@
 package texture
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"sync"
 
@@ -25,21 +24,16 @@ const (
 )
 
 // WaveSampler is Sample for a host, with all that follows from the descriptors
-// worked out once. It gives the same bits, and reads the same texels in the same order.
+// worked out once. It gives the same bits, and meets the same fault first.
 type WaveSampler struct {
 	SampleDescriptors
 	lookup        lookup // at a level of detail of 0
-	levels        [16]waveLevel
+	levels        [16]Level
 	columns, rows *swizzleTable
 	layer         uint32 // the last that was sampled
 	slice         Slice
 	choosing      bool // lanes may differ in their choice
-	bytewise      bool // a texel is four bytes of unorm, which are blended
-}
-
-type waveLevel struct {
-	Level
-	known bool
+	staged        bool
 }
 
 // NewWaveSampler returns nil unless the sample is a plain one of a 2D image or array.
@@ -54,7 +48,10 @@ func NewWaveSampler(d SampleDescriptors) *WaveSampler {
 	w.columns, w.rows = w.lookup.tiling.table(axisX), w.lookup.tiling.table(axisY)
 	w.slice = d.Layout.slice(s, w.lookup.tiling, 0)
 	w.choosing = s.hasLevels() || p.linear(0) != p.linear(1) || p.anisotropy(op, s) != 0
-	w.bytewise = e == x8y8z8w8|unorm && p.reduction() == reduceBlend
+	w.staged = w.takesStages()
+	for n := range min(d.Layout.Levels, uint32(len(w.levels))) {
+		w.levels[n] = d.Layout.level(s, w.lookup.tiling, n)
+	}
 	return w
 }
 
@@ -78,8 +75,12 @@ func (t tiling) table(axis uint32) *swizzleTable {
 }
 
 // Sample serves some lanes. at has the words of their Points. image has guest
-// memory from the layout's Base on, as far as that is at hand; m has the rest.
+// memory from the layout's Base on, as far as that is at hand, and m has all of it.
 func (w *WaveSampler) Sample(m routine.Memory, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
+	if w.staged && uint64(len(image)) >= w.Layout.Bytes {
+		w.sampleInStages(image, lanes, at, results)
+		return
+	}
 	k, e := &w.lookup, w.Sampler.encoding(w.Shape)
 	c, chosen, linear := choice{levels: 1}, -1, k.linear
 	for ; lanes != 0; lanes &= lanes - 1 {
@@ -95,31 +96,18 @@ func (w *WaveSampler) Sample(m routine.Memory, image []byte, lanes uint64, at *[
 		}
 		var mean [4]uint32
 		for probe := range uint32(1) << c.footprint.probeBits {
-			coordinates := [3]uint32{at[0][lane], at[1][lane]}
-			if c.footprint.probeBits != 0 {
-				coordinates = c.footprint.probe(coordinates, 2, probe)
+			coordinates := c.footprint.probe([3]uint32{at[0][lane], at[1][lane]}, 2, probe)
+			value := w.inLevel(m, c.first, coordinates, linear)
+			if c.upperWeight != 0 {
+				value = k.filter.accumulate(1, value, w.inLevel(m, c.first+1, coordinates, linear), toFraction(c.upperWeight))
 			}
-			var value, upper [4]uint32
-			w.inLevel(&value, m, image, c.first, coordinates[0], coordinates[1], linear)
-			if c.levels == 2 && c.upperWeight != 0 {
-				w.inLevel(&upper, m, image, c.first+1, coordinates[0], coordinates[1], linear)
-				value = k.filter.accumulate(1, value, upper, toFraction(c.upperWeight))
-			}
-			if probe != 0 {
-				value = k.filter.accumulate(probe, mean, value, shares[probe%16])
-			}
-			mean = value
+			mean = k.filter.accumulate(probe, mean, value, shares[probe%16])
 		}
-		if w.bytewise && k.taps == 4 {
-			for i := range mean {
-				mean[i] = fraction(asFloat(mean[i]), 8)
-			}
-		} else if k.encoding != e {
+		if k.encoding != e {
 			mean = e.normalize(mean)
 		}
-		sources := [8]uint32{selectOne: k.one, selectX: mean[0], mean[1], mean[2], mean[3]}
 		for i, result := range results {
-			result[lane] = sources[w.Shape.Texel>>(3*i)&7]
+			result[lane] = selected(mean, w.Shape.selects()>>(3*i), k.one)
 		}
 	}
 }
@@ -134,52 +122,33 @@ func sameDetail(at *[WavePointWords][]uint32, lane, other int) bool {
 	return true
 }
 
+// choose gives a weight only to a level that is blended.
 func (w *WaveSampler) choose(at *[WavePointWords][]uint32, lane int) choice {
 	point := Point{LOD: at[pointLOD][lane], MinLOD: at[pointMinLOD][lane]}
 	for i, words := range at[pointGradients:] {
 		point.Gradients[i/3][i%3] = words[lane]
 	}
-	return w.Sampler.choose(w.Op, w.Shape, w.Layout, point)
+	c := w.Sampler.choose(w.Op, w.Shape, w.Layout, point)
+	c.upperWeight *= c.levels - 1
+	return c
 }
 
 // inLevel is that of a lookup.
-func (w *WaveSampler) inLevel(value *[4]uint32, m routine.Memory, image []byte, n, u, v uint32, linear bool) {
+func (w *WaveSampler) inLevel(m routine.Memory, n uint32, at [3]uint32, linear bool) [4]uint32 {
 	k, level := &w.lookup, &w.levels[n%16]
-	if !level.known {
-		*level = waveLevel{w.Layout.level(w.Shape, k.tiling, n), true}
+	across := w.Sampler.spanOf(w.Op, at[0], 0, axisX, level.Width, linear)
+	down := w.Sampler.spanOf(w.Op, at[1], 0, axisY, level.Height, linear)
+	wide, high := k.encoding.footprint()
+	var quad [4][4]uint32
+	for i := range k.taps {
+		x, y := uint32(across.end(i&1 != 0)), uint32(down.end(i&2 != 0))
+		address := w.Layout.Base + w.row(level, y>>high).with(w.column(level, x>>wide))
+		quad[i] = k.encoding.decode(w.Shape.unpack(readElement(m, address, k.encoding.bytes()), x, y))
 	}
-	across := w.Sampler.spanOf(w.Op, u, 0, axisX, level.Width, linear)
-	down := w.Sampler.spanOf(w.Op, v, 0, axisY, level.Height, linear)
-	if !w.bytewise {
-		var quad [4][4]uint32
-		for i := range k.taps {
-			x, y := uint32(across.end(i&1 != 0)), uint32(down.end(i&2 != 0))
-			wide, high := k.encoding.footprint()
-			address := w.Layout.Base + w.row(level, y>>high).with(w.column(level, x>>wide))
-			quad[i] = k.encoding.decode(w.Shape.unpack(readElement(m, address, k.encoding.bytes()), x, y))
-		}
-		if *value = quad[0]; k.taps == 4 {
-			*value = k.filter.bilinear(quad, toFraction(across.weight), toFraction(down.weight))
-		}
-		return
-	}
-
-	texel := func(offset uint64) uint32 {
-		if offset+4 <= uint64(len(image)) {
-			return binary.LittleEndian.Uint32(image[offset:])
-		}
-		return m.Load32(w.Layout.Base + offset)
-	}
-	left, top := w.column(level, uint32(across.low)), w.row(level, uint32(down.low))
-	first := texel(top.with(left))
 	if k.taps == 1 {
-		for i := range value {
-			value[i] = fraction(float32(first>>(8*i)&255), 8)
-		}
-		return
+		return quad[0]
 	}
-	right, bottom := w.column(level, uint32(across.high)), w.row(level, uint32(down.high))
-	blendBytes(value, first, texel(top.with(right)), texel(bottom.with(left)), texel(bottom.with(right)), uint64(across.weight), uint64(down.weight))
+	return k.filter.bilinear(quad, toFraction(across.weight), toFraction(down.weight))
 }
 
 // A waveRow is what a row of elements adds to tiling.address.
@@ -187,23 +156,11 @@ type waveRow struct{ offset, swizzle uint32 }
 
 func (r waveRow) with(column uint32) uint64 { return uint64(r.offset) + uint64(column^r.swizzle) }
 
-func (w *WaveSampler) row(level *waveLevel, y uint32) waveRow {
+func (w *WaveSampler) row(level *Level, y uint32) waveRow {
 	return waveRow{level.Offset + w.slice.Offset + y>>(w.lookup.tiling.height&31)*level.RowBytes, uint32(w.rows[(y+level.TailY)%(1<<15)]) ^ w.slice.Swizzle}
 }
 
-func (w *WaveSampler) column(level *waveLevel, x uint32) uint32 {
+func (w *WaveSampler) column(level *Level, x uint32) uint32 {
 	t := &w.lookup.tiling
 	return x>>(t.width&31)*t.blockBytes | uint32(w.columns[(x+level.TailX)%(1<<15)])
-}
-
-// blendBytes is filter.bilinear for four channels of whole numbers below 256. No
-// float in that has more than 24 bits, so integers give the same.
-func blendBytes(value *[4]uint32, a, b, c, d uint32, across, down uint64) {
-	const bytes, shorts = 0x00ff_00ff_00ff_00ff, 0x0000_ffff_0000_ffff
-	apart := func(texel uint32) uint64 { return (uint64(texel) | uint64(texel)<<24) & bytes } // channels 0, 2, 1 and 3
-	top, bottom := apart(a)*(unit-across)+apart(b)*across, apart(c)*(unit-across)+apart(d)*across
-	front := top&shorts*(unit-down) + bottom&shorts*down
-	back := top>>16&shorts*(unit-down) + bottom>>16&shorts*down
-	scaled := func(sum uint64) uint32 { return asBits(float32(int32(sum)) * (1.0 / unit / unit)) }
-	value[0], value[1], value[2], value[3] = scaled(front), scaled(front>>32), scaled(back), scaled(back>>32)
 }

@@ -32,7 +32,7 @@ type colorTarget struct {
 	written [4]uint32 // the bits of an element that the mask lets through
 	reads   bool      // the result depends on what was there
 
-	bytewise bool // writeBytes can serve it
+	bytewise bool // it is four bytes of unorm, with no logic operation
 	shifts   [4]uint8
 }
 
@@ -66,21 +66,22 @@ func (w *Wave) color(n, lane int) (words [4]uint32) {
 
 // write puts a lane's colour in one sample.
 func (p *Worker) write(t *colorTarget, q *quad, lane, sample int) {
-	export := int(t.state.Export)
-	if p.exported>>(work.Color(export, 0)-work.Discarded)&15 == 0 {
-		return
-	}
-	at := p.place(&t.target, q, lane%4, sample)
-	if t.bytewise && p.inPlace && uint64(at)+4 <= uint64(len(t.bytes)) {
-		p.writeBytes(t, t.bytes[at:at+4], lane)
-	} else {
-		p.writeElement(t, at, lane)
+	if p.hasColor(t) {
+		p.writeAt(t, p.place(&t.target, q, lane%4, sample), lane)
 	}
 }
 
-// writeBytes is writeElement for the commonest kind of target.
-func (p *Worker) writeBytes(t *colorTarget, place []byte, lane int) {
-	source := p.colorExports(int(t.state.Export))
+func (w *Wave) hasColor(t *colorTarget) bool {
+	return w.exported>>(work.Color(int(t.state.Export), 0)-work.Discarded)&15 != 0
+}
+
+// writeAt is writeElement, with a short cut for the commonest kind of target.
+func (p *Worker) writeAt(t *colorTarget, at uint32, lane int) {
+	if !t.bytewise || !p.inPlace || uint64(at)+4 > uint64(len(t.bytes)) {
+		p.writeElement(t, at, lane)
+		return
+	}
+	place, source := t.bytes[at:][:4], p.colorExports(int(t.state.Export))
 	r, g, b, a := source[0][lane], source[1][lane], source[2][lane], source[3][lane]
 	var old uint32
 	if t.reads {

@@ -1,6 +1,7 @@
 package raster
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -10,6 +11,30 @@ import (
 
 // unshaded stands for the lane of a pixel whose program has not run.
 const unshaded = -1
+
+func (p *Worker) retireWave() {
+	if !p.retiresPlainly() {
+		for lane := range 4 * len(p.quads) {
+			p.retire(&p.quads[lane/4], lane)
+		}
+		return
+	}
+	t := &p.Bin.colors[0]
+	for n := range p.quads {
+		q := &p.quads[n]
+		for i, alive := range q.alive {
+			if lane := 4*n + i; alive != 0 && p.output(work.Discarded, lane) == 0 && (p.Tests.Early || p.test(q, i, 1, lane) != 0) {
+				p.writeAt(t, p.place(&t.target, q, i, 0), lane)
+			}
+		}
+	}
+}
+
+// retiresPlainly reports whether each pixel is one sample of one colour, which only a discard or a test drops.
+func (p *Worker) retiresPlainly() bool {
+	return p.inPlace && p.Multisample.Samples == 1 && !p.Multisample.AlphaToCoverage && !p.Tests.TakesSampleMask &&
+		len(p.Bin.colors) == 1 && p.hasColor(&p.Bin.colors[0])
+}
 
 // retire takes one lane's exports to the targets.
 func (p *Worker) retire(q *quad, lane int) {
@@ -84,10 +109,26 @@ func clamp(x, low, high float32) float32 {
 	return x
 }
 
+// testQuad runs the tests before the program.
+func (p *Worker) testQuad(q *quad) {
+	if !p.tests() {
+		p.Passed += uint64(bits.OnesCount32(binary.LittleEndian.Uint32(q.alive[:])))
+		return
+	}
+	for i, samples := range q.alive {
+		q.alive[i] = p.test(q, i, samples, unshaded)
+	}
+}
+
+// tests reports whether there is more to testing a sample than counting it.
+func (p *Worker) tests() bool {
+	return p.depth.Plane != nil || p.stencil.Plane != nil || p.observe != nil
+}
+
 // test runs the depth and stencil tests on some samples of a pixel, and returns
 // those that pass.
 func (p *Worker) test(q *quad, i int, samples uint8, lane int) (passed uint8) {
-	if p.depth.Plane == nil && p.stencil.Plane == nil && p.observe == nil {
+	if !p.tests() {
 		p.Passed += uint64(bits.OnesCount8(samples))
 		return samples
 	}

@@ -2,6 +2,7 @@ package raster
 
 import (
 	"context"
+	"encoding/binary"
 	"image"
 	"math"
 	"math/bits"
@@ -122,15 +123,17 @@ func (p *Worker) inWindows(at image.Point) bool {
 	return p.Raster.WindowRule>>inside&1 != 0
 }
 
+// shadedTogether has the samples of the first of so many shadings.
+var shadedTogether = [...]uint8{1: 0xff, 2: 0x55, 4: 0x11, 8: 0x01}
+
 // launch gives a covered quad a place in the wave for each of its shadings.
 func (p *Worker) launch(q *quad) {
 	m := &p.Multisample
 	for q.shading = 0; q.shading < uint8(m.Shadings); q.shading++ {
-		own := uint8(0xff/(uint32(1)<<m.Shadings-1)) << q.shading
-		for i, covered := range q.covered {
-			if q.alive[i] = covered & own; q.alive[i] != 0 && (p.Tests.Early || !p.Shaded) {
-				q.alive[i] = p.test(q, i, q.alive[i], unshaded)
-			}
+		own := shadedTogether[m.Shadings] << q.shading
+		binary.LittleEndian.PutUint32(q.alive[:], binary.LittleEndian.Uint32(q.covered[:])&(uint32(own)*0x01010101))
+		if p.Tests.Early || !p.Shaded {
+			p.testQuad(q)
 		}
 		switch {
 		case q.alive == [4]uint8{}:
@@ -151,9 +154,7 @@ func (p *Worker) flush() {
 			clear(p.exports[bits.TrailingZeros64(p.exported)][:])
 		}
 		if p.err = p.shade(&p.Wave); p.err == nil {
-			for lane := range 4 * len(p.quads) {
-				p.retire(&p.quads[lane/4], lane)
-			}
+			p.retireWave()
 		}
 	}
 	p.quads = p.quads[:0]

@@ -9,34 +9,14 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
-// portable is for a host whose vector instructions are not used. The compiler
-// inlines each operation into its loop.
+// portable is for a host whose vector instructions are not used.
 var portable = kernels{
-	operations: map[ir.Op]Kernel{
-		ir.Add:      binaryKernel(func(x, y uint32) uint32 { return x + y }),
-		ir.Sub:      binaryKernel(func(x, y uint32) uint32 { return x - y }),
-		ir.Mul:      binaryKernel(func(x, y uint32) uint32 { return x * y }),
-		ir.And:      binaryKernel(func(x, y uint32) uint32 { return x & y }),
-		ir.Or:       binaryKernel(func(x, y uint32) uint32 { return x | y }),
-		ir.Xor:      binaryKernel(func(x, y uint32) uint32 { return x ^ y }),
-		ir.Shl:      binaryKernel(func(x, y uint32) uint32 { return x << (y & 31) }),
-		ir.ShrU:     binaryKernel(func(x, y uint32) uint32 { return x >> (y & 31) }),
-		ir.ShrS:     binaryKernel(func(x, y uint32) uint32 { return uint32(int32(x) >> (y & 31)) }),
-		ir.Eq:       testKernel(func(x, y uint32) bool { return x == y }),
-		ir.LtU:      testKernel(func(x, y uint32) bool { return x < y }),
-		ir.LtS:      testKernel(func(x, y uint32) bool { return int32(x) < int32(y) }),
-		ir.Carry:    testKernel(func(x, y uint32) bool { return x+y < x }),
-		ir.AddCarry: maskedKernel(func(x, y, carry uint32) uint32 { return x + y + carry }),
-		ir.Select:   maskedKernel(func(x, y, first uint32) uint32 { return y ^ (x^y)&-first }),
-	},
+	operations: operationsOf(
+		ir.Add, ir.Sub, ir.Mul, ir.And, ir.Or, ir.Xor, ir.Shl, ir.ShrU, ir.ShrS, ir.Eq, ir.LtU, ir.LtS, ir.Carry, ir.AddCarry, ir.Select),
 	routines: map[*routine.Routine][]variant{
-		softfloat.Add32Routine: {{singleRounding, 0, floatKernel(func(x, y, _ uint32) (float32, bool) { return single(x) + single(y), false })}},
-		softfloat.Mul32Routine: {{singleRounding, 0, floatKernel(func(x, y, _ uint32) (float32, bool) { return single(x) * single(y), false })}},
-		softfloat.FMA32Routine: {{singleRounding, 0, floatKernel(func(x, y, z uint32) (float32, bool) {
-			// The product is exact, so only a sum that lands on a tie rounds twice.
-			sum := float64(single(x))*float64(single(y)) + float64(single(z))
-			return float32(sum), math.Float64bits(sum)&(1<<29-1) == 1<<28 || denormal(z)
-		})}},
+		softfloat.Add32Routine: {{singleRounding, 0, addSingles}},
+		softfloat.Mul32Routine: {{singleRounding, 0, mulSingles}},
+		softfloat.FMA32Routine: {{singleRounding, 0, fmaSingles}},
 	},
 	shuffle: func(d, a, b, _ *uint32, _ uint64, lanes int) uint64 {
 		words, values := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes)
@@ -54,48 +34,110 @@ var portable = kernels{
 	},
 }
 
-func binaryKernel(f func(x, y uint32) uint32) Kernel {
-	return func(d, a, b, _ *uint32, _ uint64, lanes int) uint64 {
-		words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
-		for i := range words {
-			words[i] = f(x[i], y[i])
-		}
-		return 0
-	}
-}
-
-func maskedKernel(f func(x, y, bit uint32) uint32) Kernel {
-	return func(d, a, b, _ *uint32, mask uint64, lanes int) uint64 {
-		words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
-		for i := range words {
-			words[i] = f(x[i], y[i], uint32(mask>>(i&63)&1))
-		}
-		return 0
-	}
-}
-
-func testKernel(f func(x, y uint32) bool) Kernel {
-	return func(_, a, b, _ *uint32, _ uint64, lanes int) (mask uint64) {
-		x, y := unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
-		for i := range x {
-			mask |= routine.Bit(f(x[i], y[i])) << (i & 63)
-		}
-		return mask
-	}
-}
-
-// floatKernel leaves the lanes that f doubts, and those with a NaN or a denormal.
-func floatKernel(f func(x, y, z uint32) (result float32, doubted bool)) Kernel {
-	return func(d, a, b, c *uint32, _ uint64, lanes int) (left uint64) {
-		words, x, y, z := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes), unsafe.Slice(c, lanes)
-		for i := range words {
-			result, doubted := f(x[i], y[i], z[i])
-			if words[i] = math.Float32bits(result); doubted || denormal(x[i]) || denormal(y[i]) || special(words[i]) {
-				left |= 1 << (i & 63)
+func operationsOf(ops ...ir.Op) map[ir.Op]Kernel {
+	table := map[ir.Op]Kernel{}
+	for _, op := range ops {
+		table[op] = func(d, a, b, _ *uint32, mask uint64, lanes int) uint64 {
+			if op == ir.Eq || op == ir.LtU || op == ir.LtS || op == ir.Carry {
+				return compare(op, unsafe.Slice(a, lanes), unsafe.Slice(b, lanes))
 			}
+			compute(op, unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes), mask)
+			return 0
 		}
-		return left
 	}
+	return table
+}
+
+func compute(op ir.Op, d, a, b []uint32, mask uint64) {
+	a, b = a[:len(d)], b[:len(d)]
+	switch op {
+	case ir.Add:
+		each(d, a, b, func(x, y uint32) uint32 { return x + y })
+	case ir.Sub:
+		each(d, a, b, func(x, y uint32) uint32 { return x - y })
+	case ir.Mul:
+		each(d, a, b, func(x, y uint32) uint32 { return x * y })
+	case ir.And:
+		each(d, a, b, func(x, y uint32) uint32 { return x & y })
+	case ir.Or:
+		each(d, a, b, func(x, y uint32) uint32 { return x | y })
+	case ir.Xor:
+		each(d, a, b, func(x, y uint32) uint32 { return x ^ y })
+	case ir.Shl:
+		each(d, a, b, func(x, y uint32) uint32 { return x << (y & 31) })
+	case ir.ShrU:
+		each(d, a, b, func(x, y uint32) uint32 { return x >> (y & 31) })
+	case ir.ShrS:
+		each(d, a, b, func(x, y uint32) uint32 { return uint32(int32(x) >> (y & 31)) })
+	case ir.AddCarry:
+		for i := range d {
+			d[i] = a[i] + b[i] + uint32(mask>>(i&63)&1)
+		}
+	case ir.Select:
+		for i := range d {
+			d[i] = b[i] ^ (a[i]^b[i])&-uint32(mask>>(i&63)&1)
+		}
+	}
+}
+
+func each(d, a, b []uint32, f func(x, y uint32) uint32) {
+	for i := range d {
+		d[i] = f(a[i], b[i])
+	}
+}
+
+func compare(op ir.Op, a, b []uint32) uint64 {
+	switch b = b[:len(a)]; op {
+	case ir.Eq:
+		return where(a, b, func(x, y uint32) bool { return x == y })
+	case ir.LtU:
+		return where(a, b, func(x, y uint32) bool { return x < y })
+	case ir.LtS:
+		return where(a, b, func(x, y uint32) bool { return int32(x) < int32(y) })
+	}
+	return where(a, b, func(x, y uint32) bool { return x+y < x })
+}
+
+func where(a, b []uint32, holds func(x, y uint32) bool) (mask uint64) {
+	for i := range a {
+		mask |= routine.Bit(holds(a[i], b[i])) << (i & 63)
+	}
+	return mask
+}
+
+// The float kernels leave the lanes with a NaN or a denormal.
+
+func addSingles(d, a, b, _ *uint32, _ uint64, lanes int) (left uint64) {
+	words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
+	for i := range words {
+		if words[i] = math.Float32bits(single(x[i]) + single(y[i])); denormal(x[i]) || denormal(y[i]) || special(words[i]) {
+			left |= 1 << (i & 63)
+		}
+	}
+	return left
+}
+
+func mulSingles(d, a, b, _ *uint32, _ uint64, lanes int) (left uint64) {
+	words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
+	for i := range words {
+		if words[i] = math.Float32bits(single(x[i]) * single(y[i])); denormal(x[i]) || denormal(y[i]) || special(words[i]) {
+			left |= 1 << (i & 63)
+		}
+	}
+	return left
+}
+
+func fmaSingles(d, a, b, c *uint32, _ uint64, lanes int) (left uint64) {
+	words, x, y, z := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes), unsafe.Slice(c, lanes)
+	for i := range words {
+		// The product is exact, so only a sum that lands on a tie rounds twice.
+		sum := float64(single(x[i]))*float64(single(y[i])) + float64(single(z[i]))
+		words[i] = math.Float32bits(float32(sum))
+		if math.Float64bits(sum)&(1<<29-1) == 1<<28 || denormal(x[i]) || denormal(y[i]) || denormal(z[i]) || special(words[i]) {
+			left |= 1 << (i & 63)
+		}
+	}
+	return left
 }
 
 func single(x uint32) float32 { return math.Float32frombits(x) }

@@ -19,65 +19,72 @@ func (c *compiler) lowerSample(v ir.Value) bool {
 	if c.Routine(v) != texture.SampleRoutine || slices.ContainsFunc(args[routineArgs:pointArgs], c.Divergent) {
 		return false
 	}
-	o := c.operationOf(v)
+	o := c.withMemo(v)
 	for i := pointArgs; i < pointArgs+texture.WavePointWords; i++ {
 		o.in[i] = c.inLanes(args[i])
 	}
-	c.samplers++
-	o.sampler = c.samplers
-	c.emit(step{operation: o})
 	return true
-}
-
-// sampler is what a worker keeps of the descriptors that a step had last.
-type sampler struct {
-	args  []uint64
-	image memory.Address
-	wave  *texture.WaveSampler // nil if they need the routine
 }
 
 // sample reports whether it could serve a call for the whole wave at once.
 func (w *wave) sample(o *operation, lanes uint64) bool {
-	if o.sampler == 0 {
+	if o.memo == 0 {
 		return false
 	}
-	s, args := &w.samplers[o.sampler-1], o.in[routineArgs:pointArgs]
-	if !slices.EqualFunc(s.args, args, func(last uint64, arg operand) bool { return last == w.scalars[arg.low] }) {
-		s.args = s.args[:0]
-		for _, arg := range args {
-			s.args = append(s.args, w.scalars[arg.low])
-		}
-		s.prepare()
+	m, same := w.recall(o, o.in[routineArgs:pointArgs])
+	if !same {
+		m.sampler = texture.NewWaveSampler(descriptorsOf(m.args))
 	}
-	if s.wave == nil {
+	if m.sampler == nil {
 		return false
 	}
 	var at [texture.WavePointWords][]uint32
 	for i := range at {
 		at[i] = w.vector(o.in[pointArgs+i].low)
 	}
-	var results [4][]uint32
-	for i := range results {
-		results[i] = w.vector(o.out[i].low)
-	}
+	results := w.fourVectors(o.out)
 	var bytes []byte
 	if w.space.Fetch == nil { // paged memory must see each address
-		bytes = w.view.from(s.image)
+		bytes = w.view.from(memory.Cut(m.sampler.Layout.Base))
 	}
-	s.wave.Sample(&w.view, bytes, lanes, &at, &results)
+	m.sampler.Sample(&w.view, bytes, lanes, &at, &results)
 	return true
 }
 
-func (s *sampler) prepare() {
+func descriptorsOf(args []uint64) (d texture.SampleDescriptors) {
 	var flat []byte
-	for i, arg := range s.args {
+	for i, arg := range args {
 		if texture.SampleRoutine.Params[i] == routine.Long {
 			flat = binary.LittleEndian.AppendUint64(flat, arg)
 		} else {
 			flat = binary.LittleEndian.AppendUint32(flat, uint32(arg))
 		}
 	}
-	var d texture.SampleDescriptors
 	binary.Decode(flat, binary.LittleEndian, &d) // routines' parameters are flattened in the same order
-	s.image, s.wave = memory.Cut(d.Layout.Base), texture.NewWaveSampler(d)
+	return d
+}
+
+func (w *wave) fourVectors(o []operand) [4][]uint32 {
+	return [4][]uint32{w.vector(o[0].low), w.vector(o[1].low), w.vector(o[2].low), w.vector(o[3].low)}
+}
+
+// lowerDecode matches a conversion of buffer elements whose format is the same in all lanes.
+func (c *compiler) lowerDecode(v ir.Value) bool {
+	args := c.Args(v)
+	if slices.ContainsFunc(args[:2], c.Divergent) {
+		return false
+	}
+	o := c.operationOf(v)
+	for i := 2; i < len(args); i++ {
+		o.in[i] = c.inLanes(args[i])
+	}
+	c.emit(step{opcode: decodeElements, operation: o})
+	return true
+}
+
+func (w *wave) decodeElements(o *operation) {
+	raw, results := w.fourVectors(o.in[2:]), w.fourVectors(o.out)
+	if !texture.DecodeWave(uint32(w.scalars[o.in[0].low]), uint32(w.scalars[o.in[1].low]), &raw, &results) {
+		w.call(o, o.in, o.lanes)
+	}
 }
