@@ -116,7 +116,10 @@ func (k lookup) inLevel(m routine.Memory, l Layout, n uint32, at [3]uint32) [4]u
 		var quad [4][4]uint32
 		corner := uint32(len(quad))
 		for i := uint32(0); i < k.taps; i++ {
-			t := c.tap(i, far, volume)
+			t := tapAt(c.across, c.down, c.deep, c.level.Depth, i, far)
+			if c.seamless || c.bordered {
+				t = c.tap(i, far, volume)
+			}
 			address := k.tiling.address(l.Base, k.encoding, c.level, l.slice(k.shape, k.tiling, t.z), t.x, t.y)
 			texel := k.encoding.decode(k.shape.unpack(readElement(m, address, k.encoding.bytes()), t.x, t.y))
 			if t.inBorder {

@@ -32,7 +32,13 @@ type tap struct {
 	offCorner bool // of a cube
 }
 
-// tap returns one of the four texels in the near or the far slice.
+// tapAt returns one of the four texels in the near or the far slice of a cell that
+// has neither a border nor a cube's edge. It spares the CPU a copy of the cell.
+func tapAt(across, down, deep span, depth, n, far uint32) tap {
+	return tap{x: uint32(across.end(n&1 != 0)), y: uint32(down.end(n&2 != 0)), z: min(uint32(deep.end(far != 0)), depth-1)}
+}
+
+// tap is tapAt for any cell.
 func (c cell) tap(n, far uint32, volume bool) tap {
 	x, y, z := c.across.end(n&1 != 0), c.down.end(n&2 != 0), c.deep.end(far != 0)
 	var t tap

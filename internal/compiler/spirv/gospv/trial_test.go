@@ -56,7 +56,7 @@ func newTrial(r *routine.Routine, known, lanes int, random *rand.Rand) trial {
 		switch r.Package {
 		case "atomic":
 			args[0] = random.Uint64N(uint64(atomic.FloatCompareSwap) + 1)
-		case "texture":
+		case "texture", "metadata":
 			if lane == 0 || known == 0 {
 				image = anyImageState(random)
 			}
