@@ -12,7 +12,7 @@ import (
 )
 
 // familyCases is how many seeds in a row share their pipelines.
-const familyCases = 32
+const familyCases = 40
 
 // testCase is a scene, and what is needed to judge its results.
 type testCase struct {
