@@ -4,6 +4,8 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/x448/float16"
+
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -17,6 +19,7 @@ var portable = kernels{
 		softfloat.Add32Routine: {{singleRounding, 0, addSingles}},
 		softfloat.Mul32Routine: {{singleRounding, 0, mulSingles}},
 		softfloat.FMA32Routine: {{singleRounding, 0, fmaSingles}},
+		softfloat.FMA16Routine: {{halfRounding | keepsHalves | halvesSaturate, keepsHalves, fmaHalves}},
 	},
 	shuffle: func(d, a, b, _ *uint32, _ uint64, lanes int) uint64 {
 		words, values := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes)
@@ -105,7 +108,7 @@ func where(a, b []uint32, holds func(x, y uint32) bool) (mask uint64) {
 	return mask
 }
 
-// The float kernels leave the lanes with a NaN or a denormal.
+// The float kernels leave the lanes with a NaN, or with a denormal single.
 
 func addSingles(d, a, b, _ *uint32, _ uint64, lanes int) (left uint64) {
 	words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
@@ -134,6 +137,20 @@ func fmaSingles(d, a, b, c *uint32, _ uint64, lanes int) (left uint64) {
 		sum := float64(single(x[i]))*float64(single(y[i])) + float64(single(z[i]))
 		words[i] = math.Float32bits(float32(sum))
 		if math.Float64bits(sum)&(1<<29-1) == 1<<28 || denormal(x[i]) || denormal(y[i]) || denormal(z[i]) || special(words[i]) {
+			left |= 1 << (i & 63)
+		}
+	}
+	return left
+}
+
+func fmaHalves(d, a, b, c *uint32, _ uint64, lanes int) (left uint64) {
+	words, x, y, z := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes), unsafe.Slice(c, lanes)
+	half := func(x uint32) float64 { return float64(float16.Frombits(uint16(x)).Float32()) }
+	for i := range words {
+		// A double holds any sum that is near a tie. Going through a single can only put it on one.
+		sum := half(x[i])*half(y[i]) + half(z[i])
+		words[i] = uint32(float16.Fromfloat32(float32(sum)))
+		if float64(float32(sum)) != sum && (math.Float32bits(float32(sum))&0xfff == 0 || math.IsNaN(sum)) {
 			left |= 1 << (i & 63)
 		}
 	}
