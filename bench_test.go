@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -85,6 +86,7 @@ func BenchmarkCPUSgemm(b *testing.B) {
 }
 
 func TestCPUAllocatesNothingForAWorkgroup(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // each worker allocates once
 	launch := sgemm(t, "w32", 128, internal.Host{})
 	allocations := func(groups uint32) float64 { return testing.AllocsPerRun(2, func() { launch(t.Context(), groups) }) }
 	if few, many := allocations(1), allocations(4); many >= few+15 {

@@ -88,7 +88,7 @@ func TestCorpus(t *testing.T) {
 }
 
 func TestReports(t *testing.T) {
-	paths := corpusJobs(t, "reports", 0)
+	paths := corpusJobs(t, "reports", 17)
 	onEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
 		for _, path := range paths {
 			t.Run(jobName(path), func(t *testing.T) {

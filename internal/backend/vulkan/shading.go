@@ -12,6 +12,9 @@ func (r *drawRun) checkShading() error {
 	if r.plan.HostCorners != 3 && m.Shadings < m.Samples && (r.Pixel.State.Loaded&work.HasCoverage != 0 || r.pixel.fragment().ReadsCentroid() || r.pixel.stores()) {
 		return r.unsupported(r.Origin, "multisampled points, lines or rectangles, whose pixel program reads its coverage or a centroid, or stores,")
 	}
+	if t.Early && r.pixel.fragment().ClampsDepth && r.pixel.stores() {
+		return r.unsupported(r.Origin, "early tests, and a pixel program that stores and reads depths which are then clamped,")
+	}
 	// Vulkan lets a host count samples before or after the shader's mask.
 	if r.Counted && t.Early && (t.TakesSampleMask || m.AlphaToCoverage || t.Kills && r.device.Quirks.CountsAfterDiscards) {
 		return r.unsupported(r.Origin, "an occlusion query of early tests, and a pixel program that drops samples,")

@@ -43,13 +43,7 @@ func (s *Fragment) moveToCentroid(w *writer) {
 			offset[axis] = w.Op(spv.OpSelect, w.f32, has, w.m.F32(float32(c.Offset[axis])/16), offset[axis])
 		}
 	}
-	moved := func(x spv.ID) spv.ID {
-		sum := x
-		for axis, derivative := range []spv.Op{spv.OpDPdx, spv.OpDPdy} {
-			sum = w.Op(spv.OpFAdd, vector, sum, w.Op(spv.OpVectorTimesScalar, vector, w.Op(derivative, vector, x), offset[axis]))
-		}
-		return sum
-	}
+	moved := func(x spv.ID) spv.ID { return w.Op(spv.OpFAdd, vector, x, w.change(x, offset)) }
 	overW := w.Op(spv.OpCompositeConstruct, vector, slices.Repeat([]spv.ID{w.fragCoord(3)}, 4)...)
 	partly := w.both(w.isNonZero(covered), w.Op(spv.OpINotEqual, w.boolean, covered, w.m.U32(1<<s.Samples-1)))
 	for i, variable := range w.varyings(&s.Varyings, spv.StorageClassInput) {

@@ -27,6 +27,8 @@ type Fragment struct {
 	NeedsIdleLanes bool
 
 	idleLanesVote, needsHelpers bool
+	movesPosition               bool
+	toCenter                    spv.ID                   // a variable: how the position changes from the sample to the centre
 	centroids                   [maxLocations]spv.ID     // variables
 	truncations                 [work.Outputs]truncation // those that End owes to exports
 
@@ -56,6 +58,7 @@ func (s *Fragment) survey(f *ir.Func) {
 			continue
 		}
 		in := work.Input(n.Imm)
+		s.movesPosition = s.movesPosition || s.mustMove(in)
 		if in == work.PullModel || in == work.PullModel+1 {
 			in = pullWeight(in)
 		}
@@ -102,6 +105,9 @@ func (s *Fragment) Begin(entry *spv.Function) {
 	if s.ReadsCentroid() {
 		s.moveToCentroid(s.writeTo(entry))
 	}
+	if s.movesPosition {
+		s.measureToCenter(s.writeTo(entry))
+	}
 }
 
 // Input returns a lane's input.
@@ -131,9 +137,9 @@ func (s *Fragment) input(in work.Input) spv.ID {
 		}
 		return w.bits(x)
 	case work.PositionZ:
-		return w.bits(w.fragCoord(2))
+		return w.bits(s.position(in))
 	case work.PositionW:
-		return w.bits(w.Op(spv.OpFDiv, w.f32, m.F32(1), w.fragCoord(3)))
+		return w.bits(w.Op(spv.OpFDiv, w.f32, m.F32(1), s.position(in)))
 	case work.PixelX, work.PixelY:
 		return w.pixel(int(in - work.PixelX))
 	case work.FrontFacing:
@@ -149,9 +155,9 @@ func (s *Fragment) input(in work.Input) spv.ID {
 		s.ReadsOtherSamples = s.ReadsOtherSamples || s.PerSample && in == work.Coverage
 		return s.coverage()
 	case work.PullModel, work.PullModel + 1:
-		return w.bits(w.Op(spv.OpFMul, w.f32, w.float(s.input(pullWeight(in))), w.fragCoord(3)))
+		return w.bits(w.Op(spv.OpFMul, w.f32, w.float(s.input(pullWeight(in))), s.position(in)))
 	case work.PullModel + 2:
-		return w.bits(w.fragCoord(3))
+		return w.bits(s.position(in))
 	}
 	return m.U32(0)
 }
@@ -204,9 +210,7 @@ func (s *Fragment) End(entry *spv.Function, _ []spv.ID) {
 	w := s.writeTo(entry)
 	w.varyings(&s.Varyings, spv.StorageClassInput) // even those that the optimiser has dropped
 	s.Outputs.write(w, s.truncatedExport)
-	if s.TakesDepth && s.exported[work.Depth] {
-		w.writeDepth(w.float(s.exportOf(work.Depth)))
-	}
+	s.endDepth()
 	if s.TakesReference {
 		w.writeStencil(w.with(spv.OpBitwiseAnd, s.exportOf(work.StencilValue), 0xff))
 	}
@@ -225,6 +229,23 @@ func (s *Fragment) End(entry *spv.Function, _ []spv.ID) {
 	if s.exported[work.Discarded] {
 		w.killIf(w.both(w.isNonZero(s.exportOf(work.Discarded)), w.isNonZero(s.input(work.Live))))
 	}
+}
+
+func (s *Fragment) endDepth() {
+	w := s.w
+	var depth spv.ID
+	switch {
+	case s.TakesDepth && s.exported[work.Depth]:
+		depth = w.float(s.exportOf(work.Depth))
+	case s.ClampsDepth:
+		depth = w.fragCoord(depthAxis)
+	default:
+		return
+	}
+	if s.ClampsDepth {
+		depth = w.Ext(spv.GLSLNClamp, w.f32, depth, w.m.F32(s.DepthRange[0]), w.m.F32(s.DepthRange[1]))
+	}
+	w.writeDepth(depth)
 }
 
 func (s *Fragment) sampleMask() spv.ID {

@@ -29,6 +29,10 @@ type Pixel struct {
 	TakesDepth, TakesReference, TakesSampleMask bool
 	AlphaToCoverage                             bool
 	Dither                                      [4]uint8
+
+	// ClampsDepth: the shader writes its depth, clamped to DepthRange, since the host does not clamp.
+	ClampsDepth bool
+	DepthRange  [2]float32
 }
 
 // Quirks are a host's, which its fragment shaders make up for.
@@ -37,6 +41,8 @@ type Quirks struct {
 	HelpersCannotLoad bool
 	// A varying at a sample is divided by the 1/w of the centre.
 	DividesAtCenter bool
+	// The position of a sample has the 1/w of the centre.
+	ReciprocalAtCenter bool
 }
 
 // The locations that interpolated attributes may take, which leaves enough for

@@ -56,7 +56,7 @@ type Transfer struct {
 	BlockBits      uint32 // see texture.Storage
 	Color          ColorFormat
 	Depth16        bool // the depths are 16-bit UNORM, not floats
-	StandsIn       bool // the image has another depth in place of each NaN
+	StandsIn       bool // the image has another depth in place of each NaN and denormal
 	ExportsStencil bool
 }
 
@@ -130,7 +130,7 @@ func (w *transferWriter) draw() {
 	case w.Plane == DepthPlane && w.Depth16:
 		w.writeDepth(w.Op(spv.OpFDiv, w.f32, w.Op(spv.OpConvertUToF, w.f32, value), w.m.F32(mostDepth16)))
 	case w.Plane == DepthPlane:
-		w.writeDepth(w.float(w.Op(spv.OpSelect, w.u32, w.isNaN(value), w.element()[1], value)))
+		w.writeDepth(w.float(w.standIn(value)))
 	case w.ExportsStencil:
 		w.writeStencil(value)
 	default:
@@ -166,15 +166,20 @@ func (w *transferWriter) compute() {
 	}
 }
 
-func (w *transferWriter) isNaN(bits spv.ID) spv.ID {
-	const infinity = 0x7f80_0000
-	return w.Op(spv.OpUGreaterThan, w.boolean, w.with(spv.OpBitwiseAnd, bits, 1<<31-1), w.m.U32(infinity))
+// standIn returns the depth that a shader writes for a guest's. It cannot write a NaN, and
+// a host may flush a denormal, for which the least normal number of its sign stands in.
+func (w *transferWriter) standIn(bits spv.ID) spv.ID {
+	const sign, leastNormal, infinity = 1 << 31, 0x0080_0000, 0x7f80_0000
+	size := w.with(spv.OpBitwiseAnd, bits, sign-1)
+	denormal := w.both(w.isNonZero(size), w.isZero(w.with(spv.OpBitwiseAnd, bits, infinity)))
+	bits = w.Op(spv.OpSelect, w.u32, denormal, w.with(spv.OpBitwiseOr, w.with(spv.OpBitwiseAnd, bits, sign), leastNormal), bits)
+	return w.Op(spv.OpSelect, w.u32, w.Op(spv.OpUGreaterThan, w.boolean, size, w.m.U32(infinity)), w.element()[1], bits)
 }
 
 func (w *transferWriter) writeBack(sample spv.ID, element fields) {
 	if w.StandsIn {
 		old := w.call(setup.ReadElementRoutine, w.place(sample))[0]
-		untouched := w.both(w.isNaN(old), w.Op(spv.OpIEqual, w.boolean, element[0], w.element()[1]))
+		untouched := w.Op(spv.OpIEqual, w.boolean, element[0], w.standIn(old))
 		element[0] = w.Op(spv.OpSelect, w.u32, untouched, old, element[0])
 	}
 	w.call(setup.WriteElementRoutine, w.place(sample), unknown(element...))

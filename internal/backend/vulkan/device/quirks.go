@@ -22,6 +22,8 @@ type Quirks struct {
 	IgnoresIndexOffset bool
 	// CountsAfterDiscards: an occlusion query lacks what a shader discards, even after early tests.
 	CountsAfterDiscards bool
+	// ClampsFragCoord: a fragment shader reads its depth after the clamp.
+	ClampsFragCoord bool
 	// SafeReach, unless it is 0, is how many pixels from the origin a triangle may reach and be sure
 	// to be drawn. A larger one may vanish if what shows of it lies in one tile of 64 x 64.
 	SafeReach int
@@ -35,8 +37,9 @@ var quirks = []struct {
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs = true }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter = true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
+	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord = true }},
 }
 
 func (a *Adapter) findQuirks() {

@@ -20,11 +20,14 @@ type drawState struct {
 	Tests           work.Tests
 	Colors          [work.MaxTargets]work.ColorTarget
 	Shaded, Resolve bool
+	ReadsDepth      bool // the pixel program does, as its position's z
 }
+
+func readsDepth(d *work.Draw) bool { return d.Shaded && d.Pixel.State.Loaded&work.HasZ != 0 }
 
 // Fits reports whether a draw has the plan's state.
 func (s *drawState) Fits(d *work.Draw) bool {
-	return s.Shaded == d.Shaded && s.Resolve == d.Resolve && s.Tests == d.Tests && s.Raster == d.Raster &&
+	return s.Shaded == d.Shaded && s.Resolve == d.Resolve && s.ReadsDepth == readsDepth(d) && s.Tests == d.Tests && s.Raster == d.Raster &&
 		s.Colors == d.Colors && s.Multisample == d.Multisample && s.Attributes == d.Attributes
 }
 
@@ -89,7 +92,7 @@ func (p *planner) refuse(format string, args ...any) {
 // NewPlan plans a draw.
 func NewPlan(formats *Formats, d *work.Draw) *Plan {
 	p := planner{device: formats.device, formats: formats,
-		Plan: &Plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve}}}
+		Plan: &Plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve, readsDepth(d)}}}
 	if !d.Raster.Discard {
 		p.planRaster()
 		p.planSamples()
@@ -119,7 +122,7 @@ func (p *planner) planPixel() {
 		k.Centroids[i] = stage.Centroid{Sample: sample, Offset: m.Offsets[0][sample]}
 	}
 	k.Quirks = p.device.Quirks.Quirks
-	k.Early, k.TestedCoverage, k.TakesSampleMask = t.Early, t.TestedCoverage && t.Early, t.TakesSampleMask
+	k.Early, k.TestedCoverage, k.TakesSampleMask = t.Early && !k.ClampsDepth, t.TestedCoverage && t.Early, t.TakesSampleMask
 	k.TakesDepth, k.TakesReference = t.TakesDepth && t.Depth.Exists(), t.TakesReference && t.Stencil.Exists()
 	if k.AlphaToCoverage = m.AlphaToCoverage; k.AlphaToCoverage {
 		k.Dither = m.Dither

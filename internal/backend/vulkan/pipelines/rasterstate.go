@@ -1,8 +1,6 @@
 package pipelines
 
 import (
-	"errors"
-	"fmt"
 	"image"
 	"math"
 	"math/bits"
@@ -187,13 +185,16 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 }
 
 func (p *planner) planViewports() {
-	p.fixed.clampDepth = true
+	p.planDepthClamp()
 	for i := range p.viewports() {
 		v := &p.Raster.Viewports[i]
 		scissor := p.scissor(v)
 		low, high, err := p.depthRange(v)
 		if err != nil && !scissor.Empty() {
 			p.refuse("%v", err)
+		}
+		if !p.fixed.clampDepth {
+			low, high = 0, 1
 		}
 		mapping := setup.Viewport{Scale: v.Scale, Offset: v.Offset}
 		if span := high - low; span > 0 {
@@ -219,34 +220,6 @@ func (p *planner) planViewports() {
 		v.Height, v.Y = v.Width, v.X
 	}
 	p.Frame.Viewport, p.fixed.viewports = p.mappings[0], uint32(len(p.mappings))
-}
-
-// depthRange returns the span of the host's viewport, to which it clamps.
-func (p *planner) depthRange(v *work.Viewport) (low, high float32, err error) {
-	r, depth := &p.Raster, &p.Tests.Depth
-	if !depth.Exists() {
-		return 0, 1, nil
-	}
-	low, high = min(v.MinDepth, v.MaxDepth), v.MaxDepth
-	if low != low {
-		return 0, 1, errors.New("a depth range that is not a number")
-	}
-	near, far := v.Offset[2]-v.Scale[2], v.Offset[2]+v.Scale[2]
-	if r.NearAtZero {
-		near = v.Offset[2]
-	}
-	confined := p.clips() && r.ClipNear && r.ClipFar && min(near, far) >= 0 && max(near, far) <= 1 &&
-		!p.biased && !p.Tests.TakesDepth && low <= 1 && high >= 0
-	switch {
-	case low >= 0 && high <= 1, confined, texture.FormatOf(depth.Image).Number() != texture.Float:
-		return min(max(low, 0), 1), min(max(high, 0), 1), nil
-	case !p.device.Caps.UnrestrictedDepth:
-		return 0, 1, fmt.Errorf("depths from %v to %v", low, high)
-	case high-low > math.MaxFloat32:
-		p.fixed.clampDepth = false
-		return 0, 1, nil
-	}
-	return low, high, nil
 }
 
 // planClipping leaves the near and far planes to the host where they are its own.

@@ -12,11 +12,13 @@ import (
 
 // Float depths that no copy can load are loaded by a draw, which cannot write a NaN.
 // It writes an infinity instead: the one that fails the depth test, as the NaN would.
-// A write-back leaves the NaN wherever that stand-in is still there.
+// A denormal, which a host may flush, has the least normal number as its stand-in.
+// A write-back leaves the guest's depth wherever its stand-in is still there.
 //
 // A device with no unrestricted depths can hold neither, nor anything else beyond 0 to 1.
 
 const (
+	leastNormal      = 0x0080_0000
 	negativeInfinity = 0xff80_0000
 	positiveInfinity = 0x7f80_0000
 )
@@ -94,7 +96,7 @@ func meetsInfinity(d *work.Draw) bool {
 func (c *Cache) allOrdinary(p *plane, level uint32, m memory.Reader) (bool, error) {
 	ordinary := isUnitDepth
 	if c.device.Caps.UnrestrictedDepth {
-		ordinary = func(bits uint32) bool { return bits<<1 <= positiveInfinity<<1 }
+		ordinary = needsNoStandIn
 	}
 	if word, known := c.tracker.Constant(p.watch.Range); known {
 		return ordinary(word), nil
@@ -123,6 +125,11 @@ func (c *Cache) allOrdinary(p *plane, level uint32, m memory.Reader) (bool, erro
 
 // isUnitDepth reports whether every device keeps the bits of a float depth.
 func isUnitDepth(bits uint32) bool {
-	const leastNormal, one = 0x0080_0000, 0x3f80_0000
+	const one = 0x3f80_0000
 	return bits == 0 || bits >= leastNormal && bits <= one
+}
+
+func needsNoStandIn(bits uint32) bool {
+	size := bits &^ (1 << 31)
+	return size == 0 || size >= leastNormal && size <= positiveInfinity
 }

@@ -168,13 +168,17 @@ func TestPastDifferences(t *testing.T) {
 			choices string
 			refused bool // by some devices
 		}{
-			"a second blend state after loading stencils": {1344, "colours=7, stencil=1, state 0: colour 1: blend=1", false},
-			"a triangle of millions of pixels":            {469, "draw 0: far away=1, wild=1", false},
-			"a wide line through the guard band":          {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
-			"a short line in steep perspective":           {8697, "draw 1: any w=1, draw 1: cut=1, draw 1: grid=4, draw 1: perspective=1, draw 1: reach=2, draws=2, state 0: diamonds=1, state 0: topology=27, wild=1", false},
-			"unfilled triangles with no area":             {102, "draw 1: vertices=9, draws=1, state 0: back fill=2, state 0: index bytes=6, state 0: tessellation=2, state 0: unfilled=1", false},
-			"samples beside the guard band":               {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
-			"a query of early tests and discards":         {4354, "state 0: discards=1, state 0: early tests=1", true},
+			"a second blend state after loading stencils":   {1344, "colours=7, stencil=1, state 0: colour 1: blend=1", false},
+			"a triangle of millions of pixels":              {469, "draw 0: far away=1, wild=1", false},
+			"a wide line through the guard band":            {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
+			"a short line in steep perspective":             {8697, "draw 1: any w=1, draw 1: cut=1, draw 1: grid=4, draw 1: perspective=1, draw 1: reach=2, draws=2, state 0: diamonds=1, state 0: topology=27, wild=1", false},
+			"unfilled triangles with no area":               {102, "draw 1: vertices=9, draws=1, state 0: back fill=2, state 0: index bytes=6, state 0: tessellation=2, state 0: unfilled=1", false},
+			"samples beside the guard band":                 {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
+			"depth and w at the centre of a sample's pixel": {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: reads z and w=1, wild=1", false},
+			"depth and w at a sample":                       {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: position at sample=1, state 0: reads z and w=1, wild=1", false},
+			"reading a depth before its clamp":              {402081, "depth=2, draw 0: vertices=6, state 0: bias=1, state 0: depth range=5, state 0: depth test=4, state 0: reads z and w=1, state 0: units=2, state 0: z order=1", true},
+			"reading a depth beyond its range":              {402081, "depth=2, draw 0: vertices=6, state 0: depth range=4, state 0: depth test=4, state 0: reads z and w=1, state 0: z order=1", false},
+			"a query of early tests and discards":           {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices
 			if err := given.Set(past.choices); err != nil {
