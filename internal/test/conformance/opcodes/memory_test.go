@@ -2,6 +2,7 @@ package opcodes
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math"
@@ -56,7 +57,8 @@ func typed(verb, half string, channels int) access {
 	a := access{apply: func(data, dst, cell []byte) {
 		for i := range channels {
 			if verb == "load" {
-				copy(dst[at+i*width:][:width], cell[4*i:])
+				saturated := min(uint64(binary.LittleEndian.Uint32(cell[4*i:])), 1<<(8*width)-1)
+				copy(dst[at+i*width:][:width], binary.LittleEndian.AppendUint64(nil, saturated))
 			} else {
 				copy(cell[4*i:][:4], append(slices.Clone(data[at+i*width:][:width]), 0, 0))
 			}

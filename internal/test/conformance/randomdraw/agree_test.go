@@ -176,7 +176,7 @@ func TestPastDifferences(t *testing.T) {
 			"samples beside the guard band":                 {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
 			"depth and w at the centre of a sample's pixel": {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: reads z and w=1, wild=1", false},
 			"depth and w at a sample":                       {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: position at sample=1, state 0: reads z and w=1, wild=1", false},
-			"reading a depth before its clamp":              {402081, "depth=2, draw 0: vertices=6, state 0: bias=1, state 0: depth range=5, state 0: depth test=4, state 0: reads z and w=1, state 0: units=2, state 0: z order=1", true},
+			"reading a depth before its clamp":              {402081, "depth=2, draw 0: state=1, draw 0: vertices=6, state 1: bias=1, state 1: depth range=5, state 1: reads z and w=1, state 1: topology=33, state 1: units=2, two states=1", true},
 			"reading a depth beyond its range":              {402081, "depth=2, draw 0: vertices=6, state 0: depth range=4, state 0: depth test=4, state 0: reads z and w=1, state 0: z order=1", false},
 			"a query of early tests and discards":           {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
