@@ -36,9 +36,10 @@ func (s *Fragment) atCentroid(location int) spv.ID {
 // moveToCentroid comes before the program, where derivatives are defined.
 func (s *Fragment) moveToCentroid(w *writer) {
 	vector, covered := w.m.Vector(w.f32, 4), s.coverage()
-	offset := [2]spv.ID{w.m.F32(0), w.m.F32(0)}
+	sample, offset := w.m.U32(0), [2]spv.ID{w.m.F32(0), w.m.F32(0)}
 	for _, c := range slices.Backward(s.Centroids[:s.Samples]) {
 		has := w.isNonZero(w.with(spv.OpBitwiseAnd, covered, 1<<c.Sample))
+		sample = w.Op(spv.OpSelect, w.u32, has, w.m.U32(uint32(c.Sample)), sample)
 		for axis := range offset {
 			offset[axis] = w.Op(spv.OpSelect, w.f32, has, w.m.F32(float32(c.Offset[axis])/16), offset[axis])
 		}
@@ -59,5 +60,11 @@ func (s *Fragment) moveToCentroid(w *writer) {
 			value = w.Op(spv.OpFDiv, vector, moved(w.Op(spv.OpFMul, vector, center, overW)), moved(overW))
 		}
 		w.Do(spv.OpStore, s.atCentroid(i), w.Op(spv.OpSelect, vector, partly, value, center))
+		// A centre outside the triangle may have a 1/w of 0, and so an infinite varying.
+		w.m.Capability(spv.CapabilityInterpolationFunction)
+		lost := w.Op(spv.OpAny, w.boolean, w.Op(spv.OpIsNan, w.m.Vector(w.boolean, 4), value))
+		w.If(w.both(partly, lost), func() {
+			w.Do(spv.OpStore, s.atCentroid(i), w.Ext(spv.GLSLInterpolateAtSample, vector, variable, sample))
+		}, nil)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/backend/vulkan"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/test/scene"
@@ -188,6 +189,22 @@ func TestPastDifferences(t *testing.T) {
 			if o := c.compare(k); o.class != "" || o.refusal != "" && !past.refused || k.choices.String() != given.String() {
 				t.Errorf("%s: %+v\n%v", name, o, k)
 			}
+		}
+	})
+}
+
+// The triangle's 1/w is exactly 0 at the centre of a pixel that it partly covers.
+func TestACentroidBesideACentreAtInfinity(t *testing.T) {
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		c := newComparer(t)
+		defer c.close()
+		if devices, _ := vulkan.Devices(); strings.Contains(devices[0].Driver, "Mesa 22.") {
+			t.Skip("the driver interpolates wrongly at a sample")
+		}
+		k := generate(1781, choices{"draw 0: perspective": 1, "draw 0: reach": 2, "draw 0: vertices": 23, "samples": 3,
+			"state 0: index bytes": 5, "state 0: smooth": 1, "state 0: weights": 2})
+		if o := c.compare(k); o != (outcome{}) {
+			t.Errorf("%+v\n%v", o, k)
 		}
 	})
 }
