@@ -10,8 +10,10 @@ type Quirks struct {
 	stage.Quirks // those that fragment shaders make up for
 
 	// WritesOutOfBounds: samples that fail the depth bounds still write stencils,
-	// and depths if the test is early.
+	// and depths unless the test is late, with no stencils and no depth from the shader.
 	WritesOutOfBounds bool
+	// SaturatesLogic: a logic operation on 10-bit integers sets bits above them, and is then clamped.
+	SaturatesLogic bool
 	// SpreadsNaNs: a linear filter gives NaN if any of its texels is not finite, even one of no weight.
 	SpreadsNaNs bool
 	// CompilesAtFirstUse: making a pipeline only prepares for that.
@@ -37,7 +39,7 @@ var quirks = []struct {
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter = true, true }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord = true }},
 }

@@ -161,5 +161,9 @@ func (p *planner) planLogic() {
 		if target := &p.Colors[c.Index]; target.Blended || target.Logic != applied {
 			p.refuse("a logic operation on sRGB, or on only some targets")
 		}
+		integer := c.Format.Number == texture.Uint || c.Format.Number == texture.Sint
+		if p.device.Quirks.SaturatesLogic && integer && c.Format.Channels[0].Width%8 != 0 {
+			p.refuse("a logic operation on packed integers")
+		}
 	}
 }

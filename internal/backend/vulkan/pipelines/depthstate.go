@@ -40,8 +40,8 @@ func (p *planner) planLateWrites() {
 	if !p.device.Quirks.WritesOutOfBounds || !p.fixed.bounded || !p.fixed.writesDepth && !p.WritesStencil {
 		return
 	}
-	if p.pixel.WritesLate = true; p.Tests.Early || !p.Shaded || p.WritesStencil {
-		p.refuse("a depth bounds test with writes of stencils, or early ones of depths,")
+	if p.pixel.WritesLate = true; p.Tests.Early || !p.Shaded || p.fixed.stencilTest || p.Tests.TakesDepth || p.pixel.ClampsDepth {
+		p.refuse("a depth bounds test with writes, beside stencils, early tests or a depth from the shader,")
 	}
 }
 

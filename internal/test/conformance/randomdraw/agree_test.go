@@ -179,6 +179,9 @@ func TestPastDifferences(t *testing.T) {
 			"depth and w at a sample":                       {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: position at sample=1, state 0: reads z and w=1, wild=1", false},
 			"reading a depth before its clamp":              {402081, "depth=2, draw 0: state=1, draw 0: vertices=6, state 1: bias=1, state 1: depth range=5, state 1: reads z and w=1, state 1: topology=33, state 1: units=2, two states=1", true},
 			"reading a depth beyond its range":              {402081, "depth=2, draw 0: vertices=6, state 0: depth range=4, state 0: depth test=4, state 0: reads z and w=1, state 0: z order=1", false},
+			"logic on 10-bit integers":                      {3003120, "colour 0: format=22, logic=1", true},
+			"depth bounds beside stencils":                  {3100642, "depth=2, draw 0: state=1, state 1: bounds=1, stencil=1, two states=1", true},
+			"depth bounds and an exported depth":            {3103480, "depth=3, state 0: bounds=1, state 0: exports depth=1", true},
 			"a query of early tests and discards":           {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices
