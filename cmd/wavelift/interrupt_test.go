@@ -47,18 +47,7 @@ func TestInterruptOfManyJobs(t *testing.T) {
 	}
 	junit := filepath.Join(dir, "results.xml")
 	cmd := exec.CommandContext(t.Context(), "wavelift", "run", dir, "-j1", "--backend=cpu", "--budget=0xffffffffffff", "--junit", junit)
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	lines := bufio.NewScanner(stdout)
-	lines.Scan() // the first job has ended
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	lines := interruptAfterALine(t, cmd) // the first job has ended
 	if lines.Scan(); lines.Text() != "3 jobs: 1 ok, 2 skipped" {
 		t.Errorf("got %q", lines.Text())
 	}
@@ -73,6 +62,17 @@ func TestInterruptOfManyJobs(t *testing.T) {
 func TestInterruptOfALongListing(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "wavelift", "disasm")
 	cmd.Stdin = strings.NewReader(strings.Repeat("06000100\n", 100_000))
+	lines := interruptAfterALine(t, cmd)
+	for lines.Scan() {
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != int(exitInterrupted) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// interruptAfterALine starts a command, and returns the rest of its output.
+func interruptAfterALine(t *testing.T, cmd *exec.Cmd) *bufio.Scanner {
+	t.Helper()
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -85,9 +85,5 @@ func TestInterruptOfALongListing(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	for lines.Scan() {
-	}
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != int(exitInterrupted) {
-		t.Errorf("got %v", err)
-	}
+	return lines
 }

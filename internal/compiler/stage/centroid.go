@@ -26,12 +26,7 @@ func (s *Fragment) ReadsCentroid() bool {
 }
 
 // atCentroid returns the variable in which moveToCentroid leaves a location.
-func (s *Fragment) atCentroid(location int) spv.ID {
-	if m := s.w.m; s.centroids[location] == 0 {
-		s.centroids[location] = m.Global(spv.StorageClassPrivate, m.Vector(s.w.f32, 4))
-	}
-	return s.centroids[location]
-}
+func (s *Fragment) atCentroid(location int) spv.ID { return s.w.privateVector(&s.centroids[location]) }
 
 // moveToCentroid comes before the program, where derivatives are defined.
 func (s *Fragment) moveToCentroid(w *writer) {

@@ -44,14 +44,7 @@ func (s *Fragment) position(in work.Input) spv.ID {
 	if at == work.AtCenter {
 		move = spv.OpFAdd
 	}
-	return w.Op(move, w.f32, w.fragCoord(axis), w.part(w.f32, w.Op(spv.OpLoad, w.m.Vector(w.f32, 4), s.toCenterVariable()), axis))
-}
-
-func (s *Fragment) toCenterVariable() spv.ID {
-	if m := s.w.m; s.toCenter == 0 {
-		s.toCenter = m.Global(spv.StorageClassPrivate, m.Vector(s.w.f32, 4))
-	}
-	return s.toCenter
+	return w.Op(move, w.f32, w.fragCoord(axis), w.part(w.f32, w.Op(spv.OpLoad, w.m.Vector(w.f32, 4), w.privateVector(&s.toCenter)), axis))
 }
 
 // measureToCenter comes before the program, where derivatives are defined.
@@ -61,7 +54,7 @@ func (s *Fragment) measureToCenter(w *writer) {
 	for axis := range offset {
 		offset[axis] = w.Op(spv.OpFSub, w.f32, w.m.F32(0.5), w.Ext(spv.GLSLFract, w.f32, w.part(w.f32, position, axis)))
 	}
-	w.Do(spv.OpStore, s.toCenterVariable(), w.change(position, offset))
+	w.Do(spv.OpStore, w.privateVector(&s.toCenter), w.change(position, offset))
 }
 
 // change returns how a vector that is linear in the window changes over an offset.

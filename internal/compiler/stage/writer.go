@@ -216,6 +216,14 @@ func (w *writer) both(x, y spv.ID) spv.ID { return w.Op(spv.OpLogicalAnd, w.bool
 
 func (w *writer) killIf(condition spv.ID) { w.If(condition, func() { w.Do(spv.OpKill) }, nil) }
 
+// privateVector declares a variable of four floats at its first use, which may be in any function.
+func (w *writer) privateVector(variable *spv.ID) spv.ID {
+	if *variable == 0 {
+		*variable = w.m.Global(spv.StorageClassPrivate, w.m.Vector(w.f32, 4))
+	}
+	return *variable
+}
+
 // fragCoord returns x, y, z or 1/w.
 func (w *writer) fragCoord(axis int) spv.ID {
 	return w.part(w.f32, w.input(spv.BuiltInFragCoord, w.m.Vector(w.f32, 4)), axis)
