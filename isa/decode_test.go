@@ -48,6 +48,18 @@ func TestDecodeText(t *testing.T) {
 		{wave32, "d5030000 02020501", "v_add_f32_e64 v0, v1, v2"},
 		{wave32, "cc0f0000 18020501", "v_pk_add_f16 v0, v1, v2"},
 		{wave32, "f8000001 04030201", "exp mrt0 v1, off, off, off"},
+		// What ACO emits, and LLVM 19 does not know.
+		{wave32, "026a70f9 08000638", "v_cndmask_b32_sdwa v53, v56, sext(v56), vcc_lo dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:BYTE_0 src1_sel:BYTE_0"},
+		{wave32, "100004f9 063d0601", "v_mul_f32_sdwa v0, -|sext(v1)|, v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1 src1_sel:DWORD"},
+		{wave32, "d54e2000 040e0501", "v_alignbit_b32 v0, v1, v2, v3 op_sel:[0,0,1,0]"},
+		{wave32, "d54f2000 040e0501", "v_alignbyte_b32 v0, v1, v2, v3 op_sel:[0,0,1,0]"},
+		{wave32, "d5810100 20000101", "v_mov_b32_e64 v0, -|v1|"},
+		{wave32, "7e0002fa ff114001", "v_mov_b32_dpp v0, -v1 row_mirror row_mask:0xf bank_mask:0xf"},
+		{wave32, "d7770000 20040101", "v_permlane16_b32 v0, -v1, s0, s1"},
+		{wave32, "d75a4000 040a0200", "v_interp_p2_f16 v0, v1, attr0.x, v2 op_sel:[0,0,0,1]"},
+		{wave32, "780004fa ff014001", "v_pk_fmac_f16_dpp v0, v1, v2 row_mirror row_mask:0xf bank_mask:0xf"},
+		{wave32, "0c0004fa ff014001", "v_fmac_legacy_f32_dpp v0, v1, v2 row_mirror row_mask:0xf bank_mask:0xf"},
+		{wave32, "7c0204fa ff014001", "v_cmp_lt_f32_dpp vcc_lo, v1, v2 row_mirror row_mask:0xf bank_mask:0xf"},
 		// Where the text is not LLVM's.
 		{wave32, "d7094800 00020501", "v_max_u16 v0, v1, v2 op_sel:[1,0,1]"},
 		{wave32, "d5010000 01fa0501", "v_cndmask_b32_e64 v0, v1, v2, exec_lo"},
@@ -74,6 +86,8 @@ func TestDecodeErrors(t *testing.T) {
 		{wave32, "be800401", "a run of 2 registers cannot start at s1"},
 		{wave64, "d70f0700 00020501", "a run of 2 registers cannot start at s7"},
 		{wave32, "d5030800 00020501", "bits 00000800 00000000"}, // op_sel on v_add_f32
+		{wave32, "d54e0800 040e0501", "bits 00000800 00000000"}, // on the first source of v_alignbit_b32
+		{wave32, "d7770000 40040101", "bits 00000000 40000000"}, // neg on a selector of v_permlane16_b32
 		{wave32, "d51b0000 20020501", "bits 00000000 20000000"}, // neg on v_and_b32
 		{wave32, "dc300800 007d0000", "bits 00000800 00000000"}, // a negative flat offset
 		{wave32, "d5030000 03fe0501 00000000", "length is in doubt"},

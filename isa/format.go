@@ -10,7 +10,8 @@ import (
 //
 // The text differs only where LLVM would hide something or complain about code
 // that runs: op_sel is shown on all the 16-bit integer opcodes that obey it,
-// and EXEC or a constant as a source's lane mask draws no comment.
+// and EXEC or a constant as a source's lane mask draws no comment. The forms
+// that only Mesa's compiler emits are spelled like their nearest kin.
 func (t Target) Format(in *Inst) string {
 	op := in.Opcode.info()
 	if op.name == "" || in.Encoding >= noEncoding {
@@ -109,11 +110,12 @@ func operandText(in *Inst, op *opcodeInfo, o Operand, s shape) string {
 	case constant:
 		text = constantText(in, o, op.textType(s))
 	}
+	if o.Sext {
+		text = "sext(" + text + ")"
+	}
 	switch {
 	case in.Encoding == VOP3P && !op.has(isMix):
 		return text // neg_lo and neg_hi follow as lists
-	case o.Sext:
-		return "sext(" + text + ")"
 	case o.Neg && o.Abs:
 		return "-|" + text + "|"
 	case o.Abs:

@@ -102,9 +102,8 @@ func (c *codec) sdwaSource(i int, register, modifiers uint8) {
 	if c.op.takesSigns(i) {
 		c.bit(&o.Neg, modifiers+4)
 		c.bit(&o.Abs, modifiers+5)
-	} else {
-		c.bit(&o.Sext, modifiers+3)
 	}
+	c.bit(&o.Sext, modifiers+3)
 }
 
 // part moves an SDWA selector, which counts the whole dword last, not first.
@@ -206,11 +205,16 @@ func (c *codec) longALU() {
 		}
 	}
 
-	if op.has(hasOpSel) {
+	switch {
+	case op.has(hasOpSel):
 		c.number(&in.OpSel, field{11, 4})
 		in.OpSel &= 8 | (1<<op.sources - 1)
-	} else if op.has(isPermute) {
+	case op.has(isPermute):
 		c.number(&in.OpSel, field{11, 2})
+	case op.has(highShift):
+		c.selectHigh(2)
+	case op.has(highDst):
+		c.selectHigh(3)
 	}
 	if op.has(hasClamp) {
 		c.flag(Clamp, 15)
@@ -218,6 +222,11 @@ func (c *codec) longALU() {
 	if op.has(hasOMod) {
 		c.number(&in.OMod, field{59, 2})
 	}
+}
+
+// selectHigh moves the one bit of op_sel that an opcode has.
+func (c *codec) selectHigh(bit uint8) {
+	c.in.OpSel = uint8(c.move(field{11 + bit, 1}, uint32(c.in.OpSel>>bit))) << bit
 }
 
 func (c *codec) longSource(i int, place uint8) {

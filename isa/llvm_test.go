@@ -184,6 +184,11 @@ func TestAgainstLLVM(t *testing.T) {
 				continue
 			}
 			switch ours := target.Format(in); {
+			case onlyACOEmits(in):
+				// The text stands for the code, unless LLVM's rules for scalar operands forbid it.
+				if again, err := target.Assemble(ours); err == nil && in.Src[0].Reg >= V0 && !bytes.Equal(again, code) && !slices.ContainsFunc(in.Src[:], isLiteral) {
+					t.Errorf("%q gives %s, want %s", ours, toWords(again), toWords(code))
+				}
 			case len(theirs.code) == len(code) && sameText(in, ours, theirs.text):
 				spellings := []string{ours, strings.Replace(ours, suffix(in, in.Opcode.info()), "", 1)}
 				for _, line := range slices.Compact(spellings) {
@@ -231,6 +236,22 @@ func hasLooseMask(in *Inst) bool {
 func hasHiddenOpSel(in *Inst) bool {
 	op := in.Opcode.info()
 	return in.OpSel != 0 && op.has(hasOpSel) && !op.has(hasClamp)
+}
+
+func isLiteral(o Operand) bool { return o.Reg == Literal }
+
+// onlyACOEmits reports whether in has a form that LLVM 19 does not know.
+func onlyACOEmits(in *Inst) bool {
+	op, first := in.Opcode.info(), in.Src[0]
+	switch {
+	case in.Extension == DPP16 || in.Extension == DPP8:
+		if in.Encoding == VOPC || op.name == "v_pk_fmac_f16" || strings.HasSuffix(op.name, "mac_legacy_f32") {
+			return true
+		}
+	case in.Src[0].Sext && op.takesSigns(0), in.Src[1].Sext && op.takesSigns(1), in.OpSel != 0 && op.has(highShift|highDst):
+		return true
+	}
+	return (first.Abs || first.Neg) && (op.name == "v_mov_b32" || op.has(isPermute))
 }
 
 // sameText allows for the two differences that Format documents.

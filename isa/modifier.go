@@ -219,6 +219,8 @@ var opSel = valued("op_sel",
 			return ""
 		case op.has(isPermute):
 			return listText(uint32(in.OpSel), 2, 1)
+		case op.has(highDst):
+			return listText(uint32(in.OpSel), 4, 1) // the attribute counts as a source
 		case in.Encoding == VOP3P:
 			return listText(uint32(in.OpSel), op.sources, 1)
 		}

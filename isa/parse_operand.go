@@ -84,11 +84,11 @@ func (p *instParser) operand(s shape) Operand {
 		}
 		return found
 	}
-	sext := opened(p.acceptCall("sext"), ")")
 	next := p.ahead(1).text
-	neg := opened(p.acceptCall("neg"), ")") || (p.registerAhead(1) || next == "|" || next == "abs") && p.accept("-")
+	neg := opened(p.acceptCall("neg"), ")") || (p.registerAhead(1) || next == "|" || next == "abs" || next == "sext") && p.accept("-")
 	bars := opened(p.accept("|"), "|")
 	abs := bars || opened(p.acceptCall("abs"), ")")
+	sext := opened(p.acceptCall("sext"), ")")
 
 	switch {
 	case p.atEnd():

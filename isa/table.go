@@ -21,7 +21,9 @@ const (
 	hasClamp  // VOP3 may clamp the result
 	hasOMod   // VOP3 may scale the result
 	hasOpSel  // VOP3 may pick halves
-	hasSigns  // abs and neg apply although the sources are not floats
+	highShift // op_sel may pick the high half of the third source, and nothing else
+	highDst   // likewise for the destination
+	hasSigns  // abs and neg apply to the vector sources although they are not floats
 	noVOP3    // the short encoding is the only one
 	noSDWA    // the operands would fit SDWA, but the opcode has no such form
 	noDPP     // likewise for DPP
@@ -51,6 +53,7 @@ const (
 var traitNames = map[string]traits{
 	"gfx1030": onlyGFX1030, "gfx1013": onlyGFX1013,
 	"clamp": hasClamp, "omod": hasOMod, "opsel": hasOpSel, "signs": hasSigns,
+	"highshift": highShift, "highdst": highDst,
 	"novop3": noVOP3, "nosdwa": noSDWA, "nodpp": noDPP, "mix": isMix,
 	"permlane": isPermute, "interp": isInterp, "high": hasHigh, "halftext": halfText,
 	"readsvcc": readsVCC, "onescalar": oneScalar,
@@ -129,7 +132,7 @@ func (s *signature) hasLiteral() bool {
 
 // takesSigns reports whether abs and neg apply to source i.
 func (s *signature) takesSigns(i int) bool {
-	return s.src[i].isFloat() || s.has(hasSigns) && s.src[i].typ != Mask
+	return s.src[i].isFloat() || s.has(hasSigns) && s.src[i].class&classVGPR != 0
 }
 
 // opcodeInfo is all that is known about an Opcode.
@@ -164,7 +167,7 @@ func (op *opcodeInfo) extends(x Extension) bool {
 	if x == SDWA {
 		return !op.has(noSDWA)
 	}
-	return x <= DPP8 && op.encoding != VOPC && !op.has(noDPP)
+	return x <= DPP8 && !op.has(noDPP)
 }
 
 // opcodeTable is opcodes.txt, indexed.

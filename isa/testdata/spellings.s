@@ -34,7 +34,7 @@ v_mov_b32 v0, s1 quad_perm:[0,1,2,3]
 v_mov_b32_dpp v0, v1
 v_mov_b32_sdwa v0, v1
 v_mov_b32_sdwa v0, 1234
-v_mov_b32 v0, -v1
+v_not_b32 v0, -v1
 v_add_f32 v0, v1, s2
 v_add_f32 v0, v1, 1.0
 v_add_f32_e32 v0, v1, s2
@@ -49,7 +49,7 @@ v_add_f32 v0, v1, v2 mul:3
 v_add_f32 v0, v1, v2 clamp clamp
 v_add_f32 v0, 100.0, 100.0
 v_add_f32 v0, 100.0, 200.0
-v_add_f32 v0, sext(v1), v2
+v_fma_f32 v0, sext(v1), v2, v3
 v_add_f16 v0, 0.1, v1
 v_add_f16 v0, 65504.0, v1
 v_add_f16 v0, 65520.0, v1

@@ -57,12 +57,20 @@ func defineVectorBits() {
 		"v_bfm_b32": func(l *lifter, s sources) ir.Value { return l.Shl(l.lowOnes(ir.I32, s[0]), s[1]) },
 		"v_bfi_b32": func(l *lifter, s sources) ir.Value { return l.Or(l.And(s[1], s[0]), l.AndNot(s[2], s[0])) },
 
-		"v_alignbit_b32":  func(l *lifter, s sources) ir.Value { return l.funnel(s[0], s[1], s[2]) },
-		"v_alignbyte_b32": func(l *lifter, s sources) ir.Value { return l.funnel(s[0], s[1], l.Up(s[2], 3)) },
+		"v_alignbit_b32":  func(l *lifter, s sources) ir.Value { return l.funnel(s[0], s[1], l.shiftAmount(s[2])) },
+		"v_alignbyte_b32": func(l *lifter, s sources) ir.Value { return l.funnel(s[0], s[1], l.Up(l.shiftAmount(s[2]), 3)) },
 		"v_perm_b32":      (*lifter).permuteBytes,
 	} {
 		defineVector(names, f)
 	}
+}
+
+// shiftAmount applies op_sel to the third source of v_alignbit and v_alignbyte.
+func (l *lifter) shiftAmount(v ir.Value) ir.Value {
+	if l.in.OpSel != 0 {
+		return l.Down(v, 16)
+	}
+	return v
 }
 
 // funnel shifts high:low right by a count modulo 32.

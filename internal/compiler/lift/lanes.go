@@ -132,7 +132,7 @@ func (l *lifter) permuteRow(otherRow uint32) {
 	lane := l.Xor(l.selected(l.Pack(l.scalar(in.Src[1]), l.scalar(in.Src[2])), 4), l.Word(otherRow))
 	inactiveToo, boundControl := in.OpSel&1 != 0 || l.has(isa.FetchInactive), in.OpSel&2 != 0 || l.has(isa.BoundCtrl)
 	fetched, written := l.fetch(l.get(in.Src[0].Reg), lane, l.Truth(true), inactiveToo, boundControl)
-	l.setVGPRWhere(written, in.Dst.Reg, fetched)
+	l.setVGPRWhere(written, in.Dst.Reg, l.withSigns(fetched, isa.F32, in.Src[0].Abs, in.Src[0].Neg))
 }
 
 func (l *lifter) swizzledLane() ir.Value {

@@ -73,6 +73,9 @@ func init() {
 	defineVector("v_dot2c_f32_f16", accumulating(float(softfloat.Dot2F16Routine)))
 	approximate("v_dot2_f32_f16 v_dot2c_f32_f16", "the exact sum, rounded once; the hardware's inner precision is not published")
 	defineVector("v_pk_fmac_f16", accumulating(func(l *lifter, s sources) ir.Value {
+		if a, b := l.in.Src[0], l.in.Src[1]; a.Abs || a.Neg || b.Abs || b.Neg {
+			l.refuse("%v with abs or neg is not supported", l.in.Opcode)
+		}
 		fma := func(high bool) ir.Value {
 			return l.Call(softfloat.FMA16Routine, l.halfOf(s[0], high), l.halfOf(s[1], high), l.halfOf(s[2], high), l.mode())
 		}

@@ -173,7 +173,8 @@ func TestInputs(t *testing.T) {
 			r.program(pixelCode, `v_interp_p1ll_f16 v2, v0, attr0.x
 				v_interp_p2_f16 v4, v1, attr0.x, v2
 				v_interp_p1ll_f16 v2, v0, attr0.x high
-				v_interp_p2_f16 v5, v1, attr0.x, v2 high
+				v_interp_p2_f16 v4, v1, attr0.x, v2 high op_sel:[0,0,0,1]
+				v_lshrrev_b32 v5, 16, v4
 				v_mov_b32 v3, 0x3c00
 				v_interp_p1lv_f16 v6, v0, attr0.x, v3
 				v_cvt_f32_f16 v4, v4
