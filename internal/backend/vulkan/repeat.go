@@ -79,6 +79,8 @@ func differences(a, b []uint32) (changed opt.Inputs) {
 func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits bool, err error) {
 	if changed |= differences(l.UserData[:], d.UserData[:]); changed == 0 {
 		return true, nil
+	} else if !l.Module.Lifted.JumpsAlike(d, &r.guest) {
+		return false, nil
 	}
 	l.UserData = d.UserData
 	if fits, err = r.programs.cache.Rebind(&l.Binding, changed, &l.UserData, &r.guest); !fits || l.stores() || r.loose(l, &r.written) {
@@ -123,7 +125,7 @@ func (r *drawRun) bindOrKeepVertex(v vertexVariant) error {
 	const mostReads = 32 // those of earlier draws are not told from the ones that still hold
 	l, kept := &r.vertex, &r.kept
 	if kept.program != nil && kept.version == r.tracker.Version && l.Program.Entry == r.Vertex.Program.Entry && kept.variant == v &&
-		kept.state == r.Vertex.State && !l.narrowed && !l.stores() && len(l.Reads) < mostReads {
+		kept.state == r.Vertex.State && !l.narrowed && !l.stores() && len(l.Reads) < mostReads && l.Module.Lifted.JumpsAlike(&r.Vertex, &r.guest) {
 		changed := differences(l.UserData[:], r.Vertex.UserData[:]) | r.renumbered(&kept.numbers)
 		l.UserData, l.Origin, kept.numbers = r.Vertex.UserData, r.Vertex.Origin, r.guest.draw
 		more := compiler.Binding{Module: l.Module, Params: l.Params, Accesses: abi.Accesses{Reads: l.Reads[len(l.Reads):]}}

@@ -85,10 +85,7 @@ func (c *Cache[T]) search(d *work.Dispatch, m memory.Reader) (*Entry[T], error) 
 }
 
 func (c *Cache[T]) matches(p *Program, d *work.Dispatch, m memory.Reader) (bool, error) {
-	if p.Placed && p.entry != d.Program.Entry || slices.ContainsFunc(p.pinned, func(w pinnedWord) bool { return d.UserData[w.index] != w.value }) {
-		return false, nil
-	}
-	if !p.loadsSameTargets(d, m) {
+	if p.Placed && p.entry != d.Program.Entry || !p.JumpsAlike(d, m) {
 		return false, nil
 	}
 	for _, piece := range p.Pieces {

@@ -10,7 +10,7 @@ import (
 
 // Drivers join a prologue or an epilogue to a shader by a jump whose target is
 // in the user data, or in memory that they point to. Such a program is lifted
-// for the targets of one launch.
+// for the targets of one launch. So is the jump between the halves of a split program.
 
 // pinnedWord is a word of user data that a program was lifted for.
 type pinnedWord struct{ index, value uint32 }
@@ -130,8 +130,11 @@ func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.
 	return learned
 }
 
-func (p *Program) loadsSameTargets(d *work.Dispatch, m memory.Reader) bool {
-	if p.loaded == nil {
+// JumpsAlike reports whether a launch sends the program's jumps where it was lifted for.
+func (p *Program) JumpsAlike(d *work.Dispatch, m memory.Reader) bool {
+	if slices.ContainsFunc(p.pinned, func(w pinnedWord) bool { return d.UserData[w.index] != w.value }) {
+		return false
+	} else if p.loaded == nil {
 		return true
 	}
 	launch := p.valuesAt(d, m)
