@@ -99,6 +99,18 @@ func TestReports(t *testing.T) {
 	})
 }
 
+func TestStreamsOfTheConsolesLibrary(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(testenv.SharedCorpus(t, "reports"), "agc-*", defaultName))
+	if len(paths) < 7 {
+		t.Fatalf("there are %d jobs, want 7", len(paths))
+	}
+	onEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
+		for _, path := range paths {
+			t.Run(jobName(path), func(t *testing.T) { pass(t, path, backend) })
+		}
+	})
+}
+
 func TestCorpusWithTheHostFilter(t *testing.T) {
 	samples := regexp.MustCompile(`image|textur|^draw-cubes`)
 	paths := slices.DeleteFunc(corpusJobs(t, "driver", 49), func(path string) bool { return !*allJobs && !samples.MatchString(jobName(path)) })

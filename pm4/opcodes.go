@@ -7,65 +7,67 @@ type Opcode uint8
 
 // The opcodes that drivers send. String knows the names of more.
 const (
-	NOP                    Opcode = 0x10
-	SetBase                Opcode = 0x11
-	ClearState             Opcode = 0x12
-	IndexBufferSize        Opcode = 0x13
-	DispatchDirect         Opcode = 0x15
-	DispatchIndirect       Opcode = 0x16
-	AtomicMem              Opcode = 0x1e
-	SetPredication         Opcode = 0x20
-	RegRMW                 Opcode = 0x21
-	CondExec               Opcode = 0x22
-	DrawIndirect           Opcode = 0x24
-	DrawIndexIndirect      Opcode = 0x25
-	IndexBase              Opcode = 0x26
-	DrawIndex2             Opcode = 0x27
-	ContextControl         Opcode = 0x28
-	IndexType              Opcode = 0x2a
-	DrawIndirectMulti      Opcode = 0x2c
-	DrawIndexAuto          Opcode = 0x2d
-	NumInstances           Opcode = 0x2f
-	DrawIndexMultiAuto     Opcode = 0x30
-	StreamOutBufferUpdate  Opcode = 0x34
-	DrawIndexOffset2       Opcode = 0x35
-	WriteData              Opcode = 0x37
-	DrawIndexIndirectMulti Opcode = 0x38
-	MemSemaphore           Opcode = 0x39
-	WaitRegMem             Opcode = 0x3c
-	IndirectBuffer         Opcode = 0x3f
-	CopyData               Opcode = 0x40
-	PFPSyncME              Opcode = 0x42
-	SurfaceSync            Opcode = 0x43
-	CondWrite              Opcode = 0x45
-	EventWrite             Opcode = 0x46
-	EventWriteEOP          Opcode = 0x47
-	ReleaseMem             Opcode = 0x49
-	PreambleCntl           Opcode = 0x4a
-	DMAData                Opcode = 0x50
-	ContextRegRMW          Opcode = 0x51
-	AcquireMem             Opcode = 0x58
-	Rewind                 Opcode = 0x59
-	PrimeUTCL2             Opcode = 0x5d
-	LoadUConfigReg         Opcode = 0x5e
-	LoadSHReg              Opcode = 0x5f
-	LoadConfigReg          Opcode = 0x60
-	LoadContextReg         Opcode = 0x61
-	LoadSHRegIndex         Opcode = 0x63
-	LoadUConfigRegIndex    Opcode = 0x64
-	SetConfigReg           Opcode = 0x68
-	SetContextReg          Opcode = 0x69
-	SetContextRegIndex     Opcode = 0x6a
-	SetSHReg               Opcode = 0x76
-	SetUConfigReg          Opcode = 0x79
-	SetUConfigRegIndex     Opcode = 0x7a
-	SwitchBuffer           Opcode = 0x8b
-	WaitForWriteConfirm    Opcode = 0x92
-	WaitRegMem64           Opcode = 0x93
-	HDPFlush               Opcode = 0x95
-	InvalidateTLBs         Opcode = 0x98
-	SetSHRegIndex          Opcode = 0x9b
-	LoadContextRegIndex    Opcode = 0x9f
+	NOP                     Opcode = 0x10
+	SetBase                 Opcode = 0x11
+	ClearState              Opcode = 0x12
+	IndexBufferSize         Opcode = 0x13
+	DispatchDirect          Opcode = 0x15
+	DispatchIndirect        Opcode = 0x16
+	AtomicMem               Opcode = 0x1e
+	SetPredication          Opcode = 0x20
+	RegRMW                  Opcode = 0x21
+	CondExec                Opcode = 0x22
+	DrawIndirect            Opcode = 0x24
+	DrawIndexIndirect       Opcode = 0x25
+	IndexBase               Opcode = 0x26
+	DrawIndex2              Opcode = 0x27
+	ContextControl          Opcode = 0x28
+	IndexType               Opcode = 0x2a
+	DrawIndirectMulti       Opcode = 0x2c
+	DrawIndexAuto           Opcode = 0x2d
+	NumInstances            Opcode = 0x2f
+	DrawIndexMultiAuto      Opcode = 0x30
+	StreamOutBufferUpdate   Opcode = 0x34
+	DrawIndexOffset2        Opcode = 0x35
+	WriteData               Opcode = 0x37
+	DrawIndexIndirectMulti  Opcode = 0x38
+	MemSemaphore            Opcode = 0x39
+	DrawIndexMultiInstanced Opcode = 0x3a
+	WaitRegMem              Opcode = 0x3c
+	IndirectBuffer          Opcode = 0x3f
+	CopyData                Opcode = 0x40
+	PFPSyncME               Opcode = 0x42
+	SurfaceSync             Opcode = 0x43
+	CondWrite               Opcode = 0x45
+	EventWrite              Opcode = 0x46
+	EventWriteEOP           Opcode = 0x47
+	ReleaseMem              Opcode = 0x49
+	PreambleCntl            Opcode = 0x4a
+	DMAData                 Opcode = 0x50
+	ContextRegRMW           Opcode = 0x51
+	AcquireMem              Opcode = 0x58
+	Rewind                  Opcode = 0x59
+	PrimeUTCL2              Opcode = 0x5d
+	LoadUConfigReg          Opcode = 0x5e
+	LoadSHReg               Opcode = 0x5f
+	LoadConfigReg           Opcode = 0x60
+	LoadContextReg          Opcode = 0x61
+	LoadSHRegIndex          Opcode = 0x63
+	LoadUConfigRegIndex     Opcode = 0x64
+	SetConfigReg            Opcode = 0x68
+	SetContextReg           Opcode = 0x69
+	SetContextRegIndex      Opcode = 0x6a
+	SetSHReg                Opcode = 0x76
+	SetUConfigReg           Opcode = 0x79
+	SetUConfigRegIndex      Opcode = 0x7a
+	SwitchBuffer            Opcode = 0x8b
+	GetLODStats             Opcode = 0x8e
+	WaitForWriteConfirm     Opcode = 0x92
+	WaitRegMem64            Opcode = 0x93
+	HDPFlush                Opcode = 0x95
+	InvalidateTLBs          Opcode = 0x98
+	SetSHRegIndex           Opcode = 0x9b
+	LoadContextRegIndex     Opcode = 0x9f
 )
 
 // String returns AMD's name for the opcode, or its number.
@@ -142,9 +144,10 @@ var opcodes = [256]struct {
 	DrawIndexOffset2: {"DRAW_INDEX_OFFSET_2", []form{{4, 4, "MAX_SIZE | INDEX_OFFSET | INDEX_COUNT | VGT_DRAW_INITIATOR"}}},
 	WriteData: {"WRITE_DATA", []form{{3, maxBody, "DST_SEL[11:8]=REGISTER,MEMORY_SYNC,TC_L2,GDS,5:MEMORY NO_INCREMENT[16] WR_CONFIRM[20] CACHE_POLICY[26:25]" +
 		" ENGINE_SEL[31:30] | DST_ADDRESS[63:0]"}}},
-	DrawIndexIndirectMulti: {"DRAW_INDEX_INDIRECT_MULTI", []form{{9, 9, "DATA_OFFSET | BASE_VTX_LOC[15:0] START_INDX_LOC[31:16] | START_INST_LOC[15:0] | " + multiDraw}}},
-	MemSemaphore:           {"MEM_SEMAPHORE", []form{{3, 3, "ADDRESS[63:3] | | USE_MAILBOX[16] SIGNAL_TYPE[20] SEM_SEL[31:29]=6:SIGNAL,WAIT"}}},
-	WaitRegMem:             {"WAIT_REG_MEM", []form{{6, 6, wait + " | REFERENCE | MASK | POLL_INTERVAL[15:0]"}}},
+	DrawIndexIndirectMulti:  {"DRAW_INDEX_INDIRECT_MULTI", []form{{9, 9, "DATA_OFFSET | BASE_VTX_LOC[15:0] START_INDX_LOC[31:16] | START_INST_LOC[15:0] | " + multiDraw}}},
+	MemSemaphore:            {"MEM_SEMAPHORE", []form{{3, 3, "ADDRESS[63:3] | | USE_MAILBOX[16] SIGNAL_TYPE[20] SEM_SEL[31:29]=6:SIGNAL,WAIT"}}},
+	DrawIndexMultiInstanced: {"DRAW_INDEX_MULTI_INSTANCED", []form{{8, 8, "INDEX_COUNT | ADDRESS[63:0] | | MAX_INSTANCES | OBJECT_ID_ADDRESS[63:0] | | INSTANCE_COUNT | VGT_DRAW_INITIATOR"}}},
+	WaitRegMem:              {"WAIT_REG_MEM", []form{{6, 6, wait + " | REFERENCE | MASK | POLL_INTERVAL[15:0]"}}},
 	IndirectBuffer: {"INDIRECT_BUFFER", []form{
 		{3, 3, "ADDRESS[63:2] | | IB_SIZE[19:0] CHAIN[20] PRE_ENA[21] VALID[23] VMID[27:24] CACHE_POLICY[29:28]"},
 		{13, 13, "MODE[1:0]=1:IF_THEN,IF_THEN_ELSE FUNCTION[10:8]=" + comparisons + " | COMPARE_ADDRESS[63:3] | | MASK[63:0] | | REFERENCE[63:0] |" +
@@ -186,6 +189,7 @@ var opcodes = [256]struct {
 	SetSHReg:            {"SET_SH_REG", []form{{1, maxBody, set}}},
 	SetUConfigReg:       {"SET_UCONFIG_REG", []form{{1, maxBody, set}}},
 	SetUConfigRegIndex:  {"SET_UCONFIG_REG_INDEX", []form{{1, maxBody, set}}},
+	GetLODStats:         {"GET_LOD_STATS", []form{{4, 4, "BUFFER_SIZE | ADDRESS[63:6] | | INTERVAL[9:2] RESET_COUNT[17:10] RESET_FORCE[18] REPORT_AND_RESET[19] CACHE_POLICY[29:28]"}}},
 	WaitRegMem64:        {"WAIT_REG_MEM64", []form{{8, 8, wait + " | REFERENCE[63:0] | | MASK[63:0] | | POLL_INTERVAL[15:0]"}}},
 	SetSHRegIndex:       {"SET_SH_REG_INDEX", []form{{1, maxBody, set}}},
 	LoadContextRegIndex: {"LOAD_CONTEXT_REG_INDEX", []form{{4, 4, loadIndexed}}},
@@ -225,7 +229,6 @@ var opcodes = [256]struct {
 	SwitchBuffer:        {name: "SWITCH_BUFFER"},
 	0x8c:                {name: "DISPATCH_DRAW_PREAMBLE"},
 	0x8d:                {name: "DISPATCH_DRAW"},
-	0x8e:                {name: "GET_LOD_STATS"},
 	0x90:                {name: "FRAME_CONTROL"},
 	0x91:                {name: "INDEX_ATTRIBUTES_INDIRECT"},
 	WaitForWriteConfirm: {name: "WAIT_FOR_WRITE_CONFIRM"},

@@ -12,7 +12,7 @@ import (
 const (
 	MaxGroupSize = 1024
 	MaxLDSBytes  = 64 << 10
-	MaxUserData  = TableData + 2
+	MaxUserData  = SecondHalfData + 2
 )
 
 // The global data share, which packets and programs both reach, is kept in

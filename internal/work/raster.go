@@ -22,6 +22,7 @@ func (s Shape) Corners() int { return min(int(s)+1, 3) }
 // downwards and pixel centres lie at halves.
 type Raster struct {
 	Shape         Shape
+	BoundingBoxes bool // each of the Rectangles is the box around its three corners
 	Discard       bool // nothing is rasterised
 	ProvokingLast bool // flat attributes, layer and viewport come from the last vertex, not the first
 

@@ -38,6 +38,10 @@ const (
 // are that it finds in s0 and s1. Its other user data start at s8.
 const TableData = 32
 
+// SecondHalfData is where the two are that it finds in s6 and s7: the address to
+// which the first half of a split program jumps.
+const SecondHalfData = TableData + 2
+
 // Graphics is the part of a State that only graphics stages have.
 type Graphics struct {
 	Stage Stage

@@ -19,6 +19,8 @@ type Profile struct {
 	// PitchInDepth: a linear 2D image's DEPTH field can hold its row pitch.
 	PitchInDepth bool
 
+	// AGC: command streams are those of Sony's library, and start from its register defaults.
+	AGC bool
 	// FaultyWideBlend: where a 32_ABGR export is blended into an 8_8_8_8 target,
 	// the green of the constant colour is its alpha.
 	FaultyWideBlend bool
@@ -30,7 +32,7 @@ type Profile struct {
 var (
 	GFX1030 = &Profile{Name: "gfx1030", Chip: isa.GFX1030, AddrConfig: 0x444, RBPlus: true, PitchInDepth: true}
 	GFX1013 = &Profile{Name: "gfx1013", Chip: isa.GFX1013, AddrConfig: 0x4}
-	PS5     = &Profile{Name: "ps5", Chip: isa.GFX1013, AddrConfig: 0x4, FaultyWideBlend: true, HangsOnMissingParameter: true}
+	PS5     = &Profile{Name: "ps5", Chip: isa.GFX1013, AddrConfig: 0x4, AGC: true, FaultyWideBlend: true, HangsOnMissingParameter: true}
 )
 
 // Named finds a profile by the name that jobs use.

@@ -26,6 +26,7 @@ const (
 	SquareLines
 	SlopedWidth
 	DiamondLines
+	BoundingBoxes
 	FrontClockwise
 	Biased
 	FloatBias

@@ -145,6 +145,9 @@ func (v Vertex) towards(a, b Vertex, times float32) Vertex {
 
 func (p primitive) rectangle(m routine.Memory, corner uint32) Vertex {
 	a, b, c := p.corner(m, 0), p.corner(m, 1), p.corner(m, 2)
+	if p.style.has(BoundingBoxes) {
+		return boundingBox(a, b, c, corner)
+	}
 	// The right angle faces the longest side. It becomes a.
 	if ab, bc, ca := a.gap(b), b.gap(c), c.gap(a); ca > bc && ca >= ab {
 		a, b = b, a
@@ -160,6 +163,28 @@ func (p primitive) rectangle(m routine.Memory, corner uint32) Vertex {
 		return c
 	}
 	return c.towards(b, a, 1)
+}
+
+// boundingBox carries a triangle's values on to a corner of the box around it.
+func boundingBox(a, b, c Vertex, corner uint32) Vertex {
+	ax, bx, cx := a.Position[0]/a.Position[3], b.Position[0]/b.Position[3], c.Position[0]/c.Position[3]
+	ay, by, cy := a.Position[1]/a.Position[3], b.Position[1]/b.Position[3], c.Position[1]/c.Position[3]
+	x, y := lesser(ax, lesser(bx, cx)), lesser(ay, lesser(by, cy))
+	if corner&1 != 0 {
+		x = greater(ax, greater(bx, cx))
+	}
+	if corner&2 != 0 {
+		y = greater(ay, greater(by, cy))
+	}
+	area := float32((bx-ax)*(cy-ay)) - float32((by-ay)*(cx-ax))
+	if area == 0 {
+		return a.hidden()
+	}
+	toB := (float32((x-ax)*(cy-ay)) - float32((y-ay)*(cx-ax))) / area
+	toC := (float32((bx-ax)*(y-ay)) - float32((by-ay)*(x-ax))) / area
+	v := a.towards(b, a, toB).towards(c, a, toC)
+	v.Position[0], v.Position[1] = x*v.Position[3], y*v.Position[3]
+	return v
 }
 
 // gap is the square of the distance in the window.

@@ -72,8 +72,9 @@ func (l *lifter) launchMerged(s2, s4 ir.Value) {
 	}
 	lanes := l.Or(share(work.VertexCount), l.Up(share(work.PrimitiveCount), 8))
 	waves := l.Or(l.Up(wave, 24), l.Up(l.groupInput(work.WaveCount), 28))
-	l.setRun(isa.S0, l.Value(ir.UserData, ir.I32, work.TableData), l.Value(ir.UserData, ir.I32, work.TableData+1),
-		s2, l.Or(lanes, waves), s4, l.Word(0))
+	given := func(word uint64) ir.Value { return l.Value(ir.UserData, ir.I32, word) }
+	l.setRun(isa.S0, given(work.TableData), given(work.TableData+1), s2, l.Or(lanes, waves), s4, l.Word(0),
+		given(work.SecondHalfData), given(work.SecondHalfData+1))
 	l.setUserData(isa.S0 + 8)
 	l.setMask(isa.ExecLo, l.Ballot(l.Truth(true)))
 }

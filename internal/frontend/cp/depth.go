@@ -23,7 +23,7 @@ func (d *decoder) tests() {
 	t.TakesDepth, t.TakesSampleMask = shader.has("Z_EXPORT_ENABLE"), shader.has("MASK_EXPORT_ENABLE")
 	t.TakesReference, t.TakesOperand = shader.has("STENCIL_TEST_VAL_EXPORT_ENABLE"), shader.has("STENCIL_OP_VAL_EXPORT_ENABLE")
 	count := d.open(register.DB_COUNT_CONTROL)
-	d.Counted = count.has("ZPASS_ENABLE") && !count.has("ZPASS_INCREMENT_DISABLE")
+	d.Counted = count.has("ZPASS_ENABLE") && !count.has("ZPASS_INCREMENT_DISABLE") && !d.countsUnseen(count)
 
 	// A draw that decompresses may have no test on.
 	render := d.open(register.DB_RENDER_CONTROL)

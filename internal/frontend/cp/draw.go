@@ -155,6 +155,8 @@ func (q *queue) setArguments(d *decodedDraw, call drawCall, indirect work.Indire
 		copy(p.UserData[:p.State.UserSGPRs], q.registers[p.userData:])
 		if p.table != 0 {
 			p.UserData[work.TableData], p.UserData[work.TableData+1] = q.registers[p.table], q.registers[p.table+1]
+			low, high := q.registers[p.secondHalf], q.registers[p.secondHalf+1]&0xff // in units of 256 bytes
+			p.UserData[work.SecondHalfData], p.UserData[work.SecondHalfData+1] = low<<8, high<<8|low>>24
 		}
 		for _, sgpr := range p.State.ArgumentSGPRs {
 			if sgpr != 0 {

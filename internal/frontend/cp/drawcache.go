@@ -24,7 +24,7 @@ type decodedDraw struct {
 // decodedProgram is one of the Draw's programs, and where its user data is.
 type decodedProgram struct {
 	*work.Dispatch
-	userData, table register.ID // no table is 0
+	programRegisters
 }
 
 type registerValue struct {

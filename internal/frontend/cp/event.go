@@ -36,12 +36,12 @@ func (p *Processor) timestamp() (uint64, error) {
 // signalFence handles the packets that write when the work before them is done.
 func signalFence(op pm4.Opcode) func(*queue, pm4.Packet) error {
 	const nothing, low32, all64, gpuClock, systemClock, fromGDS, add32 = 0, 1, 2, 3, 4, 5, 7
-	const lastMemoryTarget, firstComparingInterrupt = 1, 5
+	const lastMemoryTarget, interruptOnly, firstComparingInterrupt = 1, 4, 5
 	kind, target, interrupt := field(op, "DATA_SEL"), field(op, "DST_SEL"), field(op, "INT_SEL")
 	address, data := field(op, "ADDRESS"), field(op, "DATA")
 	return func(q *queue, p pm4.Packet) error {
 		switch {
-		case kind.Of(p) == nothing:
+		case kind.Of(p) == nothing || interrupt.Of(p) == interruptOnly:
 			return nil
 		case target.Of(p) > lastMemoryTarget:
 			return q.refuseField(target)
@@ -137,6 +137,7 @@ func (q *queue) chooseSampleCounts(control uint32) error {
 
 // writeSampleCounts gives all samples to the first back end that reports.
 func (q *queue) writeSampleCounts(to location) (err error) {
+	q.noteQuery()
 	for left := q.occlusion; left != 0 && err == nil; left &= left - 1 {
 		if slot := to.plus(slotBytes * uint64(bits.TrailingZeros16(uint16(left)))); left == q.occlusion {
 			err = q.writeSamples(slot)

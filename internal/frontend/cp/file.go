@@ -46,6 +46,7 @@ var roles = func() (roles [register.Limit]role) {
 		mark(at.userData, at.userData+work.TableData, 0)
 		if at.table != 0 {
 			mark(at.table, at.table+2, 0)
+			mark(at.secondHalf, at.secondHalf+2, 0)
 		}
 	}
 	roles[instanceCount], roles[indexLimit] = isRegister, isRegister

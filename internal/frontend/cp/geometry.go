@@ -8,6 +8,9 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
+// boundingBoxes is DI_PT_2D_RECTANGLE.
+const boundingBoxes = 7
+
 // topologies is indexed by VGT_PRIMITIVE_TYPE.
 var topologies = map[uint32]struct {
 	topology work.Topology
@@ -15,7 +18,7 @@ var topologies = map[uint32]struct {
 }{
 	1: {work.PointList, work.Points}, 2: {work.LineList, work.Lines}, 3: {work.LineStrip, work.Lines},
 	4: {work.TriangleList, work.Triangles}, 5: {work.TriangleFan, work.Triangles}, 6: {work.TriangleStrip, work.Triangles},
-	9:  {work.Patches, work.Triangles},
+	boundingBoxes: {work.RectangleList, work.Rectangles}, 9: {work.Patches, work.Triangles},
 	10: {work.LineListAdjacent, work.Lines}, 11: {work.LineStripAdjacent, work.Lines},
 	12: {work.TriangleListAdjacent, work.Triangles}, 13: {work.TriangleStripAdjacent, work.Triangles},
 	17: {work.RectangleList, work.Rectangles}, 18: {work.LineLoop, work.Lines},
@@ -32,7 +35,7 @@ func (d *decoder) geometry() {
 	if !known {
 		d.refuseValue(kind, "PRIM_TYPE")
 	}
-	d.Raster.Shape = t.shape
+	d.Raster.Shape, d.Raster.BoundingBoxes = t.shape, kind.get("PRIM_TYPE") == boundingBoxes
 	d.Assembly = work.Assembly{
 		Topology: t.topology, FirstInstance: d.open(register.VGT_INSTANCE_BASE_ID).bits,
 		IndexOffset: d.open(register.GE_INDX_OFFSET).bits, MinIndex: d.open(register.GE_MIN_VTX_INDX).bits, MaxIndex: d.read(maxIndex),
@@ -82,14 +85,15 @@ func (d *decoder) indices() {
 	}
 }
 
-// programRegisters are where one stage's program is described. No table is 0.
-type programRegisters struct{ address, resources, userData, table register.ID }
+// programRegisters are where one stage's program is described. Only merged stages
+// have a table, and the address of a second half.
+type programRegisters struct{ address, resources, userData, table, secondHalf register.ID }
 
 var (
-	hullRegisters      = programRegisters{register.SPI_SHADER_PGM_LO_LS, register.SPI_SHADER_PGM_RSRC1_HS, register.SPI_SHADER_USER_DATA_HS_0, register.SPI_SHADER_USER_DATA_ADDR_LO_HS}
-	primitiveRegisters = programRegisters{register.SPI_SHADER_PGM_LO_ES, register.SPI_SHADER_PGM_RSRC1_GS, register.SPI_SHADER_USER_DATA_GS_0, register.SPI_SHADER_USER_DATA_ADDR_LO_GS}
-	vertexRegisters    = programRegisters{register.SPI_SHADER_PGM_LO_VS, register.SPI_SHADER_PGM_RSRC1_VS, register.SPI_SHADER_USER_DATA_VS_0, 0}
-	pixelRegisters     = programRegisters{register.SPI_SHADER_PGM_LO_PS, register.SPI_SHADER_PGM_RSRC1_PS, register.SPI_SHADER_USER_DATA_PS_0, 0}
+	hullRegisters      = programRegisters{register.SPI_SHADER_PGM_LO_LS, register.SPI_SHADER_PGM_RSRC1_HS, register.SPI_SHADER_USER_DATA_HS_0, register.SPI_SHADER_USER_DATA_ADDR_LO_HS, register.SPI_SHADER_PGM_LO_HS}
+	primitiveRegisters = programRegisters{register.SPI_SHADER_PGM_LO_ES, register.SPI_SHADER_PGM_RSRC1_GS, register.SPI_SHADER_USER_DATA_GS_0, register.SPI_SHADER_USER_DATA_ADDR_LO_GS, register.SPI_SHADER_PGM_LO_GS}
+	vertexRegisters    = programRegisters{register.SPI_SHADER_PGM_LO_VS, register.SPI_SHADER_PGM_RSRC1_VS, register.SPI_SHADER_USER_DATA_VS_0, 0, 0}
+	pixelRegisters     = programRegisters{register.SPI_SHADER_PGM_LO_PS, register.SPI_SHADER_PGM_RSRC1_PS, register.SPI_SHADER_USER_DATA_PS_0, 0, 0}
 )
 
 // program decodes what all stages have in common, for groups of at least some
@@ -123,7 +127,7 @@ func (d *decoder) program(p *work.Dispatch, stage work.Stage, at programRegister
 	}
 
 	*p = work.Dispatch{Program: work.Program{Entry: address(d.open(at.address), d.nth(at.address, 1, 1))}, State: s}
-	d.programs = append(d.programs, decodedProgram{p, at.userData, at.table})
+	d.programs = append(d.programs, decodedProgram{p, at})
 	return second
 }
 
@@ -143,6 +147,9 @@ func (d *decoder) mergedStage(p *work.Dispatch, stages setting, outputLanes uint
 	const mostCorners = 6
 	a.GroupVertices = max(sizes.get("ES_VERTS_PER_SUBGRP"), mostCorners)
 	a.GroupPrimitives = max(sizes.get("GS_PRIMS_PER_SUBGRP"), 1) * a.Invocations
+	if d.gpu.AGC && stages.has("PRIMGEN_EN") && !stages.has("HS_EN") {
+		d.limitAGCGroups(mostCorners)
+	}
 	if instancing.has("EN_MAX_VERT_OUT_PER_GS_INSTANCE") {
 		a.GroupPrimitives = 1
 	}
@@ -155,10 +162,15 @@ func (d *decoder) mergedStage(p *work.Dispatch, stages setting, outputLanes uint
 func (d *decoder) outputShape(stream int) work.Shape {
 	output := d.open(register.VGT_GS_OUT_PRIM_TYPE)
 	name := output.fields[stream*int(output.get("UNIQUE_TYPE_PER_STREAM"))].Name
-	if output.get(name) > uint32(work.Rectangles) {
+	const rectangleList = 4 // whose corners are never those of a bounding box
+	switch shape := output.get(name); {
+	case shape < rectangleList:
+		return work.Shape(shape)
+	case shape > rectangleList:
 		d.refuseValue(output, name)
 	}
-	return work.Shape(output.get(name))
+	d.Raster.BoundingBoxes = false
+	return work.Rectangles
 }
 
 func (d *decoder) primitiveStage(stages setting) {

@@ -73,6 +73,10 @@ var handlers = [256]handler{
 	pm4.DrawIndexIndirect:      launch(drawIndirect(pm4.DrawIndexIndirect)),
 	pm4.DrawIndexIndirectMulti: launch(drawIndirect(pm4.DrawIndexIndirectMulti)),
 
+	// agc.go
+	pm4.DrawIndexMultiInstanced: action((*queue).drawMultiInstanced),
+	pm4.GetLODStats:             action((*queue).getLODStats),
+
 	// streamout.go
 	pm4.StreamOutBufferUpdate: action((*queue).updateStreamOffset),
 

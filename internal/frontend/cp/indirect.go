@@ -74,6 +74,9 @@ func drawIndirect(op pm4.Opcode) func(*queue, pm4.Packet) error {
 				n.CountAt = memory.Cut(drawCountAddress.Of(p))
 			}
 		}
+		if q.gpu.AGC {
+			n.adaptToAGC()
+		}
 		if err := q.drawOnDevice(&n); !declined(err) || q.predicated {
 			return err
 		}

@@ -55,6 +55,7 @@ type Processor struct {
 	queues  [queueCount]*queue // made on first use
 	clock   clock
 
+	queried      bool   // see countsUnseen
 	nextSnapshot uint64 // an offset from work.Snapshots
 	predicating  *queue // whose work.Predicate came last
 
@@ -103,7 +104,7 @@ type queue struct {
 	looped     uint64 // the part of that which loops spent
 }
 
-// New returns a processor whose registers have their CLEAR_STATE values.
+// New returns a processor whose registers have the values that the GPU starts with.
 func New(gpu *profile.Profile, m Machine) *Processor {
 	return &Processor{Budget: DefaultBudget, gpu: gpu, machine: m, clock: newClock()}
 }
@@ -170,6 +171,9 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	q.noteFence()
 	q.eliminated.reset()
 	q.stack = append(q.stack[:0], b)
+	if p.gpu.AGC {
+		q.beginAGC()
+	}
 	q.prefetch.drop()
 	return q, nil
 }
@@ -180,6 +184,9 @@ func newQueue(p *Processor) *queue {
 	q.set(addrConfig, p.gpu.AddrConfig)
 	q.set(instanceCount, 1)
 	q.set(maxIndex, math.MaxUint32)
+	if p.gpu.AGC {
+		q.setAGCDefaults()
+	}
 	return q
 }
 

@@ -32,12 +32,13 @@ func (q *queue) evaluate(c condition) (holds bool, value uint64, err error) {
 // waitFor handles WAIT_REG_MEM of a size in bytes. Reading finishes the earlier work
 // that could satisfy the wait, so there is no use in reading twice.
 func waitFor(op pm4.Opcode, size uint64) func(*queue, pm4.Packet) error {
-	const plain, preemptable = 0, 3
+	const plain, writeFirst, preemptable = 0, 1, 3
 	function, operation := field(op, "FUNCTION"), field(op, "OPERATION")
 	selector, address := field(op, "MEM_SPACE"), field(op, "ADDRESS")
 	mask, reference := field(op, "MASK"), field(op, "REFERENCE")
 	return func(q *queue, p pm4.Packet) error {
-		if kind := operation.Of(p); kind != plain && kind != preemptable {
+		// The write is to a register that stands in the place of an address's low half.
+		if kind := operation.Of(p); kind != plain && kind != preemptable && !(kind == writeFirst && q.gpu.AGC && selector.Of(p) != 0) {
 			return q.refuseField(operation)
 		}
 		at, err := q.locate(&pollSpaces, selector, address)

@@ -38,15 +38,21 @@ func Tool(t testing.TB, name string) string {
 func Corpus(t testing.TB, name string) string {
 	t.Helper()
 	if name == "console" {
-		dir := filepath.Join(Root(t), "..", "shared", "corpus", name)
-		if _, err := os.Stat(dir); err != nil {
-			t.Skipf("the console corpus is not at %s", dir)
-		}
-		return dir
+		return SharedCorpus(t, name)
 	}
 	dir := filepath.Join(Root(t), "testdata", "corpus", name)
 	if _, err := os.Stat(dir); err != nil {
 		t.Fatal(err)
+	}
+	return dir
+}
+
+// SharedCorpus returns a folder of ../shared/corpus, or skips the test.
+func SharedCorpus(t testing.TB, name string) string {
+	t.Helper()
+	dir := filepath.Join(Root(t), "..", "shared", "corpus", name)
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("the %s corpus is not at %s", name, dir)
 	}
 	return dir
 }

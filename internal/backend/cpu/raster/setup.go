@@ -172,6 +172,10 @@ func (s *Bin) offset(b work.Bias, corners []corner, slope float64) float64 {
 
 // addRectangle adds the corner that is opposite the right angle.
 func (s *Bin) addRectangle(p *primitive, c []corner) {
+	if s.Raster.BoundingBoxes {
+		s.addBoundingBox(p, c)
+		return
+	}
 	first, least := 0, int64(math.MaxInt64)
 	for i := range 3 {
 		u, v := c[(i+1)%3].minus(c[i].fixedPos), c[(i+2)%3].minus(c[i].fixedPos)
@@ -181,6 +185,20 @@ func (s *Bin) addRectangle(p *primitive, c []corner) {
 	}
 	square, next, last := c[first], c[(first+1)%3], c[(first+2)%3]
 	s.addOutline(p, s.offset(s.Raster.Front.Bias, c, 0), square, next, next.moved(last.minus(square.fixedPos)), last)
+}
+
+// addBoundingBox carries a triangle's values on to the corners of the box around it.
+func (s *Bin) addBoundingBox(p *primitive, c []corner) {
+	triangle, hasArea := setUp(p, c)
+	if !hasArea {
+		return
+	}
+	left, right, top, bottom := min(c[0].x, c[1].x, c[2].x), max(c[0].x, c[1].x, c[2].x), min(c[0].y, c[1].y, c[2].y), max(c[0].y, c[1].y, c[2].y)
+	outline := []corner{{fixedPos: fixedPos{left, top}}, {fixedPos: fixedPos{right, top}}, {fixedPos: fixedPos{right, bottom}}, {fixedPos: fixedPos{left, bottom}}}
+	box, _ := setUp(p, outline)
+	box.origin, box.values = triangle.origin, triangle.values
+	box.values[depth].start += s.offset(s.Raster.Front.Bias, c, 0)
+	s.keep(&box, outline)
 }
 
 func (s *Bin) addPoint(p *primitive, c corner, bias float64) {
