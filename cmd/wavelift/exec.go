@@ -29,31 +29,38 @@ const (
 type execFlags struct {
 	options server.Options
 	radv    string
+	program drm.Options
 }
 
 func execCommand() *cobra.Command {
 	var f execFlags
 	cmd := &cobra.Command{
 		Use:   "exec [flags] -- PROGRAM [ARGS...]",
-		Short: "Run a Vulkan program on a virtual Radeon",
-		Long: `Run a program whose one Vulkan device is a Radeon, driven by the system's RADV,
-with its submissions carried out by wavelift (Linux). A stop is printed, and
-reaches the program as a lost device. The exit status is the program's, or 2 if
-that is 0 and a recording failed.`,
+		Short: "Run a Vulkan, OpenGL or OpenCL program on a virtual Radeon",
+		Long: `Run a program whose one device is a Radeon, driven by the system's Mesa, with
+its submissions carried out by wavelift (Linux). A stop is printed, and reaches
+the program as a lost device. The exit status is the program's, or 2 if that is
+0 and a recording failed.`,
 		Example: `  wavelift exec -- vulkaninfo --summary
   wavelift exec --backend cpu -- vkcube --c 100
+  wavelift exec --gl zink --exit-on-stop -- glxgears
   wavelift exec --record capture --submissions 5-6 -- vkcube --c 10`,
 		RunE: f.run,
 	}
 	cmd.Flags().SetInterspersed(false)
 	addServerFlags(cmd, &f.options)
 	cmd.Flags().StringVar(&f.radv, "radv", "", "the `MANIFEST` of a RADV other than the system's")
+	cmd.Flags().StringVar(&f.program.GL, "gl", "", "the `DRIVER` for OpenGL and OpenCL: radeonsi (the default) or zink")
+	cmd.Flags().BoolVar(&f.program.ExitOnStop, "exit-on-stop", false, "end a process at its first stop, with status 3 for a refusal and otherwise 4")
 	return cmd
 }
 
 func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if len(args) == 0 {
 		return usageError(cmd, errors.New("exec needs a program to run"))
+	}
+	if gl := f.program.GL; gl != "" && gl != drm.RadeonSI && gl != drm.Zink {
+		return usageError(cmd, fmt.Errorf("--gl is %s or %s, not %q", drm.RadeonSI, drm.Zink, gl))
 	}
 	program := exec.Command(args[0], args[1:]...)
 	if _, err := exec.LookPath(args[0]); err != nil {
@@ -81,11 +88,11 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 		}
 	}()
 
-	radv, err := drm.FindDriver(f.radv)
-	if err != nil {
+	if f.program.RADV, err = drm.FindDriver(f.radv); err != nil {
 		return err
 	}
-	if program.Env, err = drm.Environment(cmd.Context(), os.Environ(), radv, socket, scratch); err != nil {
+	f.program.Socket, f.program.Scratch = socket, scratch
+	if program.Env, err = drm.Environment(cmd.Context(), os.Environ(), f.program); err != nil {
 		return err
 	}
 	return supervise(cmd, program)

@@ -4,6 +4,7 @@ package drm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -84,9 +85,33 @@ func MakeScratch() (string, error) {
 	return os.MkdirTemp(parent, "wavelift-")
 }
 
-// Environment returns base, changed so that a program's only Vulkan device is
-// RADV on the server at a socket. It keeps files in scratch, from MakeScratch.
-func Environment(ctx context.Context, base []string, radv *Driver, socket, scratch string) ([]string, error) {
+// The OpenGL drivers.
+const (
+	RadeonSI = "radeonsi"
+	Zink     = "zink"
+)
+
+// Options say how a program reaches its GPU.
+type Options struct {
+	RADV       *Driver
+	GL         string // for "", RadeonSI unless the environment asks Mesa for Zink
+	Socket     string // of the server
+	Scratch    string // from MakeScratch
+	ExitOnStop bool
+}
+
+// glVariables make Mesa's OpenGL and OpenCL use one driver, and fail rather than draw on the CPU.
+func glVariables(name string) []string {
+	variables := []string{"MESA_LOADER_DRIVER_OVERRIDE=" + name, "GALLIUM_DRIVER=" + name, "RUSTICL_ENABLE=" + name}
+	if name == Zink {
+		variables = append(variables, "LIBGL_KOPPER_DRI2=1") // it needs no DRI3
+	}
+	return variables
+}
+
+// Environment returns base, changed so that a program's only device is the server's.
+func Environment(ctx context.Context, base []string, o Options) ([]string, error) {
+	radv, scratch := o.RADV, o.Scratch
 	libraries, err := build(ctx, scratch)
 	if err != nil {
 		return nil, err
@@ -108,7 +133,7 @@ func Environment(ctx context.Context, base []string, radv *Driver, socket, scrat
 	}
 
 	// These chose the server's device.
-	hostChoices := []string{"VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE", "MESA_VK_DEVICE_SELECT"}
+	hostChoices := []string{"VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE", "MESA_VK_DEVICE_SELECT", "LIBGL_ALWAYS_SOFTWARE"}
 	values := map[string]string{}
 	env := slices.DeleteFunc(slices.Clone(base), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
@@ -118,9 +143,15 @@ func Environment(ctx context.Context, base []string, radv *Driver, socket, scrat
 	extend := func(name, separator, value string) string {
 		return name + "=" + strings.TrimPrefix(values[name]+separator+value, separator)
 	}
+	if o.GL == "" && (values["MESA_LOADER_DRIVER_OVERRIDE"] == Zink || values["GALLIUM_DRIVER"] == Zink) {
+		o.GL = Zink
+	}
+	if env = append(env, glVariables(cmp.Or(o.GL, RadeonSI))...); o.ExitOnStop {
+		env = append(env, "WAVELIFT_EXIT_ON_STOP=1")
+	}
 	// Where a name stands twice, os/exec takes the last.
 	return append(env,
-		"WAVELIFT_SOCKET="+socket, "WAVELIFT_RADV="+radv.ICD.Library,
+		"WAVELIFT_SOCKET="+o.Socket, "WAVELIFT_RADV="+radv.ICD.Library,
 		"VK_DRIVER_FILES="+manifest, "VK_ICD_FILENAMES="+manifest,
 		extend("LD_PRELOAD", ":", preload),
 		extend("ASAN_OPTIONS", ":", "verify_asan_link_order=0"), // The DRM shim does not hide malloc.

@@ -10,31 +10,27 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-var unitRange, unbounded = [2]float32{0, 1}, [2]float32{-math.MaxFloat32, math.MaxFloat32}
-
-// depthRange returns the span of the host's viewport, to which it clamps. It is unbounded if it has no clamp.
-func (p *planner) depthRange(v *work.Viewport) (span [2]float32, err error) {
+// depthRange returns the span of the host's viewport, to which it clamps.
+func (p *planner) depthRange(v *work.Viewport) (low, high float32, err error) {
 	depth := &p.Tests.Depth
 	if !depth.Exists() {
-		return unitRange, nil
+		return 0, 1, nil
 	}
-	low, high := min(v.MinDepth, v.MaxDepth), v.MaxDepth
+	low, high = min(v.MinDepth, v.MaxDepth), v.MaxDepth
 	if low != low {
-		return unitRange, errors.New("a depth range that is not a number")
-	}
-	if flat := v.Offset[2]; v.Scale[2] == 0 && !p.Tests.TakesDepth && p.isClippedTo(v, max(low, 0), min(high, 1)) {
-		return [2]float32{flat, flat}, nil // which no division by w can disturb
+		return 0, 1, errors.New("a depth range that is not a number")
 	}
 	confined := p.isClippedTo(v, 0, 1) && !p.Tests.TakesDepth && low <= 1 && high >= 0
 	switch {
 	case low >= 0 && high <= 1, confined, texture.FormatOf(depth.Image).Number() != texture.Float:
-		return [2]float32{min(max(low, 0), 1), min(max(high, 0), 1)}, nil
-	case !p.device.Caps.UnrestrictedDepth, high-low > math.MaxFloat32 && min(-low, high) < math.MaxFloat32:
-		return unitRange, fmt.Errorf("depths from %v to %v", low, high)
+		return min(max(low, 0), 1), min(max(high, 0), 1), nil
+	case !p.device.Caps.UnrestrictedDepth:
+		return 0, 1, fmt.Errorf("depths from %v to %v", low, high)
 	case high-low > math.MaxFloat32:
-		return unbounded, nil
+		p.fixed.clampDepth = false
+		return 0, 1, nil
 	}
-	return [2]float32{low, high}, nil
+	return low, high, nil
 }
 
 // isClippedTo reports whether no fragment's depth can lie outside a range.
@@ -47,39 +43,25 @@ func (p *planner) isClippedTo(v *work.Viewport, low, high float32) bool {
 	return (v.Scale[2] == 0 || p.clips() && r.ClipNear && r.ClipFar) && !p.biased && min(near, far) >= low && max(near, far) <= high
 }
 
-// planDepthRanges returns that of each viewport. It leaves the clamp to the host, unless the pixel
-// program would then read a clamped depth. It would on some hosts, and on all if the range is one depth.
-func (p *planner) planDepthRanges() [][2]float32 {
-	ranges := slices.Repeat([][2]float32{unitRange}, len(p.viewports()))
-	var used [][2]float32
+// planDepthClamp leaves the clamp to the host, unless the pixel program would then
+// read a clamped depth. It would on some hosts, and on all if the range is one depth.
+func (p *planner) planDepthClamp() {
+	p.fixed.clampDepth = true
+	var ranges [][2]float32
 	shows := false
-	for i := range ranges {
+	for i := range p.viewports() {
 		v := &p.Raster.Viewports[i]
-		if v.Scissor.Empty() {
+		if !p.ReadsDepth || v.Scissor.Empty() {
 			continue
 		}
-		span, err := p.depthRange(v)
-		if err != nil {
-			p.refuse("%v", err)
-		}
-		ranges[i], used = span, append(used, span)
-		shows = shows || p.ReadsDepth && (span[0] == span[1] || p.device.Quirks.ClampsFragCoord) && !p.isClippedTo(v, span[0], span[1])
+		low, high, _ := p.depthRange(v) // planViewports reports the error
+		ranges = append(ranges, [2]float32{low, high})
+		shows = shows || (low == high || p.device.Quirks.ClampsFragCoord) && !p.isClippedTo(v, low, high)
 	}
-	switch used = slices.Compact(used); {
-	case slices.Contains(used, unbounded):
-		if len(used) > 1 {
-			p.refuse("viewports of which only some clamp their depths")
-		}
-	case shows:
-		p.clampInShader(used)
-	default:
-		p.fixed.clampDepth = true
-		return ranges
+	if !shows || !p.fixed.clampDepth {
+		return
 	}
-	return slices.Repeat([][2]float32{unitRange}, len(ranges))
-}
-
-func (p *planner) clampInShader(ranges [][2]float32) {
+	p.fixed.clampDepth = false
 	t, m := &p.Tests, &p.Multisample
 	if p.pixel.ClampsDepth = t.Depth.Exists(); p.pixel.ClampsDepth {
 		p.pixel.DepthRange = ranges[0]
@@ -87,7 +69,7 @@ func (p *planner) clampInShader(ranges [][2]float32) {
 	// A depth from the shader makes the tests late, and is one for all the samples that it shades.
 	mustBeEarly := t.Early && (t.Kills || t.TakesSampleMask || t.TestedCoverage || m.AlphaToCoverage)
 	sharedBySamples := m.Shadings < m.Samples && !t.TakesDepth
-	if !p.device.Caps.UnrestrictedDepth || p.pixel.ClampsDepth && (mustBeEarly || sharedBySamples || len(ranges) > 1) {
+	if !p.device.Caps.UnrestrictedDepth || p.pixel.ClampsDepth && (mustBeEarly || sharedBySamples || len(slices.Compact(ranges)) > 1) {
 		p.refuse("a pixel program that reads depths which are then clamped")
 	}
 }

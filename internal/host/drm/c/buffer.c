@@ -63,11 +63,8 @@ static bool reclaim(struct closed *c) {
 
 void reclaim_buffers(void) { REMOVE_IF(c, closed, reclaim(c)); }
 
-int on_buffer_close(void *argument) {
-    struct buffer *b = close_handle(&buffers, *(uint32_t *)argument);
-    if (!b) return EINVAL;
-    b->handle = 0;
-    if (--b->references) return 0;
+void release_buffer(struct buffer *b) {
+    if (--b->references) return;
     *usage_of(b) -= b->made.size;
     forget_buffer(b);
     end_copy(b);
@@ -76,6 +73,13 @@ int on_buffer_close(void *argument) {
     /* The program may reuse its own pages as soon as this returns. */
     while (b->user && !is_done(c.last_use) && !await_progress(UINT64_MAX)) continue;
     if (!reclaim(&c)) APPEND(closed, c);
+}
+
+int on_buffer_close(void *argument) {
+    struct buffer *b = close_handle(&buffers, *(uint32_t *)argument);
+    if (!b) return EINVAL;
+    b->handle = 0;
+    release_buffer(b);
     return 0;
 }
 
@@ -136,6 +140,13 @@ int on_buffer_import(void *argument) {
     return 0;
 }
 
+struct buffer *take_buffer(int fd, uint64_t size) {
+    struct buffer *b = import_object(&buffers, fd);
+    if (!b || b->made.size < size) return NULL;
+    end_export(&buffers, fd);
+    return b;
+}
+
 struct mapping {
     uint32_t handle, unused, operation, flags;
     uint64_t address, offset, size;
@@ -169,9 +180,10 @@ int on_address(void *argument) {
 }
 
 /* Leaves a gap after each range of addresses. An overrun is then a fault, and a
- * device need not move its copy of one buffer when a neighbour is made. */
+ * device need not move its copy of one buffer when a neighbour is made. A program
+ * that replays a capture chooses its addresses, and may put two side by side. */
 EXPORT int amdgpu_va_range_alloc(void *device, int type, uint64_t size, uint64_t alignment, uint64_t required, uint64_t *address,
                                  void **range, uint64_t flags) {
-    __typeof__(&amdgpu_va_range_alloc) real = find_real("libdrm_amdgpu.so.1", "amdgpu_va_range_alloc");
-    return real ? real(device, type, size + (64 << 10), alignment, required, address, range, flags) : -ENOSYS;
+    __typeof__(&amdgpu_va_range_alloc) real = REAL("libdrm_amdgpu.so.1", amdgpu_va_range_alloc);
+    return real ? real(device, type, size + (required ? 0 : 64 << 10), alignment, required, address, range, flags) : -ENOSYS;
 }

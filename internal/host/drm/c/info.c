@@ -29,9 +29,9 @@ int on_client(void *argument) {
 }
 
 int on_capability(void *argument) {
-    enum { SYNC_OBJECTS = 0x13, TIMELINES = 0x14 };
+    enum { PRIME = 0x05, MODIFIERS = 0x10, SYNC_OBJECTS = 0x13, TIMELINES = 0x14, IMPORT_AND_EXPORT = 3 };
     struct { uint64_t capability, value; } *a = argument;
-    a->value = a->capability == SYNC_OBJECTS || a->capability == TIMELINES;
+    a->value = a->capability == PRIME ? IMPORT_AND_EXPORT : a->capability == MODIFIERS || a->capability == SYNC_OBJECTS || a->capability == TIMELINES;
     return 0;
 }
 

@@ -56,3 +56,8 @@ void *import_object(struct handles *h, int fd) {
     refuse("importing what this process did not export");
     return NULL;
 }
+
+void end_export(struct handles *h, int fd) {
+    struct stat token;
+    if (!fstat(fd, &token)) REMOVE_IF(e, h->exports, e->token == token.st_ino);
+}

@@ -29,6 +29,8 @@ int outcome(wavelift_status status) {
     /* The server prints a stop itself. */
     if (status == WAVELIFT_INVALID || (status == WAVELIFT_DISCONNECTED && !lost)) fprintf(stderr, "wavelift: %s\n", wavelift_last_error());
     if (status == WAVELIFT_INVALID) return EINVAL;
+    /* With the statuses of `wavelift run`. The driver's exit handlers might wait for the GPU. */
+    if (getenv("WAVELIFT_EXIT_ON_STOP")) _exit(status == WAVELIFT_REFUSED ? 3 : 4);
     lost = true;
     signal_sync_files();
     pthread_cond_broadcast(&progress);
@@ -61,6 +63,37 @@ static void open_node(void) {
     __atomic_store_n(&node, fd, __ATOMIC_RELEASE);
 }
 
+static bool has_node(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_node);
+    return node >= 0;
+}
+
+#define NODE_PATH "/proc/self/fd/%d"
+#define FIRST_NODE "/dev/dri/renderD128"
+
+int reopen_node(int flags) {
+    char path[32];
+    if (!has_node()) return errno = ENODEV, -1;
+    snprintf(path, sizeof path, NODE_PATH, node);
+    return syscall(SYS_openat, AT_FDCWD, path, flags & ~(O_CREAT | O_TRUNC | O_NOFOLLOW), 0);
+}
+
+/* rusticl and the users of GBM open the first render node by its name. */
+#define OPEN(name) \
+    EXPORT int name(const char *path, int flags, ...) { \
+        static int (*real)(const char *, int, ...); \
+        va_list arguments; \
+        va_start(arguments, flags); \
+        mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0; \
+        va_end(arguments); \
+        if (!strcmp(path, FIRST_NODE)) return reopen_node(flags); \
+        if (!real) real = dlsym(RTLD_NEXT, #name); \
+        return real(path, flags, mode); \
+    }
+OPEN(open)
+OPEN(open64)
+
 bool is_node(int fd) {
     struct stat file;
     return __atomic_load_n(&node, __ATOMIC_ACQUIRE) >= 0 && !fstat(fd, &file) && file.st_ino == identity.st_ino && file.st_dev == identity.st_dev;
@@ -77,20 +110,19 @@ struct device {
     struct { uint16_t vendor, device, subvendor, subdevice; uint8_t revision; } ids;
 };
 
+enum { RENDER_NODE = 2, PCI = 0 };
+
 static struct device *describe_node(void) {
-    enum { RENDER_NODE = 2, PCI = 0 };
     struct device *d = allocate(sizeof *d);
     *d = (struct device){d->paths, 1 << RENDER_NODE, PCI, &d->bus, &d->ids, {d->path, d->path, d->path},
                          .bus.bus = 3, .ids = {.vendor = 0x1002, .device = 0x73bf, .revision = 0xc0}};
-    snprintf(d->path, sizeof d->path, "/proc/self/fd/%d", node);
+    snprintf(d->path, sizeof d->path, NODE_PATH, node);
     return d;
 }
 
 EXPORT int drmGetDevices2(uint32_t flags, struct device *devices[], int room) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)flags;
-    pthread_once(&once, open_node);
-    if (node >= 0 && devices && room > 0) devices[0] = describe_node();
+    if (has_node() && devices && room > 0) devices[0] = describe_node();
     return node >= 0;
 }
 
@@ -99,7 +131,7 @@ EXPORT int drmGetDevice2(int fd, uint32_t flags, struct device **device) {
         *device = describe_node();
         return 0;
     }
-    __typeof__(&drmGetDevice2) real = find_real("libdrm.so.2", "drmGetDevice2");
+    __typeof__(&drmGetDevice2) real = REAL("libdrm.so.2", drmGetDevice2);
     return real ? real(fd, flags, device) : -ENODEV;
 }
 
@@ -109,9 +141,13 @@ EXPORT int drmGetDeviceFromDevId(dev_t number, uint32_t flags, struct device **d
         *device = describe_node();
         return 0;
     }
-    __typeof__(&drmGetDeviceFromDevId) real = find_real("libdrm.so.2", "drmGetDeviceFromDevId");
+    __typeof__(&drmGetDeviceFromDevId) real = REAL("libdrm.so.2", drmGetDeviceFromDevId);
     return real ? real(number, flags, device) : -ENODEV;
 }
+
+EXPORT int drmGetNodeTypeFromFd(int fd) { return is_node(fd) ? RENDER_NODE : REAL("libdrm.so.2", drmGetNodeTypeFromFd)(fd); }
+
+EXPORT char *drmGetRenderDeviceNameFromFd(int fd) { return is_node(fd) ? strdup(FIRST_NODE) : REAL("libdrm.so.2", drmGetRenderDeviceNameFromFd)(fd); }
 
 void *find_real(const char *library, const char *name) {
     void *loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);

@@ -6,7 +6,8 @@
  * same pages. The kernel's structures are declared beside their handlers, so
  * that a C compiler is all that a build needs. */
 #define _GNU_SOURCE
-#undef _FILE_OFFSET_BITS /* It would rename mmap. */
+#undef _FILE_OFFSET_BITS /* It would rename mmap and open. */
+#undef _FORTIFY_SOURCE   /* It would define open. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -52,6 +53,9 @@ extern bool lost;
 bool is_node(int fd);
 /* Finds a function that the DRM shim hides, in a library that is loaded. */
 void *find_real(const char *library, const char *name);
+#define REAL(library, name) ((__typeof__(&name))find_real(library, #name))
+/* Opens the node, after connecting to the server if this is the first time. */
+int reopen_node(int flags);
 /* Turns a client call's status into an errno, and notices a lost GPU. */
 int outcome(wavelift_status status);
 __attribute__((format(printf, 1, 2))) int refuse(const char *format, ...);
@@ -86,6 +90,8 @@ void *close_handle(struct handles *h, uint32_t handle);
  * the last one is closed, so the object must then live for good. */
 int export_object(struct handles *h, void *object, uint64_t size);
 void *import_object(struct handles *h, int fd);
+/* For a descriptor that is known to be the last one. */
+void end_export(struct handles *h, int fd);
 
 /* ---- info.c ---- */
 
@@ -113,6 +119,9 @@ extern uint64_t heap_usage[2]; /* system memory, then video memory */
 
 /* Frees the pages of the closed buffers that no work uses any more. */
 void reclaim_buffers(void);
+/* Takes over the reference of an export's only descriptor, if its buffer has some size. */
+struct buffer *take_buffer(int fd, uint64_t size);
+void release_buffer(struct buffer *b);
 
 handler on_buffer_create, on_buffer_close, on_buffer_offset, on_buffer_metadata, on_buffer_query, on_buffer_user,
     on_buffer_export, on_buffer_import, on_address;
