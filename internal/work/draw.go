@@ -180,11 +180,12 @@ type AttributeSource uint8
 
 // The sources.
 const (
-	Smooth   AttributeSource = iota
-	Halves                   // like Smooth, for each of the two halves in a word
-	Flat                     // P0 is the provoking vertex's, and the others are 0
-	Explicit                 // P0, P10 and P20 are the three vertices' own values
-	Constant                 // P0 is Attribute.Value, and the others are 0
+	Smooth       AttributeSource = iota
+	Halves                       // like Smooth, for each of the two halves in a word
+	Flat                         // P0 is the provoking vertex's, and the others are 0
+	Explicit                     // P0, P10 and P20 are the three vertices' own values
+	Constant                     // P0 is Attribute.Value, and the others are 0
+	PerPrimitive                 // P0 is from the lane that exported the primitive, and the others are 0
 )
 
 // Attribute is an input of a pixel program.

@@ -47,6 +47,7 @@ const (
 	PatchInGroup // among those at PatchOffset
 	PrimitiveID  // in Vertex, of a primitive that has this vertex
 	Invocation   // which run of the geometry program for this primitive; in Hull, which control point
+	InnerEdges   // bit i: the edge from vertex i to the next lies inside a quad or a polygon
 	Corner       // six of them: the lanes that have the primitive's vertices
 
 	GeometryInputs = Corner + 6
@@ -144,6 +145,7 @@ const (
 	PointSize // a float
 	TargetLayer
 	ViewportIndex
+	EdgeFlag                  // 1 or 0
 	Position                  // four floats, in clip space
 	Distance   = Position + 4 // MaxDistances floats
 	parameters = Distance + MaxDistances
@@ -157,7 +159,7 @@ const (
 	Depth                                        // a float
 	StencilValue                                 // the reference in bits 7:0, the operand in 15:8
 	SampleMask
-	_ // an alpha for coverage, which only COVERAGE_TO_MASK_ENABLE would use
+	CoverageAlpha // a float
 	colors
 
 	Outputs = colors + 4*MaxTargets
@@ -186,7 +188,7 @@ func (o Output) String() string {
 	case o >= Position:
 		return "position." + "xyzw"[o-Position:][:1]
 	}
-	return [...]string{"allocation", "primitive", "message", "point size", "layer", "viewport"}[o]
+	return [...]string{"allocation", "primitive", "message", "point size", "layer", "viewport", "edge flag"}[o]
 }
 
 // The parts of a Message. With both bits set, the vertex comes before the cut.
@@ -196,10 +198,12 @@ const (
 	MessageStreamShift = 4
 )
 
-// The parts of a Connection: the lane of vertex i starts at bit i*CornerShift.
+// The parts of a Connection: the lane of vertex i starts at bit i*CornerShift,
+// and the flag of its edge follows.
 const (
 	CornerShift  = 10
 	CornerMask   = 0x1ff
+	FlagShift    = 9
 	NoConnection = 1 << 31 // there is no primitive
 )
 

@@ -47,9 +47,13 @@ type Raster struct {
 	WindowRule uint16
 
 	SubpixelBits uint32
+	EdgeRules    [Rectangles + 1]EdgeRule // by the shape that is drawn
 	// FrontClockwise: as one sees the window, with y downwards.
 	FrontClockwise bool
 	Front, Back    Face
+	// An edge of an unfilled triangle, or the corner at its start, is drawn only if it has
+	// its flag in the Connection, and if its first vertex has its EdgeFlag.
+	UsesConnectionFlags, UsesEdgeFlag bool
 	// BiasedLines: lines and points that were not triangles take Front.Bias.
 	BiasedLines bool
 	BiasClamp   float32
@@ -64,7 +68,19 @@ type Raster struct {
 	SquareLines                bool // a line is a rectangle, not a parallelogram with ends along an axis
 	SlopedWidth                bool // or else a parallelogram's width is measured across the line, not along that axis
 	DiamondLines               bool // an end inside a pixel's diamond draws that pixel if it is the start
+	Stipple                    LineStipple
 	PositionAt                 Location
+}
+
+// EdgeRule says on which edges a sample is inside: the left ones and the level
+// ones at the top, or their opposites. That of a line is for its level sides.
+type EdgeRule struct{ Right, Bottom bool }
+
+// LineStipple leaves out some of a line's steps along its major axis.
+type LineStipple struct {
+	Repeat    uint32 // steps for each bit of the pattern, or 0 for no stipple
+	Pattern   uint16 // from bit 0 on
+	Continues bool   // along a strip; otherwise each primitive starts again
 }
 
 // Viewport maps x/w, y/w and z/w to the window.
@@ -99,8 +115,20 @@ type Multisample struct {
 	// the samples whose number is i modulo Shadings.
 	Shadings uint32
 
-	AlphaToCoverage bool
+	// Overrasterised has the samples at which coverage is found, if they are not
+	// the targets'. Where one is covered, all of the targets' are.
+	Overrasterised SamplePattern
+
+	AlphaToCoverage  bool
+	HasCoverageAlpha bool // it takes that export, not the alpha of colour 0
 	// Dither is added to alpha times Samples, in quarters, before it is cut to a
 	// whole number of samples.
 	Dither [4]uint8
+}
+
+// SamplePattern has the fields of Multisample that say where samples are.
+type SamplePattern struct {
+	Samples uint32
+	Offsets [4][MaxSamples][2]int8
+	Masks   [4]uint8
 }

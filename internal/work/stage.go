@@ -56,6 +56,8 @@ type Graphics struct {
 	VertexStride uint32 // otherwise its vertices' lanes arrive multiplied by this
 	// How many vertices and primitives an NGG geometry program may make of one primitive, or 0.
 	EmittedVertices, EmittedPrimitives uint32
+	// EdgeFlags: a triangle arrives with them. VertexFlags: each vertex exports one.
+	EdgeFlags, VertexFlags bool
 	// RingBytes is not 0 in Draw.Geometry, which is launched like a Primitive
 	// program. It is how much of the ring each wave has.
 	RingBytes uint32
@@ -71,6 +73,8 @@ type Graphics struct {
 	IntegerFace    bool        // the face arrives as 1 or 0, not as +1.0 or -1.0
 	Coarse         bool        // the hardware may shade several pixels at once, so the program is refused where that would show
 	Attributes     uint32      // how many it may interpolate
+	Generated      bool        // the last of those has only a point's s and t, as its z and w
+	LoadsRotation  bool        // an SGPR says how each quad's vertices were rotated
 	Colors         [MaxTargets]ExportFormat
 	Depth          ExportFormat
 }

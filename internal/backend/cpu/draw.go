@@ -122,6 +122,9 @@ func (g *drawing) collect(b *batch, group int) error {
 	} else if allocation&requestedAgain != 0 {
 		return geometry.SecondAllocation.At(place, 0)
 	}
+	if b.StartsStrip[group] {
+		g.bin.RestartStipple()
+	}
 	for i := range int(primitives) {
 		lanes, ok := work.Connect(b.vertex(group, i)[work.Connection])
 		if !ok {
@@ -134,7 +137,7 @@ func (g *drawing) collect(b *batch, group int) error {
 			}
 			corners[c] = b.vertex(group, int(lane))
 		}
-		g.bin.Add(corners[:g.Raster.Shape.Corners()]...)
+		g.bin.Add(b.vertex(group, i), corners[:g.Raster.Shape.Corners()]...)
 	}
 	return nil
 }

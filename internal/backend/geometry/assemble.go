@@ -44,6 +44,7 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 		if a.Topology == work.LineLoop && steps > 0 {
 			steps++
 		}
+		f.vertices.startsStrip = f.Raster.Stipple.Continues
 		var hub uint32 // of a fan, which is long out of the window
 		if steps > 0 {
 			hub = f.vertexAt(start)
@@ -55,6 +56,9 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 					f.corners = append(f.corners, step*rhythm.next+i)
 				}
 				corners := rules.arrange(f.corners, step, half, step == steps-1)
+				if f.Vertex.State.EdgeFlags && !a.Geometry {
+					f.innerEdges = rules.innerEdges(corners, count)
+				}
 				for i, at := range corners {
 					if corners[i] = hub; at != 0 {
 						corners[i] = f.vertexAt(start + at)
@@ -139,6 +143,19 @@ func (r cornerRules) arrange(c []uint32, step, half uint32, final bool) []uint32
 		}
 	}
 	return c
+}
+
+// innerEdges is work.InnerEdges for a triangle's places among some vertices.
+func (r cornerRules) innerEdges(c []uint32, count uint32) (inner uint32) {
+	for i, from := range c {
+		switch to := c[(i+1)%len(c)]; {
+		case r.topology == work.QuadList && from^to == 2,
+			r.topology == work.QuadStrip && max(from, to)-min(from, to) == 3,
+			r.topology == work.Polygon && to != (from+1)%count:
+			inner |= 1 << i
+		}
+	}
+	return inner
 }
 
 // runFrom counts the vertices up to the next restart.

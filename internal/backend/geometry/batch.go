@@ -17,6 +17,9 @@ type Batch struct {
 	Lane  [work.GeometryInputs][]uint32
 	Group [work.GroupInputs][]uint32
 
+	// StartsStrip says of each group whether a line stipple that continues starts again there.
+	StartsStrip []bool
+
 	// Messages is not nil for Draw.Geometry. Whoever runs that appends each
 	// lane's exports of work.Message to the lane's list.
 	Messages [][]uint8
@@ -25,7 +28,7 @@ type Batch struct {
 }
 
 func (b *Batch) reset(stage *work.Dispatch) {
-	b.Groups, b.Lanes = 0, int(stage.State.Group[0])
+	b.Groups, b.Lanes, b.StartsStrip = 0, int(stage.State.Group[0]), b.StartsStrip[:0]
 	for i, column := range b.Lane {
 		if column != nil {
 			b.spare[i], b.Lane[i] = column[:0], nil
@@ -41,6 +44,7 @@ func (b *Batch) full() bool { return (b.Groups+1)*b.Lanes > MaxLanes }
 // open adds an empty group.
 func (b *Batch) open() {
 	b.Groups++
+	b.StartsStrip = append(b.StartsStrip, false)
 	for i, column := range b.Lane {
 		if column != nil {
 			b.Lane[i] = extend(column, b.Lanes)

@@ -22,7 +22,7 @@ func Feed(ctx context.Context, d *work.Draw, m memory.Reader, run Run) error {
 		f.Draw, f.ctx, f.memory, f.run, f.err, f.vertices.stage, f.emitters.stage = nil, nil, nil, nil, nil, nil, nil
 		feeders.Put(f)
 	}()
-	f.Draw, f.ctx, f.memory, f.run, f.window.count = d, ctx, m, run, 0
+	f.Draw, f.ctx, f.memory, f.run, f.window.count, f.innerEdges = d, ctx, m, run, 0, 0
 	f.patches.reset(&d.Hull)
 	f.startPackers()
 	for instance := range d.Assembly.Instances {
@@ -56,9 +56,10 @@ type feeder struct {
 	run    Run
 	err    error // of reading
 
-	window   indexWindow
-	corners  []uint32
-	instance uint32
+	window     indexWindow
+	corners    []uint32
+	instance   uint32
+	innerEdges uint32 // of the primitive that was assembled last
 
 	patches     Batch
 	factors     []byte

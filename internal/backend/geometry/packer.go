@@ -12,6 +12,8 @@ type packer struct {
 	// A group's primitives have these in common.
 	patchOffset, stream uint32
 
+	startsStrip bool // the next primitive does, so it starts a group too
+
 	shared [256]sharedVertex
 	age    uint64
 }
@@ -49,13 +51,14 @@ func (f *feeder) pack(p *packer, id uint32, keys []uint32, give func(lane, key u
 		if p.unshared && invocation == 0 {
 			p.forgetVertices()
 		}
-		if !p.hasRoom(len(keys)) {
+		if !p.hasRoom(len(keys)) || p.startsStrip {
 			if p.Groups == p.most {
 				if err := f.flush(p); err != nil {
 					return err
 				}
 			}
 			p.open()
+			p.StartsStrip[p.Groups-1], p.startsStrip = p.startsStrip, false
 			*p.last(work.PatchOffset), *p.last(work.StreamControl) = p.patchOffset, p.stream<<work.StreamShift
 			p.forgetVertices()
 		}
@@ -80,7 +83,7 @@ func (f *feeder) pack(p *packer, id uint32, keys []uint32, give func(lane, key u
 		for i, corner := range corners[:len(keys)] {
 			p.set(work.Corner+work.Input(i), lane, corner)
 		}
-		if !legacy {
+		if p.set(work.InnerEdges, lane, f.innerEdges); !legacy {
 			p.set(work.PrimitiveID, lane, id)
 			p.set(work.Invocation, lane, invocation)
 		}

@@ -50,6 +50,7 @@ func (f *feeder) copyStrips(messages []uint8, first, step uint32) error {
 				} else if inStrip%2 == 0 && corners == 3 {
 					keys[1], keys[2] = keys[2], keys[1]
 				}
+				p.startsStrip = inStrip == corners && f.Raster.Stipple.Continues
 				if err := f.pack(p, 0, keys[3-corners:], give); err != nil {
 					return err
 				}

@@ -92,6 +92,9 @@ func (l *lifter) exportPosition(n int, values [4]ir.Value) {
 	case n >= len(firsts):
 	case firsts[n] == work.PointSize:
 		l.export(l.exec(), work.PointSize, values[0])
+		if l.state.VertexFlags && values[1] != 0 {
+			l.export(l.exec(), work.EdgeFlag, l.Masked(values[1], 1))
+		}
 		if both := values[2]; both != 0 {
 			l.export(l.exec(), work.TargetLayer, l.Bits(both, 0, 13))
 			l.export(l.exec(), work.ViewportIndex, l.Bits(both, 16, 4))

@@ -30,6 +30,8 @@ func init() {
 				l.refuse("%v in a %v program is not supported", l.in.Opcode, l.state.Stage)
 			case n >= l.state.Attributes:
 				l.refuse("interpolating attribute %d is not supported: NUM_INTERP is %d, so its value is not defined", n, l.state.Attributes)
+			case l.state.Generated && n == l.state.Attributes-1 && l.in.Imm&3 < 2:
+				l.refuse("interpolating x or y of the attribute that PARAM_GEN makes is not supported")
 			default:
 				s, lanes := l.sources()
 				l.result(f(l, s), lanes)

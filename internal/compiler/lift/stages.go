@@ -100,7 +100,7 @@ func (l *lifter) launchPrimitive() {
 		corners := l.Or(l.input(work.Corner+first), l.Up(l.input(work.Corner+first+1), 16))
 		return l.Mul(corners, l.Word(l.state.VertexStride))
 	}
-	next := l.setRun(isa.V0, pair(0), pair(2), l.input(work.PrimitiveID), l.input(work.Invocation), pair(4))
+	next := l.setRun(isa.V0, pair(0), pair(2), l.input(work.PrimitiveID), l.Or(l.input(work.Invocation), l.Up(l.edgeFlags(), 8)), pair(4))
 	l.setRun(next, l.vertexInputs(l.Word(0))...)
 	if l.state.Passthrough {
 		l.set(isa.V0, l.connection())
@@ -141,14 +141,27 @@ func (l *lifter) vertexInputs(third ir.Value) []ir.Value {
 func (l *lifter) connection() ir.Value {
 	word := l.Word(0)
 	for i := range uint32(3) {
-		word = l.Or(word, l.Up(l.input(work.Corner+work.Input(i)), i*work.CornerShift))
+		corner := l.Or(l.input(work.Corner+work.Input(i)), l.Up(l.Bits(l.edgeFlags(), i, 1), work.FlagShift))
+		word = l.Or(word, l.Up(corner, i*work.CornerShift))
 	}
 	return word
 }
 
+// edgeFlags has a bit for each edge of the lane's triangle that is to be drawn.
+func (l *lifter) edgeFlags() ir.Value {
+	if !l.state.EdgeFlags {
+		return l.Word(0)
+	}
+	return l.Xor(l.input(work.InnerEdges), l.Word(7))
+}
+
 func (l *lifter) launchPixel() {
 	// The word for M0 says where in LDS the attributes are. Here they are inputs.
-	l.setScratchOffset(l.setRun(l.setUserData(isa.S0), l.Word(0)))
+	scalar := l.setRun(l.setUserData(isa.S0), l.Word(0))
+	if l.state.LoadsRotation { // we never rotate a triangle
+		scalar = l.setRun(scalar, l.Word(0))
+	}
+	l.setScratchOffset(scalar)
 	next := isa.V0
 	for in := work.PixelInputs(1); in != 0; in <<= 1 {
 		if l.state.Placed&in == 0 {

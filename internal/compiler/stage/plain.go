@@ -56,8 +56,8 @@ func (p *Plain) Attributes() []work.Attribute {
 
 func (p *Plain) checkAttributes() error {
 	for n, a := range p.Attributes() {
-		if n >= maxInterpolatedLocations || a.Source == work.Explicit || a.Source == work.Halves || a.Sprite != [4]work.SpriteChannel{} {
-			return fmt.Errorf("attribute %d is per vertex, 16-bit, a point's coordinate, or past the first %d", n, maxInterpolatedLocations)
+		if n >= maxInterpolatedLocations || a.Source == work.Explicit || a.Source == work.Halves || a.Source == work.PerPrimitive || a.Sprite != [4]work.SpriteChannel{} {
+			return fmt.Errorf("attribute %d is per vertex, per primitive, 16-bit, a point's coordinate, or past the first %d", n, maxInterpolatedLocations)
 		}
 	}
 	return nil

@@ -30,24 +30,37 @@ func (d *decoder) pixelStage() {
 	inputs := d.open(register.SPI_PS_IN_CONTROL)
 	resources := d.program(&d.Pixel, work.Pixel, pixelRegisters, inputs.has("PS_W32_EN"), 1)
 	d.refuseSet(resources, "WAVE_CNT_EN", "LOAD_COLLISION_WAVEID", "LOAD_INTRAWAVE_COLLISION")
-	d.refuseSet(d.open(pixelRegisters.resources), "LOAD_PROVOKING_VTX")
 	d.allocateLDS(&d.Pixel, resources, "EXTRA_LDS_SIZE")
 
 	s := &d.Pixel.State
 	s.Placed, s.Loaded = work.PixelInputs(d.open(register.SPI_PS_INPUT_ADDR).bits), work.PixelInputs(d.open(register.SPI_PS_INPUT_ENA).bits)
+	s.LoadsRotation = d.open(pixelRegisters.resources).has("LOAD_PROVOKING_VTX")
 	s.IntegerFace = d.open(register.SPI_BARYC_CNTL).has("FRONT_FACE_ALL_BITS")
 	s.Depth = d.exportFormat(d.open(register.SPI_SHADER_Z_FORMAT), 0)
 	for i := range s.Colors {
 		s.Colors[i] = d.exportFormat(d.open(register.SPI_SHADER_COL_FORMAT), i)
 	}
-	if s.Attributes = inputs.get("NUM_INTERP"); s.Attributes > work.MaxParameters {
-		d.refuseValue(inputs, "NUM_INTERP")
+	d.attributes(inputs)
+	d.checkShadingRate()
+}
+
+// attributes are those of vertices, then those of the primitive or else a generated one.
+func (d *decoder) attributes(inputs setting) {
+	s, perVertex, perPrimitive := &d.Pixel.State, inputs.get("NUM_INTERP"), inputs.get("NUM_PRIM_INTERP")
+	count := perVertex + perPrimitive + inputs.get("PARAM_GEN")
+	if count > work.MaxParameters {
+		d.unsupported("%d attributes (NUM_INTERP and others in %v)", count, inputs.id)
 		return
 	}
-	for i := range int(s.Attributes) {
-		d.Attributes[i] = d.attribute(i)
+	if s.Attributes, s.Generated = count, inputs.has("PARAM_GEN"); s.Generated || d.Vertex.State.Stage != work.Primitive {
+		d.refuseSet(inputs, "NUM_PRIM_INTERP")
 	}
-	d.checkShadingRate()
+	for i := range perVertex + perPrimitive {
+		d.Attributes[i] = d.attribute(int(i), i >= perVertex)
+	}
+	if s.Generated {
+		d.Attributes[count-1] = work.Attribute{Source: work.Constant, Sprite: [4]work.SpriteChannel{2: work.SpriteS, 3: work.SpriteT}}
+	}
 }
 
 func (d *decoder) exportFormat(formats setting, i int) work.ExportFormat {
@@ -58,16 +71,18 @@ func (d *decoder) exportFormat(formats setting, i int) work.ExportFormat {
 	return f
 }
 
-func (d *decoder) attribute(i int) work.Attribute {
+func (d *decoder) attribute(i int, perPrimitive bool) work.Attribute {
 	const noParameter = 32
 	control, common := d.nth(register.SPI_PS_INPUT_CNTL_0, 1, i), d.open(register.SPI_INTERP_CONTROL_0)
 	control.fields = register.SPI_PS_INPUT_CNTL_0.Fields() // the later ones lack some
-	d.refuseSet(control, "ROTATE_PC_PTR", "CYL_WRAP", "PT_SPRITE_TEX_ATTR1")
+	d.refuseSet(control, "CYL_WRAP", "PT_SPRITE_TEX_ATTR1")
 	offset, flat, halves := control.get("OFFSET"), control.has("FLAT_SHADE"), control.has("FP16_INTERP_MODE")
 	a := work.Attribute{Parameter: uint8(offset % noParameter)}
 	switch {
 	case offset >= noParameter && flat:
-		a.Source = work.Explicit
+		if a.Source = work.Explicit; perPrimitive {
+			d.refuseSet(control, "FLAT_SHADE")
+		}
 	case offset >= noParameter && halves:
 		a.Source, a.Value = work.Constant, defaultValue(control.get("DEFAULT_VAL"), 0x3c00)
 		for c, high := range defaultValue(control.get("DEFAULT_VAL_ATTR1"), 0x3c00) {
@@ -75,6 +90,9 @@ func (d *decoder) attribute(i int) work.Attribute {
 		}
 	case offset >= noParameter:
 		a.Source, a.Value = work.Constant, defaultValue(control.get("DEFAULT_VAL"), 0x3f80_0000)
+	case perPrimitive:
+		a.Source = work.PerPrimitive
+		d.refuseSet(control, "FP16_INTERP_MODE", "PT_SPRITE_TEX")
 	case flat && common.has("FLAT_SHADE_ENA"):
 		a.Source = work.Flat
 	case halves:
@@ -88,7 +106,7 @@ func (d *decoder) attribute(i int) work.Attribute {
 			a.Sprite[c] = choices[common.bits>>(2+3*c)&7]
 		}
 	} else if a.Source != work.Constant {
-		d.requireParameter(i, a.Parameter)
+		d.requireParameter(i, a)
 	}
 	return a
 }
@@ -98,9 +116,12 @@ func defaultValue(choice, one uint32) [4]uint32 {
 	return [4]uint32{choice >> 1 * one, choice >> 1 * one, choice >> 1 * one, choice & 1 * one}
 }
 
-func (d *decoder) requireParameter(attribute int, parameter uint8) {
-	config := d.open(register.SPI_VS_OUT_CONFIG)
+func (d *decoder) requireParameter(attribute int, a work.Attribute) {
+	config, parameter := d.open(register.SPI_VS_OUT_CONFIG), a.Parameter
 	exported := config.get("VS_EXPORT_COUNT") + 1
+	if a.Source == work.PerPrimitive {
+		exported += config.get("PRIM_EXPORT_COUNT")
+	}
 	if config.has("NO_PC_EXPORT") {
 		exported = 0
 	}
@@ -137,7 +158,7 @@ func (d *decoder) checkShadingRate() {
 	}
 	const perPixel = work.HasX | work.HasY | work.HasZ | work.HasW | work.HasCoverage | work.HasPixel
 	varies := func(a work.Attribute) bool {
-		return a.Source != work.Flat && a.Source != work.Constant || a.Sprite != [4]work.SpriteChannel{}
+		return a.Source != work.Flat && a.Source != work.Constant && a.Source != work.PerPrimitive || a.Sprite != [4]work.SpriteChannel{}
 	}
 	s := &d.Pixel.State
 	if s.Coarse = coarse; coarse && (s.Loaded&perPixel != 0 || slices.ContainsFunc(d.Attributes[:s.Attributes], varies)) {

@@ -15,15 +15,18 @@ func (d *decoder) raster() {
 	r.UsesPointSize, r.UsesLayer, r.UsesViewport = outputs.has("USE_VTX_POINT_SIZE"), outputs.has("USE_VTX_RENDER_TARGET_INDX"), outputs.has("USE_VTX_VIEWPORT_INDX")
 	d.clipping(outputs)
 	d.viewports(mode)
-	d.faces(mode, outputs)
+	d.faces(mode)
 	d.grid()
+	d.edgeRules()
+	d.edgeFlags(outputs)
 
 	// Sizes are radii, with four bits of fraction.
 	size, limits, lines := d.open(register.PA_SU_POINT_SIZE), d.open(register.PA_SU_POINT_MINMAX), d.open(register.PA_SC_LINE_CNTL)
 	r.PointSize = [2]float32{float32(size.get("WIDTH")) / 8, float32(size.get("HEIGHT")) / 8}
 	r.MinPointSize, r.MaxPointSize = float32(limits.get("MIN_SIZE"))/8, float32(limits.get("MAX_SIZE"))/8
 	r.LineWidth, r.SquareLines = float32(d.open(register.PA_SU_LINE_CNTL).get("WIDTH"))/8, lines.has("PERPENDICULAR_ENDCAP_ENA")
-	if r.Shape == work.Lines || r.Front.Fill == work.Lines || r.Back.Fill == work.Lines {
+	if d.draws(work.Lines) {
+		d.stipple()
 		r.SlopedWidth = lines.has("EXPAND_LINE_WIDTH")
 		r.DiamondLines = lines.has("DX10_DIAMOND_TEST_ENA")
 		d.refuseSet(lines, "LAST_PIXEL")
@@ -129,7 +132,7 @@ func (d *decoder) depthRange(v *work.Viewport, i int) {
 	}
 }
 
-func (d *decoder) faces(mode, outputs setting) {
+func (d *decoder) faces(mode setting) {
 	r := &d.Raster
 	r.BiasedLines = mode.has("POLY_OFFSET_PARA_ENABLE")
 	face := func(cull, fill, biased string, slope register.ID) work.Face {
@@ -146,10 +149,6 @@ func (d *decoder) faces(mode, outputs setting) {
 	}
 	r.Front = face("CULL_FRONT", "POLYMODE_FRONT_PTYPE", "POLY_OFFSET_FRONT_ENABLE", register.PA_SU_POLY_OFFSET_FRONT_SCALE)
 	r.Back = face("CULL_BACK", "POLYMODE_BACK_PTYPE", "POLY_OFFSET_BACK_ENABLE", register.PA_SU_POLY_OFFSET_BACK_SCALE)
-	if r.Front.Fill != work.Triangles || r.Back.Fill != work.Triangles {
-		d.refuseSet(outputs, "USE_VTX_EDGE_FLAG")
-		d.refuseSet(d.open(register.PA_CL_NGG_CNTL), "INDEX_BUF_EDGE_FLAG_ENA")
-	}
 	format := d.open(register.PA_SU_POLY_OFFSET_DB_FMT_CNTL)
 	r.BiasBits, r.FloatBias = -int32(int8(format.get("POLY_OFFSET_NEG_NUM_DB_BITS"))), format.has("POLY_OFFSET_DB_IS_FLOAT_FMT")
 	r.BiasClamp = d.open(register.PA_SU_POLY_OFFSET_CLAMP).float()
@@ -157,18 +156,14 @@ func (d *decoder) faces(mode, outputs setting) {
 
 // grid decodes where vertices and pixels lie.
 func (d *decoder) grid() {
-	const toEven, topLeft = 2, 0xa
-	vertices, rule := d.open(register.PA_SU_VTX_CNTL), d.open(register.PA_SC_EDGERULE)
+	const toEven = 2
+	vertices := d.open(register.PA_SU_VTX_CNTL)
 	d.Raster.SubpixelBits = [...]uint32{4, 3, 2, 1, 0, 8, 10, 12}[vertices.get("QUANT_MODE")]
 	if !vertices.has("PIX_CENTER") {
 		d.refuseValue(vertices, "PIX_CENTER")
 	}
 	if vertices.get("ROUND_MODE") != toEven {
 		d.refuseValue(vertices, "ROUND_MODE")
-	}
-	name := [...]string{"ER_POINT", "ER_LINE_TB", "ER_TRI", "ER_RECT"}[d.Raster.Shape&3]
-	if rule.get(name) != topLeft {
-		d.refuseValue(rule, name)
 	}
 }
 
@@ -178,6 +173,13 @@ func (d *decoder) multisample() {
 	placed := uint32(1)
 	if d.open(register.PA_SC_MODE_CNTL_0).has("MSAA_ENABLE") && !d.Resolve {
 		placed <<= config.get("MSAA_NUM_SAMPLES")
+	}
+	if placed > work.MaxSamples {
+		d.refuseValue(config, "MSAA_NUM_SAMPLES")
+		return
+	}
+	if d.overrasterise(placed) {
+		placed = 1
 	}
 	// With fewer places than a target has samples, all are at the centre.
 	m.Samples, m.Shadings = placed, 1
@@ -191,19 +193,15 @@ func (d *decoder) multisample() {
 			d.unsupported("%d samples a pixel and a target that has %d", m.Samples, s.Samples)
 		}
 	}
-	if placed > work.MaxSamples {
-		d.refuseValue(config, "MSAA_NUM_SAMPLES")
-		return
-	}
 
 	dither := d.open(register.DB_ALPHA_TO_MASK)
 	m.AlphaToCoverage = dither.has("ALPHA_TO_MASK_ENABLE") && !d.open(register.DB_SHADER_CONTROL).has("ALPHA_TO_MASK_DISABLE")
-	for pixel := range m.Offsets {
-		m.Dither[pixel] = uint8(dither.bits >> (8 + 2*pixel) & 3)
-		m.Masks[pixel] = uint8(d.nth(register.PA_SC_AA_MASK_X0Y0_X1Y0, 1, pixel/2).bits>>(pixel%2*16)) & uint8(1<<m.Samples-1)
-		for sample := 0; placed > 1 && sample < int(placed); sample++ {
-			both := int8(d.nth(register.PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0_0, 1, 4*pixel+sample/4).bits >> (sample % 4 * 8))
-			m.Offsets[pixel][sample] = [2]int8{both << 4 >> 4, both >> 4}
+	m.HasCoverageAlpha = m.AlphaToCoverage && d.open(register.DB_SHADER_CONTROL).has("COVERAGE_TO_MASK_ENABLE")
+	pattern := d.samplePattern(m.Samples, placed)
+	m.Offsets, m.Masks = pattern.Offsets, pattern.Masks
+	for pixel := range m.Dither {
+		if m.Dither[pixel] = uint8(dither.bits >> (8 + 2*pixel) & 3); m.Overrasterised.Samples != 0 {
+			m.Masks[pixel] = uint8(1<<m.Samples - 1)
 		}
 	}
 	for i := range m.Samples {
@@ -212,4 +210,32 @@ func (d *decoder) multisample() {
 	if d.open(register.PA_SC_MODE_CNTL_1).has("PS_ITER_SAMPLE") {
 		m.Shadings = min(1<<d.open(register.DB_EQAA).get("PS_ITER_SAMPLES"), m.Samples)
 	}
+}
+
+// samplePattern decodes some samples. Unless several are placed, all are at the centre.
+func (d *decoder) samplePattern(samples, placed uint32) work.SamplePattern {
+	p := work.SamplePattern{Samples: samples}
+	for pixel := range p.Offsets {
+		p.Masks[pixel] = uint8(d.nth(register.PA_SC_AA_MASK_X0Y0_X1Y0, 1, pixel/2).bits>>(pixel%2*16)) & uint8(1<<samples-1)
+		for sample := 0; placed > 1 && sample < int(placed); sample++ {
+			both := int8(d.nth(register.PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0_0, 1, 4*pixel+sample/4).bits >> (sample % 4 * 8))
+			p.Offsets[pixel][sample] = [2]int8{both << 4 >> 4, both >> 4}
+		}
+	}
+	return p
+}
+
+// overrasterise reports whether one covered sample of some covers its whole pixel. That is
+// how drivers draw smooth lines and polygons, whose programs take the coverage as an alpha.
+func (d *decoder) overrasterise(samples uint32) bool {
+	control := d.open(register.DB_EQAA)
+	amount := control.get("OVERRASTERIZATION_AMOUNT")
+	if amount == 0 || samples == 1 {
+		return false
+	}
+	if d.refuseSet(control, "ENABLE_POSTZ_OVERRASTERIZATION"); 1<<amount < samples {
+		d.refuseValue(control, "OVERRASTERIZATION_AMOUNT")
+	}
+	d.Multisample.Overrasterised = d.samplePattern(samples, samples)
+	return true
 }

@@ -81,11 +81,6 @@ func (d *decoder) refuseInRaster() {
 			d.refuseUnless(clip, "DX_LINEAR_ATTR_CLIP_ENA", 1)
 		}
 	}
-	if rule := d.open(register.PA_SC_EDGERULE); r.Shape == work.Lines || unfilled {
-		d.refuseUnless(rule, "ER_LINE_LR", 0x19, 0x1a, 0x2a)
-		d.refuseUnless(rule, "ER_LINE_RL", 0x25, 0x26, 0x2a)
-		d.refuseUnless(rule, "ER_LINE_BT", 0xa)
-	}
 	for i := range int(min(pixel.Attributes, work.MaxParameters)) {
 		d.refuseSet(d.nth(register.SPI_PS_INPUT_CNTL_0, 1, i), "DUP")
 	}
@@ -101,6 +96,9 @@ func (d *decoder) refuseInSamples() {
 	}
 	if reads {
 		d.refuseSet(d.open(register.PA_CL_VRS_CNTL), "EXPOSE_VRS_PIXELS_MASK")
+	}
+	if fine := m.Overrasterised.Samples; fine != 0 && reads {
+		d.refuseUnless(config, "MSAA_EXPOSED_SAMPLES", uint32(bits.TrailingZeros32(fine)))
 	}
 	if m.Offsets == [4][work.MaxSamples][2]int8{} { // all samples share their fate
 		return

@@ -58,7 +58,7 @@ func TestFastClears(t *testing.T) {
 func TestStops(t *testing.T) {
 	type refusal = *wavelift.Refusal
 	onEachBackend(t, cases{
-		"a field":             stops[refusal]("PA_SC_MODE_CNTL_0 LINE_STIPPLE_ENABLE=1", "LINE_STIPPLE_ENABLE=1 in PA_SC_MODE_CNTL_0"),
+		"a field":             stops[refusal]("PA_SU_SC_MODE_CNTL PERSP_CORR_DIS=1", "PERSP_CORR_DIS=1 in PA_SU_SC_MODE_CNTL"),
 		"an undefined bit":    stops[refusal]("DB_DEPTH_CONTROL =0x1000", "undefined bits 0x1000 in DB_DEPTH_CONTROL"),
 		"a format":            stops[refusal]("CB_COLOR0_INFO FORMAT=4", "FORMAT=COLOR_32 NUMBER_TYPE=NUMBER_UNORM"),
 		"a coarse rate":       stops[refusal]("DB_VRS_OVERRIDE_CNTL =0x51", "variable-rate shading"),

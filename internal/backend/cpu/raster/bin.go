@@ -38,12 +38,13 @@ type Bin struct {
 	depth, stencil target
 	colors         []colorTarget
 
-	prims   []setupPrim
-	parts   [][]int32 // for each worker, the prims that reach its bands
-	added   uint32    // primitives, since the draw began
-	area    int       // of the set-up primitives' bounds
-	planes  []clipPlane
-	polygon [2][]clipVertex
+	prims    []setupPrim
+	parts    [][]int32 // for each worker, the prims that reach its bands
+	added    uint32    // primitives, since the draw began
+	stippled uint32    // steps of the stipple so far
+	area     int       // of the set-up primitives' bounds
+	planes   []clipPlane
+	polygon  [2][]clipVertex
 }
 
 // Begin makes s an empty bin of a draw. It keeps d and space until the next call.
@@ -86,6 +87,8 @@ func (s *Bin) Split(workers int) {
 type primitive struct {
 	vertices  [3]Vertex // the last repeats if there are fewer
 	provoking Vertex
+	own       Vertex // what the primitive's lane exported
+	rule      work.EdgeRule
 	viewport  *work.Viewport
 	number    uint32
 	layer     uint32
@@ -93,11 +96,13 @@ type primitive struct {
 	sprite    bool // the weights run across a point
 }
 
-// Add takes the next primitive. It keeps the vertices until Clear.
-func (s *Bin) Add(vertices ...Vertex) {
+// Add takes the next primitive, after what its own lane exported. It keeps all that until Clear.
+func (s *Bin) Add(own Vertex, vertices ...Vertex) {
 	r := &s.Raster
-	p := primitive{provoking: vertices[0], viewport: &r.Viewports[0], number: s.added, front: true, sprite: r.Shape == work.Points}
-	s.added++
+	p := primitive{own: own, provoking: vertices[0], rule: r.EdgeRules[r.Shape], viewport: &r.Viewports[0], number: s.added, front: true, sprite: r.Shape == work.Points}
+	if s.added++; !r.Stipple.Continues {
+		s.RestartStipple()
+	}
 	for i := range p.vertices {
 		p.vertices[i] = vertices[min(i, len(vertices)-1)]
 	}
@@ -116,7 +121,7 @@ func (s *Bin) Add(vertices ...Vertex) {
 
 	var corners [8]corner
 	polygon := corners[:0]
-	for _, v := range s.clip(vertices) {
+	for _, v := range s.clip(vertices, s.hiddenEdges(&p)) {
 		c, finite := s.project(&p, &v)
 		if !finite {
 			return
@@ -134,6 +139,17 @@ func (s *Bin) Add(vertices ...Vertex) {
 	default:
 		s.addPolygon(&p, polygon)
 	}
+}
+
+// hiddenEdges has a bit for each edge of an unfilled triangle that lacks a flag.
+func (s *Bin) hiddenEdges(p *primitive) (hidden uint32) {
+	for i, v := range p.vertices {
+		if s.Raster.UsesConnectionFlags && p.own.word(work.Connection)>>(i*work.CornerShift+work.FlagShift)&1 == 0 ||
+			s.Raster.UsesEdgeFlag && v.word(work.EdgeFlag) == 0 {
+			hidden |= 1 << i
+		}
+	}
+	return hidden
 }
 
 // keep adds a set-up primitive, unless the scissor leaves nothing of it.

@@ -10,8 +10,8 @@ import (
 type clipVertex struct {
 	position [4]float64
 	weights  [3]float64 // of the primitive's vertices
-	// cut: the edge from here to the next was made by clipping.
-	cut bool
+	// hidden: the edge from here to the next lacks its flag, or was made by clipping.
+	hidden bool
 	// original: this is one of the primitive's vertices.
 	original bool
 }
@@ -100,10 +100,10 @@ func (s *Bin) distanceTo(plane *[4]float32, v Vertex) (d float32) {
 }
 
 // clip returns what is left of a point, a line or a polygon.
-func (s *Bin) clip(vertices []Vertex) []clipVertex {
+func (s *Bin) clip(vertices []Vertex, hiddenEdges uint32) []clipVertex {
 	now, next := s.polygon[0][:0], s.polygon[1]
 	for i, vertex := range vertices {
-		v := clipVertex{position: s.clipPosition(vertex), original: true}
+		v := clipVertex{position: s.clipPosition(vertex), hidden: hiddenEdges>>i&1 != 0, original: true}
 		v.weights[i] = 1
 		now = append(now, v)
 	}
@@ -143,7 +143,7 @@ func (p *clipPlane) cut(kept, polygon []clipVertex, vertices []Vertex) []clipVer
 			continue
 		}
 		// From the inside out, so that neighbours cut their common edge alike.
-		v := clipVertex{cut: d >= 0 || from.cut}
+		v := clipVertex{hidden: d >= 0 || from.hidden}
 		if d < 0 {
 			from, to, d, e = to, from, e, d
 		}
@@ -170,7 +170,7 @@ func (s *Bin) project(p *primitive, v *clipVertex) (c corner, finite bool) {
 		}
 		window[i] = float64(float32(divided*p.viewport.Scale[i]) + p.viewport.Offset[i])
 	}
-	c = corner{fixedPos: fixedPos{s.snap(window[0]), s.snap(window[1])}, cut: v.cut, original: v.original}
+	c = corner{fixedPos: fixedPos{s.snap(window[0]), s.snap(window[1])}, hidden: v.hidden, original: v.original}
 	c.values[depth], c.values[oneOverW] = window[2], 1/v.position[3]
 	for i := range 2 {
 		c.values[iOverW+i] = v.weights[1+i] / v.position[3]

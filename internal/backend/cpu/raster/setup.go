@@ -36,9 +36,9 @@ const (
 // corner is a vertex in the window.
 type corner struct {
 	fixedPos
-	values        [valueCount]float64
-	size          [2]float32 // if it is drawn as a point
-	cut, original bool       // as in clipVertex
+	values           [valueCount]float64
+	size             [2]float32 // if it is drawn as a point
+	hidden, original bool       // as in clipVertex
 }
 
 func (c corner) moved(by fixedPos) corner {
@@ -55,10 +55,11 @@ type gradient struct{ start, x, y float64 }
 // setupPrim is a convex shape of three or four sides, and the values across it.
 type setupPrim struct {
 	primitive
-	edges  [4]edge // one that is all zeros keeps everything
-	bounds image.Rectangle
-	origin fixedPos
-	values [valueCount]gradient
+	edges   [4]edge // one that is all zeros keeps everything
+	bounds  image.Rectangle
+	origin  fixedPos
+	values  [valueCount]gradient
+	stipple stipple
 }
 
 // at returns a value at a position. The conversions keep a compiler from fusing,
@@ -68,8 +69,7 @@ func (f *setupPrim) at(value int, s fixedPos) float64 {
 	return g.start + float64(g.x*float64(s.x-f.origin.x)) + float64(g.y*float64(s.y-f.origin.y))
 }
 
-// setUp takes the values from the first, second and last corners. A sample
-// on an edge is inside if that is a left edge, or a level one at the top.
+// setUp takes the values from the first, second and last corners.
 func setUp(p *primitive, outline []corner) (f setupPrim, hasArea bool) {
 	a, b, c := &outline[0], &outline[1], &outline[len(outline)-1]
 	area := doubleArea(a.fixedPos, b.fixedPos, c.fixedPos)
@@ -83,7 +83,7 @@ func setUp(p *primitive, outline []corner) (f setupPrim, hasArea bool) {
 			from, to = to, from
 		}
 		e := edge{from.y - to.y, to.x - from.x, from.cross(to)}
-		if !e.isTopLeft() {
+		if !e.isInclusive(p.rule) {
 			e.c--
 		}
 		f.edges[i] = e
@@ -98,13 +98,19 @@ func setUp(p *primitive, outline []corner) (f setupPrim, hasArea bool) {
 	return f, true
 }
 
-func (e edge) isTopLeft() bool { return e.x > 0 || e.x == 0 && e.y > 0 }
+// isInclusive reports whether a rule has samples on the edge inside.
+func (e edge) isInclusive(r work.EdgeRule) bool {
+	if e.x == 0 {
+		return e.y > 0 != r.Bottom
+	}
+	return e.x > 0 != r.Right
+}
 
 // setInclusive overrides the rule for samples on the edge.
-func (e *edge) setInclusive(inclusive bool) {
-	if inclusive && !e.isTopLeft() {
+func (e *edge) setInclusive(r work.EdgeRule, inclusive bool) {
+	if inclusive && !e.isInclusive(r) {
 		e.c++
-	} else if !inclusive && e.isTopLeft() {
+	} else if !inclusive && e.isInclusive(r) {
 		e.c--
 	}
 }
@@ -135,11 +141,12 @@ func (s *Bin) addPolygon(p *primitive, polygon []corner) {
 		return
 	}
 	bias := s.offset(face.Bias, polygon, slope)
+	p.rule = s.Raster.EdgeRules[face.Fill]
 	for i, c := range polygon {
 		switch {
-		case face.Fill == work.Points && c.original:
+		case face.Fill == work.Points && c.original && !c.hidden:
 			s.addPoint(p, c, bias)
-		case face.Fill == work.Lines && !c.cut:
+		case face.Fill == work.Lines && !c.hidden:
 			s.addLine(p, c, polygon[(i+1)%len(polygon)], bias)
 		case face.Fill == work.Triangles && i >= 2 && doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, c.fixedPos) > 0 == (area > 0):
 			s.addOutline(p, bias, polygon[0], polygon[i-1], c)
@@ -248,14 +255,16 @@ func (s *Bin) addLine(p *primitive, from, to corner, bias float64) {
 	if !ok {
 		return
 	}
-	f.edges[3].setInclusive(true)
-	f.edges[1].setInclusive(false)
+	f.edges[3].setInclusive(p.rule, true)
+	f.edges[1].setInclusive(p.rule, false)
 	if r.DiamondLines && !r.SquareLines && s.Multisample.Samples == 1 {
 		f.edges[3].moveToDiamond(from.fixedPos, 0)
 		f.edges[1].moveToDiamond(to.fixedPos, -1)
 		outline = append(outline, from.moved(fixedPos{-pixel, -pixel}), from.moved(fixedPos{pixel, pixel}))
 	}
-	f.values[depth].start += bias
+	if f.values[depth].start += bias; r.Stipple.Repeat != 0 {
+		f.stipple = s.advanceStipple(from.fixedPos, to.fixedPos)
+	}
 	s.keep(&f, outline)
 }
 

@@ -89,6 +89,9 @@ func (p *Worker) kept(lane int) uint8 {
 		samples = uint8(p.output(work.SampleMask, lane))
 	}
 	from := work.Color(0, 3)
+	if m.HasCoverageAlpha {
+		from = work.CoverageAlpha
+	}
 	if m.AlphaToCoverage && p.has(from) {
 		alpha := clamp(math.Float32frombits(p.output(from, lane)), 0, 1)
 		samples &= uint8(int(1)<<int(float32(alpha*float32(m.Samples))+float32(m.Dither[lane%4])/4) - 1)

@@ -25,7 +25,10 @@ func (q *quad) center(i int) fixedPos {
 }
 
 func (s *Bin) samplePos(q *quad, i, sample int) fixedPos {
-	offset := s.Multisample.Offsets[i][sample]
+	return q.offCenter(i, s.Multisample.Offsets[i][sample])
+}
+
+func (q *quad) offCenter(i int, offset [2]int8) fixedPos {
 	return q.center(i).plus(fixedPos{int64(offset[0]) * pixel / 16, int64(offset[1]) * pixel / 16})
 }
 
@@ -163,6 +166,9 @@ func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
 	case work.Layer:
 		return q.layer
 	case work.Coverage:
+		if fine := &w.Multisample.Overrasterised; fine.Samples != 0 && q.alive[i] != 0 {
+			return uint32(q.insidePattern(i, fine))
+		}
 		if w.Tests.TestedCoverage {
 			return uint32(q.alive[i])
 		}
@@ -202,9 +208,11 @@ func (p *primitive) term(a *work.Attribute, channel int, t work.Term) uint32 {
 		return a.Value[channel]
 	case t == work.P0 && a.Source == work.Flat:
 		return p.provoking.word(output)
+	case t == work.P0 && a.Source == work.PerPrimitive:
+		return p.own.word(output)
 	case t == work.P0:
 		return first
-	case p.sprite || a.Source == work.Constant || a.Source == work.Flat:
+	case p.sprite || a.Source == work.Constant || a.Source == work.Flat || a.Source == work.PerPrimitive:
 		return 0
 	case a.Source == work.Halves:
 		first ^= 0x8000_8000

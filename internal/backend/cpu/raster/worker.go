@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // Worker rasterises some rows of a bin. It keeps its storage between bins.
@@ -69,7 +70,7 @@ func (p *Worker) scan(f *setupPrim, y int) {
 	if left >= right {
 		return
 	}
-	plain := !p.Reference && p.Raster.WindowRule == math.MaxUint16
+	plain := !p.Reference && p.Raster.WindowRule == math.MaxUint16 && p.Raster.Stipple.Repeat == 0 && p.Multisample.Overrasterised.Samples == 0
 	var whole [4]uint8
 	for i := range whole {
 		whole[i] = uint8(1<<p.Multisample.Samples-1) & p.Multisample.Masks[i]
@@ -98,19 +99,33 @@ func (f *setupPrim) holdsQuad(x, y int) bool {
 }
 
 // coverage returns the samples of one of a quad's pixels that its set-up primitive covers.
-func (p *Worker) coverage(q *quad, i int) (samples uint8) {
-	at := q.pixel(i)
-	if !at.In(q.bounds) || p.Raster.WindowRule != math.MaxUint16 && !p.inWindows(at) {
+func (p *Worker) coverage(q *quad, i int) uint8 {
+	m := &p.Multisample
+	switch at := q.pixel(i); {
+	case !at.In(q.bounds), p.Raster.WindowRule != math.MaxUint16 && !p.inWindows(at), q.stipple.leavesOut(at, &p.Raster.Stipple):
+		return 0
+	case m.Overrasterised.Samples == 0:
+		return q.inside(i, m.Offsets[i][:m.Samples]) & m.Masks[i]
+	case q.insidePattern(i, &m.Overrasterised) == 0:
 		return 0
 	}
+	return m.Masks[i]
+}
+
+func (q *quad) insidePattern(i int, p *work.SamplePattern) uint8 {
+	return q.inside(i, p.Offsets[i][:p.Samples]) & p.Masks[i]
+}
+
+// inside has a bit for each of some places in a pixel that is inside the edges.
+func (q *quad) inside(i int, offsets [][2]int8) (samples uint8) {
 	e := &q.edges
-	for sample := range int(p.Multisample.Samples) {
-		s := p.samplePos(q, i, sample)
+	for sample, offset := range offsets {
+		s := q.offCenter(i, offset)
 		if (e[0].x*s.x+e[0].y*s.y+e[0].c)|(e[1].x*s.x+e[1].y*s.y+e[1].c)|(e[2].x*s.x+e[2].y*s.y+e[2].c)|(e[3].x*s.x+e[3].y*s.y+e[3].c) >= 0 {
 			samples |= 1 << sample
 		}
 	}
-	return samples & p.Multisample.Masks[i]
+	return samples
 }
 
 func (p *Worker) inWindows(at image.Point) bool {

@@ -60,6 +60,24 @@ var scenes = map[string]func(b *base){
 		b.set("SPI_INTERP_CONTROL_0 PNT_SPRITE_ENA=1 PNT_SPRITE_OVRD_X=2 PNT_SPRITE_OVRD_Y=3")
 	},
 	"unfilled triangles": func(b *base) { b.set("PA_SU_SC_MODE_CNTL POLY_MODE=1 POLYMODE_FRONT_PTYPE=1") },
+	"unfilled NGG": func(b *base) {
+		b.Kind = scene.Culling
+		b.set("PA_SU_SC_MODE_CNTL POLY_MODE=1 POLYMODE_FRONT_PTYPE=1")
+	},
+	"stippled lines": func(b *base) {
+		b.Corners = 2
+		b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=3; PA_SC_MODE_CNTL_0 LINE_STIPPLE_ENABLE=1; PA_SC_LINE_STIPPLE LINE_PATTERN=0x35 AUTO_RESET_CNTL=2")
+	},
+	"smooth polygons": func(b *base) {
+		b.Multisample(2)
+		b.set("DB_EQAA OVERRASTERIZATION_AMOUNT=2; DB_COUNT_CONTROL SAMPLE_RATE=0")
+	},
+	"an attribute of primitives": func(b *base) {
+		b.Kind = scene.Passthrough
+		b.afterwards = func() {
+			b.set("SPI_VS_OUT_CONFIG VS_EXPORT_COUNT=0 PRIM_EXPORT_COUNT=1; SPI_PS_IN_CONTROL NUM_INTERP=1 NUM_PRIM_INTERP=1")
+		}
+	},
 	"clipping": func(b *base) {
 		b.set("PA_CL_CLIP_CNTL =0 DX_LINEAR_ATTR_CLIP_ENA=1")
 		b.pixel, b.loaded = scene.Interpolate(0, scene.LinearCenter, 24), work.HasLinearCenter
