@@ -31,28 +31,13 @@ var scripts = []struct {
 	name, group string
 	script
 }{
-	{"saxpy", computeJobs, func(s *scene) (native.Run, func() []byte) {
-		x, y, out := s.generated(16*mi), s.generated(16*mi), s.words(16*mi)
-		return s.dispatch(16384, 1, []uint32{math.Float32bits(3)}, x, y, out), s.digest(out, 16*mi)
-	}},
-	{"sgemm-plain", computeJobs, product(32, 128)},
-	{"sgemm-tiled", computeJobs, product(64, 64)},
-	{"mandelbrot", computeJobs, func(s *scene) (native.Run, func() []byte) {
-		out := s.words(4 * mi)
-		return s.dispatch(256, 256, []uint32{400}, out), s.digest(out, 4*mi)
-	}},
-	{"nbody", computeJobs, func(s *scene) (native.Run, func() []byte) {
-		bodies, out := s.generated(4*65536), s.words(65536)
-		return s.dispatch(512, 1, []uint32{4096}, bodies, out), s.digest(out, 65536)
-	}},
-	{"wave-sum", computeJobs, func(s *scene) (native.Run, func() []byte) {
-		x, out := s.generated(16*mi), s.words(16384)
-		return s.dispatch(16384, 1, nil, x, out), s.digest(out, 16384)
-	}},
-	{"histogram", computeJobs, func(s *scene) (native.Run, func() []byte) {
-		x, out := s.generated(16*mi), s.words(256*2048)
-		return s.dispatch(2048, 1, []uint32{16 * mi}, x, out), s.digest(out, 256*2048)
-	}},
+	{"saxpy", computeJobs, transform([]uint64{16 * mi, 16 * mi}, 16*mi, 16384, 1, math.Float32bits(3))},
+	{"sgemm-plain", computeJobs, transform([]uint64{mi, mi}, mi, 32, 128, 1024)},
+	{"sgemm-tiled", computeJobs, transform([]uint64{mi, mi}, mi, 64, 64, 1024)},
+	{"mandelbrot", computeJobs, transform(nil, 4*mi, 256, 256, 400)},
+	{"nbody", computeJobs, transform([]uint64{4 * 65536}, 65536, 512, 1, 4096)},
+	{"wave-sum", computeJobs, transform([]uint64{16 * mi}, 16384, 16384, 1)},
+	{"histogram", computeJobs, transform([]uint64{16 * mi}, 256*2048, 2048, 1, 16*mi)},
 	{"tree-walk", computeJobs, func(s *scene) (native.Run, func() []byte) {
 		nodes, out := s.words(8*mi).Address(), s.words(4*mi)
 		root := []uint32{uint32(nodes), uint32(nodes >> 32)}
@@ -67,6 +52,18 @@ var scripts = []struct {
 		speeds, out := s.texture(2, 1024, false, func(_, y int) float64 { return 1500 + 120*math.Pow(float64(y)/1024-0.3, 2) }), s.words(mi/4)
 		return s.dispatch(4096, 1, []uint32{200}, speeds, out), s.digest(out, mi/4)
 	}},
+	{"bitonic-sort", computeJobs, transform([]uint64{4 * mi}, 4*mi, 4096, 1, 1024)},
+	{"prefix-sum", computeJobs, transform([]uint64{16 * mi}, 16*mi, 2048, 1, 8192)},
+	{"stencil", computeJobs, transform([]uint64{16 * mi}, 16*mi, 8, 256, 256)},
+	{"fft", computeJobs, transform([]uint64{8 * mi}, 8*mi, 8192, 1)},
+	{"interpreter", computeJobs, transform([]uint64{4096}, mi, 16384, 1, 64)},
+	{"attention", computeJobs, transform([]uint64{mi, mi / 2, mi / 2}, mi, 512, 1, 512)},
+	{"half-network", computeJobs, transform([]uint64{4 * mi, 256}, mi, 4096, 1, 8)},
+	{"sparse-product", computeJobs, transform([]uint64{mi + 1, 8*mi + 8, 8*mi + 8, mi}, mi, 8192, 1)},
+	{"chacha", computeJobs, transform([]uint64{256}, 4*mi, 4096, 1, 20)},
+	{"quantised-product", computeJobs, transform([]uint64{8 * mi, 8192}, 8192, 8192, 1, 1024)},
+	{"blur", computeJobs, transform([]uint64{4 * mi}, 4*mi, 128, 128, 2048)},
+	{"ray-spheres", computeJobs, transform([]uint64{512}, mi, 128, 128, 128)},
 	{"heavy-pixels", drawJobs, func(s *scene) (native.Run, func() []byte) {
 		return s.draw(1024, 128, 3, [][]uint32{{48}})
 	}},
@@ -81,10 +78,15 @@ var scripts = []struct {
 
 const computeJobs, drawJobs = "recorded dispatches", "recorded draws"
 
-func product(columns, rows uint32) script {
+// transform is one dispatch from generated inputs to an output. Their sizes are in words.
+func transform(inputs []uint64, output, columns, rows uint32, constants ...uint32) script {
 	return func(s *scene) (native.Run, func() []byte) {
-		a, b, out := s.generated(mi), s.generated(mi), s.words(mi)
-		return s.dispatch(columns, rows, []uint32{1024}, a, b, out), s.digest(out, mi)
+		var buffers []native.Resource
+		for _, size := range inputs {
+			buffers = append(buffers, s.generated(size))
+		}
+		out := s.words(uint64(output))
+		return s.dispatch(columns, rows, constants, append(buffers, out)...), s.digest(out, output)
 	}
 }
 
