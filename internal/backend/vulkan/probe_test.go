@@ -197,3 +197,18 @@ func TestJudgeOptionalFloats(t *testing.T) {
 		}
 	}
 }
+
+func TestProbeFindsSignallingNaNs(t *testing.T) {
+	const ieee = 1 << 9
+	for mode, want := range map[uint32]bool{ieee: false, 0: true} {
+		before, after := probeInputs(), probeInputs()
+		for i := range after {
+			in := &before[i].optional
+			after[i].optional.sum = math.Float32frombits(softfloat.Add32(math.Float32bits(in.min), math.Float32bits(in.max), mode))
+		}
+		var host abi.Host
+		if judgeOptional(&host, before, after); host.PassesSignallingNaNs != want {
+			t.Errorf("in mode %#x, PassesSignallingNaNs is not %v", mode, want)
+		}
+	}
+}

@@ -16,6 +16,7 @@ import (
 type optionalFloats struct {
 	exp2             float32
 	min, max         float32 // both are operands of each
+	sum              float32 // of those two
 	clamp            float32 // to [0, 1]
 	signed, unsigned uint32  // floats, and then integers
 	pack, unpack     uint32  // a float and then a half, and the reverse
@@ -64,6 +65,7 @@ func (w *probeWriter) optionalFloats(at uintptr) {
 	x, y := w.load(f32, at+unsafe.Offsetof(o.min)), w.load(f32, at+unsafe.Offsetof(o.max))
 	w.store(f32, at+unsafe.Offsetof(o.min), exact(spv.GLSLNMin, x, y))
 	w.store(f32, at+unsafe.Offsetof(o.max), exact(spv.GLSLNMax, x, y))
+	w.store(f32, at+unsafe.Offsetof(o.sum), w.Exact(spv.OpFAdd, f32, x, y))
 	replace(unsafe.Offsetof(o.clamp), f32, f32, func(x spv.ID) spv.ID { return exact(spv.GLSLNClamp, x, m.F32(0), m.F32(1)) })
 	replace(unsafe.Offsetof(o.exp2), f32, f32, func(x spv.ID) spv.ID { return exact(spv.GLSLExp2, x) })
 	replace(unsafe.Offsetof(o.signed), f32, u32, func(x spv.ID) spv.ID { return w.Op(spv.OpConvertFToS, u32, x) })
@@ -100,6 +102,10 @@ func judgeOptional(host *abi.Host, before, after []sample) {
 	host.ExactMinMax = all(func(in, out *optionalFloats) bool {
 		x, y := numberOr(in.min, in.max), numberOr(in.max, in.min)
 		return sameFloat(out.min, min(x, y)) && sameFloat(out.max, max(x, y)) && sameFloat(out.clamp, min(max(numberOr(in.clamp, 0), 0), 1))
+	})
+	host.PassesSignallingNaNs = !all(func(_, out *optionalFloats) bool {
+		const quiet = 1 << 22
+		return !isNaN(out.sum) || math.Float32bits(out.sum)&quiet != 0
 	})
 	host.ExactHalves = all(func(in, out *optionalFloats) bool {
 		return out.pack>>16 == 0 && sameFloat(widened(out.pack), widened(softfloat.F32ToF16(in.pack, softfloat.DefaultMode))) &&

@@ -2,7 +2,10 @@
 
 package softfloat
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // Add16 is v_add_f16.
 //
@@ -97,29 +100,80 @@ func (f format) legacyFactors(a, b uint32) (uint32, uint32) {
 }
 
 func (f format) add(a, b uint32) uint32 {
+	const guard = 7
 	a, b = f.input(a), f.input(b)
-	x, y := f.widen(a), f.widen(b)
-	sum := x + y // float64 is wide enough that rounding to nearest twice is harmless
-	if f.control.rounding != nearestEven {
-		sum = oddSum(x, y)
+	large, small := a, b
+	if f.abs(a) < f.abs(b) {
+		large, small = b, a
 	}
-	return f.settle(f.roundSum(sum, a, b), a, f.one(), b)
+	sum, exponent := f.unpack(large)
+	term, termExponent := f.unpack(small)
+	term = jam32(term<<guard, uint32(min(exponent-termExponent, 31)))
+	if f.negative(a ^ b) {
+		term = -term
+	}
+	sum = sum<<guard + term
+	negative := f.negative(large)
+	if sum == 0 {
+		negative = f.control.zeroSumIsNegative(f.negative(a), f.negative(b))
+	}
+	return f.settle(f.pack(negative, sum, exponent-guard), a, f.one(), b)
 }
 
 func (f format) mul(a, b uint32) uint32 {
 	a, b = f.input(a), f.input(b)
-	product := float64(f.widen(f.abs(a)) * f.widen(f.abs(b)))
-	return f.settle(f.narrow(f.negative(a^b), math.Float64bits(product)), a, b, 0)
+	product, exponent := f.multiply(a, b)
+	return f.settle(f.pack(f.negative(a^b), uint32(jam(product, 32)), exponent+32), a, b, 0)
 }
 
 // fma rounds (a×b + c) × 2^scale once.
 func (f format) fma(a, b, c uint32, scale int32) uint32 {
 	a, b, c = f.input(a), f.input(b), f.input(c)
-	sum := oddSum(float64(f.widen(a)*f.widen(b)), f.widen(c))
-	if scale != 0 {
-		sum = float64(sum * powerOfTwo(scale))
+	product, productExponent := f.multiply(a, b)
+	addend, addendExponent := f.normalized(c)
+	addendExponent -= 31
+
+	sum, term, negative := product, uint64(addend)<<31, f.negative(a^b)
+	if productExponent < addendExponent {
+		sum, term, negative = term, sum, f.negative(c)
 	}
-	return f.settle(f.roundSum(sum, a^b, c), a, b, c)
+	exponent := max(productExponent, addendExponent)
+	term = jam(term, uint32(min(exponent-min(productExponent, addendExponent), 63)))
+	if f.negative(a ^ b ^ c) {
+		term = -term
+	}
+	if sum += term; negative64(sum) {
+		sum, negative = -sum, !negative
+	}
+	if sum == 0 {
+		negative = f.control.zeroSumIsNegative(f.negative(a^b), f.negative(c))
+	}
+	sum, exponent = normalize(sum, exponent+scale)
+	return f.settle(f.round(negative, uint32(jam(sum, 34)), exponent+63+f.bias), a, b, c)
+}
+
+// multiply gives |a×b| as product × 2^exponent, with the leading one of the
+// product at bit 60 or 61, which leaves room for a carry and a sign.
+func (f format) multiply(a, b uint32) (product uint64, exponent int32) {
+	x, xExponent := f.normalized(a)
+	y, yExponent := f.normalized(b)
+	return uint64(x) * uint64(y), xExponent + yExponent
+}
+
+// normalized unpacks a value with its leading one at bit 30.
+func (f format) normalized(a uint32) (significand uint32, exponent int32) {
+	significand, exponent = f.unpack(a)
+	zeros := int32(bits.LeadingZeros32(significand|1)) - 1
+	if significand == 0 {
+		exponent = zeroExponent
+	}
+	return significand << uint32(zeros), exponent - zeros
+}
+
+// jam32 is jam for a count below 32.
+func jam32(a, count uint32) uint32 {
+	kept := a >> count
+	return kept | bit(kept<<count != a)
 }
 
 // roundSum rounds the sum of two terms that have the signs of first and second.

@@ -5,10 +5,11 @@
 // high half is ignored on input and zero on output. The last parameter of
 // every routine is the MODE register.
 //
-// No result depends on the host. The f16 and f32 routines compute in float64,
+// No result depends on the host. Sums and products are all integers, since many
+// hosts have slow float64 or none. The approximate routines compute in float64,
 // where all their values are normal and finite, with add, subtract and
 // multiply alone; they round, and settle infinities, NaNs and the sign of
-// zero, with integers. Exact f64 arithmetic is all integers.
+// zero, with integers.
 //
 // A device inlines every call, so the code has no loops, and it computes the
 // ordinary result and then overrides it instead of branching. Tests of the

@@ -158,6 +158,8 @@ type Host struct {
 	Int64Atomics         bool // on buffers
 	PreservesSpecials    bool // SignedZeroInfNanPreserve, for 32 bits and, with Float64, for 64
 	MaximalReconvergence bool
+	// BreaksWideExtremes: a 64-bit atomic minimum or maximum may be compiled wrongly.
+	BreaksWideExtremes bool
 
 	// These are measured by running a probe.
 	F32, F64 FloatUnit
@@ -171,6 +173,8 @@ type Host struct {
 	ExactHalves bool
 	// SaturatesToInt: a 32-bit float converts to the nearest integer in range, and a NaN to 0.
 	SaturatesToInt bool
+	// PassesSignallingNaNs: arithmetic leaves them as they are, as AMD's does outside IEEE mode.
+	PassesSignallingNaNs bool
 	// CutsLoops: a shader's loops end silently after some number of turns.
 	CutsLoops bool
 }

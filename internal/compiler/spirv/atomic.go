@@ -22,7 +22,8 @@ func (e *emitter) atomic(v ir.Value, pointer spv.ID, scope spv.Scope, data []spv
 		}
 		e.m.Capability(spv.CapabilityInt64Atomics)
 	}
-	if op, ok := hostAtomics[update]; ok {
+	extreme := update == atomic.MinS || update == atomic.MinU || update == atomic.MaxS || update == atomic.MaxU
+	if op, ok := hostAtomics[update]; ok && !(extreme && t == e.u64 && e.Host.BreaksWideExtremes) {
 		return e.f.Op(op, t, pointer, e.word(uint32(scope)), e.word(0), data[0])
 	}
 	if update == atomic.CompareSwap {

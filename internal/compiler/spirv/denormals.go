@@ -270,12 +270,16 @@ func (e *emitter) redoByTurns(f floats) {
 		}
 	})
 	var exact spv.ID
-	if f.width == ir.I32 {
+	if f.width == ir.I32 && e.Host.Float64 {
 		if exact = f.inDoubles(fused, true, operands[:]); slices.ContainsFunc(e.guesses, e.needsGuestNaN) {
 			exact = f.orNaNOf(operands, exact)
 		}
 	} else {
-		exact = e.callPure(sf.FMA64Routine, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]},
+		fma := sf.FMA32Routine
+		if f.width == ir.I64 {
+			fma = sf.FMA64Routine
+		}
+		exact = e.callPure(fma, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]},
 			gospv.Value{Known: true, Bits: uint64(f.mode)})
 	}
 	for turn := range values {

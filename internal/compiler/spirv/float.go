@@ -290,7 +290,7 @@ func (f floats) root(n native, x ir.Value, slot int) spv.ID {
 func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
 	roundsTwice := n.kind == fused && !f.host.FusedFMA
 	byHand := f.losesDenormals() && (f.redoing || roundsTwice)
-	if (byHand || roundsTwice) && f.width == ir.I64 {
+	if (byHand || roundsTwice) && (f.width == ir.I64 || !f.Host.Float64) {
 		return 0
 	}
 	x := make([]spv.ID, len(args))

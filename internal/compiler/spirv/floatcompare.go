@@ -63,7 +63,7 @@ func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 // floatToInt saturates. If the host does not, it converts only what is in range.
 func (e *emitter) floatToInt(v ir.Value, slot int) spv.ID {
 	width, signed := e.Type(e.Arg(v, 0)), e.Nodes[v].Imm != 0
-	f := floats{emitter: e, width: width, bits: e.typeOf(width), t: e.m.Float(int(width.Bits()))}
+	f := floats{emitter: e, width: width, bits: e.typeOf(width), t: e.m.Float(32)}
 	op, limit := spv.OpConvertFToU, float64(1<<32)
 	if signed {
 		op, limit = spv.OpConvertFToS, 1<<31
@@ -85,5 +85,11 @@ func (e *emitter) floatToInt(v ir.Value, slot int) spv.ID {
 		saturated = e.choose(e.u32, e.test(spv.OpIEqual, x, tested), e.word(math.MaxInt32), e.word(1<<31))
 	}
 	beyond := e.choose(e.u32, e.test(spv.OpUGreaterThan, tested, f.number(width.Infinity())), e.word(0), saturated)
-	return e.choose(e.u32, e.test(spv.OpULessThan, tested, f.number(limitBits)), e.op(op, f.asFloat(x)), beyond)
+	var whole spv.ID
+	if width == ir.I64 && !e.Host.Float64 {
+		whole = e.truncateDouble(x)
+	} else {
+		whole = e.op(op, e.f.Op(spv.OpBitcast, e.m.Float(int(width.Bits())), x))
+	}
+	return e.choose(e.u32, e.test(spv.OpULessThan, tested, f.number(limitBits)), whole, beyond)
 }

@@ -7,14 +7,15 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// needsGuestNaN reports whether v is a call whose NaN the host would choose, and must not.
+// needsGuestNaN reports whether v is a call whose NaN the host would choose, and must not. In IEEE
+// mode that is every call on a host which would leave a signalling NaN as it is.
 func (e *emitter) needsGuestNaN(v ir.Value) bool {
 	if e.HostFloat || e.Op(v) != ir.Call {
 		return false
 	}
 	switch e.nativeOf(v).kind {
 	case sum, product, fused, root, integral, fraction, conversion, legacyProduct, legacyFused, mixedFused:
-		return e.exposure.isExposed(v)
+		return e.exposure.isExposed(v) || e.Host.PassesSignallingNaNs && e.floatsOfCall(v).ieee
 	}
 	return false
 }

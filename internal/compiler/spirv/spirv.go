@@ -7,6 +7,7 @@ package spirv
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -148,6 +149,9 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 		defer e.within(f)()
 		return e.typedParameter(ir.I64, abi.ParamTables)
 	})
+	if !o.Host.Float64 {
+		e.routines.EmulateDoubles(e.softDouble)
+	}
 	e.declareLocalMemory(!p.EvenBarriers)
 
 	body := m.Function(e.void)
@@ -156,7 +160,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
 	if m.Has(spv.CapabilityFloat64) && !o.Host.Float64 {
-		e.refuse("exact floats on a device without 64-bit floats")
+		return nil, errors.New("internal error: the module has 64-bit floats, and the device has none")
 	}
 	if e.err != nil {
 		return nil, e.err

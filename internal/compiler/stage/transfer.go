@@ -9,8 +9,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// Plane is a kind of surface. It is also the binding of its image in ImageSet:
-// a storage image of unsigned integers for a colour, else a sampled image.
+// Plane is a kind of surface. A colour's image is of unsigned integers.
 type Plane uint8
 
 // The planes.
@@ -61,8 +60,19 @@ type Transfer struct {
 }
 
 // Draws reports whether it is a fragment shader, for Cover, and not compute. No
-// other stage can write depths and stencils.
-func (t *Transfer) Draws() bool { return t.Direction == Detile && t.Plane != ColorPlane }
+// other stage can write depths and stencils, nor on many devices several samples.
+func (t *Transfer) Draws() bool { return t.Direction == Detile && !t.Stores() }
+
+// Stores reports whether its image is a storage image, and not a sampled one.
+func (t *Transfer) Stores() bool { return t.Plane == ColorPlane && t.Samples == 1 }
+
+// Binding is where ImageSet has its image.
+func (t *Transfer) Binding() uint32 {
+	if t.Plane == ColorPlane && !t.Stores() {
+		return ResolveBinding
+	}
+	return uint32(t.Plane)
+}
 
 // Cover returns a vertex shader whose three vertices cover the viewport.
 func Cover() ([]uint32, error) {
@@ -126,7 +136,12 @@ func (w *transferWriter) draw() {
 	if w.Samples > 1 {
 		sample = w.sampleID()
 	}
-	switch value := w.call(setup.ReadElementRoutine, w.place(sample))[0]; {
+	element := w.call(setup.ReadElementRoutine, w.place(sample))
+	switch value := element[0]; {
+	case w.Plane == ColorPlane:
+		color := w.m.Global(spv.StorageClassOutput, w.m.Vector(w.u32, 4))
+		w.m.Decorate(color, spv.DecorationLocation, 0)
+		w.Do(spv.OpStore, color, w.vector(w.u32, w.rearranged(element)...))
 	case w.Plane == DepthPlane && w.Depth16:
 		w.writeDepth(w.Op(spv.OpFDiv, w.f32, w.Op(spv.OpConvertUToF, w.f32, value), w.m.F32(mostDepth16)))
 	case w.Plane == DepthPlane:
@@ -157,7 +172,7 @@ func (w *transferWriter) compute() {
 		switch w.Direction {
 		case Detile:
 			texel := w.rearranged(w.call(setup.ReadElementRoutine, w.place(sample)))
-			w.Do(spv.OpImageWrite, append([]spv.ID{image, at, w.vector(w.u32, texel...)}, operands...)...)
+			w.Do(spv.OpImageWrite, image, at, w.vector(w.u32, texel...))
 		case WriteBack:
 			w.writeBack(sample, w.read(append([]spv.ID{image, at}, operands...)))
 		case Fill:
@@ -208,18 +223,15 @@ func (w *transferWriter) image() spv.ID {
 	const arrayed, sampled, storage = 1, 1, 2
 	m := w.m
 	component, multisampled, use, format := w.u32, spv.ID(min(w.Samples-1, 1)), spv.ID(sampled), spv.ImageFormatUnknown
-	switch w.Plane {
-	case DepthPlane:
+	switch {
+	case w.Plane == DepthPlane:
 		component = w.f32
-	case ColorPlane:
+	case w.Stores():
 		use, format = storage, rawFormats[bits.TrailingZeros8(w.Color.Bytes)]
 		m.Capability(spv.CapabilityStorageImageExtendedFormats)
-		if w.Samples > 1 {
-			m.Capability(spv.CapabilityStorageImageMultisample, spv.CapabilityImageMSArray)
-		}
 	}
 	t := m.Declare(spv.OpTypeImage, 0, component, spv.ID(spv.Dim2D), 0, arrayed, multisampled, use, spv.ID(format))
-	return w.writer.image(t, uint32(w.Plane))
+	return w.writer.image(t, w.Binding())
 }
 
 // read returns the guest's element for a sample of the image.
@@ -228,7 +240,11 @@ func (w *transferWriter) read(operands []spv.ID) fields {
 	element := fields{zero, zero, zero, zero}
 	switch w.Plane {
 	case ColorPlane:
-		texel := w.Op(spv.OpImageRead, m.Vector(w.u32, 4), operands...)
+		read := spv.OpImageFetch
+		if w.Stores() {
+			read = spv.OpImageRead
+		}
+		texel := w.Op(read, m.Vector(w.u32, 4), operands...)
 		for i := range element {
 			element[i] = w.part(w.u32, texel, i)
 		}

@@ -45,9 +45,12 @@ func asInterpolated(in work.Input) (attribute, channel int, c class, ok bool) {
 	return n / int(flatClass) / 4, n / int(flatClass) % 4, class(n % int(flatClass)), n >= 0
 }
 
-// maxLocations leaves room for built-ins among the 128 components that desktop
-// devices have.
+// maxLocations leaves room for built-ins among the 116 components that Intel's devices have.
 const maxLocations = 24
+
+// VaryingComponents is the most that pass between the stages: the locations,
+// and a vector each for the position, two sets of distances and the indices.
+const VaryingComponents = 4 * (maxLocations + 4)
 
 // Varyings is what a fragment shader wants of the vertex shader. It is comparable.
 type Varyings struct {

@@ -3,6 +3,7 @@ package device
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -71,7 +72,7 @@ func (a *Adapter) examine() error {
 		return err
 	}
 	use := func(extension string) bool {
-		if !hasExtension(offered, extension) {
+		if !hasExtension(offered, extension) || slices.Contains(a.instance.mask.extensions, extension) {
 			return false
 		}
 		a.extensions = append(a.extensions, extension)
@@ -84,6 +85,7 @@ func (a *Adapter) examine() error {
 	queryProperties(a, a.properties11)
 	queryProperties(a, a.properties12)
 	a.instance.GetPhysicalDeviceMemoryProperties(a.physical, &a.memory)
+	a.instance.mask.limit(a)
 	limits := &a.Properties.Limits
 	a.MaxAllocation = a.properties11.MaxMemoryAllocationSize
 	a.Host = abi.Host{
@@ -122,6 +124,8 @@ func queryProperties[T any](a *Adapter, into *T) {
 func queryFeatures[T any](a *Adapter, into *T) *vk.PhysicalDeviceFeatures {
 	head := vk.PhysicalDeviceFeatures2{PNext: unsafe.Pointer(into)}.Tagged()
 	a.instance.GetPhysicalDeviceFeatures2(a.physical, head)
+	a.instance.mask.strip(into)
+	a.instance.mask.strip(&head.Features)
 	return &head.Features
 }
 
@@ -232,6 +236,9 @@ func (a *Adapter) FragmentSubgroup() uint32 {
 
 // FormatFeatures says what images of a format can do.
 func (a *Adapter) FormatFeatures(format vk.Format) vk.FormatFeatureFlags {
+	if slices.Contains(a.instance.mask.formats, format) {
+		return 0
+	}
 	var properties vk.FormatProperties
 	a.instance.GetPhysicalDeviceFormatProperties(a.physical, format, &properties)
 	return properties.OptimalTilingFeatures

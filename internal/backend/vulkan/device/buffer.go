@@ -1,15 +1,12 @@
 package device
 
 import (
-	"errors"
-	"fmt"
 	"runtime"
-	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 )
 
-// Buffer is a run of memory with allocations of its own.
+// Buffer is a run of memory.
 type Buffer struct {
 	Handle  vk.Buffer // of the first view
 	Size    uint64
@@ -17,8 +14,9 @@ type Buffer struct {
 	Bytes   []byte // nil unless the host can reach it
 	Zeroed  bool   // it was made with zeros
 
-	views    []vk.Buffer // one, or one that starts at each multiple of MaxView
-	memories []vk.DeviceMemory
+	views  []vk.Buffer // one, or one that starts at each multiple of MaxView
+	memory Memory
+	pieces []vk.DeviceMemory // instead, if it is vast
 }
 
 // MaxView is the most bytes that are sure to lie in one Vulkan buffer.
@@ -36,20 +34,21 @@ const (
 	Addressable = vk.BufferUsageStorageBufferBit | vk.BufferUsageShaderDeviceAddressBit
 )
 
-// DeviceBuffer makes a buffer for shaders.
+// DeviceBuffer makes a buffer for shaders, in the host's memory if the device's is full.
 func (d *Device) DeviceBuffer(size uint64, usage vk.BufferUsageFlags) (*Buffer, error) {
+	const unified = LocalMemory | cachedMemory
 	switch usage |= copyable; {
 	case size > d.MaxAllocation:
 		return d.vastBuffer(size, usage)
 	case d.Unified:
-		return d.newBuffer(size, usage, LocalMemory|cachedMemory, LocalMemory)
+		return d.newBuffer(size, usage, unified, unified, LocalMemory, anyMemory)
 	}
-	return d.newBuffer(size, usage, LocalMemory)
+	return d.newBuffer(size, usage, unified, LocalMemory, anyMemory)
 }
 
 // HostBuffer makes a mapped buffer for copies.
 func (d *Device) HostBuffer(size uint64) (*Buffer, error) {
-	return d.newBuffer(size, copyable, cachedMemory, visibleMemory)
+	return d.newBuffer(size, copyable, visibleMemory, cachedMemory, visibleMemory)
 }
 
 // ConstantBuffer makes a buffer of some words for shaders. It returns nil for none.
@@ -57,7 +56,7 @@ func (d *Device) ConstantBuffer(words []uint32) (*Buffer, error) {
 	if len(words) == 0 {
 		return nil, nil
 	}
-	b, err := d.newBuffer(uint64(4*len(words)), Addressable, LocalMemory|visibleMemory, visibleMemory)
+	b, err := d.newBuffer(uint64(4*len(words)), Addressable, visibleMemory, LocalMemory|visibleMemory, visibleMemory)
 	if err == nil {
 		copy(b.Bytes, BytesOf(words))
 	}
@@ -83,57 +82,28 @@ func (d *Device) addView(b *Buffer, info *vk.BufferCreateInfo) (view vk.Buffer, 
 	return view, needs, err
 }
 
-func (d *Device) addMemory(b *Buffer, info *vk.MemoryAllocateInfo, usage vk.BufferUsageFlags) (vk.DeviceMemory, error) {
-	if usage&vk.BufferUsageShaderDeviceAddressBit != 0 {
-		vk.Link(&info.PNext, vk.MemoryAllocateFlagsInfo{Flags: vk.MemoryAllocateDeviceAddressBit}.Tagged())
-	}
-	memory, err := Create(d, d.AllocateMemory, info)
-	b.memories = append(b.memories, memory)
-	return memory, err
-}
-
 func (d *Device) addressOf(view vk.Buffer) uint64 {
 	return d.GetBufferDeviceAddress(d.Handle, vk.BufferDeviceAddressInfo{Buffer: view}.Tagged())
 }
 
-// chooseMemory returns the first kind of memory that meets some needs, and its type.
-func (d *Device) chooseMemory(needs *vk.MemoryRequirements, kinds ...vk.MemoryPropertyFlags) (vk.MemoryPropertyFlags, uint32, error) {
-	for _, kind := range kinds {
-		index, ok := d.MemoryType(needs.MemoryTypeBits, kind)
-		if !ok {
-			continue
-		}
-		if heap := d.memory.MemoryHeaps[d.memory.MemoryTypes[index].HeapIndex].Size; needs.Size > heap {
-			return 0, 0, fmt.Errorf("it has %d bytes of memory", heap)
-		}
-		return kind, index, nil
-	}
-	return 0, 0, errors.New("it has no suitable kind of memory")
-}
-
-// newBuffer takes the first kind of memory that the buffer can have.
-func (d *Device) newBuffer(size uint64, usage vk.BufferUsageFlags, kinds ...vk.MemoryPropertyFlags) (*Buffer, error) {
+// newBuffer takes the first kind of memory that has room. It is mapped if it is of the kind mapped.
+func (d *Device) newBuffer(size uint64, usage vk.BufferUsageFlags, mapped vk.MemoryPropertyFlags, kinds ...vk.MemoryPropertyFlags) (*Buffer, error) {
 	return d.built(size, func(b *Buffer) error {
 		view, needs, err := d.addView(b, vk.BufferCreateInfo{Size: size, Usage: usage}.Tagged())
 		if err != nil {
 			return err
 		}
-		kind, index, err := d.chooseMemory(&needs, kinds...)
-		if err != nil {
+		if b.memory, err = d.allocator.take(&needs, false, kinds...); err != nil {
 			return err
 		}
-		memory, err := d.addMemory(b, vk.MemoryAllocateInfo{AllocationSize: needs.Size, MemoryTypeIndex: index}.Tagged(), usage)
-		if err == nil {
-			err = d.BindBufferMemory(d.Handle, view, memory, 0)
+		if err := d.BindBufferMemory(d.Handle, view, b.memory.block.handle, uint64(b.memory.Start)); err != nil {
+			return err
 		}
-		if err == nil && usage&vk.BufferUsageShaderDeviceAddressBit != 0 {
+		if usage&vk.BufferUsageShaderDeviceAddressBit != 0 {
 			b.Address = d.addressOf(view)
 		}
-		if err == nil && kind&visibleMemory != 0 {
-			var start unsafe.Pointer
-			if err = d.MapMemory(d.Handle, memory, 0, vk.WholeSize, 0, &start); err == nil {
-				b.Bytes = unsafe.Slice((*byte)(start), size)
-			}
+		if b.Bytes, err = d.bytesOf(b.memory, mapped); b.Bytes != nil {
+			b.Bytes = b.Bytes[:size:size]
 		}
 		return err
 	})
@@ -147,8 +117,9 @@ func (d *Device) Destroy(b *Buffer) {
 	for _, view := range b.views {
 		d.DestroyBuffer(d.Handle, view, nil)
 	}
-	for _, memory := range b.memories {
-		d.FreeMemory(d.Handle, memory, nil)
+	d.Free(b.memory)
+	for _, piece := range b.pieces {
+		d.FreeMemory(d.Handle, piece, nil)
 	}
 	runtime.KeepAlive(b.Bytes) // which the driver may have imported
 }

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
@@ -12,13 +13,15 @@ import (
 type Capabilities struct {
 	Missing string // what it lacks to draw at all
 
-	LogicOps, DepthBounds, MultisampledStorage                  bool
+	LogicOps, DepthBounds                                       bool
 	DepthClip, UnrestrictedDepth, StencilExport, TestedCoverage bool
 	DepthBiasClamp, DrawIndex, Predicates                       bool
 	Mesh                                                        stage.MeshLimits
 
 	// Bindless: shaders can sample from abi.ImageSet.
 	Bindless bool
+	// ImageHandles is the size of its array.
+	ImageHandles uint32
 	// RobustFetches: a texel outside a view reads as zeros.
 	RobustFetches, Anisotropy, MirrorClamp bool
 
@@ -56,6 +59,11 @@ func (a *Adapter) chooseImageFeatures(use func(extension string) bool) {
 		take(&on12.DescriptorBindingPartiallyBound, has12.DescriptorBindingPartiallyBound) &&
 		take(&on12.DescriptorBindingSampledImageUpdateAfterBind, has12.DescriptorBindingSampledImageUpdateAfterBind) &&
 		take(&on12.DescriptorBindingUpdateUnusedWhilePending, has12.DescriptorBindingUpdateUnusedWhilePending)
+	// The other sets have a few sampled images too.
+	const mostHandles, others = 1 << 16, 8
+	most := a.properties12
+	c.ImageHandles = min(mostHandles, most.MaxPerStageDescriptorUpdateAfterBindSamplers, most.MaxDescriptorSetUpdateAfterBindSamplers,
+		most.MaxPerStageDescriptorUpdateAfterBindSampledImages-others, most.MaxDescriptorSetUpdateAfterBindSampledImages-others)
 	take(&on.TextureCompressionBC, has.TextureCompressionBC)
 	c.Anisotropy, c.MirrorClamp = take(&on.SamplerAnisotropy, has.SamplerAnisotropy), take(&on12.SamplerMirrorClampToEdge, has12.SamplerMirrorClampToEdge)
 	if c.Bindless && use(vk.EXTRobustness2ExtensionName) {
@@ -84,9 +92,6 @@ func (a *Adapter) chooseMesh(use func(extension string) bool) {
 	}
 }
 
-// varyingComponents is how many a vertex shader may need to pass on.
-const varyingComponents = 128
-
 // chooseDrawFeatures enables what draws use. A device that lacks some of it
 // still computes.
 func (a *Adapter) chooseDrawFeatures(use func(extension string) bool) {
@@ -101,7 +106,7 @@ func (a *Adapter) chooseDrawFeatures(use func(extension string) bool) {
 	need("Vulkan 1.3", a.Version() >= vulkan13)
 	need("a graphics queue", a.familyDraws)
 	need("viewports of 16,384 pixels", min(limits.MaxViewportDimensions[0], limits.MaxViewportDimensions[1]) >= 2*setup.HalfViewport)
-	need("128 varyings", min(limits.MaxVertexOutputComponents, limits.MaxFragmentInputComponents) >= varyingComponents)
+	need(fmt.Sprint(stage.VaryingComponents, " varying components"), min(limits.MaxVertexOutputComponents, limits.MaxFragmentInputComponents) >= stage.VaryingComponents)
 	need("subgroups in fragment shaders", a.properties11.SubgroupSupportedStages&vk.ShaderStageFragmentBit != 0)
 	need("multiDrawIndirect", take(&on.MultiDrawIndirect, has.MultiDrawIndirect))
 	need("fullDrawIndexUint32", take(&on.FullDrawIndexUint32, has.FullDrawIndexUint32))
@@ -126,7 +131,6 @@ func (a *Adapter) chooseDrawFeatures(use func(extension string) bool) {
 	c := &a.Caps
 	c.LogicOps, c.DepthBounds = take(&on.LogicOp, has.LogicOp), take(&on.DepthBounds, has.DepthBounds)
 	c.DepthBiasClamp = take(&on.DepthBiasClamp, has.DepthBiasClamp)
-	c.MultisampledStorage = take(&on.ShaderStorageImageMultisample, has.ShaderStorageImageMultisample)
 	c.TestedCoverage, c.StencilExport = use(vk.EXTPostDepthCoverageExtensionName), use(vk.EXTShaderStencilExportExtensionName)
 	a.chooseMesh(use)
 	if use(vk.EXTDepthClipEnableExtensionName) {

@@ -15,14 +15,9 @@ type Device struct {
 	Queue  vk.Queue
 	// Unified: the host reads the device's memory as fast as its own.
 	Unified bool
-}
 
-// The kinds of memory.
-const (
-	LocalMemory   = vk.MemoryPropertyDeviceLocalBit
-	visibleMemory = vk.MemoryPropertyHostVisibleBit | vk.MemoryPropertyHostCoherentBit
-	cachedMemory  = visibleMemory | vk.MemoryPropertyHostCachedBit
-)
+	allocator *allocator
+}
 
 // Open opens the device.
 func (a *Adapter) Open() (*Device, error) {
@@ -45,6 +40,7 @@ func (a *Adapter) Open() (*Device, error) {
 		return nil, err
 	}
 	d.DeviceCommands = a.instance.Commands(d.Handle)
+	d.allocator = d.newAllocator()
 	d.GetDeviceQueue(d.Handle, a.Family, 0, &d.Queue)
 
 	// A small window onto the device's memory does not count.
@@ -54,13 +50,10 @@ func (a *Adapter) Open() (*Device, error) {
 	return d, nil
 }
 
-// MemoryType returns the first allowed type that has the flags. Drivers list
-// the plainest and fastest first.
+// MemoryType returns the best allowed type that has the flags.
 func (d *Device) MemoryType(allowed uint32, flags vk.MemoryPropertyFlags) (uint32, bool) {
-	for i := range d.memory.MemoryTypeCount {
-		if allowed>>i&1 != 0 && d.memory.MemoryTypes[i].PropertyFlags&flags == flags {
-			return i, true
-		}
+	if types := typesFor(&d.memory, allowed, flags); types != nil {
+		return types[0], true
 	}
 	return 0, false
 }

@@ -20,6 +20,7 @@ var (
 type Instance struct {
 	*vk.InstanceCommands
 	handle    vk.Instance
+	mask      mask
 	validator *validator // nil unless WAVELIFT_VALIDATE=1
 }
 
@@ -47,6 +48,9 @@ func OpenInstance() (*Instance, error) {
 	}
 
 	in := new(Instance)
+	if in.mask, err = chosenMask(); err != nil {
+		return nil, err
+	}
 	info := vk.InstanceCreateInfo{
 		PApplicationInfo: vk.ApplicationInfo{PEngineName: vk.CString("wavelift"), ApiVersion: uint32(vulkan13)}.Tagged(),
 	}.Tagged()

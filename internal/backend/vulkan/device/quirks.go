@@ -26,6 +26,8 @@ type Quirks struct {
 	CountsAfterDiscards bool
 	// ClampsFragCoord: a fragment shader reads its depth after the clamp.
 	ClampsFragCoord bool
+	// BreaksWideExtremes: a 64-bit atomic minimum or maximum at one address for all invocations is compiled wrongly.
+	BreaksWideExtremes bool
 	// SafeReach, unless it is 0, is how many pixels from the origin a triangle may reach and be sure
 	// to be drawn. A larger one may vanish if what shows of it lies in one tile of 64 x 64.
 	SafeReach int
@@ -41,6 +43,7 @@ var quirks = []struct {
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
+	{vk.DriverIdMesaRadv, vk.MakeVersion(25, 0, 0), func(q *Quirks) { q.BreaksWideExtremes = true }},
 	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord = true }},
 }
 
@@ -50,4 +53,5 @@ func (a *Adapter) findQuirks() {
 			row.add(&a.Quirks)
 		}
 	}
+	a.Host.BreaksWideExtremes = a.Quirks.BreaksWideExtremes
 }

@@ -20,20 +20,26 @@ func (d *Device) vastBuffer(size uint64, usage vk.BufferUsageFlags) (*Buffer, er
 	return nil, fmt.Errorf("it allocates at most %d bytes at a time", d.MaxAllocation)
 }
 
+func (d *Device) addPiece(b *Buffer, info *vk.MemoryAllocateInfo) (vk.DeviceMemory, error) {
+	piece, err := d.allocateMemory(info, true)
+	b.pieces = append(b.pieces, piece)
+	return piece, err
+}
+
 // bindPieces backs one sparse buffer with several allocations.
 func (d *Device) bindPieces(b *Buffer, usage vk.BufferUsageFlags) error {
 	view, needs, err := d.addView(b, vk.BufferCreateInfo{Flags: vk.BufferCreateSparseBindingBit, Size: b.Size, Usage: usage}.Tagged())
 	if err != nil {
 		return err
 	}
-	_, index, err := d.chooseMemory(&needs, LocalMemory)
-	if err != nil {
-		return err
+	index, ok := d.MemoryType(needs.MemoryTypeBits, LocalMemory)
+	if !ok || needs.Size > d.LocalBytes() {
+		return fmt.Errorf("it has %d bytes of memory", d.LocalBytes())
 	}
 	var binds []vk.SparseMemoryBind
 	for offset := uint64(0); offset < needs.Size; offset += MaxView {
 		bind := vk.SparseMemoryBind{ResourceOffset: offset, Size: min(needs.Size-offset, MaxView)}
-		if bind.Memory, err = d.addMemory(b, vk.MemoryAllocateInfo{AllocationSize: bind.Size, MemoryTypeIndex: index}.Tagged(), usage); err != nil {
+		if bind.Memory, err = d.addPiece(b, vk.MemoryAllocateInfo{AllocationSize: bind.Size, MemoryTypeIndex: index}.Tagged()); err != nil {
 			return err
 		}
 		binds = append(binds, bind)
@@ -62,7 +68,7 @@ func (d *Device) importPieces(b *Buffer, usage vk.BufferUsageFlags) error {
 		index, _ := d.MemoryType(needs.MemoryTypeBits, visibleMemory) // Vulkan promises one
 		allocation := vk.MemoryAllocateInfo{AllocationSize: length, MemoryTypeIndex: index}.Tagged()
 		vk.Link(&allocation.PNext, vk.ImportMemoryHostPointerInfoEXT{HandleType: kind, PHostPointer: start}.Tagged())
-		memory, err := d.addMemory(b, allocation, usage)
+		memory, err := d.addPiece(b, allocation)
 		if err == nil {
 			err = d.BindBufferMemory(d.Handle, view, memory, 0)
 		}

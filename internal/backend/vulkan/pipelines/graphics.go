@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -40,12 +41,15 @@ func (s FixedState) WithoutColor(attachment int) FixedState {
 	return s
 }
 
-// LoadState is the state that draws every sample's depth, or else some bits of its stencil.
-func LoadState(samples uint32, depth bool, stencilBits uint8) *FixedState {
+// LoadState is the state that draws every sample's colour, its depth, or some bits of its stencil.
+func LoadState(samples uint32, plane stage.Plane, stencilBits uint8) *FixedState {
 	s := &FixedState{viewports: 1, samples: samples, sampleMask: 1<<samples - 1, perSample: samples > 1}
-	if depth {
+	switch plane {
+	case stage.ColorPlane:
+		s.colors, s.blends[0].ColorWriteMask = 1, 0xf
+	case stage.DepthPlane:
 		s.depthTest, s.depthCompare, s.writesDepth = true, vk.CompareOpAlways, true
-	} else {
+	default:
 		replace := vk.StencilOpState{PassOp: vk.StencilOpReplace, CompareOp: vk.CompareOpAlways, WriteMask: uint32(stencilBits)}
 		s.stencilTest, s.stencil = true, [2]vk.StencilOpState{replace, replace}
 	}

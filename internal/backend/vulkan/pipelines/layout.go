@@ -16,9 +16,6 @@ type Layout struct {
 	Parameters, Transfer, Images vk.DescriptorSetLayout
 }
 
-// MaxImageHandles is the size of the array in abi.ImageSet.
-const MaxImageHandles = 1 << 16
-
 // TransferBindings are those of stage.ImageSet: one for each stage.Plane, and
 // then stage.ResolveBinding.
 var TransferBindings = [...]vk.DescriptorType{
@@ -50,7 +47,7 @@ func (l *Layout) create(d *device.Device) (err error) {
 	l.Transfer = setLayout(1, false, TransferBindings[:]...)
 	sets := []vk.DescriptorSetLayout{l.Parameters, stage.VertexSet: l.Parameters, stage.ImageSet: l.Transfer}
 	if d.Caps.Bindless {
-		l.Images = setLayout(MaxImageHandles, true, vk.DescriptorTypeCombinedImageSampler)
+		l.Images = setLayout(d.Caps.ImageHandles, true, vk.DescriptorTypeCombinedImageSampler)
 		sets = append(sets, l.Images)
 	}
 	if err == nil {

@@ -1,7 +1,6 @@
 package textures
 
 import (
-	"errors"
 	"fmt"
 	"image"
 
@@ -32,8 +31,7 @@ const (
 type hostImage struct {
 	imageShape
 	handle vk.Image
-	memory vk.DeviceMemory
-	bytes  uint64
+	memory device.Memory
 	laid   bool // it has left the undefined layout
 
 	parts map[part]vk.ImageView
@@ -61,6 +59,9 @@ func (s *imageShape) createInfo() *vk.ImageCreateInfo {
 	if s.usage == colorUsage {
 		info.Flags |= vk.ImageCreateMutableFormatBit
 	}
+	if s.samples > 1 { // few devices could store to it
+		info.Usage &^= vk.ImageUsageStorageBit
+	}
 	if s.holdsCubes() {
 		info.Flags |= vk.ImageCreateCubeCompatibleBit
 	}
@@ -75,7 +76,7 @@ func (s *imageShape) check(d *device.Device) error {
 	switch most, err := d.ImageLimits(info); {
 	case err != nil:
 		return fmt.Errorf("a target of Vulkan's format %d", s.format)
-	case most.SampleCounts&info.Samples == 0 || s.samples > 1 && s.usage == colorUsage && !d.Caps.MultisampledStorage:
+	case most.SampleCounts&info.Samples == 0:
 		return fmt.Errorf("a target of %d samples", s.samples)
 	case s.width > min(most.MaxExtent.Width, limits.MaxFramebufferWidth), s.height > min(most.MaxExtent.Height, limits.MaxFramebufferHeight),
 		s.layers > min(most.MaxArrayLayers, limits.MaxFramebufferLayers), s.depth > most.MaxExtent.Depth:
@@ -99,16 +100,8 @@ func (im *hostImage) allocate(d *device.Device) (err error) {
 	if im.handle, err = device.Create(d, d.CreateImage, im.createInfo()); err != nil {
 		return err
 	}
-	var needs vk.MemoryRequirements
-	d.GetImageMemoryRequirements(d.Handle, im.handle, &needs)
-	kind, ok := d.MemoryType(needs.MemoryTypeBits, device.LocalMemory)
-	if im.bytes = needs.Size; !ok || needs.Size > d.MaxAllocation {
-		return errors.New("it has no memory for that")
-	}
-	if im.memory, err = device.Create(d, d.AllocateMemory, vk.MemoryAllocateInfo{AllocationSize: needs.Size, MemoryTypeIndex: kind}.Tagged()); err != nil {
-		return err
-	}
-	return d.BindImageMemory(d.Handle, im.handle, im.memory, 0)
+	im.memory, err = d.BindImage(im.handle)
+	return err
 }
 
 // destroy frees an image that no work uses.
@@ -120,7 +113,7 @@ func (im *hostImage) destroy(d *device.Device) {
 		d.DestroyImageView(d.Handle, view, nil)
 	}
 	d.DestroyImage(d.Handle, im.handle, nil)
-	d.FreeMemory(d.Handle, im.memory, nil)
+	d.Free(im.memory)
 }
 
 // bounds are those of a level.

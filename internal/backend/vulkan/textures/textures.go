@@ -151,7 +151,7 @@ func (c *Cache) add(shape imageShape, k class, planes ...*plane) (*Image, error)
 		return nil, err
 	}
 	c.tracker.Version++ // so that a Tick follows
-	c.images[im], c.bytes = true, c.bytes+im.bytes
+	c.images[im], c.bytes = true, c.bytes+im.memory.Size
 	for _, p := range planes {
 		for _, sibling := range c.planes[p.Storage] { // the new image may serve their views better
 			c.dropViews(sibling.image)
@@ -167,19 +167,18 @@ func (c *Cache) add(shape imageShape, k class, planes ...*plane) (*Image, error)
 // its budget, by evicting the images that were used longest ago.
 func (c *Cache) Tick() error {
 	c.clock++
-	most := int(c.device.Properties.Limits.MaxMemoryAllocationCount / 2)
 	budget := c.Budget
 	if room := c.deviceBytes - c.deviceBytes/8; !c.device.Unified { // guest memory comes first
 		budget = min(budget, room-min(room, c.buffers.Bytes()))
 	}
 	c.recycle()
-	if c.bytes <= budget && len(c.images) <= most {
+	if c.bytes <= budget {
 		return nil
 	}
 	byAge := slices.SortedFunc(maps.Keys(c.images), func(a, b *Image) int { return cmp.Compare(a.used, b.used) })
 	for _, im := range byAge {
 		// A margin keeps the next eviction some way off.
-		if c.bytes <= budget-budget/8 && len(c.images) <= most-most/8 || im.used+1 >= c.clock {
+		if c.bytes <= budget-budget/8 || im.used+1 >= c.clock {
 			break
 		}
 		c.sched.Counters.Evictions++
@@ -217,7 +216,7 @@ func (c *Cache) remove(im *Image) error {
 	}
 	c.dropViews(im)
 	delete(c.images, im)
-	c.bytes -= im.bytes
+	c.bytes -= im.memory.Size
 	c.tracker.Version++
 	c.sched.Free(func() { im.destroy(c.device) })
 	return nil

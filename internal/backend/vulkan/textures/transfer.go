@@ -65,10 +65,10 @@ func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r re
 		return c.copyRows(direction, p, level, r)
 	}
 	whole := im.layersOf(level, 0, im.layers, vk.ImageUsageSampledBit)
-	if whole.AspectMask = aspects[key.Plane]; key.Plane == stage.ColorPlane {
+	if whole.AspectMask = aspects[key.Plane]; key.Stores() {
 		whole.usage = vk.ImageUsageStorageBit
 	}
-	set, err := c.set(&im.hostImage, whole, uint32(key.Plane))
+	set, err := c.set(&im.hostImage, whole, key.Binding())
 	if err != nil {
 		return err
 	}
@@ -166,8 +166,8 @@ func (c *Cache) copyRows(direction stage.Direction, p *plane, level uint32, r re
 	return nil
 }
 
-// drawPlane records a load of depths or stencils. Where a shader cannot export
-// stencils, they are cleared, and each bit is drawn by itself.
+// drawPlane records a load of depths, stencils or multisampled colours. Where a shader cannot
+// export stencils, they are cleared, and each bit is drawn by itself.
 func (c *Cache) drawPlane(key stage.Transfer, constants *stage.TransferConstants, im *Image, level uint32) error {
 	masks := []uint8{0xff}
 	if key.Plane == stage.StencilPlane && !key.ExportsStencil {
@@ -185,15 +185,18 @@ func (c *Cache) drawPlane(key stage.Transfer, constants *stage.TransferConstants
 	}
 	d, commands := c.device, c.sched.Commands()
 	for layer := range im.layers {
-		view, err := im.view(d, im.layersOf(level, layer, 1, vk.ImageUsageDepthStencilAttachmentBit))
+		view, err := im.view(d, im.layersOf(level, layer, 1, im.usage&(vk.ImageUsageColorAttachmentBit|vk.ImageUsageDepthStencilAttachmentBit)))
 		if err != nil {
 			return err
 		}
 		info := pipelines.RenderingInfo(im.bounds(level), 1)
 		attachment := vk.RenderingAttachmentInfo{ImageView: view, ImageLayout: vk.ImageLayoutGeneral, LoadOp: vk.AttachmentLoadOpClear}.Tagged()
-		if key.Plane == stage.DepthPlane {
+		switch key.Plane {
+		case stage.ColorPlane:
+			info.PColorAttachments = attachment
+		case stage.DepthPlane:
 			info.PDepthAttachment = attachment
-		} else {
+		default:
 			info.PStencilAttachment = attachment
 		}
 		d.CmdBeginRendering(commands, info)
@@ -209,7 +212,7 @@ func (c *Cache) drawPlane(key stage.Transfer, constants *stage.TransferConstants
 	return nil
 }
 
-// drawnLoad identifies a pipeline that loads depths or stencils.
+// drawnLoad identifies a pipeline that loads a plane.
 type drawnLoad struct {
 	stage.Transfer
 	format vk.Format
@@ -226,10 +229,8 @@ func (c *Cache) loader(l drawnLoad) (vk.Pipeline, error) {
 		if err != nil {
 			return 0, err
 		}
-		formats := pipelines.AttachmentFormats{Depth: l.format}
-		if l.Plane == stage.StencilPlane {
-			formats = pipelines.AttachmentFormats{Stencil: l.format}
-		}
-		return c.pipelines.Graphics(pipelines.TriangleList, pipelines.LoadState(l.Samples, l.Plane == stage.DepthPlane, l.bits), &formats, vertex, fragment)
+		var formats pipelines.AttachmentFormats
+		*[...]*vk.Format{stage.ColorPlane: &formats.Colors[0], stage.DepthPlane: &formats.Depth, stage.StencilPlane: &formats.Stencil}[l.Plane] = l.format
+		return c.pipelines.Graphics(pipelines.TriangleList, pipelines.LoadState(l.Samples, l.Plane, l.bits), &formats, vertex, fragment)
 	})
 }

@@ -227,7 +227,7 @@ func (c *Cache) describe(im *Image, p part, s texture.HostSampler) (handle uint3
 	if c.array == 0 {
 		var err error
 		const kind = vk.DescriptorTypeCombinedImageSampler
-		if c.pool, c.array, err = d.NewSet(c.pipelines.Layout.Images, vk.DescriptorPoolCreateUpdateAfterBindBit, pipelines.MaxImageHandles, kind); err != nil {
+		if c.pool, c.array, err = d.NewSet(c.pipelines.Layout.Images, vk.DescriptorPoolCreateUpdateAfterBindBit, d.Caps.ImageHandles, kind); err != nil {
 			return 0
 		}
 		c.sched.UseImages(c.array)
@@ -239,7 +239,7 @@ func (c *Cache) describe(im *Image, p part, s texture.HostSampler) (handle uint3
 		return 0
 	case last >= 0:
 		handle, c.spare = c.spare[last], c.spare[:last]
-	case c.handed < pipelines.MaxImageHandles-1:
+	case c.handed < d.Caps.ImageHandles-1:
 		c.handed++
 		handle = c.handed
 	default:
@@ -292,7 +292,7 @@ func (c *Cache) dropViews(im *Image) {
 // commands dropped once those commands are done.
 func (c *Cache) recycle() {
 	// The other half of the array is for views that work in flight still uses.
-	if len(c.views) > pipelines.MaxImageHandles/2 {
+	if len(c.views) > int(c.device.Caps.ImageHandles/2) {
 		for im := range c.images {
 			c.dropViews(im)
 		}

@@ -54,6 +54,7 @@ type Compiler struct {
 	bodies    bodies
 	functions map[*body]*spv.Function
 	tables    tables
+	doubles   Doubles
 	loops     bool
 }
 

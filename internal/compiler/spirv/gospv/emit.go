@@ -15,7 +15,7 @@ func (c *Compiler) typeOf(k kind) spv.ID {
 	switch {
 	case k == boolean:
 		return c.module.Bool()
-	case k.isFloat():
+	case k == single, k == double && c.doubles == nil:
 		return c.module.Float(int(k.width()))
 	}
 	return c.module.Int(int(k.width()))
@@ -181,6 +181,9 @@ func (w *emitter) operation(in *inst) spv.ID {
 	ids := make([]spv.ID, 0, len(in.args))
 	for _, v := range operands {
 		ids = append(ids, w.id(v))
+	}
+	if w.emulates(in) {
+		return w.emulate(op, ids)
 	}
 	switch op {
 	case and, or, xor:
