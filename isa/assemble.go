@@ -33,7 +33,9 @@ import (
 //
 // .text, .globl, .global, .local, .weak, .hidden, .protected, .type, .size and
 // .amdgcn_target are ignored. An error gives the line and the column.
-func (t Target) Assemble(source string) ([]byte, error) {
+func (t Target) Assemble(source string) ([]byte, error) { return t.assemble(source, nil) }
+
+func (t Target) assemble(source string, emitted func(line, start, end int)) ([]byte, error) {
 	if int(t.Chip) >= len(chipNames) {
 		return nil, fmt.Errorf("there is no %v", t.Chip)
 	}
@@ -43,7 +45,7 @@ func (t Target) Assemble(source string) ([]byte, error) {
 	}
 	// The first pass places the labels. More are needed only for symbols that
 	// are defined from others further down. The final one uses the values.
-	a := assembler{Target: t, symbols: make(map[string]symbol)}
+	a := assembler{Target: t, emitted: emitted, symbols: make(map[string]symbol)}
 	for repeated := 0; ; {
 		if err := a.run(statements); err != nil {
 			return nil, err
@@ -80,7 +82,8 @@ type assembler struct {
 	locals   map[uint64]int // how often this pass has met each numbered label
 	pass     int
 	final    bool
-	repeated int // bytes of source that this pass's repetitions have stood for
+	emitted  func(line, start, end int) // if not nil, it is told of each statement's bytes
+	repeated int                        // bytes of source that this pass's repetitions have stood for
 
 	lateValues []value // what each late definition gave in the last pass, in order
 	lateCount  int
@@ -106,9 +109,11 @@ func (a *assembler) statements(rest [][]token) error {
 			rest = rest[span:]
 			continue
 		}
-		p := parser{assembler: a, tokens: rest[0]}
+		p, start := parser{assembler: a, tokens: rest[0]}, len(a.code)
 		if p.statement(); p.err != nil {
 			return p.err
+		} else if a.final && a.emitted != nil {
+			a.emitted(rest[0][0].line, start, len(a.code))
 		}
 		rest = rest[1:]
 	}

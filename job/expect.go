@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // expectation is an [[expect]] table about memory.
@@ -16,6 +17,11 @@ type expectation struct {
 	element             *element
 	tolerance, relative float64
 	outliers            uint64
+
+	// If it is about pixels: which bytes of data they are, and where in their surface data starts.
+	pixels  *pixels
+	covered []bool
+	start   uint64
 }
 
 // element is a type that memory is compared as.
@@ -27,17 +33,25 @@ type element struct {
 
 var elements = map[string]*element{
 	"u8":  {"u8", 1, nil},
+	"u16": {"u16", 2, nil},
 	"u32": {"u32", 4, nil},
 	"f32": {"f32", 4, func(bits uint64) float64 { return float64(math.Float32frombits(uint32(bits))) }},
 	"f64": {"f64", 8, math.Float64frombits},
 }
+
+func (t table) element() *element {
+	return elements[cmp.Or(t.choice("type", "u8", "u16", "u32", "f32", "f64"), "u32")]
+}
+
+// pixelKeys mean something only beside "pixel".
+var pixelKeys = []string{"extent", "layer", "sample", "image"}
 
 // stops are the values of the key "stop".
 var stops = []string{string(Hang), string(Fault), string(Refused)}
 
 func (l *loader) readExpectation(t table) {
 	l.expectTables++
-	t.allow("memory", "offset", "file", "values", "type", "tolerance", "relative", "outliers", "stop")
+	t.allow("memory", "offset", "file", "values", "type", "tolerance", "relative", "outliers", "stop", "pixel", "extent", "layer", "sample", "image")
 	if t.oneOf("memory", "stop") == "stop" {
 		t.allow("stop")
 		must := Status(t.choice("stop", stops...))
@@ -49,7 +63,7 @@ func (l *loader) readExpectation(t table) {
 	}
 	e := expectation{
 		number: l.expectTables, region: l.region(t), offset: t.unsigned("offset", math.MaxInt64),
-		element:   elements[cmp.Or(t.choice("type", "u8", "u32", "f32", "f64"), "u32")],
+		element:   t.element(),
 		tolerance: t.margin("tolerance"), relative: t.margin("relative"), outliers: t.unsigned("outliers", math.MaxInt64),
 	}
 	key := t.oneOf("file", "values")
@@ -57,6 +71,13 @@ func (l *loader) readExpectation(t table) {
 		e.data = l.readFile(t)
 	} else {
 		e.data = t.encode("values", e.element)
+	}
+	if t.has("pixel") {
+		if e.pixels = l.readPixels(t, e.region.surface); e.pixels != nil {
+			l.scatter(t, key, &e)
+		}
+	} else if slices.ContainsFunc(pixelKeys, t.has) {
+		t.require("pixel")
 	}
 	switch size := uint64(len(e.data)); {
 	case size == 0:
@@ -86,6 +107,8 @@ func (t table) encode(key string, e *element) (data []byte) {
 		switch e.name {
 		case "u8":
 			data = append(data, byte(t.integer(key, value, 0, math.MaxUint8)))
+		case "u16":
+			data = le.AppendUint16(data, uint16(t.integer(key, value, 0, math.MaxUint16)))
 		case "u32":
 			data = le.AppendUint32(data, uint32(t.integer(key, value, 0, math.MaxUint32)))
 		case "f32":
@@ -133,8 +156,10 @@ func (e *expectation) matches(wantBits, gotBits uint64) bool {
 // misses reports whether the element at an offset of got fails.
 func (e *expectation) misses(got []byte, at int) bool {
 	want, have := e.element.bits(e.data[at:]), e.element.bits(got[at:])
-	return want != have && !e.matches(want, have)
+	return want != have && e.covers(at) && !e.matches(want, have)
 }
+
+func (e *expectation) covers(at int) bool { return e.covered == nil || e.covered[at] }
 
 // compare returns the offset of the first miss, or -1 if got meets the expectation.
 func (e *expectation) compare(got []byte) (first int, misses uint64) {
@@ -167,7 +192,11 @@ func (e *expectation) check(got []byte) string {
 	if e.outliers > 0 {
 		allowed += fmt.Sprintf(", and only %d may", e.outliers)
 	}
-	return fmt.Sprintf("expect %d: in region %q, %d of %d %s elements differ%s; the first is element %d, at offset %#x: expected %s, got %s",
-		e.number, e.region.name, misses, len(e.data)/size, e.element.name, allowed, first/size, e.offset+uint64(first),
+	count, which := len(e.data)/size, fmt.Sprint("element ", first/size)
+	if p := e.pixels; p != nil {
+		count, which = p.area.Dx()*p.area.Dy()*int(p.ElementBytes())/size, e.pixelAt(first)
+	}
+	return fmt.Sprintf("expect %d: in region %q, %d of %d %s elements differ%s; the first is %s, at offset %#x: expected %s, got %s",
+		e.number, e.region.name, misses, count, e.element.name, allowed, which, e.offset+uint64(first),
 		e.element.show(e.element.bits(e.data[first:])), e.element.show(e.element.bits(got[first:])))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
+	"github.com/wavelift/wavelift/pm4"
 )
 
 const (
@@ -96,10 +97,11 @@ func findJobFile(path string) (string, error) {
 type loader struct {
 	*Job
 	named   map[string]*region
-	fixed   []*region          // by address
-	objects map[string]*object // by path
-	files   map[string][]byte  // of write steps and expectations, by path
-	total   uint64             // bytes of regions and files
+	fixed   []*region             // by address
+	objects map[string]*object    // by path
+	files   map[string][]byte     // of write steps and expectations, by path
+	symbols map[string]pm4.Region // for the commands of steps
+	total   uint64                // bytes of regions and files
 
 	expectTables int
 }
@@ -131,6 +133,7 @@ func parse(path string, raw []byte, folders datafile.Folders) (*Job, error) {
 
 	l := &loader{Job: j, named: map[string]*region{}, objects: map[string]*object{}, files: map[string][]byte{}}
 	l.readRegions(root.tables("memory"))
+	l.symbols = symbolsOf(l.regions, nil)
 	each(root.tables("step"), l.readStep)
 	each(root.tables("expect"), l.readExpectation)
 	if root.err != nil {
@@ -172,7 +175,15 @@ func (l *loader) readFile(t table) []byte {
 	if known || t.err != nil {
 		return data
 	}
-	data, err := file.Read(l.profile.Chip, min(maxRegionBytes, l.room()))
+	var err error
+	if text := commandSource(file, t); text != nil {
+		data, err = text.bytes(l.profile.Chip, symbolsOf(l.fixed, nil))
+	} else {
+		data, err = file.Read(l.profile.Chip, min(maxRegionBytes, l.room()))
+	}
+	if err == nil && uint64(len(data)) > l.room() {
+		err = &datafile.TooLongError{Limit: l.room()}
+	}
 	if err != nil {
 		t.fail("file", "%w", err)
 	}

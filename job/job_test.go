@@ -164,7 +164,7 @@ var badJobs = []struct{ text, want string }{
 	{header + expectA + "values = []", "nothing would be checked"},
 	{header + expectA + "values = [1]\ntolerence = 1", `job.toml:10: expect 1: unknown key "tolerence"`},
 	{header + expectA + "values = [1]\ntolerance = nan", "not a finite number"},
-	{header + expectA + "values = [1]\ntype = \"i32\"", `"i32" is not one of u8, u32, f32, f64`},
+	{header + expectA + "values = [1]\ntype = \"i32\"", `"i32" is not one of u8, u16, u32, f32, f64`},
 	{header + expectA + "values = [256]\ntype = \"u8\"", "more than the limit"},
 	{header + expectA + "values = [1]\noffset = 13", `4 bytes at offset 13 pass the end of region "a"`},
 	{header + expectA + `file = "five.bin"`, "not a whole number of u32 elements"},

@@ -18,12 +18,17 @@ func (r *run) describe() *observe.Job {
 		}
 		if region.file.Path != "" {
 			described.File = filepath.Base(region.file.Path)
+		} else if region.covered != 0 {
+			described.File = filepath.Base(r.Path)
+		}
+		if region.source != nil && region.source.file != "" {
+			described.File = filepath.Base(region.source.file)
 		}
 		j.Regions = append(j.Regions, described)
 	}
 	for _, e := range r.expects {
 		j.Expected = append(j.Expected, observe.Expected{
-			At: r.mapped[e.region].at + wavelift.Address(e.offset), Data: e.data,
+			At: r.mapped[e.region].at + wavelift.Address(e.offset), Data: e.data, Covers: e.covers,
 			Misses: func(got []byte, i int) bool { return e.misses(got, i-i%e.element.size) },
 			FirstMiss: func(got []byte) int {
 				first, _ := e.compare(got)

@@ -16,6 +16,7 @@ import (
 	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/isa"
+	"github.com/wavelift/wavelift/pm4"
 )
 
 const (
@@ -29,9 +30,12 @@ type region struct {
 	name         string
 	fixed        bool
 	file         datafile.File // with no Path if there is none
-	covered      uint64        // the bytes that the file gives
+	source       *source       // or else this, or values
+	values       []byte
+	covered      uint64 // the bytes that they give
 	fill         uint32
-	source       table
+	surface      *surface // or nil
+	table        table
 
 	// loaded is the first contents, if Load read them to check the file. The
 	// first run takes them for its memory, and later runs read the file again.
@@ -43,22 +47,37 @@ func (l *loader) readRegions(tables []table) {
 	each(tables, l.readRegion)
 	l.checkOverlaps()
 	for _, r := range l.regions {
-		if r.file.Path != "" && r.source.err == nil {
+		if r.file.Path != "" && r.table.err == nil {
 			l.loadRegion(r)
+		}
+	}
+	symbols := symbolsOf(l.regions, nil)
+	for _, r := range l.regions {
+		if r.source != nil && r.table.err == nil {
+			l.measureSource(r, symbols)
 		}
 	}
 	l.checkOverlaps()
 }
 
 func (l *loader) readRegion(t table) {
-	t.allow("name", "address", "size", "file", "fill")
+	t.allow("name", "address", "size", "file", assembly, commands, "values", "type", "fill", "image")
 	t.require("name")
 	r := &region{
 		Range: memory.Range{Start: t.address("address"), Size: t.unsigned("size", maxRegionBytes)},
-		name:  t.string("name"), fixed: t.has("address"), fill: uint32(t.unsigned("fill", math.MaxUint32)), source: t,
+		name:  t.string("name"), fixed: t.has("address"), fill: uint32(t.unsigned("fill", math.MaxUint32)), table: t,
 	}
-	if t.has("file") {
-		r.file = l.file(t, "file")
+	given := slices.ContainsFunc(contentKeys, t.has)
+	if given {
+		l.readContents(r, t.oneOf(contentKeys...))
+	}
+	if t.has("type") && !t.has("values") {
+		t.fail("type", `it is the type of "values", which is missing`)
+	}
+	if t.has("image") {
+		if r.surface = l.readSurface(t); r.surface != nil && !t.has("size") {
+			r.Size = r.surface.Bytes
+		}
 	}
 	switch {
 	case r.name == "":
@@ -67,14 +86,61 @@ func (l *loader) readRegion(t table) {
 		t.fail("name", "another region is named %q too", r.name)
 	case t.has("size") && r.Size == 0:
 		t.fail("size", "region %q is empty", r.name)
-	case !t.has("size") && !t.has("file"):
-		t.fail("", "region %q needs a size or a file", r.name)
+	case r.Size == 0 && !given:
+		t.fail("", "region %q needs a size or a file, or another key that gives its contents", r.name)
 	case r.Size > l.room():
 		t.fail("size", "with region %q the job's memory passes the limit of %d GiB", r.name, maxJobMemory>>30)
 	default:
 		l.total += r.Size
 	}
+	if t.has("values") {
+		l.cover(r, "values", uint64(len(r.values)))
+	}
 	l.regions, l.named[r.name] = append(l.regions, r), r
+}
+
+// contentKeys are those of which one may give a region its first contents.
+var contentKeys = []string{"file", assembly, commands, "values"}
+
+func (l *loader) readContents(r *region, key string) {
+	switch t := r.table; key {
+	case "file":
+		file := l.file(t, key)
+		if r.source = commandSource(file, t); r.source == nil {
+			r.file = file
+		}
+	case "values":
+		r.values = t.encode(key, t.element())
+	default:
+		r.source = &source{language: key, text: t.string(key), in: t}
+	}
+}
+
+// measureSource finds the errors and the length of a region's text.
+func (l *loader) measureSource(r *region, symbols map[string]pm4.Region) {
+	data, err := r.source.bytes(l.profile.Chip, symbols)
+	if err != nil {
+		r.table.err = err
+	} else if r.source.file != "" {
+		l.cover(r, "file", uint64(len(data)))
+	} else {
+		l.cover(r, r.source.language, uint64(len(data)))
+	}
+}
+
+// cover notes how many bytes a key gives a region. They are its size, if it has none.
+func (l *loader) cover(r *region, key string, size uint64) {
+	switch r.covered = size; {
+	case r.Size != 0 && size > r.Size:
+		r.table.fail(key, "it holds %d bytes, and region %q has %d", size, r.name, r.Size)
+	case r.Size != 0:
+	case size == 0:
+		r.table.fail(key, "it is empty, and region %q has no size", r.name)
+	case size > l.room():
+		r.table.fail(key, "with region %q the job's memory passes the limit of %d GiB", r.name, maxJobMemory>>30)
+	default:
+		r.Size, l.total = size, l.total+size
+	}
 }
 
 func (l *loader) room() uint64 { return maxJobMemory - l.total }
@@ -109,13 +175,13 @@ func (l *loader) loadRegion(r *region) {
 	}
 	switch long := errors.As(err, new(*datafile.TooLongError)); {
 	case long && sized:
-		r.source.fail("file", "%w, the size of region %q", err, r.name)
+		r.table.fail("file", "%w, the size of region %q", err, r.name)
 	case long:
-		r.source.fail("file", "%w, the limit for a region with no size", err)
+		r.table.fail("file", "%w, the limit for a region with no size", err)
 	case err != nil:
-		r.source.fail("file", "%w", err)
+		r.table.fail("file", "%w", err)
 	case r.Size == 0:
-		r.source.fail("file", "%s is empty, and region %q has no size", r.file.Path, r.name)
+		r.table.fail("file", "%s is empty, and region %q has no size", r.file.Path, r.name)
 	}
 	if data != nil {
 		r.loaded.Store(&data)
@@ -141,10 +207,10 @@ func (l *loader) checkOverlaps() {
 	l.fixed = l.fixedRegions()
 	for i, r := range l.fixed {
 		if !memory.All.Holds(r.Range) {
-			r.source.fail("address", "region %v passes the end of the 48-bit address space", r)
+			r.table.fail("address", "region %v passes the end of the 48-bit address space", r)
 		}
 		if i > 0 && r.Overlaps(l.fixed[i-1].Range) {
-			r.source.fail("address", "region %v overlaps region %v", r, l.fixed[i-1])
+			r.table.fail("address", "region %v overlaps region %v", r, l.fixed[i-1])
 		}
 	}
 }
@@ -182,11 +248,20 @@ func (r *region) read(chip isa.Chip) (data []byte, covered uint64, err error) {
 	if data, err = hostmem.Make(r.Size, r.written()); err != nil {
 		return nil, 0, fmt.Errorf("region %q: %w", r.name, err)
 	}
-	if r.file.Path != "" {
-		n, err := r.file.ReadInto(data, chip)
-		if covered = uint64(n); err != nil {
-			return nil, 0, err
-		}
+	switch covered = r.covered; {
+	case r.file.Path != "":
+		var n int
+		n, err = r.file.ReadInto(data, chip)
+		covered = uint64(n)
+	case r.source != nil && r.source.language == assembly: // commands wait for the addresses
+		var code []byte
+		code, err = r.source.bytes(chip, nil)
+		copy(data, code)
+	default:
+		copy(data, r.values)
+	}
+	if err != nil {
+		return nil, 0, err
 	}
 	// Zeros are left untouched, so that the system need not back them yet.
 	if r.fill != 0 {

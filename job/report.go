@@ -59,6 +59,8 @@ type Stop struct {
 	Step    int            `json:"step"` // from 1
 	Message string         `json:"message"`
 	Place   wavelift.Place `json:"place"` // of a refusal's first reason
+	// Lines has FILE:LINE for the packets and instructions that came from text. Message ends with them.
+	Lines []string `json:"lines,omitempty"`
 	// Err is, or wraps, a *wavelift.Refusal, *wavelift.Fault or *wavelift.Hang,
 	// or context.DeadlineExceeded.
 	Err error `json:"-"`
@@ -72,13 +74,13 @@ func (s *Stop) String() string {
 // asStop returns nil if err is not one of the three stops.
 func asStop(err error, step int) *Stop {
 	if refusal, ok := errors.AsType[*wavelift.Refusal](err); ok {
-		return &Stop{Refused, step, err.Error(), refusal.Reasons[0].Place, err}
+		return &Stop{Refused, step, err.Error(), refusal.Reasons[0].Place, nil, err}
 	}
 	if fault, ok := errors.AsType[*wavelift.Fault](err); ok {
-		return &Stop{Fault, step, err.Error(), fault.Place, err}
+		return &Stop{Fault, step, err.Error(), fault.Place, nil, err}
 	}
 	if hang, ok := errors.AsType[*wavelift.Hang](err); ok {
-		return &Stop{Hang, step, err.Error(), hang.Place, err}
+		return &Stop{Hang, step, err.Error(), hang.Place, nil, err}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return &Stop{Kind: Hang, Step: step, Message: "hang: the work did not finish within the time limit", Err: err}

@@ -115,7 +115,7 @@ func (r *run) mapRegions() error {
 		}
 		r.mapped[region] = mapping{at, data}
 	}
-	return nil
+	return r.writeCommands()
 }
 
 func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error) {
@@ -124,7 +124,7 @@ func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error)
 			return 0, err
 		}
 	}
-	if r.file.Path == "" && r.fill == 0 {
+	if r.file.Path == "" && r.written() == 0 {
 		return at, g.MapZeros(at, data)
 	}
 	return at, g.Map(at, data)
@@ -149,6 +149,7 @@ func (r *run) runSteps(ctx context.Context) error {
 			err = run()
 		}
 		if r.report.Stop = asStop(err, i+1); r.report.Stop != nil {
+			r.addLines(r.report.Stop)
 			break
 		} else if err != nil {
 			return fmt.Errorf("%s: step %d: %w", r.Path, i+1, err)

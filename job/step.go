@@ -30,9 +30,9 @@ type stepKind struct {
 }
 
 var stepKinds = []stepKind{
-	{"submit", []string{"address", "memory", "dwords"}, (*loader).readSubmit},
+	{"submit", []string{"address", "memory", "dwords", commands, "file"}, (*loader).readSubmit},
 	{"kernel", []string{"object", "grid", "group", "lds", "args"}, (*loader).readLaunch},
-	{"write", []string{"file"}, (*loader).readWrite},
+	{"write", []string{"file", "values", "type"}, (*loader).readWrite},
 }
 
 func (l *loader) readStep(t table) {
@@ -64,12 +64,16 @@ func (l *loader) readSubmit(t table) action {
 		queue:  wavelift.Queue(t.choice("submit", string(wavelift.Graphics), string(wavelift.Compute))),
 		dwords: uint32(t.unsigned("dwords", math.MaxUint32)),
 	}
-	if t.oneOf("address", "memory") != "memory" {
+	switch key := t.oneOf("address", "memory", commands, "file"); key {
+	case "memory":
+		s.region = l.region(t)
+	case commands, "file":
+		s.region = l.stepRegion(t, key)
+	default:
 		t.require("dwords")
 		s.at = t.address("address")
 		return s
 	}
-	s.region = l.region(t)
 	switch size := s.region.Size; {
 	case t.has("dwords") && uint64(s.dwords) > size/4:
 		t.fail("dwords", "%d is more than the %d of region %q", s.dwords, size/4, s.region.name)
@@ -79,6 +83,21 @@ func (l *loader) readSubmit(t table) action {
 		s.dwords = uint32(size / 4)
 	}
 	return s
+}
+
+// stepRegion makes a region for the commands that a step has itself.
+func (l *loader) stepRegion(t table, key string) *region {
+	r := &region{name: fmt.Sprint("step ", len(l.steps)+1), table: t}
+	if l.named[r.name] != nil {
+		t.fail(key, "its region is to be named %q, as another is", r.name)
+	}
+	if l.readContents(r, key); t.err == nil && r.source != nil {
+		l.measureSource(r, l.symbols)
+	} else if t.err == nil {
+		l.loadRegion(r)
+	}
+	l.regions = append(l.regions, r)
+	return r
 }
 
 func (s *submit) start(ctx context.Context, r *run) error {
@@ -102,8 +121,13 @@ type write struct {
 }
 
 func (l *loader) readWrite(t table) action {
-	t.require("file")
-	w := &write{t.address("write"), filepath.Base(t.string("file")), l.readFile(t)}
+	w := &write{at: t.address("write"), file: "values"}
+	if t.oneOf("file", "values") == "file" {
+		t.allow("write", "file", "label")
+		w.file, w.data = filepath.Base(t.string("file")), l.readFile(t)
+	} else {
+		w.data = t.encode("values", t.element())
+	}
 	if at, found := l.firstUnmapped(memory.Range{Start: w.at, Size: uint64(len(w.data))}); found {
 		t.fail("write", "%d bytes at %v do not fit: no region holds the address %v", len(w.data), w.at, at)
 	}

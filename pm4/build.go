@@ -36,7 +36,7 @@ func Build(op Opcode, flags Flags, fields Fields, data ...uint32) (Packet, error
 			err = fmt.Errorf("%v has no field %s", op, names[i])
 			continue
 		}
-		body := make([]uint32, max(l.dwords, l.fewest))
+		body := make([]uint32, l.usualDwords())
 		for _, name := range names {
 			field, _ := l.field(name)
 			if !field.put(body, fields[name]) {
@@ -67,9 +67,15 @@ func Set(name string, values ...uint32) (Packet, error) {
 	if !ok {
 		return nil, fmt.Errorf("no register is named %s", name)
 	}
-	bank, _ := first.Bank()
-	if len(values) > int(bank.End-first) {
-		return nil, fmt.Errorf("%d values from %s on pass the last %s register", len(values), name, bank.Name)
+	return setFrom(first, values)
+}
+
+func setFrom(first register.ID, values []uint32) (Packet, error) {
+	bank, ok := first.Bank()
+	if !ok {
+		return nil, fmt.Errorf("no packet sets %v", first)
+	} else if len(values) > int(bank.End-first) {
+		return nil, fmt.Errorf("%d values from %v on pass the last %s register", len(values), first, bank.Name)
 	}
 	return Build(setters[bank], 0, Fields{"REG_OFFSET": uint64(first - bank.Start)}, values...)
 }

@@ -62,6 +62,9 @@ func (f Field) Format(p Packet) string { return f.bits.Name + "=" + f.bits.Forma
 
 func (f Field) wide() bool { return f.bits.Low+f.bits.Width > 32 }
 
+// valueMask has the bits that a value of the field may have.
+func (f Field) valueMask() uint64 { return f.mask >> f.shift }
+
 // layout is a form with its text parsed.
 type layout struct {
 	form
@@ -89,6 +92,9 @@ func parseForms() (parsed [256][]*layout) {
 	}
 	return parsed
 }
+
+// usualDwords is the length of a body that has every field, and no data.
+func (l *layout) usualDwords() int { return max(l.dwords, l.fewest) }
 
 func (l *layout) field(name string) (Field, bool) {
 	for _, field := range l.fields {

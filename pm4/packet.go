@@ -1,4 +1,4 @@
-// Package pm4 decodes, builds and prints the packets of RDNA2 command buffers.
+// Package pm4 decodes, builds, prints and parses the packets of RDNA2 command buffers.
 //
 // Packets, registers and register fields have AMD's names. The fields of a
 // packet have the names that [Packet.String] prints.

@@ -26,7 +26,8 @@ func Print(w io.Writer, stream []uint32) error {
 }
 
 // String names the packet and its fields, leaving out flags and small fields that
-// are zero. Register values and data follow on indented lines.
+// are zero. Register values and data follow on indented lines. No bit is lost: [Parse]
+// gives the packet back.
 func (p Packet) String() string {
 	if len(p) == 0 {
 		return "no packet"
@@ -47,6 +48,9 @@ func (p Packet) title() []string {
 	title := []string{p.Opcode().String()}
 	if !p.Opcode().Known() {
 		title = []string{"unknown packet", title[0]}
+	}
+	if p[0]>>30 == typeFiller {
+		title = append(title, fmt.Sprintf("header=%#x", p[0]))
 	}
 	if p.Flags()&Predicated != 0 {
 		title = append(title, "predicated")
@@ -88,10 +92,11 @@ func (p Packet) registerIn(f Field) (register.ID, bool) {
 		return id, true
 	case "REG_OFFSET":
 		pairs, _ := p.Field("DATA_FORMAT")
-		return banks[p.Opcode()].Start + id, pairs == 0
+		bank := banks[p.Opcode()]
+		return bank.Start + id, pairs == 0 && bank.Holds(bank.Start+id)
 	}
 	space, selected := p.Field(spaceSelectors[p.Opcode()][f.bits.Name])
-	return id, selected && space == 0
+	return id, selected && space == 0 && f.Of(p) == uint64(id)
 }
 
 type listing struct {
@@ -100,7 +105,10 @@ type listing struct {
 }
 
 func (out *listing) addBody(p Packet, l *layout) {
-	data := p.Body()[min(l.dwords, len(p.Body())):]
+	data := p.Body()[min(l.usualDwords(), len(p.Body())):]
+	if len(p.Body()) < l.usualDwords() {
+		out.head = append(out.head, fmt.Sprint("dwords=", len(p.Body())))
+	}
 	for _, field := range l.fields {
 		if field.word >= len(p) {
 			break
@@ -119,9 +127,16 @@ func (out *listing) addBody(p Packet, l *layout) {
 			out.head = append(out.head, field.Format(p))
 		}
 	}
-	if l.most == maxBody {
-		out.addData(data)
+	named := make([]uint32, l.usualDwords())
+	for _, field := range l.fields {
+		field.put(named, field.valueMask())
 	}
+	for i, word := range p.Body()[:min(len(named), len(p.Body()))] {
+		if rest := word &^ named[i]; rest != 0 {
+			out.head = append(out.head, fmt.Sprintf("WORD%d_RESERVED=%#x", 1+i, rest))
+		}
+	}
+	out.addData(data)
 }
 
 func (out *listing) addRegister(id register.ID, value uint32) {

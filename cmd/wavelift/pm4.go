@@ -24,22 +24,28 @@ func init() { commands = append(commands, pm4Command) }
 func pm4Command() *cobra.Command {
 	kinds := []listing.Kind{listing.Buffer, listing.Image, listing.Sampler}
 	chosen := make([]bool, len(kinds))
+	var asWords bool
 	cmd := &cobra.Command{
 		Use:   "pm4 [JOB | FILE | WORD...]",
 		Short: "Print command packets with their registers and fields, or decode descriptors",
 		Long: `Print the packets of a job, following its calls and chains, or those of a stream.
 
 A stream is 32-bit words in hexadecimal or as raw little-endian bytes, in a file,
-as arguments or on standard input. With a flag, the words are descriptors instead.`,
+as arguments or on standard input. It may also be the text that this command
+prints, or the shorter one of docs/command-text.md; --words turns that into words.
+With --buffer, --image or --sampler, the words are descriptors instead.`,
 		Example: `  wavelift pm4 testdata/corpus/driver/compute-indirect
   wavelift pm4 c0031500 8 1 1 41
   wavelift pm4 < commands.hex
+  wavelift pm4 --words 'CB_COLOR0_INFO FORMAT=COLOR_8_8_8_8 BLEND_CLAMP=1'
   wavelift pm4 --buffer 00080000 00008001 00001000 31016fac`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out := bufio.NewWriter(cmd.OutOrStdout())
 			var err error
 			if i := slices.Index(chosen, true); i >= 0 {
 				err = printDescriptors(out, cmd.InOrStdin(), args, kinds[i])
+			} else if asWords {
+				err = printWords(out, cmd.InOrStdin(), args)
 			} else {
 				err = printPackets(cmd, out, args)
 			}
@@ -51,8 +57,9 @@ as arguments or on standard input. With a flag, the words are descriptors instea
 		names = append(names, kind.Name)
 		cmd.Flags().BoolVar(&chosen[i], kind.Name, false, fmt.Sprintf("decode the words as %s descriptors, of %d words each", kind.Name, kind.Dwords))
 	}
+	cmd.Flags().BoolVar(&asWords, "words", false, "print a stream as words in hexadecimal")
 	addAllowFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive(names...)
+	cmd.MarkFlagsMutuallyExclusive(append(names, "words")...)
 	return cmd
 }
 
@@ -71,6 +78,27 @@ func printPackets(cmd *cobra.Command, out io.Writer, args []string) error {
 		return err
 	}
 	return listing.PrintStream(ctx, out, stream)
+}
+
+func printWords(out io.Writer, stdin io.Reader, args []string) error {
+	words, err := readStream(stdin, args)
+	if err != nil {
+		return err
+	}
+	data, _ := binary.Append(nil, binary.LittleEndian, words)
+	_, err = out.Write(datafile.HexWords(data))
+	return err
+}
+
+func parseStream(text string) ([]byte, error) {
+	if !datafile.IsCommands(text) {
+		return datafile.ParseHex(text)
+	}
+	parsed, err := datafile.ParseCommands(text, nil)
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(nil, binary.LittleEndian, parsed.Words)
 }
 
 func namesJob(path string) bool {
@@ -94,7 +122,7 @@ func printDescriptors(out io.Writer, stdin io.Reader, args []string, kind listin
 
 // readStream returns at least one word, from standard input, a file or the arguments.
 func readStream(stdin io.Reader, args []string) ([]uint32, error) {
-	data, err := wordReader{stdin, isa.GFX1030, datafile.ParseHex}.read(args)
+	data, err := wordReader{stdin, isa.GFX1030, parseStream}.read(args)
 	switch {
 	case err != nil:
 		return nil, err

@@ -25,6 +25,8 @@ type Region struct {
 type Expected struct {
 	At   memory.Address
 	Data []byte
+	// Covers reports whether byte i of Data is expected at all: pixels may lie among other bytes.
+	Covers func(i int) bool
 	// Misses reports whether the element that holds byte i of Data fails the
 	// expectation, given all the bytes that the run left there.
 	Misses func(got []byte, i int) bool

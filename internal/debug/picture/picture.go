@@ -151,6 +151,9 @@ func (p *Picture) Compare() Comparison {
 		covered, left := memory.Range{Start: e.At, Size: uint64(len(e.Data))}, make([]byte, len(e.Data))
 		_ = p.session.Memory.Read(e.At, left) // an expectation lies in a region
 		compare := func(i, at int) {
+			if !e.Covers(at) {
+				return
+			}
 			v := equal
 			if expected[i], found = e.Data[at], true; e.Misses(left, at) {
 				v = missed

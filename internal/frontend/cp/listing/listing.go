@@ -67,6 +67,7 @@ type printer struct {
 	// Padding can be thousands of one-dword NOPs. They make one line.
 	padding     int
 	paddingFrom uint64
+	paddingWord uint32
 }
 
 func (p *printer) visit(v cp.Visit) error {
@@ -76,8 +77,11 @@ func (p *printer) visit(v cp.Visit) error {
 		fmt.Fprintf(p.out, "%sin the buffer at %#x:\n", p.indent, start)
 	}
 	if len(v.Packet) == 1 {
+		if v.Packet[0] != p.paddingWord {
+			p.endPadding()
+		}
 		if p.padding++; p.padding == 1 {
-			p.paddingFrom = v.Place.PacketOffset
+			p.paddingFrom, p.paddingWord = v.Place.PacketOffset, v.Packet[0]
 		}
 		return nil
 	}
@@ -85,11 +89,11 @@ func (p *printer) visit(v cp.Visit) error {
 	lines := []string{v.Packet.String()}
 	switch op := v.Packet.Opcode(); {
 	case v.Repeats:
-		lines = append(lines, "(that buffer is listed already)")
+		lines = append(lines, "that buffer is listed already")
 	case op == pm4.DispatchDirect || op == pm4.DispatchIndirect:
 		lines = slices.Concat(lines, p.describeDispatch(v))
 	}
-	return p.entry(v.Place.PacketOffset, strings.Join(lines, "\n    "))
+	return p.entry(v.Place.PacketOffset, strings.Join(lines, "\n    # "))
 }
 
 func (p *printer) entry(offset uint64, text string) error {
@@ -100,9 +104,9 @@ func (p *printer) entry(offset uint64, text string) error {
 func (p *printer) endPadding() {
 	switch {
 	case p.padding == 1:
-		p.entry(p.paddingFrom, "NOP")
+		p.entry(p.paddingFrom, pm4.Packet{p.paddingWord}.String())
 	case p.padding > 1:
-		p.entry(p.paddingFrom, fmt.Sprintf("NOP (%d times)", p.padding))
+		p.entry(p.paddingFrom, fmt.Sprintf("%v (%d times)", pm4.Packet{p.paddingWord}, p.padding))
 	}
 	p.padding = 0
 }

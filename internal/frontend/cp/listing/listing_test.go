@@ -27,8 +27,8 @@ func list(t *testing.T, path string) string {
 func TestDriverJobs(t *testing.T) {
 	for name, counts := range map[string]map[string]int{
 		"compute-chained":       {"DISPATCH_DIRECT": 600, "CHAIN=1": 1},
-		"compute-pointer-chase": {"  buffer ": 0},
-		"image-compare-async":   {"  sampler at": 8, "DEPTH_COMPARE_FUNC=GREATEREQUAL": 1, "FORMAT=32_FLOAT WIDTH=16 HEIGHT=16": 1},
+		"compute-pointer-chase": {"# buffer ": 0},
+		"image-compare-async":   {"# sampler at": 8, "DEPTH_COMPARE_FUNC=GREATEREQUAL": 1, "FORMAT=32_FLOAT WIDTH=16 HEIGHT=16": 1},
 	} {
 		text := list(t, filepath.Join(testenv.Corpus(t, "driver"), name))
 		for part, want := range counts {
@@ -56,12 +56,12 @@ step = [{write = 0x2008, file = "b.hex"}, {submit = "compute", memory = "a", lab
 	const want = `step 2 (spin): compute queue, 9 dwords at 0x1000
 000000  INDIRECT_BUFFER ADDRESS=0x2000 IB_SIZE=4
     in the buffer at 0x2000:
-    000000  NOP (2 times)
+    000000  NOP header=0x80000000 (2 times)
     000008  NUM_INSTANCES
                 VGT_NUM_INSTANCES = 0x00000002
 in the buffer at 0x1000:
 000010  INDIRECT_BUFFER ADDRESS=0x1000 IB_SIZE=9 CHAIN=1
-            (that buffer is listed already)
+            # that buffer is listed already
 `
 	if got := list(t, dir); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

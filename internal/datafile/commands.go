@@ -1,0 +1,27 @@
+package datafile
+
+import (
+	"regexp"
+
+	"github.com/wavelift/wavelift/internal/hostmem"
+	"github.com/wavelift/wavelift/pm4"
+)
+
+// ParseCommands is pm4.Parse, if the host has room for it.
+func ParseCommands(text string, regions map[string]pm4.Region) (*pm4.Parsed, error) {
+	const bytesPerByte = 64 // of a packet's statements, which are held together
+	if err := hostmem.Check(bytesPerByte*uint64(len(text)), bytesPerByte*uint64(len(text))); err != nil {
+		return nil, err
+	}
+	return pm4.Parse(text, regions)
+}
+
+var commandStart = regexp.MustCompile(`^\s*(?:[0-9a-f]{6,}  )?(?:[A-Z][A-Z0-9]*_\w|NOP\b|REWIND\b|INTERRUPT\b|unknown packet|step \d|\.long|\.pairs|[\w ]*register 0x)`)
+
+// IsCommands tells the text form of commands from hexadecimal words, by its first statement.
+func IsCommands(text string) bool {
+	for _, line := range dataLines(text) {
+		return commandStart.MatchString(line)
+	}
+	return false
+}
