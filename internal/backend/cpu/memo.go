@@ -13,6 +13,7 @@ type memo struct {
 	args    []uint64
 	results []uint64             // of a call
 	sampler *texture.WaveSampler // of a sample, unless that needs the routine
+	image   *texture.WaveImage   // likewise, of an image load or store
 }
 
 // withMemo emits v as a general step that has one.

@@ -19,7 +19,7 @@ func (c *compiler) lowerFast(v ir.Value) bool {
 		c.withMemo(v)
 		return true
 	case n.Op == ir.CallMemory && n.Divergent:
-		return c.lowerSample(v)
+		return c.lowerSample(v) || c.lowerTexel(v)
 	case n.Op == ir.Load && n.Divergent && c.lowerLDSRead(v):
 		return true
 	case n.IsAccess() && n.Divergent:

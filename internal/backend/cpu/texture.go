@@ -26,14 +26,21 @@ func (c *compiler) lowerSample(v ir.Value) bool {
 	return true
 }
 
-// sample reports whether it could serve a call for the whole wave at once.
-func (w *wave) sample(o *operation, lanes uint64) bool {
-	if o.memo == 0 {
+// callAtOnce reports whether it could serve a CallMemory for the whole wave at once.
+func (w *wave) callAtOnce(o *operation, lanes uint64) bool {
+	switch {
+	case o.memo == 0:
 		return false
+	case w.program.Routines[o.Imm] == texture.SampleRoutine:
+		return w.sample(o, lanes)
 	}
+	return w.accessTexels(o, lanes)
+}
+
+func (w *wave) sample(o *operation, lanes uint64) bool {
 	m, same := w.recall(o, o.in[routineArgs:pointArgs])
 	if !same {
-		m.sampler = texture.NewWaveSampler(descriptorsOf(m.args))
+		m.sampler = texture.NewWaveSampler(unflatten[texture.SampleDescriptors](texture.SampleRoutine, m.args))
 	}
 	if m.sampler == nil {
 		return false
@@ -51,10 +58,11 @@ func (w *wave) sample(o *operation, lanes uint64) bool {
 	return true
 }
 
-func descriptorsOf(args []uint64) (d texture.SampleDescriptors) {
+// unflatten returns the struct that has the first arguments of a routine.
+func unflatten[T any](r *routine.Routine, args []uint64) (d T) {
 	var flat []byte
 	for i, arg := range args {
-		if texture.SampleRoutine.Params[i] == routine.Long {
+		if r.Params[i] == routine.Long {
 			flat = binary.LittleEndian.AppendUint64(flat, arg)
 		} else {
 			flat = binary.LittleEndian.AppendUint32(flat, uint32(arg))

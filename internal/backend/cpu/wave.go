@@ -152,7 +152,7 @@ func (w *wave) execute(o *operation) error {
 		}
 	case ir.CallMemory:
 		w.clearResults(o)
-		if lanes := w.predicate(o, o.in[0]); lanes != 0 && !w.sample(o, lanes) {
+		if lanes := w.predicate(o, o.in[0]); lanes != 0 && !w.callAtOnce(o, lanes) {
 			w.call(o, o.in[routineArgs:], lanes)
 		}
 		return w.takeFault(o)

@@ -45,11 +45,16 @@ func (b Buffer) LocateWave(d, indices, offsets []uint32, scalarOffset, bytes uin
 	return inside, begun &^ inside
 }
 
+// isWords reports whether the channels are dwords that need no conversion.
+func (e encoding) isWords() bool {
+	return e.width(0) == 32 && e.width(1)%32 == 0 && (e.number() == float || e.isInteger())
+}
+
 // DecodeWave is DecodeElement for the lanes of a wave, if the format's channels
 // are dwords that need no conversion. It reports whether they are.
 func DecodeWave(format, selects uint32, raw, results *[4][]uint32) bool {
 	e := bufferEncoding(format)
-	if e.width(0) != 32 || e.number() != float && !e.isInteger() {
+	if !e.isWords() {
 		return false
 	}
 	for i, result := range results {

@@ -1,6 +1,7 @@
 package cp
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -33,7 +34,7 @@ var (
 )
 
 func (q *queue) setPredication(p pm4.Packet) (err error) {
-	const off, samplesPassed, bool64, bool32 = 0, 1, 3, 4
+	const off, samplesPassed, overflow, bool64, bool32 = 0, 1, 2, 3, 4
 	at, continues := inMemory(predicateAddress.Of(p)), predicateContinue.Of(p) != 0
 	next := predicate{skipsIfZero: predicateSense.Of(p) != 0, skipsUnlessZero: predicateSense.Of(p) == 0}
 	var value uint64
@@ -43,6 +44,9 @@ func (q *queue) setPredication(p pm4.Packet) (err error) {
 		return nil
 	case samplesPassed:
 		value, err = q.samplesPassed(at)
+	case overflow: // its sense is that of "all had room"
+		next.skipsIfZero, next.skipsUnlessZero = next.skipsUnlessZero, next.skipsIfZero
+		value, err = q.primitivesLost(at)
 	case bool64, bool32:
 		from := at.bytes(choose(op == bool64, 8, 4))
 		if !continues && q.deviceDecides(from) {
@@ -64,6 +68,19 @@ func (q *queue) setPredication(p pm4.Packet) (err error) {
 	next.nonZero = value != 0 || continues && q.predicate.nonZero
 	q.predicate = next
 	return nil
+}
+
+// primitivesLost reads a stream-out query: its two counts at the start, and at the end.
+func (q *queue) primitivesLost(query location) (uint64, error) {
+	counts, err := q.load(query, 32)
+	if err != nil {
+		return 0, err
+	}
+	count := func(i int) uint64 { return binary.LittleEndian.Uint64(counts[8*i:]) }
+	if count(0)&count(1)&count(2)&count(3)&countValid == 0 {
+		return 0, q.refuse("predication on an unfinished stream-out query (%v) is not supported", query)
+	}
+	return count(2) - count(0) - (count(3) - count(1)), nil
 }
 
 func (q *queue) predicateOnDevice(next predicate, from memory.Range) error {

@@ -68,7 +68,7 @@ var badInputs = []struct {
 	{refused, "ATOMIC=2", []words{packet(0x1e, 2, data, 0, 0, 0, 0, 0, 0)}},
 	{refused, "DATA_SEL=6", []words{release(6, data, 0, 0)}},
 	{refused, "SAMPLE_PIPELINESTAT", []words{packet(0x46, 0x21e, data, 0)}},
-	{refused, "PRED_OP=PRIMCOUNT", []words{packet(0x20, 2<<16, data, 0)}},
+	{refused, "an unfinished stream-out query", []words{packet(0x20, 2<<16, data, 0)}},
 	{refused, "overwrites its source", []words{dma(dmaCopy, data, data+4, 8)}},
 	{refused, "DAIC=1", []words{dma(dmaFill, 0, data, 8|1<<29)}},
 }

@@ -50,3 +50,28 @@ func TestStreamOutOffsets(t *testing.T) {
 		r.expect(results, 160, 160, 160, 40)
 	}})
 }
+
+// radeonsi asks for "visible" to draw if no buffer overflowed, and adds a packet for each query.
+func TestPredicationOnOverflow(t *testing.T) {
+	const overflow, visible, continues, valid = 2 << 16, 1 << 8, 1 << 31, 1 << 63
+	const fits, overflows = results, results + 32
+	draws := func(want string, sense uint32, queries ...uint32) func(*rig) {
+		return func(r *rig) {
+			r.write(results, []uint64{valid | 7, valid | 5, valid | 10, valid | 8, valid | 1, valid | 1, valid | 4, valid | 3})
+			for i, query := range queries {
+				r.packet(pm4.SetPredication, overflow|sense|continues*uint32(min(i, 1)), query, 0)
+			}
+			r.vertices(whole(0))
+			r.packet(pm4.DrawIndexAuto, 3, 2)
+			r.packets[len(r.packets)-3] |= 1
+			r.must(r.submit())
+			r.expectPicture(want)
+		}
+	}
+	onEachBackend(t, cases{
+		"all had room":      draws(everyPixel, visible, fits, fits),
+		"one overflowed":    draws("", visible, overflows, fits),
+		"only on overflow":  draws(everyPixel, 0, fits, overflows),
+		"and there is none": draws("", 0, fits),
+	})
+}

@@ -1,0 +1,52 @@
+package cpu
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/memory"
+)
+
+// Where the texture.Texel starts among the arguments of a call of texture.Load or
+// texture.Store, and where the latter has its value.
+var (
+	valueArgs = routineArgs + len(texture.LoadRoutine.Params)
+	texelArgs = valueArgs - binary.Size(texture.Texel{})/4
+)
+
+// lowerTexel matches an image load or store whose descriptor is the same in all lanes.
+func (c *compiler) lowerTexel(v ir.Value) bool {
+	args := c.Args(v)
+	if r := c.Routine(v); r != texture.LoadRoutine && r != texture.StoreRoutine || slices.ContainsFunc(args[routineArgs:texelArgs], c.Divergent) {
+		return false
+	}
+	o := c.withMemo(v)
+	for i := texelArgs; i < len(args); i++ {
+		o.in[i] = c.inLanes(args[i])
+	}
+	return true
+}
+
+// accessTexels reports whether it could serve such a call for the whole wave at once.
+func (w *wave) accessTexels(o *operation, lanes uint64) bool {
+	m, same := w.recall(o, o.in[routineArgs:texelArgs])
+	if !same {
+		m.image = texture.NewWaveImage(unflatten[texture.TexelDescriptors](texture.LoadRoutine, m.args))
+	}
+	if m.image == nil || w.space.Fetch != nil { // paged memory must see each address
+		return false
+	}
+	word := func(i int) []uint32 { return w.vector(o.in[texelArgs+i].low) }
+	at, bytes := texture.WaveTexels{X: word(0), Y: word(1), Z: word(2), Level: word(3), Sample: word(4)}, w.view.from(memory.Cut(m.image.Layout.Base))
+	switch {
+	case !m.image.Serves(bytes, lanes, &at):
+		return false
+	case len(o.in) > valueArgs:
+		m.image.Store(bytes, lanes, &at, new(w.fourVectors(o.in[valueArgs:])))
+	default:
+		m.image.Load(bytes, lanes, &at, new(w.fourVectors(o.out)))
+	}
+	return true
+}
