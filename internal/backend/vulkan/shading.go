@@ -4,9 +4,6 @@ import "github.com/wavelift/wavelift/internal/work"
 
 // checkShading refuses a draw whose pixel program would show how the host runs it.
 func (r *drawRun) checkShading() error {
-	if what := r.onlyOnCPU(); what != "" {
-		return r.unsupported(r.Origin, what)
-	}
 	if r.pixel.program == nil {
 		return nil
 	}

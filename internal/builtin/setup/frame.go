@@ -37,6 +37,15 @@ const (
 	UsesPlanes   // and the user clip planes
 	Guarded      // and a guard band that may cut a line, or drop a corner, that would show
 
+	// The edge rules that are not the host's.
+	PointsRight
+	PointsBottom
+	LinesBottom
+	RectanglesBottom
+
+	UsesConnectionFlags
+	UsesEdgeFlag
+
 	// What is drawn of a triangle, if it is not filled.
 	FrontEdges
 	FrontCorners
@@ -143,9 +152,9 @@ func Address(words [2]uint32) uint64 { return uint64(words[0]) | uint64(words[1]
 
 // Record says where in a lane's record its exports are, in bytes.
 type Record struct {
-	Connection, PointSize, Layer, Viewport uint32
-	Position                               [4]uint32
-	Distances                              [8]uint32
+	Connection, PointSize, Layer, Viewport, EdgeFlag uint32
+	Position                                         [4]uint32
+	Distances                                        [8]uint32
 
 	Parameters uint32 // all up to the last that is exported, with no gaps
 	Bytes      uint32

@@ -14,6 +14,7 @@ import (
 
 //go:embed clip.go
 //go:embed coverage.go
+//go:embed edges.go
 //go:embed frame.go
 //go:embed indirect.go
 //go:embed meshlet.go
@@ -441,12 +442,12 @@ var ParameterRoutine = &routine.Routine{
 var TermsRoutine = &routine.Routine{
 	Package: "setup",
 	Name:    "Terms",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Results: []routine.Kind{routine.Word, routine.Word, routine.Word},
 	Effect:  routine.Reads,
 	Source:  PortableSource,
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[11][]uint64)(in)
+		ins := (*[12][]uint64)(in)
 		outs := (*[3][]uint64)(out)
 		var p1 [2]uint32
 		var p2 uint32
@@ -461,10 +462,11 @@ var TermsRoutine = &routine.Routine{
 			p3.Vertices[1] = uint32(ins[4][lane])
 			p3.Vertices[2] = uint32(ins[5][lane])
 			p3.Provoking = uint32(ins[6][lane])
-			p4.Source = uint32(ins[7][lane])
-			p4.Sprite = uint32(ins[8][lane])
-			p4.Offset = uint32(ins[9][lane])
-			p4.Value = uint32(ins[10][lane])
+			p3.Primitive = uint32(ins[7][lane])
+			p4.Source = uint32(ins[8][lane])
+			p4.Sprite = uint32(ins[9][lane])
+			p4.Offset = uint32(ins[10][lane])
+			p4.Value = uint32(ins[11][lane])
 			r0 := Terms(m, p1, p2, p3, p4)
 			outs[0][lane] = uint64(r0[0])
 			outs[1][lane] = uint64(r0[1])
@@ -600,13 +602,13 @@ var WriteElementRoutine = &routine.Routine{
 var HostVertexRoutine = &routine.Routine{
 	Package: "setup",
 	Name:    "HostVertex",
-	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Params:  []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word, routine.Word},
 	Effect:  routine.Reads,
 	Source:  PortableSource,
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[55][]uint64)(in)
-		outs := (*[31][]uint64)(out)
+		ins := (*[56][]uint64)(in)
+		outs := (*[32][]uint64)(out)
 		var p1 Style
 		var p2 Record
 		var p3 uint32
@@ -621,56 +623,57 @@ var HostVertexRoutine = &routine.Routine{
 			p2.PointSize = uint32(ins[2][lane])
 			p2.Layer = uint32(ins[3][lane])
 			p2.Viewport = uint32(ins[4][lane])
-			p2.Position[0] = uint32(ins[5][lane])
-			p2.Position[1] = uint32(ins[6][lane])
-			p2.Position[2] = uint32(ins[7][lane])
-			p2.Position[3] = uint32(ins[8][lane])
-			p2.Distances[0] = uint32(ins[9][lane])
-			p2.Distances[1] = uint32(ins[10][lane])
-			p2.Distances[2] = uint32(ins[11][lane])
-			p2.Distances[3] = uint32(ins[12][lane])
-			p2.Distances[4] = uint32(ins[13][lane])
-			p2.Distances[5] = uint32(ins[14][lane])
-			p2.Distances[6] = uint32(ins[15][lane])
-			p2.Distances[7] = uint32(ins[16][lane])
-			p2.Parameters = uint32(ins[17][lane])
-			p2.Bytes = uint32(ins[18][lane])
-			p3 = uint32(ins[19][lane])
-			p4 = uint32(ins[20][lane])
-			p5 = uint32(ins[21][lane])
-			p6.Records[0] = uint32(ins[22][lane])
-			p6.Records[1] = uint32(ins[23][lane])
-			p6.Table[0] = uint32(ins[24][lane])
-			p6.Table[1] = uint32(ins[25][lane])
-			p6.Viewport.Scale[0] = math.Float32frombits(uint32(ins[26][lane]))
-			p6.Viewport.Scale[1] = math.Float32frombits(uint32(ins[27][lane]))
-			p6.Viewport.Scale[2] = math.Float32frombits(uint32(ins[28][lane]))
-			p6.Viewport.Offset[0] = math.Float32frombits(uint32(ins[29][lane]))
-			p6.Viewport.Offset[1] = math.Float32frombits(uint32(ins[30][lane]))
-			p6.Viewport.Offset[2] = math.Float32frombits(uint32(ins[31][lane]))
-			p6.Viewport.DepthScale = math.Float32frombits(uint32(ins[32][lane]))
-			p6.Viewport.DepthOffset = math.Float32frombits(uint32(ins[33][lane]))
-			p6.Viewport.PerDepth = math.Float32frombits(uint32(ins[34][lane]))
-			p6.Edge = math.Float32frombits(uint32(ins[35][lane]))
-			p6.Subpixels = math.Float32frombits(uint32(ins[36][lane]))
-			p6.DiscardBand[0] = math.Float32frombits(uint32(ins[37][lane]))
-			p6.DiscardBand[1] = math.Float32frombits(uint32(ins[38][lane]))
-			p6.LastLayer = uint32(ins[39][lane])
-			p6.ParameterBytes = uint32(ins[40][lane])
-			p6.PointSize[0] = math.Float32frombits(uint32(ins[41][lane]))
-			p6.PointSize[1] = math.Float32frombits(uint32(ins[42][lane]))
-			p6.MinPointSize = math.Float32frombits(uint32(ins[43][lane]))
-			p6.MaxPointSize = math.Float32frombits(uint32(ins[44][lane]))
-			p6.LineWidth = math.Float32frombits(uint32(ins[45][lane]))
-			p6.Slope[0] = math.Float32frombits(uint32(ins[46][lane]))
-			p6.Slope[1] = math.Float32frombits(uint32(ins[47][lane]))
-			p6.Units[0] = math.Float32frombits(uint32(ins[48][lane]))
-			p6.Units[1] = math.Float32frombits(uint32(ins[49][lane]))
-			p6.BiasClamp = math.Float32frombits(uint32(ins[50][lane]))
-			p6.Indices.Offset = uint32(ins[51][lane])
-			p6.Indices.Min = uint32(ins[52][lane])
-			p6.Indices.Max = uint32(ins[53][lane])
-			p7 = uint32(ins[54][lane])
+			p2.EdgeFlag = uint32(ins[5][lane])
+			p2.Position[0] = uint32(ins[6][lane])
+			p2.Position[1] = uint32(ins[7][lane])
+			p2.Position[2] = uint32(ins[8][lane])
+			p2.Position[3] = uint32(ins[9][lane])
+			p2.Distances[0] = uint32(ins[10][lane])
+			p2.Distances[1] = uint32(ins[11][lane])
+			p2.Distances[2] = uint32(ins[12][lane])
+			p2.Distances[3] = uint32(ins[13][lane])
+			p2.Distances[4] = uint32(ins[14][lane])
+			p2.Distances[5] = uint32(ins[15][lane])
+			p2.Distances[6] = uint32(ins[16][lane])
+			p2.Distances[7] = uint32(ins[17][lane])
+			p2.Parameters = uint32(ins[18][lane])
+			p2.Bytes = uint32(ins[19][lane])
+			p3 = uint32(ins[20][lane])
+			p4 = uint32(ins[21][lane])
+			p5 = uint32(ins[22][lane])
+			p6.Records[0] = uint32(ins[23][lane])
+			p6.Records[1] = uint32(ins[24][lane])
+			p6.Table[0] = uint32(ins[25][lane])
+			p6.Table[1] = uint32(ins[26][lane])
+			p6.Viewport.Scale[0] = math.Float32frombits(uint32(ins[27][lane]))
+			p6.Viewport.Scale[1] = math.Float32frombits(uint32(ins[28][lane]))
+			p6.Viewport.Scale[2] = math.Float32frombits(uint32(ins[29][lane]))
+			p6.Viewport.Offset[0] = math.Float32frombits(uint32(ins[30][lane]))
+			p6.Viewport.Offset[1] = math.Float32frombits(uint32(ins[31][lane]))
+			p6.Viewport.Offset[2] = math.Float32frombits(uint32(ins[32][lane]))
+			p6.Viewport.DepthScale = math.Float32frombits(uint32(ins[33][lane]))
+			p6.Viewport.DepthOffset = math.Float32frombits(uint32(ins[34][lane]))
+			p6.Viewport.PerDepth = math.Float32frombits(uint32(ins[35][lane]))
+			p6.Edge = math.Float32frombits(uint32(ins[36][lane]))
+			p6.Subpixels = math.Float32frombits(uint32(ins[37][lane]))
+			p6.DiscardBand[0] = math.Float32frombits(uint32(ins[38][lane]))
+			p6.DiscardBand[1] = math.Float32frombits(uint32(ins[39][lane]))
+			p6.LastLayer = uint32(ins[40][lane])
+			p6.ParameterBytes = uint32(ins[41][lane])
+			p6.PointSize[0] = math.Float32frombits(uint32(ins[42][lane]))
+			p6.PointSize[1] = math.Float32frombits(uint32(ins[43][lane]))
+			p6.MinPointSize = math.Float32frombits(uint32(ins[44][lane]))
+			p6.MaxPointSize = math.Float32frombits(uint32(ins[45][lane]))
+			p6.LineWidth = math.Float32frombits(uint32(ins[46][lane]))
+			p6.Slope[0] = math.Float32frombits(uint32(ins[47][lane]))
+			p6.Slope[1] = math.Float32frombits(uint32(ins[48][lane]))
+			p6.Units[0] = math.Float32frombits(uint32(ins[49][lane]))
+			p6.Units[1] = math.Float32frombits(uint32(ins[50][lane]))
+			p6.BiasClamp = math.Float32frombits(uint32(ins[51][lane]))
+			p6.Indices.Offset = uint32(ins[52][lane])
+			p6.Indices.Min = uint32(ins[53][lane])
+			p6.Indices.Max = uint32(ins[54][lane])
+			p7 = uint32(ins[55][lane])
 			r0 := HostVertex(m, p1, p2, p3, p4, p5, p6, p7)
 			outs[0][lane] = uint64(math.Float32bits(r0.Position[0]))
 			outs[1][lane] = uint64(math.Float32bits(r0.Position[1]))
@@ -702,7 +705,8 @@ var HostVertexRoutine = &routine.Routine{
 			outs[27][lane] = uint64(r0.Sources.Vertices[1])
 			outs[28][lane] = uint64(r0.Sources.Vertices[2])
 			outs[29][lane] = uint64(r0.Sources.Provoking)
-			outs[30][lane] = uint64(r0.Own)
+			outs[30][lane] = uint64(r0.Sources.Primitive)
+			outs[31][lane] = uint64(r0.Own)
 		}
 	},
 }

@@ -26,8 +26,14 @@ func (p primitive) point(m routine.Memory, vertex, corner uint32) Vertex {
 		size[0] = lesser(greater(p.float(m, p.vertex(vertex), p.record.PointSize), p.frame.MinPointSize), p.frame.MaxPointSize)
 		size[1] = size[0]
 	}
-	s, t := float32(corner&1)-0.5, float32(corner>>1)-0.5
-	return p.frame.moved(p.corner(m, vertex), s*routine.Floor(8*size[0])/8, t*routine.Floor(8*size[1])/8) // a radius has four bits of fraction
+	width, height := routine.Floor(8*size[0])/8, routine.Floor(8*size[1])/8 // a radius has four bits of fraction
+	s, t, right, down := float32(corner&1), float32(corner>>1), p.nudge(PointsRight), p.nudge(PointsBottom)
+	v := p.frame.moved(p.corner(m, vertex), (s-0.5)*width+right, (t-0.5)*height+down)
+	if p.style.shape() == points {
+		v.Perspective = [2]float32{s + right/greater(width, 0.125), t + down/greater(height, 0.125)}
+		v.Linear = v.Perspective
+	}
+	return v
 }
 
 // outline returns one of the vertices of three quads, for a triangle's edges or
@@ -39,6 +45,8 @@ func (p primitive) outline(m routine.Memory, n, corner uint32) Vertex {
 		edges, corners = p.style.has(BackEdges), p.style.has(BackCorners)
 	}
 	switch {
+	case (edges || corners) && p.lacksFlag(m, part):
+		return p.corner(m, part).hidden()
 	case edges:
 		return p.line(m, part, (part+1)%3, corner, clockwise)
 	case corners && p.style.has(Guarded) && p.beyondGuardBand(m, part):
@@ -72,6 +80,8 @@ func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise b
 	}
 	var along float32
 	switch stretch := lengthOf(slope); {
+	case slope == 0 && !steep:
+		aside += p.nudge(LinesBottom)
 	case slope == 0:
 	case p.style.has(SquareLines):
 		aside, along = aside/stretch, -slope*aside/stretch
@@ -154,15 +164,19 @@ func (p primitive) rectangle(m routine.Memory, corner uint32) Vertex {
 	} else if ab > bc {
 		a, c = c, a
 	}
+	v := a
 	switch corner {
-	case 0:
-		return a
 	case 1:
-		return b
+		v = b
 	case 2:
-		return c
+		v = c
+	case 3:
+		v = c.towards(b, a, 1)
 	}
-	return c.towards(b, a, 1)
+	if p.style.has(RectanglesBottom) {
+		return p.nudgeRectangle(v, a, b, c)
+	}
+	return v
 }
 
 // boundingBox carries a triangle's values on to a corner of the box around it.

@@ -14,6 +14,7 @@ import (
 type Sources struct {
 	Vertices  [3]uint32
 	Provoking uint32
+	Primitive uint32 // those of its own lane
 }
 
 // Channel is one channel of a work.Attribute.
@@ -30,6 +31,7 @@ const (
 	flat
 	explicit
 	constant
+	perPrimitive
 )
 
 // The values of work.SpriteChannel.
@@ -73,6 +75,8 @@ func Terms(m routine.Memory, records [2]uint32, size uint32, from Sources, c Cha
 		return [3]uint32{0, 0, c.Value}
 	case c.Source == flat:
 		return [3]uint32{0, 0, Parameter(m, records, size, from.Provoking, c.Offset)}
+	case c.Source == perPrimitive:
+		return [3]uint32{0, 0, Parameter(m, records, size, from.Primitive, c.Offset)}
 	}
 	var v [3]uint32
 	for i := 0; i < 3; i++ {

@@ -27,11 +27,12 @@ type vector struct{ x, y, z, w float32 }
 
 // primitive is an exported primitive. A vertex that it lacks is its first again.
 type primitive struct {
-	style    Style
-	record   Record
-	frame    Frame
-	clips    uint32    // a bit for each distance that does
-	vertices [3]uint32 // where their records are
+	style      Style
+	record     Record
+	frame      Frame
+	clips      uint32 // a bit for each distance that does
+	connection uint32
+	vertices   [3]uint32 // where their records are
 }
 
 // HostVertex returns a vertex of the triangles that stand for the primitives in
@@ -41,13 +42,13 @@ type primitive struct {
 func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistances, cullDistances uint32, frame Frame, index uint32) Vertex {
 	p := primitive{style: style, record: record, frame: frame, clips: clipDistances}
 	n, corner := index/style.HostCorners(), index%style.HostCorners()
-	connection := p.word(m, n*record.Bytes, record.Connection)
-	drawn := connection>>31 == 0
+	p.connection = p.word(m, n*record.Bytes, record.Connection)
+	drawn := p.connection>>31 == 0
 	last := min(uint32(style.shape()), 2)
 	for i := uint32(0); i < 3; i++ {
 		p.vertices[i] = p.vertices[0]
 		if i <= last {
-			lane := connection >> (10 * i) & 0x1ff
+			lane := p.connection >> (10 * i) & 0x1ff
 			drawn = drawn && lane < lanes
 			p.vertices[i] = (n - n%lanes + min(lane, lanes-1)) * record.Bytes
 		}
@@ -67,8 +68,6 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistanc
 	switch {
 	case style.shape() == points:
 		v = p.point(m, 0, quad)
-		v.Perspective = [2]float32{float32(quad & 1), float32(quad >> 1)}
-		v.Linear = v.Perspective
 	case style.shape() == lines:
 		v = p.line(m, 0, 1, quad, true)
 	case style.has(Outlined):
@@ -88,7 +87,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistanc
 		v.Layer = p.word(m, provoking, record.Layer)
 	}
 	v.Viewport = viewport
-	v.Sources.Provoking = provoking + record.Parameters
+	v.Sources.Provoking, v.Sources.Primitive = provoking+record.Parameters, n*record.Bytes+record.Parameters
 	for i := 0; i < 3; i++ {
 		v.Sources.Vertices[i] = p.vertices[i] + record.Parameters
 	}

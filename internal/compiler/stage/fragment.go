@@ -254,6 +254,9 @@ func (s *Fragment) sampleMask() spv.ID {
 		mask = s.exportOf(work.SampleMask)
 	}
 	alpha := work.Color(0, 3)
+	if s.HasCoverageAlpha {
+		alpha = work.CoverageAlpha
+	}
 	if !s.AlphaToCoverage || !s.exported[alpha] {
 		return mask
 	}

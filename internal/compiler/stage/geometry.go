@@ -114,7 +114,7 @@ func (c *asCompute) layOut() {
 		}
 	}
 	r.Connection, r.PointSize = c.place[work.Connection], c.place[work.PointSize]
-	r.Layer, r.Viewport = c.place[work.TargetLayer], c.place[work.ViewportIndex]
+	r.Layer, r.Viewport, r.EdgeFlag = c.place[work.TargetLayer], c.place[work.ViewportIndex], c.place[work.EdgeFlag]
 	copy(r.Position[:], c.place[work.Position:])
 	copy(r.Distances[:], c.place[work.Distance:])
 }

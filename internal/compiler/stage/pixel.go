@@ -27,7 +27,7 @@ type Pixel struct {
 	TestedCoverage                              bool
 	Early                                       bool
 	TakesDepth, TakesReference, TakesSampleMask bool
-	AlphaToCoverage                             bool
+	AlphaToCoverage, HasCoverageAlpha           bool
 	Dither                                      [4]uint8
 
 	// ClampsDepth: the shader writes its depth, clamped to DepthRange, since the host does not clamp.

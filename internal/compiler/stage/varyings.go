@@ -8,10 +8,10 @@ import (
 
 // Inputs of a pixel program that lifting does not know of.
 const (
-	// The four words of a setup.Sources.
+	// The five words of a setup.Sources.
 	sourceInputs = work.Inputs
 	// 1 at every vertex, for each class: see Quirks.DividesAtCenter.
-	unitInputs = sourceInputs + 4
+	unitInputs = sourceInputs + 5
 	// Coverage, of which only the bit of the sample being shaded is looked at.
 	ownCoverage = unitInputs + work.Input(flatClass)
 	// An attribute's channel, as the host interpolates it.

@@ -10,13 +10,13 @@ import (
 func TestAttributesOfPrimitives(t *testing.T) {
 	const state = "SPI_VS_OUT_CONFIG VS_EXPORT_COUNT=1 PRIM_EXPORT_COUNT=1; SPI_PS_IN_CONTROL NUM_INTERP=1 NUM_PRIM_INTERP=1; SPI_PS_INPUT_CNTL_1 OFFSET=2"
 	onEachBackend(t, cases{
-		"each comes from its primitive's lane": movable(func(r *rig) {
+		"each comes from its primitive's lane": func(r *rig) {
 			r.ngg("PRIMGEN_PASSTHRU_EN=1", passingOn("v_add_nc_u32 v9, 1, v2\nv_cvt_f32_u32 v9, v9\nexp param2 v9, off, off, off"))
 			r.state(state)
 			r.program(pixelCode, showing("attr1.x"))
 			r.draw(at(0, 0, 0), at(4, 0, 0), at(0, 1, 0), at(4, 0, 0), at(4, 1, 0), at(0, 1, 0))
 			r.expectPicture("4488....")
-		}),
+		},
 		"they need NGG": stops[*wavelift.Refusal](state, "NUM_PRIM_INTERP=1"),
 	})
 }
@@ -46,11 +46,11 @@ func TestBarycentrics(t *testing.T) {
 }
 
 func TestCoverageAlpha(t *testing.T) {
-	onEachBackend(t, cases{"it is exported beside the depth": movable(func(r *rig) {
+	onEachBackend(t, cases{"it is exported beside the depth": func(r *rig) {
 		r.state("DB_SHADER_CONTROL COVERAGE_TO_MASK_ENABLE=1; SPI_SHADER_Z_FORMAT =3; DB_ALPHA_TO_MASK ALPHA_TO_MASK_ENABLE=1")
 		r.shade("v_mov_b32 v4, 0\nexp mrtz off, v4, off, off\n" + white)
 		r.expectPicture("")
 		r.shade("v_mov_b32 v4, 1.0\nexp mrtz off, v4, off, off\n" + exporting("1.0", "0", "0", "0"))
 		r.expectPicture(everyPixel)
-	})})
+	}})
 }

@@ -29,23 +29,23 @@ func TestEdgeRules(t *testing.T) {
 	const points, lines, rectangles = "VGT_PRIMITIVE_TYPE PRIM_TYPE=1;", "VGT_PRIMITIVE_TYPE PRIM_TYPE=2;", "VGT_PRIMITIVE_TYPE PRIM_TYPE=17;"
 	level := []vertex{at(0, 1, 0), at(3, 1, 0), at(7, 1, 0), at(5, 1, 0)}
 	onEachBackend(t, cases{
-		"a point's right and top":       movable(draws(points+objectRules, "........ ..1.....", at(2, 2, 0))),
-		"a point's right and bottom":    movable(draws(points+windowRules, "........ ........ ..1.....", at(2, 2, 0))),
+		"a point's right and top":       draws(points+objectRules, "........ ..1.....", at(2, 2, 0)),
+		"a point's right and bottom":    draws(points+windowRules, "........ ........ ..1.....", at(2, 2, 0)),
 		"a line's top":                  draws(lines+windowRules, "111..11.", level...),
-		"a line's bottom":               movable(draws(lines+objectRules, "........ 111..11.", level...)),
-		"a rectangle's bottom":          movable(draws(rectangles+windowRules, "........ 11...... 11......", at(0.5, 0.5, 0), at(0.5, 2.5, 0), at(2.5, 0.5, 0))),
+		"a line's bottom":               draws(lines+objectRules, "........ 111..11.", level...),
+		"a rectangle's bottom":          draws(rectangles+windowRules, "........ 11...... 11......", at(0.5, 0.5, 0), at(0.5, 2.5, 0), at(2.5, 0.5, 0)),
 		"a triangle's right and bottom": movable(draws("PA_SC_EDGERULE ER_TRI=5", "........ .11..... 111.....", at(2.5, 0.5, 0), at(2.5, 2.5, 0), at(0, 2.5, 0))),
-		"the values across a point stay": movable(func(r *rig) {
+		"the values across a point stay": func(r *rig) {
 			r.state("SPI_INTERP_CONTROL_0 PNT_SPRITE_ENA=1 PNT_SPRITE_OVRD_X=2; SPI_PS_INPUT_CNTL_0 PT_SPRITE_TEX=1")
 			r.program(pixelCode, showing("attr0.x"))
 			draws(points+windowRules+"; PA_SU_POINT_SIZE WIDTH=16 HEIGHT=8", ".24.....", at(1.5, 0.5, 0))(r)
-		}),
-		"the values across a rectangle stay": movable(func(r *rig) {
+		},
+		"the values across a rectangle stay": func(r *rig) {
 			corners := []vertex{at(0, 0.5, 0), at(0, 2.5, 0), at(1, 0.5, 0)}
 			corners[1].first[0] = 1
 			r.program(pixelCode, showing("attr0.x"))
 			draws(rectangles+windowRules, "........ 2....... 4.......", corners...)(r)
-		}),
+		},
 		"both sides": stops[*wavelift.Refusal]("PA_SC_EDGERULE ER_TRI=14", "ER_TRI=14"),
 	})
 }
@@ -77,18 +77,18 @@ func TestEdgeFlags(t *testing.T) {
 		}
 	}
 	ngg := func(stages, source string, test func(*rig)) func(*rig) {
-		return movable(func(r *rig) {
+		return func(r *rig) {
 			r.ngg(stages, passingOn(source))
 			r.state("VGT_ESGS_RING_ITEMSIZE =1")
 			test(r)
-		})
+		}
 	}
 	onEachBackend(t, cases{
-		"a quad":                            movable(draws(asLines+quads, outline, a, b, c, d)),
-		"a quad whose last vertex provokes": movable(draws(asLines+" PROVOKING_VTX_LAST=1"+quads, outline, a, b, c, d)),
-		"a quad's corners":                  movable(draws(asPoints+quads, "1..1.... ........ ........ 1..1....", a, b, c, d)),
-		"a strip of quads":                  movable(draws(asLines+"; VGT_PRIMITIVE_TYPE PRIM_TYPE=20", outline, a, b, d, c)),
-		"a polygon":                         movable(draws(asLines+"; VGT_PRIMITIVE_TYPE PRIM_TYPE=21", outline, a, at(2.5, 0.5, 0), b, c, d)),
+		"a quad":                            draws(asLines+quads, outline, a, b, c, d),
+		"a quad whose last vertex provokes": draws(asLines+" PROVOKING_VTX_LAST=1"+quads, outline, a, b, c, d),
+		"a quad's corners":                  draws(asPoints+quads, "1..1.... ........ ........ 1..1....", a, b, c, d),
+		"a strip of quads":                  draws(asLines+"; VGT_PRIMITIVE_TYPE PRIM_TYPE=20", outline, a, b, d, c),
+		"a polygon":                         draws(asLines+"; VGT_PRIMITIVE_TYPE PRIM_TYPE=21", outline, a, at(2.5, 0.5, 0), b, c, d),
 		"NGG passes them through":           ngg("PRIMGEN_PASSTHRU_EN=1", "", draws(asLines+quads+flagged, outline, a, b, c, d)),
 		"NGG has them in v3": ngg("", `v_lshrrev_b32 v9, 16, v0
 			v_and_b32 v0, 0x1ff, v0
@@ -97,12 +97,12 @@ func TestEdgeFlags(t *testing.T) {
 			v_mul_u32_u24 v3, 0x80402, v3
 			v_and_or_b32 v0, v3, 0x20080200, v0`, draws(asLines+quads+flagged, outline, a, b, c, d)),
 		"NGG without them draws every edge": ngg("PRIMGEN_PASSTHRU_EN=1", "", draws(asLines+quads, "2111.... 12.1.... 1.21.... 1112....", a, b, c, d)),
-		"a vertex's own": movable(func(r *rig) {
+		"a vertex's own": func(r *rig) {
 			r.program(vertexCode, strings.Replace(passThrough, "v7 done", "v7\nv_cvt_u32_f32 v1, v8\nexp pos1 off, v1, off, off done", 1))
 			vertices := []vertex{a, b, c, d}
 			vertices[0].first[0], vertices[2].first[0] = 1, 1
 			draws(asLines+quads+"; PA_CL_VS_OUT_CNTL USE_VTX_EDGE_FLAG=1 VS_OUT_MISC_VEC_ENA=1", "111..... ........ ........ .111....", vertices...)(r)
-		}),
+		},
 	})
 }
 

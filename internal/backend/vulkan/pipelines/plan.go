@@ -125,6 +125,6 @@ func (p *planner) planPixel() {
 	k.Early, k.TestedCoverage, k.TakesSampleMask = t.Early && !k.ClampsDepth, t.TestedCoverage && t.Early, t.TakesSampleMask
 	k.TakesDepth, k.TakesReference = t.TakesDepth && t.Depth.Exists(), t.TakesReference && t.Stencil.Exists()
 	if k.AlphaToCoverage = m.AlphaToCoverage; k.AlphaToCoverage {
-		k.Dither = m.Dither
+		k.Dither, k.HasCoverageAlpha = m.Dither, m.HasCoverageAlpha
 	}
 }

@@ -40,6 +40,7 @@ func (p *planner) planRaster() {
 		p.refuse("clip rectangles (PA_SC_CLIPRECT_RULE)")
 	}
 	p.planFaces()
+	p.planEdges()
 	p.planBias()
 	p.planViewports()
 	p.planClipping()
@@ -260,6 +261,8 @@ func (p *planner) planSamples() {
 	switch {
 	case p.device.Properties.Limits.FramebufferNoAttachmentsSampleCounts&vk.SampleCountFlags(m.Samples) == 0:
 		p.refuse("%d samples a pixel", m.Samples)
+	case m.Overrasterised.Samples != 0:
+		p.refuse("over-rasterisation (smooth lines and polygons)")
 	case m.Offsets != [4][work.MaxSamples][2]int8{standard, standard, standard, standard} || m.Samples > 1 && p.device.Properties.Limits.StandardSampleLocations != vk.True:
 		p.refuse("samples that are not in the standard places")
 	case m.Masks != [4]uint8{m.Masks[0], m.Masks[0], m.Masks[0], m.Masks[0]}:

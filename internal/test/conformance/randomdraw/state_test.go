@@ -151,6 +151,10 @@ func (s *state) faces(c chooser) {
 	if s.geometry.Corners == 3 && c.chance("unfilled", 10) {
 		front, back = filled-c.below("front fill", 3), filled-c.below("back fill", 3)
 		r.Set("PA_SU_SC_MODE_CNTL POLY_MODE=1 POLYMODE_FRONT_PTYPE=%d POLYMODE_BACK_PTYPE=%d", front, back)
+		r.Set("PA_CL_NGG_CNTL INDEX_BUF_EDGE_FLAG_ENA=%v", c.chance("edge flags", 50))
+	}
+	if c.chance("OpenGL's edge rules", 30) {
+		r.Set("PA_SC_EDGERULE =%d", [...]uint32{0xaa959a6a, 0xaaaaa95a}[c.below("in a window", 2)])
 	}
 	if s.geometry.Corners == 2 || front == 1 || back == 1 {
 		r.Set("PA_SC_LINE_CNTL DX10_DIAMOND_TEST_ENA=%v EXPAND_LINE_WIDTH=%v PERPENDICULAR_ENDCAP_ENA=%v", c.chance("diamonds", 40), c.chance("sloped width", 25), c.chance("square lines", 25))
