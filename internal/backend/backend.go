@@ -43,6 +43,9 @@ type Options struct {
 	Shared    bool
 	Impatient bool // the caller can deal with Compiling
 	Untimed   bool // Stats needs no DeviceTime
+	// PassOver, if set, is told of work that stops behind the caller, as a signal's functions
+	// are. No method returns such a stop, and all other work and signals go on. It needs Shared.
+	PassOver func(error)
 }
 
 // Backend runs commands in order on the memory.Space that it was made with. Bytes must

@@ -104,7 +104,10 @@ func (f *fallback) runOnCPU(ctx context.Context, c work.Command) error {
 			return err
 		}
 	}
-	f.memory.Fetch = func(r memory.Range) error { return f.Backend.Read(ctx, r, backend.ForFallback) }
+	f.memory.Fetch = func(r memory.Range) error {
+		f.memory.Claim(r)
+		return f.Backend.Read(ctx, r, backend.ForFallback)
+	}
 	err := f.cpu.Record(ctx, c)
 	written, earlier := f.memory.Release()
 	for _, r := range written {

@@ -44,6 +44,10 @@ type GPU struct {
 // Host is how a server or a debugger takes part in a GPU's work.
 type Host struct {
 	Shared, Untimed bool // see backend.Options
+	// PassOver, if set, is told of packets and work that stop, and the rest goes on. It needs Shared.
+	PassOver func(error)
+	// Interrupt, if set, is called for each packet that raises one, after its store.
+	Interrupt func(ctx context.Context, queue cp.Queue, context uint32) error
 	// Wrap, if set, returns what stands between the GPU and its back end.
 	Wrap func(backend.Backend, *memory.Space) backend.Backend
 }
@@ -63,7 +67,7 @@ func Open(o Options, host Host) (*GPU, error) {
 	}
 	options := backend.Options{
 		Budget: cmp.Or(o.Budget, backend.DefaultBudget), HostFloat: o.Float == FloatHost, HostFilter: o.Filter != FilterExact,
-		Shared: host.Shared, Untimed: host.Untimed,
+		Shared: host.Shared, Untimed: host.Untimed, PassOver: host.PassOver,
 	}
 	if err := g.openBackend(cmp.Or(o.Backend, Auto), o.Device, options); err != nil {
 		return nil, fmt.Errorf("the %s back end is not available: %w", Vulkan, err)
@@ -73,6 +77,7 @@ func Open(o Options, host Host) (*GPU, error) {
 	}
 	g.machine = machine{Backend: g.engine, gpu: g, ctx: context.Background()}
 	g.commands = cp.New(guest, &g.machine)
+	g.commands.PassOver, g.commands.Interrupt = host.PassOver, host.Interrupt
 	// Command loops get a budget that grows with that of shader loops.
 	g.commands.Budget = max(g.commands.Budget, options.Budget/2)
 	return g, nil

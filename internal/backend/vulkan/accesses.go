@@ -69,6 +69,7 @@ func (l *launch) eachWrite(f func(memory.Range)) {
 
 // acquireAll gives the buffer cache all that a launch may touch.
 func (b *Backend) acquireAll(l *launch, targets *textures.Targets) error {
+	l.eachWrite(b.space.Claim)
 	for _, list := range [...][]memory.Range{l.Reads, l.Writes, l.MaybeDirty} {
 		for _, r := range list {
 			if err := b.acquire(r, targets); err != nil {

@@ -41,6 +41,7 @@ type Backend struct {
 	draw       drawRun
 	undo       undoLog
 	unmirrored unmirrored
+	slots      [Slots]slot
 
 	fences    uint64 // signals and calls of Finish so far
 	overran   bool   // work has run behind a stop, so no signal may show memory
@@ -67,6 +68,9 @@ func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
 		formats: pipelines.NewFormats(q.device), buffers: buffers.New(q.device, q.sched, space)}
 	b.tracker, b.textures = &b.buffers.Tracker, textures.New(q.device, q.sched, q.pipelines, b.formats, b.buffers)
 	b.sched.Precise, b.sched.SerialDraws = !o.Shared, serialDraws
+	if o.PassOver != nil {
+		b.sched.PassOver(func(stopped error) { o.PassOver(b.explain(stopped)) })
+	}
 	b.guest.Backend, b.guest.images.Machine = b, readerFor{&b.guest, backend.ForMetadata}
 	b.draw = drawRun{Backend: b, plans: map[uint64]*pipelines.Plan{}, unfit: map[memory.Address]unfit{}}
 	return b, nil
@@ -91,6 +95,9 @@ func (b *Backend) Close() {
 		defer close(freed)
 		b.sched.Abandon()
 		b.programs.compiled.Trim(0, func(p *program) { b.device.Destroy(p.tables) })
+		for _, s := range b.slots {
+			b.device.DestroyShared(s.SharedImage)
+		}
 		b.textures.Close()
 		b.buffers.Close()
 		b.queue.close()

@@ -26,9 +26,11 @@ func (b *Backend) clear(c *work.Clear) error {
 	if err := b.buffers.Remap(); err != nil {
 		return err
 	}
-	if err := b.textures.Resident(new(texture.ViewOf(config, c.Surface.Image))); err != nil {
+	view := texture.ViewOf(config, c.Surface.Image)
+	if err := b.textures.Resident(&view); err != nil {
 		return stop.Refuse(stop.Place{}, "a fast clear of %v is not supported on %s", err, b.Name())
 	}
+	b.space.Claim(memory.Range{Start: memory.Address(view.Start), Size: view.Size})
 	return b.textures.Clear(config, c)
 }
 
@@ -37,6 +39,7 @@ func (b *Backend) fill(f *work.Fill) error {
 	if b.space.Check(f.Range) != nil || b.buffers.Aliases.Meet(f.Range, memory.Set{f.Range}) {
 		return backend.ErrNeedsHost
 	}
+	b.space.Claim(f.Range)
 	if err := b.save(f.Range); err != nil {
 		return err
 	}
@@ -86,6 +89,7 @@ func (b *Backend) destination(r memory.Range, alignment memory.Address) (sched.S
 	}
 	at, err := b.locate(r, alignment)
 	if err == nil {
+		b.space.Claim(r)
 		err = b.save(r)
 	}
 	if err != nil {

@@ -77,6 +77,7 @@ func (m *guestMemory) ImageTable(key abi.TableKey) (abi.Table, error) {
 
 func (m *guestMemory) Write(at memory.Address, data []byte) error {
 	r := memory.Range{Start: at, Size: uint64(len(data))}
+	m.space.Claim(r)
 	err := m.announce(r)
 	if err == nil {
 		err = m.space.Write(at, data)

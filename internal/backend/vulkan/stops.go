@@ -72,6 +72,11 @@ func (b *Backend) report(err error) error {
 	stopped := b.sched.Stopped
 	b.sched.Stopped, b.overran = nil, !b.sched.Precise
 	b.rollBack()
+	return b.explain(stopped)
+}
+
+// explain tells the faults that are the device's own limits from the guest's.
+func (b *Backend) explain(stopped error) error {
 	if fault, ok := errors.AsType[*stop.Fault](stopped); ok && b.space.Sparse.Overlaps(memory.Range{Start: memory.Address(fault.Address), Size: 16}) {
 		stopped = stop.Refuse(fault.Place, "an access at %#x, across the edge of unbound sparse memory, is not supported on %s", fault.Address, b.Name())
 	}

@@ -41,6 +41,9 @@ func (r *drawRun) findTargets() error {
 	if r.Resolve && err == nil {
 		r.resolved, err = r.textures.Color(config, &r.Colors[0].Surface, r.plan.Source)
 	}
+	if err == nil {
+		r.written.Claim(r.space)
+	}
 	return err
 }
 

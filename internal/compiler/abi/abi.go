@@ -153,6 +153,7 @@ type Host struct {
 	SpanBits       uint32 // or 0, for a module that serves a table of any size: see ParamSpans
 	DirtyPages     bool   // see DirtyPageBits
 	Sparse         bool   // see SpanSparse; it needs DirtyPages
+	OwnStopRecords bool   // see StopRecords
 
 	Float64              bool
 	Int64Atomics         bool // on buffers

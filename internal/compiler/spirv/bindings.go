@@ -35,8 +35,8 @@ func (e *emitter) declareBindings(parameterWords uint32) {
 	e.parameters = bind(spv.StorageClassUniform, abi.ParameterBinding,
 		spv.Member{Type: m.StridedArray(m.Vector(e.u32, 4), int(parameterWords+3)/4, 16)})
 	e.control = bind(spv.StorageClassStorageBuffer, abi.ControlBinding,
-		spv.Member{Type: m.StridedArray(e.u32, abi.SpanTable, 4)},
-		spv.Member{Type: m.StridedArray(m.Vector(e.u64, 4), 0, 4*abi.SpanWords), Offset: 4 * abi.SpanTable})
+		spv.Member{Type: m.StridedArray(e.u32, int(e.Host.RecordWords()), 4)},
+		spv.Member{Type: m.StridedArray(m.Vector(e.u64, 4), 0, 4*abi.SpanWords), Offset: 4 * e.Host.RecordWords()})
 	e.stopSite = m.Global(spv.StorageClassPrivate, e.u32, e.word(0))
 	e.stopValue = m.Global(spv.StorageClassPrivate, e.u64, m.U64(0))
 	e.builtIns, e.latestSite = map[spv.BuiltIn]spv.ID{}, map[ir.Offset]uint32{}
@@ -73,7 +73,11 @@ func (e *emitter) typedParameter(t ir.Type, index uint32) spv.ID {
 }
 
 func (e *emitter) stopWord(index uint32) spv.ID {
-	return e.chain(spv.StorageClassStorageBuffer, e.u32, e.control, e.word(stopRecordMember), e.word(index))
+	word := e.word(index)
+	if e.Host.OwnStopRecords {
+		word = e.op(spv.OpIAdd, e.op(spv.OpIMul, e.parameter(abi.ParamSerial), e.word(abi.SpanTable)), word)
+	}
+	return e.chain(spv.StorageClassStorageBuffer, e.u32, e.control, e.word(stopRecordMember), word)
 }
 
 // site returns the number that stands for a problem in the stop record.

@@ -104,10 +104,7 @@ func (p *Processor) allocateSnapshot(size uint64) (memory.Address, bool) {
 }
 
 func (p *Processor) liveSnapshots(yield func(memory.Range) bool) {
-	for _, q := range p.queues {
-		if q == nil {
-			continue
-		}
+	for _, q := range p.made {
 		if !yield(q.predicate.snapshot) {
 			return
 		}

@@ -36,17 +36,15 @@ func (p *Processor) timestamp() (uint64, error) {
 // signalFence handles the packets that write when the work before them is done.
 func signalFence(op pm4.Opcode) func(*queue, pm4.Packet) error {
 	const nothing, low32, all64, gpuClock, systemClock, fromGDS, add32 = 0, 1, 2, 3, 4, 5, 7
-	const lastMemoryTarget, interruptOnly, firstComparingInterrupt = 1, 4, 5
+	const lastMemoryTarget = 1
 	kind, target, interrupt := field(op, "DATA_SEL"), field(op, "DST_SEL"), field(op, "INT_SEL")
 	address, data := field(op, "ADDRESS"), field(op, "DATA")
-	return func(q *queue, p pm4.Packet) error {
+	return interrupting(op, func(q *queue, p pm4.Packet) error {
 		switch {
-		case kind.Of(p) == nothing || interrupt.Of(p) == interruptOnly:
+		case kind.Of(p) == nothing || interrupt.Of(p) == interruptWithContext:
 			return nil
 		case target.Of(p) > lastMemoryTarget:
 			return q.refuseField(target)
-		case interrupt.Of(p) >= firstComparingInterrupt:
-			return q.refuseField(interrupt)
 		}
 		to, value := inMemory(address.Of(p)), data.Of(p)
 		switch kind.Of(p) {
@@ -75,7 +73,7 @@ func signalFence(op pm4.Opcode) func(*queue, pm4.Packet) error {
 			return q.storeValue(to, old+value, 4)
 		}
 		return q.refuseField(kind)
-	}
+	})
 }
 
 var (

@@ -36,12 +36,14 @@ type Machine interface {
 // Queue is where commands are submitted. Each has registers of its own.
 type Queue uint8
 
-// The queues.
+// The queues. All from Compute on are compute queues.
 const (
 	Graphics Queue = iota
 	Compute
-	queueCount
 )
+
+// Queues is how many there are.
+const Queues = 255
 
 // Processor runs command buffers. It is not safe for concurrent use.
 type Processor struct {
@@ -49,10 +51,16 @@ type Processor struct {
 	Budget uint64
 	// Warnings tell, once each, of work that ran but is not what the guest meant.
 	Warnings []string
+	// PassOver, if set, is told of a packet's stop, and the next packet runs. The Machine
+	// must not return the stops of earlier work then.
+	PassOver func(error)
+	// Interrupt, if set, is called for each packet that raises one, after its store.
+	Interrupt func(ctx context.Context, queue Queue, context uint32) error
 
 	gpu     *profile.Profile
 	machine Machine
-	queues  [queueCount]*queue // made on first use
+	queues  [Queues]*queue // made on first use
+	made    []*queue       // those
 	clock   clock
 
 	queried      bool   // see countsUnseen
@@ -75,8 +83,9 @@ type Processor struct {
 // queue is one queue's state, and how far its submission has come.
 type queue struct {
 	*Processor
-	ctx   context.Context
-	hooks observe.Hooks
+	number Queue
+	ctx    context.Context
+	hooks  observe.Hooks
 
 	registers    Registers
 	savedContext []uint32 // what CLEAR_STATE pushed
@@ -136,7 +145,7 @@ func (p *Processor) SubmitRing(ctx context.Context, queue Queue, ring memory.Ran
 
 // Waiting reports whether a queue's last submission hung at a wait, which Resume can try again.
 func (p *Processor) Waiting(queue Queue) bool {
-	return queue < queueCount && p.queues[queue] != nil && p.queues[queue].stalled
+	return queue < Queues && p.queues[queue] != nil && p.queues[queue].stalled
 }
 
 // Resume tries again the wait at which the queue's last submission hung, and goes
@@ -156,14 +165,15 @@ func (p *Processor) Resume(ctx context.Context, queue Queue) error {
 }
 
 func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, error) {
-	if queue >= queueCount {
+	if queue >= Queues {
 		return nil, fmt.Errorf("there is no queue %d", queue)
 	}
 	if b.start%4 != 0 {
 		return nil, &stop.Fault{What: fmt.Sprintf("the command buffer at %v is not aligned to a dword", b.start), Address: uint64(b.start)}
 	}
 	if p.queues[queue] == nil {
-		p.queues[queue] = newQueue(p)
+		q := newQueue(p)
+		q.number, p.queues[queue], p.made = queue, q, append(p.made, q)
 	}
 	q := p.queues[queue]
 	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
@@ -219,7 +229,7 @@ func (q *queue) runPackets() error {
 		if err := q.fetchPacket(); err != nil {
 			return err
 		}
-		if err := runPacket(); err != nil {
+		if err := runPacket(); err != nil && !q.passesOver(err) {
 			return err
 		}
 	}

@@ -93,8 +93,8 @@ func TestBadSubmissions(t *testing.T) {
 	r.stops(r.Submit(t.Context(), cp.Graphics, unmapped, 1), faulted, "0x40000000 is not mapped")
 	r.stops(r.Submit(t.Context(), cp.Graphics, commands+2, 1), faulted, "not aligned")
 	r.succeeds(r.Submit(t.Context(), cp.Graphics, unmapped, 0))
-	if r.Submit(t.Context(), 2, commands, 0) == nil || r.SubmitRing(t.Context(), cp.Compute, memory.Range{Start: commands}, 0, 0) == nil {
-		t.Error("a third queue or an empty ring was accepted")
+	if r.Submit(t.Context(), cp.Queues, commands, 0) == nil || r.SubmitRing(t.Context(), cp.Compute, memory.Range{Start: commands}, 0, 0) == nil {
+		t.Error("a queue that there is not or an empty ring was accepted")
 	}
 }
 

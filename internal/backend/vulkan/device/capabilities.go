@@ -25,6 +25,8 @@ type Capabilities struct {
 	// RobustFetches: a texel outside a view reads as zeros.
 	RobustFetches, Anisotropy, MirrorClamp bool
 
+	Sharing Sharing
+
 	sparseBinding, importsHostMemory bool
 }
 
@@ -38,6 +40,7 @@ func (a *Adapter) chooseMemoryFeatures(use func(extension string) bool) {
 	has := queryFeatures(a, vk.PhysicalDeviceVulkan12Features{}.Tagged())
 	a.Caps.sparseBinding = a.familyBindsSparse && take(&a.features.Features.SparseBinding, has.SparseBinding)
 	a.Caps.importsHostMemory = a.Quirks.HostAddresses && use(vk.EXTExternalMemoryHostExtensionName)
+	a.chooseSharing(use)
 	if use(vk.EXTConditionalRenderingExtensionName) {
 		offered, on := vk.PhysicalDeviceConditionalRenderingFeaturesEXT{}.Tagged(), vk.PhysicalDeviceConditionalRenderingFeaturesEXT{}.Tagged()
 		queryFeatures(a, offered)

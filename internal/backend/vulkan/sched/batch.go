@@ -13,6 +13,7 @@ type batch struct {
 	// The prologue is recorded last, when the batch's parameters are known.
 	prologue, commands vk.CommandBuffer
 	fence              vk.Fence
+	signals            vk.Semaphore // beside that, if it is not null
 	timer              timer
 
 	// These are gathered on the host, and the prologue copies them to the device.
@@ -20,6 +21,7 @@ type batch struct {
 	parametersUsed, inputsUsed uint32
 
 	stopRecord *device.Buffer
+	ownRecords *device.Buffer // made when they are first needed
 	staging    []*device.Buffer
 	staged     uint64 // bytes of the last of those
 
@@ -79,7 +81,7 @@ func (b *batch) destroy(d *device.Device) {
 	d.DestroyCommandPool(d.Handle, b.pool, nil)
 	d.DestroyFence(d.Handle, b.fence, nil)
 	d.DestroyQueryPool(d.Handle, b.timer.pool, nil)
-	for _, buffer := range []*device.Buffer{b.parameters, b.inputs, b.stopRecord} {
+	for _, buffer := range []*device.Buffer{b.parameters, b.inputs, b.stopRecord, b.ownRecords} {
 		d.Destroy(buffer)
 	}
 }
@@ -109,7 +111,12 @@ func (s *Scheduler) submit() error {
 	}
 	copyAhead(shared.inputs, b.inputs, b.inputsUsed)
 	copyAhead(shared.parameters, b.parameters, b.parametersUsed)
-	if len(b.launches) > 0 {
+	if len(b.launches) > 0 && s.passOver != nil {
+		s.Barrier()
+		if err := s.copyOwnRecords(b); err != nil {
+			return err
+		}
+	} else if len(b.launches) > 0 {
 		s.Barrier()
 		for i, control := range shared.controls {
 			if !b.inherits {
@@ -124,7 +131,11 @@ func (s *Scheduler) submit() error {
 		return err
 	}
 	buffers := [...]vk.CommandBuffer{b.prologue, b.commands}
-	return d.QueueSubmit(d.Queue, 1, vk.SubmitInfo{CommandBufferCount: 2, PCommandBuffers: &buffers[0]}.Tagged(), b.fence)
+	info := vk.SubmitInfo{CommandBufferCount: 2, PCommandBuffers: &buffers[0]}.Tagged()
+	if b.signals != 0 {
+		info.SignalSemaphoreCount, info.PSignalSemaphores, b.signals = 1, new(b.signals), 0
+	}
+	return d.QueueSubmit(d.Queue, 1, info, b.fence)
 }
 
 // retire takes the results of a finished batch, and empties it.

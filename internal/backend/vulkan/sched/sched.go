@@ -46,6 +46,7 @@ type Scheduler struct {
 	device    *device.Device
 	pipelines *pipelines.Compiler
 	timed     bool
+	passOver  func(error)
 
 	shared    sharedBuffers
 	recording *batch   // nil between batches
@@ -121,7 +122,7 @@ func (s *Scheduler) Reserve(n Needs) error {
 	if s.Failed != nil {
 		return s.Failed
 	}
-	if b := s.recording; b != nil && !b.hasRoom(n) {
+	if b := s.recording; b != nil && (!b.hasRoom(n) || s.passOver != nil && len(b.launches) >= maxOwnLaunches) {
 		if err := s.Flush(); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ const (
 	// MaxSpanBits bounds the span table.
 	MaxSpanBits     = 16
 	stopRecordBytes = 4 * abi.SpanTable
-	controlBytes    = stopRecordBytes + 4*abi.SpanWords<<MaxSpanBits
+	controlBytes    = allRecordsBytes + 4*abi.SpanWords<<MaxSpanBits
 	// overread is for lavapipe, which makes some loads that a shader skips.
 	overread = 4 << 10
 )
@@ -101,7 +101,8 @@ func Split(address uint64) [2]uint32 { return [2]uint32{uint32(address), uint32(
 
 // SpanTables are where modules look addresses up. Both must hold the same.
 func (s *Scheduler) SpanTables() [2]Slice {
-	return [...]Slice{{s.shared.controls[0], stopRecordBytes}, {s.shared.controls[1], stopRecordBytes}}
+	offset := 4 * uint64(s.device.Host.RecordWords())
+	return [...]Slice{{s.shared.controls[0], offset}, {s.shared.controls[1], offset}}
 }
 
 // ParameterBytes is how much of a batch some parameters take.

@@ -31,6 +31,10 @@ type launch struct {
 	origin stop.Place
 }
 
+func (l launch) stop(record *[abi.SpanTable]uint32) error {
+	return l.Stop(record[abi.StopSite], uint64(record[abi.StopValue])|uint64(record[abi.StopValue+1])<<32, l.origin)
+}
+
 // Never is the number of no launch.
 const Never = math.MaxUint64
 
@@ -75,7 +79,8 @@ func (s *Scheduler) Refusal(kernel Stopper, origin *stop.Place) setup.Refusal {
 	}
 	b.launches = append(b.launches, launch{kernel, *origin})
 	s.stops.launched++
-	return setup.Refusal{StopRecord: Split(s.shared.controls[0].Address), Serial: uint32(len(b.launches) - 1)}
+	serial := len(b.launches) - 1
+	return setup.Refusal{StopRecord: Split(s.shared.controls[0].Address + s.recordOffset(serial)), Serial: uint32(serial)}
 }
 
 // takeEntered reports whether the command that is being added may stop.
@@ -157,7 +162,13 @@ func (s *Scheduler) conditionally(predicated bool, record func()) {
 
 // takeStop notes the stop of a finished batch, if it has one.
 func (s *Scheduler) takeStop(b *batch) {
-	serial, stopped := b.stop(s.device.Name())
+	var serial uint32
+	var stopped error
+	if s.passOver != nil {
+		stopped = s.reportStops(b)
+	} else {
+		serial, stopped = b.stop(s.device.Name())
+	}
 	if stopped == nil {
 		return
 	}
@@ -188,7 +199,6 @@ func (b *batch) stop(deviceName string) (serial uint32, err error) {
 	case serial >= uint32(len(b.launches)):
 		return 0, fmt.Errorf("%s reported a stop in dispatch %d of a batch of %d", deviceName, serial, len(b.launches))
 	default:
-		l := b.launches[serial]
-		return serial, l.Stop(site, uint64(record[abi.StopValue])|uint64(record[abi.StopValue+1])<<32, l.origin)
+		return serial, b.launches[serial].stop(record)
 	}
 }

@@ -249,3 +249,12 @@ func (p *plane) apart(other *plane, level uint32, r region) bool {
 	return other.Storage == p.Storage && (k.alone && k.level != p.image.class.level+level ||
 		p.FirstLayer+r.end <= other.FirstLayer || other.FirstLayer+other.Layers <= p.FirstLayer+r.first)
 }
+
+// Claim claims the guest's bytes of some targets: see memory.Space.Claim.
+func (ts *Targets) Claim(space *memory.Space) {
+	for t := range ts.All {
+		for _, p := range t.planes {
+			space.Claim(p.watch.Range)
+		}
+	}
+}

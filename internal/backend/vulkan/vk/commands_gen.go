@@ -36,20 +36,22 @@ func (c *GlobalCommands) EnumerateInstanceExtensionProperties(pLayerName *byte, 
 }
 
 type InstanceCommands struct {
-	vkDestroyInstance                        uintptr
-	vkCreateDebugUtilsMessengerEXT           uintptr
-	vkDestroyDebugUtilsMessengerEXT          uintptr
-	vkEnumeratePhysicalDevices               uintptr
-	vkEnumerateDeviceExtensionProperties     uintptr
-	vkGetPhysicalDeviceProperties            uintptr
-	vkGetPhysicalDeviceProperties2           uintptr
-	vkGetPhysicalDeviceFeatures2             uintptr
-	vkGetPhysicalDeviceQueueFamilyProperties uintptr
-	vkGetPhysicalDeviceMemoryProperties      uintptr
-	vkCreateDevice                           uintptr
-	vkGetDeviceProcAddr                      uintptr
-	vkGetPhysicalDeviceFormatProperties      uintptr
-	vkGetPhysicalDeviceImageFormatProperties uintptr
+	vkDestroyInstance                              uintptr
+	vkCreateDebugUtilsMessengerEXT                 uintptr
+	vkDestroyDebugUtilsMessengerEXT                uintptr
+	vkEnumeratePhysicalDevices                     uintptr
+	vkEnumerateDeviceExtensionProperties           uintptr
+	vkGetPhysicalDeviceProperties                  uintptr
+	vkGetPhysicalDeviceProperties2                 uintptr
+	vkGetPhysicalDeviceFeatures2                   uintptr
+	vkGetPhysicalDeviceQueueFamilyProperties       uintptr
+	vkGetPhysicalDeviceMemoryProperties            uintptr
+	vkCreateDevice                                 uintptr
+	vkGetDeviceProcAddr                            uintptr
+	vkGetPhysicalDeviceFormatProperties            uintptr
+	vkGetPhysicalDeviceImageFormatProperties       uintptr
+	vkGetPhysicalDeviceImageFormatProperties2      uintptr
+	vkGetPhysicalDeviceExternalSemaphoreProperties uintptr
 }
 
 func (c *InstanceCommands) load(find func(name string) uintptr) {
@@ -67,6 +69,8 @@ func (c *InstanceCommands) load(find func(name string) uintptr) {
 	c.vkGetDeviceProcAddr = find("vkGetDeviceProcAddr")
 	c.vkGetPhysicalDeviceFormatProperties = find("vkGetPhysicalDeviceFormatProperties")
 	c.vkGetPhysicalDeviceImageFormatProperties = find("vkGetPhysicalDeviceImageFormatProperties")
+	c.vkGetPhysicalDeviceImageFormatProperties2 = find("vkGetPhysicalDeviceImageFormatProperties2")
+	c.vkGetPhysicalDeviceExternalSemaphoreProperties = find("vkGetPhysicalDeviceExternalSemaphoreProperties")
 }
 
 func (c *InstanceCommands) DestroyInstance(instance Instance, pAllocator *AllocationCallbacks) {
@@ -129,6 +133,15 @@ func (c *InstanceCommands) GetPhysicalDeviceFormatProperties(physicalDevice Phys
 func (c *InstanceCommands) GetPhysicalDeviceImageFormatProperties(physicalDevice PhysicalDevice, format Format, type_ ImageType, tiling ImageTiling, usage ImageUsageFlags, flags ImageCreateFlags, pImageFormatProperties *ImageFormatProperties) error {
 	r, _, _ := purego.SyscallN(c.vkGetPhysicalDeviceImageFormatProperties, uintptr(physicalDevice), uintptr(format), uintptr(type_), uintptr(tiling), uintptr(usage), uintptr(flags), uintptr(unsafe.Pointer(pImageFormatProperties)))
 	return check("vkGetPhysicalDeviceImageFormatProperties", Result(r))
+}
+
+func (c *InstanceCommands) GetPhysicalDeviceImageFormatProperties2(physicalDevice PhysicalDevice, pImageFormatInfo *PhysicalDeviceImageFormatInfo2, pImageFormatProperties *ImageFormatProperties2) error {
+	r, _, _ := purego.SyscallN(c.vkGetPhysicalDeviceImageFormatProperties2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pImageFormatInfo)), uintptr(unsafe.Pointer(pImageFormatProperties)))
+	return check("vkGetPhysicalDeviceImageFormatProperties2", Result(r))
+}
+
+func (c *InstanceCommands) GetPhysicalDeviceExternalSemaphoreProperties(physicalDevice PhysicalDevice, pExternalSemaphoreInfo *PhysicalDeviceExternalSemaphoreInfo, pExternalSemaphoreProperties *ExternalSemaphoreProperties) {
+	purego.SyscallN(c.vkGetPhysicalDeviceExternalSemaphoreProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pExternalSemaphoreInfo)), uintptr(unsafe.Pointer(pExternalSemaphoreProperties)))
 }
 
 type DeviceCommands struct {
@@ -218,6 +231,13 @@ type DeviceCommands struct {
 	vkCmdDrawMeshTasksIndirectEXT       uintptr
 	vkCmdBeginConditionalRenderingEXT   uintptr
 	vkCmdEndConditionalRenderingEXT     uintptr
+	vkCreateSemaphore                   uintptr
+	vkDestroySemaphore                  uintptr
+	vkGetMemoryFdKHR                    uintptr
+	vkGetSemaphoreFdKHR                 uintptr
+	vkImportSemaphoreFdKHR              uintptr
+	vkGetMemoryWin32HandleKHR           uintptr
+	vkGetSemaphoreWin32HandleKHR        uintptr
 }
 
 func (c *DeviceCommands) load(find func(name string) uintptr) {
@@ -307,6 +327,13 @@ func (c *DeviceCommands) load(find func(name string) uintptr) {
 	c.vkCmdDrawMeshTasksIndirectEXT = find("vkCmdDrawMeshTasksIndirectEXT")
 	c.vkCmdBeginConditionalRenderingEXT = find("vkCmdBeginConditionalRenderingEXT")
 	c.vkCmdEndConditionalRenderingEXT = find("vkCmdEndConditionalRenderingEXT")
+	c.vkCreateSemaphore = find("vkCreateSemaphore")
+	c.vkDestroySemaphore = find("vkDestroySemaphore")
+	c.vkGetMemoryFdKHR = find("vkGetMemoryFdKHR")
+	c.vkGetSemaphoreFdKHR = find("vkGetSemaphoreFdKHR")
+	c.vkImportSemaphoreFdKHR = find("vkImportSemaphoreFdKHR")
+	c.vkGetMemoryWin32HandleKHR = find("vkGetMemoryWin32HandleKHR")
+	c.vkGetSemaphoreWin32HandleKHR = find("vkGetSemaphoreWin32HandleKHR")
 }
 
 func (c *DeviceCommands) DestroyDevice(device Device, pAllocator *AllocationCallbacks) {
@@ -685,4 +712,38 @@ func (c *DeviceCommands) CmdBeginConditionalRenderingEXT(commandBuffer CommandBu
 
 func (c *DeviceCommands) CmdEndConditionalRenderingEXT(commandBuffer CommandBuffer) {
 	purego.SyscallN(c.vkCmdEndConditionalRenderingEXT, uintptr(commandBuffer))
+}
+
+func (c *DeviceCommands) CreateSemaphore(device Device, pCreateInfo *SemaphoreCreateInfo, pAllocator *AllocationCallbacks, pSemaphore *Semaphore) error {
+	r, _, _ := purego.SyscallN(c.vkCreateSemaphore, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSemaphore)))
+	return check("vkCreateSemaphore", Result(r))
+}
+
+func (c *DeviceCommands) DestroySemaphore(device Device, semaphore Semaphore, pAllocator *AllocationCallbacks) {
+	purego.SyscallN(c.vkDestroySemaphore, uintptr(device), uintptr(semaphore), uintptr(unsafe.Pointer(pAllocator)))
+}
+
+func (c *DeviceCommands) GetMemoryFdKHR(device Device, pGetFdInfo *MemoryGetFdInfoKHR, pFd *int32) error {
+	r, _, _ := purego.SyscallN(c.vkGetMemoryFdKHR, uintptr(device), uintptr(unsafe.Pointer(pGetFdInfo)), uintptr(unsafe.Pointer(pFd)))
+	return check("vkGetMemoryFdKHR", Result(r))
+}
+
+func (c *DeviceCommands) GetSemaphoreFdKHR(device Device, pGetFdInfo *SemaphoreGetFdInfoKHR, pFd *int32) error {
+	r, _, _ := purego.SyscallN(c.vkGetSemaphoreFdKHR, uintptr(device), uintptr(unsafe.Pointer(pGetFdInfo)), uintptr(unsafe.Pointer(pFd)))
+	return check("vkGetSemaphoreFdKHR", Result(r))
+}
+
+func (c *DeviceCommands) ImportSemaphoreFdKHR(device Device, pImportSemaphoreFdInfo *ImportSemaphoreFdInfoKHR) error {
+	r, _, _ := purego.SyscallN(c.vkImportSemaphoreFdKHR, uintptr(device), uintptr(unsafe.Pointer(pImportSemaphoreFdInfo)))
+	return check("vkImportSemaphoreFdKHR", Result(r))
+}
+
+func (c *DeviceCommands) GetMemoryWin32HandleKHR(device Device, pGetWin32HandleInfo *MemoryGetWin32HandleInfoKHR, pHandle *uintptr) error {
+	r, _, _ := purego.SyscallN(c.vkGetMemoryWin32HandleKHR, uintptr(device), uintptr(unsafe.Pointer(pGetWin32HandleInfo)), uintptr(unsafe.Pointer(pHandle)))
+	return check("vkGetMemoryWin32HandleKHR", Result(r))
+}
+
+func (c *DeviceCommands) GetSemaphoreWin32HandleKHR(device Device, pGetWin32HandleInfo *SemaphoreGetWin32HandleInfoKHR, pHandle *uintptr) error {
+	r, _, _ := purego.SyscallN(c.vkGetSemaphoreWin32HandleKHR, uintptr(device), uintptr(unsafe.Pointer(pGetWin32HandleInfo)), uintptr(unsafe.Pointer(pHandle)))
+	return check("vkGetSemaphoreWin32HandleKHR", Result(r))
 }

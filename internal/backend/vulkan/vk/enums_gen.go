@@ -5,6 +5,10 @@ package vk
 // The names of extensions.
 const (
 	EXTDepthRangeUnrestrictedExtensionName = "VK_EXT_depth_range_unrestricted"
+	KHRExternalMemoryWin32ExtensionName    = "VK_KHR_external_memory_win32"
+	KHRExternalMemoryFdExtensionName       = "VK_KHR_external_memory_fd"
+	KHRExternalSemaphoreWin32ExtensionName = "VK_KHR_external_semaphore_win32"
+	KHRExternalSemaphoreFdExtensionName    = "VK_KHR_external_semaphore_fd"
 	EXTConditionalRenderingExtensionName   = "VK_EXT_conditional_rendering"
 	EXTDepthClipEnableExtensionName        = "VK_EXT_depth_clip_enable"
 	EXTDebugUtilsExtensionName             = "VK_EXT_debug_utils"
@@ -345,6 +349,14 @@ const (
 	DynamicStatePrimitiveRestartEnable   DynamicState = 1000377004
 )
 
+type ExternalMemoryFeatureFlags uint32
+
+const (
+	ExternalMemoryFeatureDedicatedOnlyBit ExternalMemoryFeatureFlags = 1 << 0
+	ExternalMemoryFeatureExportableBit    ExternalMemoryFeatureFlags = 1 << 1
+	ExternalMemoryFeatureImportableBit    ExternalMemoryFeatureFlags = 1 << 2
+)
+
 type ExternalMemoryHandleTypeFlags uint32
 
 const (
@@ -357,6 +369,23 @@ const (
 	ExternalMemoryHandleTypeD3d12ResourceBit              ExternalMemoryHandleTypeFlags = 1 << 6
 	ExternalMemoryHandleTypeHostAllocationBitEXT          ExternalMemoryHandleTypeFlags = 1 << 7
 	ExternalMemoryHandleTypeHostMappedForeignMemoryBitEXT ExternalMemoryHandleTypeFlags = 1 << 8
+)
+
+type ExternalSemaphoreFeatureFlags uint32
+
+const (
+	ExternalSemaphoreFeatureExportableBit ExternalSemaphoreFeatureFlags = 1 << 0
+	ExternalSemaphoreFeatureImportableBit ExternalSemaphoreFeatureFlags = 1 << 1
+)
+
+type ExternalSemaphoreHandleTypeFlags uint32
+
+const (
+	ExternalSemaphoreHandleTypeOpaqueFdBit       ExternalSemaphoreHandleTypeFlags = 1 << 0
+	ExternalSemaphoreHandleTypeOpaqueWin32Bit    ExternalSemaphoreHandleTypeFlags = 1 << 1
+	ExternalSemaphoreHandleTypeOpaqueWin32KmtBit ExternalSemaphoreHandleTypeFlags = 1 << 2
+	ExternalSemaphoreHandleTypeD3d12FenceBit     ExternalSemaphoreHandleTypeFlags = 1 << 3
+	ExternalSemaphoreHandleTypeSyncFdBit         ExternalSemaphoreHandleTypeFlags = 1 << 4
 )
 
 type FenceCreateFlags uint32
@@ -1122,6 +1151,14 @@ type SamplerMipmapMode int32
 const (
 	SamplerMipmapModeNearest SamplerMipmapMode = 0
 	SamplerMipmapModeLinear  SamplerMipmapMode = 1
+)
+
+type SemaphoreCreateFlags uint32
+
+type SemaphoreImportFlags uint32
+
+const (
+	SemaphoreImportTemporaryBit SemaphoreImportFlags = 1 << 0
 )
 
 type ShaderFloatControlsIndependence int32

@@ -420,6 +420,27 @@ type DeviceQueueCreateInfo struct {
 
 func (s DeviceQueueCreateInfo) Tagged() *DeviceQueueCreateInfo { s.SType = 2; return &s }
 
+type ExportMemoryAllocateInfo struct {
+	_           structs.HostLayout
+	SType       StructureType
+	PNext       unsafe.Pointer
+	HandleTypes ExternalMemoryHandleTypeFlags
+}
+
+func (s ExportMemoryAllocateInfo) Tagged() *ExportMemoryAllocateInfo { s.SType = 1000072002; return &s }
+
+type ExportSemaphoreCreateInfo struct {
+	_           structs.HostLayout
+	SType       StructureType
+	PNext       unsafe.Pointer
+	HandleTypes ExternalSemaphoreHandleTypeFlags
+}
+
+func (s ExportSemaphoreCreateInfo) Tagged() *ExportSemaphoreCreateInfo {
+	s.SType = 1000077000
+	return &s
+}
+
 type ExtensionProperties struct {
 	_             structs.HostLayout
 	ExtensionName [256]byte
@@ -439,6 +460,18 @@ type Extent3D struct {
 	Depth  uint32
 }
 
+type ExternalImageFormatProperties struct {
+	_                        structs.HostLayout
+	SType                    StructureType
+	PNext                    unsafe.Pointer
+	ExternalMemoryProperties ExternalMemoryProperties
+}
+
+func (s ExternalImageFormatProperties) Tagged() *ExternalImageFormatProperties {
+	s.SType = 1000071001
+	return &s
+}
+
 type ExternalMemoryBufferCreateInfo struct {
 	_           structs.HostLayout
 	SType       StructureType
@@ -448,6 +481,39 @@ type ExternalMemoryBufferCreateInfo struct {
 
 func (s ExternalMemoryBufferCreateInfo) Tagged() *ExternalMemoryBufferCreateInfo {
 	s.SType = 1000072000
+	return &s
+}
+
+type ExternalMemoryImageCreateInfo struct {
+	_           structs.HostLayout
+	SType       StructureType
+	PNext       unsafe.Pointer
+	HandleTypes ExternalMemoryHandleTypeFlags
+}
+
+func (s ExternalMemoryImageCreateInfo) Tagged() *ExternalMemoryImageCreateInfo {
+	s.SType = 1000072001
+	return &s
+}
+
+type ExternalMemoryProperties struct {
+	_                             structs.HostLayout
+	ExternalMemoryFeatures        ExternalMemoryFeatureFlags
+	ExportFromImportedHandleTypes ExternalMemoryHandleTypeFlags
+	CompatibleHandleTypes         ExternalMemoryHandleTypeFlags
+}
+
+type ExternalSemaphoreProperties struct {
+	_                             structs.HostLayout
+	SType                         StructureType
+	PNext                         unsafe.Pointer
+	ExportFromImportedHandleTypes ExternalSemaphoreHandleTypeFlags
+	CompatibleHandleTypes         ExternalSemaphoreHandleTypeFlags
+	ExternalSemaphoreFeatures     ExternalSemaphoreFeatureFlags
+}
+
+func (s ExternalSemaphoreProperties) Tagged() *ExternalSemaphoreProperties {
+	s.SType = 1000076001
 	return &s
 }
 
@@ -528,6 +594,15 @@ type ImageFormatProperties struct {
 	MaxResourceSize uint64
 }
 
+type ImageFormatProperties2 struct {
+	_                     structs.HostLayout
+	SType                 StructureType
+	PNext                 unsafe.Pointer
+	ImageFormatProperties ImageFormatProperties
+}
+
+func (s ImageFormatProperties2) Tagged() *ImageFormatProperties2 { s.SType = 1000059003; return &s }
+
 type ImageMemoryBarrier struct {
 	_                   structs.HostLayout
 	SType               StructureType
@@ -593,6 +668,16 @@ type ImageViewUsageCreateInfo struct {
 
 func (s ImageViewUsageCreateInfo) Tagged() *ImageViewUsageCreateInfo { s.SType = 1000117002; return &s }
 
+type ImportMemoryFdInfoKHR struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	HandleType ExternalMemoryHandleTypeFlags
+	Fd         int32
+}
+
+func (s ImportMemoryFdInfoKHR) Tagged() *ImportMemoryFdInfoKHR { s.SType = 1000074000; return &s }
+
 type ImportMemoryHostPointerInfoEXT struct {
 	_            structs.HostLayout
 	SType        StructureType
@@ -605,6 +690,18 @@ func (s ImportMemoryHostPointerInfoEXT) Tagged() *ImportMemoryHostPointerInfoEXT
 	s.SType = 1000178000
 	return &s
 }
+
+type ImportSemaphoreFdInfoKHR struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	Semaphore  Semaphore
+	Flags      SemaphoreImportFlags
+	HandleType ExternalSemaphoreHandleTypeFlags
+	Fd         int32
+}
+
+func (s ImportSemaphoreFdInfoKHR) Tagged() *ImportSemaphoreFdInfoKHR { s.SType = 1000079000; return &s }
 
 type Instance uintptr
 
@@ -659,6 +756,42 @@ type MemoryBarrier struct {
 }
 
 func (s MemoryBarrier) Tagged() *MemoryBarrier { s.SType = 46; return &s }
+
+type MemoryDedicatedAllocateInfo struct {
+	_      structs.HostLayout
+	SType  StructureType
+	PNext  unsafe.Pointer
+	Image  Image
+	Buffer Buffer
+}
+
+func (s MemoryDedicatedAllocateInfo) Tagged() *MemoryDedicatedAllocateInfo {
+	s.SType = 1000127001
+	return &s
+}
+
+type MemoryGetFdInfoKHR struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	Memory     DeviceMemory
+	HandleType ExternalMemoryHandleTypeFlags
+}
+
+func (s MemoryGetFdInfoKHR) Tagged() *MemoryGetFdInfoKHR { s.SType = 1000074002; return &s }
+
+type MemoryGetWin32HandleInfoKHR struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	Memory     DeviceMemory
+	HandleType ExternalMemoryHandleTypeFlags
+}
+
+func (s MemoryGetWin32HandleInfoKHR) Tagged() *MemoryGetWin32HandleInfoKHR {
+	s.SType = 1000073003
+	return &s
+}
 
 type MemoryHeap struct {
 	_     structs.HostLayout
@@ -743,6 +876,30 @@ func (s PhysicalDeviceDynamicRenderingFeatures) Tagged() *PhysicalDeviceDynamicR
 	return &s
 }
 
+type PhysicalDeviceExternalImageFormatInfo struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	HandleType ExternalMemoryHandleTypeFlags
+}
+
+func (s PhysicalDeviceExternalImageFormatInfo) Tagged() *PhysicalDeviceExternalImageFormatInfo {
+	s.SType = 1000071000
+	return &s
+}
+
+type PhysicalDeviceExternalSemaphoreInfo struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	HandleType ExternalSemaphoreHandleTypeFlags
+}
+
+func (s PhysicalDeviceExternalSemaphoreInfo) Tagged() *PhysicalDeviceExternalSemaphoreInfo {
+	s.SType = 1000076000
+	return &s
+}
+
 type PhysicalDeviceFeatures struct {
 	_                                       structs.HostLayout
 	RobustBufferAccess                      Bool32
@@ -810,6 +967,22 @@ type PhysicalDeviceFeatures2 struct {
 }
 
 func (s PhysicalDeviceFeatures2) Tagged() *PhysicalDeviceFeatures2 { s.SType = 1000059000; return &s }
+
+type PhysicalDeviceImageFormatInfo2 struct {
+	_      structs.HostLayout
+	SType  StructureType
+	PNext  unsafe.Pointer
+	Format Format
+	Type   ImageType
+	Tiling ImageTiling
+	Usage  ImageUsageFlags
+	Flags  ImageCreateFlags
+}
+
+func (s PhysicalDeviceImageFormatInfo2) Tagged() *PhysicalDeviceImageFormatInfo2 {
+	s.SType = 1000059004
+	return &s
+}
 
 type PhysicalDeviceLimits struct {
 	_                                               structs.HostLayout
@@ -1578,6 +1751,38 @@ type SamplerCreateInfo struct {
 func (s SamplerCreateInfo) Tagged() *SamplerCreateInfo { s.SType = 31; return &s }
 
 type Semaphore uintptr
+
+type SemaphoreCreateInfo struct {
+	_     structs.HostLayout
+	SType StructureType
+	PNext unsafe.Pointer
+	Flags SemaphoreCreateFlags
+}
+
+func (s SemaphoreCreateInfo) Tagged() *SemaphoreCreateInfo { s.SType = 9; return &s }
+
+type SemaphoreGetFdInfoKHR struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	Semaphore  Semaphore
+	HandleType ExternalSemaphoreHandleTypeFlags
+}
+
+func (s SemaphoreGetFdInfoKHR) Tagged() *SemaphoreGetFdInfoKHR { s.SType = 1000079001; return &s }
+
+type SemaphoreGetWin32HandleInfoKHR struct {
+	_          structs.HostLayout
+	SType      StructureType
+	PNext      unsafe.Pointer
+	Semaphore  Semaphore
+	HandleType ExternalSemaphoreHandleTypeFlags
+}
+
+func (s SemaphoreGetWin32HandleInfoKHR) Tagged() *SemaphoreGetWin32HandleInfoKHR {
+	s.SType = 1000078003
+	return &s
+}
 
 type ShaderModule uintptr
 

@@ -10,7 +10,7 @@ import (
 )
 
 var scalars = map[string]string{
-	"char": "byte", "float": "float32", "size_t": "uintptr",
+	"char": "byte", "float": "float32", "int": "int32", "size_t": "uintptr", "HANDLE": "uintptr",
 	"uint8_t": "uint8", "uint16_t": "uint16", "uint32_t": "uint32", "uint64_t": "uint64",
 	"int32_t": "int32", "int64_t": "int64",
 	"VkFlags": "uint32", "VkFlags64": "uint64", "VkDeviceSize": "uint64", "VkDeviceAddress": "uint64",

@@ -44,6 +44,10 @@ var wantedCommands = strings.Fields(`
 	vkCmdDispatchIndirect vkCmdDrawIndexedIndirect vkCmdCopyQueryPoolResults
 	vkCmdDrawMeshTasksEXT vkCmdDrawMeshTasksIndirectEXT
 	vkCmdBeginConditionalRenderingEXT vkCmdEndConditionalRenderingEXT
+
+	vkGetPhysicalDeviceImageFormatProperties2 vkGetPhysicalDeviceExternalSemaphoreProperties
+	vkCreateSemaphore vkDestroySemaphore vkGetMemoryFdKHR vkGetSemaphoreFdKHR vkImportSemaphoreFdKHR
+	vkGetMemoryWin32HandleKHR vkGetSemaphoreWin32HandleKHR
 `)
 
 // wantedStructs are reached only through pNext or a callback.
@@ -59,6 +63,8 @@ var wantedStructs = strings.Fields(`
 	VkPhysicalDeviceRobustness2FeaturesEXT VkPhysicalDeviceConditionalRenderingFeaturesEXT
 	VkImportMemoryHostPointerInfoEXT VkExternalMemoryBufferCreateInfo
 	VkPhysicalDeviceDepthClipEnableFeaturesEXT VkPipelineRasterizationDepthClipStateCreateInfoEXT
+	VkPhysicalDeviceExternalImageFormatInfo VkExternalImageFormatProperties VkExternalMemoryImageCreateInfo
+	VkMemoryDedicatedAllocateInfo VkExportMemoryAllocateInfo VkImportMemoryFdInfoKHR VkExportSemaphoreCreateInfo
 `)
 
 // wantedExtensions add their names and enumerants to those of the core.
@@ -67,4 +73,5 @@ var wantedExtensions = strings.Fields(`
 	VK_KHR_portability_enumeration VK_KHR_portability_subset
 	VK_EXT_depth_clip_enable VK_EXT_depth_range_unrestricted VK_EXT_shader_stencil_export VK_EXT_post_depth_coverage
 	VK_EXT_mesh_shader VK_EXT_robustness2 VK_EXT_conditional_rendering VK_EXT_external_memory_host
+	VK_KHR_external_memory_fd VK_KHR_external_semaphore_fd VK_KHR_external_memory_win32 VK_KHR_external_semaphore_win32
 `)
