@@ -18,7 +18,8 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve SOCKET",
 		Short: "Be a GPU for programs that use the C library",
-		Long: `Listen on a socket, and give each program that connects a GPU of its own (Linux).
+		Long: `Listen on a socket, and give each program that connects a GPU of its own.
+On Windows, SOCKET is the name of a pipe.
 It prints one line when it is ready, and ends when it is interrupted.`,
 		Example: `  wavelift serve $XDG_RUNTIME_DIR/gpu
   wavelift serve --gpu ps5 --once --record capture ./gpu`,

@@ -1,97 +1,115 @@
-//go:build linux
+//go:build linux || windows
 
 package server
 
 import (
 	"context"
-	"net"
+	"errors"
 	"sync"
-	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 )
 
-// events tells a client of finished fences and of a lost GPU. It never blocks the
-// runner, so that a client which polls its memory and reads no events does not
-// hold up its GPU.
-type events struct {
-	conn *net.UnixConn
-	raw  syscall.RawConn
+// MaxUnread is how many events may wait for a client. One more loses its GPU.
+const MaxUnread = 1 << 16
+
+// ErrUnread is that loss.
+var ErrUnread = errors.New("too many events have not been polled")
+
+// outbox is the Listener of a session. It never blocks the runner, so that a client which
+// polls its memory and reads no answers does not hold up its GPU.
+type outbox struct {
+	link *link
 	wake chan struct{}
 
-	lock       sync.Mutex // guards the rest
-	done, told [queueCount]fence
-	ended      *answer
+	lock    sync.Mutex // guards the rest
+	waiting []answer
+	done    map[cp.Queue]Fence // these follow those, and only a queue's last counts
+	ended   *answer            // and this follows all
+	behind  bool               // some answers have yet to be sent
 }
 
-// finished sends the event itself if the socket has room, which spares the
-// client the wake-up of another goroutine.
-func (e *events) finished(f fence) {
-	e.lock.Lock()
-	defer e.lock.Unlock()
-	inTurn := e.done == e.told
-	if e.done[f.queue()] = f; inTurn && e.trySend(answer{kind: done, value: uint64(f)}) {
-		e.told = e.done
-	} else {
-		e.wakeSender()
+func newOutbox(l *link) *outbox {
+	return &outbox{link: l, wake: make(chan struct{}, 1), done: map[cp.Queue]Fence{}}
+}
+
+// sendNow spares the client the wake-up of another goroutine. If it fails, the caller
+// leaves the answer for sendBacklog.
+func (o *outbox) sendNow(a answer) bool {
+	if !o.behind && a.kind != lost && a.descriptors == nil && o.link.trySend(a.bytes()) {
+		return true
 	}
-}
-
-func (e *events) trySend(a answer) (sent bool) {
-	_ = e.raw.Control(func(fd uintptr) { // If the socket is closed, nothing is sent.
-		sent = unix.Send(int(fd), a.bytes(), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL) == nil
-	})
-	return sent
-}
-
-func (e *events) lose(err error) {
-	e.lock.Lock()
-	defer e.lock.Unlock()
-	e.ended = &answer{kind: lost, status: statusOf(err), text: err.Error()}
-	e.wakeSender()
-}
-
-// loss returns the event of the lost GPU, or nil.
-func (e *events) loss() *answer {
-	e.lock.Lock()
-	defer e.lock.Unlock()
-	return e.ended
-}
-
-func (e *events) wakeSender() {
+	o.behind = true
 	select {
-	case e.wake <- struct{}{}:
+	case o.wake <- struct{}{}:
 	default:
 	}
+	return false
 }
 
-// send ignores errors: reading finds that the client has gone.
-func (e *events) send(a answer) { _, _ = e.conn.Write(a.bytes()) }
+func (o *outbox) Finished(f Fence) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	if !o.sendNow(answer{kind: done, value: uint64(f)}) {
+		o.done[f.Queue()] = f
+	}
+}
 
-// sendBacklog sends, as the client makes room, the events that could not go at once.
-func (e *events) sendBacklog(ctx context.Context) {
-	for {
+func (o *outbox) Happened(e Event) error { return o.post(e.answer()) }
+
+func (o *outbox) post(a answer) error {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	if !o.sendNow(a) {
+		o.waiting = append(o.waiting, a)
+	}
+	if len(o.waiting) > MaxUnread {
+		return ErrUnread
+	}
+	return nil
+}
+
+func (o *outbox) Lost(err error) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	o.ended = &answer{kind: lost, status: statusOf(err), text: err.Error()}
+	o.sendNow(*o.ended)
+}
+
+// take returns the answers that could not go at once.
+func (o *outbox) take() (answers []answer) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	answers = o.waiting
+	for _, f := range o.done {
+		answers = append(answers, answer{kind: done, value: uint64(f)})
+	}
+	if o.ended != nil {
+		answers = append(answers, *o.ended)
+	}
+	clear(o.done)
+	o.waiting, o.ended, o.behind = nil, nil, len(answers) > 0
+	return answers
+}
+
+// sendBacklog sends those as the client makes room.
+func (o *outbox) sendBacklog(ctx context.Context) {
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
-		case <-e.wake:
+		case <-o.wake:
+			o.flush()
 		}
-		e.lock.Lock()
-		latest, told, ended := e.done, e.told, e.ended
-		e.lock.Unlock()
-		for queue, f := range latest {
-			if f != told[queue] {
-				e.send(answer{kind: done, value: uint64(f)})
+	}
+}
+
+func (o *outbox) flush() {
+	for answers := o.take(); len(answers) > 0; answers = o.take() {
+		for _, a := range answers {
+			o.link.send(a.bytes(), a.descriptors...)
+			for _, d := range a.descriptors {
+				closeDescriptor(d)
 			}
 		}
-		if ended != nil {
-			e.send(*ended)
-			return
-		}
-		e.lock.Lock()
-		if latest != told { // Otherwise finished may have gone on by itself.
-			e.told = latest
-		}
-		e.lock.Unlock()
 	}
 }

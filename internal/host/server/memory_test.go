@@ -113,7 +113,11 @@ func testAgainstModel(t *testing.T, c *client) {
 			switch action := rapid.IntRange(0, 7).Draw(t, "action"); action {
 			case 0, 1, 2:
 				from := rapid.IntRange(0, pages-count).Draw(t, "from")
-				c.ok(message(2, 0, uint64(from*page), at, size), fd)
+				if c.tracks && action != 0 {
+					c.mapTracked(at, size, fd, uint64(from*page), words)
+				} else {
+					c.ok(message(2, 0, uint64(from*page), at, size), fd)
+				}
 				for i := range count {
 					table[first+i] = from + i
 				}

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package server
 
@@ -14,31 +14,40 @@ import (
 
 // open waits for the first commands. Many clients only look at the GPU, and a device
 // that is opened long before its work comes has dropped to its idle clock by then.
-func (r *runner) open(ctx context.Context, s *session) (err error) {
+func (r *runner) open(ctx context.Context) (err error) {
 	for needed := false; !needed && len(r.pending) < backlog; {
 		select {
-		case t, open := <-s.tasks:
+		case t, open := <-r.client.tasks:
 			if !open {
 				return ctx.Err()
 			}
-			needed = r.postpone(s, t)
+			needed = r.postpone(t)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	o := &r.server.options
-	r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), o.Record != "")
+	o, host := &r.server.options, gpu.Host{}
+	if r.client.settings&KeepGoing != 0 {
+		host.PassOver, r.causes = r.passOver, causes{}
+	}
+	if r.client.settings&Interrupts != 0 {
+		host.Interrupt = r.interrupt
+	}
+	if r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), host, o.Record != ""); err != nil {
+		return err
+	}
+	r.memory.Written = r.client.written.Collect
 	r.meter, r.recorder.runner = meter{gpu: (*wavelift.GPU)(r.gpu), options: o}, r
-	return err
+	return nil
 }
 
 // postpone takes a task while there is no GPU, and reports whether one is needed now.
 // A client that waits for an unmapping may then reuse the file, so that is done at once.
-func (r *runner) postpone(s *session, t task) (needed bool) {
+func (r *runner) postpone(t task) (needed bool) {
 	switch {
 	case t.kind == submit && len(t.ranges) == 0:
-		r.decoded[t.fence.queue()] = t.fence
-		s.finished(t.fence)
+		r.decoded[t.fence.Queue()] = t.fence
+		r.client.listener.Finished(t.fence)
 		return false
 	case t.kind == unmapMemory:
 		if i := r.soleMapping(t.ranges[0]); i >= 0 {
@@ -48,7 +57,7 @@ func (r *runner) postpone(s *session, t task) (needed bool) {
 		}
 	}
 	r.pending = append(r.pending, t)
-	return t.kind == submit || t.kind == unmapMemory // a GPU must take apart what overlaps
+	return t.kind != mapMemory // for an unmapping too: a GPU must take apart what overlaps
 }
 
 // soleMapping returns the pending task that maps just a range, if no other maps any of it, or else -1.

@@ -1,5 +1,5 @@
 // Package server lets other processes use GPUs, one for each connection, over
-// the protocol of docs/protocol.md. It needs Linux.
+// the protocol of docs/protocol.md, and this process without it. It needs Linux or Windows.
 package server
 
 import (

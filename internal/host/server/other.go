@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !windows
 
 package server
 
@@ -7,13 +7,13 @@ import (
 	"errors"
 )
 
-var errNotLinux = errors.New("serving other programs needs Linux")
+var errNoServer = errors.New("serving other programs needs Linux or Windows")
 
 // Server is not available here.
 type Server struct{}
 
 // Listen returns an error.
-func Listen(string, Options) (*Server, error) { return nil, errNotLinux }
+func Listen(string, Options) (*Server, error) { return nil, errNoServer }
 
 // Serve returns an error.
-func (*Server) Serve(context.Context) error { return errNotLinux }
+func (*Server) Serve(context.Context) error { return errNoServer }

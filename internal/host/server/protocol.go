@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package server
 
@@ -6,9 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/frontend/cp"
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 )
@@ -17,10 +18,16 @@ const (
 	version = 1
 	magic   = 0x7466696c65766177 // "wavelift"
 
-	headBytes  = 16
-	rangeBytes = 16
-	maxRanges  = 1024
-	maxText    = 4096
+	headBytes    = 16
+	rangeBytes   = 16
+	surfaceBytes = 48
+	maxRanges    = 1024
+	maxText      = 4096
+)
+
+var (
+	order      = binary.LittleEndian
+	errTooLong = fmt.Errorf("a message has more than %d ranges", maxRanges)
 )
 
 type requestKind uint32
@@ -31,13 +38,21 @@ const (
 	unmapMemory
 	changed
 	submit
+	configure
+	pause
+	track
+	presentImage
+	readPixels
 )
 
 const (
-	mapSparse = 1 << iota
-	mapAnnounced
-	mapGPUOnly
-	mapFlags = mapGPUOnly<<1 - 1
+	mapSparse          = 1
+	mapAnnounced       = 2
+	mapGPUOnly         = 4
+	mapAlwaysAnnounced = 16
+	mapTracked         = 32
+
+	mapFlags = mapSparse | mapAnnounced | mapGPUOnly | mapAlwaysAnnounced | mapTracked
 )
 
 type answerKind uint32
@@ -46,6 +61,9 @@ const (
 	reply answerKind = 1 + iota
 	done
 	lost
+	passedOver
+	interrupt
+	presented
 )
 
 type status uint32
@@ -72,44 +90,121 @@ func statusOf(err error) status {
 	return statusDisconnected
 }
 
-// fence is a submission's number on its connection, above its queue. 0 is done.
-type fence uint64
-
-const (
-	queueBits  = 8
-	queueCount = 2
-)
-
-func (f fence) queue() cp.Queue { return cp.Queue(f) }
-
 type request struct {
-	kind   requestKind
-	detail uint32
-	value  uint64
-	ranges []memory.Range
+	kind       requestKind
+	detail     uint32
+	value      uint64
+	body       []byte // until the next message is received
+	descriptor uintptr
 }
 
 func parseRequest(message []byte) (request, error) {
-	order := binary.LittleEndian
 	if len(message) < headBytes || (len(message)-headBytes)%rangeBytes != 0 {
 		return request{}, fmt.Errorf("a message of %d bytes is not a head and whole ranges", len(message))
 	}
-	r := request{kind: requestKind(order.Uint32(message)), detail: order.Uint32(message[4:]), value: order.Uint64(message[8:])}
-	for rest := message[headBytes:]; len(rest) > 0; rest = rest[rangeBytes:] {
-		r.ranges = append(r.ranges, memory.Range{Start: memory.Cut(order.Uint64(rest)), Size: order.Uint64(rest[8:])})
+	return request{kind: requestKind(order.Uint32(message)), detail: order.Uint32(message[4:]), value: order.Uint64(message[8:]), body: message[headBytes:]}, nil
+}
+
+// checkShape finds a request that lacks what its kind needs, or has more.
+func (r request) checkShape() error {
+	count := len(r.body) / rangeBytes
+	ranges, hasDescriptor, unused := count, false, uint64(0)
+	switch r.kind {
+	case mapMemory:
+		if ranges, hasDescriptor = 1, r.detail&mapSparse == 0; r.detail&mapTracked != 0 {
+			ranges++
+		}
+	case unmapMemory:
+		ranges, unused = 1, uint64(r.detail)|r.value
+	case changed:
+		unused = uint64(r.detail) | r.value
+	case submit:
+	case configure:
+		ranges, unused = 0, r.value
+	case pause:
+		ranges, unused = 0, uint64(r.detail>>1)|r.value
+	case track:
+		ranges, hasDescriptor, unused = 0, true, uint64(r.detail)|r.value
+	case presentImage:
+		ranges = surfaceBytes / rangeBytes
+	case readPixels:
+		ranges, hasDescriptor, unused = surfaceBytes/rangeBytes, true, uint64(r.detail)
+	default:
+		return fmt.Errorf("request %d is not one of version %d of the protocol, or not now", r.kind, version)
 	}
-	return r, nil
+	switch {
+	case hasDescriptor != (r.descriptor != NoDescriptor):
+		return errors.New("a descriptor goes with a mapping that is not sparse, with tracking and with reading pixels, and with nothing else")
+	case unused != 0:
+		return errors.New("the request's unused fields are not zero")
+	case count != ranges:
+		return fmt.Errorf("request %d takes %d bytes after its head, not %d", r.kind, ranges*rangeBytes, len(r.body))
+	}
+	return nil
+}
+
+func (r request) ranges() (ranges []memory.Range) {
+	for each := range slices.Chunk(r.body, rangeBytes) {
+		ranges = append(ranges, memory.Range{Start: memory.Cut(order.Uint64(each)), Size: order.Uint64(each[8:])})
+	}
+	return ranges
+}
+
+func (r request) surface() (gpu.Surface, error) {
+	const pipeAligned = 1
+	var s struct {
+		Address, DCC                                     uint64
+		Width, Height, Pitch, Format, SwizzleMode, Flags uint32
+		Unused                                           uint64
+	}
+	if _, err := binary.Decode(r.body, order, &s); err != nil || s.Flags&^pipeAligned != 0 || s.Unused != 0 {
+		return gpu.Surface{}, fmt.Errorf("the surface's flags %#x are unknown, or its unused bytes are not zero", s.Flags&^pipeAligned)
+	}
+	surface := gpu.Surface{
+		Address: memory.Cut(s.Address), Width: s.Width, Height: s.Height, Pitch: s.Pitch, Format: gpu.Format(s.Format),
+		SwizzleMode: s.SwizzleMode, DCC: memory.Cut(s.DCC), PipeAligned: s.Flags&pipeAligned != 0,
+	}
+	return surface, surface.Check()
 }
 
 type answer struct {
-	kind   answerKind
-	status status
-	value  uint64
-	text   string
+	kind        answerKind
+	status      status
+	value       uint64
+	text        string
+	data        []byte    // instead of text
+	descriptors []uintptr // which go with it, and are then closed
 }
 
 func (a answer) bytes() []byte {
-	order := binary.LittleEndian
 	head := order.AppendUint64(order.AppendUint32(order.AppendUint32(nil, uint32(a.kind)), uint32(a.status)), a.value)
-	return append(head, strings.ToValidUTF8(a.text[:min(len(a.text), maxText)], "")...)
+	return append(append(head, a.data...), strings.ToValidUTF8(a.text[:min(len(a.text), maxText)], "")...)
+}
+
+func (e Event) answer() answer {
+	if e.Stop != nil {
+		return answer{kind: passedOver, status: statusOf(e.Stop), text: e.Stop.Error()}
+	}
+	return answer{kind: interrupt, value: uint64(e.Context)<<32 | uint64(e.Queue)}
+}
+
+func presentedAnswer(image gpu.Image, err error) answer {
+	a := answer{kind: presented}
+	if err != nil {
+		a.status, a.text = statusInvalid, err.Error()
+	}
+	if image.Size == 0 {
+		return a
+	}
+	a.data, _ = binary.Append(nil, order, struct {
+		Size                                          uint64
+		MemoryIndex, Usage, MemoryType, SemaphoreType uint32
+		Device, Driver                                [16]byte
+	}{image.Size, image.MemoryIndex, image.Usage, image.MemoryType, image.SemaphoreType, image.DeviceUUID, image.DriverUUID})
+	for i, d := range []uintptr{image.Memory, image.Semaphore} {
+		if d != NoDescriptor {
+			a.value, a.descriptors = a.value|1<<i, append(a.descriptors, d)
+		}
+	}
+	return a
 }

@@ -64,7 +64,7 @@ func TestWrongRequestsHaveNoEffect(t *testing.T) {
 		message []byte
 		fds     []int
 	}{
-		{"request 9 is not one", message(9, 0, 0), nil},
+		{"request 99 is not one", message(99, 0, 0), nil},
 		{"request 1 is not one", message(1, 1, magic), nil},
 		{"a descriptor goes with", message(2, 0, 0, a, 4096), nil},
 		{"a descriptor goes with", message(3, 0, 0, a, 4096), []int{fd}},
@@ -75,10 +75,10 @@ func TestWrongRequestsHaveNoEffect(t *testing.T) {
 		{"multiples of 4096", message(2, 0, 0, a+4, 4096), []int{fd}},
 		{"is empty", message(2, 0, 0, a, 0), []int{fd}},
 		{"flags 0x8 are unknown", message(2, 8, 0, a, 4096), []int{fd}},
-		{"one range, not 0", message(3, 0, 0), nil},
+		{"takes 16 bytes after its head, not 0", message(3, 0, 0), nil},
 		{"unused fields", message(3, 1, 0, a, 4096), nil},
 		{"48-bit address space", message(3, 0, 0, a, 1<<64-4096), nil},
-		{"no queue 2", message(5, 2, 0), nil},
+		{"no queue 256", message(5, 256, 0), nil},
 		{"no submission has the fence 0x100", message(5, 0, 0x100), nil},
 		{"no submission has the fence 0x7", message(5, 0, 7), nil},
 		{"aligned dwords", message(5, 0, 0, a, 6), nil},

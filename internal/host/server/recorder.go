@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package server
 
@@ -9,6 +9,7 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/host/record"
 )
 
@@ -17,7 +18,7 @@ type recorder struct {
 	*runner
 	job     *record.Job // nil outside the span
 	dir     string
-	started [queueCount]bool
+	started [cp.Queues]bool
 	last    int // the submission that memory was last compared for
 }
 
@@ -38,7 +39,10 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 	if err != nil {
 		return err
 	}
-	if queue := t.fence.queue(); !r.started[queue] && t.stalled == nil {
+	if t.fence.Queue() > cp.Compute {
+		r.job.Doubt("a job has one compute queue, so several have shared its registers")
+	}
+	if queue := t.fence.Queue(); queue <= cp.Compute && !r.started[queue] && t.stalled == nil {
 		r.started[queue] = true
 		commands, whole := r.gpu.Preamble(queue)
 		r.job.Preamble(queue, commands)
@@ -50,7 +54,7 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 		r.job.Doubt("within a submission a job has neither aliases nor sparse memory")
 	}
 	if t.stalled != nil && r.last != t.number {
-		r.job.Doubt("the two queues took turns, and a job's steps do not")
+		r.job.Doubt("the queues took turns, and a job's steps do not")
 	}
 	r.last = t.number
 	r.job.ClientWrote(space)
@@ -64,7 +68,7 @@ func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 		return stopped
 	}
 	if stopped != nil || t.stalled == nil {
-		r.job.Submit(t.number, t.fence.queue(), t.ranges)
+		r.job.Submit(t.number, min(t.fence.Queue(), cp.Compute), t.ranges)
 	}
 	if stopped != nil {
 		r.job.Stopped(stopped)

@@ -79,12 +79,14 @@ func (r *rig) log() string {
 // client speaks the protocol as docs/protocol.md gives it, with no help from the C library.
 type client struct {
 	*rig
-	conn *net.UnixConn
-	done [queueCount]uint64
-	lost *answer
+	conn   *net.UnixConn
+	done   [256]uint64
+	lost   *answer
+	events []answer
 
 	commands []uint32 // mapped at commandsAt
 	used     int
+	tracks   bool // it has given the server a userfaultfd
 }
 
 const commandsAt = 0x10_0000
@@ -97,9 +99,12 @@ func (r *rig) dial() *client {
 	return &client{rig: r, conn: conn}
 }
 
-func (r *rig) connect() *client {
+func (r *rig) connect(settings ...uint32) *client {
 	c := r.dial()
 	c.ok(message(1, 1, binary.LittleEndian.Uint64([]byte("wavelift"))))
+	for _, s := range settings {
+		c.ok(message(6, s, 0))
+	}
 	c.commands = c.share(commandsAt, 64<<10, 0)
 	return c
 }
@@ -115,12 +120,14 @@ func (c *client) read() answer {
 	n, err := c.conn.Read(data)
 	c.must(err)
 	order := binary.LittleEndian
-	a := answer{answerKind(order.Uint32(data)), status(order.Uint32(data[4:])), order.Uint64(data[8:]), string(data[16:n])}
+	a := answer{kind: answerKind(order.Uint32(data)), status: status(order.Uint32(data[4:])), value: order.Uint64(data[8:]), text: string(data[16:n])}
 	switch a.kind {
 	case 2:
 		c.done[a.value&0xff] = a.value
 	case 3:
 		c.lost = &a
+	case 4, 5:
+		c.events = append(c.events, a)
 	}
 	return a
 }
@@ -245,7 +252,7 @@ func (c *client) prepareIncrement(to, from memory.Address) pm4.Packet {
 
 // prepare sets the registers for one thread of a program that has two pointers.
 func (c *client) prepare(to, from memory.Address, program string) pm4.Packet {
-	code, err := isa.Target{}.Assemble(program)
+	code, err := isa.Target{Wave64: true}.Assemble(program)
 	c.must(err)
 	words := make([]uint32, len(code)/4)
 	binary.Decode(code, binary.LittleEndian, words)

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package server
 
@@ -10,22 +10,28 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/shared"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
 // task is a checked request.
 type task struct {
-	request
-	file  *shared.File // of a mapping
-	fence fence        // of a submission
+	kind   requestKind
+	ranges []memory.Range
+	file   *shared.File // which it must close or hand on
+
+	offset       uint64 // of a mapping
+	promise      shared.Promise
+	fence, after Fence
+	presentation *Presentation
 
 	// How far a submission has come.
 	number  int // among those that have commands, from 1
 	buffer  int
-	stalled *stop.Hang
-	waited  time.Duration
+	stalled *wait
 }
 
 // runner carries out a client's tasks in order, except that those behind a
@@ -33,34 +39,41 @@ type task struct {
 // submission while the device still works on earlier ones.
 type runner struct {
 	server   *Server
+	client   *GPU
 	gpu      *gpu.GPU
 	memory   *shared.Memory
 	recorder recorder
 	meter    meter
+	canvas   shared.Canvas
+	causes   causes
+	unheard  error // why the client could not be told of an event
 
 	pending     []task
-	decoded     [queueCount]fence // The back end keeps the order, so a follower can start.
-	unfinished  []int             // for each signal in flight, its submission's number
+	decoded     [1 << queueBits]Fence // The back end keeps the order, so a follower can start.
+	unfinished  []int                 // for each signal in flight, its submission's number
 	submissions int
+
+	lastProgress, lookedAt time.Time
+	suspended              bool // the client was, at that look
 }
 
-func (r *runner) run(ctx context.Context, s *session) {
-	if err := r.open(ctx, s); err == nil {
-		r.serve(ctx, s)
+func (r *runner) run(ctx context.Context) {
+	if err := r.open(ctx); err == nil {
+		r.serve(ctx)
 	} else if ctx.Err() == nil {
 		r.server.options.Say("the GPU is lost: " + err.Error())
-		s.lose(err)
+		r.client.lose(err)
 	}
 	for _, t := range r.pending {
 		t.discard()
 	}
-	for t := range s.tasks {
+	for t := range r.client.tasks {
 		t.discard()
 	}
 }
 
-func (r *runner) serve(ctx context.Context, s *session) {
-	err := r.runTasks(ctx, s)
+func (r *runner) serve(ctx context.Context) {
+	err := r.runTasks(ctx)
 	if ctx.Err() == nil {
 		r.memory.Salvage(ctx)
 		r.server.options.Say("the GPU is lost: " + err.Error())
@@ -68,7 +81,7 @@ func (r *runner) serve(ctx context.Context, s *session) {
 	// A client may well exit when it hears, and its parent then read the job.
 	r.recorder.finish()
 	if ctx.Err() == nil {
-		s.lose(err)
+		r.client.lose(err)
 	}
 	stats := r.gpu.Stats()
 	for _, warning := range stats.Warnings {
@@ -84,6 +97,7 @@ func (r *runner) serve(ctx context.Context, s *session) {
 	}
 	r.gpu.Close()
 	r.memory.Close()
+	r.canvas.Close()
 }
 
 func (t task) discard() {
@@ -93,18 +107,19 @@ func (t task) discard() {
 }
 
 // runTasks ends only with an error.
-func (r *runner) runTasks(ctx context.Context, s *session) error {
+func (r *runner) runTasks(ctx context.Context) error {
 	for ctx.Err() == nil {
-		ran, err := r.runOne(ctx, s)
+		ran, err := r.runOne(ctx)
 		switch {
-		case ran:
+		case ran || err != nil:
+			r.lastProgress = time.Now()
 		case r.memory.InFlight():
-			err = r.awaitDevice(s.tasks)
+			err = r.awaitDevice(r.client.tasks)
 		default:
 			r.meter.read()
-			r.awaitTask(ctx, s.tasks)
+			r.awaitTask(ctx)
 		}
-		if err != nil {
+		if err = cmp.Or(err, r.unheard); err != nil {
 			return r.blame(ctx, err)
 		}
 	}
@@ -145,74 +160,54 @@ func (r *runner) awaitDevice(tasks <-chan task) error {
 	return r.memory.Retire(nap)
 }
 
-// awaitTask takes the next task, or lets some time pass for those that wait.
-func (r *runner) awaitTask(ctx context.Context, tasks <-chan task) {
-	const shortestNap, longestNap = 50 * time.Microsecond, 2 * time.Millisecond
-	var retry <-chan time.Time
-	if len(r.pending) > 0 {
-		retry = time.After(min(shortestNap+r.pending[0].waited/8, longestNap))
-		defer func(start time.Time) {
-			for i := range r.pending {
-				r.pending[i].waited += time.Since(start)
-			}
-		}(time.Now())
-	}
-	if len(r.pending) >= backlog {
-		tasks = nil
-	}
-	select {
-	case t, open := <-tasks:
-		if open {
-			r.pending = append(r.pending, t)
-		}
-	case <-retry:
-	case <-ctx.Done():
-	}
-}
-
-// runOne completes the first task that can be completed, if there is one.
-func (r *runner) runOne(ctx context.Context, s *session) (ran bool, err error) {
-	var blocked [queueCount]bool
+// runOne completes the first task that can be completed, if there is one. It also counts
+// as having run if a queue has gone on to another wait, which may release an earlier queue.
+func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
+	var blocked [cp.Queues]bool
+	presenting := false
 	for i := range r.pending {
 		t := &r.pending[i]
-		if t.kind != submit {
-			err = r.changeMemory(ctx, t)
-		} else if queue, after := t.fence.queue(), fence(t.value); blocked[queue] || r.decoded[after.queue()] < after {
-			blocked[queue] = true
-			continue
-		} else if err = r.advance(ctx, s, t); err != nil {
-			err = &submissionError{t.number, err}
-		} else if t.stalled != nil {
-			blocked[queue] = true
-			continue
-		} else {
+		early := r.decoded[t.after.Queue()] < t.after
+		switch queue, before := t.fence.Queue(), t.stalled; t.kind {
+		case submit:
+			if blocked[queue] = blocked[queue] || early; blocked[queue] {
+				continue
+			}
+			if err = r.advance(ctx, t); err != nil {
+				err = &submissionError{t.number, err}
+			} else if blocked[queue] = t.stalled != nil; blocked[queue] {
+				ran = ran || t.stalled != before
+				continue
+			}
 			r.decoded[queue] = t.fence
+		case presentImage:
+			if presenting = presenting || early; presenting {
+				continue
+			}
+			err = r.present(ctx, t)
+		default:
+			err = r.changeMemory(ctx, t)
 		}
 		r.pending = slices.Delete(r.pending, i, i+1)
 		return true, err
 	}
-	return false, nil
+	return ran, nil
 }
 
 func (r *runner) changeMemory(ctx context.Context, t *task) error {
 	switch {
-	case t.kind == changed:
-		for _, each := range t.ranges {
-			r.memory.Announce(each)
-		}
-		return nil
 	case t.kind == unmapMemory:
 		return r.memory.Unmap(ctx, t.ranges[0])
 	case t.file == nil:
 		return r.memory.MapSparse(ctx, t.ranges[0])
 	}
-	return r.memory.Map(ctx, t.ranges[0], t.file, t.value, shared.Promise{Announced: t.detail&mapAnnounced != 0, GPUOnly: t.detail&mapGPUOnly != 0})
+	return r.memory.Map(ctx, t.ranges[0], t.file, t.offset, t.promise)
 }
 
 // advance decodes a submission to its end, or to a wait that is not satisfied.
-func (r *runner) advance(ctx context.Context, s *session, t *task) error {
+func (r *runner) advance(ctx context.Context, t *task) error {
 	fence := t.fence // The task moves.
-	report := func() { s.finished(fence) }
+	report := func() { r.client.listener.Finished(fence) }
 	if len(t.ranges) == 0 {
 		return r.memory.Signal(ctx, report)
 	}
@@ -221,7 +216,11 @@ func (r *runner) advance(ctx context.Context, s *session, t *task) error {
 		t.number = r.submissions
 	}
 	r.meter.read()
-	if err := r.memory.Refresh(ctx); err != nil {
+	refresh := r.memory.Refresh
+	if t.stalled != nil && r.server.options.Record == "" {
+		refresh = r.memory.RefreshNew
+	}
+	if err := refresh(ctx); err != nil {
 		return err
 	}
 	if err := r.recorder.before(ctx, t); err != nil {
@@ -254,7 +253,7 @@ func (r *runner) signal(ctx context.Context, submission int) error {
 }
 
 func (r *runner) runBuffers(ctx context.Context, t *task) error {
-	queue := t.fence.queue()
+	queue := t.fence.Queue()
 	for ; t.buffer < len(t.ranges); t.buffer, t.stalled = t.buffer+1, nil {
 		var err error
 		if b := t.ranges[t.buffer]; t.stalled == nil {
@@ -263,7 +262,7 @@ func (r *runner) runBuffers(ctx context.Context, t *task) error {
 			err = r.gpu.Resume(ctx, queue)
 		}
 		if hang, ok := errors.AsType[*stop.Hang](err); ok && r.gpu.Waiting(queue) {
-			return t.stall(hang, r.server.options.Patience)
+			return r.stall(t, hang)
 		} else if err != nil {
 			return err
 		}
@@ -271,12 +270,24 @@ func (r *runner) runBuffers(ctx context.Context, t *task) error {
 	return nil
 }
 
-func (t *task) stall(hang *stop.Hang, patience time.Duration) error {
-	if t.stalled == nil || t.stalled.Place != hang.Place {
-		t.waited = 0
+// passOver tells the client of a stop, unless it knows the cause.
+func (r *runner) passOver(stopped error) {
+	if r.recorder.job != nil {
+		r.recorder.job.Doubt("work was passed over, and a job stops there")
 	}
-	if t.stalled = hang; t.waited >= patience {
-		return fmt.Errorf("after %v: %w", patience, hang)
+	if r.causes.add(stopped) {
+		r.server.options.Say("going on after " + stopped.Error())
+		r.tell(Event{Stop: stopped})
 	}
-	return nil
+}
+
+// interrupt tells the client once the work so far is done, and its results and labels are there.
+func (r *runner) interrupt(ctx context.Context, queue cp.Queue, context uint32) error {
+	return r.memory.Signal(ctx, func() { r.tell(Event{Queue: queue, Context: context}) })
+}
+
+func (r *runner) tell(e Event) {
+	if r.unheard == nil {
+		r.unheard = r.client.listener.Happened(e)
+	}
 }

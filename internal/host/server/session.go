@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package server
 
@@ -7,81 +7,59 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"net"
 	"sync"
-	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/wavelift/wavelift/internal/frontend/cp"
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/shared"
-	"github.com/wavelift/wavelift/internal/memory"
 )
 
-// backlog is how many tasks a client may be ahead of its GPU.
-const backlog = 1024
-
-// session is one client. It checks each request and replies at once, so that a
-// long submission holds up no other thread of the client; a runner does the work.
+// session turns another process's messages into requests of its GPU.
 type session struct {
-	events
-	tasks chan task
-
-	message, control []byte
-	count            uint64 // of submissions
-	last             [queueCount]fence
+	link    *link
+	outbox  *outbox
+	gpu     *GPU
+	message []byte
 }
 
 // serveClient reports whether the other side was a client at all.
-func serveClient(ctx context.Context, server *Server, conn *net.UnixConn) (greeted bool) {
-	defer conn.Close()
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return false
-	}
-	s := &session{
-		events: events{conn: conn, raw: raw, wake: make(chan struct{}, 1)}, tasks: make(chan task, backlog),
-		message: make([]byte, headBytes+maxRanges*rangeBytes), control: make([]byte, unix.CmsgSpace(4)),
-	}
+func serveClient(ctx context.Context, server *Server, l *link) (greeted bool) {
+	defer l.close()
+	s := &session{link: l, outbox: newOutbox(l), message: make([]byte, headBytes+maxRanges*rangeBytes)}
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	context.AfterFunc(ctx, func() { conn.SetDeadline(time.Now()) })
+	context.AfterFunc(ctx, l.abort)
 
 	if err := s.greet(); err != nil {
-		if !isDeparture(err) {
+		if err != io.EOF {
 			server.options.Say("a client was turned away: " + err.Error())
-			s.send(answer{reply, statusDisconnected, version, err.Error()})
+			s.send(answer{kind: reply, status: statusDisconnected, value: version, text: err.Error()})
 		}
 		return false
 	}
-	var helpers sync.WaitGroup
-	helpers.Go(func() { s.sendBacklog(ctx) })
-	helpers.Go(func() { (&runner{server: server}).run(ctx, s) })
+	var sending sync.WaitGroup
+	sending.Go(func() { s.outbox.sendBacklog(ctx) })
+	s.gpu = server.newGPU(ctx, s.outbox, l.suspended)
 	s.send(answer{kind: reply, value: version})
-	if err := s.readRequests(); !isDeparture(err) {
+	if err := s.readRequests(); err != io.EOF {
 		server.options.Say("a client was cut off: " + err.Error())
 		s.send(answer{kind: lost, status: statusDisconnected, text: err.Error()})
 	}
 	end()
-	close(s.tasks)
-	helpers.Wait()
+	s.gpu.Close()
+	sending.Wait()
+	s.outbox.flush() // which closes the descriptors that are left
 	return true
 }
 
-func isDeparture(err error) bool {
-	return errors.Is(err, io.EOF) || errors.As(err, new(*net.OpError))
-}
+func (s *session) send(a answer) { s.link.send(a.bytes()) }
 
 func (s *session) greet() error {
-	r, fd, err := s.receive()
+	r, err := s.receive()
+	defer r.close()
 	switch {
 	case err != nil:
 		return err
-	case fd >= 0:
-		unix.Close(fd)
-		fallthrough
-	case r.kind != hello || r.value != magic || len(r.ranges) > 0:
+	case r.kind != hello || r.value != magic || len(r.body) > 0 || r.descriptor != NoDescriptor:
 		return errors.New("the first message is not a wavelift greeting")
 	case r.detail != version:
 		return fmt.Errorf("the client speaks version %d of the protocol, and this server version %d", r.detail, version)
@@ -89,115 +67,100 @@ func (s *session) greet() error {
 	return nil
 }
 
-// receive returns the next request, and its descriptor or -1.
-func (s *session) receive() (request, int, error) {
-	n, controlBytes, flags, _, err := s.conn.ReadMsgUnix(s.message, s.control)
-	if err != nil {
-		return request{}, -1, err
+// receive returns a request that needs closing, even with an error.
+func (s *session) receive() (r request, err error) {
+	n, descriptor, err := s.link.receive(s.message)
+	if err == nil {
+		r, err = parseRequest(s.message[:n])
 	}
-	var fds []int
-	if messages, _ := unix.ParseSocketControlMessage(s.control[:controlBytes]); len(messages) > 0 {
-		fds, _ = unix.ParseUnixRights(&messages[0])
+	r.descriptor = descriptor
+	return r, err
+}
+
+func (r request) close() {
+	if r.descriptor != NoDescriptor {
+		closeDescriptor(r.descriptor)
 	}
-	r, err := parseRequest(s.message[:n])
-	switch {
-	case n == 0:
-		err = io.EOF
-	case flags&unix.MSG_TRUNC != 0:
-		err = fmt.Errorf("a message has more than %d ranges", maxRanges)
-	case len(fds) > 1 || flags&unix.MSG_CTRUNC != 0:
-		err = errors.New("a message has more than one descriptor, or the server has too many files open")
-	}
-	if err == nil && len(fds) == 1 {
-		return r, fds[0], nil
-	}
-	for _, fd := range fds {
-		unix.Close(fd)
-	}
-	return r, -1, err
 }
 
 func (s *session) readRequests() error {
 	for {
-		r, fd, err := s.receive()
+		r, err := s.receive()
 		if err != nil {
+			r.close()
 			return err
 		}
-		a := s.accept(r, fd)
-		if fd >= 0 {
-			unix.Close(fd)
-		}
+		a := s.accept(r)
+		r.close()
 		s.send(a)
 	}
 }
 
-func (s *session) accept(r request, fd int) answer {
-	if ended := s.loss(); ended != nil {
-		return answer{kind: reply, status: ended.status, text: ended.text}
+func (s *session) accept(r request) answer {
+	if err := s.gpu.Loss(); err != nil {
+		return answer{kind: reply, status: statusOf(err), text: err.Error()}
 	}
-	t, err := s.check(r, fd)
+	fence, err := s.carryOut(r)
 	if err != nil {
 		return answer{kind: reply, status: statusInvalid, text: err.Error()}
 	}
-	s.tasks <- t
-	return answer{kind: reply, value: uint64(t.fence)}
+	return answer{kind: reply, value: uint64(fence)}
 }
 
-func (s *session) check(r request, fd int) (task, error) {
-	for _, each := range r.ranges {
-		if !memory.All.Holds(each) {
-			return task{}, fmt.Errorf("%#x bytes at %v pass the end of the 48-bit address space", each.Size, each.Start)
-		}
+func (s *session) carryOut(r request) (Fence, error) {
+	if err := r.checkShape(); err != nil {
+		return 0, err
 	}
-	if wanted := r.kind == mapMemory && r.detail&mapSparse == 0; wanted != (fd >= 0) {
-		return task{}, errors.New("a descriptor goes with a mapping that is not sparse, and with nothing else")
-	}
-	if (r.kind == unmapMemory || r.kind == changed) && (r.detail != 0 || r.value != 0) {
-		return task{}, errors.New("the request's unused fields are not zero")
-	}
-	switch r.kind {
-	case mapMemory, unmapMemory:
-		return checkMapping(r, fd)
+	switch g := s.gpu; r.kind {
+	case mapMemory:
+		return 0, s.mapMemory(r)
+	case unmapMemory:
+		return 0, g.Unmap(r.ranges()[0])
 	case changed:
-		return task{request: r}, nil
+		return 0, g.Changed(r.ranges())
 	case submit:
-		return s.checkSubmission(r)
+		return g.Submit(r.detail, r.ranges(), Fence(r.value))
+	case configure:
+		return 0, g.Configure(Settings(r.detail))
+	case pause:
+		g.Pause(r.detail != 0)
+		return 0, nil
+	case track:
+		return 0, g.written.Start(r.descriptor, s.link.process)
 	}
-	return task{}, fmt.Errorf("request %d is not one of version %d of the protocol, or not now", r.kind, version)
+	return 0, s.present(r)
 }
 
-func checkMapping(r request, fd int) (t task, err error) {
-	if len(r.ranges) != 1 {
-		return t, fmt.Errorf("mapping and unmapping take one range, not %d", len(r.ranges))
+func (s *session) mapMemory(r request) error {
+	ranges := r.ranges()
+	if unknown := r.detail &^ mapFlags; unknown != 0 {
+		return fmt.Errorf("the mapping flags %#x are unknown", unknown)
 	}
-	switch at, size := r.ranges[0].Start, r.ranges[0].Size; {
-	case size == 0:
-		return t, fmt.Errorf("the range at %v is empty", at)
-	case (uint64(at)|size|r.value)%shared.PageSize != 0:
-		return t, fmt.Errorf("the address %v, size %#x and offset %#x are not all multiples of %d", at, size, r.value, shared.PageSize)
-	case r.detail&^mapFlags != 0:
-		return t, fmt.Errorf("the mapping flags %#x are unknown", r.detail&^mapFlags)
-	case fd >= 0:
-		t.file, err = shared.Open(fd, r.value, size)
-	}
-	t.request = r
-	return t, err
-}
-
-func (s *session) checkSubmission(r request) (task, error) {
-	if r.detail >= queueCount {
-		return task{}, fmt.Errorf("there is no queue %d", r.detail)
-	}
-	if after := fence(r.value); after.queue() >= queueCount || after > s.last[after.queue()] {
-		return task{}, fmt.Errorf("no submission has the fence %#x", r.value)
-	}
-	for _, b := range r.ranges {
-		if (uint64(b.Start)|b.Size)%4 != 0 || b.Size/4 > math.MaxUint32 {
-			return task{}, fmt.Errorf("the command buffer of %#x bytes at %v is not whole, aligned dwords, or is too long", b.Size, b.Start)
+	m := Mapping{Range: ranges[0], File: r.descriptor, Offset: r.value, Promise: shared.Promise{
+		Announced: r.detail&mapAnnounced != 0, AlwaysAnnounced: r.detail&mapAlwaysAnnounced != 0, GPUOnly: r.detail&mapGPUOnly != 0,
+	}}
+	if r.detail&mapTracked != 0 {
+		if m.View = ranges[1].Start; m.View == 0 || ranges[1].Size != m.Size {
+			return errors.New("the view is null, or has another size than its mapping")
 		}
 	}
-	s.count++
-	queue := cp.Queue(r.detail)
-	s.last[queue] = fence(s.count)<<queueBits | fence(queue)
-	return task{request: r, fence: s.last[queue]}, nil
+	return s.gpu.Map(m)
+}
+
+func (s *session) present(r request) (err error) {
+	p := Presentation{After: Fence(r.value), Slot: r.detail, Done: func(image gpu.Image, err error) {
+		_ = s.outbox.post(presentedAnswer(image, err)) // The next event tells if too many wait.
+	}}
+	if p.Surface, err = r.surface(); err != nil {
+		return err
+	}
+	if r.kind == readPixels {
+		if p.file, err = shared.Open(r.descriptor, 0, p.RowsSize()); err != nil {
+			return err
+		}
+	}
+	if err = s.gpu.Present(p); err != nil && p.file != nil {
+		p.file.Close()
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package shared
 
@@ -14,35 +14,6 @@ import (
 // Mappings of the same bytes of a file share their private copy, so the back end sees
 // them as aliases and keeps them in step. They share their shadow copy too, and bytes
 // cross between the client and the GPU only at their home address.
-
-// copies are the private and the shadow copy of a part of a file.
-type copies struct {
-	offsets         memory.Range
-	private, shadow []byte
-	users           int
-}
-
-func newCopies(offsets memory.Range) (c *copies, err error) {
-	c = &copies{offsets: offsets}
-	if c.private, err = zeros(offsets.Size); err == nil {
-		c.shadow, err = zeros(offsets.Size)
-	}
-	if err != nil {
-		release(c.private)
-		return nil, err
-	}
-	return c, nil
-}
-
-// leave is for a mapping that goes. There may be no copies.
-func (c *copies) leave() {
-	if c == nil {
-		return
-	}
-	if c.users--; c.users == 0 {
-		release(c.private, c.shadow)
-	}
-}
 
 // Aliased reports whether some bytes of the private copies have two addresses.
 func (m *Memory) Aliased() bool { return len(m.space.Aliases().Bytes) > 0 }

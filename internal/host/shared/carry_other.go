@@ -1,4 +1,4 @@
-//go:build linux && !amd64
+//go:build (linux || windows) && !amd64
 
 package shared
 

@@ -1,11 +1,13 @@
-//go:build linux
+//go:build linux || windows
 
 package shared
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/subtle"
+	"fmt"
 	"runtime/debug"
 	"slices"
 
@@ -86,6 +88,10 @@ func (m *Memory) withoutOverwritten(r memory.Range, results, shadow []byte) []by
 // send stores, in the file, the bytes of r that work has changed, but for the held ones.
 func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 	for mp, part := range m.parts(r) {
+		if mp.copies.borrowed.Overlaps(mp.inFile(part)) {
+			m.failure = cmp.Or(m.failure, fmt.Errorf("internal error: work wrote at %v, which nothing had claimed", part.Start))
+			return
+		}
 		if part.Size < 2*minShare {
 			m.sendPages(mp, part, results[part.Start-r.Start:], held)
 			continue

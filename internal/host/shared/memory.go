@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package shared
 
@@ -18,9 +18,13 @@ const PageSize = 4096
 
 // Promise is what a client says about its use of a mapping.
 type Promise struct {
-	Announced bool // it calls Announce for what it writes
-	GPUOnly   bool // it does not touch the bytes, nor want them after Unmap
+	Announced bool // Written has what it writes, by the time of the next submission
+	// AlwaysAnnounced: Written also has it by the time that the client satisfies a wait.
+	AlwaysAnnounced bool
+	GPUOnly         bool // it does not touch the bytes, nor want them after Unmap
 }
+
+func (p Promise) borrows() bool { return p.AlwaysAnnounced && !p.GPUOnly }
 
 // mapping is a part of a file at a guest address.
 type mapping struct {
@@ -30,7 +34,8 @@ type mapping struct {
 	offset uint64
 	copies *copies // nil if the GPU works on shared
 
-	shared, pages   []byte
+	pages           view
+	shared          []byte     // in that
 	private, shadow []byte     // its parts of those
 	used            memory.Set // not holes in the file; reading a hole would fill it
 }
@@ -42,17 +47,21 @@ type Observer func(at memory.Address, old, now []byte)
 type Memory struct {
 	// OnLateChange, if set, hears what the client wrote while a submission ran.
 	OnLateChange Observer
+	// Written, if set, returns what the client has announced since the last call.
+	Written func() memory.Set
 
 	space      *memory.Space
 	device     backend.Backend
 	onCPU      bool // work writes the Space, and signals show nothing
 	alwaysCopy bool
-	files      map[[2]uint64]*File
+	recorded   bool // nothing may change while work runs, so no page is borrowed
+	files      []*File
 	mappings   []*mapping // by address
 
 	// Kinds of mappings that have private copies.
 	visible     memory.Set // results must reach the file
 	unannounced memory.Set // every refresh compares them
+	unpromised  memory.Set // a refresh after a wait compares them
 
 	visibleHomes memory.Set
 	homesAsOf    uint64 // the generation of the space
@@ -62,26 +71,27 @@ type Memory struct {
 }
 
 // OpenGPU returns a GPU and its memory, which is empty.
-func OpenGPU(o gpu.Options, alwaysCopy bool) (*gpu.GPU, *Memory, error) {
-	m := new(Memory)
-	g, err := gpu.Open(o, gpu.Host{Shared: true, Untimed: true, Wrap: m.attach})
+func OpenGPU(o gpu.Options, host gpu.Host, recorded bool) (*gpu.GPU, *Memory, error) {
+	m := &Memory{recorded: recorded}
+	host.Shared, host.Untimed, host.Wrap = true, true, m.attach
+	g, err := gpu.Open(o, host)
 	if err != nil {
 		return nil, nil, err
 	}
 	m.onCPU = g.Backend() == gpu.CPU
-	m.alwaysCopy = alwaysCopy || !m.onCPU
+	m.alwaysCopy = recorded || !m.onCPU
 	return g, m, nil
 }
 
 func (m *Memory) attach(device backend.Backend, space *memory.Space) backend.Backend {
-	m.device, m.space, m.files = device, space, map[[2]uint64]*File{}
+	m.device, m.space = device, space
 	return watcher{device, m}
 }
 
 // Close unmaps everything. The GPU must be closed first.
 func (m *Memory) Close() {
 	for _, mp := range m.mappings {
-		release(mp.pages)
+		mp.pages.release()
 		mp.copies.leave()
 	}
 	for _, f := range m.files {
@@ -144,11 +154,12 @@ func (mp *mapping) inGuest(r memory.Range) memory.Range {
 
 // Map puts a part of a file in place of what is at r. It takes over the file.
 func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uint64, promise Promise) error {
-	if known := m.files[file.identity]; known != nil {
+	if known := slices.IndexFunc(m.files, file.is); known >= 0 {
 		file.Close()
-		file = known
+		file = m.files[known]
+	} else {
+		m.files = append(m.files, file)
 	}
-	m.files[file.identity] = file
 	defer m.closeUnusedFiles(append(m.filesAt(r), file))
 	if err := m.remove(ctx, r, true); err != nil {
 		return err
@@ -179,8 +190,8 @@ func (m *Memory) filesAt(r memory.Range) (files []*File) {
 
 func (m *Memory) closeUnusedFiles(files []*File) {
 	for _, f := range files {
-		if len(f.mapped) == 0 && m.files[f.identity] == f {
-			delete(m.files, f.identity)
+		if i := slices.Index(m.files, f); i >= 0 && len(f.mapped) == 0 {
+			m.files = slices.Delete(m.files, i, i+1)
 			f.Close()
 		}
 	}
@@ -195,16 +206,24 @@ func (m *Memory) add(ctx context.Context, mp *mapping) error {
 	case hasAliases:
 		return m.addAlias(ctx, mp)
 	}
-	c, err := newCopies(mp.inFile(mp.Range))
+	c, err := m.copiesFor(mp)
 	if err != nil {
 		return cannotMap(mp, err)
 	}
 	return m.insert(mp, c, m.space.MapZeros)
 }
 
+func (m *Memory) copiesFor(mp *mapping) (*copies, error) {
+	if !mp.borrows() || !mp.file.sealed || m.recorded {
+		return newCopies(mp.inFile(mp.Range))
+	}
+	m.space.OnClaim = m.claim
+	return borrowCopies(mp.file, mp.inFile(mp.Range))
+}
+
 // insert gives the space a mapping's part of some copies, or with none the client's own pages.
 func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []byte) (*memory.Region, error)) (err error) {
-	mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size)
+	mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size, writeThrough)
 	bytes := mp.shared
 	if mp.copies = c; c != nil {
 		first := mp.offset - uint64(c.offsets.Start)
@@ -215,7 +234,7 @@ func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []
 		_, err = mapBytes(mp.Start, bytes)
 	}
 	if err != nil {
-		release(mp.pages)
+		mp.pages.release()
 		c.leave()
 		return cannotMap(mp, err)
 	}
@@ -225,8 +244,14 @@ func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []
 	if c == nil {
 		return nil
 	}
-	if m.stale.Add(mp.Range); !mp.GPUOnly {
-		if m.visible.Add(mp.Range); !mp.Announced {
+	if m.stale.Add(mp.Range); !mp.borrows() {
+		m.space.Claim(mp.Range) // from an alias that borrows
+	}
+	if mp.GPUOnly {
+		return nil
+	}
+	if m.visible.Add(mp.Range); !mp.AlwaysAnnounced {
+		if m.unpromised.Add(mp.Range); !mp.Announced {
 			m.unannounced.Add(mp.Range)
 		}
 	}
@@ -273,10 +298,10 @@ func (m *Memory) drop(mp *mapping) {
 			}
 		}
 	}
-	for _, set := range []*memory.Set{&m.visible, &m.unannounced, &m.stale, &m.fresh} {
+	for _, set := range []*memory.Set{&m.visible, &m.unannounced, &m.unpromised, &m.stale, &m.fresh} {
 		set.Remove(mp.Range)
 	}
 	_ = m.space.Unmap(mp.Start) // add mapped it
-	release(mp.pages)
+	mp.pages.release()
 	mp.copies.leave()
 }

@@ -28,7 +28,7 @@ func largeRig(t *testing.T) (*rig, int) {
 	r.must(err)
 	t.Cleanup(func() { unix.Close(fd) })
 	r.must(unix.Ftruncate(fd, large))
-	file, err := Open(fd, 0, large)
+	file, err := Open(uintptr(fd), 0, large)
 	r.must(err)
 	r.must(r.Map(t.Context(), memory.Range{Start: base, Size: large}, file, 0, Promise{}))
 	return r, fd

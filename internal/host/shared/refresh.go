@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 package shared
 
@@ -23,27 +23,36 @@ type incoming struct {
 
 type page = [PageSize]byte
 
-// Announce notes that the client has written r.
-func (m *Memory) Announce(r memory.Range) {
-	for _, part := range m.parts(r) {
+// collect notes what the client has announced. With no copies that is left alone, so
+// that a tracker need not protect the pages again.
+func (m *Memory) collect() {
+	if m.Written == nil || !m.alwaysCopy && len(m.visible) == 0 {
+		return
+	}
+	for _, part := range m.parts(m.Written()...) {
 		m.stale.Add(part)
 	}
 }
 
-// Refresh gives the GPU what the client has written, as a submission starts or resumes.
+// Refresh gives the GPU what the client has written, as a submission starts.
 func (m *Memory) Refresh(ctx context.Context) error {
+	m.collect()
 	if err := m.refresh(ctx, m.unannounced, nil); err != nil {
 		return err
 	}
 	return m.refreshStale(ctx, nil)
 }
 
-// refreshLate is Refresh in the middle of a submission, for which nothing can
-// have been announced.
+// RefreshNew is Refresh for the memory that has been mapped since the last one. That is
+// enough to try a wait again: if the client has satisfied it, the rest follows.
+func (m *Memory) RefreshNew(ctx context.Context) error { return m.refreshStale(ctx, nil) }
+
+// refreshLate is Refresh in the middle of a submission.
 func (m *Memory) refreshLate(ctx context.Context) error {
 	m.mustRefresh = false
 	m.fresh.Clear()
-	for _, r := range m.visible {
+	m.collect()
+	for _, r := range m.unpromised {
 		m.stale.Add(r)
 	}
 	return m.refreshStale(ctx, m.OnLateChange)
@@ -60,8 +69,15 @@ func (m *Memory) refresh(ctx context.Context, ranges memory.Set, observe Observe
 	for mp, part := range m.parts(m.atHome(ranges)...) {
 		part = part.Rounded(PageSize)
 		mp.findUsed(part)
-		for _, used := range mp.used.Overlapping(part) {
-			if used = used.Common(part); used.Size >= 2*minShare && observe == nil && !m.undelivered() {
+		compared := mp.used.Within(part)
+		for _, borrowed := range mp.borrowedIn(part) {
+			for _, used := range compared.Overlapping(borrowed) {
+				m.device.Invalidate(used.Common(borrowed))
+			}
+			compared.Remove(borrowed)
+		}
+		for _, used := range compared {
+			if used.Size >= 2*minShare && observe == nil && !m.undelivered() {
 				m.takeMany(mp, used)
 				continue
 			}
@@ -89,7 +105,7 @@ func (mp *mapping) findUsed(r memory.Range) {
 			r = memory.Between(min(known[0].End(), r.End()), r.End())
 			continue
 		}
-		start, end := mp.file.nextData(uint64(mp.inFile(r).Start))
+		start, end := mp.file.nextData(uint64(mp.inFile(r).Start), uint64(mp.inFile(r).End()))
 		data := memory.Between(memory.Address(start), memory.Address(end))
 		if !data.Overlaps(mp.inFile(r)) {
 			return
@@ -165,6 +181,9 @@ func (m *Memory) takeMany(mp *mapping, pages memory.Range) {
 // wrote them lately. If so, they may say that other memory is ready too.
 func (m *Memory) poll(ctx context.Context, r memory.Range) (fresh bool, err error) {
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
+	if m.space.Claim(r); m.failure != nil { // A borrowed page would change unseen.
+		return false, m.failure
+	}
 	for mp, part := range m.parts(r) {
 		for piece := range byPage(part) {
 			if m.shown().Overlaps(piece) && mp.changedByClient(piece) {

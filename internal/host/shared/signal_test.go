@@ -97,8 +97,8 @@ func newRig(t rapid.TB, cleanup func(func())) *rig {
 	r.must(unix.Ftruncate(fd, size))
 	r.client, err = unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	r.must(err)
-	cleanup(func() { r.Close(); release(r.client) })
-	file, err := Open(fd, 0, size)
+	cleanup(func() { r.Close(); view(r.client).release() })
+	file, err := Open(uintptr(fd), 0, size)
 	r.must(err)
 	r.must(r.Map(context.Background(), memory.Range{Start: base, Size: size}, file, 0, Promise{}))
 	return r

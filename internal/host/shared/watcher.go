@@ -1,8 +1,9 @@
-//go:build linux
+//go:build linux || windows
 
 package shared
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -87,7 +88,11 @@ func (w watcher) Constant(r memory.Range) (word uint32, ok bool) {
 }
 
 // Preserve comes before each store of a packet. A stop is the end, so none is undone.
-func (w watcher) Preserve(ctx context.Context, _ memory.Range) error { return w.m.catchUp(ctx) }
+func (w watcher) Preserve(ctx context.Context, r memory.Range) error {
+	err := w.m.catchUp(ctx)
+	w.m.space.Claim(r)
+	return cmp.Or(err, w.m.failure)
+}
 
 func (w watcher) Invalidate(r memory.Range) {
 	w.Backend.Invalidate(r)

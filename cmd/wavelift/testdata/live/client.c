@@ -61,7 +61,7 @@ int main(void) {
     FAILS(wavelift_map(gpu, BASE, 4096, -1, 0, 0), WAVELIFT_INVALID, "either a file or");
     FAILS(wavelift_map(gpu, BASE, 4096, 999, 0, 0), WAVELIFT_INVALID, "Bad file descriptor");
     FAILS(wavelift_map(gpu, BASE, 1 << 20, file, 0, 0), WAVELIFT_INVALID, "pass the end of the file");
-    FAILS(wavelift_submit(gpu, 7, NULL, 0, 0, NULL), WAVELIFT_INVALID, "no queue 7");
+    FAILS(wavelift_submit(gpu, 700, NULL, 0, 0, NULL), WAVELIFT_INVALID, "no queue 700");
     FAILS(wavelift_submit(gpu, 0, NULL, 1, 0, NULL), WAVELIFT_INVALID, "NULL");
     FAILS(wavelift_wait(gpu, 0x500, 0), WAVELIFT_INVALID, "no submission");
     CHECK(!wavelift_wait(gpu, 0, 0));
