@@ -522,6 +522,10 @@ func TestDrawRefusalsChangeNothing(t *testing.T) {
 			s.shape(work.Points, work.PointList)
 			s.inputs(work.HasPerspectiveCenter | work.HasCoverage)
 		},
+		"depths from 0.5 to +Inf": func(s *scene) {
+			s.depth(formatR32Float, work.Less)
+			s.Raster.ClipFar, s.Raster.Viewports[0].MinDepth, s.Raster.Viewports[0].MaxDepth = false, 0.5, float32(math.Inf(1))
+		},
 		"not all mapped": func(s *scene) { s.Colors[0].Image[0] = uint32(sceneEnd >> 8) },
 		"stores from helper lanes": func(s *scene) {
 			s.program(&s.Pixel, fmt.Sprintf("s_wqm_b64 exec, exec\ns_mov_b64 s[0:1], %#x\nv_mov_b32 v3, 0\nglobal_store_dword v3, v0, s[0:1]\n", uint64(resultsAt))+shading)

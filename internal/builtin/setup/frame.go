@@ -77,8 +77,10 @@ const quadCorners = 6 // two triangles
 // and a large one leaves the clipping of most triangles to the scissor.
 const HalfViewport = 8192
 
-// Half is half the side of the host's viewport.
-func (f Frame) Half() float32 { return lesser(f.Edge, HalfViewport) }
+// Half is half the side of the host's viewport: the greatest power of two up to Edge.
+func (f Frame) Half() float32 {
+	return lesser(math.Float32frombits(math.Float32bits(f.Edge)&0x7f800000), HalfViewport)
+}
 
 // Center is that of the host's viewport, along both axes.
 func (f Frame) Center() float32 { return f.Edge - f.Half() }
@@ -118,7 +120,7 @@ type Frame struct {
 	Table   [2]uint32 // the address of the user clip planes, which the guard band and the viewports follow
 
 	Viewport       Viewport
-	Edge           float32 // where the host's viewport ends along both axes: a power of two
+	Edge           float32 // where the host's viewport ends along both axes
 	Subpixels      float32 // in a pixel
 	DiscardBand    [2]float32
 	LastLayer      uint32

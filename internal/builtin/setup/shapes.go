@@ -112,7 +112,7 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	x, y := p.frame.window(v)
 	goalX, goalY := p.frame.window(other)
 	if steep {
-		x, y, goalX = y, x, goalY
+		x, y, goalX, goalY = y, x, goalY, goalX
 	}
 	centerX, centerY := routine.Floor(x)+0.5, routine.Floor(y)+0.5
 	to := x
@@ -125,7 +125,20 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	if to == x {
 		return v
 	}
-	return v.towards(other, v, (to-x)/(goalX-x))
+	v = v.towards(other, v, (to-x)/(goalX-x))
+
+	// The end is now between two lines of the grid. The top-left rule decides a tie at a side
+	// as if the shape lay a little to the left, so that is the way to round.
+	slope := (goalY - y) / (goalX - x)
+	steps := 256 * (to - x) * slope
+	rounded := routine.Floor(steps + 0x1p-12)
+	if !steep && slope > 0 {
+		rounded = -routine.Floor(0x1p-12 - steps)
+	}
+	if steep {
+		return p.frame.moved(v, (rounded-steps)/256, 0)
+	}
+	return p.frame.moved(v, 0, (rounded-steps)/256)
 }
 
 // window undoes Place's last steps.
@@ -239,13 +252,30 @@ func (p primitive) scaled(m routine.Memory, i uint32) vector {
 	return vector{d.x * view.Scale[0], d.y * view.Scale[1], float32(d.z*view.Scale[2]) + view.Offset[2], d.w}
 }
 
-// turn is twice a triangle's area: positive if it runs clockwise.
-func turn(a, b, c vector) float32 { return float32((b.x-a.x)*(c.y-a.y)) - float32((c.x-a.x)*(b.y-a.y)) }
+// turn is the determinant of x, y and w. Unlike an area in the window, it needs no division by
+// w, which may be 0. The differences make it exactly 0 if two vertices are the same.
+func turn(a, b, c vector) float32 {
+	u, v := vector{b.x - a.x, b.y - a.y, 0, b.w - a.w}, vector{c.x - a.x, c.y - a.y, 0, c.w - a.w}
+	return a.w*(float32(u.x*v.y)-float32(u.y*v.x)) + a.x*(float32(u.y*v.w)-float32(u.w*v.y)) + a.y*(float32(u.w*v.x)-float32(u.x*v.w))
+}
+
+// stretched returns a vertex in clip space, times the viewport's scale.
+func (p primitive) stretched(m routine.Memory, i uint32) vector {
+	c, scale := p.style.clip(p.position(m, i)), p.frame.Viewport.Scale
+	return vector{c.x * scale[0], c.y * scale[1], c.z * scale[2], c.w}
+}
 
 // clockwise tells how the part of a triangle that is before the eye turns.
 func (p primitive) clockwise(m routine.Memory) bool {
-	a, b, c := p.scaled(m, 0), p.scaled(m, 1), p.scaled(m, 2)
-	return turn(a, b, c) > 0 == (a.w*b.w*c.w > 0)
+	return turn(p.stretched(m, 0), p.stretched(m, 1), p.stretched(m, 2)) > 0
+}
+
+// steepness returns a triangle's greater slope of depth, along x or y, as a fraction.
+func (p primitive) steepness(m routine.Memory) (rise, run float32) {
+	a, b, c := p.stretched(m, 0), p.stretched(m, 1), p.stretched(m, 2)
+	alongX := turn(vector{a.z, a.y, 0, a.w}, vector{b.z, b.y, 0, b.w}, vector{c.z, c.y, 0, c.w})
+	alongY := turn(vector{a.x, a.z, 0, a.w}, vector{b.x, b.z, 0, b.w}, vector{c.x, c.z, 0, c.w})
+	return greater(abs(alongX), abs(alongY)), abs(turn(a, b, c))
 }
 
 // snappedClockwise is clockwise on the grid, which decides for a triangle with next to no area.
@@ -279,9 +309,7 @@ func (p primitive) bias(m routine.Memory) float32 {
 
 	rise, run := abs(b.z-a.z), greater(abs(b.x-a.x), abs(b.y-a.y))
 	if p.style.shape() == triangles {
-		alongX := float32((b.z-a.z)*(c.y-a.y)) - float32((c.z-a.z)*(b.y-a.y))
-		alongY := float32((c.z-a.z)*(b.x-a.x)) - float32((b.z-a.z)*(c.x-a.x))
-		rise, run = greater(abs(alongX), abs(alongY)), abs(turn(a, b, c))
+		rise, run = p.steepness(m)
 	}
 	bias := units
 	if run > 0 && p.style.shape() != rectangles {

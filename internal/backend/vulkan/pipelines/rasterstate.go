@@ -186,17 +186,10 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 }
 
 func (p *planner) planViewports() {
-	p.planDepthClamp()
+	ranges := p.planDepthRanges()
 	for i := range p.viewports() {
 		v := &p.Raster.Viewports[i]
-		scissor := p.scissor(v)
-		low, high, err := p.depthRange(v)
-		if err != nil && !scissor.Empty() {
-			p.refuse("%v", err)
-		}
-		if !p.fixed.clampDepth {
-			low, high = 0, 1
-		}
+		scissor, low, high := p.scissor(v), ranges[i][0], ranges[i][1]
 		mapping := setup.Viewport{Scale: v.Scale, Offset: v.Offset}
 		if span := high - low; span > 0 {
 			mapping.DepthScale, mapping.DepthOffset, mapping.PerDepth = v.Scale[2]/span, (v.Offset[2]-low+p.depthOffset)/span, 1/span
@@ -205,22 +198,30 @@ func (p *planner) planViewports() {
 		p.Dynamic.scissors = append(p.Dynamic.scissors, RectOf(scissor))
 		p.Dynamic.viewports = append(p.Dynamic.viewports, vk.Viewport{MinDepth: low, MaxDepth: high})
 	}
-	// Positions are most precise around the viewport's centre, so that is the
-	// window's origin if the rest is within reach.
-	switch far, safe := max(p.Area.Max.X, p.Area.Max.Y), p.device.Quirks.SafeReach; {
-	case far > setup.HalfViewport:
-		p.Frame.Edge = 2 * setup.HalfViewport
-	case safe != 0 && 2*far <= safe:
-		p.Frame.Edge = float32(safe)
-	default:
-		p.Frame.Edge = setup.HalfViewport
-	}
+	p.Frame.Edge = float32(p.viewportEdge())
 	for i := range p.Dynamic.viewports {
 		v := &p.Dynamic.viewports[i]
 		v.Width, v.X = 2*p.Frame.Half(), p.Frame.Center()-p.Frame.Half()
 		v.Height, v.Y = v.Width, v.X
 	}
 	p.Frame.Viewport, p.fixed.viewports = p.mappings[0], uint32(len(p.mappings))
+}
+
+// viewportEdge chooses setup.Frame.Edge. Positions are most precise around the
+// viewport's centre, so that is the window's origin if the rest is within reach.
+func (p *planner) viewportEdge() int {
+	far, safe := max(p.Area.Max.X, p.Area.Max.Y), p.device.Quirks.SafeReach
+	switch {
+	case far > setup.HalfViewport:
+		return 2 * setup.HalfViewport
+	case safe == 0:
+		return setup.HalfViewport
+	}
+	side := 2 * safe
+	for side-safe < 2*far && side < 2*setup.HalfViewport { // a triangle that fills the area is not cut
+		side *= 2
+	}
+	return side - safe
 }
 
 // planClipping leaves the near and far planes to the host where they are its own.
