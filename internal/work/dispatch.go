@@ -107,6 +107,8 @@ type State struct {
 	// HostImages: loads and samples use the host's texture unit where a back end
 	// has an image for them.
 	HostImages bool
+	// Refilters: their handles may have abi.Refilters.
+	Refilters bool
 	// KeepsClears: whoever runs the program eliminates no fast clears, so it must look for them.
 	KeepsClears bool
 

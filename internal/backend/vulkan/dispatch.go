@@ -44,7 +44,7 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 		return metadata.Placed(err, placeOf(d))
 	}
 	if checksLoops {
-		return b.alone(placeOf(d), func() error { return b.recordDispatch(l) })
+		return b.alone(placeOf(d), func(*error) error { return b.recordDispatch(l) })
 	}
 	return b.recordDispatch(l)
 }

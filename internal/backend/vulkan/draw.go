@@ -81,15 +81,15 @@ func (r *drawRun) start() error {
 	if err := r.prepare(); err != nil {
 		return err
 	}
-	checksLoops := r.device.Host.CutsLoops && (r.hull.loops() || r.emitter.loops() || r.vertex.loops() || r.pixel.loops())
-	if !backend.Basic(r.Draw) && (checksLoops || r.route > backend.MeshShader || r.shape.Tessellated) {
+	alone := r.plan.MayMakeNaNs || r.device.Host.CutsLoops && (r.hull.loops() || r.emitter.loops() || r.vertex.loops() || r.pixel.loops())
+	if !backend.Basic(r.Draw) && (alone || r.route > backend.MeshShader || r.shape.Tessellated) {
 		return backend.ErrNeedsHost
 	}
 	stable := version == r.tracker.Version
 	if err := r.textures.Prepare(&r.guest.images); err != nil {
 		return metadata.Placed(err, r.Origin)
 	}
-	if checksLoops {
+	if alone {
 		return r.recordAlone()
 	}
 	if err := r.record(); err != nil || !stable {
@@ -173,18 +173,6 @@ func (r *drawRun) findState() (err error) {
 	s.Frame.LastLayer, s.Frame.Indices = s.Framebuffer.Layers-1, r.guest.draw.VertexIDs
 	s.Pipeline, err = r.findPipeline()
 	return err
-}
-
-// recordAlone puts the counts of a stream-out back if the draw is refused.
-func (r *drawRun) recordAlone() (err error) {
-	if counts := r.StreamOut; counts != nil {
-		defer func(before work.StreamOut) {
-			if err != nil || r.sched.Stopped != nil {
-				*counts = before
-			}
-		}(*counts)
-	}
-	return r.alone(placeOf(&r.Vertex), r.record)
 }
 
 func (r *drawRun) record() error {

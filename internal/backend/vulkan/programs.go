@@ -1,8 +1,6 @@
 package vulkan
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -141,7 +139,7 @@ func (b *Backend) bindAll(bind func() error, targets *textures.Targets, launches
 
 // bind finds the module for l.Dispatch, and works out its parameters.
 func (b *Backend) bind(l *launch, variant compiler.Variant) error {
-	l.program, l.State.HostImages = nil, b.options.HostFilter
+	l.program, l.State.HostImages, l.State.Refilters = nil, b.options.HostFilter, b.options.HostFilter && b.device.Quirks.SpreadsNaNs
 	binding, err := b.prepare(&l.Dispatch, variant)
 	if err == nil && binding.Module.ImageRoutines {
 		b.guest.wrote = false
@@ -222,31 +220,4 @@ func (b *Backend) newProgram(d *work.Dispatch, module *compiler.Module) (p *prog
 	_, p.staged = module.Made.(spirv.Stage)
 	p.tables, err = b.device.ConstantBuffer(module.Tables)
 	return p, err
-}
-
-// alone records and runs work whose loops the device may cut short. Then only
-// the host's copy of memory is right. So that must be whole, and no other work
-// may share the batch.
-func (b *Backend) alone(place stop.Place, record func() error) error {
-	if err := b.read(memory.All, backend.ForLoopCheck); err != nil {
-		return err
-	}
-	samples, err := b.sched.Samples(backend.ForLoopCheck)
-	if err = cmp.Or(err, b.sched.Wait(backend.ForLoopCheck)); err != nil || b.sched.Stopped != nil {
-		return err
-	}
-	err = record()
-	// Whatever becomes of the context, nobody may read before the outcome is known.
-	b.sched.Context = context.Background()
-	if err := b.sched.Wait(backend.ForLoopCheck); err != nil {
-		return err
-	}
-	if b.sched.Stopped != sched.ErrLoopCut {
-		return err
-	}
-	b.textures.Discard()
-	b.buffers.Discard()
-	b.sched.Stopped = nil
-	return cmp.Or[error](b.sched.Fail(b.sched.SetSamples(samples)),
-		stop.Refuse(place, "the program's loops pass 65,535 turns, where %s silently ends them", b.Name()))
 }

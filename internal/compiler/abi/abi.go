@@ -120,6 +120,11 @@ type Device interface {
 	ImageTable(TableKey) (Table, error)
 }
 
+// Refilters is the top bit of a handle, for a device whose filter may make a NaN of a
+// texel that is not finite. The module then blends the texels itself. The view is
+// 2D, and has one level.
+const Refilters = 1 << 31
+
 // ImageKey is an instruction's texture.Op and its descriptors.
 type ImageKey struct {
 	Op      uint32

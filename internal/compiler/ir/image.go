@@ -1,7 +1,7 @@
 package ir
 
 // SampleWords is how many arguments of a Sample follow its handle.
-const SampleWords = 12
+const SampleWords = 13
 
 // SampleArgs are those arguments: floats, or integers in a load. What an
 // instruction lacks is zero.
@@ -10,18 +10,19 @@ type SampleArgs[T any] struct {
 	Level       T    // or with derivatives a bias, or in a multisampled image the sample
 	Gradients   [2][3]T
 	Reference   T
+	Refilters   T // if it is not 0, a result with a NaN is filtered again: see abi.Refilters
 }
 
 // Words lists the arguments.
 func (a *SampleArgs[T]) Words() []T {
 	words := append(a.Coordinates[:], a.Level)
 	words = append(append(words, a.Gradients[0][:]...), a.Gradients[1][:]...)
-	return append(words, a.Reference)
+	return append(words, a.Reference, a.Refilters)
 }
 
 // SampleArgsOf undoes Words.
 func SampleArgsOf[T any](words []T) SampleArgs[T] {
-	return SampleArgs[T]{[4]T(words), words[4], [2][3]T{[3]T(words[5:]), [3]T(words[8:])}, words[11]}
+	return SampleArgs[T]{[4]T(words), words[4], [2][3]T{[3]T(words[5:]), [3]T(words[8:])}, words[11], words[12]}
 }
 
 // SampleMode is the Imm of a Sample.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -96,6 +97,9 @@ func (s sampling) orSampled(l *lifter, i image, at point, byRoutine []ir.Value) 
 		args.Reference = l.Call(texture.HostReferenceRoutine, l.Is(l.imageFormat(i), depth16), at.reference)
 	}
 	args.Gradients = [2][3]ir.Value{[3]ir.Value(gradients), [3]ir.Value(gradients[3:])}
+	if l.state.Refilters {
+		args.Refilters, i.handle = l.Known(l.Masked(i.handle, abi.Refilters)), l.Masked(i.handle, abi.Refilters-1)
+	}
 	offsets, _ := l.texelOffsets(at.offsets)
 	return l.fromHost(op, lanes, i, offsets, &args, byRoutine)
 }

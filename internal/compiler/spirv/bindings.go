@@ -114,6 +114,17 @@ func (e *emitter) hasStopped() spv.ID {
 	return e.nonZero(e.op(spv.OpBitwiseOr, published, e.op(spv.OpLoad, e.stopSite)))
 }
 
+// shareStopInQuad gives an invocation with no stop that of another, since a host drops what a helper stores.
+func (e *emitter) shareStopInQuad() {
+	for _, across := range []uint32{1, 2} {
+		theirs := func(x spv.ID) spv.ID {
+			return e.subgroup(spv.OpGroupNonUniformShuffle, e.u32, x, e.op(spv.OpBitwiseXor, e.invocation(), e.word(across)))
+		}
+		site, value := theirs(e.op(spv.OpLoad, e.stopSite)), e.long(spv.OpLoad, e.stopValue)
+		e.stop(e.nonZero(site), site, e.pack(theirs(e.low(value)), theirs(e.high(value))))
+	}
+}
+
 func (e *emitter) publishStop() {
 	if len(e.result.Sites) == 0 {
 		return

@@ -1,6 +1,8 @@
 package spirv
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -81,13 +83,21 @@ func (e *emitter) sample(v ir.Value, slot int) []spv.ID {
 		code, mask = [2]spv.Op{spv.OpImageSampleExplicitLod, spv.OpImageSampleDrefExplicitLod}, spv.ImageOperandsLod
 		more = []spv.ID{vector(f32, args.Level)}
 	}
+	var offsets []spv.ID
 	if mode.Offsets != [3]int8{} {
-		mask, more = mask|spv.ImageOperandsConstOffset, append(more, e.texelOffsets(mode.Offsets[:shape.axes]))
+		offsets = []spv.ID{spv.ID(spv.ImageOperandsConstOffset), e.texelOffsets(mode.Offsets[:shape.axes])}
+		mask, more = mask|spv.ImageOperandsConstOffset, append(more, offsets[1])
 	}
 	if mask != 0 {
 		operands = append(append(operands, spv.ID(mask)), more...)
 	}
 	switch {
+	case !compares && op&texture.OpGather == 0 && shape.dim == spv.Dim2D && !e.IsConst(args.Refilters, 0):
+		filtered := e.f.Op(code[0], texel, operands...)
+		hasNaN := e.f.Op(spv.OpAny, e.boolean, e.f.Op(spv.OpIsNan, m.Vector(e.boolean, 4), filtered))
+		return e.f.When(e.and(hasNaN, e.nonZero(e.id(args.Refilters, slot))), slices.Repeat([]spv.ID{e.u32}, 4), func() []spv.ID {
+			return e.refilter(e.Arg(v, 1), slot, shape, operands[1], offsets)
+		}, components(filtered))
 	case !compares:
 		return components(e.f.Op(code[0], texel, operands...))
 	case op&texture.OpGather != 0:
@@ -95,6 +105,35 @@ func (e *emitter) sample(v ir.Value, slot int) []spv.ID {
 	}
 	passed := e.op(spv.OpBitcast, e.f.Op(code[1], f32, operands...))
 	return []spv.ID{passed, passed, passed, passed}
+}
+
+// refilter is a bilinear sample of a view's one level, in which a texel of no weight has no effect.
+func (e *emitter) refilter(handle ir.Value, slot int, shape imageShape, coordinates spv.ID, offsets []spv.ID) (channels []spv.ID) {
+	const fractions = 256 // of a texel, to which the guest rounds a position
+	m, f, f32 := e.m, e.f, e.m.Float(32)
+	four, one := m.Vector(f32, 4), m.F32(1)
+	imageType, sampled := e.sampledImage(handle, slot, shape)
+	m.Capability(spv.CapabilityImageQuery)
+	sizes := f.Op(spv.OpImageQuerySizeLod, m.Vector(e.u32, shape.coordinates), f.Op(spv.OpImage, imageType, sampled), e.word(0))
+	weights := m.Composite(four, one, one, one, one)
+	for axis := range 2 {
+		size := f.Op(spv.OpConvertUToF, f32, e.op(spv.OpCompositeExtract, sizes, spv.ID(axis)))
+		at := f.Op(spv.OpFMul, f32, f.Op(spv.OpCompositeExtract, f32, coordinates, spv.ID(axis)), size)
+		at = f.Ext(spv.GLSLRoundEven, f32, f.Op(spv.OpFMul, f32, at, m.F32(fractions)))
+		at = f.Op(spv.OpFAdd, f32, f.Op(spv.OpFMul, f32, at, m.F32(1.0/fractions)), m.F32(0.5))
+		corner := f.Ext(spv.GLSLFloor, f32, at) // of the four texels, where a gather cannot mistake them
+		coordinates = f.Op(spv.OpCompositeInsert, m.Vector(f32, shape.coordinates), f.Op(spv.OpFDiv, f32, corner, size), coordinates, spv.ID(axis))
+		far := f.Op(spv.OpFSub, f32, at, corner)
+		near := f.Op(spv.OpFSub, f32, one, far)
+		inGatherOrder := [2][]spv.ID{{near, far, far, near}, {far, far, near, near}}[axis]
+		weights = f.Op(spv.OpFMul, four, weights, f.Op(spv.OpCompositeConstruct, four, inGatherOrder...))
+	}
+	weighs := f.Op(spv.OpFOrdGreaterThan, m.Vector(e.boolean, 4), weights, m.Null(four))
+	for channel := range uint32(4) {
+		texels := f.Op(spv.OpImageGather, four, append([]spv.ID{sampled, coordinates, e.word(channel)}, offsets...)...)
+		channels = append(channels, e.op(spv.OpBitcast, f.Op(spv.OpDot, f32, f.Op(spv.OpSelect, four, weighs, texels, m.Null(four)), weights)))
+	}
+	return channels
 }
 
 func (e *emitter) texelOffsets(offsets []int8) spv.ID {

@@ -61,6 +61,10 @@ type QuadStage interface {
 	// HasQuadWaves reports whether each quad is a wave of its own. Its invocations
 	// then carry the idle lanes too, which a subgroup would lack.
 	HasQuadWaves() bool
+	// Check comes between the program and End, and may find fault with the inputs.
+	Check(entry *spv.Function, stop StopIf)
+	// HearHelpers reports whether live invocations must publish the stops of helpers.
+	HearHelpers() bool
 }
 
 // HasGroups reports whether a stage, which is nil for compute, has workgroups.
@@ -194,11 +198,18 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		m.ExecutionMode(main, spv.ExecutionModeMaximallyReconvergesKHR)
 	}
 	e.withHeldSpans(func() { main.Call(e.void, body) })
+	stopIf := func(cond spv.ID, at ir.Offset, p ir.Problem, value spv.ID) {
+		e.stop(cond, e.site(at, p), e.pack(value, e.word(0)))
+	}
+	if quads, ok := e.Stage.(QuadStage); ok {
+		if len(e.result.Sites) != 0 && quads.HearHelpers() {
+			e.shareStopInQuad()
+		}
+		quads.Check(main, stopIf)
+	}
 	e.publishStop()
 	if group, ok := e.Stage.(GroupStage); ok { // what it finds may only follow from an earlier stop
-		group.Join(main, e.lanesInGroup(), func(cond spv.ID, at ir.Offset, p ir.Problem, value spv.ID) {
-			e.stop(cond, e.site(at, p), e.pack(value, e.word(0)))
-		})
+		group.Join(main, e.lanesInGroup(), stopIf)
 		e.publishStop()
 	}
 	if e.result.Loops = e.result.Loops || e.routines.Loops(); e.result.Loops && e.Host.CutsLoops {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -49,16 +50,20 @@ func (s *Fragment) moveToCentroid(w *writer) {
 		}
 		center := w.Op(spv.OpLoad, vector, variable)
 		var value spv.ID
-		if l.class.linear() {
+		if s.Varyings.hostLinear(l.class) {
 			value = moved(center)
 		} else {
 			value = w.Op(spv.OpFDiv, vector, moved(w.Op(spv.OpFMul, vector, center, overW)), moved(overW))
 		}
 		w.Do(spv.OpStore, s.atCentroid(i), w.Op(spv.OpSelect, vector, partly, value, center))
 		// A centre outside the triangle may have a 1/w of 0, and so an infinite varying.
+		lost := w.both(partly, w.Op(spv.OpAny, w.boolean, w.Op(spv.OpIsNan, w.m.Vector(w.boolean, 4), value)))
+		if s.WrongAtSample {
+			s.centroidLost = w.Op(spv.OpLogicalOr, w.boolean, cmp.Or(s.centroidLost, lost), lost)
+			continue
+		}
 		w.m.Capability(spv.CapabilityInterpolationFunction)
-		lost := w.Op(spv.OpAny, w.boolean, w.Op(spv.OpIsNan, w.m.Vector(w.boolean, 4), value))
-		w.If(w.both(partly, lost), func() {
+		w.If(lost, func() {
 			w.Do(spv.OpStore, s.atCentroid(i), w.Ext(spv.GLSLInterpolateAtSample, vector, variable, sample))
 		}, nil)
 	}

@@ -26,11 +26,13 @@ type Fragment struct {
 	// NeedsIdleLanes: it is wrong without QuadWaves. Finish finds this.
 	NeedsIdleLanes bool
 
-	idleLanesVote, needsHelpers bool
-	movesPosition               bool
-	toCenter                    spv.ID                   // a variable: how the position changes from the sample to the centre
-	centroids                   [maxLocations]spv.ID     // variables
-	truncations                 [work.Outputs]truncation // those that End owes to exports
+	idleLanesVote, needsHelpers  bool
+	crossesLanes, helpersMayStop bool
+	centroidLost                 spv.ID // a condition: see moveToCentroid
+	movesPosition                bool
+	toCenter                     spv.ID                   // a variable: how the position changes from the sample to the centre
+	centroids                    [maxLocations]spv.ID     // variables
+	truncations                  [work.Outputs]truncation // those that End owes to exports
 
 	exporter
 }
@@ -54,6 +56,7 @@ func (s *Fragment) survey(f *ir.Func) {
 		if n.Op == ir.Export {
 			s.exported[n.Imm] = true
 		}
+		s.crossesLanes = s.crossesLanes || n.Op.CrossLane()
 		if n.Op != ir.LaneInput {
 			continue
 		}
@@ -74,7 +77,8 @@ func (s *Fragment) survey(f *ir.Func) {
 		s.ReadsPosition = s.ReadsPosition || in >= work.PositionX && in <= work.PositionW
 	}
 	for _, l := range slices.Clone(s.Varyings.locations[:s.Varyings.count]) {
-		if s.DividesAtCenter && l.class != flatClass && !l.class.linear() && l.class.at() == work.AtSample {
+		byHost := l.class != flatClass && l.class.at() == work.AtSample && s.DividesAtCenter && !l.class.linear()
+		if byHost || l.class.linear() && s.Varyings.timesW {
 			s.Varyings.add(unitInputs+work.Input(l.class), l.class, maxLocations)
 		}
 	}
@@ -164,22 +168,37 @@ func (s *Fragment) input(in work.Input) spv.ID {
 
 func (s *Fragment) varying(location, component int) spv.ID {
 	w, class := s.w, s.Varyings.locations[location].class
-	t, variable := class.component(w), w.varyings(&s.Varyings, spv.StorageClassInput)[location]
-	vector := w.m.Vector(t, 4)
+	value := w.part(class.component(w), s.loadVarying(location), component)
+	if class == flatClass {
+		return value
+	}
+	if unit, ok := s.unit(class); ok {
+		value = w.Op(spv.OpFDiv, w.f32, value, unit)
+	}
+	return w.bits(value)
+}
+
+// unit returns what the varyings of a class must be divided by, if anything.
+func (s *Fragment) unit(c class) (spv.ID, bool) {
+	location, component, ok := s.Varyings.find(unitInputs + work.Input(c))
+	if !ok {
+		return 0, false
+	}
+	return s.w.part(s.w.f32, s.loadVarying(location), component), true
+}
+
+func (s *Fragment) loadVarying(location int) spv.ID {
+	w, class := s.w, s.Varyings.locations[location].class
+	vector, variable := w.m.Vector(class.component(w), 4), w.varyings(&s.Varyings, spv.StorageClassInput)[location]
 	switch {
 	case class == flatClass:
-		return w.part(t, w.Op(spv.OpLoad, vector, variable), component)
 	case class.at() == work.AtCentroid:
 		variable = s.atCentroid(location)
 	case s.PerSample && class.at() == work.AtCenter: // the host may move it to the sample
 		w.m.Capability(spv.CapabilityInterpolationFunction)
-		return w.bits(w.part(t, w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, w.m.Null(w.m.Vector(w.f32, 2))), component))
+		return w.Ext(spv.GLSLInterpolateAtOffset, vector, variable, w.m.Null(w.m.Vector(w.f32, 2)))
 	}
-	value := w.part(t, w.Op(spv.OpLoad, vector, variable), component)
-	if at, unit, ok := s.Varyings.find(unitInputs + work.Input(class)); ok {
-		value = w.Op(spv.OpFDiv, t, value, w.part(t, w.Op(spv.OpLoad, vector, w.locations[at]), unit))
-	}
-	return w.bits(value)
+	return w.Op(spv.OpLoad, vector, variable)
 }
 
 // coverage applies the pipeline's sample mask, which a host may leave until later.

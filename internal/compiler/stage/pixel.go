@@ -43,6 +43,10 @@ type Quirks struct {
 	DividesAtCenter bool
 	// The position of a sample has the 1/w of the centre.
 	ReciprocalAtCenter bool
+	// The clipper can make anything of a varying that has no perspective: see Varyings.timesW.
+	SpoilsLinear bool
+	// Interpolation at a given sample is wrong.
+	WrongAtSample bool
 }
 
 // The locations that interpolated attributes may take, which leaves enough for
@@ -54,7 +58,7 @@ const maxInterpolatedLocations = maxLocations - int(flatClass) - 2
 func (p *Pixel) AsFragment(f *ir.Func) (*ir.Func, *Fragment) {
 	stage := &Fragment{Pixel: p, idleLanesVote: idleLanesVote(f)}
 	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f)}
-	r.Visit = r.visit
+	r.Visit, stage.Varyings.timesW = r.visit, p.SpoilsLinear
 	f = withoutHelpers(ir.Simplify(r.Run()))
 	stage.survey(f)
 	return f, stage
@@ -88,7 +92,11 @@ func (r *asFragment) laneInput(in work.Input) ir.Value {
 }
 
 func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
-	switch n := &r.Old.Nodes[v]; {
+	n := &r.Old.Nodes[v]
+	if n.Op.Predicated() && n.Op != ir.Export && r.liveness[r.Old.Arg(v, 0)]&asLanes == 0 && slices.ContainsFunc(r.Old.Args(v), r.Old.Divergent) {
+		r.helpersMayStop = true
+	}
+	switch {
 	case n.Op == ir.LaneInput:
 		if how, axis, ok := work.Input(n.Imm).Weight(); ok {
 			how.At = r.Location(how.At)
@@ -154,12 +162,11 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 		return second
 	}
 	var value ir.Value
-	switch a, in := &r.Attributes[n], interpolated(n, channel, classOf(how)); {
-	case a.Source == work.Smooth && r.interpolated.add(in, classOf(how), maxInterpolatedLocations):
-		value = r.laneInput(in)
-	case (a.Source == work.Flat || a.Source == work.Constant) && a.Sprite[channel] == work.NoSprite:
-		// The other terms are 0, so the weights do not matter.
+	switch a, in := &r.Attributes, interpolated(n, channel, classOf(how)); {
+	case a.isFlat(n, channel): // the other terms are 0, so the weights do not matter
 		value = r.Call(softfloat.Add32Routine, r.laneInput(work.AttributeTerm(n, channel, work.P0)), r.Word(0), r.Arg(second, 3))
+	case a[n].Source == work.Smooth && r.interpolated.add(in, classOf(how), maxInterpolatedLocations):
+		value = r.laneInput(in)
 	default:
 		return second
 	}

@@ -58,7 +58,7 @@ func (r *PostTransform) Module() ([]uint32, error) {
 		}
 		return made[c]
 	}
-	r.writeVaryings(w, func(in work.Input) spv.ID {
+	r.writeVaryings(w, field(unsafe.Offsetof(v.Position))[3], func(in work.Input) spv.ID {
 		if n, channel, class, ok := asInterpolated(in); ok {
 			c := r.Attributes.channel(n, channel)
 			if r.Style.HostCorners() == 3 {
@@ -102,13 +102,17 @@ func (r *Raster) writePosition(w *writer, position, distances fields, layer spv.
 	}
 }
 
-func (r *Raster) writeVaryings(w *writer, value func(work.Input) spv.ID) {
+func (r *Raster) writeVaryings(w *writer, clipW spv.ID, value func(work.Input) spv.ID) {
 	for i, variable := range w.varyings(&r.Varyings, spv.StorageClassOutput) {
 		l, zero := &r.Varyings.locations[i], w.m.U32(0)
 		words := fields{zero, zero, zero, zero}
 		for j, in := range l.inputs[:l.count] {
-			if words[j] = w.m.U32(math.Float32bits(1)); in != unitInputs+work.Input(l.class) || l.class == flatClass {
+			words[j] = w.m.U32(math.Float32bits(1))
+			if in != unitInputs+work.Input(l.class) || l.class == flatClass {
 				words[j] = value(in)
+			}
+			if l.class.linear() && r.Varyings.timesW {
+				words[j] = w.bits(w.Op(spv.OpFMul, w.f32, w.float(words[j]), w.float(clipW)))
 			}
 		}
 		w.store(variable, w.m.Vector(l.class.component(w), 4), w.vector(l.class.component(w), words...))

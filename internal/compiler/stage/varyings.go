@@ -10,7 +10,8 @@ import (
 const (
 	// The five words of a setup.Sources.
 	sourceInputs = work.Inputs
-	// 1 at every vertex, for each class: see Quirks.DividesAtCenter.
+	// 1 at every vertex, for each class. Its other varyings are divided by it: see
+	// Quirks.DividesAtCenter and Varyings.timesW.
 	unitInputs = sourceInputs + 5
 	// Coverage, of which only the bit of the sample being shaded is looked at.
 	ownCoverage = unitInputs + work.Input(flatClass)
@@ -56,7 +57,12 @@ const VaryingComponents = 4 * (maxLocations + 4)
 type Varyings struct {
 	count     int
 	locations [maxLocations]location
+	// timesW: those with no perspective travel times w, and with perspective. The two cancel.
+	timesW bool
 }
+
+// hostLinear reports whether the host interpolates a class with no perspective.
+func (v *Varyings) hostLinear(c class) bool { return c.linear() && !v.timesW }
 
 // location is a vector of varyings.
 type location struct {
@@ -114,7 +120,7 @@ func (w *writer) varyings(v *Varyings, storage spv.StorageClass) []spv.ID {
 			w.m.Decorate(variable, spv.DecorationFlat)
 			continue
 		}
-		if l.class.linear() {
+		if v.hostLinear(l.class) {
 			w.m.Decorate(variable, spv.DecorationNoPerspective)
 		}
 		if l.class.at() == work.AtSample {
@@ -131,4 +137,12 @@ type Attributes [work.MaxParameters]work.Attribute
 func (a *Attributes) channel(n, channel int) setup.Channel {
 	return setup.Channel{Source: uint32(a[n].Source), Sprite: uint32(a[n].Sprite[channel]),
 		Offset: uint32(4 * (4*int(a[n].Parameter) + channel)), Value: a[n].Value[channel]}
+}
+
+// isFlat reports whether a channel is the same all over a primitive.
+func (a *Attributes) isFlat(n, channel int) bool {
+	if sprite := a[n].Sprite[channel]; sprite != work.NoSprite {
+		return sprite == work.SpriteZero || sprite == work.SpriteOne
+	}
+	return a[n].Source == work.Flat || a[n].Source == work.Constant
 }

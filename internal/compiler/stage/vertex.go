@@ -116,7 +116,7 @@ func (s *Vertex) writeVertex() {
 		distances = append(distances, w.call(setup.PlaneDistancesRoutine, known(uint32(s.Style)), unknown(table...), unknown(exports(work.Position, 4)...))...)
 	}
 	s.writePosition(w, placed[:4], distances, layer)
-	s.writeVaryings(w, func(in work.Input) spv.ID {
+	s.writeVaryings(w, placed[3], func(in work.Input) spv.ID {
 		if n, channel, _, ok := asInterpolated(in); ok {
 			return s.exportOf(work.Parameter(int(s.Attributes[n].Parameter), channel))
 		}

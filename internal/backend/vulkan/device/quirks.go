@@ -16,6 +16,8 @@ type Quirks struct {
 	SaturatesLogic bool
 	// SpreadsNaNs: a linear filter gives NaN if any of its texels is not finite, even one of no weight.
 	SpreadsNaNs bool
+	// BlendsToNaNs: a factor other than zero or one may make a NaN of a float that is not finite.
+	BlendsToNaNs bool
 	// CompilesAtFirstUse: making a pipeline only prepares for that.
 	CompilesAtFirstUse bool
 	// HostAddresses: the device address of imported memory is the host's.
@@ -28,8 +30,8 @@ type Quirks struct {
 	ClampsFragCoord bool
 	// BreaksWideExtremes: a 64-bit atomic minimum or maximum at one address for all invocations is compiled wrongly.
 	BreaksWideExtremes bool
-	// SafeReach, unless it is 0, is how many pixels from the origin a triangle may reach and be sure
-	// to be drawn. A larger one may vanish if what shows of it lies in one tile of 64 x 64.
+	// SafeReach, unless it is 0, is how many pixels a triangle may reach to the left of the origin, or
+	// above it, and be sure to be drawn. A larger one may vanish if the rest lies in the first 64 x 64.
 	SafeReach int
 }
 
@@ -42,6 +44,8 @@ var quirks = []struct {
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpoilsLinear, q.BlendsToNaNs = true, true }},
+	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample = true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 	{vk.DriverIdMesaRadv, vk.MakeVersion(25, 0, 0), func(q *Quirks) { q.BreaksWideExtremes = true }},
 	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord = true }},

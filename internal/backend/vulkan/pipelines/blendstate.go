@@ -41,7 +41,7 @@ func (p *planner) planColors() {
 			continue
 		}
 		n := len(p.Attachments)
-		p.Attachments = append(p.Attachments, Attachment{i, format})
+		p.Attachments = append(p.Attachments, Attachment{Index: i, Format: format})
 		output, state := &p.pixel.Colors[n], &p.fixed.blends[n]
 		*output = stage.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, Factors: [2]work.Factor{work.One, work.One}}
 		for host, channel := range format.Channels {
@@ -49,6 +49,7 @@ func (p *planner) planColors() {
 		}
 		if c.Blended {
 			p.planBlend(c, format, output, state)
+			p.planNonFinite(c, &p.Attachments[n])
 		}
 	}
 	if p.Resolve {
@@ -113,6 +114,16 @@ func (p *planner) planBlend(c *work.ColorTarget, format *ColorFormat, output *st
 	// What the shader has multiplied is no longer the source.
 	if output.Factors[1] != work.One && colorReadsAlpha {
 		p.refuse("a minimum or maximum of alphas with a factor, beside colours that are blended by alpha")
+	}
+}
+
+// planNonFinite deals with factors that may come to 0 beside a float that is not finite.
+func (p *planner) planNonFinite(c *work.ColorTarget, a *Attachment) {
+	varies := func(b work.Blend) bool { return max(b.Source, b.Destination) > work.One }
+	switch {
+	case a.Format.Number != texture.Float, !(c.Mask&7 != 0 && varies(c.Color) || c.Mask&8 != 0 && varies(c.Alpha)):
+	case p.device.Quirks.BlendsToNaNs:
+		a.MayMakeNaNs, p.MayMakeNaNs = true, true
 	}
 }
 

@@ -40,6 +40,7 @@ type Plan struct {
 	Attachments   []Attachment
 	Source        *ColorFormat // of a resolve
 	WritesStencil bool
+	MayMakeNaNs   bool // in some attachment
 	HostCorners   uint32
 	Dynamic       DynamicState
 	Frame         setup.Frame // but for its addresses, and what follows from programs and targets
@@ -64,6 +65,8 @@ func (p *Plan) DrawsLike(other *Plan) bool {
 type Attachment struct {
 	Index  int // in the draw's Colors
 	Format *ColorFormat
+	// MayMakeNaNs: its blend is right only if all floats are finite. See device.Quirks.BlendsToNaNs.
+	MayMakeNaNs bool
 }
 
 // planner makes a plan.

@@ -21,28 +21,35 @@ type finiteness struct {
 func (c *Cache) filtersRightly(v *view, m memory.Reader) bool {
 	p, format := v.plane, texture.FormatNumber(v.key.Image)
 	switch {
-	case v.exponents == nil:
+	case v.exponents == nil, v.refilters != 0:
 		return true
-	case c.tracker.OnDevice(p.watch.Range): // a render target is not worth its write-back
-		return p.image.attached || !c.device.Quirks.SpreadsNaNs
+	case c.tracker.OnDevice(p.watch.Range):
+		return !c.device.Quirks.SpreadsNaNs
 	case p.scannedAs != format:
 		p.scannedAs, p.finite = format, allFinite(m, p.watch.Range, v.exponents)
 	}
 	return p.finite
 }
 
-// allFinite reports whether no word has all the bits of any mask.
 func allFinite(m memory.Reader, r memory.Range, exponents []uint32) bool {
 	chunk := make([]byte, min(r.Size, 64<<10))
 	for at := r.Start; at < r.End(); at += memory.Address(len(chunk)) {
 		if chunk = chunk[:min(uint64(r.End()-at), uint64(len(chunk)))]; m.Read(at, chunk) != nil {
 			return false
 		}
-		for _, mask := range exponents {
-			for word := range slices.Chunk(chunk, 4) {
-				if binary.LittleEndian.Uint32(word)&mask == mask {
-					return false
-				}
+		if !Finite(chunk, exponents) {
+			return false
+		}
+	}
+	return true
+}
+
+// Finite reports whether no word has all the bits of any of a format's exponents.
+func Finite(texels []byte, exponents []uint32) bool {
+	for _, mask := range exponents {
+		for word := range slices.Chunk(texels, 4) {
+			if binary.LittleEndian.Uint32(word)&mask == mask {
+				return false
 			}
 		}
 	}

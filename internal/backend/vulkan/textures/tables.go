@@ -115,7 +115,7 @@ func (c *Cache) newTable(key abi.TableKey, u *Uses, space *memory.Space) (t *tab
 			copy(device.BytesOf(entry.Sampler[:]), arrays[1][i*key.Stride:])
 		}
 		if v := c.viewOf(entry, u.GPU); v != nil && u.findsUncompressed(v) && c.filtersRightly(v, u.Machine) {
-			handles[i], t.views = v.handle, append(t.views, v)
+			handles[i], t.views = v.handle|v.refilters, append(t.views, v)
 		}
 	}
 	if t.memory, err = c.buffers.Constants(handles); err != nil {

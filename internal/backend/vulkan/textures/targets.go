@@ -24,6 +24,9 @@ type Target struct {
 	Level, First, Layers uint32
 }
 
+// Bytes are those of all of a colour target's image.
+func (t *Target) Bytes() memory.Range { return t.planes[0].watch.Range }
+
 // Targets are those of a draw. They are comparable.
 type Targets struct {
 	Colors [work.MaxTargets]Target // with no gaps

@@ -51,6 +51,7 @@ type view struct {
 	levels uint16
 	// exponents are those of a format of floats, if the sampler blends texels.
 	exponents []uint32
+	refilters uint32 // abi.Refilters, or 0
 
 	metadata     memory.Watch
 	uncompressed bool // no fast clear is pending
@@ -95,7 +96,7 @@ func (c *Cache) Handle(key abi.ImageKey, u *Uses) uint32 {
 		return 0
 	}
 	u.views = append(u.views, v)
-	return v.handle
+	return v.handle | v.refilters
 }
 
 // Prepare brings the views of u up to date. It follows the last Handle or Table of a command.
@@ -149,6 +150,10 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 	v := &view{key: key, plane: p, guest: guest, format: format.Host, levels: levelsOf(&guest), uncompressed: !metadata.HasMetadata(key.Image)}
 	if sampler.Filters() && !sampler.Compares && op&texture.OpGather == 0 {
 		v.exponents = texture.FormatOf(key.Image).Exponents()
+	}
+	flat := op.Dim() != texture.Dim3D && op.Dim() != texture.DimCube
+	if v.exponents != nil && c.device.Quirks.SpreadsNaNs && flat && guest.LevelCount == 1 && sampler.Anisotropy == 0 {
+		v.refilters = abi.Refilters
 	}
 	if v.handle = c.describe(p.image, whole, sampler); v.handle == 0 {
 		return nil

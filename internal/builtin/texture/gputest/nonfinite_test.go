@@ -36,3 +36,18 @@ func TestTexelsThatAreNotFinite(t *testing.T) {
 		}
 	})
 }
+
+// The host cannot look at these texels, since the device has them.
+func TestTexelsThatTheDeviceMadeInfinite(t *testing.T) {
+	onEachFilter(t, func(r *rig) {
+		const store = "global_store_dwordx4 v11, v[4:7], s[8:9]"
+		at := r.rows(make([]uint32, 4), make([]uint32, 4))
+		square := image{at: at, format: r32Float, width: 4, height: 2}.with(sampler{linear: true})
+		for _, c := range []struct{ x, y, want float32 }{
+			{1.5, 0.5, 1}, {1.5, 1, 3}, {1.5, 1.25, 4}, {1.75, 1.5, 5.5}, {2.5, 1.5, 7}, {2, 0.5, inf}, {2.5, 0.5, inf}, {3, 1.5, -inf},
+		} {
+			r.run(store, []uint32{uint32(at), uint32(at >> 32)}, append(floats(nan, 1, inf, 2), 0, 0, 0, 0), append(floats(nan, 5, 7, -inf), 0, 0, 0, 4*linearRowSize))
+			r.expect("image_sample_lz v20, v[4:5]"+operands2D, square, floats(c.x/4, c.y/2), floats(c.want))
+		}
+	})
+}

@@ -169,20 +169,25 @@ func TestPastDifferences(t *testing.T) {
 			choices string
 			refused bool // by some devices
 		}{
-			"a second blend state after loading stencils":   {1344, "colours=7, stencil=1, state 0: colour 1: blend=1", false},
-			"a triangle of millions of pixels":              {469, "draw 0: far away=1, wild=1", false},
-			"a wide line through the guard band":            {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
-			"a short line in steep perspective":             {8697, "draw 1: any w=1, draw 1: cut=1, draw 1: grid=4, draw 1: perspective=1, draw 1: reach=2, draws=2, state 0: diamonds=1, state 0: topology=27, wild=1", false},
-			"unfilled triangles with no area":               {102, "draw 1: vertices=9, draws=1, state 0: back fill=2, state 0: index bytes=6, state 0: tessellation=2, state 0: unfilled=1", false},
-			"samples beside the guard band":                 {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
-			"depth and w at the centre of a sample's pixel": {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: reads z and w=1, wild=1", false},
-			"depth and w at a sample":                       {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: position at sample=1, state 0: reads z and w=1, wild=1", false},
-			"reading a depth before its clamp":              {402081, "depth=2, draw 0: state=1, draw 0: vertices=6, state 1: bias=1, state 1: depth range=5, state 1: reads z and w=1, state 1: topology=33, state 1: units=2, two states=1", true},
-			"reading a depth beyond its range":              {402081, "depth=2, draw 0: vertices=6, state 0: depth range=4, state 0: depth test=4, state 0: reads z and w=1, state 0: z order=1", false},
-			"logic on 10-bit integers":                      {3003120, "colour 0: format=22, logic=1", true},
-			"depth bounds beside stencils":                  {3100642, "depth=2, draw 0: state=1, state 1: bounds=1, stencil=1, two states=1", true},
-			"depth bounds and an exported depth":            {3103480, "depth=3, state 0: bounds=1, state 0: exports depth=1", true},
-			"a query of early tests and discards":           {4354, "state 0: discards=1, state 0: early tests=1", true},
+			"a second blend state after loading stencils":        {1344, "colours=7, stencil=1, state 0: colour 1: blend=1", false},
+			"a triangle of millions of pixels":                   {469, "draw 0: far away=1, wild=1", false},
+			"a wide line through the guard band":                 {2418, "draw 0: guard band=1, draw 0: line width=8, draw 0: vertices=2, draw 0: y scale=4, state 0: topology=26, wild=1", false},
+			"a short line in steep perspective":                  {8697, "draw 1: any w=1, draw 1: cut=1, draw 1: grid=4, draw 1: perspective=1, draw 1: reach=2, draws=2, state 0: diamonds=1, state 0: topology=27, wild=1", false},
+			"unfilled triangles with no area":                    {102, "draw 1: vertices=9, draws=1, state 0: back fill=2, state 0: index bytes=6, state 0: tessellation=2, state 0: unfilled=1", false},
+			"samples beside the guard band":                      {5221, "draw 0: guard band=1, draw 0: sloped=1, draw 0: x offset=11, draw 0: x scale=5, samples=2, wild=1", true},
+			"depth and w at the centre of a sample's pixel":      {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: reads z and w=1, wild=1", false},
+			"depth and w at a sample":                            {900281, "draw 0: perspective=1, draw 0: sloped=1, draw 0: vertices=6, samples=2, state 0: each sample=1, state 0: position at sample=1, state 0: reads z and w=1, wild=1", false},
+			"reading a depth before its clamp":                   {402081, "depth=2, draw 0: state=1, draw 0: vertices=6, state 1: bias=1, state 1: depth range=5, state 1: reads z and w=1, state 1: topology=33, state 1: units=2, two states=1", true},
+			"reading a depth beyond its range":                   {402081, "depth=2, draw 0: vertices=6, state 0: depth range=4, state 0: depth test=4, state 0: reads z and w=1, state 0: z order=1", false},
+			"logic on 10-bit integers":                           {3003120, "colour 0: format=22, logic=1", true},
+			"depth bounds beside stencils":                       {3100642, "depth=2, draw 0: state=1, state 1: bounds=1, stencil=1, two states=1", true},
+			"depth bounds and an exported depth":                 {3103480, "depth=3, state 0: bounds=1, state 0: exports depth=1", true},
+			"an unfilled triangle of no area, behind the eye":    {351542, "draw 0: behind the eye=1, draw 0: cut=1, draw 0: sloped=1, draw 0: vertices=14, state 0: front fill=2, state 0: index bytes=3, state 0: unfilled=1, state 0: vertex sizes=1, wild=1", false},
+			"one depth in perspective, with no clamp":            {452530, "depth=2, draw 0: any w=1, draw 0: many indices=1, draw 0: perspective=1, state 0: depth range=5, state 0: depth test=4, state 0: index bytes=4, state 0: no depth clamp=1, wild=1", false},
+			"a sprite's constant":                                {3001454, "draw 0: any w=1, draw 0: perspective=1, draw 0: point height=19, draw 0: point width=29, draw 0: sloped=1, draw 0: vertices=2, state 0: smooth=1, state 0: sprite=1, state 0: topology=24, wild=1", false},
+			"a centre on the side of a line that runs backwards": {201685, "draw 0: vertices=11, state 0: index bytes=3, state 0: topology=30", false},
+			"the face of a triangle with a w of 0":               {252322, "draw 0: behind the eye=1, draw 0: cut=1, draw 0: sloped=1, state 0: front fill=2, state 0: tessellation=3, state 0: unfilled=1, state 0: winding=1, wild=1", false},
+			"a query of early tests and discards":                {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices
 			if err := given.Set(past.choices); err != nil {
@@ -201,12 +206,10 @@ func TestACentroidBesideACentreAtInfinity(t *testing.T) {
 	testenv.OnEachDriver(t, func(t *testing.T) {
 		c := newComparer(t)
 		defer c.close()
-		if devices, _ := vulkan.Devices(); strings.Contains(devices[0].Driver, "Mesa 22.") {
-			t.Skip("the driver interpolates wrongly at a sample")
-		}
 		k := generate(1781, choices{"draw 0: perspective": 1, "draw 0: reach": 2, "draw 0: vertices": 23, "samples": 3,
 			"state 0: index bytes": 5, "state 0: smooth": 1, "state 0: weights": 2})
-		if o := c.compare(k); o != (outcome{}) {
+		devices, _ := vulkan.Devices()
+		if o := c.compare(k); o.class != "" || o.refusal != "" && !strings.Contains(devices[0].Driver, "Mesa 22.") {
 			t.Errorf("%+v\n%v", o, k)
 		}
 	})

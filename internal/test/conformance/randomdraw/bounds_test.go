@@ -88,6 +88,9 @@ type miss struct {
 	got       [4]float64
 	low, high [4]float64 // of all that the CPU gave
 	history
+	// close: a depth test there turned on a difference within depthBound. Shaking
+	// cannot always show that, since it moves primitives with a common edge alike.
+	close bool
 }
 
 // allowed is how far the host's rounding can have moved each channel.
@@ -131,9 +134,12 @@ type reference struct {
 }
 
 // retrace draws a scene, and widens the misses to take in its results.
-func (r reference) retrace(s *scene.Scene, misses []miss) error {
-	written := map[int]history{}
+func (r reference) retrace(s, unshaken *scene.Scene, misses []miss) error {
+	written, near := map[int]history{}, map[[4]int]bool{}
 	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Fragment: func(f *observe.Fragment) {
+		if gap := math.Abs(float64(f.Depth - f.StoredDepth)); gap != 0 && gap <= depthBound {
+			near[[4]int{int(f.X), int(f.Y), int(f.Layer), int(f.Sample)}] = true
+		}
 		for _, color := range f.Colors {
 			h := written[int(color.Address-scene.Surfaces)]
 			for _, word := range slices.Concat(color.Before[:], color.After[:]) {
@@ -149,7 +155,7 @@ func (r reference) retrace(s *scene.Scene, misses []miss) error {
 		if m.name == "depth" && !bytes.Equal(result.Surfaces[m.at:][:2], s.Surfaces[m.at:][:2]) {
 			h.writes = 1
 		}
-		m.writes, m.size = max(m.writes, h.writes), max(m.size, h.size)
+		m.writes, m.size, m.close = max(m.writes, h.writes), max(m.size, h.size), m.close || near[m.where] && s == unshaken
 		for c, value := range m.values(result.Surfaces, m.at) {
 			m.low[c], m.high[c] = min(m.low[c], value), max(m.high[c], value)
 		}
@@ -225,10 +231,10 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 
 	random := rand.New(rand.NewPCG(0, 0))
 	for n, s := 0, &k.Scene; len(misses) != 0 && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
-		if err := r.retrace(s, misses); err != nil {
+		if err := r.retrace(s, &k.Scene, misses); err != nil {
 			return "", err
 		}
-		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() })
+		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() || m.close && k.inexact })
 	}
 	if len(misses) == 0 && !k.inexact && got.Samples != want.Samples {
 		return fmt.Sprintf("%d samples passed, want %d", got.Samples, want.Samples), nil

@@ -53,7 +53,7 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 		at = append(at, weights{work.HasPerspectiveCentroid, scene.PerspectiveCentroid})
 	}
 	smooth, w := maySmooth && c.chance("smooth", 20), oneOf(c, "weights", at...)
-	if s.planes && w.vgpr >= scene.PerspectiveCentroid {
+	if s.planes && w.vgpr == scene.PerspectiveCentroid {
 		w = at[0]
 	}
 	s.inexact = s.inexact || smooth
@@ -72,8 +72,7 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 			p.add(0, "%s", scene.Provoking(attribute, first))
 		}
 	}
-	// lavapipe's clipper can spoil a varying that has no perspective.
-	s.whole = smooth && w.vgpr >= scene.PerspectiveCentroid
+	s.whole = smooth && w.vgpr == scene.PerspectiveCentroid
 
 	if c.chance("reads position", 15) {
 		p.add(work.HasX|work.HasY, "v_mul_f32 v24, 0x3d000000, v%d\nv_mul_f32 v29, 0x3d800000, v%d", scene.X, scene.Y)
