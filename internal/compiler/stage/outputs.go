@@ -66,10 +66,10 @@ func (f *ColorFormat) ToHost(element [4]uint32) (moved [4]uint32) {
 
 // Steps is how many a channel has between 0 and 1, or 0 unless they are even.
 func (f *ColorFormat) Steps(channel int) float32 {
-	switch most := uint32(1)<<f.Channels[channel].Width - 1; f.Number {
-	case texture.Unorm:
+	switch most := uint32(1)<<f.Channels[channel].Width - 1; {
+	case f.Number == texture.Unorm, f.Number == texture.SRGB && channel == 3:
 		return float32(most)
-	case texture.Snorm:
+	case f.Number == texture.Snorm:
 		return float32(most >> 1)
 	}
 	return 0

@@ -124,6 +124,8 @@ func (p *planner) planNonFinite(c *work.ColorTarget, a *Attachment) {
 	case a.Format.Number != texture.Float, !(c.Mask&7 != 0 && varies(c.Color) || c.Mask&8 != 0 && varies(c.Alpha)):
 	case p.device.Quirks.BlendsToNaNs:
 		a.MayMakeNaNs, p.MayMakeNaNs = true, true
+	case c.KeepsNaNs: // the host's factor of 0 gives 0
+		p.refuse("blend factors for floats without SIMPLE_FLOAT")
 	}
 }
 
@@ -136,16 +138,17 @@ func (p *planner) planConstant(c *work.ColorTarget, format *ColorFormat) {
 	if p.hasConstant && constant != p.constant {
 		p.refuse("targets with different blend constants")
 	}
-	if p.hasConstant {
-		return
+	for host, x := range constant {
+		own := x
+		if steps := format.Steps(host); steps != 0 {
+			own = setup.ClearOfTies(x, steps)
+		}
+		if p.hasConstant && own != p.Dynamic.constants[host] { // it would show in the finer target
+			own = x
+		}
+		p.Dynamic.constants[host] = own
 	}
 	p.constant, p.hasConstant = constant, true
-	for host, x := range constant {
-		if steps := format.Steps(host); steps != 0 {
-			x = setup.ClearOfTies(x, steps)
-		}
-		p.Dynamic.constants[host] = x
-	}
 }
 
 // planLogic sets the logic operation. Vulkan has one for all targets, which

@@ -61,6 +61,9 @@ func (s *surface) step(channel int, size float64) float64 {
 	case texture.Float:
 		return math.Ldexp(1, math.Ilogb(max(size, 0x1p-14))-map[uint32]int{10: 5, 11: 6, 16: 10, 32: 23}[width])
 	case texture.SRGB: // the slope of its curve
+		if channel == 3 {
+			break
+		}
 		return max(2.4/1.055*math.Pow(size, 1.4/2.4), 1/12.92) / steps
 	case texture.Snorm:
 		return 2 / (steps - 1)
@@ -90,14 +93,20 @@ type miss struct {
 	history
 	// close: a depth test there turned on a difference within depthBound. Shaking
 	// cannot always show that, since it moves primitives with a common edge alike.
-	close bool
+	close   bool
+	inexact bool // as its case is
 }
 
 // allowed is how far the host's rounding can have moved each channel.
 func (m *miss) allowed() (bounds [4]float64) {
 	channels := m.Channels()
 	for c := 0; m.hostRounds() && m.writes != 0 && c < channels; c++ {
-		bounds[c] = 1.01 * m.step(c, max(math.Abs(m.got[c]), -m.low[c], m.high[c]))
+		if c < 3 || m.Number() != texture.SRGB {
+			bounds[c] = 1.01 * m.step(c, max(math.Abs(m.got[c]), -m.low[c], m.high[c]))
+		}
+	}
+	if m.name == "depth" && m.inexact && m.writes != 0 { // a clamp, or a later primitive, can hide that from shaking
+		bounds[0] = max(bounds[0], depthBound)
 	}
 	size, factor := 1.0, 1.0 // the greatest product, and factor
 	if m.Number() == texture.Float || m.Number() == texture.Snorm {
@@ -118,6 +127,9 @@ func (m *miss) allowed() (bounds [4]float64) {
 // explained reports whether the device's value is within the bounds. Shaken scenes
 // are only a sample of those, so the span of their results counts twice.
 func (m *miss) explained() bool {
+	if m.close && m.inexact {
+		return true
+	}
 	for c, bound := range m.allowed() {
 		bound += (m.high[c] - m.low[c]) / 2
 		if m.got[c] < m.low[c]-bound || m.got[c] > m.high[c]+bound || math.IsNaN(m.got[c]) && bound < 1 {
@@ -134,10 +146,10 @@ type reference struct {
 }
 
 // retrace draws a scene, and widens the misses to take in its results.
-func (r reference) retrace(s, unshaken *scene.Scene, misses []miss) error {
+func (r reference) retrace(k *testCase, s *scene.Scene, misses []miss) error {
 	written, near := map[int]history{}, map[[4]int]bool{}
 	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Fragment: func(f *observe.Fragment) {
-		if gap := math.Abs(float64(f.Depth - f.StoredDepth)); gap != 0 && gap <= depthBound {
+		if gap := math.Abs(float64(f.Depth - f.StoredDepth)); gap <= depthBound && (gap != 0 || k.sloped && f.Depth != 0) {
 			near[[4]int{int(f.X), int(f.Y), int(f.Layer), int(f.Sample)}] = true
 		}
 		for _, color := range f.Colors {
@@ -155,7 +167,7 @@ func (r reference) retrace(s, unshaken *scene.Scene, misses []miss) error {
 		if m.name == "depth" && !bytes.Equal(result.Surfaces[m.at:][:2], s.Surfaces[m.at:][:2]) {
 			h.writes = 1
 		}
-		m.writes, m.size, m.close = max(m.writes, h.writes), max(m.size, h.size), m.close || near[m.where] && s == unshaken
+		m.writes, m.size, m.close = max(m.writes, h.writes), max(m.size, h.size), m.close || near[m.where] && s == &k.Scene
 		for c, value := range m.values(result.Surfaces, m.at) {
 			m.low[c], m.high[c] = min(m.low[c], value), max(m.high[c], value)
 		}
@@ -220,7 +232,7 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 			for at, where := range s.each {
 				if copy(rest[at:], want.Surfaces[at:][:s.ElementBytes()]); s.element(got.Surfaces, at) != s.element(want.Surfaces, at) {
 					wanted := s.values(want.Surfaces, at)
-					misses = append(misses, miss{surface: s, at: at, where: where, got: s.values(got.Surfaces, at), low: wanted, high: wanted})
+					misses = append(misses, miss{surface: s, at: at, where: where, got: s.values(got.Surfaces, at), low: wanted, high: wanted, inexact: k.inexact})
 				}
 			}
 		}
@@ -231,10 +243,10 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 
 	random := rand.New(rand.NewPCG(0, 0))
 	for n, s := 0, &k.Scene; len(misses) != 0 && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
-		if err := r.retrace(s, &k.Scene, misses); err != nil {
+		if err := r.retrace(k, s, misses); err != nil {
 			return "", err
 		}
-		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() || m.close && k.inexact })
+		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() })
 	}
 	if len(misses) == 0 && !k.inexact && got.Samples != want.Samples {
 		return fmt.Sprintf("%d samples passed, want %d", got.Samples, want.Samples), nil
