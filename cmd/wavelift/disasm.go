@@ -7,12 +7,17 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
+	"github.com/wavelift/wavelift/shader"
 )
 
 func init() { commands = append(commands, disasmCommand) }
@@ -26,7 +31,7 @@ func disasmCommand() *cobra.Command {
 
 FILE is a code object, raw bytes, or words as text; it may be gzipped. It may
 also be a clang offload bundle or a HIP program or library, of which the code
-objects for --gpu are listed.
+objects for --gpu are listed, or a shader with the PS5's header.
 WORDs are 32 bits each, in hexadecimal; if all have two digits, they are bytes.
 With no argument, or with -, words or a code object come from standard input.`,
 		Example: `  wavelift disasm examples/mandelbrot/mandelbrot.hsaco
@@ -50,7 +55,12 @@ With no argument, or with -, words or a code object come from standard input.`,
 				}
 				objects, err = codeobject.Unbundle(bytes.NewReader(l.text.Bytes), int64(len(l.text.Bytes)), target.Chip)
 			}
+			headed, noHeader := shader.LoadAGC(l.text.Bytes)
 			switch {
+			case noHeader == nil:
+				listAGC(l, headed, flags)
+			case !errors.Is(noHeader, shader.ErrNoHeader):
+				return fmt.Errorf("%s: %w", name, noHeader)
 			case err != nil:
 				return fmt.Errorf("%s: %w", name, err)
 			case objects != nil:
@@ -71,6 +81,20 @@ With no argument, or with -, words or a code object come from standard input.`,
 	}
 	flags.add(cmd, "a code object's own, or gfx1030", "that of a code object's kernels, or 32")
 	return cmd
+}
+
+// listAGC prints a header's registers as comments, and then the code.
+func listAGC(l disassembly, a *shader.AGC, flags targetFlags) {
+	if flags.gpu == "" {
+		l.target.Chip = profile.PS5.Chip
+	}
+	l.target.Wave64, l.text.Bytes = cmp.Or(flags.wave, int(a.Wave)) == 64, a.Code
+	fmt.Fprintf(l.out, "// %s, wave%d\n", a.Kind, a.Wave)
+	for _, name := range slices.Sorted(maps.Keys(a.Registers)) {
+		value := a.Registers[name]
+		fmt.Fprintln(l.out, strings.TrimSpace(fmt.Sprintf("// %s = 0x%08x  %s", name, value, strings.Join(register.Named(name).Describe(value), " "))))
+	}
+	l.print()
 }
 
 func listObject(l disassembly, name string, data []byte, flags targetFlags) error {

@@ -3,15 +3,12 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"debug/elf"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -30,12 +27,12 @@ func init() { commands = append(commands, translateCommand) }
 const ballastBytes = 128 << 20
 
 type translateFlags struct {
-	folder, kernel, host, float string
-	group                       []uint
-	target                      targetFlags
-	options                     shader.Options
-	stage                       string
-	registers                   []string
+	folder, kernel, host, float, pixel string
+	group                              []uint
+	target                             targetFlags
+	options                            shader.Options
+	stage                              string
+	registers                          []string
 }
 
 func translateCommand() *cobra.Command {
@@ -47,8 +44,9 @@ func translateCommand() *cobra.Command {
 DIR/NAME.json. A name that does not suit a file is shortened, and the JSON has
 it in full. If any kernel cannot be translated, nothing is written.
 
-FILE is a code object, a clang offload bundle, or a HIP program or library. With
---stage it is a raw program: bytes, hexadecimal words or assembly (.s).
+FILE is a code object, a clang offload bundle, a HIP program or library, or a
+shader with the PS5's header, which gives its stage and registers. With --stage
+it is a raw program: bytes, hexadecimal words or assembly (.s).
 A module is exact on the host that it was made for: by default a recent NVIDIA
 GPU. docs/translate.md says how to run one.`,
 		Example: `  wavelift translate examples/mandelbrot/mandelbrot.hsaco -o out
@@ -90,6 +88,7 @@ GPU. docs/translate.md says how to run one.`,
 	flags.StringVar(&f.stage, "stage", "", "FILE is a raw program of this stage: compute, vertex, primitive (NGG) or pixel")
 	flags.StringSliceVarP(&f.registers, "register", "r", nil, "a raw program's register, as `NAME=VALUE` or NAME.FIELD=VALUE; may be repeated")
 	flags.IntVar(&f.target.wave, "wave", 0, "a raw program's lanes: 32 or 64 (default: what its registers say)")
+	flags.StringVar(&f.pixel, "pixel", "", "for a primitive shader with the PS5's header: the `FILE` of the pixel shader that it feeds")
 	completeChoices(cmd, "stage", string(shader.Compute), string(shader.Vertex), string(shader.Primitive), string(shader.Pixel))
 	return cmd
 }
@@ -99,8 +98,6 @@ func (f *translateFlags) settle() (err error) {
 	switch {
 	case f.folder == "":
 		return errors.New("translate needs -o DIR")
-	case f.stage == "" && (f.registers != nil || f.target.wave != 0):
-		return errors.New("--register and --wave are for a raw program, which needs --stage")
 	case f.stage != "" && f.kernel != "":
 		return errors.New("a raw program has no --kernel")
 	case f.float != "exact" && f.float != "host":
@@ -157,8 +154,17 @@ func (f *translateFlags) tasks(path string) ([]*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.stage != "" {
+	switch a, err := readAGC(path, target.Chip); {
+	case err == nil:
+		return f.agcTask(path, a, target.Chip)
+	case !errors.Is(err, shader.ErrNoHeader):
+		return nil, err
+	case f.pixel != "":
+		return nil, fmt.Errorf("--pixel: %w", err)
+	case f.stage != "":
 		return f.rawTask(path, target.Chip)
+	case f.registers != nil || f.target.wave != 0:
+		return nil, errors.New("--register and --wave are for a raw program, which needs --stage")
 	}
 	objects, err := readObjects(path, target.Chip)
 	if err != nil {
@@ -223,27 +229,4 @@ func (f *translateFlags) kernelTasks(objects [][]byte) (tasks []*task, err error
 		return nil, errors.New("it has no kernel")
 	}
 	return tasks, nil
-}
-
-func (f *translateFlags) rawTask(path string, chip isa.Chip) ([]*task, error) {
-	name, _, _ := strings.Cut(filepath.Base(path), ".")
-	p := &shader.Program{Name: name, Stage: shader.Stage(f.stage), GPU: f.target.gpu, Wave: uint32(f.target.wave), Registers: map[string]uint32{}}
-	for _, setting := range f.registers {
-		key, text, _ := strings.Cut(setting, "=")
-		value, err := strconv.ParseUint(text, 0, 32)
-		if err != nil {
-			return nil, fmt.Errorf("--register %s is not NAME=VALUE, with a value of 32 bits", setting)
-		}
-		p.Registers[strings.ToUpper(key)] = uint32(value)
-	}
-	var err error
-	if p.Code, err = (wordReader{chip: chip, parse: datafile.ParseCode}).readFile(path); err != nil {
-		return nil, err
-	}
-	if bytes.HasPrefix(p.Code, []byte(elf.ELFMAG)) {
-		return nil, fmt.Errorf("%s: it is an ELF file, not a raw program: leave --stage out", path)
-	}
-	stem := fileNames{}.stem(name)
-	image := func(uint64) (string, []byte) { return stem + ".code.bin", p.Code }
-	return []*task{{stem: stem, translate: p.Translate, image: image}}, nil
 }

@@ -69,7 +69,7 @@ type plainVertex struct {
 }
 
 func (p *Plain) vertex(f *ir.Func) (*ir.Func, spirv.Stage, error) {
-	f, v := new(Raster).AsVertex(f)
+	f, v := new(Raster).AsVertex(withoutUnreadParameters(f, p.Attributes()))
 	if v == nil || p.Draw.Assembly.Geometry || p.Draw.Assembly.Topology == work.Patches || p.Draw.StreamOut != nil {
 		return nil, nil, errors.New("it does more than compute one vertex in each lane")
 	}
