@@ -24,6 +24,8 @@ type Profile struct {
 	// FaultyWideBlend: where a 32_ABGR export is blended into an 8_8_8_8 target,
 	// the green of the constant colour is its alpha.
 	FaultyWideBlend bool
+	// RepeatsChannels: an image of one or two channels has them again in place of those that it lacks.
+	RepeatsChannels bool
 	// HangsOnMissingParameter: interpolating one that was not exported is known to hang.
 	HangsOnMissingParameter bool
 }
@@ -32,7 +34,7 @@ type Profile struct {
 var (
 	GFX1030 = &Profile{Name: "gfx1030", Chip: isa.GFX1030, AddrConfig: 0x444, RBPlus: true, PitchInDepth: true}
 	GFX1013 = &Profile{Name: "gfx1013", Chip: isa.GFX1013, AddrConfig: 0x4}
-	PS5     = &Profile{Name: "ps5", Chip: isa.GFX1013, AddrConfig: 0x4, AGC: true, FaultyWideBlend: true, HangsOnMissingParameter: true}
+	PS5     = &Profile{Name: "ps5", Chip: isa.GFX1013, AddrConfig: 0x4, AGC: true, RepeatsChannels: true, FaultyWideBlend: true, HangsOnMissingParameter: true}
 )
 
 // Named finds a profile by the name that jobs use.

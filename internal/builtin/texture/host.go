@@ -20,6 +20,9 @@ func ConfigOf(gpu *profile.Profile) (Config, error) {
 	if gpu.PitchInDepth {
 		config |= configPitchInDepth
 	}
+	if gpu.RepeatsChannels {
+		config |= configRepeatsChannels
+	}
 	return config, nil
 }
 

@@ -57,7 +57,7 @@ func OnHost(op Op, config Config, d [8]uint32, p Sampler) (h HostSampler, ok boo
 	s := ShapeOf(config, d)
 	e, dim, kind := s.encoding(), op.dim(), s.kind()
 	switch {
-	case e == 0, e.isInteger(), Check(op, s, p) != NoProblem, s.Form&formMinLOD != 0, kind.multisampled() != dim.multisampled(),
+	case e == 0, e.isInteger(), s.readSelects() != s.selects(), Check(op, s, p) != NoProblem, s.Form&formMinLOD != 0, kind.multisampled() != dim.multisampled(),
 		dim.hasRows() != kind.hasRows(), (dim == Dim3D) != (kind == Dim3D), kind == Dim3D && d[5]&1 != 0:
 		return h, false
 	case !op.has(OpSample): // outside the view a host gives a missing alpha as 1

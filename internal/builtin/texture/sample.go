@@ -150,7 +150,7 @@ func (k lookup) combine(quad [4][4]uint32, across, down uint32) [4]uint32 {
 	value := quad[0]
 	if k.op.has(OpGather) {
 		for i, tap := range [4]uint32{2, 3, 1, 0} {
-			value[i] = selected(quad[tap], k.shape.selects()>>(3*k.op.channel()), k.one)
+			value[i] = selected(quad[tap], k.shape.readSelects()>>(3*k.op.channel()), k.one)
 		}
 	} else if k.taps == 4 {
 		value = k.filter.bilinear(quad, toFraction(across), toFraction(down))
@@ -166,5 +166,5 @@ func (k lookup) finish(e encoding, value [4]uint32) [4]uint32 {
 	if k.encoding != e {
 		value = e.normalize(value)
 	}
-	return toShaderOrder(value, k.shape.selects(), k.one)
+	return toShaderOrder(value, k.shape.readSelects(), k.one)
 }

@@ -7,19 +7,23 @@ type Config uint32
 
 // The bits of a Config.
 const (
-	configRBPlus       Config = 1
-	configPitchInDepth Config = 2
+	configRBPlus          Config = 1
+	configPitchInDepth    Config = 2
+	configRepeatsChannels Config = 4
 )
 
 // Shape is the part of an image descriptor that decides the code of an access.
 // It has no address or size. A null descriptor's has no format.
 type Shape struct {
-	// Texel has DST_SEL in bits 11:0, FORMAT in 20:12 and BC_SWIZZLE in 23:21.
+	// Texel has DST_SEL in bits 11:0, FORMAT in 20:12, BC_SWIZZLE in 23:21, and texelRepeats.
 	Texel uint32
 	// Form has SW_MODE in bits 4:0, TYPE in 7:5 and log2 of the samples in 9:8,
 	// then the flags below, and a Problem from bit 16.
 	Form uint32
 }
+
+// texelRepeats: a select of a channel that the format lacks reads one that it has.
+const texelRepeats = 1 << 24
 
 // Flags of Shape.Form.
 const (
@@ -49,6 +53,9 @@ func shapeFields(config Config, d [8]uint32) Shape {
 	s := Shape{Texel: d[3]&0xfff | d[1]>>20&511<<12 | d[3]>>25&7<<21, Form: d[3]>>20&31 | d[3]>>28&7<<5}
 	if config&configRBPlus != 0 {
 		s.Form |= formRBPlus
+	}
+	if config&configRepeatsChannels != 0 {
+		s.Texel |= texelRepeats
 	}
 	if d[5]>>23&1 != 0 {
 		s.Form |= formCornerSamples
@@ -100,6 +107,20 @@ func maxMip(d [8]uint32) uint32    { return d[5] >> 4 & 15 }
 
 func (s Shape) selects() uint32 { return s.Texel & 0xfff }
 func (s Shape) format() uint32  { return s.Texel >> 12 & 511 }
+
+// readSelects are the selects of a load or a sample.
+func (s Shape) readSelects() uint32 {
+	const lowBits = 0o1111
+	e, selects := s.encoding(), s.selects()
+	if s.Texel&texelRepeats == 0 || e.packing() != plain || e.width(2) != 0 {
+		return selects
+	}
+	channels := selects >> 2 & lowBits // a bit in each select that is no constant
+	if e.width(1) != 0 {
+		return selects &^ (2 * channels)
+	}
+	return selects &^ (3 * channels)
+}
 
 // ElementBytes is the size of an element.
 func (s Shape) ElementBytes() uint32 { return s.encoding().bytes() }

@@ -48,7 +48,7 @@ func Load(m routine.Memory, op Op, s Shape, l Layout, at Texel) [4]uint32 {
 	if op.has(OpRaw) {
 		return value
 	}
-	return toShaderOrder(value, s.selects(), e.one())
+	return toShaderOrder(value, s.readSelects(), e.one())
 }
 
 // Store writes a texel, unless it is outside the view.

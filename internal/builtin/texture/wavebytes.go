@@ -48,7 +48,7 @@ func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointW
 		}
 	}
 	for i, result := range results {
-		choice := w.Shape.selects() >> (3 * i)
+		choice := w.Shape.readSelects() >> (3 * i)
 		constant, whole := selected([4]uint32{}, choice, floatOne), w.lookup.taps == 4
 		for rest := lanes; rest != 0; rest &= rest - 1 {
 			lane := bits.TrailingZeros64(rest) % 64

@@ -107,7 +107,7 @@ func (w *WaveSampler) Sample(m routine.Memory, image []byte, lanes uint64, at *[
 			mean = e.normalize(mean)
 		}
 		for i, result := range results {
-			result[lane] = selected(mean, w.Shape.selects()>>(3*i), k.one)
+			result[lane] = selected(mean, w.Shape.readSelects()>>(3*i), k.one)
 		}
 	}
 }
