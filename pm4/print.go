@@ -140,8 +140,7 @@ func (out *listing) addBody(p Packet, l *layout) {
 }
 
 func (out *listing) addRegister(id register.ID, value uint32) {
-	line := fmt.Sprintf("%v = 0x%08x  %s", id, value, strings.Join(id.Describe(value), " "))
-	out.lines = append(out.lines, strings.TrimSpace(line))
+	out.lines = append(out.lines, id.Assignment(value))
 }
 
 func (out *listing) addData(data []uint32) {

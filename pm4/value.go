@@ -76,7 +76,10 @@ func (s scope) sum(text string) (total value, err error) {
 		} else if !first {
 			text = text[1:]
 		}
-		end := strings.IndexAny(text+"+", "+-")
+		end := strings.IndexAny(text, "+-")
+		if end < 0 {
+			end = len(text)
+		}
 		v, err := s.term(text[:end])
 		if err != nil {
 			return value{}, err

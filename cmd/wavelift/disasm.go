@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -91,8 +90,7 @@ func listAGC(l disassembly, a *shader.AGC, flags targetFlags) {
 	l.target.Wave64, l.text.Bytes = cmp.Or(flags.wave, int(a.Wave)) == 64, a.Code
 	fmt.Fprintf(l.out, "// %s, wave%d\n", a.Kind, a.Wave)
 	for _, name := range slices.Sorted(maps.Keys(a.Registers)) {
-		value := a.Registers[name]
-		fmt.Fprintln(l.out, strings.TrimSpace(fmt.Sprintf("// %s = 0x%08x  %s", name, value, strings.Join(register.Named(name).Describe(value), " "))))
+		fmt.Fprintln(l.out, "//", register.Named(name).Assignment(a.Registers[name]))
 	}
 	l.print()
 }

@@ -1,6 +1,7 @@
 package register
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -29,6 +30,11 @@ func (f *Field) ValueNamed(name string) (value uint64, ok bool) {
 
 // IsFloat reports whether the register holds a float.
 func (id ID) IsFloat() bool { return id.entry().float }
+
+// Assignment is a value as a listing shows it: NAME = 0xBITS, and then what Describe gives.
+func (id ID) Assignment(value uint32) string {
+	return strings.TrimSpace(fmt.Sprintf("%v = 0x%08x  %s", id, value, strings.Join(id.Describe(value), " ")))
+}
 
 var highParts = []struct {
 	low  *regexp.Regexp

@@ -90,6 +90,8 @@ func (p *printer) visit(v cp.Visit) error {
 	switch op := v.Packet.Opcode(); {
 	case v.Repeats:
 		lines = append(lines, "that buffer is listed already")
+	case tableBanks[op].End != 0:
+		lines = slices.Concat(lines, p.describeTable(v.Packet))
 	case op == pm4.DispatchDirect || op == pm4.DispatchIndirect:
 		lines = slices.Concat(lines, p.describeDispatch(v))
 	}

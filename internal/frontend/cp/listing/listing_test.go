@@ -68,6 +68,24 @@ in the buffer at 0x1000:
 	}
 }
 
+func TestRegisterTables(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "job.toml")
+	const text = `format = 1
+gpu = "ps5"
+memory = [{name = "table", values = [0x105, 0x3f000000, 0xffffffff, 0, 0x8e, 15]}]
+step = [{submit = "gfx", commands = "LOAD_CONTEXT_REG_INDEX ADDRESS=table DATA_FORMAT=PAIRS NUM_DWORDS=3"}]`
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	const want = `NUM_DWORDS=3
+            # CB_BLEND_RED = 0x3f000000  0.5
+            # CB_TARGET_MASK = 0x0000000f  TARGET0_ENABLE=15
+`
+	if got := list(t, path); !strings.HasSuffix(got, want) {
+		t.Errorf("got\n%s\nwant it to end in\n%s", got, want)
+	}
+}
+
 func TestDescriptorsInPastedUserData(t *testing.T) {
 	stream := []uint32{
 		0xc0017600, 0x213, 16 << 1,

@@ -9,6 +9,7 @@
 	s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)
 	s_bfm_b64 exec, s0, 0
 	exp prim v0, off, off, off done
+	s_waitcnt expcnt(0)
 	s_bfm_b64 exec, s1, 0
 
 	v_bfe_u32 v0, v5, 0, 1
