@@ -73,7 +73,7 @@ var (
 
 func TestCorpus(t *testing.T) {
 	examples, _ := filepath.Glob(filepath.Join(testenv.Root(t), "examples", "*", defaultName))
-	paths := slices.Concat(corpusJobs(t, "kernels", 129), corpusJobs(t, "driver", 49), corpusJobs(t, "ps5", 74), examples)
+	paths := slices.Concat(corpusJobs(t, "kernels", 129), corpusJobs(t, "driver", 49), corpusJobs(t, "ps5", 75), examples)
 	onEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
 		for _, path := range paths {
 			if name := jobName(path); backend == wavelift.Vulkan && !*allJobs && otherBuilds.MatchString(name) && !wideWaves.MatchString(name) {
