@@ -135,10 +135,11 @@ func (c *checker) checkBlend(item *explain.Item, i int) {
 		return
 	}
 	info := colorInfo + register.ID(colorStride*i)
-	if item.Draw.Pixel.State.Colors[target.Export] == work.ExportRGBA && colorFormat.Of(c.Registers[info]) == color8888 {
-		c.reportState(FaultyExport, item.Place, "export packed halves (v_cvt_pkrtz_f16_f32, exp compr), with FP16_ABGR in SPI_SHADER_COL_FORMAT",
-			"a 32_ABGR export is blended into target %d, which is 8_8_8_8; on the console that misplaces bytes, and takes the constant's green from its alpha", i)
+	if item.Draw.Pixel.State.Colors[target.Export] != work.ExportRGBA || colorFormat.Of(c.Registers[info]) != color8888 {
+		return
 	}
+	c.reportState(FaultyExport, item.Place, "export packed halves (v_cvt_pkrtz_f16_f32, exp compr), with FP16_ABGR in SPI_SHADER_COL_FORMAT",
+		"a 32_ABGR export is blended into target %d, which is 8_8_8_8; on the console that misplaces bytes, and takes the constant's green from its alpha", i)
 	uses := func(b work.Blend, f work.Factor) bool {
 		return b.Source&^work.OneMinus == f || b.Destination&^work.OneMinus == f
 	}
