@@ -67,7 +67,7 @@ var allJobs = flag.Bool("all", false, "run every job on Vulkan, which takes each
 // By default a device gets one build of each kernel, wave64 too where lanes
 // meet, and not the few programs that lavapipe takes longest to compile.
 var (
-	otherBuilds = regexp.MustCompile(`/(o0|gfx1013|w64)$|^(library_math|sha256|default-cubes|default-mesh-culling)/`)
+	otherBuilds = regexp.MustCompile(`/(o0|gfx1013|w64)$|^(library_math|sha256|default-cubes|default-mesh-culling)/|^measured/(texture-[^mt]|target-(integer|two|one))`)
 	wideWaves   = regexp.MustCompile(`^(wave_\w+|reduce|scan)/w64$`)
 )
 

@@ -30,17 +30,12 @@ type source struct {
 	in       table
 }
 
-// commandSource returns nil unless a file has the text form of commands. Its ending does not
-// settle that, because raw packets may have the same.
+// commandSource returns nil unless a file has the text form of commands.
 func commandSource(file datafile.File, t table) *source {
-	if !strings.EqualFold(filepath.Ext(file.Path), ".pm4") {
-		return nil
+	if text, ok := file.ReadCommands(); ok {
+		return &source{commands, text, file.Path, t}
 	}
-	raw, err := file.ReadRaw(datafile.MaxText)
-	if err != nil || !datafile.IsText(raw) {
-		return nil
-	}
-	return &source{commands, datafile.DecodeText(raw), file.Path, t}
+	return nil
 }
 
 // located returns the text with as many lines before it as it has in its file, and that file.

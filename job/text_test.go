@@ -46,10 +46,10 @@ step = [
   { submit = "gfx", memory = "first" },
   { submit = "gfx", file = "raw.pm4" },
   { write = 0x1000, type = "f32", values = [1.0] },
-  { write = 0x1004, file = "word.pm4" },
+  { write = 0x1004, file = "word.pm4.gz" },
 ]
 expect = [{ memory = "to", values = [0, 0x20001, 7] }, { memory = "fixed", values = [0x3f800000, 0x10] }]`,
-		"second.pm4", "DMA_DATA SRC_ADDRESS=from DST_ADDRESS=to+4 BYTE_COUNT=from.size", "raw.pm4", "\x00\x10\xff\xff", "word.pm4", ".long fixed>>8")
+		"second.pm4", "DMA_DATA SRC_ADDRESS=from DST_ADDRESS=to+4 BYTE_COUNT=from.size", "raw.pm4", "\x00\x10\xff\xff", "word.pm4.gz", string(zipped([]byte(".long fixed>>8"))))
 	if report.Status != OK {
 		t.Error(report.Stop, report.Mismatches)
 	}

@@ -40,3 +40,14 @@ func ExampleDecode() {
 	fmt.Println(packet.Opcode(), len(packet), bytes)
 	// Output: DMA_DATA 7 256
 }
+
+func ExampleParse() {
+	parsed, err := pm4.Parse("COMPUTE_PGM_LO = program\nDISPATCH_DIRECT DIM_X=8 DIM_Y=1 DIM_Z=1 COMPUTE_SHADER_EN=1",
+		map[string]pm4.Region{"program": {Address: 0x2_0000_1000, Size: 256}})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Printf("%x\n", parsed.Words)
+	// Output: [c0027600 20c 2000010 0 c0031500 8 1 1 1]
+}

@@ -36,7 +36,7 @@ func eachStatement(text string, visit func(statement) error) error {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		line, _, _ = strings.Cut(line, "//")
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" || strings.HasPrefix(line, "step ") {
+		if line = strings.TrimRight(line, " \t\r\n"); line == "" || strings.HasPrefix(strings.TrimSpace(line), "step ") {
 			continue
 		}
 		if open.Len() == 0 {

@@ -16,6 +16,19 @@ func ParseCommands(text string, regions map[string]pm4.Region) (*pm4.Parsed, err
 	return pm4.Parse(text, regions)
 }
 
+// ReadCommands returns the text of a .pm4 file. The ending does not settle that it has text,
+// because raw packets may have the same.
+func (f File) ReadCommands() (text string, ok bool) {
+	if ending, _ := splitEnding(f.Path); ending != ".pm4" {
+		return "", false
+	}
+	raw, err := f.Read(0, MaxText) // reading it as raw bytes gives the error again
+	if err != nil || !IsText(raw) {
+		return "", false
+	}
+	return DecodeText(raw), true
+}
+
 var commandStart = regexp.MustCompile(`^\s*(?:[0-9a-f]{6,}  )?(?:[A-Z][A-Z0-9]*_\w|NOP\b|REWIND\b|INTERRUPT\b|unknown packet|step \d|\.long|\.pairs|[\w ]*register 0x)`)
 
 // IsCommands tells the text form of commands from hexadecimal words, by its first statement.

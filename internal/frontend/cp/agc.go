@@ -84,7 +84,10 @@ func (d *decoder) countsUnseen(control setting) bool {
 // noteQuery makes every later draw count, if its registers say so.
 func (q *queue) noteQuery() {
 	if q.gpu.AGC && !q.queried {
-		q.queried, q.draws = true, drawCache{hash: q.draws.hash}
+		q.queried = true
+		if graphics := q.queues[Graphics]; graphics != nil {
+			graphics.draws = drawCache{hash: graphics.draws.hash}
+		}
 	}
 }
 
