@@ -37,8 +37,8 @@ typedef enum wavelift_status {
     WAVELIFT_DISCONNECTED = 6
 } wavelift_status;
 
-/* Each queue has registers of its own. There are compute queues from 0 to 253. */
-typedef enum wavelift_queue { WAVELIFT_GRAPHICS = 0, WAVELIFT_COMPUTE = 1, WAVELIFT_LAST_COMPUTE = 254 } wavelift_queue;
+/* Each queue has registers of its own. There are compute queues from 0 to 253. The DMA queue takes SDMA packets. */
+typedef enum wavelift_queue { WAVELIFT_GRAPHICS = 0, WAVELIFT_COMPUTE = 1, WAVELIFT_LAST_COMPUTE = 254, WAVELIFT_DMA = 255 } wavelift_queue;
 #define WAVELIFT_COMPUTE_QUEUE(n) ((wavelift_queue)(WAVELIFT_COMPUTE + (n)))
 
 /* Guest bytes. The low 48 bits of an address count. */

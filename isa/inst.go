@@ -52,24 +52,25 @@ type Reg uint16
 
 // The registers with names, and the first of each file.
 const (
-	S0           Reg = 0
-	VCCLo        Reg = 106
-	VCCHi        Reg = 107
-	TTMP0        Reg = 108
-	M0           Reg = 124
-	Null         Reg = 125
-	ExecLo       Reg = 126
-	ExecHi       Reg = 127
-	SharedBase   Reg = 235
-	SharedLimit  Reg = 236
-	PrivateBase  Reg = 237
-	PrivateLimit Reg = 238
-	VCCZ         Reg = 251
-	ExecZ        Reg = 252
-	SCC          Reg = 253
-	LDSDirect    Reg = 254
-	Literal      Reg = 255
-	V0           Reg = 256
+	S0              Reg = 0
+	VCCLo           Reg = 106
+	VCCHi           Reg = 107
+	TTMP0           Reg = 108
+	M0              Reg = 124
+	Null            Reg = 125
+	ExecLo          Reg = 126
+	ExecHi          Reg = 127
+	SharedBase      Reg = 235
+	SharedLimit     Reg = 236
+	PrivateBase     Reg = 237
+	PrivateLimit    Reg = 238
+	POPSExitingWave Reg = 239
+	VCCZ            Reg = 251
+	ExecZ           Reg = 252
+	SCC             Reg = 253
+	LDSDirect       Reg = 254
+	Literal         Reg = 255
+	V0              Reg = 256
 )
 
 // Type is how an instruction reads an operand. It decides what a constant

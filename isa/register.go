@@ -7,7 +7,6 @@ const (
 	inlineZero      Reg = 128 // then 1 to 64, then -1 to -16
 	inlineSixtyFour Reg = 192
 	inlineLastInt   Reg = 208
-	popsExitingWave Reg = 239
 	inlineFloat     Reg = 240 // the first of inlineFloats
 
 	// In the first source of a short ALU instruction, these announce a second dword.
@@ -47,7 +46,7 @@ func (r Reg) class() class {
 		return classLiteral
 	case r == LDSDirect:
 		return classLDS
-	case r >= SharedBase && r <= popsExitingWave, r >= VCCZ:
+	case r >= SharedBase && r <= POPSExitingWave, r >= VCCZ:
 		return classStatus
 	}
 	return 0
@@ -73,7 +72,7 @@ var registerNames = map[Reg]string{
 	VCCLo: "vcc_lo", VCCHi: "vcc_hi", M0: "m0", Null: "null", ExecLo: "exec_lo", ExecHi: "exec_hi",
 	SharedBase: "src_shared_base", SharedLimit: "src_shared_limit",
 	PrivateBase: "src_private_base", PrivateLimit: "src_private_limit",
-	popsExitingWave: "src_pops_exiting_wave_id",
+	POPSExitingWave: "src_pops_exiting_wave_id",
 	VCCZ:            "src_vccz", ExecZ: "src_execz", SCC: "src_scc", LDSDirect: "src_lds_direct",
 }
 

@@ -137,7 +137,7 @@ var badJobs = []struct{ text, want string }{
 	{header + "[[step]]\nlabel = \"x\"", "job.toml:3: step 1: it needs one of the keys submit, kernel, write"},
 	{header + "[[step]]\nkernal = \"x\"", `job.toml:4: step 1: unknown key "kernal"`},
 	{header + "[[step]]\nkernel = \"x\"\nwrite = 0", `write: it cannot stand together with "kernel"`},
-	{header + `step = [{ submit = "dma", address = 0, dwords = 1 }]`, `"dma" is not one of gfx, compute`},
+	{header + `step = [{ submit = "video", address = 0, dwords = 1 }]`, `"video" is not one of gfx, compute, dma`},
 	{header + `step = [{ submit = "gfx", address = 0 }]`, `the key "dwords" is missing`},
 	{header + `step = [{ submit = "gfx", memory = "b" }]`, `no region is named "b"`},
 	{header + regionA + "[[step]]\nsubmit = \"gfx\"\nmemory = \"a\"\ndwords = 5", `5 is more than the 4 of region "a"`},

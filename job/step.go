@@ -61,7 +61,7 @@ type submit struct {
 
 func (l *loader) readSubmit(t table) action {
 	s := &submit{
-		queue:  wavelift.Queue(t.choice("submit", string(wavelift.Graphics), string(wavelift.Compute))),
+		queue:  wavelift.Queue(t.choice("submit", string(wavelift.Graphics), string(wavelift.Compute), string(wavelift.DMA))),
 		dwords: uint32(t.unsigned("dwords", math.MaxUint32)),
 	}
 	switch key := t.oneOf("address", "memory", commands, "file"); key {

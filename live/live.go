@@ -78,11 +78,14 @@ func (g *GPU) ask(request func() error) error {
 	return request()
 }
 
-// Queue is Graphics or a compute queue. Each has registers of its own.
+// Queue is Graphics, DMA or a compute queue. Each has registers of its own.
 type Queue uint32
 
 // Graphics is the one queue that draws.
 const Graphics Queue = 0
+
+// DMA takes SDMA packets, not PM4.
+const DMA Queue = 255
 
 // Compute returns a compute queue, from 0 to 253.
 func Compute(n uint8) Queue { return 1 + Queue(n) }

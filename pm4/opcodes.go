@@ -7,67 +7,72 @@ type Opcode uint8
 
 // The opcodes that drivers send. String knows the names of more.
 const (
-	NOP                     Opcode = 0x10
-	SetBase                 Opcode = 0x11
-	ClearState              Opcode = 0x12
-	IndexBufferSize         Opcode = 0x13
-	DispatchDirect          Opcode = 0x15
-	DispatchIndirect        Opcode = 0x16
-	AtomicMem               Opcode = 0x1e
-	SetPredication          Opcode = 0x20
-	RegRMW                  Opcode = 0x21
-	CondExec                Opcode = 0x22
-	DrawIndirect            Opcode = 0x24
-	DrawIndexIndirect       Opcode = 0x25
-	IndexBase               Opcode = 0x26
-	DrawIndex2              Opcode = 0x27
-	ContextControl          Opcode = 0x28
-	IndexType               Opcode = 0x2a
-	DrawIndirectMulti       Opcode = 0x2c
-	DrawIndexAuto           Opcode = 0x2d
-	NumInstances            Opcode = 0x2f
-	DrawIndexMultiAuto      Opcode = 0x30
-	StreamOutBufferUpdate   Opcode = 0x34
-	DrawIndexOffset2        Opcode = 0x35
-	WriteData               Opcode = 0x37
-	DrawIndexIndirectMulti  Opcode = 0x38
-	MemSemaphore            Opcode = 0x39
-	DrawIndexMultiInstanced Opcode = 0x3a
-	WaitRegMem              Opcode = 0x3c
-	IndirectBuffer          Opcode = 0x3f
-	CopyData                Opcode = 0x40
-	PFPSyncME               Opcode = 0x42
-	SurfaceSync             Opcode = 0x43
-	CondWrite               Opcode = 0x45
-	EventWrite              Opcode = 0x46
-	EventWriteEOP           Opcode = 0x47
-	ReleaseMem              Opcode = 0x49
-	PreambleCntl            Opcode = 0x4a
-	DMAData                 Opcode = 0x50
-	ContextRegRMW           Opcode = 0x51
-	AcquireMem              Opcode = 0x58
-	Rewind                  Opcode = 0x59
-	PrimeUTCL2              Opcode = 0x5d
-	LoadUConfigReg          Opcode = 0x5e
-	LoadSHReg               Opcode = 0x5f
-	LoadConfigReg           Opcode = 0x60
-	LoadContextReg          Opcode = 0x61
-	LoadSHRegIndex          Opcode = 0x63
-	LoadUConfigRegIndex     Opcode = 0x64
-	SetConfigReg            Opcode = 0x68
-	SetContextReg           Opcode = 0x69
-	SetContextRegIndex      Opcode = 0x6a
-	SetSHReg                Opcode = 0x76
-	SetUConfigReg           Opcode = 0x79
-	SetUConfigRegIndex      Opcode = 0x7a
-	SwitchBuffer            Opcode = 0x8b
-	GetLODStats             Opcode = 0x8e
-	WaitForWriteConfirm     Opcode = 0x92
-	WaitRegMem64            Opcode = 0x93
-	HDPFlush                Opcode = 0x95
-	InvalidateTLBs          Opcode = 0x98
-	SetSHRegIndex           Opcode = 0x9b
-	LoadContextRegIndex     Opcode = 0x9f
+	NOP                              Opcode = 0x10
+	SetBase                          Opcode = 0x11
+	ClearState                       Opcode = 0x12
+	IndexBufferSize                  Opcode = 0x13
+	DispatchDirect                   Opcode = 0x15
+	DispatchIndirect                 Opcode = 0x16
+	AtomicMem                        Opcode = 0x1e
+	SetPredication                   Opcode = 0x20
+	RegRMW                           Opcode = 0x21
+	CondExec                         Opcode = 0x22
+	DrawIndirect                     Opcode = 0x24
+	DrawIndexIndirect                Opcode = 0x25
+	IndexBase                        Opcode = 0x26
+	DrawIndex2                       Opcode = 0x27
+	ContextControl                   Opcode = 0x28
+	IndexType                        Opcode = 0x2a
+	DrawIndirectMulti                Opcode = 0x2c
+	DrawIndexAuto                    Opcode = 0x2d
+	NumInstances                     Opcode = 0x2f
+	DrawIndexMultiAuto               Opcode = 0x30
+	StreamOutBufferUpdate            Opcode = 0x34
+	DrawIndexOffset2                 Opcode = 0x35
+	WriteData                        Opcode = 0x37
+	DrawIndexIndirectMulti           Opcode = 0x38
+	MemSemaphore                     Opcode = 0x39
+	DrawIndexMultiInstanced          Opcode = 0x3a
+	WaitRegMem                       Opcode = 0x3c
+	IndirectBuffer                   Opcode = 0x3f
+	CopyData                         Opcode = 0x40
+	PFPSyncME                        Opcode = 0x42
+	SurfaceSync                      Opcode = 0x43
+	CondWrite                        Opcode = 0x45
+	EventWrite                       Opcode = 0x46
+	EventWriteEOP                    Opcode = 0x47
+	ReleaseMem                       Opcode = 0x49
+	PreambleCntl                     Opcode = 0x4a
+	DispatchMeshIndirectMulti        Opcode = 0x4c
+	DispatchTaskMeshGfx              Opcode = 0x4d
+	DMAData                          Opcode = 0x50
+	ContextRegRMW                    Opcode = 0x51
+	AcquireMem                       Opcode = 0x58
+	Rewind                           Opcode = 0x59
+	PrimeUTCL2                       Opcode = 0x5d
+	LoadUConfigReg                   Opcode = 0x5e
+	LoadSHReg                        Opcode = 0x5f
+	LoadConfigReg                    Opcode = 0x60
+	LoadContextReg                   Opcode = 0x61
+	LoadSHRegIndex                   Opcode = 0x63
+	LoadUConfigRegIndex              Opcode = 0x64
+	SetConfigReg                     Opcode = 0x68
+	SetContextReg                    Opcode = 0x69
+	SetContextRegIndex               Opcode = 0x6a
+	SetSHReg                         Opcode = 0x76
+	SetUConfigReg                    Opcode = 0x79
+	SetUConfigRegIndex               Opcode = 0x7a
+	SwitchBuffer                     Opcode = 0x8b
+	GetLODStats                      Opcode = 0x8e
+	WaitForWriteConfirm              Opcode = 0x92
+	WaitRegMem64                     Opcode = 0x93
+	HDPFlush                         Opcode = 0x95
+	InvalidateTLBs                   Opcode = 0x98
+	SetSHRegIndex                    Opcode = 0x9b
+	LoadContextRegIndex              Opcode = 0x9f
+	DispatchTaskStateInit            Opcode = 0xa9
+	DispatchTaskMeshDirectACE        Opcode = 0xaa
+	DispatchTaskMeshIndirectMultiACE Opcode = 0xad
 )
 
 // String returns AMD's name for the opcode, or its number.
@@ -194,6 +199,15 @@ var opcodes = [256]struct {
 	SetSHRegIndex:       {"SET_SH_REG_INDEX", []form{{1, maxBody, set}}},
 	LoadContextRegIndex: {"LOAD_CONTEXT_REG_INDEX", []form{{4, 4, loadIndexed}}},
 
+	DispatchMeshIndirectMulti: {"DISPATCH_MESH_INDIRECT_MULTI", []form{{8, 8, "DATA_OFFSET | XYZ_DIM_LOC[15:0] DRAW_INDEX_LOC[31:16] |" +
+		" USE_VGPRS[28] THREAD_TRACE_MARKER_ENABLE[29] COUNT_INDIRECT_ENABLE[30] DRAW_INDEX_ENABLE[31] | COUNT | COUNT_ADDRESS[63:2] | | STRIDE | VGT_DRAW_INITIATOR"}}},
+	DispatchTaskMeshGfx:       {"DISPATCH_TASKMESH_GFX", []form{{3, 3, "XYZ_DIM_LOC[15:0] RING_ENTRY_LOC[31:16] | THREAD_TRACE_MARKER_ENABLE[31] | VGT_DRAW_INITIATOR"}}},
+	DispatchTaskStateInit:     {"DISPATCH_TASK_STATE_INIT", []form{{2, 2, "ADDRESS[63:8]"}}},
+	DispatchTaskMeshDirectACE: {"DISPATCH_TASKMESH_DIRECT_ACE", []form{{5, 5, "DIM_X | DIM_Y | DIM_Z | COMPUTE_DISPATCH_INITIATOR | RING_ENTRY_LOC[15:0]"}}},
+	DispatchTaskMeshIndirectMultiACE: {"DISPATCH_TASKMESH_INDIRECT_MULTI_ACE", []form{{10, 10, "ADDRESS[63:2] | | RING_ENTRY_LOC[15:0] |" +
+		" THREAD_TRACE_MARKER_ENABLE[0] COUNT_INDIRECT_ENABLE[1] DRAW_INDEX_ENABLE[2] XYZ_DIM_ENABLE[3] DRAW_INDEX_LOC[31:16] | XYZ_DIM_LOC[15:0] |" +
+		" COUNT | COUNT_ADDRESS[63:2] | | STRIDE | COMPUTE_DISPATCH_INITIATOR"}}},
+
 	0x17:                {name: "INDIRECT_BUFFER_END"},
 	0x1d:                {name: "ATOMIC_GDS"},
 	0x1f:                {name: "OCCLUSION_QUERY"},
@@ -206,8 +220,6 @@ var opcodes = [256]struct {
 	0x44:                {name: "ME_INITIALIZE"},
 	0x48:                {name: "EVENT_WRITE_EOS"},
 	PreambleCntl:        {name: "PREAMBLE_CNTL"},
-	0x4c:                {name: "DISPATCH_MESH_INDIRECT_MULTI"},
-	0x4d:                {name: "DISPATCH_TASKMESH_GFX"},
 	0x54:                {name: "PERFMON_CONTROL"},
 	0x5a:                {name: "INTERRUPT"},
 	0x5b:                {name: "GEN_PDEPTE"},
@@ -245,11 +257,8 @@ var opcodes = [256]struct {
 	0xa3:                {name: "UNMAP_QUEUES"},
 	0xa4:                {name: "QUERY_STATUS"},
 	0xa5:                {name: "RUN_LIST"},
-	0xa9:                {name: "DISPATCH_TASK_STATE_INIT"},
-	0xaa:                {name: "DISPATCH_TASKMESH_DIRECT_ACE"},
 	0xab:                {name: "CONTEXT_PUSH"},
 	0xac:                {name: "CONTEXT_POP"},
-	0xad:                {name: "DISPATCH_TASKMESH_INDIRECT_MULTI_ACE"},
 	0xae:                {name: "EXECUTE_INDIRECT"},
 	0xaf:                {name: "BUILD_UNTYPED_SRD"},
 }

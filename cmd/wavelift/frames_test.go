@@ -21,8 +21,13 @@ import (
 // buildFrames returns the start of a command line of testdata/frames/frames.c.
 func buildFrames(t testing.TB) []string {
 	needRADV(t)
-	glslang, shaders := testenv.Tool(t, "glslangValidator"), t.TempDir()
-	archive, err := txtar.ParseFile(filepath.Join(testenv.Root(t), "cmd/wavelift/testdata/frames/shaders.txtar"))
+	return buildWithShaders(t, "frames", "vulkan1.0")
+}
+
+// buildWithShaders returns a program of testdata, and the folder of its shaders.
+func buildWithShaders(t testing.TB, name, target string) []string {
+	glslang, shaders, folder := testenv.Tool(t, "glslangValidator"), t.TempDir(), filepath.Join("cmd/wavelift/testdata", name)
+	archive, err := txtar.ParseFile(filepath.Join(testenv.Root(t), folder, "shaders.txtar"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,11 +36,11 @@ func buildFrames(t testing.TB) []string {
 		if err := os.WriteFile(path, slices.Concat(archive.Comment, file.Data), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if output, err := exec.Command(glslang, "-V", "-o", path+".spv", path).CombinedOutput(); err != nil {
+		if output, err := exec.Command(glslang, "--target-env", target, "-o", path+".spv", path).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}
 	}
-	return []string{compileC(t, "cmd/wavelift/testdata/frames/frames.c", "-lvulkan", "-lm"), shaders}
+	return []string{compileC(t, filepath.Join(folder, name+".c"), "-lvulkan", "-lm"), shaders}
 }
 
 // runsAtFullSpeed reports whether the device has mesh shaders and bindless images.

@@ -74,6 +74,7 @@ func (f *Fault) Error() string { return "fault: " + describe(f.What, f.Place) }
 type Hang struct {
 	What        string
 	OutOfBudget bool // a larger budget might let it finish; otherwise nothing can
+	Advanced    bool // a packet did some of its work before it came to wait
 	Place       Place
 }
 

@@ -12,7 +12,7 @@ type Draw struct {
 
 	// Draws with the same Serial, unless it is 0, differ at most in Origin, Fenced,
 	// Predicated, Indirect, their programs' UserData and Origin, and the Count,
-	// Instances, Indices and IndexCount of Assembly.
+	// Instances, Indices and IndexCount of Assembly, Rates.Tiles and Statistics.
 	Serial uint64
 
 	// In an indirect draw, Assembly has no Count or Instances, and its Indices
@@ -31,12 +31,15 @@ type Draw struct {
 	Metadata []memory.Range
 	// StreamOut is nil unless Vertex stores its primitives. The draw updates it.
 	StreamOut *StreamOut
+	// Statistics is nil unless the draw is to add to them.
+	Statistics *Statistics
 
 	Assembly     Assembly
 	Tessellation Tessellation
 	Raster       Raster
 	Multisample  Multisample
 	Attributes   [MaxParameters]Attribute // the first Pixel.State.Attributes count
+	Rates        Rates
 	Tests        Tests
 	Colors       [MaxTargets]ColorTarget
 

@@ -12,7 +12,7 @@ const (
 	WaveCount                        // waves that the hardware would launch; any more have no vertex and no primitive
 	PatchOffset                      // in bytes: where the group's patches are in the guest's ring
 	FactorOffset                     // and where Hull puts their tessellation factors
-	RingOffset                       // in bytes: where in its ring the first wave of Draw.Geometry emits
+	RingOffset                       // in bytes: where in its ring the first wave of Draw.Geometry emits; or else a Numbered group's number
 	// StreamControl has the stream of a Vertex wave, and how many of its first
 	// lanes store their vertices. StreamOffset says where in each buffer, in dwords.
 	StreamControl
@@ -64,9 +64,9 @@ const (
 	PixelY
 	FrontFacing // 1 or 0
 	SampleID
-	Layer       // as it was exported, whatever the targets have
-	ShadingRate // 0, and like the next one never used: the lifter guards them
-	Stipple
+	Layer        // as it was exported, whatever the targets have
+	ShadingRate  // a Rate
+	Stipple      // 0, and never used: the lifter guards it
 	Coverage     // a bit for each sample of the pixel that the primitive covers
 	PullModel    // three floats at the centre: I/W, J/W and 1/W
 	barycentrics = PullModel + 3
@@ -145,7 +145,9 @@ const (
 	PointSize // a float
 	TargetLayer
 	ViewportIndex
-	EdgeFlag                  // 1 or 0
+	EdgeFlag   // 1 or 0
+	VertexRate // a Rate
+	PrimitiveRate
 	Position                  // four floats, in clip space
 	Distance   = Position + 4 // MaxDistances floats
 	parameters = Distance + MaxDistances
@@ -188,7 +190,7 @@ func (o Output) String() string {
 	case o >= Position:
 		return "position." + "xyzw"[o-Position:][:1]
 	}
-	return [...]string{"allocation", "primitive", "message", "point size", "layer", "viewport", "edge flag"}[o]
+	return [...]string{"allocation", "primitive", "message", "point size", "layer", "viewport", "edge flag", "vertex rate", "primitive rate"}[o]
 }
 
 // The parts of a Message. With both bits set, the vertex comes before the cut.

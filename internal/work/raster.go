@@ -40,12 +40,15 @@ type Raster struct {
 
 	// Which exports count. Without them the size is PointSize, and the others are 0.
 	UsesPointSize, UsesLayer, UsesViewport bool
-	Viewports                              [MaxViewports]Viewport
+	// FromPayload: the layer and the viewport are those that the primitive's lane exported.
+	FromPayload bool
+	Viewports   [MaxViewports]Viewport
 	// A pixel that is inside the Windows whose bits make n is drawn if bit n of
 	// WindowRule is set.
 	Windows    [4]image.Rectangle
 	WindowRule uint16
 
+	Conservative Conservative
 	SubpixelBits uint32
 	EdgeRules    [Rectangles + 1]EdgeRule // by the shape that is drawn
 	// FrontClockwise: as one sees the window, with y downwards.
@@ -70,6 +73,14 @@ type Raster struct {
 	DiamondLines               bool // an end inside a pixel's diamond draws that pixel if it is the start
 	Stipple                    LineStipple
 	PositionAt                 Location
+}
+
+// Conservative says which pixels a triangle covers wholly, if not only some samples.
+type Conservative struct {
+	Outer bool // those that it touches
+	Inner bool // those that lie inside it
+	// ShowsInner: the Coverage input is 0 in a pixel that does not lie inside.
+	ShowsInner bool
 }
 
 // EdgeRule says on which edges a sample is inside: the left ones and the level

@@ -58,6 +58,10 @@ type Graphics struct {
 	EmittedVertices, EmittedPrimitives uint32
 	// EdgeFlags: a triangle arrives with them. VertexFlags: each vertex exports one.
 	EdgeFlags, VertexFlags bool
+	// Payload: a primitive is exported with its layer, its viewport and its shading rate.
+	Payload bool
+	// Numbered: a group is told a number that no other running group has.
+	Numbered bool
 	// RingBytes is not 0 in Draw.Geometry, which is launched like a Primitive
 	// program. It is how much of the ring each wave has.
 	RingBytes uint32
@@ -68,12 +72,17 @@ type Graphics struct {
 	// with layer and viewport, distances 0 to 3, distances 4 to 7.
 	Vectors [3]bool
 
+	// HasRates: the program exports a shading rate, or a Pixel program is given one.
+	HasRates bool
+
 	// Pixel.
 	Placed, Loaded PixelInputs // those that have registers, and those that get values
 	IntegerFace    bool        // the face arrives as 1 or 0, not as +1.0 or -1.0
 	Coarse         bool        // the hardware may shade several pixels at once, so the program is refused where that would show
 	Attributes     uint32      // how many it may interpolate
 	Generated      bool        // the last of those has only a point's s and t, as its z and w
+	Ordered        bool        // runs for one pixel never overlap, and follow the order of their primitives
+	Collisions     uint8       // how many SGPRs say which waves and quads overlap this one
 	LoadsRotation  bool        // an SGPR says how each quad's vertices were rotated
 	Colors         [MaxTargets]ExportFormat
 	Depth          ExportFormat

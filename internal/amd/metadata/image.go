@@ -17,6 +17,17 @@ func HasMetadata(d [8]uint32) bool {
 	return d[3]>>31 != 0 && d[6]&compressed != 0 && (format(d) < firstFMask || format(d) > lastFMask)
 }
 
+// Attach returns a descriptor that names its image's metadata. The flags are those of a Surface.
+func Attach(d [8]uint32, at memory.Address, isPipeAligned, isAlphaLast bool) [8]uint32 {
+	if d[6], d[7] = compressed|uint32(at>>8)<<24, uint32(at>>16); isPipeAligned {
+		d[6] |= pipeAligned
+	}
+	if isAlphaLast {
+		d[6] |= alphaLast
+	}
+	return d
+}
+
 // EliminateImage is Eliminate for the view that an image descriptor gives. It
 // leaves metadata that is not mapped for the program to fault on.
 func EliminateImage(m Machine, gpu *profile.Profile, d [8]uint32) error {

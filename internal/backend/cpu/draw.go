@@ -165,7 +165,10 @@ func (g *drawing) rasterize() error {
 		if g.Counted {
 			g.samples += w.raster.Passed
 		}
-		w.raster.Passed = 0
+		if g.Statistics != nil {
+			g.Statistics.Pixels += w.raster.Runs
+		}
+		w.raster.Passed, w.raster.Runs = 0, 0
 	}
 	return cmp.Or(errs...)
 }

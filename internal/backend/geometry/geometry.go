@@ -25,6 +25,11 @@ func Feed(ctx context.Context, d *work.Draw, m memory.Reader, run Run) error {
 	f.Draw, f.ctx, f.memory, f.run, f.window.count, f.innerEdges = d, ctx, m, run, 0, 0
 	f.patches.reset(&d.Hull)
 	f.startPackers()
+	if d.Statistics != nil {
+		if err := f.countAssembled(); err != nil {
+			return err
+		}
+	}
 	for instance := range d.Assembly.Instances {
 		f.instance = d.Assembly.FirstInstance + instance
 		f.front.forgetVertices()
@@ -90,6 +95,12 @@ func (f *feeder) runBatch(stage *work.Dispatch, b *Batch, amplification uint32) 
 		return err
 	}
 	b.countWaves(stage.State.Wave, amplification)
+	for g := 0; stage.State.Numbered && g < b.Groups; g++ { // a batch has no more than the 2,048 that the kernel allows
+		b.Group[work.RingOffset][g] = uint32(g)
+	}
+	if f.Statistics != nil {
+		f.countRuns(stage, b)
+	}
 	return f.run(stage, b)
 }
 

@@ -14,7 +14,7 @@ func (f *feeder) runGeometry() error {
 		return err
 	}
 	for stream := range uint32(work.MaxStreams) {
-		if stream != f.Rings.Rasterised && f.StreamOut == nil {
+		if stream != f.Rings.Rasterised && f.StreamOut == nil && f.Statistics == nil {
 			continue
 		}
 		const block = 16
@@ -49,6 +49,9 @@ func (f *feeder) copyStrips(messages []uint8, first, step uint32) error {
 					keys[0], keys[1] = keys[1], keys[0]
 				} else if inStrip%2 == 0 && corners == 3 {
 					keys[1], keys[2] = keys[2], keys[1]
+				}
+				if f.Statistics != nil {
+					f.Statistics.Emitted++
 				}
 				p.startsStrip = inStrip == corners && f.Raster.Stipple.Continues
 				if err := f.pack(p, 0, keys[3-corners:], give); err != nil {

@@ -55,6 +55,9 @@ type drawRun struct {
 
 // run records d's geometry, and adds the rest to the open render pass.
 func (r *drawRun) run(d *work.Draw) error {
+	if d.Statistics != nil {
+		return r.unsupported(d.Origin, "pipeline statistics")
+	}
 	r.Draw = d
 	repeated, err := r.repeat()
 	if !repeated && err == nil {
@@ -113,6 +116,9 @@ func (r *drawRun) prepare() error {
 	if missing := r.device.Caps.Missing; missing != "" {
 		return stop.Refuse(r.Origin, "%s cannot draw: it lacks %s", r.Name(), missing)
 	}
+	if what := r.beyondHost(); what != "" {
+		return r.unsupported(r.Origin, what)
+	}
 	if r.findPlan(); r.plan.Refusals != nil {
 		return r.unsupported(r.Origin, r.plan.Refusals...)
 	}
@@ -142,6 +148,19 @@ func (r *drawRun) prepare() error {
 		err = r.awaitCompile(inCompute[i])
 	}
 	return err
+}
+
+// beyondHost names a feature that only the CPU's rasteriser has.
+func (r *drawRun) beyondHost() string {
+	switch {
+	case r.Raster.Conservative != work.Conservative{}:
+		return "conservative rasterisation"
+	case r.Rates.Coarse():
+		return "variable-rate shading that would show"
+	case r.Pixel.State.Ordered:
+		return "ordered pixel shading"
+	}
+	return ""
 }
 
 func (r *drawRun) findPlan() {

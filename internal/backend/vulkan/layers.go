@@ -82,7 +82,11 @@ func (r *drawRun) layerRuns(c *chunk, inputs, records []byte) (runs []layerRun) 
 			if !drawn {
 				continue
 			}
-			layer := min(word(start+min(lanes[provoking], c.Lanes-1), c.Record.Layer), last)
+			routes := min(lanes[provoking], c.Lanes-1)
+			if r.Raster.FromPayload {
+				routes = i
+			}
+			layer := min(word(start+routes, c.Record.Layer), last)
 			if layer < common {
 				layer = 0
 			}

@@ -100,7 +100,7 @@ func (r *drawRun) hostAssembles() bool {
 func (r *drawRun) measure() (s shape) {
 	a, indices := &r.Assembly, r.indices()
 	s.Lanes, s.Arguments, r.wantsMeshlets = r.Vertex.State.Group[0], r.isIndirect(), false
-	if r.StreamOut != nil || r.Rings.Bytes != 0 ||
+	if r.StreamOut != nil || r.Rings.Bytes != 0 || r.Vertex.State.Numbered ||
 		a.IndexBytes != 0 && (uint32(a.Indices)%a.IndexBytes != 0 || indices.Size > math.MaxInt32 || !r.buffers.Mapped(indices)) {
 		return s
 	}

@@ -45,6 +45,7 @@ const (
 
 	UsesConnectionFlags
 	UsesEdgeFlag
+	FromPayload
 
 	// What is drawn of a triangle, if it is not filled.
 	FrontEdges

@@ -57,9 +57,12 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistanc
 	if style.has(ProvokingLast) {
 		provoking = p.vertices[last]
 	}
-	viewport := uint32(0)
+	routes, viewport := provoking, uint32(0)
+	if style.has(FromPayload) {
+		routes = n * record.Bytes
+	}
 	if style.has(UsesViewport) {
-		viewport = p.word(m, provoking, record.Viewport) & 15
+		viewport = p.word(m, routes, record.Viewport) & 15
 		p.frame.Viewport = readViewport(m, Address(frame.Table)+uint64(viewportsAt+4*viewportWords*viewport))
 	}
 
@@ -84,7 +87,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistanc
 		v = v.hidden()
 	}
 	if style.has(UsesLayer) {
-		v.Layer = p.word(m, provoking, record.Layer)
+		v.Layer = p.word(m, routes, record.Layer)
 	}
 	v.Viewport = viewport
 	v.Sources.Provoking, v.Sources.Primitive = provoking+record.Parameters, n*record.Bytes+record.Parameters

@@ -39,14 +39,14 @@ func (l *lifter) requestAllocation(counts ir.Value) {
 }
 
 func (l *lifter) sendMessage() {
-	const geometry, geometryDone, allocationRequest = 2, 3, 9
+	const geometry, geometryDone, orderedDone, allocationRequest = 2, 3, 7, 9
 	const operationAndStream = 0x330
 	switch stage := l.state.Stage; {
 	case l.state.RingBytes != 0 && l.in.Imm&^operationAndStream == geometry:
 		l.export(l.exec(), work.Message, l.Word(uint32(l.in.Imm)>>4))
 	case stage == work.Primitive && l.state.RingBytes == 0 && l.in.Imm == allocationRequest:
 		l.requestAllocation(l.get(isa.M0))
-	case stage == work.Primitive && l.in.Imm == geometryDone:
+	case stage == work.Primitive && l.in.Imm == geometryDone, l.state.Ordered && l.in.Imm == orderedDone:
 	default:
 		l.refuse("message %#x from a %v program is not supported", l.in.Imm, stage)
 	}
@@ -75,6 +75,11 @@ func (l *lifter) exportInstruction() {
 		l.exportPosition(target-toPosition, values)
 	case stage == work.Primitive && target == toPrimitive:
 		l.export(l.exec(), work.Connection, values[0])
+		if payload := values[1]; l.state.Payload && payload != 0 {
+			l.export(l.exec(), work.TargetLayer, l.Bits(payload, 17, 3))
+			l.export(l.exec(), work.ViewportIndex, l.Bits(payload, 20, 4))
+			l.exportRate(work.PrimitiveRate, payload, 28)
+		}
 	default:
 		l.refuse("this export from a %v program is not supported", stage)
 	}
@@ -95,7 +100,8 @@ func (l *lifter) exportPosition(n int, values [4]ir.Value) {
 		if l.state.VertexFlags && values[1] != 0 {
 			l.export(l.exec(), work.EdgeFlag, l.Masked(values[1], 1))
 		}
-		if both := values[2]; both != 0 {
+		l.exportRate(work.VertexRate, values[1], 2)
+		if both := values[2]; both != 0 && !l.state.Payload {
 			l.export(l.exec(), work.TargetLayer, l.Bits(both, 0, 13))
 			l.export(l.exec(), work.ViewportIndex, l.Bits(both, 16, 4))
 		}
@@ -103,6 +109,17 @@ func (l *lifter) exportPosition(n int, values [4]ir.Value) {
 		for c, v := range values {
 			l.export(l.exec(), firsts[n]+work.Output(c), v)
 		}
+	}
+}
+
+var fineRate = ir.Problem{What: "exporting a shading rate of less than a pixel is not supported"}
+
+// exportRate takes two signed bits for each axis.
+func (l *lifter) exportRate(to work.Output, word ir.Value, start uint32) {
+	if l.state.HasRates && word != 0 {
+		rate := l.Bits(word, start, 4)
+		l.Stop(l.And(l.exec(), l.NonZero(l.Masked(rate, 0b1010))), fineRate, rate)
+		l.export(l.exec(), to, rate)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // With State.HostImages, a load or a sample is lifted twice: as a host's
@@ -39,6 +40,8 @@ func (s sampling) suitsHost(l *lifter, at point) bool {
 	dim, compares := texture.Dim(l.in.Dim), s.op&texture.OpCompare != 0
 	switch {
 	case s.clamp, !constant, dim.Multisampled(), s.op&texture.OpOffset != 0 && dim == texture.DimCube:
+		return false
+	case s.implicit && l.state.Stage != work.Pixel: // only a fragment shader has derivatives
 		return false
 	case compares && (l.in.DMask != 1 || dim == texture.Dim3D):
 		return false

@@ -16,7 +16,7 @@ import (
 // sampling is what the words of a sample's or gather's mnemonic say.
 type sampling struct {
 	op       texture.Op
-	implicit bool // the derivatives follow from the neighbouring pixels
+	implicit bool // the derivatives follow from the lanes of the quad
 	coarse   bool // a quad has one set of derivatives
 	narrow   bool // derivatives are halves
 	bias     bool
@@ -56,8 +56,6 @@ func init() {
 
 func (s sampling) sample(l *lifter) {
 	switch {
-	case s.lacksNeighbours(l):
-		return
 	case s.op&texture.OpGather != 0 && bits.OnesCount8(l.in.DMask) != 1:
 		l.refuse("%v with dmask %#x is not supported: a gather reads one channel", l.in.Opcode, l.in.DMask)
 		return
@@ -87,23 +85,11 @@ func (s sampling) sample(l *lifter) {
 }
 
 func (s sampling) levelOfDetail(l *lifter) {
-	if s.lacksNeighbours(l) {
-		return
-	}
 	i := l.layOut(s.descriptor(l))
 	sampler := l.knownUnless(i.onHost, l.words(l.in.Sampler))
 	i = l.checked(i, sampler)
 	levels := l.CallAll(texture.LevelOfDetailRoutine, slices.Concat([]ir.Value{i.op}, i.shape, sampler, i.layout, s.point(l).words(), l.zeros(4))...)
 	l.setComponents(i, l.underDMask(append(levels, l.zeros(2)...)))
-}
-
-// lacksNeighbours refuses implicit derivatives anywhere but in a pixel program.
-func (s sampling) lacksNeighbours(l *lifter) bool {
-	lacks := s.implicit && l.state.Stage != work.Pixel
-	if lacks {
-		l.refuse("%v needs the derivatives of neighbouring pixels, which only a pixel program has", l.in.Opcode)
-	}
-	return lacks
 }
 
 func (s sampling) descriptor(l *lifter) image {

@@ -77,6 +77,9 @@ func (l *lifter) special(r isa.Reg, t ir.Type) ir.Value {
 		return flag(l.get(isa.SCC))
 	case isa.LDSDirect:
 		return l.ldsDirect()
+	case isa.POPSExitingWave:
+		l.pollsOverlap()
+		return l.Const(t, 0)
 	}
 	l.refuse("the operand %v is not supported", r)
 	return l.Const(t, 0)

@@ -92,7 +92,9 @@ func (l *lifter) launchPrimitive() {
 		vertices, primitives = l.Mul(primitives, l.Word(s.EmittedVertices)), l.Mul(primitives, l.Word(s.EmittedPrimitives))
 	}
 	s2 := l.Or(l.Up(vertices, 12), l.Up(primitives, 22))
-	if l.state.RingBytes != 0 {
+	if l.state.Numbered {
+		s2 = l.Or(s2, l.groupInput(work.RingOffset))
+	} else if l.state.RingBytes != 0 {
 		s2 = l.Add(l.groupInput(work.RingOffset), l.Mul(l.waveIndex(), l.Word(l.state.RingBytes)))
 	}
 	l.launchMerged(s2, l.groupInput(work.PatchOffset))
@@ -158,6 +160,9 @@ func (l *lifter) edgeFlags() ir.Value {
 func (l *lifter) launchPixel() {
 	// The word for M0 says where in LDS the attributes are. Here they are inputs.
 	scalar := l.setRun(l.setUserData(isa.S0), l.Word(0))
+	for range l.state.Collisions { // a wave starts once those that it overlaps have ended
+		scalar = l.setRun(scalar, l.Word(0))
+	}
 	if l.state.LoadsRotation { // we never rotate a triangle
 		scalar = l.setRun(scalar, l.Word(0))
 	}
@@ -209,7 +214,7 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 		}
 	case work.HasAncillary:
 		v = l.Or(l.Up(l.input(work.SampleID), 8), l.Up(l.input(work.Layer), 16))
-		if l.state.Coarse {
+		if l.state.Coarse || l.state.HasRates {
 			v = l.Or(v, l.Up(l.Masked(l.input(work.ShadingRate), 15), 2))
 		}
 	case work.HasCoverage:

@@ -12,6 +12,7 @@ const (
 	hwApertures = 15
 	hwScratchLo = 20
 	hwScratchHi = 21
+	hwPacker    = 25
 	hwCycles    = 29
 )
 
@@ -82,7 +83,19 @@ func (l *lifter) writeHardwareRegister() {
 		placed := l.NonZero(l.get(scratchPlaced + half))
 		l.set(scratchOrigin+half, l.Select(placed, l.get(scratchOrigin+half), l.get(scratchBase+half)))
 		l.set(scratchPlaced+half, l.Word(1))
+	case hwPacker:
+		l.pollsOverlap()
 	default:
 		l.refuse("writing hardware register %d is not supported", id)
 	}
+}
+
+var noOverlap = ir.Problem{What: "asking which ordered waves have ended, in a wave that overlaps none, is not supported"}
+
+// pollsOverlap is for the code with which an ordered pixel program waits for earlier waves. It never runs.
+func (l *lifter) pollsOverlap() {
+	if !l.state.Ordered {
+		l.refuse("%v for ordered pixel shading is not supported without PRIMITIVE_ORDERED_PIXEL_SHADER", l.in.Opcode)
+	}
+	l.Stop(l.Truth(true), noOverlap, l.Word(0))
 }

@@ -14,17 +14,17 @@ import (
 // unsupportedDrawState is unsupportedState for draws.
 var unsupportedDrawState = [...]unsupportedBits{
 	unsupported(register.VGT_DRAW_INITIATOR, "SPRITE_EN_R6XX", "REG_RT_INDEX"),
-	unsupported(register.VGT_SHADER_STAGES_EN, "DISPATCH_DRAW_EN", "GS_FAST_LAUNCH", "NGG_WAVE_ID_EN", "VS_WAVE_ID_EN", "PRIMGEN_PASSTHRU_NO_MSG"),
+	unsupported(register.VGT_SHADER_STAGES_EN, "DISPATCH_DRAW_EN", "VS_WAVE_ID_EN", "PRIMGEN_PASSTHRU_NO_MSG"),
 	unsupported(register.VGT_STRMOUT_CONFIG, "USE_RAST_STREAM_MASK"),
-	unsupported(register.VGT_DRAW_PAYLOAD_CNTL, "EN_PRIM_PAYLOAD", "EN_DRAW_VP"),
+	unsupported(register.VGT_DRAW_PAYLOAD_CNTL, "EN_DRAW_VP"),
 	unsupported(register.VGT_PRIMITIVEID_EN, "DISABLE_RESET_ON_EOI"),
 	unsupported(register.GE_USER_VGPR_EN, "EN_USER_VGPR1", "EN_USER_VGPR2", "EN_USER_VGPR3"),
 	unsupported(register.GE_STEREO_CNTL, "EN_STEREO"),
 	unsupported(register.PA_CL_CLIP_CNTL, "ZCLIP_PROG_NEAR_ENA", "VTE_VPORT_PROVOKE_DISABLE"),
 	unsupported(register.PA_CL_VS_OUT_CNTL, "USE_VTX_KILL_FLAG", "USE_VTX_GS_CUT_FLAG", "USE_VTX_LINE_WIDTH"),
 	unsupported(register.PA_SU_SC_MODE_CNTL, "PERSP_CORR_DIS"),
-	unsupported(register.PA_SC_AA_CONFIG, "COVERAGE_TO_SHADER_SELECT", "SAMPLE_COVERAGE_ENCODING"),
-	unsupported(register.PA_SC_CONSERVATIVE_RASTERIZATION_CNTL, "OVER_RAST_ENABLE", "UNDER_RAST_ENABLE"),
+	unsupported(register.PA_SC_AA_CONFIG, "SAMPLE_COVERAGE_ENCODING"),
+	unsupported(register.PA_SC_CONSERVATIVE_RASTERIZATION_CNTL),
 	unsupported(register.SPI_VS_OUT_CONFIG, "VS_HALF_PACK"),
 	unsupported(register.SPI_PS_IN_CONTROL, "OFFCHIP_PARAM_EN"),
 	unsupported(register.SPI_BARYC_CNTL, "PERSP_CENTER_CNTL", "PERSP_CENTROID_CNTL", "LINEAR_CENTER_CNTL", "LINEAR_CENTROID_CNTL", "POS_FLOAT_ULC"),
@@ -32,7 +32,7 @@ var unsupportedDrawState = [...]unsupportedBits{
 	unsupported(register.DB_RENDER_OVERRIDE, "FORCE_COLOR_KILL"),
 	unsupported(register.DB_COUNT_CONTROL, "ZFAIL_ENABLE", "SFAIL_ENABLE", "DBFAIL_ENABLE"),
 	unsupported(register.DB_DEPTH_CONTROL, "ENABLE_COLOR_WRITES_ON_DEPTH_FAIL", "DISABLE_COLOR_WRITES_ON_DEPTH_PASS"),
-	unsupported(register.DB_SHADER_CONTROL, "PRIMITIVE_ORDERED_PIXEL_SHADER"),
+	unsupported(register.DB_SHADER_CONTROL),
 	unsupported(register.CB_COLOR_CONTROL, "DEGAMMA_ENABLE"),
 	unsupported(register.CB_COVERAGE_OUT_CONTROL, "COVERAGE_OUT_ENABLE"),
 }
@@ -55,6 +55,7 @@ func (q *queue) decode(into *decodedDraw, places argumentPlaces) error {
 	d.onlyEliminates = d.colors()
 	d.multisample()
 	d.raster()
+	d.conservative()
 	d.pixelStage()
 	d.refuseUnmodelled()
 	if err := d.err(); err != nil {

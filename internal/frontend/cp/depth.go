@@ -27,12 +27,12 @@ func (d *decoder) tests() {
 
 	// A draw that decompresses may have no test on.
 	render := d.open(register.DB_RENDER_CONTROL)
-	decompresses := render.bits&^(render.field("DEPTH_CLEAR_ENABLE").Mask()|render.field("STENCIL_CLEAR_ENABLE").Mask()) != 0
+	special := render.bits &^ (render.field("DEPTH_CLEAR_ENABLE").Mask() | render.field("STENCIL_CLEAR_ENABLE").Mask())
 	if format := d.open(register.DB_Z_INFO).get("FORMAT"); format != 0 {
 		if d.copies(depthPlane) {
 			d.addCopy(depthPlane, depthFormats[format])
 		}
-		if decompresses || len(d.planeCopies) != 0 || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE") {
+		if decompresses := special&^render.field("STENCIL_COMPRESS_DISABLE").Mask() != 0; decompresses || len(d.planeCopies) != 0 || control.has("Z_ENABLE") || control.has("DEPTH_BOUNDS_ENABLE") {
 			d.depthTest(control, render)
 		}
 	}
@@ -41,7 +41,7 @@ func (d *decoder) tests() {
 		if copies {
 			d.addCopy(stencilPlane, stencilFormat)
 		}
-		if decompresses || copies || control.has("STENCIL_ENABLE") {
+		if special != 0 || copies || control.has("STENCIL_ENABLE") {
 			d.stencilTest(control, render)
 		}
 	}
@@ -138,9 +138,14 @@ func (d *decoder) planeAt(plane int, format uint32, at memory.Address) work.Surf
 }
 
 func (d *decoder) addHTile(s work.Surface, kind metadata.Kind, clear [4]uint32) {
+	tiles := d.hTile(s, kind)
+	tiles.Clear, tiles.HasClear = clear, true
+	d.metadata = append(d.metadata, tiles)
+}
+
+func (d *decoder) hTile(s work.Surface, kind metadata.Kind) metadata.Surface {
 	at := address(d.open(register.DB_HTILE_DATA_BASE), d.open(register.DB_HTILE_DATA_BASE_HI))
-	aligned := d.open(register.DB_HTILE_SURFACE).has("PIPE_ALIGNED")
-	d.metadata = append(d.metadata, metadata.Surface{Surface: s, Kind: kind, Address: at, PipeAligned: aligned, Clear: clear, HasClear: true})
+	return metadata.Surface{Surface: s, Kind: kind, Address: at, PipeAligned: d.open(register.DB_HTILE_SURFACE).has("PIPE_ALIGNED")}
 }
 
 // surface checks a target, which the register info stands for in messages.

@@ -146,7 +146,7 @@ func (q *queue) launch() error {
 		return err
 	}
 	q.noteDispatch(d)
-	if last == [3]uint32{} {
+	if q.countItems(d, last); last == [3]uint32{} {
 		return q.record(d)
 	}
 	for _, *d = range d.Split(last) {
@@ -174,7 +174,7 @@ func (q *queue) dispatchTentatively(start uint32, groups [3]uint32, at memory.Ad
 	r, d := &q.registers, &q.commands.dispatch
 	before := [4]uint32(r[initiator:])
 	r[initiator], r[dimX], r[dimX+1], r[dimX+2] = start, groups[0], groups[1], groups[2]
-	ok := shaderEnabled.IsSet(start) && q.decodeDispatch(d) == nil && q.layOutWholeGroups(d, at)
+	ok := shaderEnabled.IsSet(start) && q.counting() == nil && q.decodeDispatch(d) == nil && q.layOutWholeGroups(d, at)
 	copy(r[initiator:], before[:])
 	if !ok {
 		return backend.ErrNeedsHost

@@ -85,6 +85,9 @@ func (q *queue) draw(call drawCall) error {
 	if err := q.setArguments(d, call, work.Indirect{}); err != nil {
 		return err
 	}
+	if err := q.readRates(d); err != nil {
+		return err
+	}
 	if len(d.planeCopies) == 0 {
 		err = q.record(&d.Draw)
 	} else {
@@ -101,7 +104,7 @@ func (q *queue) draw(call drawCall) error {
 // drawTentatively starts a draw that the device may find empty or skip. It declines
 // where only the host can tell what is to happen.
 func (q *queue) drawTentatively(call drawCall, places argumentPlaces, w *deferredWrite, indexed bool) error {
-	if q != q.queues[Graphics] || opaqueDraw.IsSet(call.initiator) {
+	if q != q.queues[Graphics] || opaqueDraw.IsSet(call.initiator) || q.counting() != nil {
 		return backend.ErrNeedsHost
 	}
 	w.predicate, w.targets[len(w.targets)-1] = q.packetPredicate(), target{drawInitiator, fromValue, call.initiator}
@@ -119,7 +122,7 @@ func (q *queue) drawTentatively(call drawCall, places argumentPlaces, w *deferre
 	q.put(drawInitiator, call.initiator)
 	d, err := q.decodedDraw(places)
 	q.put(drawInitiator, before)
-	if err != nil || d.onlyEliminates || d.planeCopies != nil || d.StreamOut != nil || indirect && indexed != (d.Assembly.IndexBytes != 0) {
+	if err != nil || d.onlyEliminates || d.planeCopies != nil || d.rateTiles != nil || d.StreamOut != nil || indirect && indexed != (d.Assembly.IndexBytes != 0) {
 		return backend.ErrNeedsHost
 	}
 	if err := q.eliminateFastClears(d, true); err != nil {
@@ -143,7 +146,7 @@ func (q *queue) setArguments(d *decodedDraw, call drawCall, indirect work.Indire
 		}
 	}
 	a := &d.Assembly
-	d.Origin, d.Fenced, d.Indirect, d.Predicated = q.place, !q.overlaps, indirect, q.predicated
+	d.Origin, d.Fenced, d.Indirect, d.Predicated, d.Statistics = q.place, !q.overlaps, indirect, q.predicated, q.counting()
 	if a.Count, a.Instances = call.count, q.registers[instanceCount]; indirect.Count != 0 {
 		a.Instances = 0
 	}

@@ -12,6 +12,7 @@ import (
 type decodedDraw struct {
 	work.Draw
 	metadata       []metadata.Surface // of the targets
+	rateTiles      *metadata.Surface  // the HTILE that has shading rates, if they count
 	onlyEliminates bool
 	planeCopies    []planeCopy
 	programs       []decodedProgram

@@ -88,6 +88,9 @@ var (
 const (
 	lastStreamCounts  = 3 // from 1, for those streams
 	zpassDone         = 21
+	startStatistics   = 25
+	stopStatistics    = 26
+	sampleStatistics  = 30
 	streamOutFlush    = 31
 	firstStreamCounts = 32
 	pixelStatControl  = 56
@@ -98,6 +101,10 @@ func (q *queue) eventWrite(p pm4.Packet) error {
 	switch event, hasAddress := eventType.Of(p), len(p.Body()) > 1; {
 	case event == streamOutFlush:
 		q.set(streamOutControl, q.registers[streamOutControl]|streamOutDone.Mask())
+	case event == startStatistics || event == stopStatistics:
+		q.set(statisticsOn, uint32(stopStatistics-event))
+	case event == sampleStatistics && hasAddress:
+		return q.writeStatistics(inMemory(eventAddress.Of(p)))
 	case !hasAddress:
 		q.noteFence()
 	case event == zpassDone || event == pixelStatDump:

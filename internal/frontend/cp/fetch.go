@@ -73,6 +73,9 @@ func (q *queue) hasPacket() bool {
 
 // fetchPacket makes the next packet the running one.
 func (q *queue) fetchPacket() error {
+	if q.number == DMA {
+		return q.fetchSDMA()
+	}
 	b := q.top()
 	if held := q.prefetch.from(b.next); len(held) > 0 {
 		if length, err := pm4.Length(held[0]); err == nil && length <= len(held) {

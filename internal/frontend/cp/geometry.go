@@ -52,6 +52,7 @@ func (d *decoder) geometry() {
 	} else {
 		d.vertexStage(stages)
 	}
+	d.fastLaunch(stages)
 	d.streamOut()
 	outputs, s := d.open(register.PA_CL_VS_OUT_CNTL), &d.Vertex.State
 	if d.Rings.Bytes != 0 {
@@ -186,13 +187,14 @@ func (d *decoder) primitiveStage(stages setting) {
 		s.EmittedVertices, s.EmittedPrimitives, a.GroupPrimitives = vertices, primitives, min(a.GroupPrimitives, s.Group[0]/a.Amplification)
 	}
 	a.Unshared = d.open(register.VGT_PRIMITIVEID_EN).has("NGG_DISABLE_PROVOK_REUSE")
-	s.Passthrough = stages.has("PRIMGEN_PASSTHRU_EN")
+	s.Passthrough, s.Payload = stages.has("PRIMGEN_PASSTHRU_EN"), d.open(register.VGT_DRAW_PAYLOAD_CNTL).has("EN_PRIM_PAYLOAD")
 	d.Raster.Shape = d.outputShape(0) // whatever the topology
 }
 
 func (d *decoder) vertexStage(stages setting) {
 	resources, s := d.program(&d.Vertex, work.Vertex, vertexRegisters, stages.has("VS_W32_EN"), 1), &d.Vertex.State
 	d.refuseSet(resources, "PC_BASE_EN", "DISPATCH_DRAW_EN")
+	d.refuseSet(d.open(register.VGT_DRAW_PAYLOAD_CNTL), "EN_PRIM_PAYLOAD")
 	s.Streams, s.StreamBuffers = resources.has("SO_EN"), uint8(resources.bits>>resources.field("SO_BASE0_EN").Low&15)
 	if a := &d.Assembly; stages.has("GS_EN") {
 		d.geometryStage(stages)

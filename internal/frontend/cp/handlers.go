@@ -73,6 +73,13 @@ var handlers = [256]handler{
 	pm4.DrawIndexIndirect:      launch(drawIndirect(pm4.DrawIndexIndirect)),
 	pm4.DrawIndexIndirectMulti: launch(drawIndirect(pm4.DrawIndexIndirectMulti)),
 
+	// mesh.go, task.go
+	pm4.DispatchMeshIndirectMulti:        action((*queue).drawMeshesIndirectly),
+	pm4.DispatchTaskStateInit:            state((*queue).nameTaskRing),
+	pm4.DispatchTaskMeshDirectACE:        action((*queue).dispatchTasks),
+	pm4.DispatchTaskMeshIndirectMultiACE: action((*queue).dispatchTasksIndirectly),
+	pm4.DispatchTaskMeshGfx:              action((*queue).drawTasked),
+
 	// agc.go
 	pm4.DrawIndexMultiInstanced: action((*queue).drawMultiInstanced),
 	pm4.GetLODStats:             action((*queue).getLODStats),
@@ -113,7 +120,8 @@ var handlers = [256]handler{
 // causeOf returns why a packet reads memory.
 func causeOf(op pm4.Opcode) backend.Cause {
 	switch op {
-	case pm4.DispatchIndirect, pm4.DrawIndirect, pm4.DrawIndirectMulti, pm4.DrawIndexIndirect, pm4.DrawIndexIndirectMulti:
+	case pm4.DispatchIndirect, pm4.DrawIndirect, pm4.DrawIndirectMulti, pm4.DrawIndexIndirect, pm4.DrawIndexIndirectMulti,
+		pm4.DispatchMeshIndirectMulti, pm4.DispatchTaskMeshGfx, pm4.DispatchTaskMeshDirectACE, pm4.DispatchTaskMeshIndirectMultiACE:
 		return backend.ForIndirect
 	case pm4.SetPredication:
 		return backend.ForQuery

@@ -29,19 +29,23 @@ func (d *decoder) pixelStage() {
 	}
 	inputs := d.open(register.SPI_PS_IN_CONTROL)
 	resources := d.program(&d.Pixel, work.Pixel, pixelRegisters, inputs.has("PS_W32_EN"), 1)
-	d.refuseSet(resources, "WAVE_CNT_EN", "LOAD_COLLISION_WAVEID", "LOAD_INTRAWAVE_COLLISION")
+	d.refuseSet(resources, "WAVE_CNT_EN")
 	d.allocateLDS(&d.Pixel, resources, "EXTRA_LDS_SIZE")
 
 	s := &d.Pixel.State
 	s.Placed, s.Loaded = work.PixelInputs(d.open(register.SPI_PS_INPUT_ADDR).bits), work.PixelInputs(d.open(register.SPI_PS_INPUT_ENA).bits)
 	s.LoadsRotation = d.open(pixelRegisters.resources).has("LOAD_PROVOKING_VTX")
+	s.Ordered = control.has("PRIMITIVE_ORDERED_PIXEL_SHADER")
+	if s.Collisions = uint8(resources.get("LOAD_COLLISION_WAVEID") + resources.get("LOAD_INTRAWAVE_COLLISION")); !s.Ordered {
+		d.refuseSet(resources, "LOAD_COLLISION_WAVEID", "LOAD_INTRAWAVE_COLLISION")
+	}
 	s.IntegerFace = d.open(register.SPI_BARYC_CNTL).has("FRONT_FACE_ALL_BITS")
 	s.Depth = d.exportFormat(d.open(register.SPI_SHADER_Z_FORMAT), 0)
 	for i := range s.Colors {
 		s.Colors[i] = d.exportFormat(d.open(register.SPI_SHADER_COL_FORMAT), i)
 	}
 	d.attributes(inputs)
-	d.checkShadingRate()
+	d.shadingRates()
 }
 
 // attributes are those of vertices, then those of the primitive or else a generated one.
@@ -134,34 +138,5 @@ func (d *decoder) requireParameter(attribute int, a work.Attribute) {
 		d.unsupported("%s", what)
 	} else if d.hang == "" {
 		d.hang = "the pixel program waits for " + what
-	}
-}
-
-// drawRate is GE_VRS_RATE.
-const drawRate register.ID = 0xc263
-
-// checkShadingRate lets a coarse rate pass only where it changes nothing, which is
-// when drivers ask for it. The lifter sees to what the registers do not show.
-func (d *decoder) checkShadingRate() {
-	const passOn, replace, least = 0, 1, 2
-	override, combiners := d.open(register.DB_VRS_OVERRIDE_CNTL), d.open(register.PA_CL_VRS_CNTL)
-	coarse := d.read(drawRate) != 0 || combiners.has("HTILE_RATE_COMBINER_MODE") ||
-		combiners.has("VERTEX_RATE_COMBINER_MODE") && d.open(register.PA_CL_VS_OUT_CNTL).has("USE_VTX_VRS_RATE")
-	switch asked := override.has("VRS_OVERRIDE_RATE_X") || override.has("VRS_OVERRIDE_RATE_Y"); override.get("VRS_OVERRIDE_RATE_COMBINER_MODE") {
-	case passOn:
-	case replace:
-		coarse = asked
-	case least:
-		coarse = coarse && asked
-	default:
-		coarse = coarse || asked
-	}
-	const perPixel = work.HasX | work.HasY | work.HasZ | work.HasW | work.HasCoverage | work.HasPixel
-	varies := func(a work.Attribute) bool {
-		return a.Source != work.Flat && a.Source != work.Constant && a.Source != work.PerPrimitive || a.Sprite != [4]work.SpriteChannel{}
-	}
-	s := &d.Pixel.State
-	if s.Coarse = coarse; coarse && (s.Loaded&perPixel != 0 || slices.ContainsFunc(d.Attributes[:s.Attributes], varies)) {
-		d.unsupported("variable-rate shading (GE_VRS_RATE, %v or %v)", combiners.id, override.id)
 	}
 }

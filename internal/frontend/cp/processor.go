@@ -36,14 +36,15 @@ type Machine interface {
 // Queue is where commands are submitted. Each has registers of its own.
 type Queue uint8
 
-// The queues. All from Compute on are compute queues.
+// The queues. All from Compute up to DMA are compute queues.
 const (
 	Graphics Queue = iota
 	Compute
+	DMA Queue = Queues - 1 // takes SDMA packets, not PM4
 )
 
 // Queues is how many there are.
-const Queues = 255
+const Queues = 256
 
 // Processor runs command buffers. It is not safe for concurrent use.
 type Processor struct {
@@ -95,6 +96,8 @@ type queue struct {
 	occlusion    occlusion
 	streamed     streamCounts
 	atomicReturn uint64
+	tasks        tasks
+	statistics   *work.Statistics // from the first sample on
 
 	deferred         deferredWrites
 	draws            drawCache
@@ -145,7 +148,7 @@ func (p *Processor) SubmitRing(ctx context.Context, queue Queue, ring memory.Ran
 
 // Waiting reports whether a queue's last submission hung at a wait, which Resume can try again.
 func (p *Processor) Waiting(queue Queue) bool {
-	return queue < Queues && p.queues[queue] != nil && p.queues[queue].stalled
+	return p.queues[queue] != nil && p.queues[queue].stalled
 }
 
 // Resume tries again the wait at which the queue's last submission hung, and goes
@@ -165,9 +168,6 @@ func (p *Processor) Resume(ctx context.Context, queue Queue) error {
 }
 
 func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, error) {
-	if queue >= Queues {
-		return nil, fmt.Errorf("there is no queue %d", queue)
-	}
 	if b.start%4 != 0 {
 		return nil, &stop.Fault{What: fmt.Sprintf("the command buffer at %v is not aligned to a dword", b.start), Address: uint64(b.start)}
 	}
@@ -177,7 +177,7 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	}
 	q := p.queues[queue]
 	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
-	q.progress, q.looped = progress{}, 0
+	q.progress, q.looped, q.tasks = progress{}, 0, tasks{control: q.tasks.control}
 	q.noteFence()
 	q.eliminated.reset()
 	q.stack = append(q.stack[:0], b)
@@ -193,6 +193,7 @@ func newQueue(p *Processor) *queue {
 	q.setContext(clearedContext)
 	q.set(addrConfig, p.gpu.AddrConfig)
 	q.set(instanceCount, 1)
+	q.set(statisticsOn, 1)
 	q.set(maxIndex, math.MaxUint32)
 	if p.gpu.AGC {
 		q.setAGCDefaults()
@@ -238,7 +239,9 @@ func (q *queue) runPackets() error {
 
 func (q *queue) runPacket() error {
 	q.spent += packetCost + uint64(len(q.packet))/dwordsPerCost
-	if q.packet.Flags()&pm4.Predicated != 0 {
+	if q.number == DMA {
+		return q.runSDMA()
+	} else if q.packet.Flags()&pm4.Predicated != 0 {
 		return q.runPredicated()
 	}
 	return q.handle()

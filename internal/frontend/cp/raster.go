@@ -13,6 +13,10 @@ func (d *decoder) raster() {
 	r, mode, outputs := &d.Raster, d.open(register.PA_SU_SC_MODE_CNTL), d.open(register.PA_CL_VS_OUT_CNTL)
 	r.ProvokingLast, r.FrontClockwise = mode.has("PROVOKING_VTX_LAST"), mode.has("FACE")
 	r.UsesPointSize, r.UsesLayer, r.UsesViewport = outputs.has("USE_VTX_POINT_SIZE"), outputs.has("USE_VTX_RENDER_TARGET_INDX"), outputs.has("USE_VTX_VIEWPORT_INDX")
+	if r.FromPayload = d.Vertex.State.Payload; r.FromPayload {
+		d.refuseSet(outputs, "USE_VTX_RENDER_TARGET_INDX", "USE_VTX_VIEWPORT_INDX")
+		r.UsesLayer, r.UsesViewport = true, true
+	}
 	d.clipping(outputs)
 	d.viewports(mode)
 	d.faces(mode)
@@ -230,7 +234,7 @@ func (d *decoder) samplePattern(samples, placed uint32) work.SamplePattern {
 func (d *decoder) overrasterise(samples uint32) bool {
 	control := d.open(register.DB_EQAA)
 	amount := control.get("OVERRASTERIZATION_AMOUNT")
-	if amount == 0 || samples == 1 {
+	if amount == 0 || samples == 1 || d.isConservative() {
 		return false
 	}
 	if d.refuseSet(control, "ENABLE_POSTZ_OVERRASTERIZATION"); 1<<amount < samples {

@@ -67,7 +67,10 @@ var badInputs = []struct {
 	{refused, "OPERATION=WRITE_WAIT_WRITE", []words{packet(0x3c, 0x43, 0xc040, 0xc041, 0, 0, 4)}},
 	{refused, "ATOMIC=2", []words{packet(0x1e, 2, data, 0, 0, 0, 0, 0, 0)}},
 	{refused, "DATA_SEL=6", []words{release(6, data, 0, 0)}},
-	{refused, "SAMPLE_PIPELINESTAT", []words{packet(0x46, 0x21e, data, 0)}},
+	{refused, "PERFCOUNTER_SAMPLE", []words{packet(0x46, 0x21b, data, 0)}},
+	{faulted, "no DISPATCH_TASK_STATE_INIT", []words{packet(0x4d, 0, 0, 2)}},
+	{faulted, "not a power of two", []words{packet(0xa9, data, 0), packet(0x4d, 0, 0, 2)}},
+	{faulted, "more than a draw can count", []words{write(data, 1<<16, 1<<16, 1), packet(0x4c, data, 0, 0, 1, 0, 0, 12, 2)}},
 	{refused, "an unfinished stream-out query", []words{packet(0x20, 2<<16, data, 0)}},
 	{refused, "overwrites its source", []words{dma(dmaCopy, data, data+4, 8)}},
 	{refused, "DAIC=1", []words{dma(dmaFill, 0, data, 8|1<<29)}},
@@ -93,8 +96,8 @@ func TestBadSubmissions(t *testing.T) {
 	r.stops(r.Submit(t.Context(), cp.Graphics, unmapped, 1), faulted, "0x40000000 is not mapped")
 	r.stops(r.Submit(t.Context(), cp.Graphics, commands+2, 1), faulted, "not aligned")
 	r.succeeds(r.Submit(t.Context(), cp.Graphics, unmapped, 0))
-	if r.Submit(t.Context(), cp.Queues, commands, 0) == nil || r.SubmitRing(t.Context(), cp.Compute, memory.Range{Start: commands}, 0, 0) == nil {
-		t.Error("a queue that there is not or an empty ring was accepted")
+	if r.SubmitRing(t.Context(), cp.Compute, memory.Range{Start: commands}, 0, 0) == nil {
+		t.Error("an empty ring was accepted")
 	}
 }
 

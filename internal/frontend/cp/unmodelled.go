@@ -40,8 +40,8 @@ func (d *decoder) refuseAny(ids ...register.ID) {
 }
 
 func (d *decoder) refuseInGeometry() {
-	const off, primitiveIDs, geometry = 0, 1, 3 // as MODE
-	const none, oneWord, fourWords = 0, 1, 4    // as a format
+	const off, primitiveIDs, geometry = 0, 1, 3           // as MODE
+	const none, oneWord, twoWords, fourWords = 0, 1, 2, 4 // as a format
 	d.refuseAny(register.VGT_PRIMITIVEID_RESET, register.VGT_VTX_CNT_EN, register.PA_CL_OBJPRIM_ID_CNTL)
 	d.refuseSet(d.open(drawInitiator), "MAJOR_MODE")
 	d.refuseSet(d.open(register.VGT_DRAW_PAYLOAD_CNTL), "EN_REG_RT_INDEX")
@@ -53,8 +53,10 @@ func (d *decoder) refuseInGeometry() {
 		d.refuseUnless(formats, f.Name, none, fourWords)
 	}
 	s := &d.Vertex.State
-	if s.Stage == work.Primitive {
-		d.refuseUnless(d.open(register.SPI_SHADER_IDX_FORMAT), "IDX0_EXPORT_FORMAT", none, oneWord)
+	if s.Payload {
+		d.refuseUnless(d.open(register.SPI_SHADER_IDX_FORMAT), "IDX0_EXPORT_FORMAT", twoWords)
+	} else if s.Stage == work.Primitive {
+		d.refuseUnless(d.open(register.SPI_SHADER_IDX_FORMAT), "IDX0_EXPORT_FORMAT", none, oneWord, twoWords)
 	} else if s.Tessellated && s.ScratchOffset { // without it, the scratch offset comes one SGPR sooner
 		d.refuseUnless(d.open(register.SPI_SHADER_PGM_RSRC2_VS), "OC_LDS_EN", 1)
 	}

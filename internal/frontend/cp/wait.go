@@ -13,6 +13,11 @@ type condition struct {
 	mask, reference uint64
 }
 
+// comparisons has the outcome of each function.
+func comparisons(a, b uint64) [7]bool {
+	return [...]bool{true, a < b, a <= b, a == b, a != b, a >= b, a > b}
+}
+
 // evaluate also returns the value, before the mask.
 func (q *queue) evaluate(c condition) (holds bool, value uint64, err error) {
 	const always = 0
@@ -21,8 +26,7 @@ func (q *queue) evaluate(c condition) (holds bool, value uint64, err error) {
 		return true, 0, nil
 	}
 	value, err = q.loadValue(c.at, c.size)
-	a, b := value&c.mask, c.reference
-	results := [...]bool{1: a < b, a <= b, a == b, a != b, a >= b, a > b}
+	results := comparisons(value&c.mask, c.reference)
 	if function >= uint64(len(results)) {
 		return false, 0, q.refuseField(c.function)
 	}

@@ -47,10 +47,10 @@ func (readOnly) Write(memory.Address, []byte) error         { return nil }
 func (readOnly) Record(context.Context, work.Command) error { return nil }
 
 // Walk visits the packets of a submission, those of each buffer once. It fails only
-// where no whole packet can be read, or where visit does.
+// where no whole packet can be read, or where visit does. The DMA queue has no PM4 to visit.
 func (w *Walker) Walk(ctx context.Context, queue Queue, at memory.Address, dwords uint32, visit func(Visit) error) error {
 	q, err := w.processor.begin(ctx, queue, newBuffer(at, dwords))
-	if err != nil {
+	if err != nil || queue == DMA {
 		return err
 	}
 	seen := map[buffer]bool{*q.top(): true}

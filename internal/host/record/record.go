@@ -210,7 +210,7 @@ func (j *Job) GPUWrote(space *memory.Space) {
 	j.flushWrite()
 }
 
-var queueNames = map[cp.Queue]string{cp.Graphics: "gfx", cp.Compute: "compute"}
+var queueNames = map[cp.Queue]string{cp.Graphics: "gfx", cp.Compute: "compute", cp.DMA: "dma"}
 
 // Submit records a submission's command buffers.
 func (j *Job) Submit(number int, queue cp.Queue, buffers []memory.Range) {

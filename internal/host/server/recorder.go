@@ -39,7 +39,7 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 	if err != nil {
 		return err
 	}
-	if t.fence.Queue() > cp.Compute {
+	if t.fence.Queue() != inJob(t.fence.Queue()) {
 		r.job.Doubt("a job has one compute queue, so several have shared its registers")
 	}
 	if queue := t.fence.Queue(); queue <= cp.Compute && !r.started[queue] && t.stalled == nil {
@@ -61,6 +61,14 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 	return nil
 }
 
+// inJob returns the queue that stands for one in a job.
+func inJob(queue cp.Queue) cp.Queue {
+	if queue == cp.DMA {
+		return queue
+	}
+	return min(queue, cp.Compute)
+}
+
 // after is given the submission's error, and returns it or one of its own.
 func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 	span := r.server.options.Span
@@ -68,7 +76,7 @@ func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 		return stopped
 	}
 	if stopped != nil || t.stalled == nil {
-		r.job.Submit(t.number, min(t.fence.Queue(), cp.Compute), t.ranges)
+		r.job.Submit(t.number, inJob(t.fence.Queue()), t.ranges)
 	}
 	if stopped != nil {
 		r.job.Stopped(stopped)

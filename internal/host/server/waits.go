@@ -19,7 +19,7 @@ type wait struct {
 
 // stall notes that a submission has come to a wait, or is still there.
 func (r *runner) stall(t *task, hang *stop.Hang) error {
-	if t.stalled == nil || t.stalled.hang.Place != hang.Place {
+	if t.stalled == nil || t.stalled.hang.Place != hang.Place || hang.Advanced {
 		t.stalled = new(wait)
 	}
 	w, patience := t.stalled, r.server.options.Patience

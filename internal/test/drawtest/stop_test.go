@@ -61,7 +61,7 @@ func TestStops(t *testing.T) {
 		"a field":             stops[refusal]("PA_SU_SC_MODE_CNTL PERSP_CORR_DIS=1", "PERSP_CORR_DIS=1 in PA_SU_SC_MODE_CNTL"),
 		"an undefined bit":    stops[refusal]("DB_DEPTH_CONTROL =0x1000", "undefined bits 0x1000 in DB_DEPTH_CONTROL"),
 		"a format":            stops[refusal]("CB_COLOR0_INFO FORMAT=4", "FORMAT=COLOR_32 NUMBER_TYPE=NUMBER_UNORM"),
-		"a coarse rate":       stops[refusal]("DB_VRS_OVERRIDE_CNTL =0x51", "variable-rate shading"),
+		"a coarse rate":       stops[refusal]("DB_VRS_OVERRIDE_CNTL =0x51; SPI_PS_INPUT_ENA =0x4002", "variable-rate shading"),
 		"a missing parameter": stops[refusal]("SPI_PS_INPUT_CNTL_1 OFFSET=2", "VS_EXPORT_COUNT gives 2"),
 		"an export's packing": stops[refusal]("SPI_SHADER_COL_FORMAT =4", "compr"),
 		"an unmapped target":  movable(stops[*wavelift.Fault]("CB_COLOR0_BASE =0x70000", "0x7000000")),

@@ -151,7 +151,8 @@ int main(int count, char **arguments) {
         {"objects", objects}, {"shadows", shadows}, {"chain", chain}, {"bindless", bindless}, {"patches", patches}, {"particles", particles}, {"resolve", resolve}};
     CHECK(count == 6 && chdir(arguments[1]) == 0);
     draws = atoi(arguments[4]), materials = atoi(arguments[5]);
-    open_device(2 * materials + 16);
+    find_device();
+    open_device(2 * materials + 16, (Extras){0});
     picture = target(VK_FORMAT_R8G8B8A8_UNORM, 1, 1, VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT);
     depth = target(VK_FORMAT_D32_SFLOAT, 1, 1, 0);
     Buffer pixels = buffer(4 * WIDTH * HEIGHT);

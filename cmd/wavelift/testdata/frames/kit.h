@@ -1,4 +1,4 @@
-/* The Vulkan that frames.c needs: one queue, one descriptor layout, and no freeing. */
+/* The Vulkan that frames.c and features.c need: one queue, one descriptor layout, and no freeing. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #define OK(call) CHECK((call) == VK_SUCCESS)
 #define INFO(type, tag, ...) (&(type){.sType = VK_STRUCTURE_TYPE_##tag, __VA_ARGS__})
 
-enum { TEXTURES = 8, BINDINGS = 5 };
+enum { TEXTURES = 8, BINDINGS = 5, LACKING = 77 /* an exit status: the device cannot do it */ };
 
 static VkPhysicalDevice physical;
 static VkDevice device;
@@ -25,24 +25,41 @@ static VkSampler trilinear, comparing;
 static const VkDescriptorType binding_types[BINDINGS] = {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
     VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE};
 
-static void open_device(uint32_t most_sets) {
+/* What a device is to have besides. */
+typedef struct {
+    const char *extension;
+    void *features; /* a chain */
+    VkPhysicalDeviceFeatures core;
+    uint32_t family, second_family; /* which has a queue too, unless it is 0 */
+} Extras;
+
+static void find_device(void) {
     VkInstance instance;
     uint32_t count = 1;
     OK(vkCreateInstance(INFO(VkInstanceCreateInfo, INSTANCE_CREATE_INFO,
                              .pApplicationInfo = INFO(VkApplicationInfo, APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3)), NULL, &instance));
     CHECK(vkEnumeratePhysicalDevices(instance, &count, &physical) >= 0 && count == 1);
+}
+
+static void open_device(uint32_t most_sets, Extras extras) {
+    extras.core.geometryShader = extras.core.tessellationShader = extras.core.multiDrawIndirect = extras.core.drawIndirectFirstInstance = 1;
     VkPhysicalDeviceVulkan12Features has = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
     vkGetPhysicalDeviceFeatures2(physical, INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2, .pNext = &has));
     indexes_textures = has.shaderSampledImageArrayNonUniformIndexing;
-    OK(vkCreateDevice(physical, INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO,
+    VkDeviceQueueCreateInfo first = *INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = extras.family, .queueCount = 1, .pQueuePriorities = &(float){1});
+    VkDeviceQueueCreateInfo queues[] = {first, first};
+    queues[1].queueFamilyIndex = extras.second_family;
+    VkResult result = vkCreateDevice(physical, INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO,
         .pNext = INFO(VkPhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .shaderSampledImageArrayNonUniformIndexing = indexes_textures,
-                      .pNext = INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .dynamicRendering = 1)),
-        .queueCreateInfoCount = 1,
-        .pQueueCreateInfos = INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &(float){1}),
-        .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.geometryShader = 1, .tessellationShader = 1, .multiDrawIndirect = 1, .drawIndirectFirstInstance = 1}),
-        NULL, &device));
-    vkGetDeviceQueue(device, 0, 0, &queue);
-    OK(vkCreateCommandPool(device, INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO), NULL, &command_pool));
+                      .drawIndirectCount = has.drawIndirectCount,
+                      .pNext = INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .dynamicRendering = 1, .maintenance4 = 1, .pNext = extras.features)),
+        .enabledExtensionCount = extras.extension != NULL, .ppEnabledExtensionNames = &extras.extension,
+        .queueCreateInfoCount = extras.second_family ? 2 : 1, .pQueueCreateInfos = queues, .pEnabledFeatures = &extras.core),
+        NULL, &device);
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT || result == VK_ERROR_FEATURE_NOT_PRESENT) exit(LACKING);
+    OK(result);
+    vkGetDeviceQueue(device, extras.family, 0, &queue);
+    OK(vkCreateCommandPool(device, INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = extras.family), NULL, &command_pool));
 
     VkDescriptorSetLayoutBinding bindings[BINDINGS];
     VkDescriptorPoolSize sizes[BINDINGS];
@@ -107,22 +124,26 @@ typedef struct {
     VkFormat format;
     VkImageAspectFlags aspect;
     VkImageLayout layout;
-    uint32_t width, height, samples;
+    uint32_t width, height, layers, samples;
 } Image;
 
-static VkImageSubresourceRange whole(const Image *im) { return (VkImageSubresourceRange){im->aspect, 0, VK_REMAINING_MIP_LEVELS, 0, 1}; }
+static VkImageSubresourceRange whole(const Image *im) { return (VkImageSubresourceRange){im->aspect, 0, VK_REMAINING_MIP_LEVELS, 0, im->layers}; }
 
-static Image image(VkFormat format, uint32_t width, uint32_t height, uint32_t levels, uint32_t samples, VkImageUsageFlags usage) {
+static Image layered_image(VkFormat format, uint32_t width, uint32_t height, uint32_t layers, uint32_t levels, uint32_t samples, VkImageUsageFlags usage) {
     Image im = {.format = format, .aspect = format == VK_FORMAT_D32_SFLOAT ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT,
-                .width = width, .height = height, .samples = samples};
+                .width = width, .height = height, .layers = layers, .samples = samples};
     VkMemoryRequirements needs;
     OK(vkCreateImage(device, INFO(VkImageCreateInfo, IMAGE_CREATE_INFO, .imageType = VK_IMAGE_TYPE_2D, .format = format, .extent = {width, height, 1},
-        .mipLevels = levels, .arrayLayers = 1, .samples = samples, .usage = usage | (levels > 1 ? VK_IMAGE_USAGE_SAMPLED_BIT : 0)), NULL, &im.handle));
+        .mipLevels = levels, .arrayLayers = layers, .samples = samples, .usage = usage | (levels > 1 ? VK_IMAGE_USAGE_SAMPLED_BIT : 0)), NULL, &im.handle));
     vkGetImageMemoryRequirements(device, im.handle, &needs);
     OK(vkBindImageMemory(device, im.handle, allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), 0));
-    OK(vkCreateImageView(device, INFO(VkImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO, .image = im.handle, .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format,
-                                      .subresourceRange = whole(&im)), NULL, &im.view));
+    OK(vkCreateImageView(device, INFO(VkImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO, .image = im.handle, .format = format,
+                                      .viewType = layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D, .subresourceRange = whole(&im)), NULL, &im.view));
     return im;
+}
+
+static Image image(VkFormat format, uint32_t width, uint32_t height, uint32_t levels, uint32_t samples, VkImageUsageFlags usage) {
+    return layered_image(format, width, height, 1, levels, samples, usage);
 }
 
 /* Orders all work, with one image's transition or none. */
@@ -160,7 +181,7 @@ static void bind_set(VkPipelineBindPoint point, VkDescriptorSet set) { vkCmdBind
 /* ---- dispatches and passes ---- */
 
 static VkPipelineShaderStageCreateInfo shader(const char *name) {
-    static const char endings[] = "vert tesc tese geom frag comp"; /* in the order of their bits */
+    static const char endings[] = "vert tesc tese geom frag comp task mesh"; /* in the order of their bits */
     static uint32_t words[1 << 14];
     char path[64];
     snprintf(path, sizeof path, "%s.spv", name);
@@ -190,26 +211,30 @@ typedef struct {
     Image *color, *depth, *resolve;
     int mesh; /* it has a vertex buffer, and culls back faces */
     int points, patches, biased, adds, keeps;
+    int halves; /* each half of the target is a viewport */
+    const void *rasterizing, *creating, *rendering; /* more for those structures' chains */
+    VkPipelineCreateFlags flags;
 } Pass;
 
 static VkPipeline pipeline_for(const Pass *p, const Image *target) {
     VkPipelineShaderStageCreateInfo stages[4];
-    uint32_t count = 0;
+    VkRect2D all = {.extent = {target->width, target->height}};
+    uint32_t count = 0, width = target->width >> p->halves;
     for (; p->shaders[count]; count++) stages[count] = shader(p->shaders[count]);
     VkPipeline pipeline;
     OK(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, INFO(VkGraphicsPipelineCreateInfo, GRAPHICS_PIPELINE_CREATE_INFO,
-        .pNext = INFO(VkPipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO, .colorAttachmentCount = p->color != NULL,
+        .pNext = INFO(VkPipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO, .pNext = p->creating, .colorAttachmentCount = p->color != NULL,
                       .pColorAttachmentFormats = &target->format, .depthAttachmentFormat = p->depth ? p->depth->format : VK_FORMAT_UNDEFINED),
-        .stageCount = count, .pStages = stages, .layout = layout,
+        .stageCount = count, .pStages = stages, .layout = layout, .flags = p->flags,
         .pVertexInputState = INFO(VkPipelineVertexInputStateCreateInfo, PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
             .vertexBindingDescriptionCount = p->mesh, .pVertexBindingDescriptions = &(VkVertexInputBindingDescription){.stride = 16},
             .vertexAttributeDescriptionCount = p->mesh, .pVertexAttributeDescriptions = &(VkVertexInputAttributeDescription){.format = VK_FORMAT_R32G32B32_SFLOAT}),
         .pInputAssemblyState = INFO(VkPipelineInputAssemblyStateCreateInfo, PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
             .topology = p->points ? VK_PRIMITIVE_TOPOLOGY_POINT_LIST : p->patches ? VK_PRIMITIVE_TOPOLOGY_PATCH_LIST : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST),
         .pTessellationState = INFO(VkPipelineTessellationStateCreateInfo, PIPELINE_TESSELLATION_STATE_CREATE_INFO, .patchControlPoints = 3),
-        .pViewportState = INFO(VkPipelineViewportStateCreateInfo, PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1,
-            .pViewports = &(VkViewport){0, 0, target->width, target->height, 0, 1}, .pScissors = &(VkRect2D){.extent = {target->width, target->height}}),
-        .pRasterizationState = INFO(VkPipelineRasterizationStateCreateInfo, PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1,
+        .pViewportState = INFO(VkPipelineViewportStateCreateInfo, PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1 + p->halves, .scissorCount = 1 + p->halves,
+            .pViewports = (VkViewport[]){{0, 0, width, target->height, 0, 1}, {width, 0, width, target->height, 0, 1}}, .pScissors = (VkRect2D[]){all, all}),
+        .pRasterizationState = INFO(VkPipelineRasterizationStateCreateInfo, PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .pNext = p->rasterizing, .lineWidth = 1,
             .cullMode = p->mesh ? VK_CULL_MODE_BACK_BIT : VK_CULL_MODE_NONE, .depthBiasEnable = p->biased, .depthBiasSlopeFactor = 2),
         .pMultisampleState = INFO(VkPipelineMultisampleStateCreateInfo, PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, .rasterizationSamples = target->samples),
         .pDepthStencilState = INFO(VkPipelineDepthStencilStateCreateInfo, PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
@@ -239,7 +264,7 @@ static void begin_pass(const Pass *p) {
         VkRenderingAttachmentInfo to = attach(p->resolve, 0, color.clearValue);
         color.resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT, color.resolveImageView = to.imageView, color.resolveImageLayout = to.imageLayout;
     }
-    vkCmdBeginRendering(commands, INFO(VkRenderingInfo, RENDERING_INFO, .renderArea.extent = {target->width, target->height}, .layerCount = 1,
+    vkCmdBeginRendering(commands, INFO(VkRenderingInfo, RENDERING_INFO, .pNext = p->rendering, .renderArea.extent = {target->width, target->height}, .layerCount = target->layers,
                                        .colorAttachmentCount = p->color != NULL, .pColorAttachments = &color, .pDepthAttachment = p->depth ? &depth : NULL));
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline_for(p, target));
 }

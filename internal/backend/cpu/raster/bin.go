@@ -109,11 +109,18 @@ func (s *Bin) Add(own Vertex, vertices ...Vertex) {
 	if r.ProvokingLast {
 		p.provoking = p.vertices[2]
 	}
+	routes := p.provoking
+	if r.FromPayload {
+		routes = own
+	}
 	if r.UsesViewport {
-		p.viewport = &r.Viewports[p.provoking.word(work.ViewportIndex)%work.MaxViewports]
+		p.viewport = &r.Viewports[routes.word(work.ViewportIndex)%work.MaxViewports]
 	}
 	if r.UsesLayer {
-		p.layer = p.provoking.word(work.TargetLayer)
+		p.layer = routes.word(work.TargetLayer)
+	}
+	if s.Statistics != nil && !r.Discard {
+		s.countClipped(vertices)
 	}
 	if r.Discard || p.viewport.Scissor.Empty() {
 		return
@@ -136,9 +143,17 @@ func (s *Bin) Add(own Vertex, vertices ...Vertex) {
 		s.addLine(&p, polygon[0], polygon[1], s.offset(r.Front.Bias, polygon, lineSlope(polygon[0], polygon[1])))
 	case r.Shape == work.Rectangles:
 		s.addRectangle(&p, polygon)
+	case r.Conservative.Outer || r.Conservative.Inner:
+		s.addConservative(&p, polygon)
 	default:
 		s.addPolygon(&p, polygon)
 	}
+}
+
+// countClipped counts a primitive, and those that clipping makes of it.
+func (s *Bin) countClipped(vertices []Vertex) {
+	s.Statistics.Exported++
+	s.Statistics.Unclipped += uint64(max(len(s.clip(vertices, 0))-len(vertices)+1, 0))
 }
 
 // hiddenEdges has a bit for each edge of an unfilled triangle that lacks a flag.

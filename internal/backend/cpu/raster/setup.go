@@ -60,6 +60,7 @@ type setupPrim struct {
 	origin  fixedPos
 	values  [valueCount]gradient
 	stipple stipple
+	hull    []edge // all those of a conservative polygon, which is never cut into triangles
 }
 
 // at returns a value at a position. The conversions keep a compiler from fusing,

@@ -16,6 +16,7 @@ type quad struct {
 	x, y           int
 	covered, alive [4]uint8 // samples; alive are this shading's, less those that failed early
 	shading        uint8
+	rate           work.Rate
 }
 
 func (q *quad) pixel(i int) image.Point { return image.Pt(q.x+i&1, q.y+i>>1) }
@@ -38,7 +39,7 @@ func (s *Bin) locate(q *quad, i int, at work.Location) fixedPos {
 	switch covered := q.covered[i]; {
 	case m.Shadings > 1 && at != work.AtCenter:
 		return s.samplePos(q, i, int(q.shading))
-	case at == work.AtCentroid && covered != uint8(1<<m.Samples-1):
+	case at == work.AtCentroid && q.hull == nil && covered != uint8(1<<m.Samples-1):
 		for _, sample := range m.Centroid[:m.Samples] {
 			if covered>>sample&1 != 0 {
 				return s.samplePos(q, i, int(sample))
@@ -52,6 +53,7 @@ func (s *Bin) locate(q *quad, i int, at work.Location) fixedPos {
 type Wave struct {
 	*Bin
 	quads    []quad
+	lanes    []quad // at a coarse rate, the pixels of each lane
 	exports  [work.Outputs - work.Discarded][64]uint32
 	exported uint64 // a bit for each of those
 }
@@ -80,7 +82,7 @@ func (w *Wave) Pixels() (pixels []observe.Pixel) {
 }
 
 func (q *quad) describe(i int) observe.Pixel {
-	at := q.pixel(i)
+	at := q.laneArea(i).Min
 	return observe.Pixel{X: uint32(at.X), Y: uint32(at.Y), Layer: q.layer, Primitive: q.number, Helper: q.alive[i] == 0}
 }
 
@@ -98,6 +100,12 @@ func (w *Wave) Input(in work.Input, lanes []uint32) {
 		}
 		return
 	}
+	if len(w.lanes) != 0 {
+		for lane := range w.lanes {
+			lanes[lane] = w.coarseInput(in, lane)
+		}
+		return
+	}
 	if how, axis, ok := in.Weight(); ok {
 		if m := &w.Multisample; !w.Reference && (how.At == work.AtCenter || m.Samples == 1 && m.Shadings == 1) {
 			w.weightsAtCenters(how.Linear, axis, lanes)
@@ -105,17 +113,20 @@ func (w *Wave) Input(in work.Input, lanes []uint32) {
 		}
 		for lane := range 4 * len(w.quads) {
 			q := &w.quads[lane/4]
-			if at := w.locate(q, lane%4, how.At); how.Linear {
-				lanes[lane] = floatBits(q.at(linearI+axis, at))
-			} else {
-				lanes[lane] = floatBits(q.at(iOverW+axis, at) / q.at(oneOverW, at))
-			}
+			lanes[lane] = q.weight(how.Linear, axis, w.locate(q, lane%4, how.At))
 		}
 		return
 	}
 	for lane := range 4 * len(w.quads) {
 		lanes[lane] = w.input(in, &w.quads[lane/4], lane%4)
 	}
+}
+
+func (f *setupPrim) weight(linear bool, axis int, at fixedPos) uint32 {
+	if linear {
+		return floatBits(f.at(linearI+axis, at))
+	}
+	return floatBits(f.at(iOverW+axis, at) / f.at(oneOverW, at))
 }
 
 func (w *Wave) weightsAtCenters(linear bool, axis int, lanes []uint32) {
@@ -166,6 +177,11 @@ func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
 	case work.Layer:
 		return q.layer
 	case work.Coverage:
+		if w.Raster.Conservative.ShowsInner {
+			if _, holds := w.estimate(q, i); !holds {
+				return 0
+			}
+		}
 		if fine := &w.Multisample.Overrasterised; fine.Samples != 0 && q.alive[i] != 0 {
 			return uint32(q.insidePattern(i, fine))
 		}
@@ -173,12 +189,19 @@ func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
 			return uint32(q.alive[i])
 		}
 		return uint32(q.covered[i])
-	case work.PullModel, work.PullModel + 1:
-		return floatBits(q.at(iOverW+int(in-work.PullModel), q.center(i)))
-	case work.PullModel + 2:
-		return floatBits(q.at(oneOverW, q.center(i)))
+	case work.PullModel, work.PullModel + 1, work.PullModel + 2:
+		return q.valueAt(in, q.center(i))
 	}
-	switch at := w.locate(q, i, w.Raster.PositionAt); in {
+	return q.valueAt(in, w.locate(q, i, w.Raster.PositionAt))
+}
+
+// valueAt gives a part of the position or of the pull model.
+func (q *quad) valueAt(in work.Input, at fixedPos) uint32 {
+	switch in {
+	case work.PullModel, work.PullModel + 1:
+		return floatBits(q.at(iOverW+int(in-work.PullModel), at))
+	case work.PullModel + 2:
+		return floatBits(q.at(oneOverW, at))
 	case work.PositionX:
 		return floatBits(float64(at.x) / pixel)
 	case work.PositionY:

@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
@@ -16,6 +17,8 @@ type Worker struct {
 	Wave
 	// Passed counts the samples that passed every test.
 	Passed uint64
+	// Runs counts the lanes that the pixel program ran for, if the draw has statistics.
+	Runs uint64
 
 	shade   func(*Wave) error
 	observe func(*observe.Fragment)
@@ -39,13 +42,16 @@ func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wa
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
 	p.inPlace = !s.Reference && p.observe == nil && s.Fetch == nil
-	parts := len(s.parts)
+	parts, scan, rows := len(s.parts), (*Worker).scan, 2
+	if s.Rates.Coarse() {
+		scan, rows = (*Worker).scanCoarsely, 4
+	}
 	for i, n := range s.parts[part] {
 		f := &s.prims[n]
 		first := f.bounds.Min.Y / bandRows
 		for band := first + (part+parts-first%parts)%parts; band*bandRows < f.bounds.Max.Y; band += parts {
-			for y := max(band*bandRows, f.bounds.Min.Y&^1); y < min((band+1)*bandRows, f.bounds.Max.Y) && p.err == nil; y += 2 {
-				p.scan(f, y)
+			for y := max(band*bandRows, f.bounds.Min.Y&-rows); y < min((band+1)*bandRows, f.bounds.Max.Y) && p.err == nil; y += rows {
+				scan(p, f, y)
 			}
 		}
 		if p.err == nil && i%64 == 0 {
@@ -70,7 +76,8 @@ func (p *Worker) scan(f *setupPrim, y int) {
 	if left >= right {
 		return
 	}
-	plain := !p.Reference && p.Raster.WindowRule == math.MaxUint16 && p.Raster.Stipple.Repeat == 0 && p.Multisample.Overrasterised.Samples == 0
+	plain := !p.Reference && p.Raster.WindowRule == math.MaxUint16 && p.Raster.Stipple.Repeat == 0 && p.Multisample.Overrasterised.Samples == 0 &&
+		p.Raster.Conservative == work.Conservative{}
 	var whole [4]uint8
 	for i := range whole {
 		whole[i] = uint8(1<<p.Multisample.Samples-1) & p.Multisample.Masks[i]
@@ -104,6 +111,10 @@ func (p *Worker) coverage(q *quad, i int) uint8 {
 	switch at := q.pixel(i); {
 	case !at.In(q.bounds), p.Raster.WindowRule != math.MaxUint16 && !p.inWindows(at), q.stipple.leavesOut(at, &p.Raster.Stipple):
 		return 0
+	case p.Raster.Conservative != work.Conservative{}:
+		if touches, holds := p.estimate(q, i); !holds && !(touches && p.Raster.Conservative.Outer) {
+			return 0
+		}
 	case m.Overrasterised.Samples == 0:
 		return q.inside(i, m.Offsets[i][:m.Samples]) & m.Masks[i]
 	case q.insidePattern(i, &m.Overrasterised) == 0:
@@ -155,10 +166,25 @@ func (p *Worker) launch(q *quad) {
 		case !p.Shaded:
 			p.retireUnshaded(q)
 		default:
-			if p.quads = append(p.quads, *q); 4*len(p.quads) == int(p.Pixel.State.Wave) {
+			if p.Pixel.State.Ordered && p.overlapsWave(q) {
 				p.flush()
 			}
+			p.enter(q)
 		}
+	}
+}
+
+func (p *Worker) overlapsWave(q *quad) bool {
+	return slices.ContainsFunc(p.quads, func(other quad) bool { return other.x == q.x && other.y == q.y })
+}
+
+// enter adds a quad to the wave, and shades that if it is full.
+func (p *Worker) enter(q *quad) {
+	for i := 0; p.Statistics != nil && i < len(q.alive); i++ {
+		p.Runs += uint64(min(q.alive[i], 1))
+	}
+	if p.quads = append(p.quads, *q); 4*len(p.quads) == int(p.Pixel.State.Wave) {
+		p.flush()
 	}
 }
 
@@ -168,9 +194,11 @@ func (p *Worker) flush() {
 		for ; p.exported != 0; p.exported &= p.exported - 1 {
 			clear(p.exports[bits.TrailingZeros64(p.exported)][:])
 		}
-		if p.err = p.shade(&p.Wave); p.err == nil {
+		if p.err = p.shade(&p.Wave); p.err == nil && len(p.lanes) != 0 {
+			p.retireCoarse()
+		} else if p.err == nil {
 			p.retireWave()
 		}
 	}
-	p.quads = p.quads[:0]
+	p.quads, p.lanes = p.quads[:0], p.lanes[:0]
 }

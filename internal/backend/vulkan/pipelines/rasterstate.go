@@ -22,7 +22,7 @@ func (p *planner) planRaster() {
 		set bool
 	}{
 		{setup.ProvokingLast, r.ProvokingLast}, {setup.DividedXY, r.DividedXY}, {setup.DividedZ, r.DividedZ}, {setup.ReciprocalW, r.ReciprocalW},
-		{setup.NearAtZero, r.NearAtZero}, {setup.UsesLayer, r.UsesLayer}, {setup.UsesViewport, r.UsesViewport},
+		{setup.NearAtZero, r.NearAtZero}, {setup.UsesLayer, r.UsesLayer}, {setup.UsesViewport, r.UsesViewport}, {setup.FromPayload, r.FromPayload},
 		{setup.UsesPlanes, r.ClipPlanes|r.CullPlanes != 0}, {setup.BoundingBoxes, r.BoundingBoxes && r.Shape == work.Rectangles},
 		{setup.SquareLines, r.SquareLines && p.draws(work.Lines)}, {setup.SlopedWidth, r.SlopedWidth && !r.SquareLines},
 		{setup.DiamondLines, r.DiamondLines && !r.SquareLines && p.Multisample.Samples == 1}, {setup.UsesPointSize, r.UsesPointSize && p.draws(work.Points)},

@@ -27,7 +27,7 @@ type Submission struct {
 	Dwords uint32
 }
 
-var queues = map[wavelift.Queue]cp.Queue{wavelift.Graphics: cp.Graphics, wavelift.Compute: cp.Compute}
+var queues = map[wavelift.Queue]cp.Queue{wavelift.Graphics: cp.Graphics, wavelift.Compute: cp.Compute, wavelift.DMA: cp.DMA}
 
 // OpenJob reads a job as job.Load does. The caller must close Memory.
 func OpenJob(path string, allow ...string) (*Job, error) {

@@ -18,7 +18,7 @@ import (
 	"github.com/wavelift/wavelift/pm4"
 )
 
-var queueNames = [...]wavelift.Queue{cp.Graphics: wavelift.Graphics, cp.Compute: wavelift.Compute}
+var queueNames = map[cp.Queue]wavelift.Queue{cp.Graphics: wavelift.Graphics, cp.Compute: wavelift.Compute, cp.DMA: wavelift.DMA}
 
 // Print lists the job's submissions, and the buffers that they call and chain to.
 func (j *Job) Print(ctx context.Context, w io.Writer) error {

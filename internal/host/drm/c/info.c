@@ -93,8 +93,8 @@ int on_info(void *argument) {
     case WORKING: return REPLY(uint32_t, 1);
     case DEVICE: return reply(q, &device, sizeof device);
     case ENGINE_COUNT: return REPLY(uint32_t, q->which < QUEUES);
-    /* Version 10.3, no capabilities, the alignments of a command buffer, one ring. */
-    case ENGINE: return q->which < QUEUES ? REPLY(uint32_t, 10, 3, 0, 0, 32, 32, 1) : REPLY(uint32_t, 0);
+    /* The version, no capabilities, the alignments of a command buffer, one ring. */
+    case ENGINE: return q->which == DMA ? REPLY(uint32_t, 5, 2, 0, 0, 256, 4, 1) : q->which < QUEUES ? REPLY(uint32_t, 10, 3, 0, 0, 32, 32, 1) : REPLY(uint32_t, 0);
     case FIRMWARE: return reply(q, firmware[q->which < COUNT(firmware) ? q->which : 0], sizeof *firmware);
     case REGISTER: return q->which == GB_ADDR_CONFIG && q->count == 1 ? REPLY(uint32_t, 0x444) : EINVAL;
     case CLOCK: return REPLY(uint64_t, ticks());

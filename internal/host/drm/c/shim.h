@@ -30,7 +30,7 @@
 
 _Static_assert(sizeof(void *) == 8, "the DRM shim needs a 64-bit host");
 
-enum { QUEUES = 2 }; /* the kernel numbers them as wavelift_queue does */
+enum { GRAPHICS, COMPUTE, DMA, QUEUES }; /* the kernel's engines */
 
 static inline uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t max(uint64_t a, uint64_t b) { return a > b ? a : b; }

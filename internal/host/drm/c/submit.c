@@ -9,13 +9,17 @@ static struct fence done;
 static struct queue {
     bool has_thread;
     pthread_cond_t busy;
+    struct fence awaited; /* by any of its submissions */
     /* user_fence is the place that gets the fence's number, or NULL. */
     LIST(struct running { wavelift_fence fence; char *user_fence; }) running;
-} queues[QUEUES] = {{.busy = PTHREAD_COND_INITIALIZER}, {.busy = PTHREAD_COND_INITIALIZER}};
+} queues[QUEUES] = {{.busy = PTHREAD_COND_INITIALIZER}, {.busy = PTHREAD_COND_INITIALIZER}, {.busy = PTHREAD_COND_INITIALIZER}};
 
-struct fence join(struct fence a, struct fence b) { return (struct fence){{max(a.on[0], b.on[0]), max(a.on[1], b.on[1])}}; }
+struct fence join(struct fence a, struct fence b) {
+    for (int queue = 0; queue < QUEUES; queue++) a.on[queue] = max(a.on[queue], b.on[queue]);
+    return a;
+}
 
-bool is_done(struct fence f) { return f.on[0] <= done.on[0] && f.on[1] <= done.on[1]; }
+bool is_done(struct fence f) { return f.on[GRAPHICS] <= done.on[GRAPHICS] && f.on[COMPUTE] <= done.on[COMPUTE] && f.on[DMA] <= done.on[DMA]; }
 
 int await_progress(uint64_t deadline) {
     struct timespec until = {deadline / 1000000000, deadline % 1000000000};
@@ -63,39 +67,61 @@ static int start_thread(struct queue *q) {
     return 0;
 }
 
+/* One that has commands for several queues is a gang. The queue of its last ones leads it, and gives it its fence. */
 struct submission {
-    wavelift_queue queue;
-    LIST(wavelift_range) commands;
+    int queue;
+    LIST(wavelift_range) commands[QUEUES];
     struct fence after;
     char *user_fence;
     LIST(struct signal { uint32_t handle; uint64_t point; }) signals;
 };
 
-static int send_submission(const struct submission *s) {
-    struct queue *q = &queues[s->queue];
-    wavelift_fence *fence = &submitted.on[s->queue];
+/* The library takes one fence to follow, so empty submissions follow any others. */
+static int send_commands(int queue, const wavelift_range *commands, uint32_t count, struct fence after, char *user_fence) {
+    static const wavelift_queue numbers[QUEUES] = {WAVELIFT_GRAPHICS, WAVELIFT_COMPUTE, WAVELIFT_DMA};
+    struct queue *q = &queues[queue];
+    wavelift_fence *fence = &submitted.on[queue], last = 0;
     int error = q->has_thread ? 0 : start_thread(q);
-    if (!error) error = outcome(wavelift_submit(gpu, s->queue, s->commands.at, s->commands.count, s->after.on[!s->queue], fence));
+    for (int other = 0; other < QUEUES && !error; other++) {
+        if (other == queue || after.on[other] <= done.on[other]) continue;
+        if (last) error = outcome(wavelift_submit(gpu, numbers[queue], NULL, 0, last, NULL));
+        last = after.on[other];
+    }
+    if (!error) error = outcome(wavelift_submit(gpu, numbers[queue], commands, count, last, fence));
     if (error) return error;
-    APPEND(q->running, (struct running){*fence, s->user_fence});
+    q->awaited = join(q->awaited, after);
+    APPEND(q->running, (struct running){*fence, user_fence});
     pthread_cond_signal(&q->busy);
+    return 0;
+}
+
+static int send_submission(const struct submission *s) {
+    struct fence followers = {0}, own = {0};
+    bool is_gang = false;
+    int error = 0;
+    for (int queue = 0; queue < QUEUES && !error; queue++) {
+        if (queue == s->queue || !s->commands[queue].count) continue;
+        error = send_commands(queue, s->commands[queue].at, s->commands[queue].count, s->after, NULL);
+        followers.on[queue] = submitted.on[queue], is_gang = true;
+    }
+    if (!error) error = send_commands(s->queue, s->commands[s->queue].at, s->commands[s->queue].count, s->after, is_gang ? NULL : s->user_fence);
+    if (!error && is_gang) error = send_commands(s->queue, NULL, 0, followers, s->user_fence);
+    if (error) return error;
     /* Each queue's fences are done in order, so the one stands for `after` too. */
-    struct fence own = {0};
-    own.on[s->queue] = *fence;
+    own.on[s->queue] = submitted.on[s->queue];
     EACH(signal, s->signals) set_sync_fence(signal->handle, signal->point, own);
     return 0;
 }
 
-void submit_nothing(void) { send_submission(&(struct submission){.queue = WAVELIFT_GRAPHICS}); }
+void submit_nothing(void) { send_submission(&(struct submission){.queue = GRAPHICS}); }
 
 static int add_commands(struct submission *s, const void *data) {
     enum { CONSTANT_ENGINE = 1, SECURE = 1 << 5 };
     const struct { uint32_t unused, flags; uint64_t address; uint32_t size, engine, instance, ring; } *c = data;
     if (c->engine >= QUEUES || c->instance || c->ring) return refuse("submitting to ring %u of engine %u", c->ring, c->engine);
     if (c->flags & (CONSTANT_ENGINE | SECURE)) return refuse("a command buffer with the flags %#x", c->flags);
-    if (s->commands.count && s->queue != c->engine) return refuse("a gang submission, which task shaders need,");
     s->queue = c->engine;
-    APPEND(s->commands, (wavelift_range){c->address, c->size});
+    APPEND(s->commands[s->queue], (wavelift_range){c->address, c->size});
     return 0;
 }
 
@@ -111,8 +137,21 @@ static int add_user_fence(struct submission *s, const void *data) {
     return 0;
 }
 
+struct dependency {
+    uint32_t engine, instance, ring, context;
+    uint64_t fence;
+};
+
+/* The other submission need only be free to start. */
+static int add_scheduled_dependency(struct submission *s, const void *data) {
+    const struct dependency *d = data;
+    if (d->engine >= QUEUES) return EINVAL;
+    s->after = join(s->after, queues[d->engine].awaited);
+    return 0;
+}
+
 static int add_dependency(struct submission *s, const void *data) {
-    const struct { uint32_t engine, instance, ring, context; uint64_t fence; } *d = data;
+    const struct dependency *d = data;
     if (d->engine >= QUEUES) return EINVAL;
     s->after.on[d->engine] = max(s->after.on[d->engine], min(d->fence, submitted.on[d->engine]));
     return 0;
@@ -149,7 +188,7 @@ static int add_chunk(struct submission *s, const struct chunk *c) {
     enum { BUFFER_LIST = 6 };
     static const struct { int (*add)(struct submission *, const void *); uint32_t dwords; } kinds[] = {
         [1] = {add_commands, 8}, [2] = {add_user_fence, 2}, [3] = {add_dependency, 6}, [4] = {add_wait, 1},
-        [5] = {add_signal, 1}, [8] = {add_timeline_wait, 4}, [9] = {add_timeline_signal, 4},
+        [5] = {add_signal, 1}, [7] = {add_scheduled_dependency, 6}, [8] = {add_timeline_wait, 4}, [9] = {add_timeline_signal, 4},
     };
     if (c->kind == BUFFER_LIST) return 0;
     if (c->kind >= COUNT(kinds) || !kinds[c->kind].add) return refuse("a submission with a chunk of kind %u", c->kind);
@@ -168,7 +207,7 @@ int on_submit(void *argument) {
     if (!error) error = announce_changes();
     if (!error) error = send_submission(&s);
     *(uint64_t *)argument = submitted.on[s.queue];
-    free(s.commands.at);
+    for (int queue = 0; queue < QUEUES; queue++) free(s.commands[queue].at);
     free(s.signals.at);
     return error;
 }
@@ -194,7 +233,7 @@ int on_wait_idle(void *argument) {
     return answer_busy(argument, submitted, a->deadline);
 }
 
-/* All contexts share the two queues: a driver sets its state in each submission. */
+/* All contexts share the queues: a driver sets its state in each submission. */
 int on_context(void *argument) {
     enum { MAKE = 1, FREE, STATE, STATE_FLAGS, GET_POWER, SET_POWER };
     enum { GUILTY = 1, RESET_AND_GUILTY_FLAGS = 5 };

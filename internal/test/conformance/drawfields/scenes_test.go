@@ -12,6 +12,9 @@ import (
 
 const bytes4 = "FORMAT=10 BLEND_CLAMP=1"
 
+// drawRate is GE_VRS_RATE.
+const drawRate = 0xc263
+
 func constant(word uint32) func() uint32 { return func() uint32 { return word } }
 
 var scenes = map[string]func(b *base){
@@ -96,6 +99,30 @@ var scenes = map[string]func(b *base){
 	},
 	"a fine rate": func(b *base) {
 		b.set("DB_VRS_OVERRIDE_CNTL VRS_OVERRIDE_RATE_COMBINER_MODE=3; PA_CL_VRS_CNTL VERTEX_RATE_COMBINER_MODE=1")
+	},
+	"coarse rates": func(b *base) {
+		b.set(`PA_CL_VRS_CNTL VERTEX_RATE_COMBINER_MODE=3 HTILE_RATE_COMBINER_MODE=3; VGT_DRAW_PAYLOAD_CNTL EN_VRS_RATE=1; DB_Z_INFO FORMAT=1 SW_MODE=24 TILE_SURFACE_ENABLE=1
+			DB_DEPTH_SIZE_XY X_MAX=7 Y_MAX=7; DB_HTILE_SURFACE VRS_HTILE_ENCODING=2; DB_HTILE_DATA_BASE =%d`, b.place(block, block, constant(0x40f)))
+		b.Registers[drawRate] = 1
+	},
+	"a vertex's fine rate": func(b *base) {
+		b.loaded, b.Registers[drawRate] = b.loaded|work.HasCoverage, 1
+		b.set("PA_CL_VRS_CNTL VERTEX_RATE_COMBINER_MODE=1")
+	},
+	"a primitive's fine rate": func(b *base) {
+		b.Registers[drawRate] = 1
+		b.set("PA_CL_VRS_CNTL PRIMITIVE_RATE_COMBINER_MODE=1")
+	},
+	"conservative triangles": func(b *base) {
+		b.loaded |= work.HasCoverage
+		b.set(`PA_SC_CONSERVATIVE_RASTERIZATION_CNTL OVER_RAST_ENABLE=1 UNDER_RAST_ENABLE=1 UNDER_RAST_SAMPLE_SELECT=1 PREZ_AA_MASK_ENABLE=1
+			PA_SC_CONSERVATIVE_RASTERIZATION_CNTL POSTZ_AA_MASK_ENABLE=1 CENTROID_SAMPLE_OVERRIDE=1 COVERAGE_AA_MASK_ENABLE=1; PA_SC_AA_MASK_X0Y0_X1Y0 =1`)
+	},
+	"mesh shaders": func(b *base) {
+		b.Kind, b.Corners, b.GroupVertices, b.GroupPrimitives = scene.Emitting, 1, 1, 1
+		b.afterwards = func() {
+			b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=1; VGT_SHADER_STAGES_EN GS_FAST_LAUNCH=1; VGT_GS_ONCHIP_CNTL ES_VERTS_PER_SUBGRP=1 GS_PRIMS_PER_SUBGRP=1")
+		}
 	},
 	"a border colour": func(b *base) {
 		const clampToBorder, fromTable = 6 | 6<<3, 3 << 30

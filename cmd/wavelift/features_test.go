@@ -1,0 +1,122 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	otherMesa = flag.String("mesa", "", "a `folder` from .ci/debian, whose RADV runs the features, and which has vkmark")
+	onDevice  = flag.Bool("features", false, "run the features on Vulkan too, which takes lavapipe minutes to compile")
+)
+
+// throughRADV returns the start of a command line that runs a program under exec.
+func throughRADV(backend string) []string {
+	command := []string{"wavelift", "exec", "--backend", backend}
+	if *otherMesa == "" {
+		return append(command, "--")
+	}
+	return append(command, "--radv", filepath.Join(*otherMesa, "radv.json"), "--", filepath.Join(*otherMesa, "run"))
+}
+
+// runScenario skips the test if the driver lacks what the scenario needs.
+func runScenario(t *testing.T, command []string, environment ...string) []byte {
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Env = append(os.Environ(), environment...)
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 77 {
+		t.Skipf("the driver of %s lacks the feature", filepath.Base(command[0]))
+	} else if ok {
+		t.Fatalf("%v\n%s", err, exit.Stderr)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+// TestFeatures runs what RADV advertises for a Navi 21. A scenario must print what it prints on the
+// device directly, unless lavapipe lacks its feature: then it checks itself.
+func TestFeatures(t *testing.T) {
+	needRADV(t)
+	program := buildWithShaders(t, "features", "vulkan1.3")
+	checksItself, onlyOnCPU := strings.Fields("conservative shading_rates residency"), strings.Fields("conservative shading_rates statistics")
+	for _, name := range strings.Fields(`mesh mesh_indirect mesh_layers mesh_points mesh_large task task_indirect
+		statistics interlock conservative shading_rates derivatives residency transfers`) {
+		t.Run(name, func(t *testing.T) {
+			command, want, backends := append(slices.Clone(program), name), []byte("done\n"), []string{"cpu"}
+			if *onDevice && slices.Contains(onlyOnCPU, name) {
+				backends = append(backends, "auto")
+			} else if *onDevice {
+				backends = append(backends, "vulkan")
+			}
+			if !slices.Contains(checksItself, name) {
+				want = runScenario(t, command)
+			}
+			for _, backend := range backends {
+				if got := runScenario(t, append(throughRADV(backend), command...), "RADV_EXPERIMENTAL=transfer_queue", "RADV_PERFTEST=transfer_queue,ext_ms"); !bytes.Equal(got, want) {
+					t.Errorf("on the %s back end it prints\n%.2000s\nwant\n%.2000s", backend, got, want)
+				}
+			}
+		})
+	}
+}
+
+// TestVkmark compares a frame of each of vkmark's default benchmarks with the device's own.
+func TestVkmark(t *testing.T) {
+	if *otherMesa == "" {
+		t.Skip("it needs -mesa")
+	}
+	frozen := compileC(t, "cmd/wavelift/testdata/live/frozen.c", "-shared", "-fPIC")
+	screen := startDisplay(t)
+	picture := func(t *testing.T, command ...string) []byte {
+		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+		cmd.Env, cmd.Stderr = append(os.Environ(), "LD_PRELOAD="+frozen), t.Output()
+		input, _ := cmd.StdinPipe()
+		output, _ := cmd.StdoutPipe()
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		defer cmd.Wait()
+		defer input.Close()
+		for lines := bufio.NewScanner(output); lines.Text() != "frozen"; {
+			if !lines.Scan() {
+				t.Fatal("vkmark ended early")
+			}
+		}
+		data, err := os.ReadFile(screen)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data[len(data)-4*400*300:]
+	}
+	for _, benchmark := range strings.Fields(`vertex:device-local=true vertex:device-local=false texture:anisotropy=0 texture:anisotropy=16
+		shading:shading=gouraud shading:shading=blinn-phong-inf shading:shading=phong shading:shading=cel
+		effect2d:kernel=edge effect2d:kernel=blur desktop cube clear`) {
+		t.Run(benchmark, func(t *testing.T) {
+			in := func(path string) string { return filepath.Join(*otherMesa, path) }
+			vkmark := []string{in("usr/bin/vkmark"), "--winsys-dir", in("usr/lib/x86_64-linux-gnu/vkmark"), "--data-dir", in("usr/share/vkmark"),
+				"--winsys", "xcb", "-s", "400x300", "-p", "fifo", "-b", benchmark}
+			want := picture(t, append([]string{in("run")}, vkmark...)...)
+			for _, backend := range []string{"cpu", "vulkan"} {
+				t.Run(backend, func(t *testing.T) {
+					got := picture(t, append(throughRADV(backend), vkmark...)...)
+					if benchmark != "clear" {
+						comparePictures(t, got, want)
+					} else if !bytes.Equal(got, want) {
+						t.Errorf("the window starts with %x, want %x", got[:4], want[:4])
+					}
+				})
+			}
+		})
+	}
+}
