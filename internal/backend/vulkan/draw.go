@@ -150,14 +150,14 @@ func (r *drawRun) prepare() error {
 	return err
 }
 
-// beyondHost names a feature that only the CPU's rasteriser has.
+// beyondHost names a feature that the device's rasteriser lacks.
 func (r *drawRun) beyondHost() string {
 	switch {
 	case r.Raster.Conservative != work.Conservative{}:
 		return "conservative rasterisation"
 	case r.Rates.Coarse():
 		return "variable-rate shading that would show"
-	case r.Pixel.State.Ordered:
+	case r.Pixel.State.Ordered && !r.device.Caps.Interlock:
 		return "ordered pixel shading"
 	}
 	return ""

@@ -23,9 +23,9 @@ type fragmentVariant struct {
 
 func (v fragmentVariant) Shape() any { return []any{v.Value(), v.quadWaves} }
 
-func (v fragmentVariant) Adapt(f *ir.Func, _ *work.Dispatch) (*ir.Func, spirv.Stage, any) {
+func (v fragmentVariant) Adapt(f *ir.Func, d *work.Dispatch) (*ir.Func, spirv.Stage, any) {
 	pixel := v.Value()
-	pixel.QuadWaves = v.quadWaves
+	pixel.QuadWaves, pixel.Ordered = v.quadWaves, d.State.Ordered
 	f, fragment := pixel.AsFragment(f)
 	return f, fragment, fragment
 }

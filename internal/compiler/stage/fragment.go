@@ -112,6 +112,12 @@ func (s *Fragment) Begin(entry *spv.Function) {
 	if s.movesPosition {
 		s.measureToCenter(s.writeTo(entry))
 	}
+	if s.Ordered {
+		entry.Module.Extension("SPV_EXT_fragment_shader_interlock")
+		entry.Module.Capability(spv.CapabilityFragmentShaderPixelInterlockEXT)
+		entry.Module.ExecutionMode(entry, spv.ExecutionModePixelInterlockOrderedEXT)
+		entry.Do(spv.OpBeginInvocationInterlockEXT)
+	}
 }
 
 // Input returns a lane's input.
@@ -227,6 +233,9 @@ func (s *Fragment) Exports(color uint8) bool {
 // lane still serves its quad.
 func (s *Fragment) End(entry *spv.Function, _ []spv.ID) {
 	w := s.writeTo(entry)
+	if s.Ordered {
+		w.Do(spv.OpEndInvocationInterlockEXT)
+	}
 	w.varyings(&s.Varyings, spv.StorageClassInput) // even those that the optimiser has dropped
 	s.Outputs.write(w, s.truncatedExport)
 	s.endDepth()

@@ -22,6 +22,8 @@ type Pixel struct {
 	Centroids   [work.MaxSamples]Centroid
 	// QuadWaves: each quad is a wave of its own, at many times the work.
 	QuadWaves bool
+	// Ordered: the whole program is one critical section of its pixel.
+	Ordered bool
 
 	WritesLate                                  bool // the host must not write depths before the shader
 	TestedCoverage                              bool

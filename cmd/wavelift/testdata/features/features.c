@@ -84,6 +84,8 @@ static void draw_groups(Pass p, uint32_t x, uint32_t y, uint32_t z) {
 static void draw_groups_indirectly(Pass p) {
     start_meshes();
     dispatch("grids.comp", set, 1, 1);
+    finish(); /* RADV 22.3's task shaders do not wait at a barrier before their first draw */
+    begin();
     begin_drawing(p);
     COMMAND(vkCmdDrawMeshTasksIndirectCountEXT)(commands, data.handle, 0, data.handle, 64, 4, 16);
     print_picture();

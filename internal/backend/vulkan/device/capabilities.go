@@ -15,7 +15,7 @@ type Capabilities struct {
 
 	LogicOps, DepthBounds                                       bool
 	DepthClip, UnrestrictedDepth, StencilExport, TestedCoverage bool
-	DepthBiasClamp, DrawIndex, Predicates                       bool
+	DepthBiasClamp, DrawIndex, Predicates, Interlock            bool
 	Mesh                                                        stage.MeshLimits
 
 	// Bindless: shaders can sample from abi.ImageSet.
@@ -136,6 +136,12 @@ func (a *Adapter) chooseDrawFeatures(use func(extension string) bool) {
 	c.DepthBiasClamp = take(&on.DepthBiasClamp, has.DepthBiasClamp)
 	c.TestedCoverage, c.StencilExport = use(vk.EXTPostDepthCoverageExtensionName), use(vk.EXTShaderStencilExportExtensionName)
 	a.chooseMesh(use)
+	if use(vk.EXTFragmentShaderInterlockExtensionName) {
+		offered, on := vk.PhysicalDeviceFragmentShaderInterlockFeaturesEXT{}.Tagged(), vk.PhysicalDeviceFragmentShaderInterlockFeaturesEXT{}.Tagged()
+		queryFeatures(a, offered)
+		vk.Link(&a.features.PNext, on)
+		c.Interlock = take(&on.FragmentShaderPixelInterlock, offered.FragmentShaderPixelInterlock)
+	}
 	if use(vk.EXTDepthClipEnableExtensionName) {
 		clip := vk.PhysicalDeviceDepthClipEnableFeaturesEXT{}.Tagged()
 		queryFeatures(a, clip)

@@ -968,6 +968,20 @@ type PhysicalDeviceFeatures2 struct {
 
 func (s PhysicalDeviceFeatures2) Tagged() *PhysicalDeviceFeatures2 { s.SType = 1000059000; return &s }
 
+type PhysicalDeviceFragmentShaderInterlockFeaturesEXT struct {
+	_                                  structs.HostLayout
+	SType                              StructureType
+	PNext                              unsafe.Pointer
+	FragmentShaderSampleInterlock      Bool32
+	FragmentShaderPixelInterlock       Bool32
+	FragmentShaderShadingRateInterlock Bool32
+}
+
+func (s PhysicalDeviceFragmentShaderInterlockFeaturesEXT) Tagged() *PhysicalDeviceFragmentShaderInterlockFeaturesEXT {
+	s.SType = 1000251000
+	return &s
+}
+
 type PhysicalDeviceImageFormatInfo2 struct {
 	_      structs.HostLayout
 	SType  StructureType
