@@ -39,7 +39,7 @@ func TestMisuse(t *testing.T) {
 		(p + 4).String() + " is not":  gpu.Write(p, make([]byte, 5)),
 		"0x10 is not mapped":          gpu.Read(0x10, make([]byte, 1)),
 		"no region starts":            gpu.Unmap(p + 1),
-		`unknown queue "dma"`:         gpu.Submit(ctx, "dma", p, 1),
+		`unknown queue "video"`:       gpu.Submit(ctx, "video", p, 1),
 		"not loaded on this GPU":      gpu.Launch(ctx, foreign, one),
 		"argument 5 has the type int": gpu.Launch(ctx, kernel, one, p, p, p, float32(1), 1),
 		"(float) takes 4 bytes":       gpu.Launch(ctx, kernel, one, p, p, p, 1.0, uint32(1)),

@@ -115,7 +115,6 @@ func TestWhatNeedsANewTranslation(t *testing.T) {
 func TestComparesThatAreRefused(t *testing.T) {
 	onEachBackend(t, func(r *rig) {
 		descriptors := image{at: r.rows(floats(1)), format: r32Float}.with(sampler{compare: less})
-		r.expectRefusal("image_sample_c v20, v[4:6]"+operands2D, descriptors, "image_sample_c", "derivatives")
 		r.expectRefusal("image_sample_c_lz v20, v[4:6], s[8:15], s[40:43] dmask:0x1 dim:SQ_RSRC_IMG_2D", descriptors, "image_sample_c_lz", "sampler")
 		r.expectRefusal("s_load_dwordx4 s[16:19], s[0:1], 0x80000"+wait+compare, descriptors, "sampler")
 	})

@@ -117,6 +117,18 @@ func TestSamplesOfADispatch(t *testing.T) {
 	onEachFilter(t, func(r *rig) { r.expectSamples("", false) })
 }
 
+func TestDerivativesInADispatch(t *testing.T) {
+	onEachFilter(t, func(r *rig) {
+		const rest = ", v[10:11], s[8:15], s[16:19] dmask:0x3 dim:2D"
+		biased, want := sampleOf("image_sample_b", 24)
+		quad := [][]uint32{sampleInput, sampleInput, sampleInput, sampleInput}
+		got, err := r.try(spread+"image_get_lod v[20:21]"+rest+"\nimage_sample v[22:23]"+rest+"\n"+biased, r.labelled().with(sampler{}), quad...)
+		if want = append([]float32{1, 1, label(2, 5, 1), 0}, want...); err != nil || !slices.Equal(got[0][:len(want)], floats(want...)) {
+			r.Errorf("got %#x and the error %v, want %v in the first lane", got, err, want)
+		}
+	})
+}
+
 func TestSamplesOfAPixel(t *testing.T) {
 	onEachFilter(t, func(r *rig) {
 		r.pixel = true
@@ -132,9 +144,6 @@ func TestSamplesOfAPixel(t *testing.T) {
 func TestOpcodesThatAreRefused(t *testing.T) {
 	onEachBackend(t, func(r *rig) {
 		descriptors := r.labelled().with(sampler{})
-		for _, head := range []string{"image_sample v20, v[4:5]", "image_sample_b_cl_o v20, v[4:8]", "image_gather4 v[20:23], v[4:5]", "image_get_lod v20, v[4:5]"} {
-			r.expectRefusal(head+operands2D, descriptors, strings.Fields(head)[0], "derivatives")
-		}
 		r.expectRefusal("image_gather4h v[20:23], v[4:5]"+operands2D, descriptors, "image_gather4h")
 		r.expectRefusal("image_msaa_load v20, v[4:6], s[8:15] dmask:0x1 dim:2D_MSAA", descriptors, "image_msaa_load")
 		_, err := r.try("image_sample_cd v20, v[4:9]"+operands2D, descriptors, floats(0.5), floats(0.25))
