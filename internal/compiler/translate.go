@@ -59,7 +59,8 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	m, f, stage := newModule(lifted, d, target)
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
-	options := opt.Options{Waves: s.Waves(), Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, NoWindows: spirv.HoldsSpans(target.Host), Inspect: inspector(d)}
+	options := opt.Options{Waves: s.Waves(), Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, Inspect: inspector(d),
+		NoWindows: spirv.HoldsSpans(host), SkipsBranches: host.SkipsBranches, ShortPreamble: target.Variant != nil}
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
 		options.WholeWaves = "WAVELIFT_LOWERING is set"
 	} else if spirv.HasGroups(stage) && s.Waves()*s.Wave > host.MaxInvocations {

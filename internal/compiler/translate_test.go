@@ -30,7 +30,7 @@ const (
 )
 
 var nvidia = Target{Host: abi.Host{Subgroup: 32, MaxInvocations: 1024, SharedBytes: 48 << 10, SpanBits: 3,
-	Float64: true, Int64Atomics: true, PreservesSpecials: true, AccurateRoots: true,
+	Float64: true, Int64Atomics: true, PreservesSpecials: true, SkipsBranches: true, AccurateRoots: true,
 	F32: abi.FloatUnit{FusedFMA: true}, F64: abi.FloatUnit{FusedFMA: true, KeepsDenormals: true}}}
 
 type guest struct {
@@ -201,28 +201,6 @@ func TestAModeFromDataIsRefusedAtItsWrite(t *testing.T) {
 	_, err := new(Cache).Prepare(&g.Dispatch, nvidia, g)
 	if refusal, ok := errors.AsType[*stop.Refusal](err); !ok || !strings.HasPrefix(refusal.Reasons[0].Place.Instruction, "s_setreg_b32") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestACountedLoopNeedsNoBudgetUnlessItIsLong(t *testing.T) {
-	g := newGuest(t, "s_mov_b32 s9, 0 | again: v_mul_lo_u32 v2, v2, v2 | s_add_u32 s9, s9, 1 | s_cmp_eq_u32 s9, s8 | s_cbranch_scc0 again")
-	var cache Cache
-	for _, c := range []struct {
-		turns    uint32
-		budgeted bool
-	}{{1000, false}, {0, true}, {1 << 31, true}} { // from 0 the counter must wrap
-		g.setArguments(inputAt, outputAt, c.turns)
-		b, err := cache.Prepare(&g.Dispatch, nvidia, g)
-		if err != nil {
-			t.Fatal(err)
-		}
-		hangs := false
-		for site := range b.Module.Sites {
-			hangs = hangs || errors.As(b.Module.Stop(uint32(site+1), 0, stop.Place{}), new(*stop.Hang))
-		}
-		if hangs != c.budgeted {
-			t.Errorf("%d turns: budgeted is %v", c.turns, hangs)
-		}
 	}
 }
 

@@ -85,7 +85,7 @@ func probeInputs() []sample {
 			fraction = uint32(round) * (1<<23 - 1)
 		}
 		x := math.Float32frombits(exponent<<23 | fraction)
-		samples[i] = sample{narrow: narrow[i%len(narrow)], wide: wide[i%len(wide)], reciprocal: x, sqrt: x, optional: optionalInputs(i, random)}
+		samples[i] = sample{narrow: narrow[i%len(narrow)], wide: wide[i%len(wide)], reciprocal: x, sqrt: x, optional: optionalInputs(i, random), halves: halfInputs(i, random)}
 	}
 	samples[0].turns = probeTurns
 	return samples
@@ -114,6 +114,7 @@ func judge(host abi.Host, before, after []sample) (abi.Host, error) {
 		host.AccurateRoots = host.AccurateRoots && withinULPs(1, s.reciprocal, 1/x) && withinULPs(1, s.sqrt, math.Sqrt(x))
 	}
 	judgeOptional(&host, before, after)
+	judgeHalves(&host, before, after)
 
 	var churned uint32
 	for range before[0].turns {

@@ -23,6 +23,7 @@ type sample struct {
 	reciprocal, sqrt float32
 
 	optional optionalFloats
+	halves   halfOperations
 
 	turns, churned uint32
 	lanes          uint32 // active in the subgroup
@@ -71,6 +72,9 @@ func probeModule(host abi.Host) []uint32 {
 	at = unsafe.Offsetof(s.sqrt)
 	w.store(f32, at, w.Ext(spv.GLSLSqrt, f32, w.load(f32, at)))
 	w.optionalFloats(unsafe.Offsetof(s.optional))
+	if host.Float16 {
+		w.halfOperations(unsafe.Offsetof(s.halves))
+	}
 	w.loop(unsafe.Offsetof(s.turns), unsafe.Offsetof(s.churned))
 	w.Return()
 	return m.Words()

@@ -37,10 +37,12 @@ func polynomial(fused bool, terms [10]float32, degree int, x float32) float32 {
 	return sum
 }
 
+// Adding wholeBias to a small number leaves the nearest integer in the low bits.
+const wholeBias = 3 << 22
+
 // splitWhole gives the nearest integer to a small x, and the exact rest.
 func splitWhole(x float32) (int32, float32) {
-	const bias = 3 << 22
-	whole := int32(math.Float32bits(x+bias) - math.Float32bits(bias))
+	whole := int32(math.Float32bits(x+wholeBias) - math.Float32bits(wholeBias))
 	return whole, x - float32(whole)
 }
 
@@ -111,11 +113,10 @@ func FusedSin32(a, mode uint32) uint32 { return quickSin(true, a, mode) }
 
 func quickSin(fused bool, a, mode uint32) uint32 {
 	f := single(mode)
-	a = f.input(a)
-	r := quickSine(fused, f, a, 0, f.sign(a))
-	if f.isZero(a) {
-		r = a
-	} else if f.control.keepInputs && f.abs(a) < f.minNormal() {
+	r := quickSine(fused, f, a, 0, a)
+	if f.isZero(a) || !f.control.keepInputs && f.abs(a) < f.minNormal() {
+		r = f.sign(a)
+	} else if f.abs(a) < f.minNormal() {
 		r = f.pack(f.negative(a), uint32(uint64(f.abs(a))*0xc90fdaa2>>24), -149-5) // 2π × 2^29
 	}
 	return r
@@ -133,22 +134,25 @@ func FusedCos32(a, mode uint32) uint32 { return quickCos(true, a, mode) }
 
 func quickCos(fused bool, a, mode uint32) uint32 { return quickSine(fused, single(mode), a, 1, 0) }
 
-// quickSine is the sine of a's magnitude plus some quarter turns, with a sign.
-func quickSine(fused bool, f format, a uint32, quarters int32, sign uint32) uint32 {
+// quickSine is the sine of a's magnitude plus some quarter turns, with the sign of
+// signed. All but its last steps are the same for a sine and a cosine, so that a
+// device's compiler does them once for both.
+func quickSine(fused bool, f format, a, quarters, signed uint32) uint32 {
 	turns := math.Float32frombits(f.abs(a))
-	whole, x := splitWhole(float32(4 * (turns - routine.Floor(turns))))
-	whole += quarters
+	rest := turns - routine.Floor(turns)
+	biased := mulAdd(fused, rest, 4, wholeBias)
+	whole, x := math.Float32bits(biased), mulAdd(fused, rest, 4, wholeBias-biased)
 	square := float32(x * x)
-	y := mulAdd(fused, x, polynomial(fused, sineTerms, 3, square), x)
-	if whole&1 != 0 {
-		y = mulAdd(fused, square, polynomial(fused, cosineTerms, 3, square), 1)
+	r := math.Float32bits(mulAdd(fused, x, polynomial(fused, sineTerms, 3, square), x))
+	cosine := math.Float32bits(mulAdd(fused, square, polynomial(fused, cosineTerms, 3, square), 1))
+	if whole&1 != quarters {
+		r = cosine
 	}
-	r := math.Float32bits(y)
 	if r != 0 {
-		r ^= sign ^ uint32(whole&2)<<30
+		r ^= f.sign(signed ^ (whole+quarters)<<30)
 	}
-	if f.isInf(a) {
-		r = f.invalid()
+	if nan := f.propagate(f.invalid(), a); !f.isFinite(a) {
+		r = nan
 	}
-	return f.propagate(r, a)
+	return r
 }

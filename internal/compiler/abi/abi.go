@@ -166,6 +166,8 @@ type Host struct {
 	MaximalReconvergence bool
 	// BreaksWideExtremes: a 64-bit atomic minimum or maximum may be compiled wrongly.
 	BreaksWideExtremes bool
+	// SkipsBranches: it makes no load, not even a uniform one, in a branch that no invocation takes.
+	SkipsBranches bool
 
 	// These are measured by running a probe.
 	F32, F64 FloatUnit
@@ -177,6 +179,9 @@ type Host struct {
 	ExactMinMax bool
 	// ExactHalves: PackHalf2x16 rounds to nearest even, and it and UnpackHalf2x16 keep denormals.
 	ExactHalves bool
+	// Float16: f16 sums, products, NMin and NMax are IEEE's, with denormals, and it has
+	// SignedZeroInfNanPreserve for them. FusedHalves: so is Fma.
+	Float16, FusedHalves bool
 	// SaturatesToInt: a 32-bit float converts to the nearest integer in range, and a NaN to 0.
 	SaturatesToInt bool
 	// PassesSignallingNaNs: arithmetic leaves them as they are, as AMD's does outside IEEE mode.

@@ -21,11 +21,15 @@ type Builder struct {
 	subtrees  []subtree // by block, if the dominator tree is known
 	shared    valueTable
 	users     []users // by value
+	hashesAll bool    // and has no users
 	arguments []Value // scratch
 }
 
 // NewBuilder returns a builder at f's first block. It knows no value to reuse.
 func NewBuilder(f *Func) *Builder { return &Builder{Func: f} }
+
+// NewEditor is NewBuilder for a few more values in a finished function. It has no table by value.
+func NewEditor(f *Func) *Builder { return &Builder{Func: f, hashesAll: true} }
 
 // Available reports whether v may be used at the end of the current block.
 func (b *Builder) Available(v Value) bool {

@@ -18,6 +18,9 @@ const maxListed = 6
 
 // share returns an available value that is the computation, making one if need be.
 func (b *Builder) share(op Op, t Type, imm uint64, args []Value) Value {
+	if b.hashesAll {
+		return b.shareByKey(op, t, imm, args)
+	}
 	var newest Value
 	for _, arg := range args {
 		newest = max(newest, arg)

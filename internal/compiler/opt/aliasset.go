@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/builtin/routine"
@@ -92,9 +93,14 @@ func (h *hazards) conflict(first, second *aliasSet, sameIteration bool) bool {
 		return false
 	case first.lds:
 		return first.bytes.meets(second.bytes) && first.columns&second.columns != 0
-	case sameIteration && first.address[0] != 0 && first.address == second.address:
-		return !h.bytesApart(first.address, laneBytes{offsets: []int64{0}, size: int64(max(first.size, second.size))})
-	case h.aliased || first.base.low == 0 || second.base.low == 0 || first.base == second.base:
+	}
+	if sameIteration && first.address[0] != 0 {
+		at, offset := h.withoutOffset(first.address)
+		if other, otherOffset := h.withoutOffset(second.address); other == at {
+			return !h.bytesApart(at, laneBytes{offsets: slices.Compact([]int64{offset, otherOffset}), size: int64(max(first.size, second.size))})
+		}
+	}
+	if h.aliased || first.base.low == 0 || second.base.low == 0 || first.base == second.base {
 		return true
 	}
 	a, b := h.bytesFrom(first.base), h.bytesFrom(second.base)

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -93,8 +94,12 @@ type aligner struct {
 	proven, possible []zeros
 }
 
-func newAligner(s *specialiser) *aligner {
-	return &aligner{s, findZeros(s.Old, nil), findZeros(s.Old, s.before)}
+// newAligner takes what findZeros gives with no invariants.
+func newAligner(s *specialiser, proven []zeros) *aligner {
+	if s.before.launch == nil { // and so nothing more is ever proven
+		return &aligner{s, proven, proven}
+	}
+	return &aligner{s, slices.Clone(proven), findZeros(s.Old, s.before)}
 }
 
 // alignment returns a power of two, up to most, that divides each of the values.

@@ -220,7 +220,7 @@ func (o *optimiser) assume(build func(s *specialiser)) {
 
 func (o *optimiser) inPlace() *specialiser {
 	in := o.invariantsOf(o.Func)
-	return &specialiser{ir.NewBuilder(o.Func), o.Func, in, in, map[ir.Value]ir.Value{}}
+	return &specialiser{ir.NewEditor(o.Func), o.Func, in, in, map[ir.Value]ir.Value{}}
 }
 
 // respecialiser is a specialiser that rewrites the program.

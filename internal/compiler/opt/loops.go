@@ -1,8 +1,8 @@
 package opt
 
 import (
+	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -11,123 +11,246 @@ import (
 const maxBoundedWork = 1 << 26
 
 // boundLoops marks the innermost loops that a counter is sure to end soon
-// enough. A host can unroll them, which a check in each turn would prevent.
+// enough. A host can unroll them, which a check in each iteration would prevent.
 func (o *optimiser) boundLoops() {
-	bounds := sync.OnceValue(func() []interval { return findBounds(o.Func, o.Waves) })
 	o.assume(func(s *specialiser) {
+		a := o.addresses(s)
 		for b := range ir.BlockID(len(o.Blocks)) {
-			if o.HasBackEdge(b) {
-				o.Blocks[b].Bounded = slices.ContainsFunc(o.limitsOf(b), func(l limit) bool { return s.holds(l.endsSoon(s, bounds)) })
+			if l := a.loopAt(b); l != nil && l.innermost {
+				o.Blocks[b].Bounded = slices.ContainsFunc(l.limits, func(test limit) bool {
+					trips := a.tripCount(test)
+					return a.holds(a.LeU(trips, a.Like(trips, maxBoundedWork/l.weight)))
+				})
 			}
 		}
 	})
 }
 
-// limit is a test of a counter, which each turn must pass.
-type limit struct {
-	op           ir.Op    // LtU or LtS: it stays below the end; Eq: it differs from it
-	start, end   ir.Value // the counter starts at start + offset
-	offset, step uint64
-	turns        uint64 // that the loop may take
+// loop is a natural loop with one back edge.
+type loop struct {
+	header, latch ir.BlockID
+	inside        map[ir.BlockID]bool
+	innermost     bool
+	weight        uint64
+	limits        []limit
 }
 
-func (o *optimiser) limitsOf(header ir.BlockID) (limits []limit) {
-	preds, dominators := o.Blocks[header].Preds, o.Dominators()
-	latch := slices.Max(preds)
-	if slices.ContainsFunc(preds, func(pred ir.BlockID) bool { return pred >= header && pred != latch }) || !dominators.Dominates(header, latch) {
+// induction is a phi that each iteration changes by a step that stays the same.
+type induction struct {
+	op          ir.Op // Add, Shl or ShrU
+	start, step ir.Value
+}
+
+// limit is a test of an induction variable, which each iteration must pass.
+type limit struct {
+	induction
+	offset    uint64 // added to the phi before the test
+	test      ir.Op  // LtU or LtS: it stays below the end; Eq: it differs from it
+	inclusive bool   // it may equal the end
+	end       ir.Value
+	passed    ir.BlockID // where the loop goes on
+}
+
+// loopAt returns nil unless b is the header of such a loop.
+func (a *addresses) loopAt(b ir.BlockID) *loop {
+	if !a.HasBackEdge(b) {
 		return nil
 	}
-	members, inside, weight := []ir.BlockID{latch}, map[ir.BlockID]bool{header: true, latch: true}, uint64(o.Blocks[header].Weight)+1
-	for i := 0; i < len(members) && members[i] != header; i++ {
-		if o.HasBackEdge(members[i]) {
+	l, known := a.loops[b]
+	if !known {
+		if l = findLoop(a.Func, b); l != nil {
+			a.findLimits(l)
+		}
+		a.loops[b] = l
+	}
+	return l
+}
+
+func findLoop(f *ir.Func, header ir.BlockID) *loop {
+	preds := f.Blocks[header].Preds
+	latch := slices.Max(preds)
+	if slices.ContainsFunc(preds, func(pred ir.BlockID) bool { return pred >= header && pred != latch }) || !f.Dominators().Dominates(header, latch) {
+		return nil
+	}
+	l := &loop{header: header, latch: latch, inside: map[ir.BlockID]bool{header: true, latch: true}, innermost: true, weight: uint64(f.Blocks[header].Weight) + 1}
+	const mostBlocks = 256 // which keeps deep nests linear
+	for members, i := []ir.BlockID{latch}, 0; i < len(members) && members[i] != header; i++ {
+		if l.innermost = l.innermost && !f.HasBackEdge(members[i]); !l.innermost && i > mostBlocks {
 			return nil
 		}
-		weight += uint64(o.Blocks[members[i]].Weight)
-		for _, pred := range o.Blocks[members[i]].Preds {
-			if !inside[pred] {
-				members, inside[pred] = append(members, pred), true
+		l.weight += uint64(f.Blocks[members[i]].Weight)
+		for _, pred := range f.Blocks[members[i]].Preds {
+			if !l.inside[pred] {
+				members, l.inside[pred] = append(members, pred), true
 			}
 		}
 	}
-	var add func(cond ir.Value, stays bool, depth int)
-	add = func(cond ir.Value, stays bool, depth int) {
-		switch op, args := o.Op(cond), o.Args(cond); {
-		case op == ir.Not:
-			add(args[0], !stays, depth)
-		case (op == ir.And && stays || op == ir.Or && !stays) && depth < 3:
-			add(args[0], stays, depth+1)
-			add(args[1], stays, depth+1)
-		case op == ir.LtU || op == ir.LtS || op == ir.Eq && !stays:
-			// "Not end < counter" allows one turn more, for which there is room.
-			for i := range args {
-				if l, ok := o.counter(args[i], header, latch); ok && (op == ir.Eq || stays == (i == 0)) {
-					l.op, l.end, l.turns = op, args[1-i], maxBoundedWork/weight
-					limits = append(limits, l)
+	return l
+}
+
+func (a *addresses) findLimits(l *loop) {
+	for b := l.latch; l.inside[b]; b = a.Dominators().Parent[b] {
+		block := &a.Blocks[b]
+		if block.Cond == 0 || l.inside[block.Succs[0]] == l.inside[block.Succs[1]] {
+			continue
+		}
+		passed := block.Succs[0]
+		if !l.inside[passed] {
+			passed = block.Succs[1]
+		}
+		eachCompare(a.Func, block.Cond, passed == block.Succs[0], func(compare ir.Value, holds bool) {
+			for i, side := range a.Args(compare) {
+				test := limit{test: a.Op(compare), inclusive: !holds, end: a.Arg(compare, 1-i), passed: passed}
+				switch {
+				case test.test == ir.LtU && holds && i == 1 && a.IsConst(test.end, 0):
+					test.test = ir.Eq
+				case test.test == ir.Eq && holds, test.test != ir.Eq && holds != (i == 0):
+					continue
+				}
+				if a.isFixedIn(l, test.end) && a.matchCounter(l, side, &test) {
+					l.limits = append(l.limits, test)
 				}
 			}
-		}
+		})
 	}
-	for b := latch; inside[b]; b = dominators.Parent[b] {
-		if block := &o.Blocks[b]; block.Cond != 0 && inside[block.Succs[0]] != inside[block.Succs[1]] {
-			add(block.Cond, inside[block.Succs[0]], 0)
-		}
-	}
-	return limits
 }
 
-// counter matches a constant plus a phi that each turn adds a constant to.
-func (o *optimiser) counter(v ir.Value, header, latch ir.BlockID) (l limit, ok bool) {
-	if phi, offset, added := o.WithConstant(v, ir.Add); added {
-		v, l.offset = phi, offset
-	}
-	if o.Op(v) != ir.Phi || o.Nodes[v].Block != header {
-		return l, false
-	}
-	for i, arg := range o.Args(v) {
-		if o.Blocks[header].Preds[i] == latch {
-			var from ir.Value
-			from, l.step, ok = o.WithConstant(arg, ir.Add)
-			ok = ok && from == v
-		} else if l.start != 0 && l.start != arg {
-			return l, false
-		} else {
-			l.start = arg
+// eachCompare yields the integer compares whose outcomes follow from that of a condition.
+func eachCompare(f *ir.Func, cond ir.Value, holds bool, yield func(compare ir.Value, holds bool)) {
+	var walk func(cond ir.Value, holds bool, depth int)
+	walk = func(cond ir.Value, holds bool, depth int) {
+		switch op, args := f.Op(cond), f.Args(cond); {
+		case op == ir.Not:
+			walk(args[0], !holds, depth)
+		case (op == ir.And && holds || op == ir.Or && !holds) && depth < 3:
+			walk(args[0], holds, depth+1)
+			walk(args[1], holds, depth+1)
+		case op == ir.LtU || op == ir.LtS || op == ir.Eq:
+			yield(cond, holds)
 		}
 	}
-	return l, ok
+	walk(cond, holds, 0)
 }
 
-// endsSoon is the condition for the limit to be met in time.
-func (l limit) endsSoon(s *specialiser, bounds func() []interval) ir.Value {
-	t, no := s.Old.Type(l.end), s.Truth(false)
-	step, falls := l.step, l.step&t.SignBit() != 0
-	if falls {
-		step = -step & t.Ones()
+// isFixedIn reports whether v is the same in all iterations. Without a launch
+// only a constant is of any use.
+func (a *addresses) isFixedIn(l *loop, v ir.Value) bool {
+	return a.before.has(v) || a.before.launch != nil && !l.inside[a.Nodes[v].Block]
+}
+
+// matchCounter matches an induction variable plus a constant, or its next value.
+func (a *addresses) matchCounter(l *loop, v ir.Value, test *limit) (ok bool) {
+	phi := v
+	if inner, offset, added := a.WithConstant(v, ir.Add); added {
+		phi, test.offset = inner, offset
+	} else if op := a.Op(v); op == ir.Shl || op == ir.ShrU {
+		phi = a.Arg(v, 0)
 	}
-	reach := s.Const(t, min(step*l.turns, 1<<30))
-	switch fixed := s.before.has(l.start); {
-	case step > 1<<20 || !s.before.has(l.end):
-		return no
-	case l.op == ir.Eq:
-		if !fixed || step&(step-1) != 0 {
-			return no
+	if test.induction, ok = a.inductionOf(l, phi); !ok || a.Op(test.step) != ir.Const {
+		return false
+	}
+	return v == phi || v == a.EdgeArg(phi, l.latch) || test.op == ir.Add && a.Op(v) == ir.Add
+}
+
+func (a *addresses) inductionOf(l *loop, phi ir.Value) (in induction, ok bool) {
+	if a.Op(phi) != ir.Phi || a.Nodes[phi].Block != l.header {
+		return in, false
+	}
+	for i, arg := range a.Args(phi) {
+		if a.Blocks[l.header].Preds[i] == l.latch {
+			continue
+		} else if in.start != 0 && in.start != arg {
+			return in, false
 		}
-		distance := s.Sub(s.carry(l.end), s.Plus(s.carry(l.start), int64(l.offset)))
-		if falls {
-			distance = s.Sub(s.Const(t, 0), distance)
+		in.start = arg
+	}
+	next := a.EdgeArg(phi, l.latch)
+	switch in.op = a.Op(next); {
+	case in.op != ir.Add && in.op != ir.Shl && in.op != ir.ShrU:
+		return in, false
+	case a.Arg(next, 0) == phi:
+		in.step = a.Arg(next, 1)
+	case in.op == ir.Add && a.Arg(next, 1) == phi:
+		in.step = a.Arg(next, 0)
+	default:
+		return in, false
+	}
+	return in, a.isFixedIn(l, in.step)
+}
+
+// tripCount bounds how often a limit's test is passed in one run of its loop. It
+// gives an invariant, which is all ones where nothing is known.
+func (a *addresses) tripCount(l limit) ir.Value {
+	t, step := a.Type(l.end), a.Nodes[l.step].Imm
+	unknown := a.Const(t, t.Ones())
+	start, end := a.rangeOf(l.start, 0), a.rangeOf(l.end, 0)
+	top := t.Ones() // of the numbers for which the test is an unsigned one
+	if l.test == ir.LtS {
+		top >>= 1
+	}
+	switch {
+	case l.op == ir.ShrU && l.test == ir.Eq && a.IsConst(l.end, 0):
+		return a.Const(t, t.Bits())
+	case l.op == ir.Shl && l.test != ir.Eq: // it must get beyond the end before it loses a bit
+		greatest := a.Binary(ir.MaxU, start.high, end.high)
+		return a.Select(a.And(a.NonZero(start.low), a.LeU(greatest, a.Const(t, top>>step))), a.Const(t, t.Bits()), unknown)
+	case l.op != ir.Add:
+		return unknown
+	}
+
+	offset := a.Const(t, l.offset)
+	first := a.sum(start, launchRange{offset, offset})
+	if l.test == ir.Eq {
+		distance := a.Sub(end.low, first.low)
+		if step&t.SignBit() != 0 {
+			step, distance = -step&t.Ones(), a.Sub(first.low, end.low)
 		}
-		return s.And(s.LeU(distance, reach), s.Is(s.Masked(distance, step-1), 0))
-	case falls:
-		return no
-	case l.op == ir.LtU:
-		return s.LeU(s.carry(l.end), reach)
+		if first.low != first.high || end.low != end.high || step&(step-1) != 0 {
+			return unknown
+		}
+		return a.Select(a.Is(a.Masked(distance, step-1), 0), a.Down(distance, uint32(bits.TrailingZeros64(step))), unknown)
 	}
-	// A signed counter must not start far below zero.
-	var started ir.Value
-	if s.before.has(l.start) {
-		started = s.Not(s.LtS(s.Plus(s.carry(l.start), int64(l.offset)), s.Const(t, 0)))
-	} else {
-		started = s.Truth(t == ir.I32 && bounds()[l.start].high+l.offset < 1<<31)
+	if step > 1<<24 {
+		return unknown
 	}
-	return s.And(started, s.LtS(s.carry(l.end), reach))
+	distance := a.Plus(end.high, int64(step)-1) // rounded up
+	if l.inclusive {
+		distance = a.Plus(distance, 1)
+	}
+	distance = a.less(distance, first.low)
+	trips := a.Down(distance, uint32(bits.Len64(step)-1))
+	if t == ir.I32 {
+		trips = a.Binary(ir.DivU, distance, a.Word(uint32(step)))
+	}
+	return a.Select(a.And(a.LeU(first.high, a.Const(t, top)), a.LeU(end.high, a.Const(t, top-step))), trips, unknown)
+}
+
+// inductionRange bounds a phi of a loop's header by the loop's trip count.
+func (a *addresses) inductionRange(phi ir.Value, depth int, otherwise launchRange) launchRange {
+	l := a.loopAt(a.Nodes[phi].Block)
+	if l == nil || len(l.limits) == 0 {
+		return otherwise
+	}
+	in, ok := a.inductionOf(l, phi)
+	if !ok || in.op == ir.Shl {
+		return otherwise
+	}
+	start := a.rangeOf(in.start, depth)
+	if in.op == ir.ShrU {
+		return launchRange{a.Like(phi, 0), start.high}
+	}
+	steps := a.Long(1 << 32) // that it has taken, at most
+	for _, test := range l.limits {
+		trips := a.tripCount(test)
+		known := a.LtU(trips, a.Like(trips, 1<<31))
+		if test.passed != l.header && len(a.Blocks[test.passed].Preds) == 1 && a.Dominators().Dominates(test.passed, a.where) {
+			trips = a.less(trips, a.Like(trips, 1))
+		}
+		steps = a.Select(known, a.Binary(ir.MinU, steps, a.Widen(trips)), steps)
+	}
+	counts := launchRange{a.Like(phi, 0), steps}
+	if a.Type(phi) == ir.I32 {
+		counts.high = a.Low(steps)
+	}
+	return a.orAny(a.Is(a.High(steps), 0), a.sum(start, a.product(counts, a.rangeOf(in.step, depth))))
 }

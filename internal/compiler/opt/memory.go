@@ -17,7 +17,7 @@ func (o *optimiser) checkAccesses() {
 		o.noteAlignments() // which is all that there is to do
 		return
 	}
-	c := checker{noWindows: o.NoWindows, marksPages: o.DirtyBits}
+	c := checker{noWindows: o.NoWindows, marksPages: o.DirtyBits, skipsBranches: o.SkipsBranches}
 	c.respecialiser = o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
 		case n.IsAccess():
@@ -27,7 +27,7 @@ func (o *optimiser) checkAccesses() {
 		}
 		return s.Copy(v, args)
 	})
-	c.aligner, c.basePointers = newAligner(c.specialiser), newBasePointers(c.before)
+	c.aligner, c.basePointers = newAligner(c.specialiser, findZeros(c.Old, nil)), newBasePointers(c.before)
 	o.finish(c.rewriter)
 }
 
@@ -36,7 +36,7 @@ type checker struct {
 	aligner      *aligner
 	basePointers *basePointers
 
-	noWindows, marksPages bool
+	noWindows, marksPages, skipsBranches bool
 }
 
 // mayTouch tells the host of guest bytes that a Device access may reach.
@@ -182,8 +182,8 @@ func (c *checker) throughWindow(t transfer, address ir.Value, from basePointer) 
 func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise results) results {
 	predicate := t.predicate
 	// lavapipe 26.2 makes a uniform load even in a branch that no lane takes. So
-	// that is always made, from somewhere harmless if need be.
-	unconditional := t.op == ir.Load && !c.Divergent(device)
+	// there that is always made, from somewhere harmless if need be.
+	unconditional := t.op == ir.Load && !c.Divergent(device) && !c.skipsBranches
 	if unconditional {
 		harmless := c.Masked(c.span(ir.SpanDevice, mapped), ^uint64(abi.SpanAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)

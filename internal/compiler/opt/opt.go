@@ -23,6 +23,10 @@ type Options struct {
 	WholeWaves string
 	// NoWindows has every pointer looked up, for a host on which that is as fast.
 	NoWindows bool
+	// SkipsBranches is that of abi.Host.
+	SkipsBranches bool
+	// ShortPreamble leaves range checks to the device, since a frame has many draws.
+	ShortPreamble bool
 	// DirtyBits has stores note their pages, where they could be anywhere in a large range.
 	DirtyBits bool
 	// Aliased: addresses that differ by a multiple of abi.AccessAlignment may have the same bytes.
@@ -76,8 +80,10 @@ var passes = []struct {
 	{"hazards", (*optimiser).orderAccesses},
 	{"barriers", (*optimiser).findEvenBarriers},
 	{"lane-local", (*optimiser).separateLanes},
+	{"threading", (*optimiser).threadJumps},
 	{"loops", (*optimiser).boundLoops},
 	{"memory", (*optimiser).checkAccesses},
+	{"checks", (*optimiser).eliminateChecks},
 	{"parameters", (*optimiser).extractPreamble},
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -197,7 +198,7 @@ func (o *optimiser) insertBefore(v ir.Value, build func(s *specialiser)) {
 	s.Block, s.At = o.Nodes[v].Block, o.Nodes[v].At
 	values := o.Blocks[s.Block].Values
 	at := slices.Index(values, v)
-	o.Blocks[s.Block].Values = slices.Clone(values[:at])
+	o.Blocks[s.Block].Values = append(arena.Room[ir.Value](o.Arena, len(values)+16), values[:at]...)
 	build(s)
 	o.Blocks[s.Block].Values = append(o.Blocks[s.Block].Values, values[at:]...)
 }

@@ -68,12 +68,16 @@ func (s *scheduler) scheduleAll(onHost []bool) {
 
 func wordsOf(t ir.Type) uint32 { return uint32(t.Bits()+31) / 32 }
 
+// alignedFor puts a pointer at an even word. NVIDIA can then take it as the base of an access.
+func alignedFor(t ir.Type, index uint32) uint32 { return index + index%wordsOf(t) }
+
 // pass makes v a parameter.
 func (s *scheduler) pass(v ir.Value) {
 	if s.isPassed[v] {
 		return
 	}
 	source := s.schedule(v)
+	s.Words = alignedFor(s.Type(v), s.Words)
 	s.add(step{Node: ir.Node{Op: ir.Param, Type: s.Type(v), Imm: uint64(s.Words)}, args: []slot{source}})
 	s.Words += wordsOf(s.Type(v))
 	s.passed, s.isPassed[v] = append(s.passed, v), true
@@ -87,6 +91,7 @@ func (s *scheduler) leaveParameters(onHost []bool) {
 	}
 	index := uint32(abi.ParamHeaderWords)
 	for _, v := range s.passed {
+		index = alignedFor(s.Type(v), index)
 		s.Redefine(v, ir.Param, uint64(index))
 		index += wordsOf(s.Type(v))
 	}

@@ -64,10 +64,59 @@ func (a *addresses) rangeOf(v ir.Value, depth int) launchRange {
 	if a.before.has(v) {
 		r = launchRange{a.carry(v), a.carry(v)}
 	} else if depth < maxRangeDepth {
-		r = a.deriveRange(v, depth+1, r)
+		r = a.narrowed(v, a.deriveRange(v, depth+1, r))
 	}
 	a.ranges[v] = r
 	return r
+}
+
+// outcome is that of an integer compare.
+type outcome struct {
+	compare ir.Value
+	holds   bool
+}
+
+// within returns a's ranges for a block, and for the lanes in which a condition, if any, holds.
+func (a *addresses) within(block ir.BlockID, given ir.Value) *addresses {
+	inner := *a
+	inner.ranges, inner.where, inner.outcomes = map[ir.Value]launchRange{}, block, nil
+	note := func(compare ir.Value, holds bool) { inner.outcomes = append(inner.outcomes, outcome{compare, holds}) }
+	if given != 0 {
+		eachCompare(a.Func, given, true, note)
+	}
+	const mostDominators = 16
+	for b, n := block, 0; b != 0 && n < mostDominators; b, n = a.Dominators().Parent[b], n+1 {
+		if preds := a.Blocks[b].Preds; len(preds) == 1 && a.Blocks[preds[0]].Cond != 0 {
+			eachCompare(a.Func, a.Blocks[preds[0]].Cond, a.Blocks[preds[0]].Succs[0] == b, note)
+		}
+	}
+	return &inner
+}
+
+// narrowed applies the known outcomes of v's compares with invariants.
+func (a *addresses) narrowed(v ir.Value, r launchRange) launchRange {
+	for _, o := range a.outcomes {
+		op, x, y := a.Op(o.compare), a.Arg(o.compare, 0), a.Arg(o.compare, 1)
+		var most ir.Value
+		switch {
+		case op == ir.Eq:
+			continue
+		case o.holds && x == v && a.before.has(y):
+			most = a.Plus(a.carry(y), -1)
+		case !o.holds && y == v && a.before.has(x):
+			most = a.carry(x)
+		default:
+			continue
+		}
+		unsigned := a.Or(a.Truth(op == ir.LtU), a.isPositive(r))
+		r.high = a.Select(unsigned, a.Binary(ir.MinU, r.high, most), r.high)
+	}
+	return r
+}
+
+// isPositive is the condition that no value of r has its sign bit set.
+func (a *addresses) isPositive(r launchRange) ir.Value {
+	return a.LtU(r.high, a.Like(r.high, a.Type(r.high).SignBit()))
 }
 
 func (a *addresses) deriveRange(v ir.Value, depth int, otherwise launchRange) launchRange {
@@ -96,11 +145,18 @@ func (a *addresses) deriveRange(v ir.Value, depth int, otherwise launchRange) la
 		return a.lowBits(arg(0), constant)
 	case op == ir.And, op == ir.MinU:
 		return launchRange{a.Like(v, 0), a.Binary(ir.MinU, arg(0).high, arg(1).high)}
+	case op == ir.MinS, op == ir.MaxS:
+		x, y := arg(0), arg(1)
+		if op == ir.MinS {
+			return a.orAny(a.And(a.isPositive(x), a.isPositive(y)), launchRange{a.Like(v, 0), a.Binary(ir.MinU, x.high, y.high)})
+		}
+		most := a.Binary(ir.MinU, a.hull(x, y).high, a.Like(v, a.Type(v).SignBit()-1))
+		return a.orAny(a.Or(a.isPositive(x), a.isPositive(y)), launchRange{a.Like(v, 0), most})
 	case op == ir.Shl && withConstant:
 		shifted := a.each(arg(0), func(end ir.Value) ir.Value { return a.Up(end, uint32(constant)) })
 		return a.orAny(a.Eq(a.Down(shifted.high, uint32(constant)), arg(0).high), shifted)
 	case (op == ir.ShrU || op == ir.ShrS) && withConstant:
-		unsigned := a.Or(a.Truth(op == ir.ShrU), a.LtU(arg(0).high, a.Like(v, a.Type(v).SignBit())))
+		unsigned := a.Or(a.Truth(op == ir.ShrU), a.isPositive(arg(0)))
 		return a.orAny(unsigned, a.each(arg(0), func(end ir.Value) ir.Value { return a.Down(end, uint32(constant)) }))
 	case op == ir.Pack:
 		return launchRange{a.Pack(arg(0).low, arg(1).low), a.Pack(arg(0).high, arg(1).high)}
@@ -110,7 +166,9 @@ func (a *addresses) deriveRange(v ir.Value, depth int, otherwise launchRange) la
 		return a.each(arg(0), a.High)
 	case op == ir.Select:
 		return a.hull(arg(1), arg(2))
-	case op == ir.Phi && !a.HasBackEdge(a.Nodes[v].Block):
+	case op == ir.Phi && a.HasBackEdge(a.Nodes[v].Block):
+		return a.inductionRange(v, depth, otherwise)
+	case op == ir.Phi:
 		all := arg(0)
 		for i := range args {
 			all = a.hull(all, arg(i))

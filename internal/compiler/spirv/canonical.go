@@ -37,32 +37,15 @@ func (f floats) isCanonical(v ir.Value) bool {
 
 // isAlwaysCanonical reports whether arithmetic would find nothing to flush or to quiet in v.
 func (f floats) isAlwaysCanonical(v ir.Value) bool {
-	asked := make([]ir.Value, 0, maxSources)
-	var inDoubt func(v ir.Value) bool
-	inDoubt = func(v ir.Value) bool {
-		if v, _ = f.unsigned(v); f.isCanonical(v) || slices.Contains(asked, v) {
-			return false
+	return !f.someSource(v, func(v ir.Value) (inDoubt bool, _ []ir.Value) {
+		if f.isCanonical(v) {
+			return false, nil
+		} else if f.Op(v) != ir.Call || f.nativeOf(v).kind == emulated || f.nativeOf(v).kind > fused {
+			return true, nil
 		}
-		if len(asked) == maxSources {
-			return true
-		}
-		asked = append(asked, v)
-		switch args := f.Args(v); f.Op(v) {
-		case ir.Select:
-			return slices.ContainsFunc(args[1:], inDoubt)
-		case ir.Phi:
-			return slices.ContainsFunc(args, inDoubt)
-		case ir.Call:
-			kind := f.nativeOf(v).kind
-			if kind == emulated || kind > fused {
-				return true
-			}
-			source, _, ok := f.floatsOf(f.width, args[len(args)-1])
-			return !ok || !f.keeps || !source.ieee
-		}
-		return true
-	}
-	return !inDoubt(v)
+		source, _, ok := f.floatsOf(f.width, f.Arg(v, len(f.Args(v))-1))
+		return !ok || !f.keeps || !source.ieee, nil
+	})
 }
 
 // isNumber reports whether v is a constant, and no NaN.
@@ -74,16 +57,47 @@ func (f floats) isNumber(v ir.Value) bool {
 // hasHostNaN reports whether a NaN in v is already the host's choice, so that
 // an instruction which passes it on need not keep its bits.
 func (f floats) hasHostNaN(v ir.Value) bool {
-	if v, _ = f.unsigned(v); f.Op(v) != ir.Call {
-		return f.HostFloat || f.isNumber(v)
+	return f.HostFloat || !f.someSource(v, func(v ir.Value) (mayHaveGuests bool, sources []ir.Value) {
+		if f.Op(v) != ir.Call {
+			return !f.isNumber(v), nil
+		}
+		switch args := f.Args(v); f.nativeOf(v).kind {
+		case sum, product, fused, root, integral, fraction, fromInteger, conversion, legacyProduct, legacyFused:
+			return f.needsGuestNaN(v), nil
+		case scale, clamp:
+			return false, args[:1]
+		case extreme:
+			return false, args[:2]
+		}
+		return true, nil
+	})
+}
+
+// someSource reports whether a test holds for any value that v may be, but for its
+// sign. The test may name more values to try. A search that takes too long says yes.
+func (f floats) someSource(v ir.Value, test func(ir.Value) (holds bool, more []ir.Value)) bool {
+	asked := make([]ir.Value, 0, maxSources)
+	var search func(v ir.Value) bool
+	search = func(v ir.Value) bool {
+		if v, _ = f.unsigned(v); slices.Contains(asked, v) {
+			return false
+		} else if len(asked) == maxSources {
+			return true
+		}
+		holds, more := false, f.Args(v)
+		switch f.Op(v) {
+		case ir.Select:
+			more = more[1:]
+		case ir.Phi:
+		default:
+			holds, more = test(v)
+		}
+		if len(more) > 0 {
+			asked = append(asked, v)
+		}
+		return holds || slices.ContainsFunc(more, search)
 	}
-	switch f.nativeOf(v).kind {
-	case sum, product, fused, root, integral, fraction, fromInteger, conversion, legacyProduct, legacyFused:
-		return !f.needsGuestNaN(v)
-	case scale, clamp:
-		return f.hasHostNaN(f.Arg(v, 0))
-	}
-	return f.HostFloat
+	return search(v)
 }
 
 // unlessNaN returns result, or other bits where x is a NaN.

@@ -3,7 +3,6 @@ package spirv
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
@@ -30,6 +29,8 @@ func (e *emitter) compute(v ir.Value) {
 	switch n := &e.Nodes[v]; {
 	case n.Op == ir.Barrier:
 		e.barrier(n.Imm)
+	case n.Op == ir.WaveSync && e.wavesInSubgroups:
+		e.barrierOf(spv.ScopeSubgroup, n.Imm)
 	case n.Op == ir.WaveSync && e.result.Lowering == LaneLocal && HasGroups(e.Stage):
 		e.barrier(n.Imm)
 	case n.Op == ir.WaveSync: // the vertices or pixels that know of each other share a subgroup
@@ -146,7 +147,7 @@ func (e *emitter) call(v ir.Value, slot int) []spv.ID {
 	if result == 0 {
 		return e.callRoutine(v, slot, e.Args(v), nil, 0)
 	}
-	if e.needsGuestNaN(v) && (e.redoing || !slices.Contains(e.guesses, v)) {
+	if e.needsGuestNaN(v) && (e.redoing || !e.isGuess(v)) {
 		result = e.withGuestNaN(v, slot, result)
 	}
 	return []spv.ID{result}
@@ -176,13 +177,18 @@ func (e *emitter) callPure(r *routine.Routine, args ...gospv.Value) spv.ID {
 	return results[0].ID
 }
 
+func (e *emitter) predicateOf(v ir.Value, slot int) spv.ID {
+	predicate := e.id(e.Arg(v, 0), slot)
+	if e.Divergent(v) {
+		return e.and(predicate, e.hasLane)
+	}
+	return predicate
+}
+
 // predicated writes an operation that only some lanes carry out.
 func (e *emitter) predicated(v ir.Value, slot int) []spv.ID {
 	n, args := &e.Nodes[v], e.Args(v)
-	predicate := e.id(args[0], slot)
-	if n.Divergent {
-		predicate = e.and(predicate, e.hasLane)
-	}
+	predicate := e.predicateOf(v, slot)
 	if n.Op == ir.Stop {
 		e.stop(predicate, e.site(n.At, e.Problems[n.Imm]), e.id(args[1], slot))
 		return nil

@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -23,16 +24,22 @@ import (
 // through sums and products, so only the last results of a run are tested.
 
 // maxRun bounds a run's arithmetic, since its operands stay alive to its end.
-const maxRun = 24
+// What a redo can load again counts only towards maxLongRun.
+const maxRun, maxLongRun = 24, 96
 
 // run is the values that may have to be computed again.
 type run struct {
-	members  []ir.Value
-	guesses  []ir.Value       // its arithmetic, all of one width and mode
-	grains   map[ir.Value]int // of the members, and of what is being watched
-	watches  []watch
-	redoing  bool
-	usesLeft []int32 // by value: the uses that are not in a run's members
+	members   []ir.Value
+	guesses   []ir.Value       // its arithmetic, all of one width and mode
+	grains    map[ir.Value]int // of the members, and of what is being watched
+	reloads   []ir.Value       // from LDS, since that last changed
+	reloading int              // the guesses that use them
+	watches   []watch
+	redoing   bool
+	usesLeft  []int32  // by value: the uses that are not in a run's members
+	lastHalf  ir.Value // the latest call in f16, unless a redo has come since
+
+	speculation *speculation // nil outside a loop's first version
 }
 
 // watch has the least key of the operands that must not be nonzero and below a limit.
@@ -41,7 +48,10 @@ type watch struct {
 	least spv.ID
 }
 
-const anyGrain = 1 << 12
+const (
+	anyGrain = 1 << 12
+	noKey    = math.MaxUint32 // what a watch has before it sees an operand
+)
 
 // isGuess reports whether the host's result for v is only likely to be right.
 func (e *emitter) isGuess(v ir.Value) bool {
@@ -50,7 +60,7 @@ func (e *emitter) isGuess(v ir.Value) bool {
 	}
 	kind, args := e.nativeOf(v).kind, e.Args(v)
 	if kind == emulated || kind > fused {
-		return false
+		return e.computesInHalves(v) && e.needsGuestNaN(v)
 	}
 	f, nearest, ok := e.floatsOf(e.Type(v), args[len(args)-1])
 	return ok && nearest && (f.losesDenormals() || e.needsGuestNaN(v)) && (kind != fused || f.host.FusedFMA)
@@ -59,22 +69,39 @@ func (e *emitter) isGuess(v ir.Value) bool {
 // floatsOfCall is floatsOf for a call that the host is known to carry out.
 func (e *emitter) floatsOfCall(v ir.Value) floats {
 	f, _, _ := e.floatsOf(e.Type(v), e.Arg(v, len(e.Args(v))-1))
+	if f.halves = e.nativeOf(v).kind >= halfSum; f.halves {
+		f.keeps = f.host.KeepsDenormals
+	}
 	return f
 }
 
 // computeAll writes consecutive values.
 func (e *emitter) computeAll(values []ir.Value) {
-	for _, v := range values {
+	for ; len(values) > 0; values = values[1:] {
+		v := values[0]
+		if group := e.underOnePredicate(values); len(group) > 0 {
+			e.finishRun()
+			e.accessTogether(group)
+			values = values[len(group)-1:]
+			continue
+		}
 		guess := e.isGuess(v)
 		depends := len(e.members) > 0 && slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return slices.Contains(e.members, arg) })
-		if guess && len(e.guesses) > 0 && (len(e.guesses) == maxRun || e.floatsOfCall(v) != e.floatsOfCall(e.guesses[0])) ||
-			depends && !guess && (!e.Op(v).Evaluable() || len(e.members) >= 4*maxRun) {
+		room := min(maxRun+e.reloading, maxLongRun)
+		if guess && len(e.guesses) > 0 && (len(e.guesses) >= room || e.floatsOfCall(v) != e.floatsOfCall(e.guesses[0])) ||
+			depends && !guess && (!e.Op(v).Evaluable() || len(e.members) >= 4*room) || len(e.reloads) > 0 && e.mayChangeLDS(v) {
 			e.finishRun()
 			depends = false
+		}
+		if e.mayBeReloaded(v) {
+			e.reloads = append(e.reloads, v)
 		}
 		e.at = e.Nodes[v].At
 		if guess {
 			e.watchOperands(v)
+			if e.slots <= 2 && slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return slices.Contains(e.reloads, arg) }) {
+				e.reloading++
+			}
 		}
 		if e.compute(v); guess || depends {
 			e.members = append(e.members, v)
@@ -83,9 +110,40 @@ func (e *emitter) computeAll(values []ir.Value) {
 	e.finishRun()
 }
 
+func (e *emitter) mayBeReloaded(v ir.Value) bool {
+	n := &e.Nodes[v]
+	return n.Op == ir.Load && n.Access().Space == ir.LDS && n.Access().Flags&ir.Coherent == 0
+}
+
+func (e *emitter) mayChangeLDS(v ir.Value) bool {
+	n := &e.Nodes[v]
+	return n.Op == ir.Barrier || n.Op == ir.WaveSync || n.Op == ir.Fence || n.IsAccess() && n.Access().Space == ir.LDS && !e.mayBeReloaded(v)
+}
+
+// recompute writes a run's members again. It loads their operands from LDS afresh,
+// each as late as it can, so that no register has to keep them.
+func (e *emitter) recompute() {
+	first := map[int]spv.ID{} // by cell
+	for _, v := range e.members {
+		for _, arg := range e.Args(v) {
+			if !slices.Contains(e.reloads, arg) || first[e.cell(arg, 0, 0)] != 0 {
+				continue
+			}
+			for slot := range e.copies(arg) {
+				cell := e.cell(arg, slot, 0)
+				first[cell], e.ids[cell] = e.ids[cell], e.predicated(arg, slot)[0]
+			}
+		}
+		e.compute(v)
+	}
+	for cell, id := range first {
+		e.ids[cell] = id
+	}
+}
+
 func (e *emitter) watchOperands(v ir.Value) {
 	args, f := e.Args(v), e.floatsOfCall(v)
-	finest := f.bias() - 1
+	finest := f.finest()
 	if e.guesses = append(e.guesses, v); !f.losesDenormals() {
 		return
 	}
@@ -116,6 +174,9 @@ func (f floats) fractionBits() int { return bits.TrailingZeros64(f.width.Smalles
 func (f floats) one() uint64       { return uint64(f.bias()) << f.fractionBits() }
 func (f floats) bias() int         { return int(f.width.Infinity() >> f.fractionBits() / 2) }
 
+// finest is the finest grain that no denormal has.
+func (f floats) finest() int { return f.bias() - 1 }
+
 func (f floats) grain(v ir.Value) int {
 	if magnitude, ok := f.magnitude(v); ok {
 		if magnitude == 0 {
@@ -140,6 +201,18 @@ func (f floats) require(v ir.Value, grain int) int {
 	if known := f.grain(v); known <= grain {
 		return known
 	}
+	if inner, _ := f.unsigned(v); f.atHand(inner) {
+		v = inner
+	}
+	if f.speculation == nil || !f.deferWatch(v, grain) {
+		f.watch(v, grain)
+	}
+	v, _ = f.unsigned(v)
+	f.grains[v] = grain
+	return grain
+}
+
+func (f floats) watch(v ir.Value, grain int) {
 	// A key is the top of a float without its sign, less one: zero has the greatest.
 	limit := uint32(f.bias()+f.fractionBits()-grain)<<(f.fractionBits()%32+1) - 1
 	i := slices.IndexFunc(f.watches, func(w watch) bool { return w.limit == limit })
@@ -156,26 +229,38 @@ func (f floats) require(v ir.Value, grain int) int {
 		}
 		f.watches[i].least = key
 	}
-	v, _ = f.unsigned(v)
-	f.grains[v] = grain
-	return grain
+}
+
+// sawTiny is the condition that any watch has.
+func (e *emitter) sawTiny() spv.ID {
+	saw := e.m.Truth(false)
+	for _, w := range e.watches {
+		saw = e.or(saw, e.test(spv.OpULessThan, w.least, e.word(w.limit)))
+	}
+	return saw
+}
+
+func (e *emitter) someNaN(results []ir.Value) spv.ID {
+	some := e.m.Truth(false)
+	for _, v := range results {
+		for slot := range e.copies(v) {
+			some = e.or(some, e.floatsOfCall(v).isNaN(e.id(v, slot)))
+		}
+	}
+	return some
 }
 
 func (e *emitter) finishRun() {
-	doubted := e.m.Truth(false)
-	for _, w := range e.watches {
-		doubted = e.or(doubted, e.test(spv.OpULessThan, w.least, e.word(w.limit)))
-	}
-	for _, v := range e.lastExposed() {
-		for slot := range e.copies(v) {
-			doubted = e.or(doubted, e.floatsOfCall(v).isNaN(e.id(v, slot)))
-		}
-	}
-	if doubted != e.m.Truth(false) {
+	if doubted := e.or(e.sawTiny(), e.someNaN(e.lastExposed())); doubted != e.m.Truth(false) {
 		e.redo(doubted)
 	}
+	e.clearRun()
+}
+
+func (e *emitter) clearRun() {
 	clear(e.grains)
-	e.members, e.watches, e.guesses = e.members[:0], e.watches[:0], e.guesses[:0]
+	e.members, e.watches, e.guesses, e.reloads = e.members[:0], e.watches[:0], e.guesses[:0], e.reloads[:0]
+	e.reloading, e.lastHalf = 0, 0
 }
 
 // lastExposed returns the run's exposed results whose NaN no other would inherit.
@@ -184,9 +269,14 @@ func (e *emitter) lastExposed() (last []ir.Value) {
 		if !e.needsGuestNaN(v) {
 			continue
 		}
+		f := e.floatsOfCall(v)
 		for _, arg := range e.Args(v) {
-			arg, _ = e.floatsOfCall(v).unsigned(arg)
-			last = slices.DeleteFunc(last, func(earlier ir.Value) bool { return earlier == arg })
+			if !f.halves {
+				arg, _ = f.unsigned(arg)
+			} else if source, index := e.halfSource(arg); index == 0 {
+				arg = source
+			}
+			last = slices.DeleteFunc(last, func(earlier ir.Value) bool { return earlier == arg && e.floatsOfCall(arg) == f })
 		}
 		last = append(last, v)
 	}
@@ -216,17 +306,15 @@ func (e *emitter) redo(doubted spv.ID) {
 	}
 	eachResult(func(v ir.Value, _ int) { types = append(types, e.typeOf(e.Type(v))) })
 	settled := e.when(doubted, types, results(), func() []spv.ID {
+		e.redoing = true
 		if f := e.floatsOfCall(e.guesses[0]); f.losesDenormals() && (f.width == ir.I64 || e.slots > 2) && len(e.guesses)*e.slots > 2 {
 			e.redoByTurns(f)
-			return results()
+		} else {
+			e.recompute()
 		}
-		e.redoing = true
-		for _, v := range e.members {
-			e.compute(v)
-		}
-		e.redoing = false
 		return results()
 	})
+	e.redoing = false
 	for _, v := range e.members {
 		e.ids[e.cell(v, 0, 0)] = 0 // neither version may be used from now on
 	}

@@ -1,6 +1,8 @@
 package spirv
 
 import (
+	"slices"
+
 	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -46,12 +48,13 @@ type exposure struct {
 	places     []nanPlaces
 	signatures []*sf.Signature // by routine; nil for those of other packages
 	scratch    nanPlaces       // of what is loaded from there, since compilers spill to it
+	outputs    nanPlaces       // of what leaves the program
 	uses       []int32         // but for those in compares with a constant
 	again      bool            // a sweep has passed a value that has gained places since
 }
 
-func findExposure(f *ir.Func) *exposure {
-	x := &exposure{Func: f, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Routines))}
+func findExposure(f *ir.Func, outputs nanPlaces) *exposure {
+	x := &exposure{Func: f, outputs: outputs, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Routines))}
 	for i, r := range f.Routines {
 		if r.Source == sf.Add32Routine.Source {
 			x.signatures[i], x.again = new(sf.SignatureOf(r)), true
@@ -117,7 +120,7 @@ func (x *exposure) passBack(v ir.Value) {
 		x.expose(allPlaces, args[1])
 	case op == ir.Call && x.signatures[n.Imm] != nil:
 		for i, t := range x.signatures[n.Imm].Params {
-			if x.expose(allPlaces&^placesOfType[t]&^ignoredBeside(t), args[i]); x.isExposed(v) {
+			if x.expose(allPlaces&^placesOfType[t]&^ignoredBeside(t), args[i]); x.isExposed(v) && !x.dropsNaN(v) {
 				x.expose(placesOfType[t], args[i])
 			}
 		}
@@ -126,6 +129,7 @@ func (x *exposure) passBack(v ir.Value) {
 	case n.IsAccess():
 		x.passBackAccess(v)
 	case !op.Evaluable() && op != ir.LaneBit: // textures and the fixed functions take any NaN alike
+		x.expose(x.outputs, args...)
 	case op == ir.Pack:
 		x.expose(moved(lowOfF64, wholeF64, 0), args[0])
 		x.expose(moved(highOfF64, wholeF64, 0), args[1])
@@ -149,6 +153,24 @@ func (x *exposure) passBack(v ir.Value) {
 	default:
 		x.expose(allPlaces, args...)
 	}
+}
+
+// dropsNaN matches a minimum or a maximum with a number, in a mode in which that wins.
+func (x *exposure) dropsNaN(call ir.Value) bool {
+	args, infinity := x.Args(call), uint64(0)
+	switch x.Routine(call) {
+	case sf.Min16Routine, sf.Max16Routine:
+		infinity = 0x7c00
+	case sf.Min32Routine, sf.Max32Routine:
+		infinity = ir.I32.Infinity()
+	default:
+		return false
+	}
+	mode, known := x.Constant(args[2])
+	return known && mode&ieeeMode == 0 && slices.ContainsFunc(args[:2], func(arg ir.Value) bool {
+		bits, ok := x.Constant(arg)
+		return ok && bits&(infinity|(infinity-1)) <= infinity
+	})
 }
 
 func ignoredBeside(t sf.Type) nanPlaces {
@@ -176,6 +198,7 @@ func (x *exposure) passBackAccess(v ir.Value) {
 	a := x.Nodes[v].Access()
 	_, address, data := a.Split(x.Args(v))
 	x.expose(allPlaces, address...)
+	x.expose(x.outputs, data...)
 	switch op := x.Op(v); {
 	case op == ir.Atomic:
 		x.expose(allPlaces, data...)

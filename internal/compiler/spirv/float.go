@@ -46,6 +46,7 @@ const (
 	halfSum
 	halfProduct
 	halfFused
+	halfExtreme
 )
 
 type native struct {
@@ -74,6 +75,12 @@ func init() {
 		{fromInteger, spv.OpConvertSToF, 0}:            {sf.I32ToF32Routine},
 		{fromInteger, spv.OpConvertUToF, 0}:            {sf.U32ToF32Routine},
 		{conversion, spv.OpFConvert, 0}:                {sf.F32ToF64Routine, sf.F64ToF32Routine},
+
+		{halfSum, spv.OpFAdd, 0}:       {sf.Add16Routine},
+		{halfProduct, spv.OpFMul, 0}:   {sf.Mul16Routine},
+		{halfFused, 0, spv.GLSLFma}:    {sf.FMA16Routine},
+		{halfExtreme, 0, spv.GLSLNMin}: {sf.Min16Routine},
+		{halfExtreme, 0, spv.GLSLNMax}: {sf.Max16Routine},
 	} {
 		for _, r := range routines {
 			natives[r] = n
@@ -84,7 +91,6 @@ func init() {
 		legacyProduct: sf.MulLegacy32Routine, legacyFused: sf.FMALegacy32Routine, exponential: sf.Exp232Routine,
 		cubeID: sf.CubeIDRoutine, cubeSC: sf.CubeSCRoutine, cubeTC: sf.CubeTCRoutine, cubeMA: sf.CubeMARoutine,
 		widening: sf.F16ToF32Routine, narrowing: sf.F32ToF16Routine, truncating: sf.F32ToF16RTZRoutine, mixedFused: sf.FMAMix16Routine,
-		halfSum: sf.Add16Routine, halfProduct: sf.Mul16Routine, halfFused: sf.FMA16Routine,
 	} {
 		natives[r] = native{kind: kind}
 	}
@@ -100,6 +106,14 @@ func nativesOf(routines []*routine.Routine) (found []native) {
 // nativeOf returns the host's instruction for a Call.
 func (e *emitter) nativeOf(v ir.Value) native { return e.natives[e.Nodes[v].Imm] }
 
+// Fields of the MODE register.
+const (
+	halfRounding       = 3 << 2
+	keepsHalfDenormals = 3 << 6
+	ieeeMode           = 1 << 9
+	saturatesHalves    = 1 << 23
+)
+
 // floats is how the guest and the host treat one width.
 type floats struct {
 	*emitter
@@ -109,6 +123,7 @@ type floats struct {
 	keeps   bool // the guest keeps denormals
 	ieee    bool // signalling NaNs signal
 	mode    uint32
+	halves  bool // it is for a call on f16, which is never flushed by the host
 
 	flushesByProduct bool // the host flushes in arithmetic, but not in this instruction
 }
@@ -117,7 +132,7 @@ type floats struct {
 // mode is unknown or keeps denormals on one side only.
 func (e *emitter) floatsOf(width ir.Type, mode ir.Value) (f floats, nearest, ok bool) {
 	bits, known := e.Constant(mode)
-	f = floats{emitter: e, width: width, bits: e.typeOf(width), host: e.Host.F32, ieee: bits>>9&1 != 0, mode: uint32(bits)}
+	f = floats{emitter: e, width: width, bits: e.typeOf(width), host: e.Host.F32, ieee: bits&ieeeMode != 0, mode: uint32(bits)}
 	if width == ir.I64 {
 		f.host, bits = e.Host.F64, bits>>2
 	}
@@ -213,6 +228,8 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 	n, args := e.nativeOf(v), e.Args(v)
 	if n.kind == emulated {
 		return 0
+	} else if e.computesInHalves(v) {
+		return e.inHalves(v, slot)
 	}
 	args, mode := args[:len(args)-1], args[len(args)-1]
 	f, nearest, ok := e.floatsOf(e.Type(v), mode)

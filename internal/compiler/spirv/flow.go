@@ -1,21 +1,16 @@
 package spirv
 
 import (
-	"slices"
-
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// What costs a device much more than its one instruction adds this to a loop's weight.
-const slowWeight = 16
-
 type flow struct {
 	*layout
-	next, fuel spv.ID // variables
-	units      spv.ID // of the budget that have been spent
-	position   int32  // of the statement being written
+	budget
+	next     spv.ID // a variable
+	position int32  // of the statement being written
 	turn
 }
 
@@ -27,6 +22,7 @@ type turn struct {
 	// it, and protects only its header's phis. There a break sets this variable,
 	// and the header does the leaving.
 	leaving spv.ID
+	paused  spv.ID // a variable: the loop was left for a refill. See inStrips
 }
 
 func (e *emitter) program(l *layout) {
@@ -121,8 +117,29 @@ func (e *emitter) edge(from, to pieceID) {
 }
 
 func (e *emitter) repeat(s *statement) {
+	if !e.mayBeReentered(s.loop) {
+		e.writeLoop(s, 0)
+		return
+	}
+	strip := func(paused spv.ID) {
+		if write := func() { e.writeLoop(s, paused) }; e.mayBeVersioned(s.loop) {
+			e.inTwoVersions(s.loop, write)
+		} else {
+			write()
+		}
+	}
+	if e.isBounded(s.loop) {
+		strip(0)
+	} else {
+		e.inStrips(s.loop, strip)
+	}
+}
+
+func (e *emitter) writeLoop(s *statement, paused spv.ID) {
 	f, outer := e.f, e.turn
-	e.turn = turn{}
+	if e.turn = (turn{paused: paused}); paused != 0 {
+		f.Do(spv.OpStore, paused, e.m.Truth(false))
+	}
 	if e.Host.CutsLoops && e.result.Lowering == LaneLocal {
 		e.leaving = f.Local(e.boolean)
 		f.Do(spv.OpStore, e.leaving, e.m.Truth(false))
@@ -153,84 +170,6 @@ func (e *emitter) meet(l *loop) {
 	e.spend(l)
 }
 
-// spend charges a turn of a loop to the budget. The count is kept in two parts,
-// so that a turn costs one subtraction and one branch. At each refill the
-// invocation also gives up if anything has stopped.
-func (e *emitter) spend(l *loop) {
-	f, weight := e.f, max(e.weigh(l), 1)
-	if e.isEndless(l) { // which a host that cuts loops could never show by running it
-		e.stop(e.m.Truth(true), e.site(e.loopEnd(l), ir.Problem{}), e.m.U64(0))
-		f.Return()
-		return
-	}
-	if e.fuel == 0 {
-		e.fuel, e.units = f.Local(e.u32, e.word(abi.BudgetUnit)), f.Local(e.u32, e.word(0))
-	}
-	fuel := e.op(spv.OpISub, f.Op(spv.OpLoad, e.u32, e.fuel), e.word(min(weight, abi.BudgetUnit)))
-	f.Do(spv.OpStore, e.fuel, fuel)
-	if len(l.headers) == 1 && e.Blocks[e.pieces[l.headers[0]].block].Bounded {
-		return // the next loop to look sees the debt
-	}
-	// Taken as unsigned, any debt is beyond the most that fuel can be.
-	f.If(e.test(spv.OpUGreaterThan, fuel, e.word(abi.BudgetUnit)), func() {
-		f.Do(spv.OpStore, e.fuel, e.masked(fuel, abi.BudgetUnit-1))
-		owed := e.op(spv.OpUDiv, e.op(spv.OpISub, e.word(abi.BudgetUnit-1), fuel), e.word(abi.BudgetUnit))
-		units := e.op(spv.OpIAdd, f.Op(spv.OpLoad, e.u32, e.units), owed)
-		f.Do(spv.OpStore, e.units, units)
-		e.stop(e.test(spv.OpUGreaterThanEqual, units, e.parameter(abi.ParamBudget)), e.site(e.loopEnd(l), ir.Problem{}), e.m.U64(0))
-		stopped := e.hasStopped()
-		if e.result.Lowering != LaneLocal {
-			stopped = e.subgroup(spv.OpGroupNonUniformAny, e.boolean, stopped)
-		}
-		f.If(stopped, func() { f.Return() }, nil)
-	}, nil)
-}
-
-// isEndless reports whether a loop that has taken one turn can neither end nor
-// fault: it has no way out, or each turn is like the last.
-func (e *emitter) isEndless(l *loop) bool {
-	repeats := len(l.headers) == 1 && len(e.Blocks[e.pieces[l.headers[0]].block].Phis) == 0
-	if l.meets || !repeats && len(l.exits) > 0 {
-		return false
-	}
-	return !slices.ContainsFunc(l.members, func(p pieceID) bool {
-		return slices.ContainsFunc(e.pieces[p].values, func(v ir.Value) bool { return e.Op(v).Predicated() || e.Op(v) == ir.Barrier })
-	})
-}
-
-// weigh returns what a turn costs, apart from inner loops that pay for
-// themselves. Waves that wait for each other share one budget.
-func (e *emitter) weigh(l *loop) (weight uint32) {
-	together := l.meets
-	for _, member := range l.members {
-		p := &e.pieces[member]
-		if p.loop != l || member == e.ended {
-			continue
-		}
-		weight += e.Blocks[p.block].Weight
-		for _, v := range p.values {
-			together = together || e.Op(v) == ir.Barrier
-			if e.Op(v) == ir.Barrier || e.Op(v) == ir.Call && e.nativeOf(v).kind == emulated {
-				weight += slowWeight
-			}
-		}
-	}
-	if together {
-		return (weight + slowWeight) * e.Waves
-	}
-	return weight
-}
-
-// loopEnd is the place of a loop's last branch.
-func (e *emitter) loopEnd(l *loop) (at ir.Offset) {
-	for _, member := range l.members {
-		if p := &e.pieces[member]; len(p.succs) > 0 && (p.succs[0] <= member || p.succs[len(p.succs)-1] <= member) {
-			at = e.Blocks[p.block].At
-		}
-	}
-	return at
-}
-
 // detectCutLoops runs a loop of four turns. A host that has used up its count of
 // turns leaves it after one, though its compiler may have worked a turn ahead.
 func (e *emitter) detectCutLoops() {
@@ -248,9 +187,10 @@ func (e *emitter) detectCutLoops() {
 }
 
 // barrier takes the Imm of an ir.Barrier.
-func (e *emitter) barrier(imm uint64) {
-	scope := e.word(uint32(spv.ScopeWorkgroup))
-	e.f.Do(spv.OpControlBarrier, scope, scope, e.semantics(imm))
+func (e *emitter) barrier(imm uint64) { e.barrierOf(spv.ScopeWorkgroup, imm) }
+
+func (e *emitter) barrierOf(scope spv.Scope, imm uint64) {
+	e.f.Do(spv.OpControlBarrier, e.word(uint32(scope)), e.word(uint32(scope)), e.semantics(imm))
 }
 
 // waveSync orders memory alone. The subgroup runs in step already, and lavapipe

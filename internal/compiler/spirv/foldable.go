@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -85,9 +86,9 @@ func (e *emitter) isOpaque(v ir.Value) bool {
 		return allOpaque(args[1:])
 	case ir.Phi:
 		return allOpaque(args)
-	case ir.Xor, ir.And:
+	case ir.Xor, ir.And, ir.ShrU:
 		inner, op := floats{emitter: e, width: n.Type}.unsigned(v)
-		return op != ir.Invalid && !e.isFoldable(inner)
+		return op != ir.Invalid && !e.isFoldable(inner) || e.isLoadedField(v)
 	case ir.Call:
 		kind, operands := e.nativeOf(v).kind, args[:len(args)-1]
 		if kind == emulated {
@@ -107,4 +108,18 @@ func (e *emitter) isOpaque(v ir.Value) bool {
 		return kind <= conversion && someOpaque
 	}
 	return false
+}
+
+// isLoadedField matches several bits of a dword in memory. One alone would be a select of two constants.
+func (e *emitter) isLoadedField(v ir.Value) bool {
+	word := v
+	for _, op := range []ir.Op{ir.And, ir.ShrU} {
+		if inner, _, ok := e.WithConstant(word, op); ok {
+			word = inner
+		}
+	}
+	if e.Op(word) == ir.Extract {
+		word = e.Arg(word, 0)
+	}
+	return e.Op(word) == ir.Load && e.Nodes[word].Access().Bytes >= 4 && !e.isFoldable(word) && bits.OnesCount64(e.PossibleBits(v)) > 1
 }

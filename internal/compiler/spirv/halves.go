@@ -7,13 +7,12 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// Halves are computed in f32, between the host's conversions. Every half and
+// Without the host's f16 arithmetic, halves are computed in f32, between the host's conversions. Every half and
 // every product of two is a normal f32, so only the mode of f16 matters.
 
 // half returns the result of a call that takes or gives halves, or 0.
 func (f floats) half(v ir.Value, f32Nearest bool, slot int) spv.ID {
-	const keepsDenormals, rounding, saturates = 3 << 6, 3 << 2, 1 << 23
-	if !f.Host.ExactHalves || f.mode&keepsDenormals != keepsDenormals {
+	if !f.Host.ExactHalves || f.mode&keepsHalfDenormals != keepsHalfDenormals {
 		return 0
 	}
 	args := f.Args(v)
@@ -21,11 +20,11 @@ func (f floats) half(v ir.Value, f32Nearest bool, slot int) spv.ID {
 	switch kind := f.nativeOf(v).kind; {
 	case kind == widening:
 		return f.widen(f.id(args[0], slot))
-	case f.mode&saturates != 0:
+	case f.mode&saturatesHalves != 0, kind == halfExtreme:
 		return 0
 	case kind == truncating:
 		return f.narrow(args[0], f.callPure(sf.TruncateToHalfRoutine, gospv.Value{ID: f.id(args[0], slot)}), slot)
-	case f.mode&rounding != 0:
+	case f.mode&halfRounding != 0:
 		return 0
 	case kind == narrowing:
 		return f.narrow(args[0], f.id(args[0], slot), slot)

@@ -1,6 +1,8 @@
 package spirv
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -72,7 +74,7 @@ func (d dwords) operands() []spv.ID {
 	switch {
 	case d.inBuffer():
 		return []spv.ID{spv.ID(spv.MemoryAccessAligned | spv.MemoryAccessVolatile), 4}
-	case d.Flags&ir.Coherent != 0:
+	case d.Flags&ir.Coherent != 0, d.redoing: // or a compiler would keep what the first load gave
 		return []spv.ID{spv.ID(spv.MemoryAccessVolatile)}
 	}
 	return nil
@@ -105,14 +107,71 @@ func (d dwords) merge(index, mask, bits spv.ID, agree bool) {
 	d.swapUntilDone(d.u32, d.at(d.u32, index), spv.ScopeWorkgroup, merged)
 }
 
+// dwordIndex is so written that neighbours share a base, and the host can fetch them at once.
+func (e *emitter) dwordIndex(access ir.Value, slot int) spv.ID {
+	base, offset := e.Arg(access, 1), uint64(0)
+	if inner, added, ok := e.WithConstant(base, ir.Add); ok && added%4 == 0 && e.atHand(inner) {
+		base, offset = inner, added
+	}
+	index := e.op(spv.OpShiftRightArithmetic, e.id(base, slot), e.word(2))
+	if !e.Divergent(base) && e.Nodes[access].Access().Space == ir.LDS && e.Op(access) == ir.Load {
+		// NVIDIA joins no loads from constant addresses, which unrolling would make of these.
+		index = e.op(spv.OpIAdd, index, e.up(e.opaqueZero(), 2))
+	}
+	if offset != 0 {
+		index = e.op(spv.OpIAdd, index, e.word(uint32(int32(offset)>>2)))
+	}
+	return index
+}
+
+// underOnePredicate returns the first values if they are the dwords of one LDS
+// instruction, which share a predicate that is no constant, and their addresses.
+func (e *emitter) underOnePredicate(values []ir.Value) (group []ir.Value) {
+	first := &e.Nodes[values[0]]
+	if first.Op != ir.Load && first.Op != ir.Store || first.Access().Space != ir.LDS || first.Access().Flags != 0 || e.Op(e.Arg(values[0], 0)) == ir.Const {
+		return nil
+	}
+	for i, v := range values[1:] {
+		switch n := &e.Nodes[v]; {
+		case n.At != first.At || slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return e.Op(arg) == ir.Load && e.Nodes[arg].At == first.At }):
+			return group
+		case n.Op == first.Op && n.Imm == first.Imm && n.Divergent == first.Divergent && e.Arg(v, 0) == e.Arg(values[0], 0):
+			group = values[:i+2]
+		case n.Op != ir.Add:
+			return group
+		}
+	}
+	return group
+}
+
+// accessTogether writes such a group in one branch, where the host can join them.
+func (e *emitter) accessTogether(group []ir.Value) {
+	var accesses []ir.Value
+	var types, zeros []spv.ID
+	for _, v := range group {
+		if e.Op(v) == ir.Add {
+			e.compute(v)
+		} else if accesses = append(accesses, v); e.Op(v) == ir.Load {
+			types, zeros = append(types, e.u32), append(zeros, e.word(0))
+		}
+	}
+	for slot := range e.copies(group[0]) {
+		loaded := e.when(e.predicateOf(group[0], slot), types, zeros, func() (loaded []spv.ID) {
+			for _, v := range accesses {
+				loaded = append(loaded, e.access(v, slot, nil, nil)...)
+			}
+			return loaded
+		})
+		for i, dword := range loaded {
+			e.define(accesses[i], slot, dword)
+		}
+	}
+}
+
 func (e *emitter) accessLocal(v ir.Value, slot int, data []spv.ID) []spv.ID {
 	d, op := dwords{e, e.Nodes[v].Access(), slot}, e.Op(v)
 	address := e.id(e.Arg(v, 1), slot)
-	index := e.down(address, 2)
-	if base, offset, ok := e.WithConstant(e.Arg(v, 1), ir.Add); ok && offset%4 == 0 && e.atHand(base) {
-		// So written, neighbours share a base, and the host can fetch them at once.
-		index = e.op(spv.OpIAdd, e.op(spv.OpShiftRightArithmetic, e.id(base, slot), e.word(2)), e.word(uint32(int32(offset)>>2)))
-	}
+	index := e.dwordIndex(v, slot)
 	switch whole := d.Bytes == 4 && d.Align >= 4; {
 	case op == ir.Atomic:
 		return []spv.ID{e.atomic(v, d.at(e.typeOf(e.Type(v)), index), spv.ScopeWorkgroup, data)}

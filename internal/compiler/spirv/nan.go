@@ -16,6 +16,8 @@ func (e *emitter) needsGuestNaN(v ir.Value) bool {
 	switch e.nativeOf(v).kind {
 	case sum, product, fused, root, integral, fraction, conversion, legacyProduct, legacyFused, mixedFused:
 		return e.exposure.isExposed(v) || e.Host.PassesSignallingNaNs && e.floatsOfCall(v).ieee
+	case halfSum, halfProduct, halfFused:
+		return e.computesInHalves(v) && (e.keptNaNs().isExposed(v) || e.Host.PassesSignallingNaNs && e.floatsOfCall(v).ieee)
 	}
 	return false
 }
@@ -23,7 +25,7 @@ func (e *emitter) needsGuestNaN(v ir.Value) bool {
 // withGuestNaN returns the host's result for v, or the guest's NaN in place of its.
 func (e *emitter) withGuestNaN(v ir.Value, slot int, result spv.ID) spv.ID {
 	kind, f := e.nativeOf(v).kind, e.floatsOfCall(v)
-	if kind == mixedFused {
+	if kind >= mixedFused {
 		return f.orRoutine(e.test(spv.OpUGreaterThan, e.masked(result, 0x7fff), e.word(0x7c00)), v, slot, result)
 	} else if kind > fraction {
 		return f.orRoutine(f.isNaN(result), v, slot, result)
@@ -31,7 +33,12 @@ func (e *emitter) withGuestNaN(v ir.Value, slot int, result spv.ID) spv.ID {
 	return f.orNaNOf(f.asFused(v, slot), result)
 }
 
-func (f floats) isNaN(bits spv.ID) spv.ID { return f.test(spv.OpIsNan, f.asFloat(bits)) }
+func (f floats) isNaN(bits spv.ID) spv.ID {
+	if f.halves {
+		return f.isHalfNaN(bits)
+	}
+	return f.test(spv.OpIsNan, f.asFloat(bits))
+}
 
 // orRoutine returns result, or where a condition holds what v's routine gives.
 func (f floats) orRoutine(cond spv.ID, v ir.Value, slot int, result spv.ID) spv.ID {

@@ -17,11 +17,15 @@ import (
 
 // optBarrier returns the same bits, in a way that no compiler can see through.
 func (f floats) optBarrier(bits spv.ID) spv.ID {
-	zero := f.op(spv.OpBitwiseXor, f.parameter(abi.ParamTwo), f.word(2))
+	zero := f.opaqueZero()
 	if f.width == ir.I64 {
 		zero = f.long(spv.OpUConvert, zero)
 	}
 	return f.f.Op(spv.OpBitwiseXor, f.bits, bits, zero)
+}
+
+func (e *emitter) opaqueZero() spv.ID {
+	return e.op(spv.OpBitwiseXor, e.parameter(abi.ParamTwo), e.word(2))
 }
 
 func (f floats) optBarrierFloat(x spv.ID) spv.ID { return f.asFloat(f.optBarrier(f.asBits(x))) }

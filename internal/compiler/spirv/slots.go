@@ -90,6 +90,10 @@ type stretch struct {
 
 // computePiece writes a piece's values.
 func (e *emitter) computePiece(p *piece) {
+	if e.lastHalf = 0; e.speculation != nil {
+		e.speculate(p)
+		return
+	}
 	if !e.crowded || e.sparesTurns && p.loop.depth > 0 {
 		e.computeAll(p.values)
 		return

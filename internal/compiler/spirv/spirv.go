@@ -8,6 +8,7 @@ package spirv
 import (
 	"cmp"
 	"errors"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -124,6 +125,7 @@ type emitter struct {
 	natives       []native      // by routine
 	foldabilities []foldability // by value
 	exposure      *exposure
+	keptNaNs      func() *exposure // for halves, whose NaNs are the guest's even in memory
 
 	void, boolean, u32, u64 spv.ID
 	types                   [ir.Tuple]spv.ID
@@ -160,7 +162,8 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 
 	body := m.Function(e.void)
 	e.f = body
-	e.natives, e.exposure = nativesOf(p.Routines), findExposure(p.Func)
+	e.natives, e.exposure = nativesOf(p.Routines), findExposure(p.Func, 0)
+	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces) })
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
 	if m.Has(spv.CapabilityFloat64) && !o.Host.Float64 {
@@ -191,6 +194,9 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		m.ExecutionMode(main, spv.ExecutionModeSignedZeroInfNanPreserve, 32)
 		if m.Has(spv.CapabilityFloat64) {
 			m.ExecutionMode(main, spv.ExecutionModeSignedZeroInfNanPreserve, 64)
+		}
+		if m.Has(spv.CapabilityFloat16) {
+			m.ExecutionMode(main, spv.ExecutionModeSignedZeroInfNanPreserve, 16)
 		}
 	}
 	if e.Host.MaximalReconvergence && e.result.Lowering != LaneLocal {

@@ -16,7 +16,9 @@ type wave struct {
 	width   uint32 // lanes in a slot
 	hasLane spv.ID // false in the spare invocations of a wide subgroup
 	inQuad  bool   // a quad stands in for the subgroup: see QuadStage
-	tables  map[ir.Value][]uint64
+	// wavesInSubgroups: the program is lane-local, and a subgroup's barrier serves as its WaveSync.
+	wavesInSubgroups bool
+	tables           map[ir.Value][]uint64
 }
 
 func (e *emitter) chooseLowering(laneLocal bool) {
@@ -26,6 +28,7 @@ func (e *emitter) chooseLowering(laneLocal bool) {
 	switch {
 	case laneLocal:
 		r.Lowering, r.Invocations = LaneLocal, (e.Waves*e.Wave+size-1)/size*size
+		e.wavesInSubgroups = e.Stage == nil && size >= e.Wave && e.Has(ir.WaveSync)
 	case quads != nil && quads.HasQuadWaves():
 		r.Lowering, r.Invocations, e.slots, e.width, e.inQuad = Folded, size, int(e.Wave/4), 4, true
 	case size >= e.Wave || !HasGroups(e.Stage):
@@ -43,7 +46,7 @@ func (e *emitter) beginWave() {
 	case !HasGroups(e.Stage) || e.result.Invocations <= lanes:
 		e.hasLane = e.m.Truth(true)
 	case e.result.Lowering == LaneLocal:
-		e.hasLane = e.test(spv.OpULessThan, e.builtIn(spv.BuiltInLocalInvocationIndex, e.u32), e.word(lanes))
+		e.hasLane = e.test(spv.OpULessThan, e.localIndex(), e.word(lanes))
 	default:
 		e.hasLane = e.test(spv.OpULessThan, e.invocation(), e.word(e.Wave))
 	}
@@ -54,19 +57,27 @@ func (e *emitter) invocation() spv.ID {
 	return e.builtIn(spv.BuiltInSubgroupLocalInvocationId, e.u32)
 }
 
+// localIndex numbers the invocations of a lane-local group.
+func (e *emitter) localIndex() spv.ID {
+	if e.wavesInSubgroups {
+		return e.op(spv.OpIAdd, e.op(spv.OpIMul, e.builtIn(spv.BuiltInSubgroupId, e.u32), e.word(e.Host.Subgroup)), e.invocation())
+	}
+	return e.builtIn(spv.BuiltInLocalInvocationIndex, e.u32)
+}
+
 // waveIndex and lane make spare invocations repeat real lanes.
 func (e *emitter) waveIndex() spv.ID {
 	if e.result.Lowering != LaneLocal {
 		e.m.Capability(spv.CapabilityGroupNonUniform)
 		return e.builtIn(spv.BuiltInSubgroupId, e.u32)
 	}
-	index := e.down(e.builtIn(spv.BuiltInLocalInvocationIndex, e.u32), uint32(bits.TrailingZeros32(e.Wave)))
+	index := e.down(e.localIndex(), uint32(bits.TrailingZeros32(e.Wave)))
 	return e.choose(e.u32, e.hasLane, index, e.word(0))
 }
 
 func (e *emitter) lane(slot int) spv.ID {
 	if e.result.Lowering == LaneLocal && HasGroups(e.Stage) {
-		return e.masked(e.builtIn(spv.BuiltInLocalInvocationIndex, e.u32), e.Wave-1)
+		return e.masked(e.localIndex(), e.Wave-1)
 	}
 	return e.op(spv.OpBitwiseOr, e.masked(e.invocation(), e.width-1), e.word(uint32(slot)*e.width))
 }

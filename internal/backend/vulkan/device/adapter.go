@@ -181,6 +181,7 @@ func (a *Adapter) chooseFeatures() error {
 	a.Host.Int64Atomics = has12.ShaderBufferInt64Atomics == vk.True
 	a.Host.PreservesSpecials = a.properties12.ShaderSignedZeroInfNanPreserveFloat32 == vk.True &&
 		(!a.Host.Float64 || a.properties12.ShaderSignedZeroInfNanPreserveFloat64 == vk.True)
+	a.Host.Float16 = a.Host.PreservesSpecials && has12.ShaderFloat16 == vk.True && a.properties12.ShaderSignedZeroInfNanPreserveFloat16 == vk.True
 	return nil
 }
 

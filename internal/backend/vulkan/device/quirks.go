@@ -30,6 +30,8 @@ type Quirks struct {
 	ClampsFragCoord bool
 	// BreaksWideExtremes: a 64-bit atomic minimum or maximum at one address for all invocations is compiled wrongly.
 	BreaksWideExtremes bool
+	// LoadsInUntakenBranches: a load from a uniform address is made even if no invocation is active.
+	LoadsInUntakenBranches bool
 	// SafeReach, unless it is 0, is how many pixels a triangle may reach to the left of the origin, or
 	// above it, and be sure to be drawn. A larger one may vanish if the rest lies in the first 64 x 64.
 	SafeReach int
@@ -42,7 +44,7 @@ var quirks = []struct {
 	add    func(*Quirks)
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.SafeReach = true, 1024 }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.LoadsInUntakenBranches, q.SafeReach = true, true, 1024 }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpoilsLinear, q.BlendsToNaNs = true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample = true }},
@@ -58,4 +60,5 @@ func (a *Adapter) findQuirks() {
 		}
 	}
 	a.Host.BreaksWideExtremes = a.Quirks.BreaksWideExtremes
+	a.Host.SkipsBranches = !a.Quirks.LoadsInUntakenBranches
 }
