@@ -57,7 +57,11 @@ func (m *machine) Read(at memory.Address, into []byte, why backend.Cause) error 
 }
 
 func (m *machine) Write(at memory.Address, data []byte) error {
-	if err := m.Preserve(m.ctx, memory.Range{Start: at, Size: uint64(len(data))}); err != nil {
+	r := memory.Range{Start: at, Size: uint64(len(data))}
+	if err := m.gpu.space.CheckWritable(r); err != nil {
+		return err
+	}
+	if err := m.Preserve(m.ctx, r); err != nil {
 		return err
 	}
 	return m.gpu.Write(at, data)

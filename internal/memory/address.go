@@ -51,12 +51,18 @@ type Reader interface {
 	Read(at Address, into []byte) error
 }
 
-// UnmappedError is an access that leaves the mapped regions.
+// UnmappedError is an access that leaves the mapped regions, or the writable ones.
 type UnmappedError struct {
-	Address Address // the first unmapped byte
+	Address  Address // the first unmapped byte
+	ReadOnly bool    // it is mapped, but not for a store
 }
 
-func (e *UnmappedError) Error() string { return fmt.Sprintf("address %v is not mapped", e.Address) }
+func (e *UnmappedError) Error() string {
+	if e.ReadOnly {
+		return fmt.Sprintf("address %v is read-only", e.Address)
+	}
+	return fmt.Sprintf("address %v is not mapped", e.Address)
+}
 
 // Rounded returns the smallest range of whole pages that holds r. A page's size is a power of two.
 func (r Range) Rounded(page Address) Range {

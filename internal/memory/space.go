@@ -10,8 +10,9 @@ import (
 // Region is one mapping.
 type Region struct {
 	Range
-	Bytes []byte
-	Zeros bool // Bytes were all zeros when it was mapped, so a device need not upload them
+	Bytes    []byte
+	Zeros    bool // Bytes were all zeros when it was mapped, so a device need not upload them
+	ReadOnly bool // to the guest's work; its owner sets this
 }
 
 // Space is a set of regions that do not overlap. The zero value is empty.
@@ -114,6 +115,19 @@ func (s *Space) Check(r Range) error {
 	return s.walk(r, s.Sparse, func([]byte, uint64) {})
 }
 
+// CheckWritable returns an *UnmappedError if a byte of r is in a read-only region.
+func (s *Space) CheckWritable(r Range) error {
+	for _, region := range s.From(r.Start) {
+		if !region.Overlaps(r) {
+			break
+		}
+		if region.ReadOnly {
+			return &UnmappedError{Address: max(r.Start, region.Start), ReadOnly: true}
+		}
+	}
+	return nil
+}
+
 // Visit calls f with each piece of r in turn, until one is in no region.
 func (s *Space) Visit(r Range, f func(piece []byte)) error {
 	return s.walk(r, nil, func(piece []byte, _ uint64) { f(piece) })
@@ -135,7 +149,7 @@ func (s *Space) walk(r Range, sparse Set, f func(piece []byte, size uint64)) err
 			n = min(uint64(end-r.Start), r.Size)
 			f(nil, n)
 		} else {
-			return &UnmappedError{r.Start}
+			return &UnmappedError{Address: r.Start}
 		}
 		r = Range{r.Start + Address(n), r.Size - n}
 	}

@@ -39,11 +39,12 @@ func (w *wave) accessTexels(o *operation, lanes uint64) bool {
 		return false
 	}
 	word := func(i int) []uint32 { return w.vector(o.in[texelArgs+i].low) }
-	at, bytes := texture.WaveTexels{X: word(0), Y: word(1), Z: word(2), Level: word(3), Sample: word(4)}, w.view.from(memory.Cut(m.image.Layout.Base))
+	at, stores := texture.WaveTexels{X: word(0), Y: word(1), Z: word(2), Level: word(3), Sample: word(4)}, len(o.in) > valueArgs
+	bytes := w.view.from(memory.Cut(m.image.Layout.Base), stores)
 	switch {
 	case !m.image.Serves(bytes, lanes, &at):
 		return false
-	case len(o.in) > valueArgs:
+	case stores:
 		m.image.Store(bytes, lanes, &at, new(w.fourVectors(o.in[valueArgs:])))
 	default:
 		m.image.Load(bytes, lanes, &at, new(w.fourVectors(o.out)))

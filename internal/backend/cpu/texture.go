@@ -52,7 +52,7 @@ func (w *wave) sample(o *operation, lanes uint64) bool {
 	results := w.fourVectors(o.out)
 	var bytes []byte
 	if w.space.Fetch == nil { // paged memory must see each address
-		bytes = w.view.from(memory.Cut(m.sampler.Layout.Base))
+		bytes = w.view.from(memory.Cut(m.sampler.Layout.Base), false)
 	}
 	m.sampler.Sample(&w.view, bytes, lanes, &at, &results)
 	return true

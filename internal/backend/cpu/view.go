@@ -33,15 +33,15 @@ func (v *view) regionAt(at memory.Address) *memory.Region {
 	return v.recent
 }
 
-// from returns the rest of an address's region. It is for the caller to Touch.
-func (v *view) from(at memory.Address) []byte {
-	if region := v.regionAt(at); region != nil {
+// from returns the rest of an address's region, if that allows the access. It is for the caller to Touch.
+func (v *view) from(at memory.Address, writes bool) []byte {
+	if region := v.regionAt(at); region != nil && !(writes && region.ReadOnly) {
 		return region.Bytes[at-region.Start:]
 	}
 	return nil
 }
 
-// bytes returns guest bytes in place, or nil unless one region has them all.
+// bytes returns guest bytes in place, or nil unless one region has them all and allows the access.
 func (v *view) bytes(at memory.Address, size int, writes bool) []byte {
 	r := memory.Range{Start: at, Size: uint64(size)}
 	if v.recent == nil || !v.recent.Holds(r) {
@@ -49,12 +49,17 @@ func (v *view) bytes(at memory.Address, size int, writes bool) []byte {
 			return nil
 		}
 	}
+	if writes && v.recent.ReadOnly {
+		return nil
+	}
 	v.space.Touch(r, writes)
 	return v.recent.Bytes[at-v.recent.Start:][:size]
 }
 
 func (v *view) note(p *ir.Problem, at memory.Address, err error) {
-	if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
+	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok && gap.ReadOnly {
+		v.fault(&ir.ReadOnlyStore, gap.Address)
+	} else if ok {
 		v.fault(p, at)
 	}
 }
@@ -92,6 +97,7 @@ func (v *view) forAtomic(pointer uint64, size int) []byte {
 	if v.space.Sparse.Overlaps(memory.Range{Start: at, Size: uint64(size)}) {
 		return make([]byte, size) // It finds zero, and its store is dropped.
 	}
+	v.note(&ir.UnmappedStore, at, v.space.CheckWritable(memory.Range{Start: at, Size: uint64(size)}))
 	v.fault(&ir.UnmappedStore, at)
 	return nil
 }

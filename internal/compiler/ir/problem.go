@@ -17,6 +17,7 @@ type Problem struct {
 var (
 	UnmappedLoad     = Problem{Fault: true, What: "load from unmapped address %#x"}
 	UnmappedStore    = Problem{Fault: true, What: "store to unmapped address %#x"}
+	ReadOnlyStore    = Problem{Fault: true, What: "store to read-only address %#x"}
 	MisalignedAtomic = Problem{Fault: true, What: "atomic at misaligned address %#x"}
 )
 

@@ -51,8 +51,9 @@ const (
 	mapGPUOnly         = 4
 	mapAlwaysAnnounced = 16
 	mapTracked         = 32
+	mapReadOnly        = 64
 
-	mapFlags = mapSparse | mapAnnounced | mapGPUOnly | mapAlwaysAnnounced | mapTracked
+	mapFlags = mapSparse | mapAnnounced | mapGPUOnly | mapAlwaysAnnounced | mapTracked | mapReadOnly
 )
 
 type answerKind uint32

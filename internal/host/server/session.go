@@ -138,6 +138,7 @@ func (s *session) mapMemory(r request) error {
 	}
 	m := Mapping{Range: ranges[0], File: r.descriptor, Offset: r.value, Promise: shared.Promise{
 		Announced: r.detail&mapAnnounced != 0, AlwaysAnnounced: r.detail&mapAlwaysAnnounced != 0, GPUOnly: r.detail&mapGPUOnly != 0,
+		ReadOnly: r.detail&mapReadOnly != 0,
 	}}
 	if r.detail&mapTracked != 0 {
 		if m.View = ranges[1].Start; m.View == 0 || ranges[1].Size != m.Size {

@@ -22,6 +22,7 @@ type Promise struct {
 	// AlwaysAnnounced: Written also has it by the time that the client satisfies a wait.
 	AlwaysAnnounced bool
 	GPUOnly         bool // it does not touch the bytes, nor want them after Unmap
+	ReadOnly        bool // nor does its work store there, which is a fault
 }
 
 func (p Promise) borrows() bool { return p.AlwaysAnnounced && !p.GPUOnly }
@@ -230,14 +231,16 @@ func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []
 		mp.private, mp.shadow = c.private[first:][:mp.Size], c.shadow[first:][:mp.Size]
 		bytes, c.users = mp.private, c.users+1
 	}
+	var region *memory.Region
 	if err == nil {
-		_, err = mapBytes(mp.Start, bytes)
+		region, err = mapBytes(mp.Start, bytes)
 	}
 	if err != nil {
 		mp.pages.release()
 		c.leave()
 		return cannotMap(mp, err)
 	}
+	region.ReadOnly = mp.ReadOnly
 	at, _ := m.bounds(mp.Range)
 	m.mappings = slices.Insert(m.mappings, at, mp)
 	mp.file.mapped.Add(mp.inFile(mp.Range))
@@ -247,7 +250,7 @@ func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []
 	if m.stale.Add(mp.Range); !mp.borrows() {
 		m.space.Claim(mp.Range) // from an alias that borrows
 	}
-	if mp.GPUOnly {
+	if mp.GPUOnly && !mp.ReadOnly { // a store is found when it is delivered
 		return nil
 	}
 	if m.visible.Add(mp.Range); !mp.AlwaysAnnounced {

@@ -72,9 +72,13 @@ func (m *Memory) Read(at memory.Address, into []byte) error {
 	return m.Space.Read(at, into)
 }
 
-// Write is that of the Space.
+// Write is that of the Space, but for read-only regions.
 func (m *Memory) Write(at memory.Address, from []byte) error {
-	m.Touch(memory.Range{Start: at, Size: uint64(len(from))}, true)
+	r := memory.Range{Start: at, Size: uint64(len(from))}
+	if err := m.CheckWritable(r); err != nil {
+		return err
+	}
+	m.Touch(r, true)
 	return m.Space.Write(at, from)
 }
 

@@ -24,7 +24,7 @@ type Memory struct {
 type target struct {
 	*texture.Plane
 	space      *paging.Memory
-	bytes      []byte // from its base, as far as one region goes
+	bytes      []byte // from its base, as far as one writable region goes
 	size       int    // of an element
 	layers     uint32
 	normalised bool
@@ -44,7 +44,7 @@ func (m *Memory) open(s *work.Surface) (t target) {
 		t.Plane = texture.NewPlane(config, s.Image)
 		m.layouts[s.Image] = t.Plane
 	}
-	if region := m.Find(memory.Address(t.Base)); region != nil {
+	if region := m.Find(memory.Address(t.Base)); region != nil && !region.ReadOnly {
 		t.bytes = region.Bytes[memory.Address(t.Base)-region.Start:]
 	}
 	_, high := t.Range()
