@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -49,5 +51,16 @@ func (w *wave) accessTexels(o *operation, lanes uint64) bool {
 	default:
 		m.image.Load(bytes, lanes, &at, new(w.fourVectors(o.out)))
 	}
+	return true
+}
+
+// lowerNarrow matches the conversion of a D16 load's component, if its kind is the same in all lanes.
+func (c *compiler) lowerNarrow(v ir.Value) bool {
+	args, kernel := c.Args(v), simd.Routine(softfloat.F32ToF16RTZRoutine, uint64(softfloat.DefaultMode))
+	if c.Divergent(args[0]) || kernel == nil {
+		return false
+	}
+	o := c.operationOf(v)
+	c.emit(c.withArgs(step{opcode: narrow, kernel: kernel, d: o.out[0].low, operation: o}, args[1:]))
 	return true
 }

@@ -77,6 +77,7 @@ const (
 	maskKernel     // they give the mask d
 	ldsRead        // the operation's window has the dwords at the vector a, for the lanes in s
 	decodeElements // the operation is a call of texture.DecodeElement, with a uniform format
+	narrow         // the operation is a call of texture.Narrow, with a uniform narrowing; the kernel truncates floats
 
 	// These are on scalars, and so on masks too.
 	scalarAnd

@@ -221,6 +221,8 @@ func (c *compiler) lowerCall(v ir.Value) bool {
 		return c.lowerGradients(v)
 	case texture.DecodeElementRoutine:
 		return c.lowerDecode(v)
+	case texture.NarrowRoutine:
+		return c.lowerNarrow(v)
 	}
 	mode, known := c.modeOf(v)
 	kernel := simd.Routine(c.Routine(v), mode)

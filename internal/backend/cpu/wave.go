@@ -79,6 +79,14 @@ func (w *wave) runSteps(steps []step) error {
 			s.window.Read(w.vector(s.d), w.vector(s.a), x[s.s], w.lds)
 		case decodeElements:
 			w.decodeElements(s.operation)
+		case narrow:
+			left := s.lanes
+			if texture.Narrowing(x[s.in[0].low]).Truncates() {
+				left = s.kernel(&v[s.d], &v[s.a], nil, nil, 0, lanes)
+			}
+			if left != 0 {
+				w.call(s.operation, s.in, left)
+			}
 		case scalarAnd:
 			x[s.d] = x[s.a] & x[s.b]
 		case scalarOr:

@@ -112,3 +112,6 @@ func (w *WaveImage) Store(image []byte, lanes uint64, at *WaveTexels, values *[4
 		copy(w.element(image, at, lane), raw[:])
 	}
 }
+
+// Truncates reports whether Narrow rounds a number towards zero, as a float.
+func (n Narrowing) Truncates() bool { return n <= towardZero }

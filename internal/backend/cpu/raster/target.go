@@ -138,6 +138,28 @@ func (p *Worker) store(t *target, at uint32, element [4]uint32) {
 	}
 }
 
+// loadWord is load for a depth or a stencil.
+func (p *Worker) loadWord(t *target, at uint32) uint32 {
+	switch {
+	case !p.inPlace || uint64(at)+4 > uint64(len(t.bytes)) || t.size == 2:
+		return p.load(t, at)[0]
+	case t.size == 1:
+		return uint32(t.bytes[at])
+	}
+	return binary.LittleEndian.Uint32(t.bytes[at:])
+}
+
+func (p *Worker) storeWord(t *target, at, word uint32) {
+	switch {
+	case !p.inPlace || uint64(at)+4 > uint64(len(t.bytes)) || t.size == 2:
+		p.store(t, at, [4]uint32{word})
+	case t.size == 1:
+		t.bytes[at] = uint8(word)
+	default:
+		binary.LittleEndian.PutUint32(t.bytes[at:], word)
+	}
+}
+
 func (p *Worker) fault(t *target, err error) {
 	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok {
 		err = &stop.Fault{What: fmt.Sprintf("drawing to the target at %#x: %v", t.Base, gap), Address: uint64(gap.Address), Place: p.Origin}

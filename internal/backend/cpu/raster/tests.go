@@ -169,20 +169,19 @@ func (p *Worker) reportTest(q *quad, i, sample int, f fate) {
 
 func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outcome {
 	t, outcome := &p.Tests, observe.Passed
-	var depthAt uint32
-	var element [4]uint32
+	var depthAt, element uint32
 	if p.depth.Plane != nil {
 		z := float32(q.at(depth, p.samplePos(q, i, sample)))
 		if t.TakesDepth && lane != unshaded && p.has(work.Depth) {
 			z = math.Float32frombits(p.output(work.Depth, lane))
 		}
-		element[0], depthAt = math.Float32bits(clamp(z, q.viewport.MinDepth, q.viewport.MaxDepth)), p.place(&p.depth, q, i, sample)
-		seen, stored := element, p.load(&p.depth, depthAt)
+		element, depthAt = math.Float32bits(clamp(z, q.viewport.MinDepth, q.viewport.MaxDepth)), p.place(&p.depth, q, i, sample)
+		seen, stored := element, p.loadWord(&p.depth, depthAt)
 		if p.depth.normalised {
-			element = p.depth.Encode(element)
-			seen, stored = p.depth.Decode(element), p.depth.Decode(stored)
+			element = p.depth.Encode([4]uint32{element})[0]
+			seen, stored = p.depth.Decode([4]uint32{element})[0], p.depth.Decode([4]uint32{stored})[0]
 		}
-		f.depth, f.storedDepth = math.Float32frombits(seen[0]), math.Float32frombits(stored[0])
+		f.depth, f.storedDepth = math.Float32frombits(seen), math.Float32frombits(stored)
 		if t.Bounded && !(f.storedDepth >= t.MinBound && f.storedDepth <= t.MaxBound) {
 			return observe.FailedDepthBounds
 		}
@@ -194,7 +193,7 @@ func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outco
 		outcome = p.testStencil(q, p.place(&p.stencil, q, i, sample), lane, outcome, f)
 	}
 	if outcome == observe.Passed && t.WritesDepth && p.depth.Plane != nil {
-		p.store(&p.depth, depthAt, element)
+		p.storeWord(&p.depth, depthAt, element)
 	}
 	return outcome
 }
@@ -222,7 +221,7 @@ func (p *Worker) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outco
 	if lane != unshaded && p.Tests.TakesOperand {
 		s.Operand = uint8(p.output(work.StencilValue, lane) >> 8)
 	}
-	old := uint8(p.load(&p.stencil, at)[0])
+	old := uint8(p.loadWord(&p.stencil, at))
 	f.stencil, f.storedStencil = s.Reference, old
 	outcome, op := ofDepth, s.Pass
 	if !s.Passes(old) {
@@ -231,7 +230,7 @@ func (p *Worker) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outco
 		op = s.DepthFail
 	}
 	if value := s.Apply(op, old); value != old {
-		p.store(&p.stencil, at, [4]uint32{uint32(value)})
+		p.storeWord(&p.stencil, at, uint32(value))
 	}
 	return outcome
 }
