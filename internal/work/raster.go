@@ -30,6 +30,7 @@ type Raster struct {
 	DividedXY, DividedZ, ReciprocalW bool
 
 	ClipSides, ClipNear, ClipFar bool
+	PerspectiveCuts              bool       // attributes without perspective get it where they are cut, which no back end follows
 	NearAtZero                   bool       // the near plane is z = 0, not z = -w
 	GuardBand                    [2]float32 // the sides are at x and y = ± this times w
 	DiscardBand                  [2]float32 // a primitive that is wholly beyond this is dropped

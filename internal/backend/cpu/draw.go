@@ -137,6 +137,9 @@ func (g *drawing) collect(b *batch, group int) error {
 			}
 			corners[c] = b.vertex(group, int(lane))
 		}
+		if g.Raster.PerspectiveCuts && g.bin.CutsInPerspective(corners[:g.Raster.Shape.Corners()]) {
+			return stop.Refuse(place, "clipping a primitive in perspective, with linear attributes and DX_LINEAR_ATTR_CLIP_ENA=0 in PA_CL_CLIP_CNTL, is not supported")
+		}
 		g.bin.Add(b.vertex(group, i), corners[:g.Raster.Shape.Corners()]...)
 	}
 	return nil

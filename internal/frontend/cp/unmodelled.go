@@ -79,9 +79,7 @@ func (d *decoder) refuseInRaster() {
 		if d.refuseSet(clip, "DIS_CLIP_ERR_DETECT"); unfilled {
 			d.refuseSet(clip, "BOUNDARY_EDGE_FLAG_ENA")
 		}
-		if r.Shape != work.Points && pixel.Loaded&linear != 0 && pixel.Attributes != 0 {
-			d.refuseUnless(clip, "DX_LINEAR_ATTR_CLIP_ENA", 1)
-		}
+		r.PerspectiveCuts = r.Shape != work.Points && pixel.Loaded&linear != 0 && pixel.Attributes != 0 && !clip.has("DX_LINEAR_ATTR_CLIP_ENA")
 	}
 	for i := range int(min(pixel.Attributes, work.MaxParameters)) {
 		d.refuseSet(d.nth(register.SPI_PS_INPUT_CNTL_0, 1, i), "DUP")

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/pm4"
 )
@@ -25,14 +26,16 @@ const sonyPrologue = `
 	v_mov_b32 v0, v5
 `
 
-// onConsole is for a case on the ps5, with an NGG program and groups of one wave.
 func onConsole(test func(*rig)) func(*rig) {
-	return func(r *rig) {
-		r = newRigOn(r.T, r.gpu.Backend(), profile.PS5)
-		r.ngg("PRIMGEN_PASSTHRU_EN=1", sonyPrologue+passThrough)
-		r.state("GE_CNTL PRIM_GRP_SIZE=64 VERT_GRP_SIZE=64; CB_COLOR0_ATTRIB3; CB_TARGET_MASK =0xf; SPI_PS_IN_CONTROL NUM_INTERP=1")
-		test(r)
-	}
+	return func(r *rig) { test(newConsole(r.T, r.gpu.Backend())) }
+}
+
+// newConsole is a rig on the ps5, with an NGG program and groups of one wave.
+func newConsole(t *testing.T, backend wavelift.Backend) *rig {
+	r := newRigOn(t, backend, profile.PS5)
+	r.ngg("PRIMGEN_PASSTHRU_EN=1", sonyPrologue+passThrough)
+	r.state("GE_CNTL PRIM_GRP_SIZE=64 VERT_GRP_SIZE=64; CB_COLOR0_ATTRIB3; CB_TARGET_MASK =0xf; SPI_PS_IN_CONTROL NUM_INTERP=1")
+	return r
 }
 
 const redIsAttribute = "s_mov_b32 m0, s0\nv_interp_p1_f32 v4, v0, attr0.x\nv_interp_p2_f32 v4, v1, attr0.x\nv_add_f32 v4, 0.25, v4" + exportV4
@@ -60,6 +63,32 @@ func TestRectangleLists(t *testing.T) {
 		"7 bounds any corners": rectangle(7, 3, box, [2]float32{1, 2}, [2]float32{5, 3}, [2]float32{2, 1}),
 		"7 without an area":    rectangle(7, 3, "", [2]float32{1, 1}, [2]float32{2, 2}, [2]float32{4, 4}),
 	})
+}
+
+// The library's default leaves DX_LINEAR_ATTR_CLIP_ENA off.
+func TestLinearAttributesWithoutTheirClipping(t *testing.T) {
+	onEachBackend(t, cases{"only a cut in perspective is refused": func(r *rig) {
+		r = newConsole(r.T, map[wavelift.Backend]wavelift.Backend{wavelift.CPU: wavelift.CPU, wavelift.Vulkan: wavelift.Auto}[r.gpu.Backend()])
+		const linearCenter = 0x20
+		r.set("SPI_PS_INPUT_ENA", linearCenter, linearCenter)
+		r.program(pixelCode, redIsAttribute)
+		r.state("PA_CL_GB_VERT_CLIP_ADJ =0x3f800000; PA_CL_GB_HORZ_CLIP_ADJ =0x3f800000")
+		triangle := func(side, w float32) []vertex {
+			vertices := []vertex{at(0, 0, 0), at(side, 0, 0), at(0, side, 0)}
+			vertices[0].first[0], vertices[1].first[0], vertices[2].first[0] = 0.5, side+0.5, 0.5
+			for i := range vertices[1].position {
+				vertices[1].position[i] *= w
+			}
+			return vertices
+		}
+		r.draw(triangle(16, 1)...)
+		r.expectPicture(strings.Repeat("12345678 ", size))
+		r.draw(triangle(3.5, 2)...)
+		r.expectPicture("123..... 12...... 1.......")
+		if err := r.try(triangle(16, 2)...); err == nil || !strings.Contains(err.Error(), "DX_LINEAR_ATTR_CLIP_ENA=0") {
+			r.Errorf("got %v", err)
+		}
+	}})
 }
 
 func TestSplitPrograms(t *testing.T) {

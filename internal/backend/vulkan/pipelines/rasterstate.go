@@ -39,6 +39,9 @@ func (p *planner) planRaster() {
 	if r.WindowRule != math.MaxUint16 {
 		p.refuse("clip rectangles (PA_SC_CLIPRECT_RULE)")
 	}
+	if r.PerspectiveCuts { // only the CPU sees whether it shows
+		p.refuse("linear attributes and DX_LINEAR_ATTR_CLIP_ENA=0 in PA_CL_CLIP_CNTL")
+	}
 	p.planFaces()
 	p.planEdges()
 	p.planBias()
