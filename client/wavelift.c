@@ -670,8 +670,8 @@ wavelift_status wavelift_map(wavelift *gpu, uint64_t address, uint64_t size, wav
     return replace(gpu, head, &range, 1, file, NULL);
 }
 
-wavelift_status wavelift_map_tracked(wavelift *gpu, uint64_t address, uint64_t size, wavelift_file file, uint64_t offset, void *host) {
-    struct head head = {MAP, TRACKED, offset};
+wavelift_status wavelift_map_tracked(wavelift *gpu, uint64_t address, uint64_t size, wavelift_file file, uint64_t offset, void *host, uint32_t flags) {
+    struct head head = {MAP, TRACKED | flags, offset};
     wavelift_range ranges[] = {{address, size}, {(uintptr_t)host, size}};
     wavelift_status status = check(gpu);
     if (status) return status;

@@ -64,6 +64,7 @@ const char *wavelift_last_error(void);
 #define WAVELIFT_ANNOUNCED 2u         /* you call wavelift_changed for what you write, before you submit */
 #define WAVELIFT_GPU_ONLY 4u          /* you do not touch it, nor want its contents once unmapped */
 #define WAVELIFT_ALWAYS_ANNOUNCED 16u /* you also call it before you satisfy a wait */
+#define WAVELIFT_ZEROS 128u           /* it holds only zeros until this call returns */
 
 /* Makes a part of a file the guest's memory, in place of what was there. The
  * address, size and offset are multiples of 4096. You may close the file at once.
@@ -74,8 +75,9 @@ wavelift_status wavelift_unmap(wavelift *gpu, uint64_t address, uint64_t size);
 /* Maps memory whose changes are found by write-protecting view, where you have those same
  * bytes for reading and writing. A system call that writes to view may fail: let it write
  * to another view, and call wavelift_changed. On Windows this adds a vectored exception
- * handler, and you must leave the view and its protection alone until you unmap. */
-wavelift_status wavelift_map_tracked(wavelift *gpu, uint64_t address, uint64_t size, wavelift_file file, uint64_t offset, void *view);
+ * handler, and you must leave the view and its protection alone until you unmap.
+ * The flags are 0 or WAVELIFT_ZEROS. */
+wavelift_status wavelift_map_tracked(wavelift *gpu, uint64_t address, uint64_t size, wavelift_file file, uint64_t offset, void *view, uint32_t flags);
 
 /* Says what you have written in announced memory, or in tracked memory by another way than its view. */
 wavelift_status wavelift_changed(wavelift *gpu, const wavelift_range *ranges, uint32_t count);

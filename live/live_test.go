@@ -116,7 +116,7 @@ func (r *rig) expect(at uint32, want ...uint32) {
 
 func TestQueuesWaitForTheGuestAndForEachOther(t *testing.T) {
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
-		for _, writes := range []live.Writes{live.Compared, live.Tracked, live.Announced} {
+		for _, writes := range []live.Writes{live.Compared, live.Tracked, live.Announced, live.Tracked | live.Zeros} {
 			r := newRig(t, live.Options{GPU: wavelift.Options{Backend: backend}, Interrupts: true}, writes)
 			const input, flag, label, results = 2 * data, data, data + 4, data + 8
 			for frame := uint32(1); frame < 4; frame++ {

@@ -32,12 +32,18 @@ const (
 	Announced
 	// GPUOnly promises that the guest does not touch the bytes, nor want them once they are unmapped.
 	GPUOnly
+
+	// Zeros may be added to Tracked or Announced. It promises that the bytes are all zeros now,
+	// which spares reading them where the system does not tell of untouched pages.
+	Zeros Writes = 1 << 7
 )
 
 // Map puts a part of some memory in place of what is at r, after the submissions so far.
 // The address, size and offset are multiples of 4096.
 func (g *GPU) Map(r Range, m *Memory, offset uint64, writes Writes) error {
-	mapping := server.Mapping{Range: r.inner(), File: m.File, Offset: offset, Promise: shared.Promise{AlwaysAnnounced: writes == Announced, GPUOnly: writes == GPUOnly}}
+	zeros := writes&Zeros != 0
+	writes &^= Zeros
+	mapping := server.Mapping{Range: r.inner(), File: m.File, Offset: offset, Zeros: zeros, Promise: shared.Promise{AlwaysAnnounced: writes == Announced, GPUOnly: writes == GPUOnly}}
 	switch view := (memory.Range{Size: uint64(len(m.Bytes))}); {
 	case writes > GPUOnly:
 		return fmt.Errorf("there is no way %d of finding writes", writes)

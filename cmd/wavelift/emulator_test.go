@@ -87,7 +87,7 @@ func (p platform) testAll(t *testing.T, backend string) {
 
 func (p platform) testLibrary(t *testing.T, backend string) {
 	program := p.compile(t, "cmd/wavelift/testdata/live/embed.c")
-	server := p.startServer(t, "--backend", backend, "--patience", "100ms")
+	server := p.startServer(t, "--backend", backend, "--patience", "1s")
 	line, client := background(t, program[0], program[1:]...)
 	server.Process.Kill()
 	if err := client.Wait(); line != "waiting" || err != nil {

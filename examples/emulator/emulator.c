@@ -40,7 +40,7 @@ int main(int count, char **arguments) {
     char *heap = make_heap(HEAP_SIZE + 2 * SCREEN_SIZE, &file);
     check(wavelift_connect(NULL, &gpu));
     check(wavelift_configure(gpu, WAVELIFT_KEEP_GOING | WAVELIFT_INTERRUPTS));
-    check(wavelift_map_tracked(gpu, HEAP_ADDRESS, HEAP_SIZE, file, 0, heap));
+    check(wavelift_map_tracked(gpu, HEAP_ADDRESS, HEAP_SIZE, file, 0, heap, WAVELIFT_ZEROS));
     check(wavelift_map(gpu, SCREENS_ADDRESS, 2 * SCREEN_SIZE, file, HEAP_SIZE, WAVELIFT_GPU_ONLY));
     open_window(WIDTH, HEIGHT);
     guest_start(heap);

@@ -21,8 +21,7 @@ type Space struct {
 	// Sparse is memory with no bytes: Read gives zeros, Write drops its data,
 	// and nothing else sees it. A region takes precedence.
 	Sparse Set
-	// OnClaim is set by an owner whose regions borrow some of their bytes: see Claim.
-	OnClaim func(Range)
+	Lender Lender // or nil
 
 	regions    []*Region // by address
 	generation uint64
@@ -83,14 +82,6 @@ func (s *Space) Unmap(at Address) error {
 	s.regions = slices.Delete(s.regions, i, i+1)
 	s.generation++
 	return nil
-}
-
-// Claim comes before a back end acquires bytes that it may write. Their owner may then
-// Invalidate them, the first time.
-func (s *Space) Claim(r Range) {
-	if s.OnClaim != nil {
-		s.OnClaim(r)
-	}
 }
 
 // Regions lists the regions by address. The caller must not change the slice.

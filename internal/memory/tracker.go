@@ -22,6 +22,8 @@ type Tracker struct {
 
 	// Version changes whenever what a launch could read does.
 	Version uint64
+	// OnWatch, if set, hears of each new watch.
+	OnWatch func(Range)
 
 	fills     []fill // by address
 	unwritten Set    // of the fills: the host's bytes do not have them yet

@@ -22,8 +22,11 @@ func pagesOf(r Range) (first, last Address) {
 	return r.Start >> watchPageBits, (r.End() - 1) >> watchPageBits
 }
 
-// Watch starts a watch.
+// Watch starts a watch. If its bytes have been read already, Space.Follow must have come first.
 func (t *Tracker) Watch(w *Watch) {
+	if t.OnWatch != nil {
+		t.OnWatch(w.Range)
+	}
 	if t.watches == nil {
 		t.watches = watches{}
 	}

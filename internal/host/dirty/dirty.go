@@ -2,8 +2,8 @@
 // and those that the system catches it writing.
 //
 // A tracked view is write-protected. The first store to a page lifts that and is noted,
-// and Collect protects the page again before its caller reads it. So no store is missed,
-// and the cost follows what changes.
+// and whoever collects the page protects it again before keeping its bytes. So no store
+// that matters is missed, and the cost follows what changes.
 package dirty
 
 import (
@@ -22,6 +22,7 @@ type Pages struct {
 	written memory.Set
 	system  system
 	views   []view
+	zeros   []*memory.Set // of the calls of Zeros that have not been answered
 }
 
 // view is where the client has some guest memory in its own address space.
@@ -40,9 +41,10 @@ type system interface {
 	protect(host memory.Range) error
 	// release lets the client write freely. The range may be gone.
 	release(host memory.Range)
-	// collect protects again the pages that may have been written, and returns them. It
-	// also returns the ranges that it can no longer answer for.
+	// collect returns the pages that may have been written, and the ranges that it can no longer answer for.
 	collect(views []view) (written, lost memory.Set)
+	// reprotect is for some of those pages.
+	reprotect(host memory.Range) error
 	close()
 }
 
@@ -136,12 +138,47 @@ func (p *Pages) release(host memory.Range) {
 }
 
 // Collect returns the pages that have been written since the last call, and perhaps others.
+// Further stores to them may go unnoticed until they are given to Protect.
 func (p *Pages) Collect() (written memory.Set) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	p.gather()
 	written, p.written = p.written, nil
+	for _, zeros := range p.zeros {
+		for _, r := range written {
+			zeros.Remove(r)
+		}
+	}
 	return written
+}
+
+// Zeros is told that r has only zeros now. It returns a function to call once, for the
+// part of r that no Collect has returned by then.
+func (p *Pages) Zeros(r memory.Range) func() memory.Set {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	zeros := &memory.Set{r}
+	p.zeros = append(p.zeros, zeros)
+	return func() memory.Set {
+		p.lock.Lock()
+		defer p.lock.Unlock()
+		p.zeros = slices.DeleteFunc(p.zeros, func(other *memory.Set) bool { return other == zeros })
+		return *zeros
+	}
+}
+
+// Protect has the stores to some collected pages noticed again.
+func (p *Pages) Protect(guest memory.Set) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	for _, v := range p.views {
+		for _, r := range guest.Overlapping(v.guest) {
+			r = r.Common(v.guest)
+			if !v.lost && p.system.reprotect(memory.Range{Start: r.Start - v.guest.Start + v.host.Start, Size: r.Size}) != nil {
+				p.written.Add(r) // as when the client is changing its mappings
+			}
+		}
+	}
 }
 
 func (p *Pages) gather() {

@@ -2,7 +2,6 @@ package dirty
 
 import (
 	"encoding/binary"
-	"errors"
 	"os"
 	"slices"
 
@@ -92,18 +91,11 @@ func (f *faults) protect(r memory.Range) error {
 	return persist(func() error { return f.userfault.protect(r) }, f.answer)
 }
 
-func (f *faults) collect(views []view) (written, lost memory.Set) {
+func (f *faults) collect([]view) (written, lost memory.Set) {
 	written, lost, f.written, f.lost = f.written, f.lost, nil, nil
-	for _, v := range views {
-		for _, r := range written.Overlapping(v.host) {
-			if err := f.setProtection(r.Common(v.host), true); errors.Is(err, unix.EAGAIN) {
-				f.written.Add(r) // It stays open until the next time.
-			} else if err != nil {
-				lost.Add(r)
-			}
-		}
-	}
 	return written, lost
 }
+
+func (f *faults) reprotect(r memory.Range) error { return f.setProtection(r, true) }
 
 func (f *faults) close() { f.file.Close() }

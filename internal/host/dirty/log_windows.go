@@ -62,17 +62,9 @@ func (l *logReader) protect(r memory.Range) error { return l.setProtection(r, wi
 
 func (l *logReader) release(r memory.Range) { _ = l.setProtection(r, windows.PAGE_READWRITE) }
 
-func (l *logReader) collect(views []view) (written, lost memory.Set) {
-	written = l.read()
-	for _, v := range views {
-		for _, r := range written.Overlapping(v.host) {
-			if l.protect(r.Common(v.host)) != nil {
-				lost.Add(r.Common(v.host))
-			}
-		}
-	}
-	return written, lost
-}
+func (l *logReader) reprotect(r memory.Range) error { return l.protect(r) }
+
+func (l *logReader) collect([]view) (written, lost memory.Set) { return l.read(), nil }
 
 // read returns the pages that the handler has opened, or is opening.
 func (l *logReader) read() (opened memory.Set) {

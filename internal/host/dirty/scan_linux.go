@@ -50,6 +50,9 @@ func (s *scanner) collect(views []view) (written, lost memory.Set) {
 	return written, lost
 }
 
+// reprotect has nothing to do: a scan protects what it finds.
+func (*scanner) reprotect(memory.Range) error { return nil }
+
 // scan fails if some other mapping has taken the view's place.
 func (s *scanner) scan(r memory.Range, written *memory.Set) error {
 	const pagemapScan, protectMatching, onlyProtected, isWritten = 0xc0606610, 1, 2, 2

@@ -162,6 +162,7 @@ type Mapping struct {
 	File   uintptr // which the caller keeps; NoDescriptor for sparse memory
 	Offset uint64
 	View   memory.Address // unless it is 0, the client's stores there are to be tracked
+	Zeros  bool           // the client promises that it holds only zeros now
 }
 
 func checkPages(r memory.Range, offset uint64) error {
@@ -190,6 +191,9 @@ func (g *GPU) Map(m Mapping) (err error) {
 	}
 	if g.written.Untrack(m.Range); m.View != 0 {
 		t.promise.Announced, t.promise.AlwaysAnnounced = false, g.track(m)
+	}
+	if m.Zeros && t.file != nil {
+		t.zeros = g.written.Zeros(m.Range)
 	}
 	g.start(t)
 	return nil

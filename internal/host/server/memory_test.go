@@ -113,8 +113,10 @@ func testAgainstModel(t *testing.T, c *client) {
 			switch action := rapid.IntRange(0, 7).Draw(t, "action"); action {
 			case 0, 1, 2:
 				from := rapid.IntRange(0, pages-count).Draw(t, "from")
-				if c.tracks && action != 0 {
-					c.mapTracked(at, size, fd, uint64(from*page), words)
+				if c.tracks && want == [pages]uint32{} {
+					c.mapTracked(at, size, fd, uint64(from*page), words, mapZeros)
+				} else if c.tracks && action != 0 {
+					c.mapTracked(at, size, fd, uint64(from*page), words, 0)
 				} else {
 					c.ok(message(2, 0, uint64(from*page), at, size), fd)
 				}

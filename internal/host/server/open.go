@@ -36,7 +36,7 @@ func (r *runner) open(ctx context.Context) (err error) {
 	if r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), host, o.Record != ""); err != nil {
 		return err
 	}
-	r.memory.Written = r.client.written.Collect
+	r.memory.Written = &r.client.written
 	r.meter, r.recorder.runner = meter{gpu: (*wavelift.GPU)(r.gpu), options: o}, r
 	return nil
 }

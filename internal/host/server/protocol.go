@@ -52,8 +52,9 @@ const (
 	mapAlwaysAnnounced = 16
 	mapTracked         = 32
 	mapReadOnly        = 64
+	mapZeros           = 128
 
-	mapFlags = mapSparse | mapAnnounced | mapGPUOnly | mapAlwaysAnnounced | mapTracked | mapReadOnly
+	mapFlags = mapSparse | mapAnnounced | mapGPUOnly | mapAlwaysAnnounced | mapTracked | mapReadOnly | mapZeros
 )
 
 type answerKind uint32

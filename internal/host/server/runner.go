@@ -25,6 +25,7 @@ type task struct {
 
 	offset       uint64 // of a mapping
 	promise      shared.Promise
+	zeros        func() memory.Set // see dirty.Pages.Zeros; it may be nil
 	fence, after Fence
 	presentation *Presentation
 
@@ -104,6 +105,14 @@ func (t task) discard() {
 	if t.file != nil {
 		t.file.Close()
 	}
+	t.takeZeros()
+}
+
+func (t task) takeZeros() memory.Set {
+	if t.zeros == nil {
+		return nil
+	}
+	return t.zeros()
 }
 
 // runTasks ends only with an error.
@@ -201,7 +210,7 @@ func (r *runner) changeMemory(ctx context.Context, t *task) error {
 	case t.file == nil:
 		return r.memory.MapSparse(ctx, t.ranges[0])
 	}
-	return r.memory.Map(ctx, t.ranges[0], t.file, t.offset, t.promise)
+	return r.memory.Map(ctx, t.ranges[0], t.file, t.offset, t.promise, t.takeZeros())
 }
 
 // advance decodes a submission to its end, or to a wait that is not satisfied.

@@ -136,7 +136,7 @@ func (s *session) mapMemory(r request) error {
 	if unknown := r.detail &^ mapFlags; unknown != 0 {
 		return fmt.Errorf("the mapping flags %#x are unknown", unknown)
 	}
-	m := Mapping{Range: ranges[0], File: r.descriptor, Offset: r.value, Promise: shared.Promise{
+	m := Mapping{Range: ranges[0], File: r.descriptor, Offset: r.value, Zeros: r.detail&mapZeros != 0, Promise: shared.Promise{
 		Announced: r.detail&mapAnnounced != 0, AlwaysAnnounced: r.detail&mapAlwaysAnnounced != 0, GPUOnly: r.detail&mapGPUOnly != 0,
 		ReadOnly: r.detail&mapReadOnly != 0,
 	}}

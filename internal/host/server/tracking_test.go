@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -23,7 +24,6 @@ import (
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/test/testenv"
-	"github.com/wavelift/wavelift/pm4"
 )
 
 // A process cannot answer its own write faults, so these tests start themselves again as the server.
@@ -71,13 +71,13 @@ func (r *rig) connectTracking() *client {
 	return c
 }
 
-func (c *client) mapTracked(at, size uint64, fd int, offset uint64, view []uint32) {
-	c.ok(message(2, mapTracked, offset, at, size, uint64(uintptr(unsafe.Pointer(&view[offset/4]))), size), fd)
+func (c *client) mapTracked(at, size uint64, fd int, offset uint64, view []uint32, flags uint32) {
+	c.ok(message(2, mapTracked|flags, offset, at, size, uint64(uintptr(unsafe.Pointer(&view[offset/4]))), size), fd)
 }
 
 func (c *client) track(at, size uint64) (fd int, words []uint32) {
 	fd, words = c.file(size, true)
-	c.mapTracked(at, size, fd, 0, words)
+	c.mapTracked(at, size, fd, 0, words, 0)
 	return fd, words
 }
 
@@ -86,6 +86,7 @@ func TestTracking(t *testing.T) {
 		r, _ := startApart(t, wavelift.Vulkan)
 		for name, test := range map[string]func(*testing.T, *client){
 			"model": testAgainstModel, "waits": testTrackedWaits, "neighbours": testTrackedNeighbours, "a new view": testReplacedView,
+			"zeros": testZeros, "unused pages": testUnusedPages, "holes": testClaimedHoles,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, (&rig{TB: t, socket: r.socket}).connectTracking()) })
 		}
@@ -158,26 +159,101 @@ func testReplacedView(t *testing.T, c *client) {
 	c.expect(results, 6, 1, 11, 12)
 }
 
+// Memory that is promised to be zeros is not read, until the guest or the GPU writes it.
+func testZeros(t *testing.T, c *client) {
+	const page = 1 << 20
+	fd, words := c.file(4*page, true)
+	results := c.share(a, 4096, 0)
+	words[0] = 50 // against the promise, to show that
+	c.mapTracked(heapAt, 4*page, fd, 0, words, mapZeros)
+	words[page/4] = 5
+	c.run(c.increment(a, heapAt), c.increment(heapAt+2*page, heapAt+page))
+	c.ok(message(3, 0, 0, heapAt+3*page, page)) // The rest starts again from the file.
+	c.run(c.increment(a+4, heapAt+page), c.increment(a+8, heapAt+2*page))
+	c.expect(results, 1, 6, 7)
+}
+
+// A store at an offset from memory claims all of a heap that is mostly holes. The guest has a
+// word set beside its result as that arrives, and sets it back before the GPU reads it.
+func testClaimedHoles(t *testing.T, c *client) {
+	_, words := c.track(heapAt, 16<<20)
+	table := c.share(a, 4096, 0)
+	scatter := c.prepare(heapAt, a, `
+		v_mov_b32 v0, 0
+		global_load_dword v0, v0, s[2:3]
+		s_waitcnt vmcnt(0)
+		global_store_dword v0, v0, s[0:1]
+		s_endpgm`)
+	for round := uint32(1); round < 8; round++ {
+		at := round << 21
+		table[0] = at
+		first := c.submit(0, 0, scatter, dispatch, store(a+4, round), waitFor(a+8, round), c.increment(a+12, memory.Address(heapAt+uint64(at)+4)))
+		time.Sleep(time.Duration(round*round) * 20 * time.Microsecond)
+		words[at/4+1] = 9
+		for atomic.LoadUint32(&table[1]) != round {
+			time.Sleep(time.Millisecond)
+		}
+		words[at/4+1] = 0
+		atomic.StoreUint32(&table[2], round)
+		c.wait(first)
+		c.expect(words[at/4:], at, 0)
+		c.expect(table[3:], 1)
+	}
+}
+
+// Pages that the GPU does not use stay writable, until it does.
+func testUnusedPages(t *testing.T, c *client) {
+	const pages, apart = 64, 128 << 10
+	_, words := c.track(heapAt, pages*apart)
+	results := c.share(a, 4096, 0)
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	faultsOfWriting := func(value uint32) int64 {
+		var before, after unix.Rusage
+		unix.Getrusage(unix.RUSAGE_THREAD, &before)
+		for i := range pages {
+			words[i*apart/4] = value
+		}
+		unix.Getrusage(unix.RUSAGE_THREAD, &after)
+		return after.Minflt + after.Majflt - before.Minflt - before.Majflt
+	}
+	c.run(c.increment(a, a))
+	for round := uint32(1); round < 5; round++ {
+		if faults := faultsOfWriting(10 * round); round == 1 && faults < pages || round > 1 && faults > pages/4 {
+			t.Errorf("round %d has %d faults", round, faults)
+		}
+		c.run(c.increment(a, heapAt+apart), c.increment(a+4, heapAt+memory.Address(round*apart)))
+		c.expect(results, 10*round+1, 10*round+1)
+	}
+}
+
 func TestTrackedMemoryThatIsOnlyReadHasNoCopy(t *testing.T) {
 	const size = 256 << 20
 	r, pid := startApart(t, wavelift.Vulkan)
 	c := r.connectTracking()
 	results := c.share(a, 4096, 0)
-	private := func() int {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		kib, _ := strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]))
-		return kib << 10
-	}
 	c.run(c.increment(a, a))
-	before := private()
+	before := privateBytes(pid)
 	_, words := c.track(heapAt, size)
-	for i := 0; i < len(words); i += 1024 {
-		words[i] = 7
-	}
+	touch(words, 7)
 	c.run(c.increment(a, heapAt+size/2))
-	if c.expect(results, 8); private()-before > size/4 {
-		t.Errorf("the server has grown by %d MiB for %d", (private()-before)>>20, size>>20)
+	if c.expect(results, 8); privateBytes(pid)-before > size/4 {
+		t.Errorf("the server has grown by %d MiB for %d", (privateBytes(pid)-before)>>20, size>>20)
 	}
+}
+
+// touch writes the first word of each page.
+func touch(words []uint32, value uint32) {
+	for i := 0; i < len(words); i += 1024 {
+		words[i] = value
+	}
+}
+
+// privateBytes is how much memory a process has that is not a file's.
+func privateBytes(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	kib, _ := strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]))
+	return kib << 10
 }
 
 func TestAGuestOutlivesTheServerThatTracksIt(t *testing.T) {
@@ -186,58 +262,5 @@ func TestAGuestOutlivesTheServerThatTracksIt(t *testing.T) {
 	r.stop()
 	if atomic.AddUint32(&words[0], 1) != 1 {
 		t.Error("the store was lost")
-	}
-}
-
-// BenchmarkOnePage changes another page each time, and waits for a dispatch that reads it.
-// The two heaps take turns, and the result is how many times longer that takes in the larger.
-func BenchmarkOnePage(bench *testing.B) {
-	for _, released := range []bool{false, true} {
-		bench.Run(fmt.Sprint("at-a-wait=", released), func(bench *testing.B) {
-			r, _ := startApart(bench, wavelift.Vulkan)
-			var rounds [2]func(n uint32)
-			for i, size := range []uint64{4 << 20, 4 << 30} {
-				rounds[i] = onePageRound(r.connectTracking(), size, released)
-				rounds[i](1)
-			}
-			var took [2]time.Duration
-			for n := uint32(2); bench.Loop(); n++ {
-				for i, round := range rounds {
-					began := time.Now()
-					round(n)
-					took[i] += time.Since(began)
-				}
-			}
-			bench.ReportMetric(float64(took[0].Microseconds())/float64(bench.N), "µs/4MiB")
-			bench.ReportMetric(float64(took[1].Microseconds())/float64(bench.N), "µs/4GiB")
-			bench.ReportMetric(float64(took[1])/float64(took[0]), "ratio")
-		})
-	}
-}
-
-func onePageRound(c *client, size uint64, released bool) func(n uint32) {
-	c.must(c.conn.SetDeadline(time.Time{}))
-	results := c.share(a, 4096, 0)
-	_, words := c.track(heapAt, size)
-	for i := 0; i < len(words); i += 1024 {
-		words[i] = 1
-	}
-	program := c.prepareIncrement(a, 0)
-	return func(n uint32) {
-		offset := uint64(n) * 7919 * 4096 % size
-		from := packet(pm4.Set("COMPUTE_USER_DATA_2", uint32(heapAt+offset), uint32((heapAt+offset)>>32)))
-		if c.used = len(c.commands) / 2; released {
-			fence := c.submit(0, 0, program, from, store(a+8, n), waitFor(a+4, n), dispatch)
-			for atomic.LoadUint32(&results[2]) != n {
-				unix.Nanosleep(&unix.Timespec{Nsec: 1000}, nil)
-			}
-			words[offset/4] = n
-			atomic.StoreUint32(&results[1], n)
-			c.wait(fence)
-		} else {
-			words[offset/4] = n
-			c.run(program, from, dispatch)
-		}
-		c.expect(results, n+1)
 	}
 }

@@ -4,6 +4,9 @@ package shared
 
 import (
 	"cmp"
+	"context"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/memory"
 )
@@ -17,6 +20,9 @@ import (
 type copies struct {
 	offsets  memory.Range
 	borrowed memory.Set // of offsets
+	// attached pages were in a large hole when they were claimed, and were left so, since a store through
+	// a pointer claims gigabytes. The private copy shows what the client writes there.
+	attached memory.Set
 	users    int
 
 	private []byte
@@ -69,19 +75,22 @@ func (c *copies) leave() {
 	}
 }
 
-// borrowedIn returns the borrowed parts of r, which is in the mapping.
-func (mp *mapping) borrowedIn(r memory.Range) memory.Set {
-	parts := mp.copies.borrowed.Within(mp.inFile(r))
+// within returns the parts of r, which is in the mapping, that are at some offsets.
+func (mp *mapping) within(offsets memory.Set, r memory.Range) memory.Set {
+	parts := offsets.Within(mp.inFile(r))
 	for i := range parts {
 		parts[i] = mp.inGuest(parts[i])
 	}
 	return parts
 }
 
-// claim gives the pages of r their own copies. It is the OnClaim of the space.
-func (m *Memory) claim(r memory.Range) {
+// Claim gives the pages of r their own copies.
+func (m *Memory) Claim(r memory.Range) {
+	if !m.hasBorrowed {
+		return
+	}
 	for mp, part := range m.parts(r.InSpace()) {
-		for _, borrowed := range mp.borrowedIn(part.Rounded(PageSize)) {
+		for _, borrowed := range mp.within(mp.copies.borrowed, part.Rounded(PageSize)) {
 			m.copyBorrowed(mp, borrowed)
 		}
 	}
@@ -92,6 +101,7 @@ func (m *Memory) copyBorrowed(mp *mapping, r memory.Range) {
 		m.failure = cannotMap(mp, err)
 		return
 	}
+	m.Keep(r)
 	mp.copies.borrowed.Remove(mp.inFile(r))
 	mp.findUsed(r)
 	holes := memory.Set{r}
@@ -106,6 +116,24 @@ func (m *Memory) copyBorrowed(mp *mapping, r memory.Range) {
 		}
 	}
 	for _, hole := range holes {
-		detach(mp.in(mp.private, hole))
+		if hole.Size <= 1<<20 {
+			clear(mp.in(mp.private, hole))
+		} else {
+			mp.copies.attached.Add(mp.inFile(hole))
+		}
 	}
+}
+
+// detach is take for the attached pages of r, whether or not they seem to have changed.
+func (m *Memory) detach(ctx context.Context, mp *mapping, r memory.Range) error {
+	for _, attached := range mp.within(mp.copies.attached, r.Rounded(PageSize)) {
+		for page := range byPage(attached) {
+			atomic.AddUint32((*uint32)(unsafe.Pointer(&mp.in(mp.private, page)[0])), 0) // A store makes the system copy it.
+			if err := m.take(ctx, mp, page, nil); err != nil {
+				return err
+			}
+		}
+		mp.copies.attached.Remove(mp.inFile(attached))
+	}
+	return nil
 }

@@ -98,7 +98,7 @@ func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 			m.failure = cmp.Or(m.failure, m.checkUnchanged(mp, part, results[part.Start-r.Start:]))
 			continue
 		}
-		if part.Size < 2*minShare {
+		if mp.file.untouched.Remove(mp.inFile(part)); part.Size < 2*minShare {
 			m.sendPages(mp, part, results[part.Start-r.Start:], held)
 			continue
 		}

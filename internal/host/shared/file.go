@@ -10,6 +10,8 @@ type File struct {
 	sealed  bool       // it cannot shrink
 	aliased bool       // some bytes have been in two mappings
 	mapped  memory.Set // the offsets that some mapping has
+	// untouched offsets are known to hold zeros, though the system may not call them holes.
+	untouched memory.Set
 }
 
 // sharing is what becomes of the stores to a view of a file.

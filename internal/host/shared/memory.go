@@ -48,16 +48,16 @@ type Observer func(at memory.Address, old, now []byte)
 type Memory struct {
 	// OnLateChange, if set, hears what the client wrote while a submission ran.
 	OnLateChange Observer
-	// Written, if set, returns what the client has announced since the last call.
-	Written func() memory.Set
+	Written      Written // or nil
 
-	space      *memory.Space
-	device     backend.Backend
-	onCPU      bool // work writes the Space, and signals show nothing
-	alwaysCopy bool
-	recorded   bool // nothing may change while work runs, so no page is borrowed
-	files      []*File
-	mappings   []*mapping // by address
+	space       *memory.Space
+	device      backend.Backend
+	onCPU       bool // work writes the Space, and signals show nothing
+	alwaysCopy  bool
+	recorded    bool // nothing may change while work runs, so no page is borrowed
+	hasBorrowed bool
+	files       []*File
+	mappings    []*mapping // by address
 
 	// Kinds of mappings that have private copies.
 	visible     memory.Set // results must reach the file
@@ -69,6 +69,7 @@ type Memory struct {
 
 	incoming
 	outgoing
+	openPages
 }
 
 // OpenGPU returns a GPU and its memory, which is empty.
@@ -85,7 +86,7 @@ func OpenGPU(o gpu.Options, host gpu.Host, recorded bool) (*gpu.GPU, *Memory, er
 }
 
 func (m *Memory) attach(device backend.Backend, space *memory.Space) backend.Backend {
-	m.device, m.space = device, space
+	m.device, m.space, space.Lender = device, space, m
 	return watcher{device, m}
 }
 
@@ -153,8 +154,9 @@ func (mp *mapping) inGuest(r memory.Range) memory.Range {
 	return memory.Range{Start: r.Start - memory.Address(mp.offset) + mp.Start, Size: r.Size}
 }
 
-// Map puts a part of a file in place of what is at r. It takes over the file.
-func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uint64, promise Promise) error {
+// Map puts a part of a file in place of what is at r. It takes over the file. The client has
+// yet to write the parts of r in zeros, but for what Written has still to return.
+func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uint64, promise Promise, zeros memory.Set) error {
 	if known := slices.IndexFunc(m.files, file.is); known >= 0 {
 		file.Close()
 		file = m.files[known]
@@ -165,7 +167,13 @@ func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uin
 	if err := m.remove(ctx, r, true); err != nil {
 		return err
 	}
-	return m.add(ctx, &mapping{Range: r, Promise: promise, file: file, offset: offset})
+	mp := &mapping{Range: r, Promise: promise, file: file, offset: offset}
+	if file.untouched.Remove(mp.inFile(r)); mp.borrows() && !file.mapped.Overlaps(mp.inFile(r)) {
+		for _, part := range zeros {
+			file.untouched.Add(mp.inFile(part))
+		}
+	}
+	return m.add(ctx, mp)
 }
 
 // MapSparse puts sparse memory in place of what is at r.
@@ -218,7 +226,7 @@ func (m *Memory) copiesFor(mp *mapping) (*copies, error) {
 	if !mp.borrows() || !mp.file.sealed || m.recorded {
 		return newCopies(mp.inFile(mp.Range))
 	}
-	m.space.OnClaim = m.claim
+	m.hasBorrowed = true
 	return borrowCopies(mp.file, mp.inFile(mp.Range))
 }
 
@@ -278,6 +286,7 @@ func (m *Memory) remove(ctx context.Context, r memory.Range, keep bool) error {
 			}
 		}
 		m.drop(mp)
+		mp.file.untouched.Remove(mp.inFile(mp.Common(r)))
 		for _, rest := range []memory.Range{memory.Between(mp.Start, max(mp.Start, r.Start)), memory.Between(min(mp.End(), r.End()), mp.End())} {
 			if rest.Size == 0 {
 				continue
@@ -291,6 +300,7 @@ func (m *Memory) remove(ctx context.Context, r memory.Range, keep bool) error {
 }
 
 func (m *Memory) drop(mp *mapping) {
+	m.Keep(mp.Range)
 	first, end := m.bounds(mp.Range)
 	m.mappings = slices.Delete(m.mappings, first, end)
 	mp.file.mapped.Remove(mp.inFile(mp.Range))

@@ -30,7 +30,7 @@ func largeRig(t *testing.T) (*rig, int) {
 	r.must(unix.Ftruncate(fd, large))
 	file, err := Open(uintptr(fd), 0, large)
 	r.must(err)
-	r.must(r.Map(t.Context(), memory.Range{Start: base, Size: large}, file, 0, Promise{}))
+	r.must(r.Map(t.Context(), memory.Range{Start: base, Size: large}, file, 0, Promise{}, nil))
 	return r, fd
 }
 

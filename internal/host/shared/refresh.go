@@ -23,17 +23,6 @@ type incoming struct {
 
 type page = [PageSize]byte
 
-// collect notes what the client has announced. With no copies that is left alone, so
-// that a tracker need not protect the pages again.
-func (m *Memory) collect() {
-	if m.Written == nil || !m.alwaysCopy && len(m.visible) == 0 {
-		return
-	}
-	for _, part := range m.parts(m.Written()...) {
-		m.stale.Add(part)
-	}
-}
-
 // Refresh gives the GPU what the client has written, as a submission starts.
 func (m *Memory) Refresh(ctx context.Context) error {
 	m.collect()
@@ -70,13 +59,16 @@ func (m *Memory) refresh(ctx context.Context, ranges memory.Set, observe Observe
 		part = part.Rounded(PageSize)
 		mp.findUsed(part)
 		compared := mp.used.Within(part)
-		for _, borrowed := range mp.borrowedIn(part) {
+		for _, borrowed := range mp.within(mp.copies.borrowed, part) {
 			for _, used := range compared.Overlapping(borrowed) {
 				m.device.Invalidate(used.Common(borrowed))
 			}
 			compared.Remove(borrowed)
 		}
 		for _, used := range compared {
+			if err := m.detach(ctx, mp, used); err != nil {
+				return err
+			}
 			if used.Size >= 2*minShare && observe == nil && !m.undelivered() {
 				m.takeMany(mp, used)
 				continue
@@ -111,7 +103,13 @@ func (mp *mapping) findUsed(r memory.Range) {
 			return
 		}
 		data = mp.inGuest(data)
-		mp.used.Add(data.Rounded(PageSize))
+		used := memory.Set{data.Rounded(PageSize)}
+		for _, untouched := range mp.within(mp.file.untouched, data) {
+			used.Remove(untouched)
+		}
+		for _, each := range used {
+			mp.used.Add(each)
+		}
 		r = memory.Between(min(data.End(), r.End()), r.End())
 	}
 }
@@ -131,6 +129,13 @@ func (m *Memory) take(ctx context.Context, mp *mapping, r memory.Range, observe 
 	}
 	now, private, shadow := m.taken[:r.Size], mp.in(mp.private, r), mp.in(mp.shadow, r)
 	copy(now, mp.in(mp.shared, r))
+	// In an attached page, results cannot be told from bytes that the client has since set back.
+	if merges && mp.copies.attached.Overlaps(mp.inFile(r)) && !bytes.Equal(private, now) {
+		if err := m.drain(ctx); err != nil {
+			return err
+		}
+		return m.take(ctx, mp, r, observe)
+	}
 	if observe != nil {
 		observe(r.Start, shadow, now)
 		for part, other := range m.space.Aliases().Others(r) {
@@ -185,6 +190,9 @@ func (m *Memory) poll(ctx context.Context, r memory.Range) (fresh bool, err erro
 		return false, m.failure
 	}
 	for mp, part := range m.parts(r) {
+		if err := m.detach(ctx, mp, part); err != nil {
+			return false, err
+		}
 		for piece := range byPage(part) {
 			if m.shown().Overlaps(piece) && mp.changedByClient(piece) {
 				if err := m.take(ctx, mp, piece, m.OnLateChange); err != nil {

@@ -100,7 +100,7 @@ func newRig(t rapid.TB, cleanup func(func())) *rig {
 	cleanup(func() { r.Close(); view(r.client).release() })
 	file, err := Open(uintptr(fd), 0, size)
 	r.must(err)
-	r.must(r.Map(context.Background(), memory.Range{Start: base, Size: size}, file, 0, Promise{}))
+	r.must(r.Map(context.Background(), memory.Range{Start: base, Size: size}, file, 0, Promise{}, nil))
 	return r
 }
 

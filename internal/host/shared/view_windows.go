@@ -29,9 +29,6 @@ func commit(bytes []byte) error {
 	return err
 }
 
-// detach makes zeros of a part of a copy-on-write view, which then no longer follows its file.
-func detach(bytes []byte) { clear(bytes) }
-
 func (v view) release() {
 	if v != nil && windows.UnmapViewOfFile(addressOf(v)) != nil {
 		_ = windows.VirtualFree(addressOf(v), 0, windows.MEM_RELEASE) // It is no file's, so reserve made it.

@@ -1,5 +1,5 @@
 /* Checks what an emulator uses of the C library, on Linux and on Windows, against a server
- * with a patience of 100 ms. Once it has printed "waiting", the test kills that server. */
+ * with a patience of 1 s. Once it has printed "waiting", the test kills that server. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,8 @@
 #define close_file CloseHandle
 #else
 #include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #define close_file close
 #endif
@@ -68,12 +70,28 @@ static void check_paused_wait(void) {
                                   COPY(AT(16, 0), AT(PAGES - 16, 0)), 0xc0064900, 0x528, 4 << 24, 0, 0, 0, 0, 77);
     CHECK(!wavelift_poll(gpu, &event, WAVELIFT_FOREVER));
     CHECK(event.kind == WAVELIFT_STOP && event.stop == WAVELIFT_REFUSED && strstr(event.text, "unknown packet"));
-    FAILS(wavelift_poll(gpu, &event, 300 * MILLISECOND), WAVELIFT_TIMEOUT, "no event");
+    FAILS(wavelift_poll(gpu, &event, 1200 * MILLISECOND), WAVELIFT_TIMEOUT, "no event");
     for (int page = 1024; page < PAGES; page++) pages[page][5] = page;
     pages[8][0] = 1;
     CHECK(!wavelift_wait(gpu, fence, WAVELIFT_FOREVER) && !wavelift_poll(gpu, &event, 0) && !wavelift_pause(gpu, 0));
     CHECK(event.kind == WAVELIFT_INTERRUPT && event.queue == WAVELIFT_LAST_COMPUTE && event.context == 77);
     for (int i = 0; i < 16; i++) CHECK(pages[16 + i][5] == PAGES - 16u + i);
+}
+
+/* A process that has been stopped cannot say that it is paused. */
+static void check_suspension(void) {
+#ifndef _WIN32
+    wavelift_event event;
+    CHECK(!wavelift_pause(gpu, 1));
+    wavelift_fence fence = SUBMIT(0, WAVELIFT_GRAPHICS, 0xc0053c00, 0x13, AT(8, 0), 2, ~0u, 4);
+    pid_t child = fork();
+    if (!child)
+        for (;;) sleep(2), kill(getppid(), SIGCONT);
+    CHECK(!wavelift_pause(gpu, 0) && !raise(SIGSTOP));
+    pages[8][0] = 2;
+    CHECK(!kill(child, SIGKILL) && wait(NULL) == child);
+    CHECK(!wavelift_wait(gpu, fence, WAVELIFT_FOREVER) && wavelift_poll(gpu, &event, 0) == WAVELIFT_TIMEOUT);
+#endif
 }
 
 static void check_remapping(wavelift_file file) {
@@ -118,12 +136,13 @@ int main(void) {
         CHECK(!wavelift_connect(NULL, &gpu));
         FAILS(wavelift_configure(gpu, 4), WAVELIFT_INVALID, "unknown");
         CHECK(!wavelift_configure(gpu, WAVELIFT_KEEP_GOING | WAVELIFT_INTERRUPTS));
-        FAILS(wavelift_map_tracked(gpu, BASE, 4096, file, 0, (char *)view + 4), WAVELIFT_INVALID, "multiple of 4096");
-        FAILS(wavelift_map_tracked(gpu, BASE, 8192 * PAGES, file, 0, view), WAVELIFT_INVALID, "0x2000000 bytes");
-        CHECK(!wavelift_map_tracked(gpu, BASE, 4096 * PAGES, file, 0, view));
+        FAILS(wavelift_map_tracked(gpu, BASE, 4096, file, 0, (char *)view + 4, 0), WAVELIFT_INVALID, "multiple of 4096");
+        FAILS(wavelift_map_tracked(gpu, BASE, 8192 * PAGES, file, 0, view, 0), WAVELIFT_INVALID, "0x2000000 bytes");
+        CHECK(!wavelift_map_tracked(gpu, BASE, 4096 * PAGES, file, 0, view, WAVELIFT_ZEROS));
         check_threads();
     }
     check_paused_wait();
+    check_suspension();
     check_remapping(file);
     check_presenting();
 

@@ -55,7 +55,7 @@ type Cache struct {
 
 // New returns the cache of a space.
 func New(d *device.Device, s *sched.Scheduler, space *memory.Space) *Cache {
-	return &Cache{device: d, sched: s, space: space, heap: heap{device: d}, spansStale: true}
+	return &Cache{Tracker: memory.Tracker{OnWatch: space.Follow}, device: d, sched: s, space: space, heap: heap{device: d}, spansStale: true}
 }
 
 // Close frees the device's copy. The scheduler must have been abandoned.
@@ -104,6 +104,7 @@ func (c *Cache) Upload(r memory.Range) error {
 		if stale = stale.Common(r); c.pass == c.sched.PassNumber() && c.behindPass.Overlaps(stale) {
 			c.sched.EndPass()
 		}
+		c.space.Keep(stale)
 		spans := c.spans.overlapping(stale)
 		for i := range spans {
 			if err := c.uploadPart(&spans[i], stale.Common(spans[i].Range)); err != nil {

@@ -104,6 +104,7 @@ func (c *Cache) newTable(key abi.TableKey, u *Uses, space *memory.Space) (t *tab
 		}
 		array.Size += uint64(t.Count-1) * uint64(key.Stride)
 		t.descriptors[i], arrays[i] = memory.Watch{Range: array, Changed: func() { t.stale = true }}, make([]byte, array.Size)
+		space.Follow(array) // as its watch will, too late
 		if err := u.Machine.Read(array.Start, arrays[i]); err != nil {
 			return nil, err
 		}
