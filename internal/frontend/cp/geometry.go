@@ -2,6 +2,7 @@ package cp
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/wavelift/wavelift/internal/amd/register"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -216,7 +217,9 @@ func (d *decoder) geometryStage(stages setting) {
 		}
 	}
 	r.Starts[work.MaxStreams] = d.open(register.VGT_GSVS_RING_ITEMSIZE).get("ITEMSIZE")
-	if s.RingBytes = 4 * s.Wave * max(r.Starts[work.MaxStreams], 1); r.Bytes < s.RingBytes*s.Waves() {
+	if s.RingBytes = 4 * s.Wave * max(r.Starts[work.MaxStreams], 1); r.Starts[work.MaxStreams] == 0 {
+		r.Bytes = math.MaxInt32 // its vertices have no data, so it needs no ring
+	} else if r.Bytes < s.RingBytes*s.Waves() {
 		d.unsupported("a VGT_GSVS_RING_SIZE of %d bytes, too small for one group", r.Bytes)
 	}
 	r.Rasterised = d.open(register.VGT_STRMOUT_CONFIG).get("RAST_STREAM")

@@ -19,8 +19,8 @@ const (
 
 func (q *queue) contextControl(p pm4.Packet) error {
 	load, shadow := p.Body()[0], p.Body()[1]
-	if shadow&updateEnables != 0 && shadow != updateEnables {
-		return q.refuse("shadowing registers in memory (CONTEXT_CONTROL with 0x%08x) is not supported", shadow)
+	if shadow&updateEnables != 0 {
+		q.shadowing.enables = shadow &^ updateEnables
 	}
 	if load&updateEnables != 0 {
 		q.skippedLoads = ^load
@@ -28,8 +28,8 @@ func (q *queue) contextControl(p pm4.Packet) error {
 	return nil
 }
 
-// loadEnable returns the bit that lets LOAD_*_REG reach a register.
-func loadEnable(id register.ID) uint32 {
+// enableBit returns the bit for loading and shadowing a register.
+func enableBit(id register.ID) uint32 {
 	switch {
 	case register.Config.Holds(id):
 		return enableConfig
@@ -59,10 +59,11 @@ func loadRanges(bank register.Bank) func(*queue, pm4.Packet) error {
 			return q.fault("the last run of registers has an offset but no count")
 		}
 		image := inMemory(loadAddress.Of(p))
+		q.shadowing.setImage(bank, image)
 		// Each step slides the next run to where the fields of the first one are.
 		for run := p; len(run) > 3; run = run[2:] {
 			offset := loadOffset.Of(run)
-			if q.skippedLoads&loadEnable(bank.Start+register.ID(offset)) != 0 {
+			if q.skippedLoads&enableBit(bank.Start+register.ID(offset)) != 0 {
 				continue
 			}
 			if err := q.loadRun(bank, offset, loadCount.Of(run), image.plus(4*offset)); err != nil {
@@ -89,7 +90,10 @@ func loadIndexed(bank register.Bank) func(*queue, pm4.Packet) error {
 		if loadPairs.Of(p) != 0 {
 			return q.loadTable(bank, loadCount.Of(p), from)
 		}
-		return q.loadRun(bank, loadOffset.Of(p), loadCount.Of(p), from)
+		if err := q.loadRun(bank, loadOffset.Of(p), loadCount.Of(p), from); err != nil {
+			return err
+		}
+		return q.shadow(bank.Start+register.ID(loadOffset.Of(p)), int(loadCount.Of(p)))
 	}
 }
 
@@ -124,7 +128,7 @@ func (q *queue) loadTable(bank register.Bank, pairs uint64, from location) error
 		if err != nil {
 			return err
 		}
-		if err := q.writeRegister(id, value); err != nil {
+		if err := q.writeRegisters(id, []uint32{value}); err != nil {
 			return err
 		}
 	}

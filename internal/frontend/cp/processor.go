@@ -91,6 +91,7 @@ type queue struct {
 	registers    Registers
 	savedContext []uint32 // what CLEAR_STATE pushed
 	skippedLoads uint32   // the load enables that CONTEXT_CONTROL turned off
+	shadowing    shadowing
 	bases        bases
 	predicate    predicate
 	occlusion    occlusion

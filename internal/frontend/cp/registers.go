@@ -47,7 +47,7 @@ func (q *queue) registerRun(bank *register.Bank, offset, n uint64) (register.ID,
 	return bank.Start + register.ID(offset), nil
 }
 
-// writeRegisters is for a run that lies in a bank.
+// writeRegisters is for a run that lies in a bank, and shadows it.
 func (q *queue) writeRegisters(first register.ID, values []uint32) error {
 	plain := q.hooks.Register == nil && len(q.deferred.writes) == 0
 	for i, value := range values {
@@ -57,7 +57,7 @@ func (q *queue) writeRegisters(first register.ID, values []uint32) error {
 			return err
 		}
 	}
-	return nil
+	return q.shadow(first, len(values))
 }
 
 // The INDEX beside the offset only tells the firmware to keep a copy, or to mask
@@ -90,7 +90,7 @@ func (q *queue) contextRegRMW(p pm4.Packet) error {
 		return err
 	}
 	mask := uint32(contextRMWMask.Of(p))
-	return q.writeRegister(id, q.registers[id]&^mask|uint32(contextRMWData.Of(p))&mask)
+	return q.writeRegisters(id, []uint32{q.registers[id]&^mask | uint32(contextRMWData.Of(p))&mask})
 }
 
 var (

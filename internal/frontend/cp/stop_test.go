@@ -56,7 +56,7 @@ var badInputs = []struct {
 	{refused, "DRAW_INDEX_MULTI_AUTO is not supported", []words{packet(0x30, 0, 0, 0, 0, 0)}},
 	{refused, "a draw with PRIM_TYPE=DI_PT_NONE in VGT_PRIMITIVE_TYPE is not supported", []words{packet(0x2d, 3, 2)}},
 	{refused, "a draw that starts by a write to VGT_DRAW_INITIATOR", []words{packet(0x69, 0x1fc, 2)}},
-	{refused, "shadowing", []words{packet(0x28, 0, 0x80000002)}},
+	{refused, "shadowing", []words{packet(0x28, 0, 0x80000002), packet(0x69, 0x105, 1)}},
 	{refused, "USER_SGPR=17", []words{group64, setSH(0x213, 17<<1), launch}},
 	{refused, "TIDIG_COMP_CNT", []words{group64, setSH(0x213, 3<<11), launch}},
 	{refused, "COMPUTE_START_Y=1", []words{group64, setSH(0x205, 1), dispatch(9, 9, 9, 0x21)}},

@@ -41,11 +41,9 @@ func (d *decoder) streamOut() {
 	if d.Rings.Bytes == 0 {
 		d.refuseSet(config, "RAST_STREAM")
 	}
-	switch {
-	case config.bits&streamBits == 0 && !config.has("EN_PRIMS_NEEDED_CNT"):
+	// NGG bypasses the unit. During a query RADV leaves it on, and adds what such programs count themselves.
+	if config.bits&streamBits == 0 && !config.has("EN_PRIMS_NEEDED_CNT") || d.Vertex.State.Stage != work.Vertex {
 		return
-	case d.Vertex.State.Stage != work.Vertex:
-		d.unsupported("stream-out (%v) from an NGG program", config.id)
 	}
 	s := &work.StreamOut{}
 	for i := range register.ID(work.MaxStreams) {
