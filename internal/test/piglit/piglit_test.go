@@ -1,0 +1,52 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+func TestVerdicts(t *testing.T) {
+	const passed = `PIGLIT: {"result": "pass" }` + "\n"
+	for want, runs := range map[verdict][]run{
+		pass:      {{output: passed}, {output: `PIGLIT: {"result": "warn" }`, status: 1}},
+		skip:      {{output: `PIGLIT: {"result": "skip" }`}},
+		wrong:     {{output: `PIGLIT: {"subtest": {"a" : "pass"}}` + "\n" + `PIGLIT: {"result": "fail" }`, status: 1}},
+		crash:     {{}, {output: passed, status: 139}, {output: passed + "panic: x"}},
+		timeout:   {{status: 137, timedOut: true}},
+		"refused": {{output: passed + "wavelift: the GPU is lost: submission 2: refused: x [packet NOP]\n"}},
+	} {
+		for _, r := range runs {
+			if got, _ := r.judge(); got != want {
+				t.Errorf("%+v is %s, want %s", r, got, want)
+			}
+		}
+	}
+}
+
+func TestBatchEndsWhereItMayHaveGoneWrong(t *testing.T) {
+	line := func(name, result string) string {
+		return fmt.Sprintf(`PIGLIT: {"subtest": {"%s" : "%s"}}`+"\n", name, result)
+	}
+	start := line("a", "pass") + line("b", "skip")
+	for _, rest := range []string{"", line("c", "fail") + line("d", "pass"), line("d", "pass")} {
+		got := run{output: start + rest}.wentWell([]string{"x/a.shader_test", "x/b.shader_test", "y/c.shader_test", "y/d.shader_test"})
+		if !slices.Equal(got, []verdict{pass, skip}) {
+			t.Errorf("before %q: %v", rest, got)
+		}
+	}
+}
+
+func TestSampleCoversEveryGroupFirst(t *testing.T) {
+	tests := []test{{name: "rare", program: "rare"}}
+	for i := range 100 {
+		tests = append(tests, test{name: fmt.Sprint(i), program: "common"})
+	}
+	same := func(a, b test) bool { return a.name == b.name }
+	small, large := sample(tests, 5, 2), sample(tests, 5, 50)
+	if small[0].program == small[1].program || !slices.EqualFunc(small, large[:2], same) || slices.EqualFunc(large, sample(tests, 6, 50), same) {
+		t.Errorf("the samples are %v and %v", small, large)
+	}
+}

@@ -1,0 +1,117 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"compress/gzip"
+	"encoding/xml"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// test is a command line in piglit's folder.
+type test struct {
+	name    string
+	program string
+	args    []string
+	window  bool // it draws in a window, not in a framebuffer object
+}
+
+func (t test) isShader() bool {
+	return strings.HasPrefix(t.program, "shader_runner") && len(t.args) == 1 && !t.window
+}
+
+// group is what tests that are much alike have in common: a folder of shaders, or a program.
+func (t test) group() string {
+	if t.isShader() {
+		return path.Dir(t.args[0])
+	}
+	return t.program
+}
+
+// A profile gives a command as a list in Python's syntax.
+var quoted = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+
+// readProfile returns the tests that any platform can run.
+func readProfile(root, name string) (tests []test, err error) {
+	file, err := os.Open(filepath.Join(root, "tests", name+".xml.gz"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var profile struct {
+		Test []struct {
+			Type   string `xml:"type,attr"`
+			Name   string `xml:"name,attr"`
+			Option []struct {
+				Name  string `xml:"name,attr"`
+				Value string `xml:"value,attr"`
+			} `xml:"option"`
+		}
+	}
+	text, err := gzip.NewReader(file)
+	if err == nil {
+		err = xml.NewDecoder(text).Decode(&profile)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	for _, t := range profile.Test {
+		options := map[string]string{}
+		for _, o := range t.Option {
+			options[o.Name] = o.Value
+		}
+		var words []string
+		for _, word := range quoted.FindAllStringSubmatch(options["command"], -1) {
+			words = append(words, word[1]+word[2])
+		}
+		if (t.Type == "gl" || t.Type == "shader") && len(words) > 0 && options["require_platforms"] == "" {
+			tests = append(tests, test{t.Name, words[0], words[1:], options["run_concurrent"] != "True"})
+		}
+	}
+	return tests, nil
+}
+
+// sample takes a test of each group before it takes a second of any, so that the few
+// groups with thousands do not crowd out the rest. A larger sample holds a smaller one.
+func sample(tests []test, seed uint64, count int) []test {
+	tests = slices.SortedFunc(slices.Values(tests), func(a, b test) int { return cmp.Compare(a.name, b.name) })
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(tests), func(i, j int) { tests[i], tests[j] = tests[j], tests[i] })
+	taken, round := map[string]int{}, map[string]int{}
+	for _, t := range tests {
+		round[t.name] = taken[t.group()]
+		taken[t.group()]++
+	}
+	slices.SortStableFunc(tests, func(a, b test) int { return round[a.name] - round[b.name] })
+	if count >= 0 {
+		tests = tests[:min(count, len(tests))]
+	}
+	return tests
+}
+
+// inBatches puts shaders together, since a driver takes longer to start than to run one.
+func inBatches(tests []test) (batches [][]test) {
+	const most = 40
+	shaders := map[string][]test{}
+	var programs []string
+	for _, t := range tests {
+		if !t.isShader() {
+			batches = append(batches, []test{t})
+		} else if shaders[t.program] = append(shaders[t.program], t); len(shaders[t.program]) == 1 {
+			programs = append(programs, t.program)
+		}
+	}
+	for _, program := range programs {
+		// Neighbours need the same kind of context.
+		slices.SortFunc(shaders[program], func(a, b test) int { return cmp.Compare(a.name, b.name) })
+		batches = slices.AppendSeq(batches, slices.Chunk(shaders[program], most))
+	}
+	return batches
+}
