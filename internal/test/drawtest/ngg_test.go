@@ -91,14 +91,16 @@ func TestGeometryProgramWithNoRing(t *testing.T) {
 func TestStreamOutCountsOnlyLegacyDraws(t *testing.T) {
 	const sampleStream0, valid = 0x20 | 3<<8, 1 << 31
 	onEachBackend(t, cases{"an NGG program counts for itself": func(r *rig) {
-		r.state("VGT_STRMOUT_CONFIG STREAMOUT_0_EN=1")
-		r.draw(whole(0)...)
-		r.expectPicture(everyPixel)
+		for _, state := range []string{"", "EN_PRIMS_NEEDED_CNT=1", "STREAMOUT_0_EN=1"} {
+			r.state("VGT_STRMOUT_CONFIG " + state)
+			r.draw(whole(0)...)
+			r.expectPicture(everyPixel)
+		}
 		r.ngg("PRIMGEN_PASSTHRU_EN=1", passingOn(""))
 		r.draw(whole(0)...)
 		r.expectPicture(everyPixel)
 		r.packet(pm4.EventWrite, sampleStream0, results, 0)
 		r.must(r.submit())
-		r.expect(results, 1, valid, 0, valid)
+		r.expect(results, 2, valid, 0, valid)
 	}})
 }
