@@ -32,6 +32,9 @@ func (r *run) describe() *observe.Job {
 			Misses: func(got []byte, i int) bool { return e.misses(got, i-i%e.element.size) },
 			FirstMiss: func(got []byte) int {
 				first, _ := e.compare(got)
+				if first > 0 && e.pixels != nil { // tools show a word from there on, which should be the pixel's own
+					first -= first % min(4, e.pixels.ElementBytes())
+				}
 				return first
 			},
 		})
