@@ -59,8 +59,9 @@ const char *wavelift_last_error(void);
 
 /* ---- memory ---- */
 
-/* Flags for wavelift_map. All but the first are promises that save time. */
+/* Flags for wavelift_map. All but the first two are promises that save time. */
 #define WAVELIFT_SPARSE 1u            /* no file: loads give zero, stores are dropped */
+#define WAVELIFT_READ_ONLY 64u        /* a store of the GPU's is a fault */
 #define WAVELIFT_ANNOUNCED 2u         /* you call wavelift_changed for what you write, before you submit */
 #define WAVELIFT_GPU_ONLY 4u          /* you do not touch it, nor want its contents once unmapped */
 #define WAVELIFT_ALWAYS_ANNOUNCED 16u /* you also call it before you satisfy a wait */

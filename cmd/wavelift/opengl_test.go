@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -43,5 +44,9 @@ func TestKernelInterface(t *testing.T) {
 	program := compileC(t, "cmd/wavelift/testdata/live/kernel.c", "-I/usr/include/libdrm", "-ldrm_amdgpu")
 	if got := stdoutOf(t, "wavelift", "exec", "--backend", "cpu", program); string(got) != "0x1234\n" {
 		t.Errorf("the program printed %q", got)
+	}
+	got, _ := exec.CommandContext(t.Context(), "wavelift", "exec", "--backend", "cpu", "--exit-on-stop", program, "read-only").CombinedOutput()
+	if !strings.Contains(string(got), "fault: writing: address 0x40000104 is read-only") {
+		t.Errorf("after a store to read-only memory: %s", got)
 	}
 }

@@ -1,5 +1,6 @@
 /* A program that uses libdrm as a driver does. It opens the render node by name, and has
- * the GPU copy a word between two buffers at adjacent addresses of its own choosing. */
+ * the GPU copy a word between two buffers at adjacent addresses of its own choosing.
+ * With an argument, it copies into the one that is read-only. */
 #include <amdgpu.h>
 #include <amdgpu_drm.h>
 #include <fcntl.h>
@@ -26,7 +27,7 @@ static uint32_t *buffer_at(uint64_t address, uint32_t rights) {
 }
 
 int main(int count, char **arguments) {
-    (void)count, (void)arguments;
+    (void)arguments;
     uint32_t major, minor, done;
     amdgpu_context_handle context;
     OK(amdgpu_device_initialize(open("/dev/dri/renderD128", O_RDWR), &major, &minor, &device));
@@ -34,7 +35,7 @@ int main(int count, char **arguments) {
     uint32_t *first = buffer_at(FIRST, AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_EXECUTABLE);
     uint32_t *second = buffer_at(SECOND, AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE);
 
-    const uint32_t copy_data[] = {0xc0044000, 0x501, FIRST + 256, 0, SECOND, 0};
+    const uint32_t copy_data[] = {0xc0044000, 0x501, FIRST + 256, 0, count > 1 ? FIRST + 260 : SECOND, 0};
     memcpy(first, copy_data, sizeof copy_data);
     first[64] = 0x1234;
     struct amdgpu_cs_request request = {.number_of_ibs = 1, .ibs = &(struct amdgpu_cs_ib_info){.ib_mc_address = FIRST, .size = sizeof copy_data / 4}};

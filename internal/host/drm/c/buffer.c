@@ -125,7 +125,7 @@ int on_buffer_export(void *argument) {
     /* Its contents must now outlive its mappings. */
     bool was_gpu_only = b->made.flags & NO_CPU_ACCESS;
     b->made.flags &= ~NO_CPU_ACCESS;
-    return was_gpu_only && b->home ? outcome(wavelift_map(gpu, b->home, b->made.size, node, b->offset, 0)) : 0;
+    return was_gpu_only && b->home ? outcome(wavelift_map(gpu, b->home, b->made.size, node, b->offset, b->rights)) : 0;
 }
 
 int on_buffer_import(void *argument) {
@@ -153,9 +153,11 @@ struct mapping {
 };
 
 static wavelift_status map_buffer(struct buffer *b, const struct mapping *m) {
-    if (!b->home && m->size == b->made.size) b->home = m->address;
+    enum { WRITABLE = 1 << 2 };
+    uint32_t rights = m->flags & WRITABLE ? 0 : WAVELIFT_READ_ONLY;
+    if (!b->home && m->size == b->made.size) b->home = m->address, b->rights = rights;
     uint32_t flags = b->made.flags & NO_CPU_ACCESS ? WAVELIFT_GPU_ONLY : b->watched && b->home ? WAVELIFT_ANNOUNCED : 0;
-    return wavelift_map(gpu, m->address, m->size, node, b->offset + m->offset, flags);
+    return wavelift_map(gpu, m->address, m->size, node, b->offset + m->offset, flags | rights);
 }
 
 int on_address(void *argument) {

@@ -106,6 +106,7 @@ struct buffer {
     struct { uint64_t size, alignment, domains, flags; } made;
     uint64_t offset;     /* in the node */
     uint64_t home;       /* where all of it is mapped for the GPU, or 0 */
+    uint32_t rights;     /* there, as flags of wavelift_map */
     bool user;           /* the program's own pages; offset is their address */
     bool watched;        /* watch.c announces its changes */
     bool unwatchable;    /* and must announce all of it each time */
