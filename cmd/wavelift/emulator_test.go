@@ -27,7 +27,7 @@ type platform struct {
 }
 
 func TestEmbeddingOnLinux(t *testing.T) {
-	p := platform{startServer: startServer, screen: startDisplay(t), compile: func(t *testing.T, sources ...string) []string {
+	p := platform{startServer: startServer, screen: startDisplay(t, "400x300"), compile: func(t *testing.T, sources ...string) []string {
 		return []string{compileC(t, append(sources, "examples/emulator/linux.c", "client/wavelift.c", "-lX11")...)}
 	}}
 	testenv.OnEachBackend(t, p.testAll)
@@ -38,7 +38,7 @@ func TestEmbeddingUnderWine(t *testing.T) {
 		t.Skip("Wine runs x86-64 programs only on such a host")
 	}
 	wine, cc, dir := testenv.Tool(t, "wine"), testenv.Tool(t, "x86_64-w64-mingw32-gcc"), t.TempDir()
-	p := platform{screen: startDisplay(t)}
+	p := platform{screen: startDisplay(t, "400x300")}
 	t.Chdir(testenv.Root(t))
 	stdoutOf(t, "env", "GOOS=windows", "go", "build", "-o", dir, "./cmd/wavelift")
 	for name, value := range map[string]string{"WINEPREFIX": filepath.Join(dir, "prefix"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=", "WAVELIFT_SOCKET": "gpu"} {
@@ -73,9 +73,9 @@ func TestEmbeddingUnderWine(t *testing.T) {
 	}
 }
 
-func startDisplay(t *testing.T) (screen string) {
+func startDisplay(t *testing.T, size string) (screen string) {
 	dir := t.TempDir()
-	display, _ := background(t, testenv.Tool(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-nocursor", "-screen", "0", "400x300x24", "-fbdir", dir)
+	display, _ := background(t, testenv.Tool(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-nocursor", "-screen", "0", size+"x24", "-fbdir", dir)
 	t.Setenv("DISPLAY", ":"+display)
 	return filepath.Join(dir, "Xvfb_screen0")
 }

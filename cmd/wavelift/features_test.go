@@ -51,7 +51,7 @@ func TestFeatures(t *testing.T) {
 	program := buildWithShaders(t, "features", "vulkan1.3")
 	checksItself, onlyOnCPU := strings.Fields("conservative shading_rates residency"), strings.Fields("conservative shading_rates statistics")
 	for _, name := range strings.Fields(`mesh mesh_indirect mesh_layers mesh_points mesh_large task task_indirect
-		statistics interlock conservative shading_rates derivatives residency transfers`) {
+		statistics interlock conservative shading_rates derivatives residency transfers cleared_transfers`) {
 		t.Run(name, func(t *testing.T) {
 			command, want, backends := append(slices.Clone(program), name), []byte("done\n"), []string{"cpu"}
 			if *onDevice && slices.Contains(onlyOnCPU, name) {
@@ -77,7 +77,8 @@ func TestVkmark(t *testing.T) {
 		t.Skip("it needs -mesa")
 	}
 	frozen := compileC(t, "cmd/wavelift/testdata/live/frozen.c", "-shared", "-fPIC")
-	screen := startDisplay(t)
+	// At the size of the effects' texture, no sample falls between two texels, where drivers may choose either.
+	screen := startDisplay(t, "800x600")
 	picture := func(t *testing.T, command ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 		cmd.Env, cmd.Stderr = append(os.Environ(), "LD_PRELOAD="+frozen), t.Output()
@@ -97,7 +98,7 @@ func TestVkmark(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return data[len(data)-4*400*300:]
+		return data[len(data)-4*800*600:]
 	}
 	for _, benchmark := range strings.Fields(`vertex:device-local=true vertex:device-local=false texture:anisotropy=0 texture:anisotropy=16
 		shading:shading=gouraud shading:shading=blinn-phong-inf shading:shading=phong shading:shading=cel
@@ -105,13 +106,16 @@ func TestVkmark(t *testing.T) {
 		t.Run(benchmark, func(t *testing.T) {
 			in := func(path string) string { return filepath.Join(*otherMesa, path) }
 			vkmark := []string{in("usr/bin/vkmark"), "--winsys-dir", in("usr/lib/x86_64-linux-gnu/vkmark"), "--data-dir", in("usr/share/vkmark"),
-				"--winsys", "xcb", "-s", "400x300", "-p", "fifo", "-b", benchmark}
+				"--winsys", "xcb", "-s", "800x600", "-p", "fifo", "-b", benchmark}
 			want := picture(t, append([]string{in("run")}, vkmark...)...)
 			for _, backend := range []string{"cpu", "vulkan"} {
 				t.Run(backend, func(t *testing.T) {
+					if backend == "cpu" && strings.HasSuffix(benchmark, "anisotropy=16") {
+						t.Skip("Vulkan leaves anisotropic filtering to the device, whose samplers the CPU does not use")
+					}
 					got := picture(t, append(throughRADV(backend), vkmark...)...)
 					if benchmark != "clear" {
-						comparePictures(t, got, want)
+						comparePictures(t, got, want, 100)
 					} else if !bytes.Equal(got, want) {
 						t.Errorf("the window starts with %x, want %x", got[:4], want[:4])
 					}

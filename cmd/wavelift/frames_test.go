@@ -77,7 +77,7 @@ func TestSteadyFrames(t *testing.T) {
 				if t.Log("\n", &table); err != nil {
 					t.Fatal(err)
 				}
-				if comparePictures(t, got, want); fullSpeed {
+				if comparePictures(t, got, want, 20); fullSpeed {
 					checkSteadyFrame(t, table.String())
 				}
 			})
@@ -86,8 +86,8 @@ func TestSteadyFrames(t *testing.T) {
 }
 
 // comparePictures allows for the last bits of filtering and blending, and for the few
-// pixels that a vertex's last bit moves across an edge.
-func comparePictures(t *testing.T, got, want []byte) {
+// pixels that a vertex's last bit moves across an edge. One byte in so many must be drawn.
+func comparePictures(t *testing.T, got, want []byte, drawnIn int) {
 	const tolerance, outliersIn = 3, 2000
 	if len(got) != len(want) {
 		t.Fatalf("the picture has %d bytes, want %d", len(got), len(want))
@@ -101,7 +101,7 @@ func comparePictures(t *testing.T, got, want []byte) {
 			drawn++
 		}
 	}
-	if wrong > len(want)/outliersIn || drawn < len(want)/20 {
+	if wrong > len(want)/outliersIn || drawn < len(want)/drawnIn {
 		t.Errorf("of %d bytes, %d differ and %d are not the background", len(want), wrong, drawn)
 	}
 }

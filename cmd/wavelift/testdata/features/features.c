@@ -317,11 +317,48 @@ static void transfers(void) {
     }
 }
 
+/* The DMA engine reads what the graphics queue cleared by its metadata alone, and writes a part of it first. */
+static void cleared_transfers(void) {
+    enum { WIDTH = 256, BYTES = 4 * WIDTH * WIDTH };
+    uint32_t family = family_with_only(VK_QUEUE_TRANSFER_BIT);
+    if (!family && getenv("RADV_EXPERIMENTAL")) exit(LACKING);
+    open_device(1, (Extras){.second_family = family});
+    VkQueue queues[2] = {queue};
+    VkCommandPool pools[2] = {command_pool};
+    vkGetDeviceQueue(device, family, 0, &queues[1]);
+    OK(vkCreateCommandPool(device, INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = family), NULL, &pools[1]));
+    Buffer bytes = buffer(BYTES);
+    for (int depth = 0; depth < 2; depth++) {
+        Image im = image(depth ? VK_FORMAT_D32_SFLOAT : VK_FORMAT_R8G8B8A8_UNORM, WIDTH, WIDTH, 1, 1, VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                         VK_IMAGE_USAGE_TRANSFER_DST_BIT | (depth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT));
+        VkBufferImageCopy all = all_of(&im), part = {.imageSubresource = all.imageSubresource, .imageOffset = {8, 16, 0}, .imageExtent = {24, 8, 1}};
+        VkImageSubresourceRange range = whole(&im);
+        for (int i = 0; i < BYTES / 4; i++) ((float *)bytes.bytes)[i] = i / 65536.0f;
+        for (int side = 0; side < 2; side++) {
+            queue = queues[side], command_pool = pools[side];
+            begin();
+            if (side == 0) transition(&im, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL);
+            if (side == 0 && depth) vkCmdClearDepthStencilImage(commands, im.handle, im.layout, &(VkClearDepthStencilValue){1, 0}, 1, &range);
+            if (side == 0 && !depth) vkCmdClearColorImage(commands, im.handle, im.layout, &(VkClearColorValue){.float32 = {1, 1, 1, 0}}, 1, &range);
+            vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, INFO(VkImageMemoryBarrier,
+                IMAGE_MEMORY_BARRIER, .oldLayout = im.layout, .newLayout = im.layout, .dstQueueFamilyIndex = family, .image = im.handle, .subresourceRange = range));
+            if (side == 1) {
+                vkCmdCopyBufferToImage(commands, bytes.handle, im.handle, im.layout, 1, &part);
+                transition(&im, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
+                vkCmdCopyImageToBuffer(commands, im.handle, im.layout, bytes.handle, 1, &all);
+            }
+            finish();
+        }
+        print(bytes.bytes, BYTES / 4);
+    }
+}
+
 int main(int count, char **arguments) {
 #define SCENARIO(name) {#name, name}
     static const struct { const char *name; void (*run)(void); } scenarios[] = {
         SCENARIO(mesh), SCENARIO(mesh_indirect), SCENARIO(mesh_layers), SCENARIO(mesh_points), SCENARIO(mesh_large), SCENARIO(task), SCENARIO(task_indirect),
-        SCENARIO(statistics), SCENARIO(interlock), SCENARIO(conservative), SCENARIO(shading_rates), SCENARIO(derivatives), SCENARIO(residency), SCENARIO(transfers)};
+        SCENARIO(statistics), SCENARIO(interlock), SCENARIO(conservative), SCENARIO(shading_rates), SCENARIO(derivatives), SCENARIO(residency), SCENARIO(transfers),
+        SCENARIO(cleared_transfers)};
     CHECK(count == 3 && chdir(arguments[1]) == 0);
     find_device();
     size_t i = 0;
