@@ -66,6 +66,7 @@ var badSDMA = []struct {
 	{refused, "of a register", words{0x3000_0008, 0, 0, 0, 0, 0xfff << 16}},
 	{refused, "passes the edge", words{0x501, data, 0, 15, 15 << 16, 15, 2 | 5<<3 | 1<<9, second, 0, 0, 0, 0, 1, 0}},
 	{refused, "the dword 0x22f", words{0x501, data, 0, 0, 0, 0, 7 | 5<<3 | 1<<9, second, 0, 0, 0, 0, 0, 0}},
+	{refused, "elements of 32 bytes", words{0xa000_0401, data, 0, 0, 0, 0, second, 0, 0, 0, 0, 0, 0}},
 	{faulted, "runs past the end", words{2, data, 0, 1, 0}},
 	{faulted, "skips 1 dwords", words{9, data, 0, 1, 1}},
 	{faulted, "not mapped", words{5, unmapped, 0, 1}},

@@ -77,6 +77,9 @@ func (q *queue) tiledWindow(p, meta []uint32, size extent) (*window, error) {
 
 func (q *queue) copyLinearWindow(p []uint32) error {
 	elementBytes := uint64(1) << (p[0] >> 29)
+	if elementBytes > 16 {
+		return q.refuse("a copy of elements of %d bytes is not supported", elementBytes)
+	}
 	return q.copyWindow(linearWindow(p[6:], p[9]>>13, elementBytes), linearWindow(p[1:], p[4]>>13, elementBytes), sizeOf(p[11], p[12]))
 }
 

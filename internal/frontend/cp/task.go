@@ -144,7 +144,7 @@ func (q *queue) fillRing(grids uint32, entryPlace uint64, start uint32, open fun
 			}
 			err = q.launchTasks(&r, g, start)
 		}
-		if err != nil {
+		if err != nil && !q.passesOver(err) { // The other queue still needs the packet's end.
 			return err
 		}
 	}
@@ -206,11 +206,11 @@ func (q *queue) drawTasked(p pm4.Packet) error {
 			if err = q.tell(taskedEntryPlace.Of(p), uint32(r.Read)); err == nil {
 				err = q.drawGrid(e.Grid, taskedGridPlace.Of(p), p[len(p)-1])
 			}
-			if err != nil {
+			if err != nil && !q.passesOver(err) {
 				return err
 			}
 		}
-		r.Read++
+		err, r.Read = nil, r.Read+1
 	}
 	for _, pointer := range [...]uint64{readAt, freedAt} {
 		if err == nil && r.Read != before {

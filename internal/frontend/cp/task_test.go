@@ -45,6 +45,20 @@ func TestTaskRing(t *testing.T) {
 	r.expect(control, entries+25, 0, entries+25, 0, entries+25, 0)
 }
 
+// A guest that goes on after a stop needs both queues to stay in step.
+func TestTasksThatArePassedOver(t *testing.T) {
+	r, stops := newRig(t), 0
+	r.PassOver = func(error) { stops++ }
+	r.put(data, words{8, 0, 8, 0, 8, 0, 8, data + 256, 0})
+	r.put(data+256+16, words{1, 1, 1, 1}) // as the second packet's group leaves it
+	tasks, meshes := packet(0xaa, 1, 1, 1, 1, 0), packet(0x4d, 0, 0, 2)
+	r.succeeds(r.submit(cp.Compute, packet(0xa9, data, 0), tasks, group64, tasks))
+	r.succeeds(r.submit(cp.Graphics, packet(0xa9, data, 0), meshes, meshes))
+	if r.expect(data, 11, 0, 11, 0, 11, 0); stops != 2 {
+		t.Errorf("%d stops, want a group of no work-items and a draw with no topology", stops)
+	}
+}
+
 func TestWorkItemsAreCounted(t *testing.T) {
 	r, sample := newRig(t), packet(0x46, 0x21e, data, 0)
 	const wholeThreads, partial = 1 << 5, 1 << 1
