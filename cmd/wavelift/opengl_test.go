@@ -50,3 +50,12 @@ func TestKernelInterface(t *testing.T) {
 		t.Errorf("after a store to read-only memory: %s", got)
 	}
 }
+
+func TestShimPassesCallsToARenamedLibrary(t *testing.T) {
+	needRADV(t)
+	const source = "cmd/wavelift/testdata/live/bundled.c"
+	program := compileC(t, source, compileC(t, source, "-DLIBRARY", "-shared", "-fPIC"))
+	if got := stdoutOf(t, "wavelift", "exec", "--backend", "cpu", program); string(got) != "7\n" {
+		t.Errorf("the program printed %q", got)
+	}
+}

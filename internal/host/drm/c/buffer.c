@@ -186,6 +186,6 @@ int on_address(void *argument) {
  * that replays a capture chooses its addresses, and may put two side by side. */
 EXPORT int amdgpu_va_range_alloc(void *device, int type, uint64_t size, uint64_t alignment, uint64_t required, uint64_t *address,
                                  void **range, uint64_t flags) {
-    __typeof__(&amdgpu_va_range_alloc) real = REAL("libdrm_amdgpu.so.1", amdgpu_va_range_alloc);
+    __typeof__(&amdgpu_va_range_alloc) real = REAL(amdgpu_va_range_alloc);
     return real ? real(device, type, size + (required ? 0 : 64 << 10), alignment, required, address, range, flags) : -ENOSYS;
 }

@@ -23,17 +23,13 @@ struct shared_fence *xshmfence_map_shm(int fd);
 int xshmfence_trigger(struct shared_fence *);
 void xshmfence_unmap_shm(struct shared_fence *);
 
-#define XCB(name) REAL("libxcb.so.1", name)
-#define SYNC(name) REAL("libxcb-sync.so.1", name)
-#define SHARED_FENCE(name) REAL("libxshmfence.so.1", name)
-
 /* ---- The extension and its device ---- */
 
 struct extension { REPLY_HEADER; bool present; char unused[23]; };
 
 EXPORT const struct extension *xcb_get_extension_data(connection *c, const char *const *name) {
     static const struct extension present = {.present = true}, absent;
-    if (strcmp(*name, "DRI3")) return XCB(xcb_get_extension_data)(c, name);
+    if (strcmp(*name, "DRI3")) return REAL(xcb_get_extension_data)(c, name);
     /* zink presents through Vulkan, and must not be led to the server's own GPU. */
     const char *driver = getenv("MESA_LOADER_DRIVER_OVERRIDE");
     return driver && !strcmp(driver, "zink") ? &absent : &present;
@@ -127,20 +123,20 @@ static void put_pixels(struct object p) {
 
     connection *c = p.owner;
     char *pixels = allocate(REQUEST_BYTES);
-    uint32_t gc = XCB(xcb_generate_id)(c);
-    XCB(xcb_create_gc)(c, gc, p.id, 0, NULL);
+    uint32_t gc = REAL(xcb_generate_id)(c);
+    REAL(xcb_create_gc)(c, gc, p.id, 0, NULL);
     for (uint32_t y = 0, rows; y < p.height; y += rows) {
         rows = min(REQUEST_BYTES / p.stride, p.height - y);
         if (pread(node, pixels, rows * p.stride, p.buffer->offset + p.offset + (uint64_t)y * p.stride) < 0) break;
-        XCB(xcb_put_image)(c, Z_PIXMAP, p.id, gc, p.stride / p.pixel_bytes, rows, 0, y, 0, p.depth, rows * p.stride, pixels);
+        REAL(xcb_put_image)(c, Z_PIXMAP, p.id, gc, p.stride / p.pixel_bytes, rows, 0, y, 0, p.depth, rows * p.stride, pixels);
     }
-    XCB(xcb_free_gc)(c, gc);
+    REAL(xcb_free_gc)(c, gc);
     free(pixels);
 }
 
 static void get_pixels(struct object p) {
     if (!p.buffer) return;
-    struct image *image = XCB(xcb_get_image_reply)(p.owner, XCB(xcb_get_image)(p.owner, Z_PIXMAP, p.id, 0, 0, p.width, p.height, ~0u), NULL);
+    struct image *image = REAL(xcb_get_image_reply)(p.owner, REAL(xcb_get_image)(p.owner, Z_PIXMAP, p.id, 0, 0, p.width, p.height, ~0u), NULL);
     for (uint64_t y = 0; image && y < p.height; y++) {
         const char *row = image->pixels + y * (4ull * image->extra_words / p.height);
         if (pwrite(node, row, p.width * p.pixel_bytes, p.buffer->offset + p.offset + y * p.stride) < 0) break;
@@ -151,7 +147,7 @@ static void get_pixels(struct object p) {
 /* The server answers a pixmap of no size with an error, which the caller expects to hear from it. */
 static cookie refuse_pixmap(connection *c, uint32_t id, uint32_t window) {
     refuse("showing a buffer that is not one linear image of this process");
-    return XCB(xcb_create_pixmap_checked)(c, 1, id, window, 0, 0);
+    return REAL(xcb_create_pixmap_checked)(c, 1, id, window, 0, 0);
 }
 
 #define FROM_BUFFERS_PARAMETERS \
@@ -170,7 +166,7 @@ EXPORT cookie xcb_dri3_pixmap_from_buffers_checked(FROM_BUFFERS_PARAMETERS) {
     for (int i = 0; i < planes; i++) close(fds[i]);
     if (!p.buffer) return refuse_pixmap(c, id, window);
     add_object(p);
-    return XCB(xcb_create_pixmap_checked)(c, depth, id, window, width, height);
+    return REAL(xcb_create_pixmap_checked)(c, depth, id, window, width, height);
 }
 
 EXPORT cookie xcb_dri3_pixmap_from_buffer_checked(connection *c, uint32_t id, uint32_t window, uint32_t size, uint16_t width, uint16_t height, uint16_t stride,
@@ -181,13 +177,13 @@ EXPORT cookie xcb_dri3_pixmap_from_buffer_checked(connection *c, uint32_t id, ui
 }
 
 EXPORT cookie xcb_dri3_fence_from_fd_checked(connection *c, uint32_t drawable, uint32_t id, uint8_t triggered, int fd) {
-    struct shared_fence *fence = SHARED_FENCE(xshmfence_map_shm)(fd);
+    struct shared_fence *fence = REAL(xshmfence_map_shm)(fd);
     if (fence) {
         close(fd);
         add_object((struct object){.owner = c, .id = id, .fence = fence});
-        if (triggered) SHARED_FENCE(xshmfence_trigger)(fence);
+        if (triggered) REAL(xshmfence_trigger)(fence);
     }
-    return SYNC(xcb_sync_create_fence_checked)(c, drawable, id, triggered); /* events name it */
+    return REAL(xcb_sync_create_fence_checked)(c, drawable, id, triggered); /* events name it */
 }
 
 /* Older drivers do not check these. */
@@ -203,24 +199,24 @@ EXPORT cookie xcb_free_pixmap(connection *c, uint32_t id) {
         release_buffer(b);
         pthread_mutex_unlock(&lock);
     }
-    return XCB(xcb_free_pixmap)(c, id);
+    return REAL(xcb_free_pixmap)(c, id);
 }
 
 EXPORT cookie xcb_sync_destroy_fence(connection *c, uint32_t id) {
     struct shared_fence *fence = find_object(c, id, REMOVE).fence;
-    if (fence) SHARED_FENCE(xshmfence_unmap_shm)(fence);
-    return SYNC(xcb_sync_destroy_fence)(c, id);
+    if (fence) REAL(xshmfence_unmap_shm)(fence);
+    return REAL(xcb_sync_destroy_fence)(c, id);
 }
 
 /* A copy is done with its buffers when it returns, so no fence need wait for the server. */
 static void trigger(connection *c, uint32_t id) {
     struct shared_fence *fence = find_object(c, id, KEEP).fence;
-    if (fence) SHARED_FENCE(xshmfence_trigger)(fence);
+    if (fence) REAL(xshmfence_trigger)(fence);
 }
 
 EXPORT cookie xcb_sync_trigger_fence(connection *c, uint32_t id) {
     trigger(c, id);
-    return SYNC(xcb_sync_trigger_fence)(c, id);
+    return REAL(xcb_sync_trigger_fence)(c, id);
 }
 
 EXPORT cookie xcb_copy_area_checked(connection *c, uint32_t from, uint32_t to, uint32_t gc, int16_t from_x, int16_t from_y, int16_t to_x, int16_t to_y,
@@ -228,7 +224,7 @@ EXPORT cookie xcb_copy_area_checked(connection *c, uint32_t from, uint32_t to, u
     struct object target = find_object(c, to, KEEP);
     put_pixels(find_object(c, from, KEEP));
     put_pixels(target);
-    cookie copy = XCB(xcb_copy_area_checked)(c, from, to, gc, from_x, from_y, to_x, to_y, width, height);
+    cookie copy = REAL(xcb_copy_area_checked)(c, from, to, gc, from_x, from_y, to_x, to_y, width, height);
     get_pixels(target);
     return copy;
 }
@@ -238,6 +234,6 @@ EXPORT cookie xcb_present_pixmap(connection *c, uint32_t window, uint32_t pixmap
                                  uint64_t remainder, uint32_t notify_count, const void *notifies) {
     put_pixels(find_object(c, pixmap, KEEP));
     trigger(c, idle_fence);
-    return REAL("libxcb-present.so.0", xcb_present_pixmap)(c, window, pixmap, serial, valid, update, x, y, crtc, wait_fence, idle_fence, options, frame,
+    return REAL(xcb_present_pixmap)(c, window, pixmap, serial, valid, update, x, y, crtc, wait_fence, idle_fence, options, frame,
                                                            divisor, remainder, notify_count, notifies);
 }

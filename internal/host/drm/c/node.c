@@ -131,7 +131,7 @@ EXPORT int drmGetDevice2(int fd, uint32_t flags, struct device **device) {
         *device = describe_node();
         return 0;
     }
-    __typeof__(&drmGetDevice2) real = REAL("libdrm.so.2", drmGetDevice2);
+    __typeof__(&drmGetDevice2) real = REAL(drmGetDevice2);
     return real ? real(fd, flags, device) : -ENODEV;
 }
 
@@ -141,21 +141,13 @@ EXPORT int drmGetDeviceFromDevId(dev_t number, uint32_t flags, struct device **d
         *device = describe_node();
         return 0;
     }
-    __typeof__(&drmGetDeviceFromDevId) real = REAL("libdrm.so.2", drmGetDeviceFromDevId);
+    __typeof__(&drmGetDeviceFromDevId) real = REAL(drmGetDeviceFromDevId);
     return real ? real(number, flags, device) : -ENODEV;
 }
 
-EXPORT int drmGetNodeTypeFromFd(int fd) { return is_node(fd) ? RENDER_NODE : REAL("libdrm.so.2", drmGetNodeTypeFromFd)(fd); }
+EXPORT int drmGetNodeTypeFromFd(int fd) { return is_node(fd) ? RENDER_NODE : REAL(drmGetNodeTypeFromFd)(fd); }
 
-EXPORT char *drmGetRenderDeviceNameFromFd(int fd) { return is_node(fd) ? strdup(FIRST_NODE) : REAL("libdrm.so.2", drmGetRenderDeviceNameFromFd)(fd); }
-
-void *find_real(const char *library, const char *name) {
-    void *loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-    if (!loaded) return NULL;
-    void *function = dlsym(loaded, name);
-    dlclose(loaded);
-    return function;
-}
+EXPORT char *drmGetRenderDeviceNameFromFd(int fd) { return is_node(fd) ? strdup(FIRST_NODE) : REAL(drmGetRenderDeviceNameFromFd)(fd); }
 
 /* For lists of buffers and reserved VM ids: every buffer is always resident. */
 static int on_nothing(void *argument) {

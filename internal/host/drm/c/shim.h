@@ -51,14 +51,17 @@ extern pthread_cond_t progress;
 extern bool lost;
 
 bool is_node(int fd);
-/* Finds a function that the DRM shim hides, in a library that is loaded. */
-void *find_real(const char *library, const char *name);
-#define REAL(library, name) ((__typeof__(&name))find_real(library, #name))
 /* Opens the node, after connecting to the server if this is the first time. */
 int reopen_node(int flags);
 /* Turns a client call's status into an errno, and notices a lost GPU. */
 int outcome(wavelift_status status);
 __attribute__((format(printf, 1, 2))) int refuse(const char *format, ...);
+
+/* ---- real.c ---- */
+
+/* A function of another library that is loaded, or NULL. */
+#define REAL(name) ({ static void *found; (__typeof__(&name))find_real(&found, #name); })
+void *find_real(void **found, const char *name);
 
 /* ---- list.c ---- */
 

@@ -1,0 +1,41 @@
+/* The functions that the DRM shim hides or borrows. It links to none of their libraries,
+ * which a program may load late, privately, or under names of its own. */
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+typedef LIST(char *) paths;
+
+static int add_path(struct dl_phdr_info *library, size_t size, void *list) {
+    (void)size;
+    APPEND(*(paths *)list, strdup(library->dlpi_name));
+    return 0;
+}
+
+static bool is_ours(const void *function) {
+    Dl_info found, shim;
+    return dladdr(function, &found) && dladdr(&gpu, &shim) && found.dli_fbase == shim.dli_fbase;
+}
+
+/* Its library then stays loaded. */
+static void *find_in(const char *path, const char *name) {
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD), *function = library ? dlsym(library, name) : NULL;
+    if (function && !is_ours(function)) return function;
+    if (library) dlclose(library);
+    return NULL;
+}
+
+void *find_real(void **found, const char *name) {
+    void *function = __atomic_load_n(found, __ATOMIC_ACQUIRE);
+    if (function) return function;
+    paths loaded = {0};
+    dl_iterate_phdr(add_path, &loaded);
+    EACH(path, loaded) {
+        if (!function && *path) function = find_in(*path, name);
+        free(*path);
+    }
+    free(loaded.at);
+    __atomic_store_n(found, function, __ATOMIC_RELEASE);
+    return function;
+}
