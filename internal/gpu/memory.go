@@ -113,7 +113,7 @@ func (a *allocator) zeros(at memory.Address, size int) ([]byte, error) {
 	if size < leastReserved {
 		return hostmem.Make(uint64(size), 0)
 	}
-	data, err := reserve(size)
+	data, err := hostmem.Reserve(size)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (a *allocator) zeros(at memory.Address, size int) ([]byte, error) {
 
 func (a *allocator) free(at memory.Address) {
 	if data, ok := a.reserved[at]; ok {
-		release(data)
+		hostmem.Release(data)
 		delete(a.reserved, at)
 	}
 }

@@ -1,9 +1,8 @@
 package device
 
 import (
-	"runtime"
-
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/hostmem"
 )
 
 // Buffer is a run of memory.
@@ -14,9 +13,10 @@ type Buffer struct {
 	Bytes   []byte // nil unless the host can reach it
 	Zeroed  bool   // it was made with zeros
 
-	views  []vk.Buffer // one, or one that starts at each multiple of MaxView
-	memory Memory
-	pieces []vk.DeviceMemory // instead, if it is vast
+	views    []vk.Buffer // one, or one that starts at each multiple of MaxView
+	memory   Memory
+	pieces   []vk.DeviceMemory // instead, if it is vast
+	imported []byte            // the host memory behind those, or nil
 }
 
 // MaxView is the most bytes that are sure to lie in one Vulkan buffer.
@@ -121,5 +121,7 @@ func (d *Device) Destroy(b *Buffer) {
 	for _, piece := range b.pieces {
 		d.FreeMemory(d.Handle, piece, nil)
 	}
-	runtime.KeepAlive(b.Bytes) // which the driver may have imported
+	if b.imported != nil {
+		hostmem.Release(b.imported)
+	}
 }

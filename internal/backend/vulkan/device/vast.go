@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
+	"github.com/wavelift/wavelift/internal/hostmem"
 )
 
 // vastBuffer makes a buffer that is larger than an allocation may be, and whose
@@ -54,7 +55,10 @@ func (d *Device) bindPieces(b *Buffer, usage vk.BufferUsageFlags) error {
 func (d *Device) importPieces(b *Buffer, usage vk.BufferUsageFlags) error {
 	const page, kind = 64 << 10, vk.ExternalMemoryHandleTypeHostAllocationBitEXT
 	size := AlignUp(b.Size, page)
-	host := make([]byte, size+page)
+	host, err := hostmem.Reserve(int(size + page))
+	if b.imported = host; err != nil {
+		return err
+	}
 	host = host[-uintptr(unsafe.Pointer(&host[0]))%page:][:size]
 	b.Bytes, b.Zeroed, b.Address = host[:b.Size], true, uint64(uintptr(unsafe.Pointer(&host[0])))
 	for offset := uint64(0); offset < size; offset += MaxView {
