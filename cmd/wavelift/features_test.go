@@ -51,7 +51,7 @@ func TestFeatures(t *testing.T) {
 	program := buildWithShaders(t, "features", "vulkan1.3")
 	checksItself, onlyOnCPU := strings.Fields("conservative shading_rates residency"), strings.Fields("conservative shading_rates statistics")
 	for _, name := range strings.Fields(`mesh mesh_indirect mesh_layers mesh_points mesh_large task task_indirect
-		statistics interlock conservative shading_rates derivatives residency transfers cleared_transfers`) {
+		statistics interlock conservative shading_rates derivatives residency transfers volume_transfers cleared_transfers`) {
 		t.Run(name, func(t *testing.T) {
 			command, want, backends := append(slices.Clone(program), name), []byte("done\n"), []string{"cpu"}
 			if *onDevice && slices.Contains(onlyOnCPU, name) {

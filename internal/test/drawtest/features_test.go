@@ -62,6 +62,12 @@ func TestVariableRateShading(t *testing.T) {
 		"two high":              draws("", 0x10, rate, "5555.... 555..... 55...... 5......."),
 		"the least of two":      draws("DB_VRS_OVERRIDE_CNTL VRS_OVERRIDE_RATE_COMBINER_MODE=2 VRS_OVERRIDE_RATE_X=1", 0x11, rate, "2222.... 222..... 22...... 2......."),
 		"forced to a fine rate": draws("DB_RENDER_OVERRIDE2 FORCE_VRS_RATE_FINE=1", 0x11, sum, "1234.... 234..... 34...... 4......."),
+		"one run for a flat program's pixels": movable(func(r *rig) {
+			r.state("VGT_DRAW_PAYLOAD_CNTL EN_VRS_RATE=1")
+			r.packet(pm4.SetUConfigReg, 0x263, 0x11)
+			r.shade(fmt.Sprintf("s_mov_b64 s[2:3], %#x\nv_mov_b32 v0, 0\nv_mov_b32 v1, 1\nglobal_atomic_add v0, v1, s[2:3]\n", results) + white)
+			r.expect(results, size*size/4)
+		}),
 		"each pixel has a depth": movable(func(r *rig) {
 			r.depth("Z_WRITE_ENABLE=1 ZFUNC=7")
 			r.state(position + "DB_VRS_OVERRIDE_CNTL =0x51")

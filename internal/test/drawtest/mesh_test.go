@@ -56,6 +56,15 @@ func TestMeshShaders(t *testing.T) {
 			r.draw(make([]vertex, 4)...)
 			r.expectPicture("1.1..... .1.1....")
 		},
+		"a rate for each primitive": movable(func(r *rig) {
+			r.meshes("v_and_b32 v1, 1, v5\nv_lshrrev_b32 v2, 1, v5\nv_lshl_or_b32 v1, v2, 2, v1\nv_lshlrev_b32 v1, 28, v1")
+			r.state(`VGT_DRAW_PAYLOAD_CNTL EN_PRIM_PAYLOAD=1; SPI_SHADER_IDX_FORMAT =2; PA_CL_VRS_CNTL PRIMITIVE_RATE_COMBINER_MODE=1
+				SPI_PS_INPUT_ENA =0x2002; SPI_PS_INPUT_ADDR =0x2002`)
+			r.program(pixelCode, "v_bfe_u32 v4, v2, 2, 4\nv_add_nc_u32 v4, 1, v4\nv_cvt_f32_u32 v4, v4"+exportV4)
+			r.draw(make([]vertex, 4)...)
+			r.expectPicture("1256....")
+			r.expectStop(new(*wavelift.Refusal), r.try(make([]vertex, 5)...), "less than a pixel")
+		}),
 		"groups that run together have different numbers": func(r *rig) {
 			r.meshes(fmt.Sprintf("s_and_b32 s4, s2, 0xfff\nv_lshlrev_b32 v1, s4, 1\ns_mov_b64 s[4:5], %#x\nglobal_atomic_add v0, v1, s[4:5]", results))
 			r.state("VGT_SHADER_STAGES_EN PRIMGEN_EN=1 GS_EN=1 GS_FAST_LAUNCH=1 NGG_WAVE_ID_EN=1")

@@ -284,12 +284,17 @@ static void residency(void) {
     for (uint32_t i = 0; i < TILES * TILES; i++) CHECK(words[i] == (i % 3 ? 0 : 3 << 16 | (i + 1) << 8 | (i + 1)));
 }
 
-/* Copies on the DMA engine, if there is one. */
+/* Returns that of the DMA engine. Only a driver that was not asked for it may have none. */
+static uint32_t transfer_family(void) {
+    uint32_t family = family_with_only(VK_QUEUE_TRANSFER_BIT);
+    if (!family && getenv("RADV_EXPERIMENTAL")) exit(LACKING);
+    return family;
+}
+
 static void transfers(void) {
     enum { WIDTH = 200, HEIGHT = 136, BYTES = 16 * WIDTH * HEIGHT * LAYERS };
     static const VkFormat formats[] = {VK_FORMAT_R8_UINT, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R32G32B32A32_UINT, VK_FORMAT_BC1_RGBA_UNORM_BLOCK};
-    uint32_t family = family_with_only(VK_QUEUE_TRANSFER_BIT);
-    if (!family && getenv("RADV_EXPERIMENTAL")) exit(LACKING);
+    uint32_t family = transfer_family();
     open_device(1, (Extras){.family = family, .core.textureCompressionBC = 1});
     Buffer from = buffer(BYTES), to = buffer(BYTES);
     for (uint32_t i = 0; i < BYTES / 4; i++) ((uint32_t *)from.bytes)[i] = i * 2654435761u;
@@ -317,11 +322,38 @@ static void transfers(void) {
     }
 }
 
+/* Boxes of a volume's second level: in, across and out. Drivers tile a volume that is a target in another way. */
+static void volume_transfers(void) {
+    enum { WIDTH = 80, BYTES = 4 * WIDTH * WIDTH * WIDTH / 8 };
+    uint32_t family = transfer_family();
+    open_device(1, (Extras){.family = family});
+    Buffer bytes = buffer(BYTES);
+    for (int target = 0; target < 2; target++) {
+        Image im = {.aspect = VK_IMAGE_ASPECT_COLOR_BIT, .layers = 1};
+        VkMemoryRequirements needs;
+        OK(vkCreateImage(device, INFO(VkImageCreateInfo, IMAGE_CREATE_INFO, .imageType = VK_IMAGE_TYPE_3D, .format = VK_FORMAT_R32_UINT,
+            .extent = {WIDTH, WIDTH, WIDTH}, .mipLevels = 3, .arrayLayers = 1, .samples = 1,
+            .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | (target ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT : 0)), NULL, &im.handle));
+        vkGetImageMemoryRequirements(device, im.handle, &needs);
+        OK(vkBindImageMemory(device, im.handle, allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), 0));
+        VkBufferImageCopy level = {.imageSubresource = {im.aspect, 1, 0, 1}, .imageExtent = {WIDTH / 2, WIDTH / 2, WIDTH / 2}};
+        for (uint32_t i = 0; i < BYTES / 4; i++) ((uint32_t *)bytes.bytes)[i] = i;
+        begin();
+        transition(&im, VK_IMAGE_LAYOUT_GENERAL);
+        vkCmdCopyBufferToImage(commands, bytes.handle, im.handle, im.layout, 1, &level);
+        barrier(NULL);
+        vkCmdCopyImage(commands, im.handle, im.layout, im.handle, im.layout, 1, &(VkImageCopy){level.imageSubresource, {0, 8, 8}, level.imageSubresource, {16, 16, 24}, {16, 8, 8}});
+        barrier(NULL);
+        vkCmdCopyImageToBuffer(commands, im.handle, im.layout, bytes.handle, 1, &level);
+        finish();
+        print(bytes.bytes, BYTES / 4);
+    }
+}
+
 /* The DMA engine reads what the graphics queue cleared by its metadata alone, and writes a part of it first. */
 static void cleared_transfers(void) {
     enum { WIDTH = 256, BYTES = 4 * WIDTH * WIDTH };
-    uint32_t family = family_with_only(VK_QUEUE_TRANSFER_BIT);
-    if (!family && getenv("RADV_EXPERIMENTAL")) exit(LACKING);
+    uint32_t family = transfer_family();
     open_device(1, (Extras){.second_family = family});
     VkQueue queues[2] = {queue};
     VkCommandPool pools[2] = {command_pool};
@@ -358,7 +390,7 @@ int main(int count, char **arguments) {
     static const struct { const char *name; void (*run)(void); } scenarios[] = {
         SCENARIO(mesh), SCENARIO(mesh_indirect), SCENARIO(mesh_layers), SCENARIO(mesh_points), SCENARIO(mesh_large), SCENARIO(task), SCENARIO(task_indirect),
         SCENARIO(statistics), SCENARIO(interlock), SCENARIO(conservative), SCENARIO(shading_rates), SCENARIO(derivatives), SCENARIO(residency), SCENARIO(transfers),
-        SCENARIO(cleared_transfers)};
+        SCENARIO(volume_transfers), SCENARIO(cleared_transfers)};
     CHECK(count == 3 && chdir(arguments[1]) == 0);
     find_device();
     size_t i = 0;
