@@ -151,6 +151,7 @@ func (e *emitter) writeLoop(s *statement, paused spv.ID) {
 		// A compiler that could see through this would rebuild the loop's many
 		// entries, and NVIDIA's then takes minutes to undo that.
 		e.entered = e.op(spv.OpIAdd, f.Op(spv.OpLoad, e.u32, e.next), e.parameter(abi.ParamTwo))
+		e.forgetValuesOf(s.loop)
 	}
 	e.statements(s.body)
 	if s.loop.meets {

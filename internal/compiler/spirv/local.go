@@ -71,16 +71,16 @@ func (d dwords) at(t, index spv.ID) spv.ID {
 }
 
 func (d dwords) operands() []spv.ID {
-	switch {
-	case d.inBuffer():
+	if d.inBuffer() {
 		return []spv.ID{spv.ID(spv.MemoryAccessAligned | spv.MemoryAccessVolatile), 4}
-	case d.Flags&ir.Coherent != 0, d.redoing: // or a compiler would keep what the first load gave
-		return []spv.ID{spv.ID(spv.MemoryAccessVolatile)}
 	}
 	return nil
 }
 
 func (d dwords) get(index spv.ID) spv.ID {
+	if d.Flags&ir.Coherent != 0 && d.Space == ir.LDS { // NVIDIA takes no heed of Volatile in shared memory
+		return d.op(spv.OpAtomicLoad, d.at(d.u32, index), d.word(uint32(spv.ScopeWorkgroup)), d.word(0))
+	}
 	return d.op(spv.OpLoad, append([]spv.ID{d.at(d.u32, index)}, d.operands()...)...)
 }
 
@@ -117,6 +117,9 @@ func (e *emitter) dwordIndex(access ir.Value, slot int) spv.ID {
 	if !e.Divergent(base) && e.Nodes[access].Access().Space == ir.LDS && e.Op(access) == ir.Load {
 		// NVIDIA joins no loads from constant addresses, which unrolling would make of these.
 		index = e.op(spv.OpIAdd, index, e.up(e.opaqueZero(), 2))
+	}
+	if e.redoing { // or a compiler would keep what the first load gave
+		index = e.op(spv.OpIAdd, index, e.up(e.opaqueZero(), 3))
 	}
 	if offset != 0 {
 		index = e.op(spv.OpIAdd, index, e.word(uint32(int32(offset)>>2)))

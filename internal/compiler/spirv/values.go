@@ -1,6 +1,8 @@
 package spirv
 
 import (
+	"slices"
+
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -162,6 +164,29 @@ func (e *emitter) define(v ir.Value, slot int, elements ...spv.ID) {
 	for i, id := range elements {
 		if e.ids[e.cell(v, slot, i)] = id; e.escapes[v] {
 			e.f.Do(spv.OpStore, e.variable(v, slot, i), id)
+		}
+	}
+}
+
+// forgetValuesOf clears the variables of what a loop defines, at the start of an
+// iteration. They are dead there, but guards hide that, and a driver that carried
+// them all around the loop would take minutes to find them registers.
+func (e *emitter) forgetValuesOf(l *loop) {
+	if e.ended >= 0 || l.depth >= maxLoopNesting { // an iteration may then begin where the last left off
+		return
+	}
+	for _, member := range l.members {
+		p := &e.pieces[member]
+		values := p.values
+		if e.first[p.block] == member {
+			values = slices.Concat(e.Blocks[p.block].Phis, values)
+		}
+		for _, v := range values {
+			for slot := 0; e.escapes[v] && slot < e.copies(v); slot++ {
+				for i := range e.ResultCount(v) {
+					e.f.Do(spv.OpStore, e.variable(v, slot, i), e.m.Null(e.elementType(v, i)))
+				}
+			}
 		}
 	}
 }
