@@ -59,12 +59,15 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	m, f, stage := newModule(lifted, d, target)
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
-	options := opt.Options{Waves: s.Waves(), Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, Inspect: inspector(d),
+	options := opt.Options{Waves: s.Waves(), GuestLDS: s.LDSBytes, Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, Inspect: inspector(d),
 		NoWindows: spirv.HoldsSpans(host), SkipsBranches: host.SkipsBranches, ShortPreamble: target.Variant != nil}
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
 		options.WholeWaves = "WAVELIFT_LOWERING is set"
 	} else if spirv.HasGroups(stage) && s.Waves()*s.Wave > host.MaxInvocations {
 		options.WholeWaves = "the group has more lanes than the device has invocations"
+	}
+	if target.Variant == nil && s.Wave > spirv.FewCopies*host.Subgroup {
+		options.ExchangesBelow = host.SharedBytes
 	}
 	program, err := opt.Run(f, options)
 	if err == nil {
@@ -72,8 +75,8 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 			program.Func = stage.Finish(program.Func)
 		}
 		defer program.Release()
-		m.Module, err = spirv.Emit(program, spirv.Options{Host: host, HostFloat: target.HostFloat,
-			Waves: s.Waves(), LDSBytes: s.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage})
+		m.Module, err = spirv.Emit(program, spirv.Options{Host: host, HostFloat: target.HostFloat, FullSubgroups: launch != nil,
+			Waves: s.Waves(), LDSBytes: program.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage})
 	}
 	if unsupported, ok := errors.AsType[*opt.Unsupported](err); ok {
 		return nil, stop.Refuse(lifted.Place(d, unsupported.At), "%s", unsupported.What)

@@ -186,8 +186,31 @@ func TestRowsThatComeToOverlapCauseATranslation(t *testing.T) {
 	}
 }
 
+var longCode = strings.Repeat("ds_read_b32 v3, v2 | v_mad_u32_u24 v2, v2, v3, v0 |", 200)
+
+func TestALongProgramExchangesThroughLDS(t *testing.T) {
+	const reduction = "v_add_nc_u32 v2, v2, v2 row_xmask:1 | v_add_nc_u32 v2, v2, v2 row_xmask:8 | v_readlane_b32 s9, v2, 16 | v_add_nc_u32 v2, s9, v2"
+	for name, c := range map[string]struct {
+		body             string
+		subgroup, shared uint32
+		want             spirv.Lowering
+	}{
+		"a long program":        {longCode + reduction, 8, 2048, spirv.LaneLocal},
+		"a short one":           {reduction, 8, 2048, spirv.Folded},
+		"few copies":            {longCode + reduction, 16, 2048, spirv.Folded},
+		"no room":               {longCode + reduction, 8, 1280, spirv.Folded},
+		"one wave of the group": {longCode + "v_readfirstlane_b32 s9, v0 | s_cmp_eq_u32 s9, 0 | s_cbranch_scc0 out |" + reduction + "| out:", 8, 2048, spirv.Folded},
+	} {
+		target := nvidia
+		target.Host.Subgroup, target.Host.SharedBytes = c.subgroup, c.shared
+		if got := prepare(t, new(Cache), newGuest(t, c.body), target).Lowering; got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestALargeFoldedProgramIsNotCopiedForEachLane(t *testing.T) {
-	body := strings.Repeat("ds_read_b32 v3, v2 | v_mad_u32_u24 v2, v2, v3, v0 |", 200) + "v_mov_b32_dpp v2, v2 row_mirror"
+	body := longCode + "v_cmp_lt_u32 vcc_lo, 5, v2 | s_cbranch_vccz out | v_mov_b32_dpp v2, v2 row_mirror | out:"
 	narrow := nvidia
 	narrow.Host.Subgroup = 8
 	whole, folded := newRun(t, newGuest(t, body), nvidia, nil).Module, newRun(t, newGuest(t, body), narrow, nil).Module

@@ -13,6 +13,22 @@ func (o *optimiser) findEvenBarriers() {
 	if o.Waves == 1 || !o.Has(ir.Barrier) && !o.Has(ir.WaveSync) {
 		return
 	}
+	uneven := o.unevenBlocks()
+	for v := range o.All {
+		if o.Op(v) == ir.Barrier && uneven[o.Nodes[v].Block] {
+			o.EvenBarriers = false
+		}
+	}
+	for v := range o.All {
+		if o.Op(v) == ir.WaveSync && (uneven[o.Nodes[v].Block] || !o.EvenBarriers) {
+			o.unevenSync = v
+			return
+		}
+	}
+}
+
+// unevenBlocks marks those that some waves of a group may run more often than others.
+func (o *optimiser) unevenBlocks() []bool {
 	joins := o.PostDominators()
 	differs := ir.ByValue[bool](o.Func)
 	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
@@ -25,7 +41,7 @@ func (o *optimiser) findEvenBarriers() {
 			}
 		}
 	}
-	for changed := true; changed; {
+	for changed := o.Waves > 1; changed; {
 		changed = false
 		for v := range o.All {
 			n := &o.Nodes[v]
@@ -40,17 +56,7 @@ func (o *optimiser) findEvenBarriers() {
 			}
 		}
 	}
-	for v := range o.All {
-		if o.Op(v) == ir.Barrier && uneven[o.Nodes[v].Block] {
-			o.EvenBarriers = false
-		}
-	}
-	for v := range o.All {
-		if o.Op(v) == ir.WaveSync && (uneven[o.Nodes[v].Block] || !o.EvenBarriers) {
-			o.unevenSync = v
-			return
-		}
-	}
+	return uneven
 }
 
 func differsByWave(n *ir.Node) bool {

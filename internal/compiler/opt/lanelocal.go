@@ -16,17 +16,22 @@ import (
 // show that for one branch at a time, with all later ones taken lane by lane:
 // the detours of a run can then be removed from the last to the first.
 func (o *optimiser) separateLanes() {
-	if o.Why = o.obstacle(); o.Why != "" {
+	exchanges := o.mayExchange()
+	if o.Why = o.obstacle(exchanges); o.Why != "" {
 		return
 	}
-	o.LaneLocal = true
-	if !o.Has(ir.Any) {
+	if o.LaneLocal = true; exchanges {
+		o.LDSBytes = o.exchangeStart() + o.exchangeBytes()
+	} else if !o.Has(ir.Any) {
 		return
 	}
 	r := ir.NewRewriter(o.Func)
+	x := &exchanger{Rewriter: r, start: o.exchangeStart(), lanes: o.Waves * o.Wave, block: ir.NoBlock}
 	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
-		if r.Old.Op(v) == ir.Any {
+		if op := r.Old.Op(v); op == ir.Any {
 			return args[0]
+		} else if isExchange(op) {
+			return x.exchange(v, args)
 		}
 		return r.Copy(v, args)
 	}
@@ -40,7 +45,7 @@ var crossings = map[ir.Op]string{
 }
 
 // obstacle names what keeps the lanes together, if anything does.
-func (o *optimiser) obstacle() string {
+func (o *optimiser) obstacle(exchanges bool) string {
 	if o.WholeWaves != "" {
 		return o.WholeWaves
 	}
@@ -50,7 +55,7 @@ func (o *optimiser) obstacle() string {
 	votes := ir.ByValue[bool](o.Func)
 	for v := range o.All {
 		n := &o.Nodes[v]
-		if v == o.unevenSync || n.Op.CrossLane() && n.Op != ir.Any {
+		if v == o.unevenSync || n.Op.CrossLane() && n.Op != ir.Any && !(exchanges && isExchange(n.Op)) {
 			return at(n.At, crossings[n.Op])
 		}
 		votes[v] = n.Op == ir.Any || isConnective(n.Op) && slices.ContainsFunc(o.Args(v), func(arg ir.Value) bool { return votes[arg] })

@@ -21,6 +21,9 @@ type Options struct {
 	Launch *Launch
 	// WholeWaves, if not empty, is a reason to rule out the lane-local form.
 	WholeWaves string
+	// GuestLDS is the bytes of LDS that the program has. Lanes may exchange values
+	// between there and ExchangesBelow, if that makes it lane-local.
+	GuestLDS, ExchangesBelow uint32
 	// NoWindows has every pointer looked up, for a host on which that is as fast.
 	NoWindows bool
 	// SkipsBranches is that of abi.Host.
@@ -44,6 +47,7 @@ type Program struct {
 	// A WaveSync is then met by the whole group, and Divergent means nothing.
 	LaneLocal bool
 	Why       string // it is not lane-local
+	LDSBytes  uint32 // with any for exchanges
 	// EvenBarriers: all waves of a group meet the same barriers.
 	EvenBarriers bool
 	// ImageRoutines: some image instruction works on guest memory, not on a host image.
@@ -89,7 +93,7 @@ var passes = []struct {
 
 // Run optimises a temporary copy of f. The error is an *Unsupported, or memory's own.
 func Run(f *ir.Func, options Options) (*Program, error) {
-	o := &optimiser{Options: options, Program: Program{Func: f.Borrow()}}
+	o := &optimiser{Options: options, Program: Program{Func: f.Borrow(), LDSBytes: options.GuestLDS}}
 	for _, pass := range passes {
 		pass.run(o)
 		if o.Launch != nil && o.Launch.err != nil {

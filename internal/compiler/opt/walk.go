@@ -212,7 +212,7 @@ func (w *walk) compute(v ir.Value) bool {
 	op, args := w.Op(v), w.Args(v)
 	truth := func(arg ir.Value) formula { return w.truth(w.term(arg)) }
 	switch {
-	case op == ir.Barrier || op == ir.WaveSync:
+	case op == ir.Barrier || op == ir.WaveSync || isExchange(op):
 		return false
 	case op.Predicated() && w.and(w.given, truth(args[0])) == never:
 		if w.terms[v] = w.anything(v); op == ir.Load && w.Type(v) != ir.Tuple {

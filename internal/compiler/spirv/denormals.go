@@ -99,7 +99,7 @@ func (e *emitter) computeAll(values []ir.Value) {
 		e.at = e.Nodes[v].At
 		if guess {
 			e.watchOperands(v)
-			if e.slots <= 2 && slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return slices.Contains(e.reloads, arg) }) {
+			if e.slots <= FewCopies && slices.ContainsFunc(e.Args(v), func(arg ir.Value) bool { return slices.Contains(e.reloads, arg) }) {
 				e.reloading++
 			}
 		}
@@ -307,7 +307,7 @@ func (e *emitter) redo(doubted spv.ID) {
 	eachResult(func(v ir.Value, _ int) { types = append(types, e.typeOf(e.Type(v))) })
 	settled := e.when(doubted, types, results(), func() []spv.ID {
 		e.redoing = true
-		if f := e.floatsOfCall(e.guesses[0]); f.losesDenormals() && (f.width == ir.I64 || e.slots > 2) && len(e.guesses)*e.slots > 2 {
+		if f := e.floatsOfCall(e.guesses[0]); f.losesDenormals() && (f.width == ir.I64 || e.slots > FewCopies) && len(e.guesses)*e.slots > 2 {
 			e.redoByTurns(f)
 		} else {
 			e.recompute()

@@ -11,6 +11,9 @@ import (
 // lavapipe, as the square of the accesses. So what would be too large to copy is
 // written once, in a loop that gives each slot a turn.
 
+// FewCopies of a program are no burden.
+const FewCopies = 2
+
 // Weights are in SPIR-V instructions.
 const (
 	maxCopiedCall    = 2400  // for all copies of one call
@@ -67,9 +70,9 @@ func (e *emitter) isTooLargeToCopy(v ir.Value) bool {
 	return e.copies(v) > 1 && e.callWeight(v)*e.slots > maxCopiedCall
 }
 
-// planTurns decides whether stretches take turns. Two copies are no burden.
+// planTurns decides whether stretches take turns.
 func (e *emitter) planTurns() {
-	if e.slots <= 2 {
+	if e.slots <= FewCopies {
 		return
 	}
 	total := 0

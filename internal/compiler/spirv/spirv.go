@@ -19,12 +19,13 @@ import (
 
 // Options describe the module to write.
 type Options struct {
-	Host         abi.Host
-	HostFloat    bool // take the host's denormals and fma
-	Waves        uint32
-	LDSBytes     uint32
-	ScratchBytes uint32
-	Stage        Stage // nil for compute
+	Host          abi.Host
+	HostFloat     bool // take the host's denormals and fma
+	FullSubgroups bool // even a lane-local module gets them, of the host's size
+	Waves         uint32
+	LDSBytes      uint32
+	ScratchBytes  uint32
+	Stage         Stage // nil for compute
 }
 
 // Stage is the part of a draw's shader that meets the pipeline.

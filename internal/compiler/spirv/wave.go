@@ -28,7 +28,7 @@ func (e *emitter) chooseLowering(laneLocal bool) {
 	switch {
 	case laneLocal:
 		r.Lowering, r.Invocations = LaneLocal, (e.Waves*e.Wave+size-1)/size*size
-		e.wavesInSubgroups = e.Stage == nil && size >= e.Wave && e.Has(ir.WaveSync)
+		e.wavesInSubgroups = e.FullSubgroups && e.Stage == nil && size >= e.Wave && e.Has(ir.WaveSync)
 	case quads != nil && quads.HasQuadWaves():
 		r.Lowering, r.Invocations, e.slots, e.width, e.inQuad = Folded, size, int(e.Wave/4), 4, true
 	case size >= e.Wave || !HasGroups(e.Stage):
