@@ -11,17 +11,16 @@ func TestGraphicsFloatsStayShort(t *testing.T) {
 	target := nvidia
 	host := &target.Host
 	host.AccurateExp2, host.ExactMinMax, host.ExactHalves, host.SaturatesToInt = true, true, true, true
-	instructions := func(body string) (n int) {
+	length := func(body string) (n int) {
 		g := newGuest(t, "v_mul_f32 v2, v2, v2 | v_mul_f32 v3, v2, v2 | v_mul_f32 v2, v2, v3 |"+body)
 		g.State.Mode = 0x1c0
 		b, err := new(Cache).Prepare(&g.Dispatch, target, g)
 		if err != nil {
 			t.Fatal(err)
 		}
-		const header = 5
 		inFunction := false
-		for rest := b.Module.Words[header:]; len(rest) > 0; rest = rest[rest[0]>>16:] {
-			switch op := spv.Op(rest[0] & 0xffff); op {
+		for op := range instructions(b.Module) {
+			switch op {
 			case spv.OpFunction:
 				inFunction = true
 			case spv.OpBitcast, spv.OpLoad, spv.OpAccessChain, spv.OpCompositeConstruct, spv.OpCompositeExtract: // these cost nothing
@@ -34,7 +33,7 @@ func TestGraphicsFloatsStayShort(t *testing.T) {
 		return n
 	}
 	// Each optimisation barrier counts as two, of which a driver shares one.
-	base := instructions("")
+	base := length("")
 	for body, most := range map[string]int{
 		"v_min_f32 v2, v2, v3":                        1,
 		"v_max_f32 v2, 0, v2":                         3,
@@ -47,7 +46,7 @@ func TestGraphicsFloatsStayShort(t *testing.T) {
 		"v_cvt_f32_f16 v3, v1 | v_add_f32 v2, v2, v3": 8,
 		"v_cmp_class_f32 vcc_lo, v2, 3 | v_cndmask_b32 v2, v2, v3, vcc_lo": 4,
 	} {
-		if got := instructions(body) - base; got > most {
+		if got := length(body) - base; got > most {
 			t.Errorf("%s takes %d instructions, want at most %d", body, got, most)
 		}
 	}

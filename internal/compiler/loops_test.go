@@ -2,17 +2,26 @@ package compiler
 
 import (
 	"errors"
+	"iter"
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
-// count returns how many instructions of a module have an opcode.
+// instructions yields the opcodes of a module, with their operands.
+func instructions(m *Module) iter.Seq2[spv.Op, []uint32] {
+	return func(yield func(spv.Op, []uint32) bool) {
+		const header = 5
+		for rest := m.Words[header:]; len(rest) > 0 && yield(spv.Op(rest[0]&0xffff), rest[1:rest[0]>>16]); {
+			rest = rest[rest[0]>>16:]
+		}
+	}
+}
+
 func count(m *Module, op spv.Op) (n int) {
-	const header = 5
-	for rest := m.Words[header:]; len(rest) > 0; rest = rest[rest[0]>>16:] {
-		if spv.Op(rest[0]&0xffff) == op {
+	for other := range instructions(m) {
+		if other == op {
 			n++
 		}
 	}
@@ -100,5 +109,22 @@ func TestAPackedInstructionIsOneOnTheHost(t *testing.T) {
 	// The low half alone comes first, and is then dead.
 	if m := prepare(t, new(Cache), g, target); count(m, spv.OpFMul) != 2 || count(m, spv.OpIsNan) != 0 || count(m, spv.OpSelect) != 0 {
 		t.Errorf("%d products, %d tests and %d selects", count(m, spv.OpFMul), count(m, spv.OpIsNan), count(m, spv.OpSelect))
+	}
+}
+
+// Without this, NVIDIA's driver gives up on programs that recurse.
+func TestALoopWithSeveralEntriesClearsItsVariables(t *testing.T) {
+	g := newGuest(t, `v_readfirstlane_b32 s9, v2 | s_cmp_lt_u32 s9, 7 | s_cbranch_scc1 second
+		first: v_mul_lo_u32 v2, v2, v0 | second: v_mul_lo_u32 v2, v2, v2 | s_sub_u32 s9, s9, 1 | s_cbranch_scc0 first`)
+	nulls, cleared := map[uint32]bool{}, 0
+	for op, operands := range instructions(prepare(t, new(Cache), g, nvidia)) {
+		if op == spv.OpConstantNull {
+			nulls[operands[1]] = true
+		} else if op == spv.OpStore && nulls[operands[1]] {
+			cleared++
+		}
+	}
+	if cleared != 1 { // the last product, which is stored after the loop
+		t.Errorf("%d variables are cleared", cleared)
 	}
 }
