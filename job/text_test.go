@@ -108,6 +108,7 @@ func TestBadText(t *testing.T) {
 		region + "commands = '''\nNOP\nNOPE'''":                            `job.toml:7: "NOPE" is not a packet`,
 		region + "assembly = '''\ns_nop 0\n  s_nope'''":                    "job.toml:7: line 7, column 3:",
 		region + "file = 'bad.pm4'":                                        `bad.pm4:2: CB_COLOR0_BASE: "b" is not a number, and no region`,
+		region + "file = 'stray.pm4'":                                      `stray.pm4:2: "\x1a" is not a packet`,
 		region + "commands = 'NOP; NOP'\nsize = 4":                         `it holds 8 bytes, and region "a" has 4`,
 		region + "commands = ''":                                           "it is empty",
 		region + "commands = 'NOP'\nvalues = [1]":                          "cannot stand together",
@@ -122,7 +123,7 @@ func TestBadText(t *testing.T) {
 		expectA + "pixel = [0, 0]\nvalues = [1]":                           `needs the key "image"`,
 		expectA + "pixel = [0, 0]\nimage = 'FORMAT=32_UINT'\nvalues = [1]": "pass the end of region",
 	} {
-		if _, err := loadText(t, text, "bad.pm4", "NOP\nCB_COLOR0_BASE = b"); err == nil || !strings.Contains(filepath.ToSlash(err.Error()), want) {
+		if _, err := loadText(t, text, "bad.pm4", "NOP\nCB_COLOR0_BASE = b", "stray.pm4", ".long 1\n\x1a"); err == nil || !strings.Contains(filepath.ToSlash(err.Error()), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}

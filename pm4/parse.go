@@ -132,6 +132,11 @@ func (s scope) long(list []string) (all []uint32, err error) {
 
 // pairs returns a table for the packets that load pairs of an offset and a value.
 func (s scope) pairs(lines []statement) (table []uint32, err error) {
+	if len(lines) == 0 {
+		return nil, errors.New(".pairs has no registers: indent them under it")
+	}
+	first, _ := lookupRegister(lines[0].key())
+	bank, _ := first.Bank()
 	for _, line := range lines {
 		id, ok := lookupRegister(line.key())
 		if !ok {
@@ -142,7 +147,9 @@ func (s scope) pairs(lines []statement) (table []uint32, err error) {
 			return nil, line.fail(err)
 		}
 		for _, w := range writes {
-			bank, _ := w.id.Bank()
+			if !bank.Holds(w.id) { // The table has only offsets, and its packet says from where.
+				return nil, line.fail(fmt.Errorf("no packet loads both %v and %v from one table", first, w.id))
+			}
 			table = append(table, uint32(w.id-bank.Start), w.value)
 		}
 	}

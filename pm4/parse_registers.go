@@ -33,7 +33,7 @@ func (s scope) writes(id register.ID, words []string) ([]write, error) {
 	writes, err := s.run(id, list)
 	if err != nil || len(fields) == 0 {
 		return writes, err
-	} else if len(writes) != 1 || !id.IsFloat() && !strings.Contains(fields[0], "=") {
+	} else if listed := id.IsFloat() && strings.HasPrefix(list, "0x"); len(writes) != 1 || !listed && !strings.Contains(fields[0], "=") {
 		return nil, fmt.Errorf("%.40q follows the value of %v: put commas between values", fields[0], id)
 	}
 	spelt, err := s.composed(id, fields)
@@ -56,7 +56,7 @@ func (s scope) run(id register.ID, list string) (writes []write, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%v: %w", id, err)
 		}
-		if len(words) == 2 { // an address
+		if len(words) == addressDwords {
 			if high, ok := id.HighPart(); ok {
 				if words[0]%256 != 0 {
 					return nil, fmt.Errorf("%v takes an address that is a multiple of 256, and %.40s is not", id, item)
@@ -66,15 +66,35 @@ func (s scope) run(id register.ID, list string) (writes []write, err error) {
 					id++
 				}
 				continue
-			} else if id.Fields() != nil || id.IsFloat() {
-				return nil, fmt.Errorf("%v does not hold an address", id)
 			}
+		}
+		if err := checkFit(id, item, len(words)); err != nil {
+			return nil, err
 		}
 		for _, word := range words {
 			writes, id = append(writes, write{id, word}), id+1
 		}
 	}
 	return writes, nil
+}
+
+const addressDwords = 2
+
+// checkFit refuses an item whose bits would mean something else in the registers that it fills.
+func checkFit(id register.ID, item string, dwords int) error {
+	isUserData := func(id register.ID) bool { return strings.Contains(id.String(), "_USER_DATA_") }
+	isNarrow := func(f register.Field) bool { return f.Width < 32 }
+	switch isFloat := floatText.MatchString(item); {
+	case dwords == addressDwords && !isUserData(id):
+		return fmt.Errorf("%v does not hold an address as a whole: take a part of %.40s with >> or &", id, item)
+	case dwords > 1 && !(isUserData(id) && isUserData(id+register.ID(dwords-1))):
+		return fmt.Errorf("%.40s has %d dwords, and those from %v on are not all user data", item, dwords, id)
+	case isFloat && slices.ContainsFunc(id.Fields(), isNarrow):
+		return fmt.Errorf("%v does not hold the float %.40s: it has %s", id, item, fieldNames(id.Fields()))
+	case !isFloat && id.IsFloat() && !strings.HasPrefix(item, "0x"):
+		return fmt.Errorf("%v takes a float, or its bits in hexadecimal, and %.40s is neither", id, item)
+	}
+	return nil
 }
 
 // composed is the inverse of register.ID.Describe.

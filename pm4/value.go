@@ -101,6 +101,9 @@ func (s scope) term(text string) (value, error) {
 		base = 0
 	}
 	if n, err := strconv.ParseUint(text, base, 64); err == nil {
+		if base == 10 && text[0] == '0' && n >= 8 { // as a listing's words have, which are hexadecimal
+			return value{}, fmt.Errorf("%.40s has a leading zero: leave that out, or put 0x before it", text)
+		}
 		return value{n, integer}, nil
 	}
 	name, part, _ := strings.Cut(text, ".")

@@ -23,10 +23,12 @@ func (f File) ReadCommands() (text string, ok bool) {
 		return "", false
 	}
 	raw, err := f.Read(0, MaxText) // reading it as raw bytes gives the error again
-	if err != nil || !IsText(raw) {
+	if err != nil {
 		return "", false
 	}
-	return DecodeText(raw), true
+	// A stray control character must be an error on its line, and not turn the text into packets.
+	text = DecodeText(raw)
+	return text, IsCommands(text) || IsText(raw)
 }
 
 var commandStart = regexp.MustCompile(`^\s*(?:[0-9a-f]{6,}  )?(?:[A-Z][A-Z0-9]*_\w|NOP\b|REWIND\b|INTERRUPT\b|unknown packet|step \d|\.long|\.pairs|[\w ]*register 0x)`)
