@@ -66,7 +66,12 @@ type Pixel struct {
 	X, Y, Layer uint32
 	Primitive   uint32 // counted from 0 in the draw
 	Helper      bool   // the lane only feeds derivatives
+	// At a coarse rate, the lane also shades so many pixels to the right and below.
+	MoreX, MoreY uint32
 }
+
+// Shades reports whether the lane's results go to a pixel.
+func (p Pixel) Shades(x, y uint32) bool { return !p.Helper && x-p.X <= p.MoreX && y-p.Y <= p.MoreY }
 
 // Fragment is one sample of one primitive.
 type Fragment struct {

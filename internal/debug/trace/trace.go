@@ -107,7 +107,7 @@ func (t *tracer) chooseGroup(g *explain.Group) work.Probes {
 	case t.Thread != nil:
 		t.wave, t.lane, chosen = g.Find(*t.Thread)
 	case t.Pixel != nil:
-		t.wave, t.lane = 0, slices.IndexFunc(g.Pixels, func(p observe.Pixel) bool { return !p.Helper && [2]uint32{p.X, p.Y} == *t.Pixel })
+		t.wave, t.lane = 0, slices.IndexFunc(g.Pixels, func(p observe.Pixel) bool { return p.Shades(t.Pixel[0], t.Pixel[1]) })
 		chosen = t.lane >= 0
 	case t.Workgroup != nil:
 		t.wave, t.lane = t.Wave, t.Lane

@@ -163,7 +163,7 @@ func (s *writerSearch) fragment(f *observe.Fragment) {
 
 // colorWriter is the lane of a pixel wave that gave a fragment one of its colours.
 func colorWriter(g *explain.Group, f *observe.Fragment, c observe.Color) *writer {
-	lane := slices.IndexFunc(g.Pixels, func(p observe.Pixel) bool { return !p.Helper && p.X == f.X && p.Y == f.Y && p.Primitive == f.Primitive })
+	lane := slices.IndexFunc(g.Pixels, func(p observe.Pixel) bool { return p.Shades(f.X, f.Y) && p.Primitive == f.Primitive })
 	w := &writer{item: g.Item, fragment: new(*f), role: fmt.Sprint("color", c.Target), lane: lane, export: int(g.Draw.Colors[c.Target].Export)}
 	if lane >= 0 {
 		w.group = g

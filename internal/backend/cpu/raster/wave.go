@@ -82,8 +82,9 @@ func (w *Wave) Pixels() (pixels []observe.Pixel) {
 }
 
 func (q *quad) describe(i int) observe.Pixel {
-	at := q.laneArea(i).Min
-	return observe.Pixel{X: uint32(at.X), Y: uint32(at.Y), Layer: q.layer, Primitive: q.number, Helper: q.alive[i] == 0}
+	area := q.laneArea(i)
+	return observe.Pixel{X: uint32(area.Min.X), Y: uint32(area.Min.Y), MoreX: uint32(area.Dx() - 1), MoreY: uint32(area.Dy() - 1),
+		Layer: q.layer, Primitive: q.number, Helper: q.alive[i] == 0}
 }
 
 // Input gives each lane an input.
