@@ -27,8 +27,9 @@ type affineAddress struct {
 // affines works out those of the values that one address is made from.
 type affines struct {
 	*addresses
-	zero  []uint64
-	found map[ir.Value]*affineAddress // nil where there is none
+	scratch *arena.Arena // for the tables, which are large, and dead after one proof
+	zero    []uint64
+	found   map[ir.Value]*affineAddress // nil where there is none
 }
 
 // laneBytes is the bytes that a lane touches: some pieces, at offsets from its address.
@@ -40,7 +41,9 @@ type laneBytes struct {
 
 // bytesApart reports whether no two lanes of a wave share bytes at an address.
 func (a *addresses) bytesApart(at address, e laneBytes) bool {
-	s := &affines{a, arena.Make[uint64](a.Arena, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
+	scratch := arena.New()
+	defer scratch.Release()
+	s := &affines{a, scratch, arena.Make[uint64](scratch, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
 	p := s.ofAddress(at)
 	if p == nil || a.aliased {
 		return false
@@ -87,7 +90,7 @@ func (s *affines) of(v ir.Value) *affineAddress {
 }
 
 func (s *affines) table(at func(item int) uint64) []uint64 {
-	table := arena.Make[uint64](s.Arena, len(s.zero))
+	table := arena.Make[uint64](s.scratch, len(s.zero))
 	for item := range table {
 		table[item] = at(item)
 	}
@@ -113,7 +116,7 @@ func (s *affines) evaluate(v ir.Value) *affineAddress {
 			}
 			in[i] = operand.fixed
 		}
-		table = arena.Make[uint64](s.Arena, len(s.zero))
+		table = arena.Make[uint64](s.scratch, len(s.zero))
 		ir.Eval(n.Op, firstType(s.Func, v), n.Imm, table, in[0], in[1], in[2])
 	default:
 		return nil

@@ -12,7 +12,7 @@ const maxCheckGuards = 64
 // time in loops, and wherever failing the check would take a look-up. The checks
 // that remain on the dwords of an aligned LDS access become one.
 func (o *optimiser) eliminateChecks() {
-	if o.Launch == nil || o.ShortPreamble {
+	if o.Launch == nil || o.KeepsChecks {
 		return
 	}
 	e := &checkEliminator{contexts: map[checkContext]*addresses{}, seen: ir.ByValue[bool](o.Func),

@@ -28,8 +28,8 @@ type Options struct {
 	NoWindows bool
 	// SkipsBranches is that of abi.Host.
 	SkipsBranches bool
-	// ShortPreamble leaves range checks to the device, since a frame has many draws.
-	ShortPreamble bool
+	// KeepsChecks leaves all range checks to the device.
+	KeepsChecks bool
 	// DirtyBits has stores note their pages, where they could be anywhere in a large range.
 	DirtyBits bool
 	// Aliased: addresses that differ by a multiple of abi.AccessAlignment may have the same bytes.
