@@ -4,6 +4,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,19 +26,25 @@ func BenchmarkOnePage(bench *testing.B) {
 				rounds[i] = onePageRound(r.connectTracking(), size, released)
 				rounds[i](1)
 			}
-			var took [2]time.Duration
+			var took [2][]time.Duration
 			for n := uint32(2); bench.Loop(); n++ {
 				for i, round := range rounds {
 					began := time.Now()
 					round(n)
-					took[i] += time.Since(began)
+					took[i] = append(took[i], time.Since(began))
 				}
 			}
-			bench.ReportMetric(float64(took[0].Microseconds())/float64(bench.N), "µs/4MiB")
-			bench.ReportMetric(float64(took[1].Microseconds())/float64(bench.N), "µs/4GiB")
-			bench.ReportMetric(float64(took[1])/float64(took[0]), "ratio")
+			bench.ReportMetric(median(took[0]), "µs/4MiB")
+			bench.ReportMetric(median(took[1]), "µs/4GiB")
+			bench.ReportMetric(median(took[1])/median(took[0]), "ratio")
 		})
 	}
+}
+
+// median is in microseconds.
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1e6
 }
 
 func onePageRound(c *client, size uint64, released bool) func(n uint32) {
@@ -75,16 +82,16 @@ func BenchmarkGuestStores(bench *testing.B) {
 			c.share(2*heapAt, size, mapGPUOnly)
 			_, words := c.track(heapAt, size)
 			touch(words, 1)
-			var took time.Duration
+			var took []time.Duration
 			for bench.Loop() {
 				c.rerun(copyBytes(2*heapAt, heapAt, size))
 				began := time.Now()
 				for i := 0; i < len(words); i += 1024 * stride {
 					words[i]++
 				}
-				took += time.Since(began)
+				took = append(took, time.Since(began))
 			}
-			bench.ReportMetric(float64(took.Microseconds())/float64(bench.N*size/4096/stride), "µs/page")
+			bench.ReportMetric(median(took)/float64(size/4096/stride), "µs/page")
 		})
 	}
 }
