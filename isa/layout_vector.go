@@ -210,7 +210,8 @@ func (c *codec) longALU() {
 		c.number(&in.OpSel, field{11, 4})
 		in.OpSel &= 8 | (1<<op.sources - 1)
 	case op.has(isPermute):
-		c.number(&in.OpSel, field{11, 2})
+		c.number(&in.OpSel, field{11, 4}) // LLVM 15 sets the destination's bit with the first
+		in.OpSel &= 8 | 3
 	case op.has(highShift):
 		c.selectHigh(2)
 	case op.has(highDst):

@@ -251,7 +251,7 @@ func onlyACOEmits(in *Inst) bool {
 	case in.Src[0].Sext && op.takesSigns(0), in.Src[1].Sext && op.takesSigns(1), in.OpSel != 0 && op.has(highShift|highDst):
 		return true
 	}
-	return (first.Abs || first.Neg) && (op.name == "v_mov_b32" || op.has(isPermute))
+	return (first.Abs || first.Neg) && (op.name == "v_mov_b32" || op.has(isPermute)) || op.has(isPermute) && in.OpSel > 3
 }
 
 // sameText allows for the two differences that Format documents.

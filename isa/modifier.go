@@ -217,7 +217,7 @@ var opSel = valued("op_sel",
 		switch {
 		case in.OpSel == 0:
 			return ""
-		case op.has(isPermute):
+		case op.has(isPermute) && in.OpSel < 4:
 			return listText(uint32(in.OpSel), 2, 1)
 		case op.has(highDst):
 			return listText(uint32(in.OpSel), 4, 1) // the attribute counts as a source

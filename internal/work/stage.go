@@ -78,6 +78,8 @@ type Graphics struct {
 	// Pixel.
 	Placed, Loaded PixelInputs // those that have registers, and those that get values
 	IntegerFace    bool        // the face arrives as 1 or 0, not as +1.0 or -1.0
+	AtCorner       bool        // x and y arrive as those of the pixel's upper left corner
+	OneSample      bool        // the coverage arrives as 1 if any sample is covered
 	Coarse         bool        // the hardware may shade several pixels at once, so the program is refused where that would show
 	Attributes     uint32      // how many it may interpolate
 	Generated      bool        // the last of those has only a point's s and t, as its z and w

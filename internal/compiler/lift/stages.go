@@ -3,6 +3,7 @@ package lift
 import (
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
@@ -201,9 +202,9 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 	case work.HasStipple:
 		v = l.input(work.Stipple)
 	case work.HasX:
-		v = l.input(work.PositionX)
+		v = l.position(work.PositionX, work.PixelX)
 	case work.HasY:
-		v = l.input(work.PositionY)
+		v = l.position(work.PositionY, work.PixelY)
 	case work.HasZ:
 		v = l.input(work.PositionZ)
 	case work.HasW:
@@ -218,9 +219,19 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 			v = l.Or(v, l.Up(l.Masked(l.input(work.ShadingRate), 15), 2))
 		}
 	case work.HasCoverage:
-		v = l.input(work.Coverage)
+		if v = l.input(work.Coverage); l.state.OneSample {
+			v = l.Select(l.NonZero(v), l.Word(1), l.Word(0))
+		}
 	case work.HasPixel:
 		v = l.Or(l.input(work.PixelX), l.Up(l.input(work.PixelY), 16))
 	}
 	return []ir.Value{v}
+}
+
+// position is a pixel's x or y, as a float.
+func (l *lifter) position(within, pixel work.Input) ir.Value {
+	if l.state.AtCorner {
+		return l.Call(softfloat.U32ToF32Routine, l.input(pixel), l.mode())
+	}
+	return l.input(within)
 }

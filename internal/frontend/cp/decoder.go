@@ -27,7 +27,7 @@ var unsupportedDrawState = [...]unsupportedBits{
 	unsupported(register.PA_SC_CONSERVATIVE_RASTERIZATION_CNTL),
 	unsupported(register.SPI_VS_OUT_CONFIG, "VS_HALF_PACK"),
 	unsupported(register.SPI_PS_IN_CONTROL, "OFFCHIP_PARAM_EN"),
-	unsupported(register.SPI_BARYC_CNTL, "PERSP_CENTER_CNTL", "PERSP_CENTROID_CNTL", "LINEAR_CENTER_CNTL", "LINEAR_CENTROID_CNTL", "POS_FLOAT_ULC"),
+	unsupported(register.SPI_BARYC_CNTL, "PERSP_CENTER_CNTL", "PERSP_CENTROID_CNTL", "LINEAR_CENTER_CNTL", "LINEAR_CENTROID_CNTL"),
 	unsupported(register.DB_RENDER_CONTROL, "DEPTH_COPY", "STENCIL_COPY", "PS_INVOKE_DISABLE"),
 	unsupported(register.DB_RENDER_OVERRIDE, "FORCE_COLOR_KILL"),
 	unsupported(register.DB_COUNT_CONTROL, "ZFAIL_ENABLE", "SFAIL_ENABLE", "DBFAIL_ENABLE"),

@@ -46,6 +46,17 @@ func (d *decoder) pixelStage() {
 	}
 	d.attributes(inputs)
 	d.shadingRates()
+	d.sampledInputs()
+}
+
+// sampledInputs decodes what the program's position and coverage show of the samples.
+func (d *decoder) sampledInputs() {
+	s, m, baryc := &d.Pixel.State, &d.Multisample, d.open(register.SPI_BARYC_CNTL)
+	s.AtCorner = baryc.has("POS_FLOAT_ULC") && s.Loaded&(work.HasX|work.HasY) != 0
+	if s.AtCorner && (m.Shadings > 1 || s.HasRates || d.Raster.PositionAt == work.AtCentroid) {
+		d.refuseValue(baryc, "POS_FLOAT_ULC")
+	}
+	s.OneSample = m.Samples > 1 && s.Loaded&work.HasCoverage != 0 && !d.open(register.PA_SC_AA_CONFIG).has("MSAA_EXPOSED_SAMPLES")
 }
 
 // attributes are those of vertices, then those of the primitive or else a generated one.

@@ -182,6 +182,17 @@ func TestInputs(t *testing.T) {
 			r.draw(vertices...)
 			r.expect(texel(3, 1), floats(2+2*3.5/16+6*1.5/16, 2+6*3.5/16+30*1.5/16, 1+2*3.5/16)...)
 		},
+		"one exposed sample of four": movable(func(r *rig) {
+			r.depth("Z_ENABLE=1 ZFUNC=7")
+			r.state("DB_Z_INFO FORMAT=3 SW_MODE=24 NUM_SAMPLES=2; CB_TARGET_MASK =0; SPI_PS_INPUT_ADDR =0x4002; SPI_PS_INPUT_ENA =0x4002; DB_SHADER_CONTROL EXEC_ON_NOOP=1")
+			r.shade(fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v3, 0\nglobal_store_dword v3, v2, s[0:1]\nexp null off, off, off, off done vm", target0))
+			r.expect(target0, 1)
+		}),
+		"the position of the corner": func(r *rig) {
+			r.state("SPI_PS_INPUT_ADDR =0x302; SPI_PS_INPUT_ENA =0x302; SPI_BARYC_CNTL POS_FLOAT_ULC=1")
+			r.shade("exp mrt0 v2, v3, v2, v3 done vm")
+			r.expect(texel(3, 1), floats(3, 1)...)
+		},
 		"INPUT_ADDR lays out the registers": func(r *rig) {
 			// The linear centre has a place and no value.
 			r.state("SPI_PS_INPUT_ADDR =0x9222; SPI_PS_INPUT_ENA =0x9202")
