@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -39,8 +40,8 @@ func execCommand() *cobra.Command {
 		Short: "Run a Vulkan, OpenGL or OpenCL program on a virtual Radeon",
 		Long: `Run a program whose one device is a Radeon, driven by the system's Mesa, with
 its submissions carried out by wavelift (Linux). A stop is printed, and reaches
-the program as a lost device. The exit status is the program's, or 2 if that is
-0 and a recording failed.`,
+the program as a lost device. The exit status is the program's. If that is 0,
+it is 3 after a refusal, 4 after a fault or hang, and 2 if a recording failed.`,
 		Example: `  wavelift exec -- vulkaninfo --summary
   wavelift exec --backend cpu -- vkcube --c 100
   wavelift exec --gl zink --exit-on-stop -- glxgears
@@ -72,6 +73,9 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer os.RemoveAll(scratch)
 	socket := filepath.Join(scratch, "gpu")
+	// An OpenGL driver goes on without its GPU, and the program may never know.
+	var firstLoss atomic.Pointer[error]
+	f.options.OnLoss = func(err error) { firstLoss.CompareAndSwap(nil, &err) }
 	s, err := listen(cmd, socket, f.options)
 	if err != nil {
 		return err
@@ -85,6 +89,9 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 		// The program's own failure comes first.
 		if failure := <-served; failure != nil && err == exitOK {
 			err = serveError(failure)
+		}
+		if loss := firstLoss.Load(); loss != nil && err == exitOK {
+			err = statusOf(*loss)
 		}
 	}()
 

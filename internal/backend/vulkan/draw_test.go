@@ -303,6 +303,12 @@ func TestDrawColors(t *testing.T) {
 				work.Blend{Source: work.SourceAlpha + work.OneMinus, Destination: work.One, Op: work.Maximum}
 			s.draw(s.triangles()...)
 		},
+		"a minimum of infinity times zero": func(s *scene) {
+			s.program(&s.Pixel, "v_mov_b32 v8, 0x7f800000\nv_mov_b32 v9, v8\nv_mov_b32 v10, v8\nv_mov_b32 v11, v8"+exportV8)
+			c, least := &s.Colors[0], work.Blend{Source: work.Zero, Destination: work.One, Op: work.Minimum}
+			c.Blended, c.Color, c.Alpha = true, least, least
+			s.draw(s.triangles()...)
+		},
 		"logic on integers that saturate": func(s *scene) {
 			s.program(&s.Pixel, "v_mov_b32 v8, 0x35\nv_mov_b32 v9, 300\nv_mov_b32 v10, -300\nv_mov_b32 v11, -2"+exportV8)
 			s.color(0, 60, bgra).Logic = 0b0100

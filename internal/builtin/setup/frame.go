@@ -86,8 +86,12 @@ func (f Frame) Half() float32 {
 // Center is that of the host's viewport, along both axes.
 func (f Frame) Center() float32 { return f.Edge - f.Half() }
 
-// perPixel is 1/Half, which a device's division need not give exactly.
-func (f Frame) perPixel() float32 { return math.Float32frombits(254<<23 - math.Float32bits(f.Half())) }
+func (f Frame) perPixel() float32 { return reciprocalPower(f.Half()) }
+
+// reciprocalPower is 1 over the greatest power of two up to x, which a device's division need not give exactly.
+func reciprocalPower(x float32) float32 {
+	return math.Float32frombits(254<<23 - math.Float32bits(x)&0x7f800000)
+}
 
 // Viewport is a guest's viewport.
 type Viewport struct {

@@ -81,3 +81,20 @@ func ThroughHalf(x uint32) uint32 {
 	}
 	return x&sign | kept
 }
+
+// TowardZero rounds a colour to a float that has a half's exponent and some bits of
+// fraction. Vulkan lets a host round that either way.
+//
+//wavelift:routine
+func TowardZero(bits, fraction uint32) uint32 {
+	const sign, infinity, greatest, leastNormal = 0x8000_0000, 0x7f80_0000, 0x477f_ffff, 127 - 14
+	if bits&^sign >= infinity {
+		return bits
+	}
+	magnitude := min(bits&^sign, greatest)
+	dropped := 23 - fraction + leastNormal - min(magnitude>>23, leastNormal)
+	if dropped > 23 {
+		return bits & sign
+	}
+	return bits&sign | magnitude>>dropped<<dropped
+}

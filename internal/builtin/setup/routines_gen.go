@@ -50,6 +50,7 @@ var Routines = []*routine.Routine{
 	ClearOfTiesRoutine,
 	UnsignedClearOfTiesRoutine,
 	ThroughHalfRoutine,
+	TowardZeroRoutine,
 	MergeStopsRoutine,
 	ParameterRoutine,
 	TermsRoutine,
@@ -377,6 +378,29 @@ var ThroughHalfRoutine = &routine.Routine{
 			lane := bits.TrailingZeros64(lanes)
 			p0 = uint32(ins[0][lane])
 			r0 := ThroughHalf(p0)
+			outs[0][lane] = uint64(r0)
+		}
+	},
+}
+
+// TowardZeroRoutine describes TowardZero.
+var TowardZeroRoutine = &routine.Routine{
+	Package: "setup",
+	Name:    "TowardZero",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 uint32
+		var p1 uint32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = uint32(ins[0][lane])
+			p1 = uint32(ins[1][lane])
+			r0 := TowardZero(p0, p1)
 			outs[0][lane] = uint64(r0)
 		}
 	},

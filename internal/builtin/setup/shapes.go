@@ -259,10 +259,15 @@ func turn(a, b, c vector) float32 {
 	return a.w*(float32(u.x*v.y)-float32(u.y*v.x)) + a.x*(float32(u.y*v.w)-float32(u.w*v.y)) + a.y*(float32(u.w*v.x)-float32(u.x*v.w))
 }
 
-// stretched returns a vertex in clip space, times the viewport's scale.
+// stretched returns a vertex in clip space, times the viewport's scale. All three are
+// brought to a w near 1 by one power of two, so that their determinant stays in range.
 func (p primitive) stretched(m routine.Memory, i uint32) vector {
-	c, scale := p.style.clip(p.position(m, i)), p.frame.Viewport.Scale
-	return vector{c.x * scale[0], c.y * scale[1], c.z * scale[2], c.w}
+	largest := float32(0x1p-126)
+	for n := uint32(0); n < 3; n++ {
+		largest = greater(largest, abs(p.style.clip(p.position(m, n)).w))
+	}
+	c, scale, by := p.style.clip(p.position(m, i)), p.frame.Viewport.Scale, reciprocalPower(largest)
+	return vector{c.x * by * scale[0], c.y * by * scale[1], c.z * by * scale[2], c.w * by}
 }
 
 // clockwise tells how the part of a triangle that is before the eye turns.

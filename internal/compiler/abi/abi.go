@@ -122,7 +122,7 @@ type Device interface {
 
 // Refilters is the top bit of a handle, for a device whose filter may make a NaN of a
 // texel that is not finite. The module then blends the texels itself. The view is
-// 2D, and has one level.
+// 2D, with one level, and its sampler is bilinear.
 const Refilters = 1 << 31
 
 // ImageKey is an instruction's texture.Op and its descriptors.

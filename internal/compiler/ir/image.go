@@ -10,7 +10,7 @@ type SampleArgs[T any] struct {
 	Level       T    // or with derivatives a bias, or in a multisampled image the sample
 	Gradients   [2][3]T
 	Reference   T
-	Refilters   T // if it is not 0, a result with a NaN is filtered again: see abi.Refilters
+	Refilters   T // if it is not 0, a result that is not finite is filtered again: see abi.Refilters
 }
 
 // Words lists the arguments.

@@ -94,8 +94,10 @@ func (e *emitter) sample(v ir.Value, slot int) []spv.ID {
 	switch {
 	case !compares && op&texture.OpGather == 0 && shape.dim == spv.Dim2D && !e.IsConst(args.Refilters, 0):
 		filtered := e.f.Op(code[0], texel, operands...)
-		hasNaN := e.f.Op(spv.OpAny, e.boolean, e.f.Op(spv.OpIsNan, m.Vector(e.boolean, 4), filtered))
-		return e.f.When(e.and(hasNaN, e.nonZero(e.id(args.Refilters, slot))), slices.Repeat([]spv.ID{e.u32}, 4), func() []spv.ID {
+		some := func(test spv.Op) spv.ID {
+			return e.f.Op(spv.OpAny, e.boolean, e.f.Op(test, m.Vector(e.boolean, 4), filtered))
+		}
+		return e.f.When(e.and(e.or(some(spv.OpIsNan), some(spv.OpIsInf)), e.nonZero(e.id(args.Refilters, slot))), slices.Repeat([]spv.ID{e.u32}, 4), func() []spv.ID {
 			return e.refilter(e.Arg(v, 1), slot, shape, operands[1], offsets)
 		}, components(filtered))
 	case !compares:

@@ -237,7 +237,7 @@ func (s *Fragment) End(entry *spv.Function, _ []spv.ID) {
 		w.Do(spv.OpEndInvocationInterlockEXT)
 	}
 	w.varyings(&s.Varyings, spv.StorageClassInput) // even those that the optimiser has dropped
-	s.Outputs.write(w, s.truncatedExport)
+	s.Outputs.write(w, s.truncatedExport, func(out work.Output) bool { return s.truncations[out] == toHalf })
 	s.endDepth()
 	if s.TakesReference {
 		w.writeStencil(w.with(spv.OpBitwiseAnd, s.exportOf(work.StencilValue), 0xff))

@@ -75,9 +75,18 @@ func (f *ColorFormat) Steps(channel int) float32 {
 	return 0
 }
 
-func (o *Outputs) write(w *writer, export func(work.Output) spv.ID) {
+// write is told which exports are halves already.
+func (o *Outputs) write(w *writer, export func(work.Output) spv.ID, isHalf func(work.Output) bool) {
 	for i, out := range o.Colors[:o.Count] {
-		out.declare(w, i, out.color(w, export))
+		color := out.color(w, export)
+		for _, c := range out.Format.Channels {
+			const exponentBits = 5
+			small := out.Format.Number == texture.Float && c.Width > exponentBits && c.Width <= 16
+			if small && !out.Blended && !(c.Width == 16 && isHalf(work.Color(int(out.Export), int(c.Guest)))) {
+				color[c.Guest] = w.call(setup.TowardZeroRoutine, unknown(color[c.Guest]), known(uint32(min(c.Width, 15)-exponentBits)))[0]
+			}
+		}
+		out.declare(w, i, color)
 	}
 	if o.DualSource {
 		second := Output{Export: 1, Format: o.Colors[0].Format, Blended: true, Factors: [2]work.Factor{work.One, work.One}}
@@ -114,7 +123,9 @@ func (o *Output) color(w *writer, export func(work.Output) spv.ID) (color [4]spv
 		if factor&work.OneMinus != 0 {
 			by = w.Op(spv.OpFSub, w.f32, m.F32(1), by)
 		}
-		color[channel] = w.bits(w.Op(spv.OpFMul, w.f32, clamped(o.Export, channel), by))
+		// A factor of 0 gives 0, even beside what is not finite.
+		product := w.Op(spv.OpFMul, w.f32, clamped(o.Export, channel), by)
+		color[channel] = w.bits(w.Op(spv.OpSelect, w.f32, w.Op(spv.OpFOrdEqual, w.boolean, by, m.F32(0)), m.F32(0), product))
 	}
 	return color
 }

@@ -31,6 +31,8 @@ type Options struct {
 	// OnSubmission, if set, is given the counters of each submission that has commands,
 	// numbered from 1 for each client. That may be shortly after its fence.
 	OnSubmission func(number int, counters wavelift.Counters)
+	// OnLoss, if set, is given the stop or failure that has lost a GPU, before its client hears.
+	OnLoss func(error)
 	// Say is told, a line at a time, of stops and recordings.
 	Say func(line string)
 }

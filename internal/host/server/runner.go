@@ -62,7 +62,7 @@ func (r *runner) run(ctx context.Context) {
 	if err := r.open(ctx); err == nil {
 		r.serve(ctx)
 	} else if ctx.Err() == nil {
-		r.server.options.Say("the GPU is lost: " + err.Error())
+		r.reportLoss(err)
 		r.client.lose(err)
 	}
 	for _, t := range r.pending {
@@ -73,11 +73,19 @@ func (r *runner) run(ctx context.Context) {
 	}
 }
 
+func (r *runner) reportLoss(err error) {
+	o := &r.server.options
+	o.Say("the GPU is lost: " + err.Error())
+	if o.OnLoss != nil {
+		o.OnLoss(err)
+	}
+}
+
 func (r *runner) serve(ctx context.Context) {
 	err := r.runTasks(ctx)
 	if ctx.Err() == nil {
 		r.memory.Salvage(ctx)
-		r.server.options.Say("the GPU is lost: " + err.Error())
+		r.reportLoss(err)
 	}
 	// A client may well exit when it hears, and its parent then read the job.
 	r.recorder.finish()

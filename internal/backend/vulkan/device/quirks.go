@@ -45,8 +45,7 @@ var quirks = []struct {
 }{
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.LoadsInUntakenBranches, q.SafeReach = true, true, 1024 }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpreadsNaNs, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpoilsLinear, q.BlendsToNaNs = true, true }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpoilsLinear, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample = true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 	{vk.DriverIdMesaRadv, vk.MakeVersion(25, 0, 0), func(q *Quirks) { q.BreaksWideExtremes = true }},
@@ -54,6 +53,12 @@ var quirks = []struct {
 }
 
 func (a *Adapter) findQuirks() {
+	// Vulkan allows both, so only a device that was measured, or is of the guest's kind, goes without.
+	switch a.properties12.DriverID {
+	case vk.DriverIdNvidiaProprietary, vk.DriverIdMesaRadv, vk.DriverIdAmdProprietary, vk.DriverIdAmdOpenSource:
+	default:
+		a.Quirks.SpreadsNaNs, a.Quirks.BlendsToNaNs = true, true
+	}
 	for _, row := range quirks {
 		if row.driver == a.properties12.DriverID && (row.before == 0 || vk.Version(a.Properties.DriverVersion) < row.before) {
 			row.add(&a.Quirks)

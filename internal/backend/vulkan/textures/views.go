@@ -152,7 +152,7 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 		v.exponents = texture.FormatOf(key.Image).Exponents()
 	}
 	flat := op.Dim() != texture.Dim3D && op.Dim() != texture.DimCube
-	if v.exponents != nil && c.device.Quirks.SpreadsNaNs && flat && guest.LevelCount == 1 && sampler.Anisotropy == 0 {
+	if v.exponents != nil && c.device.Quirks.SpreadsNaNs && flat && guest.LevelCount == 1 && sampler.MinLinear && sampler.MagLinear && sampler.Anisotropy == 0 {
 		v.refilters = abi.Refilters
 	}
 	if v.handle = c.describe(p.image, whole, sampler); v.handle == 0 {

@@ -37,6 +37,13 @@ func TestTexelsThatAreNotFinite(t *testing.T) {
 	})
 }
 
+func TestTexelsWhoseDifferenceIsInfinite(t *testing.T) {
+	onEachFilter(t, func(r *rig) {
+		square := image{at: r.rows(floats(0, 0), floats(0x1p127, -0x1p127)), format: r32Float, width: 2, height: 2}.with(sampler{linear: true})
+		r.expect("image_sample_lz v20, v[4:5]"+operands2D, square, floats(0.5, 0.5), floats(0))
+	})
+}
+
 // The host cannot look at these texels, since the device has them.
 func TestTexelsThatTheDeviceMadeInfinite(t *testing.T) {
 	onEachFilter(t, func(r *rig) {

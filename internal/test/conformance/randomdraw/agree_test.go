@@ -189,6 +189,9 @@ func TestPastDifferences(t *testing.T) {
 			"the face of a triangle with a w of 0":               {252322, "draw 0: behind the eye=1, draw 0: cut=1, draw 0: sloped=1, state 0: front fill=2, state 0: tessellation=3, state 0: unfilled=1, state 0: winding=1, wild=1", false},
 			"a tie in the alpha of sRGB":                         {750292, "colour 0: format=2, draw 0: perspective=1, draw 0: vertices=14, state 0: topology=4", false},
 			"one blend constant for bytes and floats":            {4003390, "colour 0: format=47, colour 1: gap=1, colours=7, state 0: colour 0: COLOR source=6, state 0: colour 0: blend=1, state 0: colour 2: COLOR source=9, state 0: colour 2: blend=1, state 0: no near plane=1", false},
+			"lines of unfilled triangles over each other":        {701379, "draw 2: index limits=1, draw 2: index offset=1, draw 2: vertices=16, draws=2, state 0: back fill=1, state 0: face=1, state 0: front fill=2, state 0: topology=35, state 0: unfilled=1", false},
+			"floats exported to 10 and 11 bits":                  {1, "colour 0: format=10, draw 0: vertices=23", false},
+			"floats exported to halves":                          {1, "colour 0: format=6, draw 0: vertices=23", false},
 			"a query of early tests and discards":                {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices

@@ -27,7 +27,7 @@ const (
 )
 
 // shakes is how many scenes within the bounds are tried, before a difference counts.
-const shakes = 200
+const shakes = 2000
 
 func (s *surface) element(memory []byte, at int) (words [4]uint32) {
 	var padded [16]byte
@@ -74,7 +74,7 @@ func (s *surface) step(channel int, size float64) float64 {
 // hostRounds reports whether a value that is not blended may be one step off.
 func (s *surface) hostRounds() bool {
 	_, width := s.Field(0)
-	return s.Number() == texture.SRGB || s.Number() == texture.Float && width < 32 || s.name == "depth" && width == 16
+	return s.Number() == texture.SRGB || s.name == "depth" && width == 16
 }
 
 // history is how often the CPU wrote an element, and the greatest value that took part.
@@ -91,10 +91,7 @@ type miss struct {
 	got       [4]float64
 	low, high [4]float64 // of all that the CPU gave
 	history
-	// close: a depth test there turned on a difference within depthBound. Shaking
-	// cannot always show that, since it moves primitives with a common edge alike.
-	close   bool
-	inexact bool // as its case is
+	floatBias bool // some draw has one
 }
 
 // allowed is how far the host's rounding can have moved each channel.
@@ -105,8 +102,8 @@ func (m *miss) allowed() (bounds [4]float64) {
 			bounds[c] = 1.01 * m.step(c, max(math.Abs(m.got[c]), -m.low[c], m.high[c]))
 		}
 	}
-	if m.name == "depth" && m.inexact && m.writes != 0 { // a clamp, or a later primitive, can hide that from shaking
-		bounds[0] = max(bounds[0], depthBound)
+	if m.name == "depth" && m.floatBias && m.writes != 0 && max(m.got[0], m.high[0]) < 0x1p-100 { // its unit at a depth of 0 is the host's
+		bounds[0] = 0x1p-100
 	}
 	size, factor := 1.0, 1.0 // the greatest product, and factor
 	if m.Number() == texture.Float || m.Number() == texture.Snorm {
@@ -127,9 +124,6 @@ func (m *miss) allowed() (bounds [4]float64) {
 // explained reports whether the device's value is within the bounds. Shaken scenes
 // are only a sample of those, so the span of their results counts twice.
 func (m *miss) explained() bool {
-	if m.close && m.inexact {
-		return true
-	}
 	for c, bound := range m.allowed() {
 		bound += (m.high[c] - m.low[c]) / 2
 		if m.got[c] < m.low[c]-bound || m.got[c] > m.high[c]+bound || math.IsNaN(m.got[c]) && bound < 1 {
@@ -146,12 +140,9 @@ type reference struct {
 }
 
 // retrace draws a scene, and widens the misses to take in its results.
-func (r reference) retrace(k *testCase, s *scene.Scene, misses []miss) error {
-	written, near := map[int]history{}, map[[4]int]bool{}
+func (r reference) retrace(s *scene.Scene, misses []miss) (*scene.Result, error) {
+	written := map[int]history{}
 	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Fragment: func(f *observe.Fragment) {
-		if gap := math.Abs(float64(f.Depth - f.StoredDepth)); gap <= depthBound && (gap != 0 || k.sloped && f.Depth != 0) {
-			near[[4]int{int(f.X), int(f.Y), int(f.Layer), int(f.Sample)}] = true
-		}
 		for _, color := range f.Colors {
 			h := written[int(color.Address-scene.Surfaces)]
 			for _, word := range slices.Concat(color.Before[:], color.After[:]) {
@@ -167,12 +158,12 @@ func (r reference) retrace(k *testCase, s *scene.Scene, misses []miss) error {
 		if m.name == "depth" && !bytes.Equal(result.Surfaces[m.at:][:2], s.Surfaces[m.at:][:2]) {
 			h.writes = 1
 		}
-		m.writes, m.size, m.close = max(m.writes, h.writes), max(m.size, h.size), m.close || near[m.where] && s == &k.Scene
+		m.writes, m.size = max(m.writes, h.writes), max(m.size, h.size)
 		for c, value := range m.values(result.Surfaces, m.at) {
 			m.low[c], m.high[c] = min(m.low[c], value), max(m.high[c], value)
 		}
 	}
-	return err
+	return result, err
 }
 
 // shaken returns the case with its vertices moved within the bounds, both together and each by itself.
@@ -190,6 +181,13 @@ func (k *testCase) shaken(r *rand.Rand) *scene.Scene {
 				id := register.PA_CL_VPORT_XOFFSET + register.ID(6*viewport+2*axis)
 				d.Registers.SetFloats(id, float(id)+by)
 			}
+		}
+		// Triangles with a common edge move alike. A bias by their slopes gives each the
+		// depths that it would have if it moved by itself.
+		if _, biased := d.Registers[register.PA_SU_POLY_OFFSET_CLAMP]; !biased && state.depth != nil && r.IntN(2) == 0 {
+			const sixteenths = 16 * positionBound
+			d.Registers.Set("PA_SU_SC_MODE_CNTL POLY_OFFSET_FRONT_ENABLE=1 POLY_OFFSET_BACK_ENABLE=1")
+			d.Registers.SetFloats(register.PA_SU_POLY_OFFSET_CLAMP, 0, within(sixteenths), 0, within(sixteenths), 0)
 		}
 		// Shaking neither makes a tie of depths, nor breaks one between primitives on the same vertices.
 		field := register.DB_DEPTH_CONTROL.Field("ZFUNC")
@@ -226,13 +224,14 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 		return "the vertex program's stores differ", nil
 	}
 	var misses []miss
+	floatBias := slices.ContainsFunc(k.states, func(s *state) bool { return s.floatBias })
 	if !bytes.Equal(got.Surfaces, want.Surfaces) {
 		rest := slices.Clone(got.Surfaces)
 		for _, s := range k.all {
 			for at, where := range s.each {
 				if copy(rest[at:], want.Surfaces[at:][:s.ElementBytes()]); s.element(got.Surfaces, at) != s.element(want.Surfaces, at) {
 					wanted := s.values(want.Surfaces, at)
-					misses = append(misses, miss{surface: s, at: at, where: where, got: s.values(got.Surfaces, at), low: wanted, high: wanted, inexact: k.inexact})
+					misses = append(misses, miss{surface: s, at: at, where: where, got: s.values(got.Surfaces, at), low: wanted, high: wanted, floatBias: floatBias})
 				}
 			}
 		}
@@ -242,14 +241,18 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 	}
 
 	random := rand.New(rand.NewPCG(0, 0))
-	for n, s := 0, &k.Scene; len(misses) != 0 && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
-		if err := r.retrace(k, s, misses); err != nil {
+	fewest, most := want.Samples, want.Samples
+	miscounted := func() bool { return got.Samples < fewest || got.Samples > most }
+	for n, s := 0, &k.Scene; (len(misses) != 0 || miscounted()) && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
+		result, err := r.retrace(s, misses)
+		if err != nil {
 			return "", err
 		}
 		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() })
+		fewest, most = min(fewest, result.Samples), max(most, result.Samples)
 	}
-	if len(misses) == 0 && !k.inexact && got.Samples != want.Samples {
-		return fmt.Sprintf("%d samples passed, want %d", got.Samples, want.Samples), nil
+	if len(misses) == 0 && miscounted() {
+		return fmt.Sprintf("%d samples passed, want %d to %d", got.Samples, fewest, most), nil
 	}
 	var lines []string
 	for _, m := range misses[:min(len(misses), 4)] {

@@ -20,7 +20,6 @@ type testCase struct {
 	*targets
 	states  []*state // of each draw
 	inexact bool
-	sloped  bool // some primitive has more than one depth
 	choices choices
 }
 
@@ -45,7 +44,6 @@ func generate(seed uint64, given choices) *testCase {
 		}
 		d := newDraw(c, oneOf(c, "state", states...), wild, own.in("draw", i).random("data"))
 		k.Draws, k.states, k.inexact = append(k.Draws, d.Draw), append(k.states, d.state), k.inexact || d.inexact
-		k.sloped = k.sloped || d.sloped
 	}
 	return k
 }
@@ -53,11 +51,11 @@ func generate(seed uint64, given choices) *testCase {
 // draw is a state with its data.
 type draw struct {
 	scene.Draw
-	state           *state
-	random          *rand.Rand
-	wild            bool // it may do what has no exact result
-	inexact, sloped bool
-	run             int // so many vertices in a row hold whole primitives
+	state   *state
+	random  *rand.Rand
+	wild    bool // it may do what has no exact result
+	inexact bool
+	run     int // so many vertices in a row hold whole primitives
 
 	scale, offset [2]float32 // of viewport 0
 }
@@ -164,7 +162,6 @@ func (d *draw) vertices(c chooser) {
 	s, random := d.state, d.random
 	cuts := !s.floatBias // the exponent of a clipped primitive is open
 	sloped, cut, anyW := d.strays(c, "sloped", 60), cuts && d.strays(c, "cut", 50), d.strays(c, "any w", 40)
-	d.sloped = sloped
 	leaves := cuts && s.clipped && s.geometry.Corners == 3
 	behind := leaves && !s.divided && !s.reciprocal && d.strays(c, "behind the eye", 15)
 	grid, reach := oneOf[float32](c, "grid", 2, 2, 4, 1, 16, 1<<16), oneOf[float32](c, "reach", 12, 12, 5, 30)
