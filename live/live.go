@@ -87,8 +87,13 @@ const Graphics Queue = 0
 // DMA takes SDMA packets, not PM4.
 const DMA Queue = 255
 
-// Compute returns a compute queue, from 0 to 253.
-func Compute(n uint8) Queue { return 1 + Queue(n) }
+// Compute returns a compute queue, from 0 to 253. Submit rejects any other.
+func Compute(n uint8) Queue {
+	if q := 1 + Queue(n); q < DMA {
+		return q
+	}
+	return DMA + 1
+}
 
 // Fence names a submission. A queue's fences increase; 0 is one that is done.
 type Fence uint64

@@ -41,7 +41,7 @@ func signalFence(op pm4.Opcode) func(*queue, pm4.Packet) error {
 	address, data := field(op, "ADDRESS"), field(op, "DATA")
 	return interrupting(op, func(q *queue, p pm4.Packet) error {
 		switch {
-		case kind.Of(p) == nothing || interrupt.Of(p) == interruptWithContext:
+		case kind.Of(p) == nothing || interrupt.Of(p) == interruptWithContext && address.Of(p) == 0:
 			return nil
 		case target.Of(p) > lastMemoryTarget:
 			return q.refuseField(target)

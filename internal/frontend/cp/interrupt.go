@@ -13,9 +13,9 @@ const (
 // interrupting adds its interrupt to the handler of a packet that ends in a fence.
 func interrupting(op pm4.Opcode, store func(*queue, pm4.Packet) error) func(*queue, pm4.Packet) error {
 	const contextWord = 6 // which only the long form of RELEASE_MEM has
-	kind := field(op, "INT_SEL")
+	kind, data := field(op, "INT_SEL"), field(op, "DATA_SEL")
 	return func(q *queue, p pm4.Packet) error {
-		if kind.Of(p) >= firstComparingInterrupt {
+		if kind.Of(p) >= firstComparingInterrupt && (q.Interrupt != nil || data.Of(p) != 0) {
 			return q.refuseField(kind)
 		}
 		if err := store(q, p); err != nil || q.Interrupt == nil {

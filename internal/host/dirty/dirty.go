@@ -63,6 +63,9 @@ func (p *Pages) start(open func() (system, error)) error {
 	return err
 }
 
+// errNotTaken leaves nothing to release. The view may be another connection's, whose protection a release would lift.
+var errNotTaken = errors.New("the system does not take the view")
+
 // Announce notes that the client has written some ranges.
 func (p *Pages) Announce(ranges []memory.Range) {
 	p.lock.Lock()
@@ -86,7 +89,9 @@ func (p *Pages) Track(guest memory.Range, host memory.Address) error {
 		p.gather() // That view may have been unmapped.
 	}
 	if err := p.system.protect(v.host); err != nil {
-		p.release(v.host)
+		if !errors.Is(err, errNotTaken) {
+			p.release(v.host)
+		}
 		return err
 	}
 	for i := range p.views {
@@ -114,7 +119,9 @@ func (p *Pages) Untrack(guest memory.Range) {
 		if overlaps(v) {
 			rest.Remove(guest)
 			cut := v.guest.Common(guest)
-			freed.Add(memory.Range{Start: cut.Start + shift, Size: cut.Size})
+			if !v.lost { // or else what is there now may be another connection's
+				freed.Add(memory.Range{Start: cut.Start + shift, Size: cut.Size})
+			}
 		}
 		for _, r := range rest {
 			kept = append(kept, view{r, memory.Range{Start: r.Start + shift, Size: r.Size}, v.lost})

@@ -64,7 +64,7 @@ func (u userfault) setProtection(r memory.Range, on bool) error {
 
 func (u userfault) protect(r memory.Range) error {
 	if err := u.call(ioctlRegister, uint64(r.Start), r.Size, registerWriteProtect); err != nil {
-		return fmt.Errorf("userfaultfd does not take the view: %w", err)
+		return fmt.Errorf("%w: userfaultfd: %w", errNotTaken, err)
 	}
 	return u.setProtection(r, true)
 }
@@ -74,14 +74,15 @@ func (u userfault) release(r memory.Range) {
 	_ = u.call(ioctlUnregister, uint64(r.Start), r.Size)
 }
 
-// persist repeats a call that fails while the process is changing its mappings.
+// persist repeats a call that fails while the process is changing its mappings, or while
+// a connection that has just closed still has the view.
 func persist(call func() error, between func()) (err error) {
-	for range 100 {
-		if err = call(); !errors.Is(err, unix.EAGAIN) {
+	for range 500 {
+		if err = call(); !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EBUSY) {
 			break
 		}
 		between()
-		time.Sleep(100 * time.Microsecond)
+		time.Sleep(200 * time.Microsecond)
 	}
 	return err
 }

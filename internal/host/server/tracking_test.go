@@ -256,6 +256,22 @@ func privateBytes(pid int) int {
 	return kib << 10
 }
 
+func TestASecondConnectionLeavesTheFirstItsTracking(t *testing.T) {
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		r, _ := startApart(t, wavelift.Vulkan)
+		first, second := r.connectTracking(), r.connectTracking()
+		fd, words := first.track(heapAt, 8192)
+		for round := range uint32(4) {
+			if round == 2 {
+				second.mapTracked(heapAt, 8192, fd, 0, words, 0)
+			}
+			words[1024] = 10 * round
+			first.run(first.increment(heapAt, heapAt+4096))
+			first.expect(words, 10*round+1)
+		}
+	})
+}
+
 func TestAGuestOutlivesTheServerThatTracksIt(t *testing.T) {
 	r, _ := startApart(t, wavelift.CPU)
 	_, words := r.connectTracking().track(heapAt, 4096)

@@ -70,6 +70,8 @@ func newState(c chooser, t *targets, logic int) *state {
 	s.tests(c)
 	s.pixels(c, logic)
 	s.SetGeometry(s.geometry)
+	// With no colours and no guard band, a draw may be as large as the host's viewport, whose sides then cut it.
+	s.inexact = s.inexact || !s.clipped && s.Registers[register.CB_TARGET_MASK] == 0
 	if !s.inexact && c.chance("coarse grid", 10) {
 		s.whole = true
 		s.Registers.Set("PA_SU_VTX_CNTL QUANT_MODE=%d", c.below("grid", 5))
@@ -121,8 +123,6 @@ func (s *state) clipping(c chooser) {
 	r.Set("PA_CL_VTE_CNTL VTX_XY_FMT=%v VTX_Z_FMT=%[1]v VTX_W0_FMT=%v", s.divided, !s.reciprocal)
 	r.Set("PA_CL_CLIP_CNTL DX_CLIP_SPACE_DEF=%v CLIP_DISABLE=%v ZCLIP_NEAR_DISABLE=%v ZCLIP_FAR_DISABLE=%v",
 		s.nearAtZero, !s.clipped, c.chance("no near plane", 20), c.chance("no far plane", 20))
-	// With no target and no guard band, a draw is as large as the host's viewport, whose sides then cut it.
-	s.inexact = s.inexact || !s.clipped && len(s.all) == 0
 	if g.Distances = c.sometimes("distances", 20, 3); g.Distances != 0 {
 		exported := 1<<(4*g.Distances) - 1
 		r[register.PA_CL_VS_OUT_CNTL] = uint32(c.sometimes("clip", 80, 256)&0x6b&exported | c.sometimes("cull", 40, 256)&exported<<8)
