@@ -25,7 +25,8 @@ type Output struct {
 	Blended bool
 	// The source factors of colour and of alpha that the shader applies, since a
 	// host applies none to a minimum or a maximum.
-	Factors [2]work.Factor
+	Factors   [2]work.Factor
+	KeepsNaNs bool // see work.ColorTarget
 }
 
 // ColorFormat pairs a target's format with one of the host's.
@@ -123,9 +124,11 @@ func (o *Output) color(w *writer, export func(work.Output) spv.ID) (color [4]spv
 		if factor&work.OneMinus != 0 {
 			by = w.Op(spv.OpFSub, w.f32, m.F32(1), by)
 		}
-		// A factor of 0 gives 0, even beside what is not finite.
 		product := w.Op(spv.OpFMul, w.f32, clamped(o.Export, channel), by)
-		color[channel] = w.bits(w.Op(spv.OpSelect, w.f32, w.Op(spv.OpFOrdEqual, w.boolean, by, m.F32(0)), m.F32(0), product))
+		if factor == work.Zero || !o.KeepsNaNs {
+			product = w.Op(spv.OpSelect, w.f32, w.Op(spv.OpFOrdEqual, w.boolean, by, m.F32(0)), m.F32(0), product)
+		}
+		color[channel] = w.bits(product)
 	}
 	return color
 }

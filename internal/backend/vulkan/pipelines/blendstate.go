@@ -43,7 +43,7 @@ func (p *planner) planColors() {
 		n := len(p.Attachments)
 		p.Attachments = append(p.Attachments, Attachment{Index: i, Format: format})
 		output, state := &p.pixel.Colors[n], &p.fixed.blends[n]
-		*output = stage.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, Factors: [2]work.Factor{work.One, work.One}}
+		*output = stage.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, KeepsNaNs: c.KeepsNaNs, Factors: [2]work.Factor{work.One, work.One}}
 		for host, channel := range format.Channels {
 			state.ColorWriteMask |= vk.ColorComponentFlags(c.Mask >> channel.Guest & 1 << host)
 		}
@@ -119,7 +119,9 @@ func (p *planner) planBlend(c *work.ColorTarget, format *ColorFormat, output *st
 
 // planNonFinite deals with factors that may come to 0 beside a float that is not finite.
 func (p *planner) planNonFinite(c *work.ColorTarget, a *Attachment) {
-	varies := func(b work.Blend) bool { return max(b.Source, b.Destination) > work.One }
+	varies := func(b work.Blend) bool {
+		return b.Op != work.Minimum && b.Op != work.Maximum && max(b.Source, b.Destination) > work.One
+	}
 	switch {
 	case a.Format.Number != texture.Float, !(c.Mask&7 != 0 && varies(c.Color) || c.Mask&8 != 0 && varies(c.Alpha)):
 	case p.device.Quirks.BlendsToNaNs:

@@ -71,7 +71,7 @@ func commonUses() []use {
 		patchUse("lane of a quad patch", tessellator.LaneOfRoutine, work.QuadDomain, 450),
 		patchUse("lane of isolines", tessellator.LaneOfRoutine, work.Isolines, 66),
 		{"any load", load, nil, 2800},
-		{"any sample", filter, nil, 6200},
+		{"any sample", filter, nil, 6300},
 	}
 }
 

@@ -140,9 +140,12 @@ type reference struct {
 }
 
 // retrace draws a scene, and widens the misses to take in its results.
-func (r reference) retrace(s *scene.Scene, misses []miss) (*scene.Result, error) {
-	written := map[int]history{}
+func (r reference) retrace(s *scene.Scene, misses []miss, counts *counts) error {
+	written, passed := map[int]history{}, map[sample]int{}
 	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Fragment: func(f *observe.Fragment) {
+		if f.Outcome == observe.Passed {
+			passed[sample{f.X, f.Y, f.Layer, f.Sample}]++
+		}
 		for _, color := range f.Colors {
 			h := written[int(color.Address-scene.Surfaces)]
 			for _, word := range slices.Concat(color.Before[:], color.After[:]) {
@@ -152,7 +155,11 @@ func (r reference) retrace(s *scene.Scene, misses []miss) (*scene.Result, error)
 			written[int(color.Address-scene.Surfaces)] = h
 		}
 	}}), s)
-	for i := 0; err == nil && i < len(misses); i++ {
+	if err != nil {
+		return err
+	}
+	counts.widen(result.Samples, passed)
+	for i := range misses {
 		m := &misses[i]
 		h := written[m.at]
 		if m.name == "depth" && !bytes.Equal(result.Surfaces[m.at:][:2], s.Surfaces[m.at:][:2]) {
@@ -163,7 +170,7 @@ func (r reference) retrace(s *scene.Scene, misses []miss) (*scene.Result, error)
 			m.low[c], m.high[c] = min(m.low[c], value), max(m.high[c], value)
 		}
 	}
-	return result, err
+	return nil
 }
 
 // shaken returns the case with its vertices moved within the bounds, both together and each by itself.
@@ -241,18 +248,16 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 	}
 
 	random := rand.New(rand.NewPCG(0, 0))
-	fewest, most := want.Samples, want.Samples
-	miscounted := func() bool { return got.Samples < fewest || got.Samples > most }
+	var counts counts
+	miscounted := func() bool { return got.Samples != want.Samples && !counts.allow(got.Samples) }
 	for n, s := 0, &k.Scene; (len(misses) != 0 || miscounted()) && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
-		result, err := r.retrace(s, misses)
-		if err != nil {
+		if err := r.retrace(s, misses, &counts); err != nil {
 			return "", err
 		}
 		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() })
-		fewest, most = min(fewest, result.Samples), max(most, result.Samples)
 	}
 	if len(misses) == 0 && miscounted() {
-		return fmt.Sprintf("%d samples passed, want %d to %d", got.Samples, fewest, most), nil
+		return fmt.Sprintf("%d samples passed, want %d to %d", got.Samples, counts.fewest, counts.most), nil
 	}
 	var lines []string
 	for _, m := range misses[:min(len(misses), 4)] {
