@@ -62,6 +62,9 @@ func TestFeatures(t *testing.T) {
 			if !slices.Contains(checksItself, name) {
 				want = runScenario(t, command)
 			}
+			if name == "statistics" { // Vulkan counts each instance of a geometry shader, and lavapipe 22.3 does not
+				want = bytes.Replace(want, []byte("1e a 1e a 1e 1e"), []byte("1e a 1e 14 1e 1e"), 1)
+			}
 			for _, backend := range backends {
 				if got := runScenario(t, append(throughRADV(backend), command...), "RADV_EXPERIMENTAL=transfer_queue", "RADV_PERFTEST=transfer_queue,ext_ms"); !bytes.Equal(got, want) {
 					t.Errorf("on the %s back end it prints\n%.2000s\nwant\n%.2000s", backend, got, want)

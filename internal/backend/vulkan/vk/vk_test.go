@@ -42,7 +42,8 @@ func TestListAsksAgainWhenItGrows(t *testing.T) {
 func TestStructuresMatchC(t *testing.T) {
 	compile := func(source string) ([]byte, error) {
 		clang := exec.Command(testenv.Tool(t, "clang"), "-fsyntax-only", "-xc", "-")
-		clang.Stdin = strings.NewReader("#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n" + source)
+		const windows = "typedef void *HINSTANCE, *HWND, *HANDLE, *HMONITOR, *LPCWSTR, SECURITY_ATTRIBUTES; typedef unsigned DWORD;\n#include <vulkan/vulkan_win32.h>\n"
+		clang.Stdin = strings.NewReader("#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n" + windows + source)
 		return clang.CombinedOutput()
 	}
 	if _, err := compile(""); err != nil {
