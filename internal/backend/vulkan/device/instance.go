@@ -67,6 +67,7 @@ func OpenInstance() (*Instance, error) {
 		if in.validator, err = newValidator(loader); err != nil {
 			return nil, err
 		}
+		vk.UseValidationLayer()
 		extensions = append(extensions, in.validator.request(info)...)
 	}
 	info.EnabledExtensionCount, info.PpEnabledExtensionNames = uint32(len(extensions)), vk.CStrings(extensions)

@@ -4,8 +4,6 @@ package vk
 
 import (
 	"unsafe"
-
-	"github.com/ebitengine/purego"
 )
 
 type GlobalCommands struct {
@@ -21,17 +19,17 @@ func (c *GlobalCommands) load(find func(name string) uintptr) {
 }
 
 func (c *GlobalCommands) CreateInstance(pCreateInfo *InstanceCreateInfo, pAllocator *AllocationCallbacks, pInstance *Instance) error {
-	r, _, _ := purego.SyscallN(c.vkCreateInstance, uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pInstance)))
+	r := callAlone(c.vkCreateInstance, uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pInstance)))
 	return check("vkCreateInstance", Result(r))
 }
 
 func (c *GlobalCommands) EnumerateInstanceLayerProperties(pPropertyCount *uint32, pProperties *LayerProperties) error {
-	r, _, _ := purego.SyscallN(c.vkEnumerateInstanceLayerProperties, uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
+	r := call(c.vkEnumerateInstanceLayerProperties, uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
 	return check("vkEnumerateInstanceLayerProperties", Result(r))
 }
 
 func (c *GlobalCommands) EnumerateInstanceExtensionProperties(pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) error {
-	r, _, _ := purego.SyscallN(c.vkEnumerateInstanceExtensionProperties, uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
+	r := call(c.vkEnumerateInstanceExtensionProperties, uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
 	return check("vkEnumerateInstanceExtensionProperties", Result(r))
 }
 
@@ -74,74 +72,74 @@ func (c *InstanceCommands) load(find func(name string) uintptr) {
 }
 
 func (c *InstanceCommands) DestroyInstance(instance Instance, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyInstance, uintptr(instance), uintptr(unsafe.Pointer(pAllocator)))
+	callAlone(c.vkDestroyInstance, uintptr(instance), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *InstanceCommands) CreateDebugUtilsMessengerEXT(instance Instance, pCreateInfo *DebugUtilsMessengerCreateInfoEXT, pAllocator *AllocationCallbacks, pMessenger *DebugUtilsMessengerEXT) error {
-	r, _, _ := purego.SyscallN(c.vkCreateDebugUtilsMessengerEXT, uintptr(instance), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pMessenger)))
+	r := call(c.vkCreateDebugUtilsMessengerEXT, uintptr(instance), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pMessenger)))
 	return check("vkCreateDebugUtilsMessengerEXT", Result(r))
 }
 
 func (c *InstanceCommands) DestroyDebugUtilsMessengerEXT(instance Instance, messenger DebugUtilsMessengerEXT, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyDebugUtilsMessengerEXT, uintptr(instance), uintptr(messenger), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyDebugUtilsMessengerEXT, uintptr(instance), uintptr(messenger), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *InstanceCommands) EnumeratePhysicalDevices(instance Instance, pPhysicalDeviceCount *uint32, pPhysicalDevices *PhysicalDevice) error {
-	r, _, _ := purego.SyscallN(c.vkEnumeratePhysicalDevices, uintptr(instance), uintptr(unsafe.Pointer(pPhysicalDeviceCount)), uintptr(unsafe.Pointer(pPhysicalDevices)))
+	r := call(c.vkEnumeratePhysicalDevices, uintptr(instance), uintptr(unsafe.Pointer(pPhysicalDeviceCount)), uintptr(unsafe.Pointer(pPhysicalDevices)))
 	return check("vkEnumeratePhysicalDevices", Result(r))
 }
 
 func (c *InstanceCommands) EnumerateDeviceExtensionProperties(physicalDevice PhysicalDevice, pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) error {
-	r, _, _ := purego.SyscallN(c.vkEnumerateDeviceExtensionProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
+	r := call(c.vkEnumerateDeviceExtensionProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
 	return check("vkEnumerateDeviceExtensionProperties", Result(r))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceProperties(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties) {
-	purego.SyscallN(c.vkGetPhysicalDeviceProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
+	call(c.vkGetPhysicalDeviceProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceProperties2(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties2) {
-	purego.SyscallN(c.vkGetPhysicalDeviceProperties2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
+	call(c.vkGetPhysicalDeviceProperties2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceFeatures2(physicalDevice PhysicalDevice, pFeatures *PhysicalDeviceFeatures2) {
-	purego.SyscallN(c.vkGetPhysicalDeviceFeatures2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pFeatures)))
+	call(c.vkGetPhysicalDeviceFeatures2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pFeatures)))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceQueueFamilyProperties(physicalDevice PhysicalDevice, pQueueFamilyPropertyCount *uint32, pQueueFamilyProperties *QueueFamilyProperties) {
-	purego.SyscallN(c.vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pQueueFamilyPropertyCount)), uintptr(unsafe.Pointer(pQueueFamilyProperties)))
+	call(c.vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pQueueFamilyPropertyCount)), uintptr(unsafe.Pointer(pQueueFamilyProperties)))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceMemoryProperties(physicalDevice PhysicalDevice, pMemoryProperties *PhysicalDeviceMemoryProperties) {
-	purego.SyscallN(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pMemoryProperties)))
+	call(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pMemoryProperties)))
 }
 
 func (c *InstanceCommands) CreateDevice(physicalDevice PhysicalDevice, pCreateInfo *DeviceCreateInfo, pAllocator *AllocationCallbacks, pDevice *Device) error {
-	r, _, _ := purego.SyscallN(c.vkCreateDevice, uintptr(physicalDevice), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pDevice)))
+	r := callAlone(c.vkCreateDevice, uintptr(physicalDevice), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pDevice)))
 	return check("vkCreateDevice", Result(r))
 }
 
 func (c *InstanceCommands) GetDeviceProcAddr(device Device, pName *byte) uintptr {
-	r, _, _ := purego.SyscallN(c.vkGetDeviceProcAddr, uintptr(device), uintptr(unsafe.Pointer(pName)))
+	r := call(c.vkGetDeviceProcAddr, uintptr(device), uintptr(unsafe.Pointer(pName)))
 	return uintptr(r)
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceFormatProperties(physicalDevice PhysicalDevice, format Format, pFormatProperties *FormatProperties) {
-	purego.SyscallN(c.vkGetPhysicalDeviceFormatProperties, uintptr(physicalDevice), uintptr(format), uintptr(unsafe.Pointer(pFormatProperties)))
+	call(c.vkGetPhysicalDeviceFormatProperties, uintptr(physicalDevice), uintptr(format), uintptr(unsafe.Pointer(pFormatProperties)))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceImageFormatProperties(physicalDevice PhysicalDevice, format Format, type_ ImageType, tiling ImageTiling, usage ImageUsageFlags, flags ImageCreateFlags, pImageFormatProperties *ImageFormatProperties) error {
-	r, _, _ := purego.SyscallN(c.vkGetPhysicalDeviceImageFormatProperties, uintptr(physicalDevice), uintptr(format), uintptr(type_), uintptr(tiling), uintptr(usage), uintptr(flags), uintptr(unsafe.Pointer(pImageFormatProperties)))
+	r := call(c.vkGetPhysicalDeviceImageFormatProperties, uintptr(physicalDevice), uintptr(format), uintptr(type_), uintptr(tiling), uintptr(usage), uintptr(flags), uintptr(unsafe.Pointer(pImageFormatProperties)))
 	return check("vkGetPhysicalDeviceImageFormatProperties", Result(r))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceImageFormatProperties2(physicalDevice PhysicalDevice, pImageFormatInfo *PhysicalDeviceImageFormatInfo2, pImageFormatProperties *ImageFormatProperties2) error {
-	r, _, _ := purego.SyscallN(c.vkGetPhysicalDeviceImageFormatProperties2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pImageFormatInfo)), uintptr(unsafe.Pointer(pImageFormatProperties)))
+	r := call(c.vkGetPhysicalDeviceImageFormatProperties2, uintptr(physicalDevice), uintptr(unsafe.Pointer(pImageFormatInfo)), uintptr(unsafe.Pointer(pImageFormatProperties)))
 	return check("vkGetPhysicalDeviceImageFormatProperties2", Result(r))
 }
 
 func (c *InstanceCommands) GetPhysicalDeviceExternalSemaphoreProperties(physicalDevice PhysicalDevice, pExternalSemaphoreInfo *PhysicalDeviceExternalSemaphoreInfo, pExternalSemaphoreProperties *ExternalSemaphoreProperties) {
-	purego.SyscallN(c.vkGetPhysicalDeviceExternalSemaphoreProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pExternalSemaphoreInfo)), uintptr(unsafe.Pointer(pExternalSemaphoreProperties)))
+	call(c.vkGetPhysicalDeviceExternalSemaphoreProperties, uintptr(physicalDevice), uintptr(unsafe.Pointer(pExternalSemaphoreInfo)), uintptr(unsafe.Pointer(pExternalSemaphoreProperties)))
 }
 
 type DeviceCommands struct {
@@ -337,413 +335,413 @@ func (c *DeviceCommands) load(find func(name string) uintptr) {
 }
 
 func (c *DeviceCommands) DestroyDevice(device Device, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyDevice, uintptr(device), uintptr(unsafe.Pointer(pAllocator)))
+	callAlone(c.vkDestroyDevice, uintptr(device), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) GetDeviceQueue(device Device, queueFamilyIndex uint32, queueIndex uint32, pQueue *Queue) {
-	purego.SyscallN(c.vkGetDeviceQueue, uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), uintptr(unsafe.Pointer(pQueue)))
+	call(c.vkGetDeviceQueue, uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), uintptr(unsafe.Pointer(pQueue)))
 }
 
 func (c *DeviceCommands) DeviceWaitIdle(device Device) error {
-	r, _, _ := purego.SyscallN(c.vkDeviceWaitIdle, uintptr(device))
+	r := call(c.vkDeviceWaitIdle, uintptr(device))
 	return check("vkDeviceWaitIdle", Result(r))
 }
 
 func (c *DeviceCommands) CreateBuffer(device Device, pCreateInfo *BufferCreateInfo, pAllocator *AllocationCallbacks, pBuffer *Buffer) error {
-	r, _, _ := purego.SyscallN(c.vkCreateBuffer, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pBuffer)))
+	r := call(c.vkCreateBuffer, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pBuffer)))
 	return check("vkCreateBuffer", Result(r))
 }
 
 func (c *DeviceCommands) DestroyBuffer(device Device, buffer Buffer, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyBuffer, uintptr(device), uintptr(buffer), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyBuffer, uintptr(device), uintptr(buffer), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) GetBufferMemoryRequirements(device Device, buffer Buffer, pMemoryRequirements *MemoryRequirements) {
-	purego.SyscallN(c.vkGetBufferMemoryRequirements, uintptr(device), uintptr(buffer), uintptr(unsafe.Pointer(pMemoryRequirements)))
+	call(c.vkGetBufferMemoryRequirements, uintptr(device), uintptr(buffer), uintptr(unsafe.Pointer(pMemoryRequirements)))
 }
 
 func (c *DeviceCommands) GetBufferDeviceAddress(device Device, pInfo *BufferDeviceAddressInfo) uint64 {
-	r, _, _ := purego.SyscallN(c.vkGetBufferDeviceAddress, uintptr(device), uintptr(unsafe.Pointer(pInfo)))
+	r := call(c.vkGetBufferDeviceAddress, uintptr(device), uintptr(unsafe.Pointer(pInfo)))
 	return uint64(r)
 }
 
 func (c *DeviceCommands) AllocateMemory(device Device, pAllocateInfo *MemoryAllocateInfo, pAllocator *AllocationCallbacks, pMemory *DeviceMemory) error {
-	r, _, _ := purego.SyscallN(c.vkAllocateMemory, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pMemory)))
+	r := call(c.vkAllocateMemory, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pMemory)))
 	return check("vkAllocateMemory", Result(r))
 }
 
 func (c *DeviceCommands) FreeMemory(device Device, memory DeviceMemory, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkFreeMemory, uintptr(device), uintptr(memory), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkFreeMemory, uintptr(device), uintptr(memory), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) BindBufferMemory(device Device, buffer Buffer, memory DeviceMemory, memoryOffset uint64) error {
-	r, _, _ := purego.SyscallN(c.vkBindBufferMemory, uintptr(device), uintptr(buffer), uintptr(memory), uintptr(memoryOffset))
+	r := call(c.vkBindBufferMemory, uintptr(device), uintptr(buffer), uintptr(memory), uintptr(memoryOffset))
 	return check("vkBindBufferMemory", Result(r))
 }
 
 func (c *DeviceCommands) MapMemory(device Device, memory DeviceMemory, offset uint64, size uint64, flags MemoryMapFlags, ppData *unsafe.Pointer) error {
-	r, _, _ := purego.SyscallN(c.vkMapMemory, uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), uintptr(unsafe.Pointer(ppData)))
+	r := call(c.vkMapMemory, uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), uintptr(unsafe.Pointer(ppData)))
 	return check("vkMapMemory", Result(r))
 }
 
 func (c *DeviceCommands) CreateDescriptorSetLayout(device Device, pCreateInfo *DescriptorSetLayoutCreateInfo, pAllocator *AllocationCallbacks, pSetLayout *DescriptorSetLayout) error {
-	r, _, _ := purego.SyscallN(c.vkCreateDescriptorSetLayout, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSetLayout)))
+	r := call(c.vkCreateDescriptorSetLayout, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSetLayout)))
 	return check("vkCreateDescriptorSetLayout", Result(r))
 }
 
 func (c *DeviceCommands) DestroyDescriptorSetLayout(device Device, descriptorSetLayout DescriptorSetLayout, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyDescriptorSetLayout, uintptr(device), uintptr(descriptorSetLayout), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyDescriptorSetLayout, uintptr(device), uintptr(descriptorSetLayout), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) CreateDescriptorPool(device Device, pCreateInfo *DescriptorPoolCreateInfo, pAllocator *AllocationCallbacks, pDescriptorPool *DescriptorPool) error {
-	r, _, _ := purego.SyscallN(c.vkCreateDescriptorPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pDescriptorPool)))
+	r := call(c.vkCreateDescriptorPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pDescriptorPool)))
 	return check("vkCreateDescriptorPool", Result(r))
 }
 
 func (c *DeviceCommands) DestroyDescriptorPool(device Device, descriptorPool DescriptorPool, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyDescriptorPool, uintptr(device), uintptr(descriptorPool), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyDescriptorPool, uintptr(device), uintptr(descriptorPool), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) AllocateDescriptorSets(device Device, pAllocateInfo *DescriptorSetAllocateInfo, pDescriptorSets *DescriptorSet) error {
-	r, _, _ := purego.SyscallN(c.vkAllocateDescriptorSets, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pDescriptorSets)))
+	r := call(c.vkAllocateDescriptorSets, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pDescriptorSets)))
 	return check("vkAllocateDescriptorSets", Result(r))
 }
 
 func (c *DeviceCommands) UpdateDescriptorSets(device Device, descriptorWriteCount uint32, pDescriptorWrites *WriteDescriptorSet, descriptorCopyCount uint32, pDescriptorCopies *CopyDescriptorSet) {
-	purego.SyscallN(c.vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), uintptr(unsafe.Pointer(pDescriptorWrites)), uintptr(descriptorCopyCount), uintptr(unsafe.Pointer(pDescriptorCopies)))
+	call(c.vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), uintptr(unsafe.Pointer(pDescriptorWrites)), uintptr(descriptorCopyCount), uintptr(unsafe.Pointer(pDescriptorCopies)))
 }
 
 func (c *DeviceCommands) CreatePipelineLayout(device Device, pCreateInfo *PipelineLayoutCreateInfo, pAllocator *AllocationCallbacks, pPipelineLayout *PipelineLayout) error {
-	r, _, _ := purego.SyscallN(c.vkCreatePipelineLayout, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelineLayout)))
+	r := call(c.vkCreatePipelineLayout, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelineLayout)))
 	return check("vkCreatePipelineLayout", Result(r))
 }
 
 func (c *DeviceCommands) DestroyPipelineLayout(device Device, pipelineLayout PipelineLayout, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyPipelineLayout, uintptr(device), uintptr(pipelineLayout), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyPipelineLayout, uintptr(device), uintptr(pipelineLayout), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) CreateShaderModule(device Device, pCreateInfo *ShaderModuleCreateInfo, pAllocator *AllocationCallbacks, pShaderModule *ShaderModule) error {
-	r, _, _ := purego.SyscallN(c.vkCreateShaderModule, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pShaderModule)))
+	r := call(c.vkCreateShaderModule, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pShaderModule)))
 	return check("vkCreateShaderModule", Result(r))
 }
 
 func (c *DeviceCommands) DestroyShaderModule(device Device, shaderModule ShaderModule, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyShaderModule, uintptr(device), uintptr(shaderModule), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyShaderModule, uintptr(device), uintptr(shaderModule), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) CreateComputePipelines(device Device, pipelineCache PipelineCache, createInfoCount uint32, pCreateInfos *ComputePipelineCreateInfo, pAllocator *AllocationCallbacks, pPipelines *Pipeline) error {
-	r, _, _ := purego.SyscallN(c.vkCreateComputePipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), uintptr(unsafe.Pointer(pCreateInfos)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelines)))
+	r := call(c.vkCreateComputePipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), uintptr(unsafe.Pointer(pCreateInfos)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelines)))
 	return check("vkCreateComputePipelines", Result(r))
 }
 
 func (c *DeviceCommands) DestroyPipeline(device Device, pipeline Pipeline, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyPipeline, uintptr(device), uintptr(pipeline), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyPipeline, uintptr(device), uintptr(pipeline), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) CreateCommandPool(device Device, pCreateInfo *CommandPoolCreateInfo, pAllocator *AllocationCallbacks, pCommandPool *CommandPool) error {
-	r, _, _ := purego.SyscallN(c.vkCreateCommandPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pCommandPool)))
+	r := call(c.vkCreateCommandPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pCommandPool)))
 	return check("vkCreateCommandPool", Result(r))
 }
 
 func (c *DeviceCommands) DestroyCommandPool(device Device, commandPool CommandPool, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyCommandPool, uintptr(device), uintptr(commandPool), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyCommandPool, uintptr(device), uintptr(commandPool), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) ResetCommandPool(device Device, commandPool CommandPool, flags CommandPoolResetFlags) error {
-	r, _, _ := purego.SyscallN(c.vkResetCommandPool, uintptr(device), uintptr(commandPool), uintptr(flags))
+	r := call(c.vkResetCommandPool, uintptr(device), uintptr(commandPool), uintptr(flags))
 	return check("vkResetCommandPool", Result(r))
 }
 
 func (c *DeviceCommands) AllocateCommandBuffers(device Device, pAllocateInfo *CommandBufferAllocateInfo, pCommandBuffers *CommandBuffer) error {
-	r, _, _ := purego.SyscallN(c.vkAllocateCommandBuffers, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pCommandBuffers)))
+	r := call(c.vkAllocateCommandBuffers, uintptr(device), uintptr(unsafe.Pointer(pAllocateInfo)), uintptr(unsafe.Pointer(pCommandBuffers)))
 	return check("vkAllocateCommandBuffers", Result(r))
 }
 
 func (c *DeviceCommands) BeginCommandBuffer(commandBuffer CommandBuffer, pBeginInfo *CommandBufferBeginInfo) error {
-	r, _, _ := purego.SyscallN(c.vkBeginCommandBuffer, uintptr(commandBuffer), uintptr(unsafe.Pointer(pBeginInfo)))
+	r := call(c.vkBeginCommandBuffer, uintptr(commandBuffer), uintptr(unsafe.Pointer(pBeginInfo)))
 	return check("vkBeginCommandBuffer", Result(r))
 }
 
 func (c *DeviceCommands) EndCommandBuffer(commandBuffer CommandBuffer) error {
-	r, _, _ := purego.SyscallN(c.vkEndCommandBuffer, uintptr(commandBuffer))
+	r := call(c.vkEndCommandBuffer, uintptr(commandBuffer))
 	return check("vkEndCommandBuffer", Result(r))
 }
 
 func (c *DeviceCommands) QueueSubmit(queue Queue, submitCount uint32, pSubmits *SubmitInfo, fence Fence) error {
-	r, _, _ := purego.SyscallN(c.vkQueueSubmit, uintptr(queue), uintptr(submitCount), uintptr(unsafe.Pointer(pSubmits)), uintptr(fence))
+	r := call(c.vkQueueSubmit, uintptr(queue), uintptr(submitCount), uintptr(unsafe.Pointer(pSubmits)), uintptr(fence))
 	return check("vkQueueSubmit", Result(r))
 }
 
 func (c *DeviceCommands) CreateFence(device Device, pCreateInfo *FenceCreateInfo, pAllocator *AllocationCallbacks, pFence *Fence) error {
-	r, _, _ := purego.SyscallN(c.vkCreateFence, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pFence)))
+	r := call(c.vkCreateFence, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pFence)))
 	return check("vkCreateFence", Result(r))
 }
 
 func (c *DeviceCommands) DestroyFence(device Device, fence Fence, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyFence, uintptr(device), uintptr(fence), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyFence, uintptr(device), uintptr(fence), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) ResetFences(device Device, fenceCount uint32, pFences *Fence) error {
-	r, _, _ := purego.SyscallN(c.vkResetFences, uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)))
+	r := call(c.vkResetFences, uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)))
 	return check("vkResetFences", Result(r))
 }
 
 func (c *DeviceCommands) WaitForFences(device Device, fenceCount uint32, pFences *Fence, waitAll Bool32, timeout uint64) error {
-	r, _, _ := purego.SyscallN(c.vkWaitForFences, uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)), uintptr(waitAll), uintptr(timeout))
+	r := call(c.vkWaitForFences, uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)), uintptr(waitAll), uintptr(timeout))
 	return check("vkWaitForFences", Result(r))
 }
 
 func (c *DeviceCommands) CreateQueryPool(device Device, pCreateInfo *QueryPoolCreateInfo, pAllocator *AllocationCallbacks, pQueryPool *QueryPool) error {
-	r, _, _ := purego.SyscallN(c.vkCreateQueryPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pQueryPool)))
+	r := call(c.vkCreateQueryPool, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pQueryPool)))
 	return check("vkCreateQueryPool", Result(r))
 }
 
 func (c *DeviceCommands) DestroyQueryPool(device Device, queryPool QueryPool, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyQueryPool, uintptr(device), uintptr(queryPool), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyQueryPool, uintptr(device), uintptr(queryPool), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags QueryResultFlags) error {
-	r, _, _ := purego.SyscallN(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), dataSize, uintptr(pData), uintptr(stride), uintptr(flags))
+	r := call(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), dataSize, uintptr(pData), uintptr(stride), uintptr(flags))
 	return check("vkGetQueryPoolResults", Result(r))
 }
 
 func (c *DeviceCommands) CmdBindPipeline(commandBuffer CommandBuffer, pipelineBindPoint PipelineBindPoint, pipeline Pipeline) {
-	purego.SyscallN(c.vkCmdBindPipeline, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(pipeline))
+	call(c.vkCmdBindPipeline, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(pipeline))
 }
 
 func (c *DeviceCommands) CmdBindDescriptorSets(commandBuffer CommandBuffer, pipelineBindPoint PipelineBindPoint, layout PipelineLayout, firstSet uint32, descriptorSetCount uint32, pDescriptorSets *DescriptorSet, dynamicOffsetCount uint32, pDynamicOffsets *uint32) {
-	purego.SyscallN(c.vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), uintptr(unsafe.Pointer(pDescriptorSets)), uintptr(dynamicOffsetCount), uintptr(unsafe.Pointer(pDynamicOffsets)))
+	call(c.vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), uintptr(unsafe.Pointer(pDescriptorSets)), uintptr(dynamicOffsetCount), uintptr(unsafe.Pointer(pDynamicOffsets)))
 }
 
 func (c *DeviceCommands) CmdDispatch(commandBuffer CommandBuffer, groupCountX uint32, groupCountY uint32, groupCountZ uint32) {
-	purego.SyscallN(c.vkCmdDispatch, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
+	call(c.vkCmdDispatch, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
 }
 
 func (c *DeviceCommands) CmdPipelineBarrier(commandBuffer CommandBuffer, srcStageMask PipelineStageFlags, dstStageMask PipelineStageFlags, dependencyFlags DependencyFlags, memoryBarrierCount uint32, pMemoryBarriers *MemoryBarrier, bufferMemoryBarrierCount uint32, pBufferMemoryBarriers *BufferMemoryBarrier, imageMemoryBarrierCount uint32, pImageMemoryBarriers *ImageMemoryBarrier) {
-	purego.SyscallN(c.vkCmdPipelineBarrier, uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), uintptr(unsafe.Pointer(pMemoryBarriers)), uintptr(bufferMemoryBarrierCount), uintptr(unsafe.Pointer(pBufferMemoryBarriers)), uintptr(imageMemoryBarrierCount), uintptr(unsafe.Pointer(pImageMemoryBarriers)))
+	call(c.vkCmdPipelineBarrier, uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), uintptr(unsafe.Pointer(pMemoryBarriers)), uintptr(bufferMemoryBarrierCount), uintptr(unsafe.Pointer(pBufferMemoryBarriers)), uintptr(imageMemoryBarrierCount), uintptr(unsafe.Pointer(pImageMemoryBarriers)))
 }
 
 func (c *DeviceCommands) CmdCopyBuffer(commandBuffer CommandBuffer, srcBuffer Buffer, dstBuffer Buffer, regionCount uint32, pRegions *BufferCopy) {
-	purego.SyscallN(c.vkCmdCopyBuffer, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
+	call(c.vkCmdCopyBuffer, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
 }
 
 func (c *DeviceCommands) CmdFillBuffer(commandBuffer CommandBuffer, dstBuffer Buffer, dstOffset uint64, size uint64, data uint32) {
-	purego.SyscallN(c.vkCmdFillBuffer, uintptr(commandBuffer), uintptr(dstBuffer), uintptr(dstOffset), uintptr(size), uintptr(data))
+	call(c.vkCmdFillBuffer, uintptr(commandBuffer), uintptr(dstBuffer), uintptr(dstOffset), uintptr(size), uintptr(data))
 }
 
 func (c *DeviceCommands) CmdResetQueryPool(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32) {
-	purego.SyscallN(c.vkCmdResetQueryPool, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
+	call(c.vkCmdResetQueryPool, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
 }
 
 func (c *DeviceCommands) CmdWriteTimestamp(commandBuffer CommandBuffer, pipelineStage PipelineStageFlags, queryPool QueryPool, query uint32) {
-	purego.SyscallN(c.vkCmdWriteTimestamp, uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
+	call(c.vkCmdWriteTimestamp, uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
 }
 
 func (c *DeviceCommands) CreateImage(device Device, pCreateInfo *ImageCreateInfo, pAllocator *AllocationCallbacks, pImage *Image) error {
-	r, _, _ := purego.SyscallN(c.vkCreateImage, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pImage)))
+	r := call(c.vkCreateImage, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pImage)))
 	return check("vkCreateImage", Result(r))
 }
 
 func (c *DeviceCommands) DestroyImage(device Device, image Image, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyImage, uintptr(device), uintptr(image), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyImage, uintptr(device), uintptr(image), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) GetImageMemoryRequirements(device Device, image Image, pMemoryRequirements *MemoryRequirements) {
-	purego.SyscallN(c.vkGetImageMemoryRequirements, uintptr(device), uintptr(image), uintptr(unsafe.Pointer(pMemoryRequirements)))
+	call(c.vkGetImageMemoryRequirements, uintptr(device), uintptr(image), uintptr(unsafe.Pointer(pMemoryRequirements)))
 }
 
 func (c *DeviceCommands) BindImageMemory(device Device, image Image, memory DeviceMemory, memoryOffset uint64) error {
-	r, _, _ := purego.SyscallN(c.vkBindImageMemory, uintptr(device), uintptr(image), uintptr(memory), uintptr(memoryOffset))
+	r := call(c.vkBindImageMemory, uintptr(device), uintptr(image), uintptr(memory), uintptr(memoryOffset))
 	return check("vkBindImageMemory", Result(r))
 }
 
 func (c *DeviceCommands) CreateImageView(device Device, pCreateInfo *ImageViewCreateInfo, pAllocator *AllocationCallbacks, pView *ImageView) error {
-	r, _, _ := purego.SyscallN(c.vkCreateImageView, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pView)))
+	r := call(c.vkCreateImageView, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pView)))
 	return check("vkCreateImageView", Result(r))
 }
 
 func (c *DeviceCommands) DestroyImageView(device Device, imageView ImageView, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyImageView, uintptr(device), uintptr(imageView), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyImageView, uintptr(device), uintptr(imageView), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) CreateGraphicsPipelines(device Device, pipelineCache PipelineCache, createInfoCount uint32, pCreateInfos *GraphicsPipelineCreateInfo, pAllocator *AllocationCallbacks, pPipelines *Pipeline) error {
-	r, _, _ := purego.SyscallN(c.vkCreateGraphicsPipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), uintptr(unsafe.Pointer(pCreateInfos)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelines)))
+	r := call(c.vkCreateGraphicsPipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), uintptr(unsafe.Pointer(pCreateInfos)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelines)))
 	return check("vkCreateGraphicsPipelines", Result(r))
 }
 
 func (c *DeviceCommands) CreatePipelineCache(device Device, pCreateInfo *PipelineCacheCreateInfo, pAllocator *AllocationCallbacks, pPipelineCache *PipelineCache) error {
-	r, _, _ := purego.SyscallN(c.vkCreatePipelineCache, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelineCache)))
+	r := call(c.vkCreatePipelineCache, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pPipelineCache)))
 	return check("vkCreatePipelineCache", Result(r))
 }
 
 func (c *DeviceCommands) DestroyPipelineCache(device Device, pipelineCache PipelineCache, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroyPipelineCache, uintptr(device), uintptr(pipelineCache), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroyPipelineCache, uintptr(device), uintptr(pipelineCache), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) GetPipelineCacheData(device Device, pipelineCache PipelineCache, pDataSize *uintptr, pData unsafe.Pointer) error {
-	r, _, _ := purego.SyscallN(c.vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), uintptr(unsafe.Pointer(pDataSize)), uintptr(pData))
+	r := call(c.vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), uintptr(unsafe.Pointer(pDataSize)), uintptr(pData))
 	return check("vkGetPipelineCacheData", Result(r))
 }
 
 func (c *DeviceCommands) CmdBeginRendering(commandBuffer CommandBuffer, pRenderingInfo *RenderingInfo) {
-	purego.SyscallN(c.vkCmdBeginRendering, uintptr(commandBuffer), uintptr(unsafe.Pointer(pRenderingInfo)))
+	call(c.vkCmdBeginRendering, uintptr(commandBuffer), uintptr(unsafe.Pointer(pRenderingInfo)))
 }
 
 func (c *DeviceCommands) CmdEndRendering(commandBuffer CommandBuffer) {
-	purego.SyscallN(c.vkCmdEndRendering, uintptr(commandBuffer))
+	call(c.vkCmdEndRendering, uintptr(commandBuffer))
 }
 
 func (c *DeviceCommands) CmdDraw(commandBuffer CommandBuffer, vertexCount uint32, instanceCount uint32, firstVertex uint32, firstInstance uint32) {
-	purego.SyscallN(c.vkCmdDraw, uintptr(commandBuffer), uintptr(vertexCount), uintptr(instanceCount), uintptr(firstVertex), uintptr(firstInstance))
+	call(c.vkCmdDraw, uintptr(commandBuffer), uintptr(vertexCount), uintptr(instanceCount), uintptr(firstVertex), uintptr(firstInstance))
 }
 
 func (c *DeviceCommands) CmdDrawIndirect(commandBuffer CommandBuffer, buffer Buffer, offset uint64, drawCount uint32, stride uint32) {
-	purego.SyscallN(c.vkCmdDrawIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
+	call(c.vkCmdDrawIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
 }
 
 func (c *DeviceCommands) CmdPushConstants(commandBuffer CommandBuffer, layout PipelineLayout, stageFlags ShaderStageFlags, offset uint32, size uint32, pValues unsafe.Pointer) {
-	purego.SyscallN(c.vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), uintptr(pValues))
+	call(c.vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), uintptr(pValues))
 }
 
 func (c *DeviceCommands) CmdSetViewport(commandBuffer CommandBuffer, firstViewport uint32, viewportCount uint32, pViewports *Viewport) {
-	purego.SyscallN(c.vkCmdSetViewport, uintptr(commandBuffer), uintptr(firstViewport), uintptr(viewportCount), uintptr(unsafe.Pointer(pViewports)))
+	call(c.vkCmdSetViewport, uintptr(commandBuffer), uintptr(firstViewport), uintptr(viewportCount), uintptr(unsafe.Pointer(pViewports)))
 }
 
 func (c *DeviceCommands) CmdSetScissor(commandBuffer CommandBuffer, firstScissor uint32, scissorCount uint32, pScissors *Rect2D) {
-	purego.SyscallN(c.vkCmdSetScissor, uintptr(commandBuffer), uintptr(firstScissor), uintptr(scissorCount), uintptr(unsafe.Pointer(pScissors)))
+	call(c.vkCmdSetScissor, uintptr(commandBuffer), uintptr(firstScissor), uintptr(scissorCount), uintptr(unsafe.Pointer(pScissors)))
 }
 
 func (c *DeviceCommands) CmdSetBlendConstants(commandBuffer CommandBuffer, blendConstants *[4]float32) {
-	purego.SyscallN(c.vkCmdSetBlendConstants, uintptr(commandBuffer), uintptr(unsafe.Pointer(blendConstants)))
+	call(c.vkCmdSetBlendConstants, uintptr(commandBuffer), uintptr(unsafe.Pointer(blendConstants)))
 }
 
 func (c *DeviceCommands) CmdBeginQuery(commandBuffer CommandBuffer, queryPool QueryPool, query uint32, flags QueryControlFlags) {
-	purego.SyscallN(c.vkCmdBeginQuery, uintptr(commandBuffer), uintptr(queryPool), uintptr(query), uintptr(flags))
+	call(c.vkCmdBeginQuery, uintptr(commandBuffer), uintptr(queryPool), uintptr(query), uintptr(flags))
 }
 
 func (c *DeviceCommands) CmdEndQuery(commandBuffer CommandBuffer, queryPool QueryPool, query uint32) {
-	purego.SyscallN(c.vkCmdEndQuery, uintptr(commandBuffer), uintptr(queryPool), uintptr(query))
+	call(c.vkCmdEndQuery, uintptr(commandBuffer), uintptr(queryPool), uintptr(query))
 }
 
 func (c *DeviceCommands) CmdSetStencilReference(commandBuffer CommandBuffer, faceMask StencilFaceFlags, reference uint32) {
-	purego.SyscallN(c.vkCmdSetStencilReference, uintptr(commandBuffer), uintptr(faceMask), uintptr(reference))
+	call(c.vkCmdSetStencilReference, uintptr(commandBuffer), uintptr(faceMask), uintptr(reference))
 }
 
 func (c *DeviceCommands) CmdBindIndexBuffer(commandBuffer CommandBuffer, buffer Buffer, offset uint64, indexType IndexType) {
-	purego.SyscallN(c.vkCmdBindIndexBuffer, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(indexType))
+	call(c.vkCmdBindIndexBuffer, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(indexType))
 }
 
 func (c *DeviceCommands) CmdDrawIndexed(commandBuffer CommandBuffer, indexCount uint32, instanceCount uint32, firstIndex uint32, vertexOffset int32, firstInstance uint32) {
-	purego.SyscallN(c.vkCmdDrawIndexed, uintptr(commandBuffer), uintptr(indexCount), uintptr(instanceCount), uintptr(firstIndex), uintptr(vertexOffset), uintptr(firstInstance))
+	call(c.vkCmdDrawIndexed, uintptr(commandBuffer), uintptr(indexCount), uintptr(instanceCount), uintptr(firstIndex), uintptr(vertexOffset), uintptr(firstInstance))
 }
 
 func (c *DeviceCommands) CreateSampler(device Device, pCreateInfo *SamplerCreateInfo, pAllocator *AllocationCallbacks, pSampler *Sampler) error {
-	r, _, _ := purego.SyscallN(c.vkCreateSampler, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSampler)))
+	r := call(c.vkCreateSampler, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSampler)))
 	return check("vkCreateSampler", Result(r))
 }
 
 func (c *DeviceCommands) DestroySampler(device Device, sampler Sampler, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroySampler, uintptr(device), uintptr(sampler), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroySampler, uintptr(device), uintptr(sampler), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) CmdCopyBufferToImage(commandBuffer CommandBuffer, srcBuffer Buffer, dstImage Image, dstImageLayout ImageLayout, regionCount uint32, pRegions *BufferImageCopy) {
-	purego.SyscallN(c.vkCmdCopyBufferToImage, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstImage), uintptr(dstImageLayout), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
+	call(c.vkCmdCopyBufferToImage, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstImage), uintptr(dstImageLayout), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
 }
 
 func (c *DeviceCommands) CmdCopyImageToBuffer(commandBuffer CommandBuffer, srcImage Image, srcImageLayout ImageLayout, dstBuffer Buffer, regionCount uint32, pRegions *BufferImageCopy) {
-	purego.SyscallN(c.vkCmdCopyImageToBuffer, uintptr(commandBuffer), uintptr(srcImage), uintptr(srcImageLayout), uintptr(dstBuffer), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
+	call(c.vkCmdCopyImageToBuffer, uintptr(commandBuffer), uintptr(srcImage), uintptr(srcImageLayout), uintptr(dstBuffer), uintptr(regionCount), uintptr(unsafe.Pointer(pRegions)))
 }
 
 func (c *DeviceCommands) CmdClearColorImage(commandBuffer CommandBuffer, image Image, imageLayout ImageLayout, pColor *ClearColorValue, rangeCount uint32, pRanges *ImageSubresourceRange) {
-	purego.SyscallN(c.vkCmdClearColorImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pColor)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
+	call(c.vkCmdClearColorImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pColor)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
 }
 
 func (c *DeviceCommands) CmdClearDepthStencilImage(commandBuffer CommandBuffer, image Image, imageLayout ImageLayout, pDepthStencil *ClearDepthStencilValue, rangeCount uint32, pRanges *ImageSubresourceRange) {
-	purego.SyscallN(c.vkCmdClearDepthStencilImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pDepthStencil)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
+	call(c.vkCmdClearDepthStencilImage, uintptr(commandBuffer), uintptr(image), uintptr(imageLayout), uintptr(unsafe.Pointer(pDepthStencil)), uintptr(rangeCount), uintptr(unsafe.Pointer(pRanges)))
 }
 
 func (c *DeviceCommands) CmdClearAttachments(commandBuffer CommandBuffer, attachmentCount uint32, pAttachments *ClearAttachment, rectCount uint32, pRects *ClearRect) {
-	purego.SyscallN(c.vkCmdClearAttachments, uintptr(commandBuffer), uintptr(attachmentCount), uintptr(unsafe.Pointer(pAttachments)), uintptr(rectCount), uintptr(unsafe.Pointer(pRects)))
+	call(c.vkCmdClearAttachments, uintptr(commandBuffer), uintptr(attachmentCount), uintptr(unsafe.Pointer(pAttachments)), uintptr(rectCount), uintptr(unsafe.Pointer(pRects)))
 }
 
 func (c *DeviceCommands) GetFenceStatus(device Device, fence Fence) error {
-	r, _, _ := purego.SyscallN(c.vkGetFenceStatus, uintptr(device), uintptr(fence))
+	r := call(c.vkGetFenceStatus, uintptr(device), uintptr(fence))
 	return check("vkGetFenceStatus", Result(r))
 }
 
 func (c *DeviceCommands) QueueBindSparse(queue Queue, bindInfoCount uint32, pBindInfo *BindSparseInfo, fence Fence) error {
-	r, _, _ := purego.SyscallN(c.vkQueueBindSparse, uintptr(queue), uintptr(bindInfoCount), uintptr(unsafe.Pointer(pBindInfo)), uintptr(fence))
+	r := call(c.vkQueueBindSparse, uintptr(queue), uintptr(bindInfoCount), uintptr(unsafe.Pointer(pBindInfo)), uintptr(fence))
 	return check("vkQueueBindSparse", Result(r))
 }
 
 func (c *DeviceCommands) QueueWaitIdle(queue Queue) error {
-	r, _, _ := purego.SyscallN(c.vkQueueWaitIdle, uintptr(queue))
+	r := call(c.vkQueueWaitIdle, uintptr(queue))
 	return check("vkQueueWaitIdle", Result(r))
 }
 
 func (c *DeviceCommands) GetMemoryHostPointerPropertiesEXT(device Device, handleType ExternalMemoryHandleTypeFlags, pHostPointer unsafe.Pointer, pMemoryHostPointerProperties *MemoryHostPointerPropertiesEXT) error {
-	r, _, _ := purego.SyscallN(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), uintptr(unsafe.Pointer(pMemoryHostPointerProperties)))
+	r := call(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), uintptr(unsafe.Pointer(pMemoryHostPointerProperties)))
 	return check("vkGetMemoryHostPointerPropertiesEXT", Result(r))
 }
 
 func (c *DeviceCommands) CmdDispatchIndirect(commandBuffer CommandBuffer, buffer Buffer, offset uint64) {
-	purego.SyscallN(c.vkCmdDispatchIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset))
+	call(c.vkCmdDispatchIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset))
 }
 
 func (c *DeviceCommands) CmdDrawIndexedIndirect(commandBuffer CommandBuffer, buffer Buffer, offset uint64, drawCount uint32, stride uint32) {
-	purego.SyscallN(c.vkCmdDrawIndexedIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
+	call(c.vkCmdDrawIndexedIndirect, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
 }
 
 func (c *DeviceCommands) CmdCopyQueryPoolResults(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32, dstBuffer Buffer, dstOffset uint64, stride uint64, flags QueryResultFlags) {
-	purego.SyscallN(c.vkCmdCopyQueryPoolResults, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dstBuffer), uintptr(dstOffset), uintptr(stride), uintptr(flags))
+	call(c.vkCmdCopyQueryPoolResults, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dstBuffer), uintptr(dstOffset), uintptr(stride), uintptr(flags))
 }
 
 func (c *DeviceCommands) CmdDrawMeshTasksEXT(commandBuffer CommandBuffer, groupCountX uint32, groupCountY uint32, groupCountZ uint32) {
-	purego.SyscallN(c.vkCmdDrawMeshTasksEXT, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
+	call(c.vkCmdDrawMeshTasksEXT, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
 }
 
 func (c *DeviceCommands) CmdDrawMeshTasksIndirectEXT(commandBuffer CommandBuffer, buffer Buffer, offset uint64, drawCount uint32, stride uint32) {
-	purego.SyscallN(c.vkCmdDrawMeshTasksIndirectEXT, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
+	call(c.vkCmdDrawMeshTasksIndirectEXT, uintptr(commandBuffer), uintptr(buffer), uintptr(offset), uintptr(drawCount), uintptr(stride))
 }
 
 func (c *DeviceCommands) CmdBeginConditionalRenderingEXT(commandBuffer CommandBuffer, pConditionalRenderingBegin *ConditionalRenderingBeginInfoEXT) {
-	purego.SyscallN(c.vkCmdBeginConditionalRenderingEXT, uintptr(commandBuffer), uintptr(unsafe.Pointer(pConditionalRenderingBegin)))
+	call(c.vkCmdBeginConditionalRenderingEXT, uintptr(commandBuffer), uintptr(unsafe.Pointer(pConditionalRenderingBegin)))
 }
 
 func (c *DeviceCommands) CmdEndConditionalRenderingEXT(commandBuffer CommandBuffer) {
-	purego.SyscallN(c.vkCmdEndConditionalRenderingEXT, uintptr(commandBuffer))
+	call(c.vkCmdEndConditionalRenderingEXT, uintptr(commandBuffer))
 }
 
 func (c *DeviceCommands) CreateSemaphore(device Device, pCreateInfo *SemaphoreCreateInfo, pAllocator *AllocationCallbacks, pSemaphore *Semaphore) error {
-	r, _, _ := purego.SyscallN(c.vkCreateSemaphore, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSemaphore)))
+	r := call(c.vkCreateSemaphore, uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), uintptr(unsafe.Pointer(pAllocator)), uintptr(unsafe.Pointer(pSemaphore)))
 	return check("vkCreateSemaphore", Result(r))
 }
 
 func (c *DeviceCommands) DestroySemaphore(device Device, semaphore Semaphore, pAllocator *AllocationCallbacks) {
-	purego.SyscallN(c.vkDestroySemaphore, uintptr(device), uintptr(semaphore), uintptr(unsafe.Pointer(pAllocator)))
+	call(c.vkDestroySemaphore, uintptr(device), uintptr(semaphore), uintptr(unsafe.Pointer(pAllocator)))
 }
 
 func (c *DeviceCommands) GetMemoryFdKHR(device Device, pGetFdInfo *MemoryGetFdInfoKHR, pFd *int32) error {
-	r, _, _ := purego.SyscallN(c.vkGetMemoryFdKHR, uintptr(device), uintptr(unsafe.Pointer(pGetFdInfo)), uintptr(unsafe.Pointer(pFd)))
+	r := call(c.vkGetMemoryFdKHR, uintptr(device), uintptr(unsafe.Pointer(pGetFdInfo)), uintptr(unsafe.Pointer(pFd)))
 	return check("vkGetMemoryFdKHR", Result(r))
 }
 
 func (c *DeviceCommands) GetSemaphoreFdKHR(device Device, pGetFdInfo *SemaphoreGetFdInfoKHR, pFd *int32) error {
-	r, _, _ := purego.SyscallN(c.vkGetSemaphoreFdKHR, uintptr(device), uintptr(unsafe.Pointer(pGetFdInfo)), uintptr(unsafe.Pointer(pFd)))
+	r := call(c.vkGetSemaphoreFdKHR, uintptr(device), uintptr(unsafe.Pointer(pGetFdInfo)), uintptr(unsafe.Pointer(pFd)))
 	return check("vkGetSemaphoreFdKHR", Result(r))
 }
 
 func (c *DeviceCommands) ImportSemaphoreFdKHR(device Device, pImportSemaphoreFdInfo *ImportSemaphoreFdInfoKHR) error {
-	r, _, _ := purego.SyscallN(c.vkImportSemaphoreFdKHR, uintptr(device), uintptr(unsafe.Pointer(pImportSemaphoreFdInfo)))
+	r := call(c.vkImportSemaphoreFdKHR, uintptr(device), uintptr(unsafe.Pointer(pImportSemaphoreFdInfo)))
 	return check("vkImportSemaphoreFdKHR", Result(r))
 }
 
 func (c *DeviceCommands) GetMemoryWin32HandleKHR(device Device, pGetWin32HandleInfo *MemoryGetWin32HandleInfoKHR, pHandle *uintptr) error {
-	r, _, _ := purego.SyscallN(c.vkGetMemoryWin32HandleKHR, uintptr(device), uintptr(unsafe.Pointer(pGetWin32HandleInfo)), uintptr(unsafe.Pointer(pHandle)))
+	r := call(c.vkGetMemoryWin32HandleKHR, uintptr(device), uintptr(unsafe.Pointer(pGetWin32HandleInfo)), uintptr(unsafe.Pointer(pHandle)))
 	return check("vkGetMemoryWin32HandleKHR", Result(r))
 }
 
 func (c *DeviceCommands) GetSemaphoreWin32HandleKHR(device Device, pGetWin32HandleInfo *SemaphoreGetWin32HandleInfoKHR, pHandle *uintptr) error {
-	r, _, _ := purego.SyscallN(c.vkGetSemaphoreWin32HandleKHR, uintptr(device), uintptr(unsafe.Pointer(pGetWin32HandleInfo)), uintptr(unsafe.Pointer(pHandle)))
+	r := call(c.vkGetSemaphoreWin32HandleKHR, uintptr(device), uintptr(unsafe.Pointer(pGetWin32HandleInfo)), uintptr(unsafe.Pointer(pHandle)))
 	return check("vkGetSemaphoreWin32HandleKHR", Result(r))
 }

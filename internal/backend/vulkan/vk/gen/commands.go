@@ -81,12 +81,17 @@ func writeCommand(b *strings.Builder, table string, c *command, types *typeWrite
 		params, wasNarrow = append(params, p.Name+" "+t), narrow
 	}
 	fmt.Fprintf(b, "func (c *%s) %s(%s) ", table, name[2:], strings.Join(params, ", "))
-	call := "purego.SyscallN(" + strings.Join(args, ", ") + ")"
+	caller := "call("
+	switch name {
+	case "vkCreateInstance", "vkDestroyInstance", "vkCreateDevice", "vkDestroyDevice":
+		caller = "callAlone("
+	}
+	call := caller + strings.Join(args, ", ") + ")"
 	if c.Proto.Type == "void" {
 		fmt.Fprintf(b, "{\n%s\n}\n\n", call)
 	} else if result := types.need(c.Proto.Type); result == "Result" {
-		fmt.Fprintf(b, "error {\nr, _, _ := %s\nreturn check(%q, Result(r))\n}\n\n", call, name)
+		fmt.Fprintf(b, "error {\nr := %s\nreturn check(%q, Result(r))\n}\n\n", call, name)
 	} else {
-		fmt.Fprintf(b, "%s {\nr, _, _ := %s\nreturn %[1]s(r)\n}\n\n", result, call)
+		fmt.Fprintf(b, "%s {\nr := %s\nreturn %[1]s(r)\n}\n\n", result, call)
 	}
 }

@@ -21,7 +21,7 @@ func main() {
 	check(err)
 
 	types := newTypeWriter(r)
-	write("commands_gen.go", `"unsafe";;"github.com/ebitengine/purego"`, writeCommands(r, types))
+	write("commands_gen.go", `"unsafe"`, writeCommands(r, types))
 	for _, name := range wantedStructs {
 		types.need(name)
 	}
