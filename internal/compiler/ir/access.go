@@ -39,6 +39,8 @@ const (
 	Marks                            // a Device store or atomic marks its page as dirty
 )
 
+var accessFlagNames = []string{"coherent", "scalar", "whole", "marks"}
+
 // Access describes a Load, Store or Atomic. Loads of up to 4 bytes give a
 // zero-extended I32, and wider ones a Tuple of I32. In LDS and Scratch only
 // atomics are wider than 4 bytes.
@@ -77,9 +79,9 @@ func (a Access) String() string {
 	if a.Align > 1 {
 		text += fmt.Sprintf(".align%d", a.Align)
 	}
-	for i, name := range []string{".coherent", ".scalar", ".whole", ".marks"} {
+	for i, name := range accessFlagNames {
 		if a.Flags>>i&1 != 0 {
-			text += name
+			text += "." + name
 		}
 	}
 	return text

@@ -191,6 +191,9 @@ func (op Op) String() string { return ops[op].name }
 // that lane's arguments alone.
 func (op Op) Evaluable() bool { return ops[op].flags&evaluable != 0 }
 
+// Commutative reports whether op's two arguments may change places.
+func (op Op) Commutative() bool { return ops[op].flags&commutative != 0 }
+
 // Predicated reports whether op's first argument is a predicate.
 func (op Op) Predicated() bool { return op >= Load && op <= Stop }
 
