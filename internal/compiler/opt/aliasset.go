@@ -16,6 +16,7 @@ type aliasSet struct {
 	// like does not matter.
 	combines bool
 	update   atomic.Op
+	wide     bool     // the update has 64 bits
 	store    ir.Value // the first of an instruction's pieces, which the overlaps pass has ordered
 
 	// cached: a scalar load that need not see earlier stores. It still precedes later ones.
@@ -54,7 +55,7 @@ func (h *hazards) aliasSetOf(v ir.Value) (p aliasSet, shared bool) {
 	if n.Op == ir.Store {
 		p.store = h.firstPiece[v]
 	} else if n.Op == ir.Atomic && a.Update >= atomic.Add && a.Update <= atomic.Xor && h.uses()[v] == 0 {
-		p.combines, p.update = true, a.Update
+		p.combines, p.update, p.wide = true, a.Update, a.Bytes == 8
 	}
 	if a.Space == ir.LDS {
 		p.bytes = h.bounds()[args[1]]
@@ -88,7 +89,7 @@ func (h *hazards) baseOf(access ir.Value) basePointer {
 func (h *hazards) conflict(first, second *aliasSet, sameIteration bool) bool {
 	switch {
 	case first.lds != second.lds, !first.writes && !second.writes, second.cached,
-		first.combines && second.combines && first.update == second.update,
+		first.combines && second.combines && first.update == second.update && first.wide == second.wide,
 		sameIteration && first.store != 0 && first.store == second.store:
 		return false
 	case first.lds:

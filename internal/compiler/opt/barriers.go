@@ -32,11 +32,14 @@ func (o *optimiser) unevenBlocks() []bool {
 	joins := o.PostDominators()
 	differs := ir.ByValue[bool](o.Func)
 	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
+	// A walk goes on through blocks that an inner branch has marked, since its own join lies further.
+	walk, lastWalk := 0, ir.ByBlock[int](o.Func)
 	var markUneven func(b, join ir.BlockID)
 	markUneven = func(b, join ir.BlockID) {
 		for _, succ := range o.Blocks[b].Succs {
-			if merges[succ] = true; succ != join && !uneven[succ] {
-				uneven[succ] = true
+			merges[succ] = true
+			if succ != join && lastWalk[succ] != walk {
+				uneven[succ], lastWalk[succ] = true, walk
 				markUneven(succ, join)
 			}
 		}
@@ -52,6 +55,7 @@ func (o *optimiser) unevenBlocks() []bool {
 		}
 		for b := range o.Blocks {
 			if differs[o.Blocks[b].Cond] && !uneven[b] {
+				walk++
 				markUneven(ir.BlockID(b), joins.Parent[b])
 			}
 		}

@@ -41,7 +41,7 @@ func (o *optimiser) orderAccesses() {
 // apply gives an event what the trace found for it, and reports whether it stays.
 func (h *hazards) apply(b *ir.Builder, e *event, signals, polled bool) bool {
 	scope := uint64(0)
-	if e.before.all()&h.guestWrites != 0 {
+	if e.before.all()&h.guestWrites != 0 || h.Op(e.v) == ir.Barrier && e.before.unshared {
 		scope = ir.OrdersGuestMemory
 	}
 	if b.At = h.Nodes[e.v].At; e.syncs {
@@ -83,7 +83,7 @@ func (h *hazards) findPolls() map[ir.Value]bool {
 		}
 		for i := range h.eventsIn[b] {
 			if v, n := h.eventsIn[b][i].v, &f.Nodes[h.eventsIn[b][i].v]; head <= b && n.Op == ir.Load && n.Access().Space == ir.LDS {
-				if base, _ := splitOffset(f, f.Arg(v, 1)); f.Nodes[base].Block < head {
+				if isLoopInvariant(f, f.Arg(v, 1), head, 0) {
 					polled[v] = true
 				}
 			}
@@ -95,6 +95,18 @@ func (h *hazards) findPolls() map[ir.Value]bool {
 	return polled
 }
 
+// isLoopInvariant reports whether a few pure operations compute v from values that
+// come before a loop's header.
+func isLoopInvariant(f *ir.Func, v ir.Value, header ir.BlockID, depth int) bool {
+	const maxDepth = 6
+	op, args := f.Op(v), f.Args(v)
+	if f.Nodes[v].Block < header || len(args) == 0 {
+		return true
+	}
+	return op.Evaluable() && depth < maxDepth &&
+		!slices.ContainsFunc(args, func(arg ir.Value) bool { return !isLoopInvariant(f, arg, header, depth+1) })
+}
+
 // classes is a set of aliasSets.
 type classes uint64
 
@@ -102,6 +114,7 @@ type classes uint64
 type pending struct {
 	thisIteration, earlierIterations classes
 	unreleased                       bool // guest memory was written since the last Release
+	unshared                         bool // or since the last Barrier; a WaveSync shows it to one wave only
 }
 
 func (p pending) all() classes { return p.thisIteration | p.earlierIterations }
@@ -212,7 +225,7 @@ func (h *hazards) trace() {
 				} else {
 					next.thisIteration, next.earlierIterations = next.thisIteration|p.thisIteration, next.earlierIterations|p.earlierIterations
 				}
-				next.unreleased = next.unreleased || p.unreleased
+				next.unreleased, next.unshared = next.unreleased || p.unreleased, next.unshared || p.unshared
 				again = again || int(succ) <= i && next != entering[succ]
 				entering[succ] = next
 			}
@@ -234,10 +247,12 @@ func (h *hazards) pass(e *event, p pending) pending {
 	}
 	if e.syncs || h.meets(p.thisIteration, e.class, true) || h.meets(p.earlierIterations, e.class, false) {
 		e.syncs, e.before = true, p
-		p = pending{unreleased: p.unreleased}
+		p.thisIteration, p.earlierIterations = 0, 0
 	}
 	p.thisIteration |= 1 << e.class
-	p.unreleased = p.unreleased || h.guestWrites>>e.class&1 != 0
+	if h.guestWrites>>e.class&1 != 0 {
+		p.unreleased, p.unshared = true, true
+	}
 	return p
 }
 
