@@ -1,16 +1,20 @@
 package job
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/allocation"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // describe is the run as the tools that watch it see it.
 func (r *run) describe() *observe.Job {
-	j := &observe.Job{Device: r.report.Device}
+	j := &observe.Job{Device: r.report.Device, Allocations: r.allocations()}
 	for _, region := range r.regions {
 		described := observe.Region{
 			Range: memory.Range{Start: r.mapped[region].at, Size: region.Size},
@@ -40,4 +44,38 @@ func (r *run) describe() *observe.Job {
 		})
 	}
 	return j
+}
+
+func (r *run) allocations() *allocation.Table {
+	table := new(allocation.Table)
+	for _, region := range r.regions {
+		a := &allocation.Allocation{Range: memory.Range{Start: r.mapped[region].at, Size: region.Size}, Name: fmt.Sprintf("region %q", region.name)}
+		if table.Add(a); region.blank {
+			a.Blank = memory.Between(a.Start+memory.Address(region.covered), a.End())
+		}
+	}
+	return table
+}
+
+// explain adds to a stop who caused it, what its address is near, and its source.
+func (r *run) explain(s *Stop) {
+	if k, ok := r.steps[s.Step-1].action.(*launch); ok && s.Place.Source != "" {
+		kernel, _ := k.object.parsed.Kernel(k.kernel) // it has run
+		s.Source = kernel.Source().Stack(s.Place.Offset).Lines()
+	}
+	fault, ok := errors.AsType[*wavelift.Fault](s.Err)
+	if !ok {
+		return
+	}
+	var details []string
+	if fault.Lane != nil && fault.Lane.Thread != nil {
+		s.Thread = fault.Lane.Thread
+		details = append(details, fmt.Sprintf("thread %d,%d,%d", s.Thread[0], s.Thread[1], s.Thread[2]))
+	}
+	if where := r.allocations().LocateFault(fault, nil); where != "" {
+		details = append(details, where)
+	}
+	if details != nil {
+		s.Message += ": " + strings.Join(details, ", ")
+	}
 }

@@ -34,6 +34,7 @@ type region struct {
 	values       []byte
 	covered      uint64 // the bytes that they give
 	fill         uint32
+	blank        bool     // the job names no fill for the bytes that are not covered
 	surface      *surface // or nil
 	table        table
 
@@ -65,7 +66,7 @@ func (l *loader) readRegion(t table) {
 	t.require("name")
 	r := &region{
 		Range: memory.Range{Start: t.address("address"), Size: t.unsigned("size", maxRegionBytes)},
-		name:  t.string("name"), fixed: t.has("address"), fill: uint32(t.unsigned("fill", math.MaxUint32)), table: t,
+		name:  t.string("name"), fixed: t.has("address"), fill: uint32(t.unsigned("fill", math.MaxUint32)), blank: !t.has("fill"), table: t,
 	}
 	given := slices.ContainsFunc(contentKeys, t.has)
 	if given {

@@ -61,6 +61,10 @@ type Stop struct {
 	Place   wavelift.Place `json:"place"` // of a refusal's first reason
 	// Lines has FILE:LINE for the packets and instructions that came from text. Message ends with them.
 	Lines []string `json:"lines,omitempty"`
+	// Thread is the work-item that faulted, if the back end can tell. Message names it too.
+	Thread *[3]uint32 `json:"thread,omitempty"`
+	// Source has the instruction's place in the source, the calls that led there, and their lines of text.
+	Source []string `json:"source,omitempty"`
 	// Err is, or wraps, a *wavelift.Refusal, *wavelift.Fault or *wavelift.Hang,
 	// or context.DeadlineExceeded.
 	Err error `json:"-"`
@@ -74,13 +78,13 @@ func (s *Stop) String() string {
 // asStop returns nil if err is not one of the three stops.
 func asStop(err error, step int) *Stop {
 	if refusal, ok := errors.AsType[*wavelift.Refusal](err); ok {
-		return &Stop{Refused, step, err.Error(), refusal.Reasons[0].Place, nil, err}
+		return &Stop{Kind: Refused, Step: step, Message: err.Error(), Place: refusal.Reasons[0].Place, Err: err}
 	}
 	if fault, ok := errors.AsType[*wavelift.Fault](err); ok {
-		return &Stop{Fault, step, err.Error(), fault.Place, nil, err}
+		return &Stop{Kind: Fault, Step: step, Message: err.Error(), Place: fault.Place, Err: err}
 	}
 	if hang, ok := errors.AsType[*wavelift.Hang](err); ok {
-		return &Stop{Hang, step, err.Error(), hang.Place, nil, err}
+		return &Stop{Kind: Hang, Step: step, Message: err.Error(), Place: hang.Place, Err: err}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return &Stop{Kind: Hang, Step: step, Message: "hang: the work did not finish within the time limit", Err: err}

@@ -150,6 +150,7 @@ func (r *run) runSteps(ctx context.Context) error {
 		}
 		if r.report.Stop = asStop(err, i+1); r.report.Stop != nil {
 			r.addLines(r.report.Stop)
+			r.explain(r.report.Stop)
 			break
 		} else if err != nil {
 			return fmt.Errorf("%s: step %d: %w", r.Path, i+1, err)

@@ -61,11 +61,7 @@ Exit status:
 
 func printFindings(w io.Writer, r *check.Result) {
 	for _, f := range slices.Concat(r.Refusals, r.Findings) {
-		fmt.Fprintf(w, "%s: %s\n  at %v\n", f.Rule, f.Message, f.Place)
-		if f.Advice != "" {
-			fmt.Fprintf(w, "  fix: %s\n", f.Advice)
-		}
-		fmt.Fprintln(w)
+		fmt.Fprintln(w, describeFinding(f))
 	}
 	var parts []string
 	if len(r.Refusals) > 0 {
@@ -76,4 +72,13 @@ func printFindings(w io.Writer, r *check.Result) {
 		parts = append(parts, fmt.Sprint(r.Unchecked, " more not"))
 	}
 	fmt.Fprintln(w, strings.Join(parts, ", "))
+}
+
+// describeFinding returns whole lines.
+func describeFinding(f check.Finding) string {
+	text := fmt.Sprintf("%s: %s\n  at %v\n%s", f.Rule, f.Message, f.Place, indented(f.Place.Frames.Lines()))
+	if f.Advice != "" {
+		text += fmt.Sprintf("  fix: %s\n", f.Advice)
+	}
+	return text
 }

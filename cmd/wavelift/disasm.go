@@ -103,7 +103,7 @@ func listObject(l disassembly, name string, data []byte, flags targetFlags) erro
 	if flags.gpu == "" {
 		l.target.Chip = file.Chip
 	}
-	l.kernelWaves = flags.wave == 0
+	l.kernelWaves, l.debug = flags.wave == 0, file.Debug
 	fmt.Fprintf(l.out, "\n%s:\tfile format elf64-amdgpu\n", name)
 	for _, l.text = range file.Texts() {
 		labels := l.text.Labels

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -22,6 +23,9 @@ type disassembly struct {
 	text   codeobject.Text
 	// kernelWaves: each kernel's wave size holds from its label on.
 	kernelWaves bool
+
+	debug   *source.File // or nil
+	sources sourceHeadings
 }
 
 func (l *disassembly) print() {
@@ -41,6 +45,9 @@ func (l *disassembly) print() {
 			continue // of several names for a place, the last is shown
 		}
 		fmt.Fprintf(l.out, "\n%016x <%s>:\n", label.Address, label.Name)
+		if title := source.Demangle(label.Name); title != label.Name {
+			fmt.Fprintf(l.out, "; %s\n", title)
+		}
 		contents := l.text.Bytes[label.Address-l.text.Address : next-l.text.Address]
 		if label.Type == elf.STT_OBJECT {
 			l.printData(label.Address, contents)
@@ -56,6 +63,9 @@ func (l *disassembly) printCode(at uint64, code []byte) {
 		if size >= 8 {
 			l.out.WriteString("\t\t...\n")
 		} else {
+			if l.debug != nil {
+				l.sources.print(l.out, "", l.debug.Stack(at))
+			}
 			size = l.printInstruction(at, code)
 		}
 		at, code = at+uint64(size), code[size:]

@@ -29,6 +29,12 @@ func describeStop(s *job.Stop) string {
 	return text
 }
 
+// complainOfStop also shows the source.
+func complainOfStop(w io.Writer, j *job.Job, s *job.Stop) {
+	complain(w, j.Path+": "+describeStop(s))
+	fmt.Fprint(w, indented(s.Source))
+}
+
 func printReport(w io.Writer, r *job.Report, path string) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for i, s := range r.Steps {

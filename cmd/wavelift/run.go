@@ -102,7 +102,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		complain(cmd.ErrOrStderr(), j.Path+": "+mismatch)
 	}
 	if report.Stop != nil && report.Stop.Kind == report.Status {
-		complain(cmd.ErrOrStderr(), j.Path+": "+describeStop(report.Stop))
+		complainOfStop(cmd.ErrOrStderr(), j, report.Stop)
 	}
 	return exitStatuses[report.Status]
 }

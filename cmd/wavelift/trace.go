@@ -139,7 +139,7 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	case outcome.Cut:
 		complain(cmd.ErrOrStderr(), fmt.Sprintf("stopped after %d instructions: a larger --limit shows more", outcome.Lines))
 	case outcome.Report.Stop != nil:
-		complain(cmd.ErrOrStderr(), j.Path+": "+describeStop(outcome.Report.Stop))
+		complainOfStop(cmd.ErrOrStderr(), j, outcome.Report.Stop)
 		return exitStatuses[outcome.Report.Stop.Kind]
 	case outcome.Lines == 0:
 		complain(cmd.ErrOrStderr(), "no instruction passes the filters")
@@ -151,12 +151,13 @@ func (f *traceFlags) printer(w io.Writer) func(*trace.Line) error {
 	if encoder := json.NewEncoder(w); f.json {
 		return func(line *trace.Line) error { return encoder.Encode(line) }
 	}
-	heading := ""
+	heading, sources := "", sourceHeadings{}
 	return func(line *trace.Line) error {
 		if now := line.Place.Context().String(); now != heading {
-			heading = now
+			heading, sources = now, sourceHeadings{}
 			fmt.Fprintln(w, heading)
 		}
+		sources.print(w, "  ", line.Place.Frames)
 		_, err := fmt.Fprintln(w, " ", line)
 		return err
 	}

@@ -51,7 +51,7 @@ to the first NaN, infinity or zero among its inputs. With neither --at nor
 			if err != nil || answer.Stop == nil {
 				return err
 			}
-			complain(cmd.ErrOrStderr(), j.Path+": "+describeStop(answer.Stop))
+			complainOfStop(cmd.ErrOrStderr(), j, answer.Stop)
 			return exitStatuses[answer.Stop.Kind]
 		},
 	}
@@ -76,15 +76,16 @@ func printAnswer(w io.Writer, a *why.Answer) {
 			fmt.Fprintln(w, " ", strings.Join(append([]string{f.Text}, f.Colors...), "\n    "))
 		}
 	}
-	heading := ""
+	heading, sources := "", sourceHeadings{}
 	for _, link := range a.Chain {
 		if link.Skipped > 0 {
 			fmt.Fprintf(w, "  ... %d more\n", link.Skipped)
 		}
 		if now := link.Place.Context().String(); now != heading {
-			heading = now
+			heading, sources = now, sourceHeadings{}
 			fmt.Fprintf(w, "\n%s\n", heading)
 		}
+		sources.print(w, "  ", link.Place.Frames)
 		instruction := strings.Repeat("  ", link.Depth) + cmp.Or(link.Place.Instruction, "(the start of the wave)")
 		fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %#04x  %-52s  %s", link.Place.Offset, instruction, link.Text), " "))
 	}
@@ -100,6 +101,7 @@ func printAnswer(w io.Writer, a *why.Answer) {
 	if place := c.Place.String(); place != "" && (len(a.Chain) == 0 || place != a.Chain[len(a.Chain)-1].Place.String()) {
 		fmt.Fprintf(w, "  at %s\n", place)
 	}
+	fmt.Fprint(w, indented(c.Place.Frames.Lines()))
 	if c.Advice != "" {
 		fmt.Fprintf(w, "  fix: %s\n", c.Advice)
 	}

@@ -14,6 +14,7 @@ type Place struct {
 	Program       string `json:"program,omitempty"`        // the kernel's name, or the program's address
 	Offset        int64  `json:"offset,omitempty"`         // the instruction's, in bytes from the program's entry
 	Instruction   string `json:"instruction,omitempty"`    // as assembly, or as words if it is unknown
+	Source        string `json:"source,omitempty"`         // its FILE:LINE:COLUMN, if the code object has DWARF
 }
 
 func (p Place) String() string {
@@ -26,6 +27,9 @@ func (p Place) String() string {
 		parts = append(parts, fmt.Sprintf("program %s, offset %#x: %s", p.Program, p.Offset, p.Instruction))
 	case p.Program != "":
 		parts = append(parts, "program "+p.Program)
+	}
+	if p.Source != "" {
+		parts = append(parts, "from "+p.Source)
 	}
 	return strings.Join(parts, ", ")
 }
@@ -66,6 +70,14 @@ type Fault struct {
 	What    string
 	Address uint64 // the address involved, if there is one; What repeats it
 	Place   Place
+	Lane    *Lane // that did it, if the back end can tell
+}
+
+// Lane is one work-item of a dispatch, or one vertex or pixel of a draw.
+type Lane struct {
+	Workgroup   [3]uint32
+	Wave, Index uint32     // in the workgroup, and in the wave
+	Thread      *[3]uint32 // in a dispatch, its id in the grid
 }
 
 func (f *Fault) Error() string { return "fault: " + describe(f.What, f.Place) }

@@ -3,7 +3,10 @@
 package work
 
 import (
+	"cmp"
+
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 )
@@ -53,8 +56,9 @@ func ModeOf(rsrc1 uint32) Mode {
 
 // Program is machine code in guest memory.
 type Program struct {
-	Entry memory.Address
-	Name  string // for messages; empty: the entry's address
+	Entry  memory.Address
+	Name   string         // for messages; empty: the entry's address
+	Source *source.Kernel // or nil
 	// Functions are where a call may go if its target cannot be worked out.
 	// Pointed are those of them whose addresses are in the program's data.
 	Functions, Pointed []memory.Address
@@ -129,12 +133,25 @@ type Dispatch struct {
 	UserData [MaxUserData]uint32
 	First    [3]uint32 // the id of the first group
 	Groups   [3]uint32 // how many; never 0
+	// WholeGroup is the size of the grid's other groups, if Split made these smaller.
+	WholeGroup [3]uint32
+	// LDSAsked is State.LDSBytes before it was rounded up, or 0 if that is not known.
+	LDSAsked uint32
 	// If Indirect is not 0, the three words there stand for Groups, and First is zero.
 	Indirect   memory.Address
 	Predicated bool // see Predicate
 	// Overlaps: since the last dispatch the guest has neither waited for nor flushed earlier work.
 	Overlaps bool
 	Origin   stop.Place // the packet that asked for it, if one did
+}
+
+// Thread returns the id in the grid of a group's work-item, which is counted through its waves.
+func (d *Dispatch) Thread(group [3]uint32, item uint32) (id [3]uint32) {
+	whole := cmp.Or(d.WholeGroup, d.State.Group)
+	for axis, size := range d.State.Group {
+		id[axis], item = group[axis]*whole[axis]+item%size, item/size
+	}
+	return id
 }
 
 // Split returns d as up to eight dispatches, in which the last group along
@@ -149,6 +166,7 @@ func (d Dispatch) Split(last [3]uint32) []Dispatch {
 		for _, whole := range parts {
 			edge := whole
 			whole.Groups[axis]--
+			edge.WholeGroup = d.State.Group
 			edge.First[axis] += whole.Groups[axis]
 			edge.Groups[axis], edge.State.Group[axis] = 1, size
 			if whole.Groups[axis] > 0 {

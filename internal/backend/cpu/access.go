@@ -31,6 +31,7 @@ func (w *wave) access(o *operation, lanes uint64) {
 		w.atomics.Lock()
 		defer w.atomics.Unlock()
 	}
+	w.view.badLane = bits.TrailingZeros64(lanes) // the first that has yet to pass
 	var buffer texture.Buffer
 	if a.Space == ir.Buffer {
 		buffer = w.bufferOf(o)
@@ -55,6 +56,9 @@ func (w *wave) access(o *operation, lanes uint64) {
 					w.update(o, a, data, lane, place)
 				}
 			}
+		}
+		if w.view.problem == nil {
+			w.view.badLane = bits.TrailingZeros64(lanes & (lanes - 1))
 		}
 	}
 }

@@ -17,6 +17,7 @@ type view struct {
 
 	problem    *ir.Problem
 	badAddress memory.Address
+	badLane    int // its user sets this
 }
 
 func (v *view) fault(p *ir.Problem, at memory.Address) {

@@ -161,7 +161,9 @@ func (w *wave) execute(o *operation) error {
 	case ir.CallMemory:
 		w.clearResults(o)
 		if lanes := w.predicate(o, o.in[0]); lanes != 0 && !w.callAtOnce(o, lanes) {
-			w.call(o, o.in[routineArgs:], lanes)
+			if w.call(o, o.in[routineArgs:], lanes); w.view.problem != nil {
+				w.findBadLane(o, lanes)
+			}
 		}
 		return w.takeFault(o)
 	case ir.Load, ir.Store, ir.Atomic:
@@ -171,7 +173,8 @@ func (w *wave) execute(o *operation) error {
 		return w.takeFault(o)
 	case ir.Stop:
 		if lanes := w.predicate(o, o.in[0]); lanes != 0 {
-			return w.report(o, w.program.Problems[o.Imm], w.lane(o.in[1], bits.TrailingZeros64(lanes)))
+			lane := bits.TrailingZeros64(lanes)
+			return w.report(o, w.program.Problems[o.Imm], w.lane(o.in[1], lane), lane)
 		}
 	case ir.Probe:
 		w.probe(o)
@@ -222,17 +225,4 @@ func (w *wave) call(o *operation, args []operand, lanes uint64) {
 	results := w.out.reset(len(o.out), lanes)
 	w.program.Routines[o.Imm].Run(&w.view, lanes, w.read(args, lanes), results)
 	w.write(o.out, lanes, results)
-}
-
-func (w *wave) takeFault(o *operation) error {
-	if w.view.problem == nil {
-		return nil
-	}
-	problem := *w.view.problem
-	w.view.problem = nil
-	return w.report(o, problem, uint64(w.view.badAddress))
-}
-
-func (w *wave) report(o *operation, p ir.Problem, value uint64) error {
-	return w.program.code.Stopped(w.Dispatch, w.program.Func, o.At, p, value)
 }

@@ -159,6 +159,7 @@ func (c *Code) finish() {
 func (c *Code) Place(d *work.Dispatch, at ir.Offset) stop.Place {
 	place := d.Origin
 	place.Program, place.Offset, place.Instruction = d.Program.Label(), int64(at), "no instruction"
+	place.Source = d.Program.Source.Stack(int64(at)).String()
 	for _, p := range c.Pieces {
 		bytes := p.from(at)
 		if len(bytes) < 4 {

@@ -24,6 +24,7 @@ type Wave struct {
 	Launched  []isa.Reg             // those that the wave was given
 
 	used [RegisterCount]bool
+	call *Instruction // that it is in
 }
 
 // Event is an instruction that a wave has carried out. It is good only during
@@ -147,7 +148,7 @@ func (t *waveTracker) begin(g *Group) work.Probes {
 	}
 	t.decoded = t.code[key]
 	for _, w := range t.waves {
-		w.Launched = w.Launched[:0]
+		w.Launched, w.call = w.Launched[:0], nil
 		for r, used := range w.used {
 			if used {
 				w.Registers[r], w.used[r] = Values{}, false
@@ -189,7 +190,7 @@ func (t *waveTracker) probe(p *observe.Probe) {
 		e.Image = newImageAccess(p)
 		e.Touches = e.Image.appendStores(e.Touches)
 	case observe.Done:
-		e.Instruction, e.Group, e.Wave = t.instruction(p.At), t.group, w
+		e.Instruction, e.Group, e.Wave = t.instruction(w, p.At), t.group, w
 		t.finish(e)
 	}
 }
@@ -200,13 +201,31 @@ func (v *Values) set(lanes []uint64) {
 	}
 }
 
-func (t *waveTracker) instruction(at ir.Offset) *Instruction {
-	in := t.decoded[at]
+// instruction returns what a wave has just carried out, and follows its calls.
+func (t *waveTracker) instruction(w *Wave, at ir.Offset) *Instruction {
+	if w.call != nil && at == w.call.At+ir.Offset(w.call.Size) {
+		w.call = w.call.Caller
+	}
+	decoded := t.decoded
+	if w.call != nil {
+		decoded = w.call.callee
+	}
+	in := decoded[at]
 	if in == nil {
-		in = Decode(t.Memory, t.group.Program.Entry, at, Machine(t.group.State))
-		t.decoded[at] = in
+		in = Decode(t.Memory, t.group.Program, at, Machine(t.group.State))
+		if in.Caller, decoded[at] = w.call, in; in.Name == "s_swappc_b64" && !w.call.isWithin(at) && t.detail == work.ProbeAll {
+			in.callee = map[ir.Offset]*Instruction{}
+		}
+	}
+	if in.callee != nil {
+		w.call = in
 	}
 	return in
+}
+
+// isWithin reports whether a call is on the way to this one, so that it would recurse.
+func (in *Instruction) isWithin(call ir.Offset) bool {
+	return in != nil && (in.At == call || in.Caller.isWithin(call))
 }
 
 func (t *waveTracker) finish(e *Event) {

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"cmp"
+
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -48,6 +50,8 @@ func (g *Group) Where(wave uint32, lane int, in *Instruction) Place {
 	p.Program, p.Workgroup, p.Wave = g.Program.Label(), new(g.ID), &wave
 	if in != nil {
 		p.Offset, p.Instruction = int64(in.At), in.Text
+		p.Frames = in.Stack()
+		p.Source = p.Frames.String()
 	}
 	if g.Draw != nil {
 		p.Stage = g.State.Stage.String()
@@ -59,11 +63,7 @@ func (g *Group) Where(wave uint32, lane int, in *Instruction) Place {
 	if lane < len(g.Pixels) {
 		p.Pixel = &[2]uint32{g.Pixels[lane].X, g.Pixels[lane].Y}
 	} else if g.Dispatch != nil {
-		p.Thread = new([3]uint32)
-		for axis, rest := 0, wave*g.State.Wave+uint32(lane); axis < 3; axis++ {
-			size := g.State.Group[axis]
-			p.Thread[axis], rest = g.ID[axis]*g.GroupSize[axis]+rest%size, rest/size
-		}
+		p.Thread = new(g.Dispatch.Thread(g.ID, wave*g.State.Wave+uint32(lane)))
 	}
 	return p
 }
@@ -74,9 +74,10 @@ func (g *Group) Find(thread [3]uint32) (wave uint32, lane int, ok bool) {
 		return 0, 0, false
 	}
 	var flat uint32
+	whole := cmp.Or(g.Dispatch.WholeGroup, g.State.Group)
 	for axis := 2; axis >= 0; axis-- {
-		inner := thread[axis] % g.GroupSize[axis]
-		if thread[axis]/g.GroupSize[axis] != g.ID[axis] || inner >= g.State.Group[axis] {
+		inner := thread[axis] % whole[axis]
+		if thread[axis]/whole[axis] != g.ID[axis] || inner >= g.State.Group[axis] {
 			return 0, 0, false
 		}
 		flat = flat*g.State.Group[axis] + inner

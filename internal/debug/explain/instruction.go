@@ -1,11 +1,13 @@
 package explain
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
@@ -24,6 +26,30 @@ type Instruction struct {
 	Wordwise bool // word i of a result follows from word i of each source
 	Selects  bool // its result is one of two sources, by its Condition
 	Indexed  bool // M0 says which registers it means
+
+	// Caller is the call that a wave was in, if any. A function has other Instructions for each way to reach it.
+	Caller *Instruction
+	callee map[ir.Offset]*Instruction
+	kernel *source.Kernel
+	stack  source.Stack
+}
+
+// Stack returns where in the source the instruction is from, and the calls that led to it.
+func (in *Instruction) Stack() source.Stack {
+	if in.stack == nil {
+		if in.stack = in.kernel.Stack(int64(in.At)); in.Caller != nil {
+			in.stack = append(in.stack, in.Caller.Stack()...)
+		}
+	}
+	return in.stack
+}
+
+// Cite names the instruction in a message about another.
+func (in *Instruction) Cite() string {
+	if at := in.Stack().String(); at != "" {
+		return at
+	}
+	return fmt.Sprintf("offset %#x (%s)", in.At, in.Text)
 }
 
 // Use is one register that an instruction reads.
@@ -61,11 +87,11 @@ var (
 )
 
 // Decode reads the instruction at an offset from a program's entry.
-func Decode(m memory.Reader, entry memory.Address, at ir.Offset, target isa.Target) *Instruction {
+func Decode(m memory.Reader, p *work.Program, at ir.Offset, target isa.Target) *Instruction {
 	const longest = 20
 	code := make([]byte, longest)
-	_ = m.Read(memory.Cut(uint64(entry)+uint64(int64(at))), code) // what is mapped is enough
-	in := &Instruction{At: at, Text: "no instruction"}
+	_ = m.Read(memory.Cut(uint64(p.Entry)+uint64(int64(at))), code) // what is mapped is enough
+	in := &Instruction{At: at, Text: "no instruction", kernel: p.Source}
 	if decoded, err := target.Decode(code); err == nil {
 		in.Inst, in.Name, in.Text = decoded, decoded.Opcode.String(), target.Format(&decoded)
 		in.findRegisters(target)

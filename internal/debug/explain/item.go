@@ -18,10 +18,6 @@ type Item struct {
 	Draw     *work.Draw
 	Clear    *work.Clear
 	Written  memory.Range // by a packet or the host, just before
-
-	// GroupSize is that of a whole group of the dispatch, whose last groups may
-	// be an item of their own.
-	GroupSize [3]uint32
 }
 
 // Stages returns the programs that an item runs, in order.
@@ -80,11 +76,11 @@ func (interceptor) Constant(memory.Range) (uint32, bool) { return 0, false }
 
 func (i interceptor) dispatch(ctx context.Context, d *work.Dispatch) error {
 	s := i.session
-	item := &Item{Place: s.Place, Dispatch: new(*d), GroupSize: d.State.Group}
-	if s.whole == nil {
+	item := &Item{Place: s.Place, Dispatch: new(*d)}
+	if s.whole == nil || d.First == s.whole.Dispatch.First {
 		s.whole, s.dispatches = item, s.dispatches+1
 	}
-	item.GroupSize, item.Place.Dispatch, item.Place.Program = s.whole.GroupSize, s.dispatches, d.Program.Label()
+	item.Place.Dispatch, item.Place.Program = s.dispatches, d.Program.Label()
 	return s.runItem(item, func() error {
 		if s.Watch.Group == nil {
 			return i.Backend.Record(ctx, d)

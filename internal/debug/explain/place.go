@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
@@ -21,6 +22,9 @@ type Place struct {
 	Lane      *uint32    `json:"lane,omitempty"`
 	Thread    *[3]uint32 `json:"thread,omitempty"` // the work-item's id in the grid
 	Pixel     *[2]uint32 `json:"pixel,omitempty"`
+
+	// Frames has the instruction's place in the source, and those of the calls that led there.
+	Frames source.Stack `json:"frames,omitempty"`
 }
 
 func (p Place) String() string {
@@ -31,7 +35,10 @@ func (p Place) String() string {
 		}
 	}
 	packet, program := p.Place, p.Place
-	packet.Program, packet.Instruction, program.Packet = "", "", ""
+	packet.Program, packet.Instruction, packet.Source, program.Packet = "", "", "", ""
+	if p.Frames != nil {
+		program.Source = "" // whoever prints a place prints its frames after it
+	}
 	add(p.Step != 0, "step %d", p.Step)
 	add(p.Packet != "", "%v", packet)
 	add(p.Dispatch != 0, "dispatch %d", p.Dispatch)
@@ -58,7 +65,7 @@ func (p Place) String() string {
 
 // Context is the place without its instruction.
 func (p Place) Context() Place {
-	p.Offset, p.Instruction = 0, ""
+	p.Offset, p.Instruction, p.Source, p.Frames = 0, "", "", nil
 	return p
 }
 

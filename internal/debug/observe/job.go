@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"github.com/wavelift/wavelift/internal/debug/allocation"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -10,6 +11,8 @@ type Job struct {
 	Device   string // as in the report
 	Regions  []Region
 	Expected []Expected
+	// Allocations has the regions, or what a running program has allocated.
+	Allocations *allocation.Table
 }
 
 // Region is one of a job's named regions.

@@ -138,7 +138,7 @@ func (s *survey) listing(session *explain.Session, d *work.Dispatch) *listing {
 	}
 	for _, piece := range entry.Pieces {
 		for at := piece.At; at < piece.At+ir.Offset(len(piece.Bytes)); {
-			in := explain.Decode(session.Memory, d.Program.Entry, at, explain.Machine(&d.State))
+			in := explain.Decode(session.Memory, &d.Program, at, explain.Machine(&d.State))
 			l.Lines, at = append(l.Lines, line{Offset: int64(at), Text: in.Text}), at+ir.Offset(max(in.Size, 4))
 		}
 	}

@@ -15,7 +15,7 @@ func (k *Kernel) Dispatch(group [3]uint32, lds uint32, site Site) (*work.Dispatc
 		return nil, err
 	}
 	d := &work.Dispatch{
-		Program: work.Program{Entry: site.Image + memory.Address(k.entry), Name: k.Name},
+		Program: work.Program{Entry: site.Image + memory.Address(k.entry), Name: k.Title(), Source: k.Source()},
 		State:   k.descriptor.state(),
 	}
 	for _, offset := range k.object.functions {
@@ -24,6 +24,7 @@ func (k *Kernel) Dispatch(group [3]uint32, lds uint32, site Site) (*work.Dispatc
 	d.Program.Pointed = d.Program.Functions[:k.object.pointed]
 	d.State.GPU, d.State.Group = site.GPU, group
 	d.State.LDSBytes = uint32(roundUp(uint64(k.descriptor.LDSBytes+lds), ldsGranule))
+	d.LDSAsked = k.descriptor.LDSBytes + lds
 	var next uint32
 	for _, value := range k.userData(&d.State, site) {
 		for _, word := range value.words {

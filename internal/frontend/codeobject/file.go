@@ -16,6 +16,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -27,6 +28,7 @@ type File struct {
 	Chip isa.Chip
 	// Processor is the name in the file's header, such as "gfx1031".
 	Processor string
+	Debug     *source.File
 
 	elf     *elf.File
 	data    []byte
@@ -83,7 +85,7 @@ func Open(data []byte) (*File, error) {
 		name := cmp.Or(otherProcessors[machine], fmt.Sprintf("processor %#x", machine))
 		return nil, stop.Refuse(stop.Place{}, "a code object for %s: only gfx1030 to gfx1036 and gfx1013 are supported", name)
 	}
-	f := &File{Chip: processor.chip, Processor: processor.name, elf: file, data: data}
+	f := &File{Chip: processor.chip, Processor: processor.name, Debug: source.Of(file), elf: file, data: data}
 	for _, section := range file.Sections {
 		if err := f.checkSection(section); err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 type kernelMetadata struct {
 	Name          string     `msgpack:".name"`
 	Symbol        string     `msgpack:".symbol"`
+	Language      string     `msgpack:".language"`
 	Arguments     []argument `msgpack:".args"`
 	ArgumentBytes uint64     `msgpack:".kernarg_segment_size"`
 	MaxGroupSize  uint64     `msgpack:".max_flat_workgroup_size"`
@@ -23,6 +24,7 @@ type kernelMetadata struct {
 }
 
 type argument struct {
+	Name     string `msgpack:".name"`
 	Offset   uint64 `msgpack:".offset"`
 	Size     uint64 `msgpack:".size"`
 	Kind     string `msgpack:".value_kind"`

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
+	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
@@ -33,6 +35,10 @@ type Kernel struct {
 	descriptorAt uint64 // offsets in the image
 	entry        uint64
 	metadata     kernelMetadata
+
+	once   sync.Once // for these two
+	source *source.Kernel
+	title  string
 }
 
 const (
@@ -89,7 +95,7 @@ func (o *Object) readKernels() error {
 				return fmt.Errorf("the code object is damaged: argument %d of kernel %q lies outside its argument block", i+1, m.Name)
 			}
 		}
-		o.Kernels = append(o.Kernels, &Kernel{m.Name, o, d, symbol.Value, entry, m})
+		o.Kernels = append(o.Kernels, &Kernel{Name: m.Name, object: o, descriptor: d, descriptorAt: symbol.Value, entry: entry, metadata: m})
 	}
 	return nil
 }
@@ -120,10 +126,12 @@ func (o *Object) findFunctions() {
 	}
 }
 
-// Kernel finds a kernel by its name or by its descriptor's symbol.
+// Kernel finds a kernel by its symbol, its descriptor's, or its name in the source.
 func (o *Object) Kernel(name string) (*Kernel, error) {
 	if i := slices.IndexFunc(o.Kernels, func(k *Kernel) bool { return k.Name == name || k.metadata.Symbol == name }); i >= 0 {
 		return o.Kernels[i], nil
+	} else if k := o.kernelTitled(name); k != nil {
+		return k, nil
 	}
 	const listed = 12
 	var names []string
