@@ -29,14 +29,16 @@ func onEveryBackend(t *testing.T, test func(r rig)) {
 			defer gpu.Close()
 			t.Run(string(backend), func(t *testing.T) { test(rig{t, gpu, backend}) })
 		}
-		if run(backend); backend == wavelift.Vulkan {
+		run(backend)
+		if backend == wavelift.Vulkan {
 			run(wavelift.Auto)
 		}
 	})
 }
 
 func (r rig) must(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -71,7 +73,8 @@ func (r rig) submit(packets ...pm4.Packet) error {
 func (r rig) expect(at wavelift.Address, want ...uint32) {
 	r.Helper()
 	got := make([]byte, 4*len(want))
-	if r.must(r.Read(at, got)); !slices.Equal(got, bytesOf(want...)) {
+	r.must(r.Read(at, got))
+	if !slices.Equal(got, bytesOf(want...)) {
 		r.Errorf("%v holds %x, want %x", at, got, bytesOf(want...))
 	}
 }

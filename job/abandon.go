@@ -23,7 +23,8 @@ func (r *run) runOrAbandon(ctx context.Context, keep []string) (*Report, error) 
 		case err = <-ended:
 		case <-time.After(grace):
 			step := int(r.step.Load())
-			if abandoned.Stop = asStop(ctx.Err(), step); abandoned.Stop == nil {
+			abandoned.Stop = asStop(ctx.Err(), step)
+			if abandoned.Stop == nil {
 				return nil, fmt.Errorf("%s: step %d: %w", r.Path, step, ctx.Err())
 			}
 			abandoned.Status, abandoned.Steps = Hang, r.stepReports()

@@ -73,7 +73,8 @@ func (l *loader) readExpectation(t table) {
 		e.data = t.encode("values", e.element)
 	}
 	if t.has("pixel") {
-		if e.pixels = l.readPixels(t, e.region.surface); e.pixels != nil {
+		e.pixels = l.readPixels(t, e.region.surface)
+		if e.pixels != nil {
 			l.scatter(t, key, &e)
 		}
 	} else if slices.ContainsFunc(pixelKeys, t.has) {
@@ -168,7 +169,8 @@ func (e *expectation) compare(got []byte) (first int, misses uint64) {
 	}
 	for at := 0; at < len(e.data); at += e.element.size {
 		if e.misses(got, at) {
-			if misses++; misses == 1 {
+			misses++
+			if misses == 1 {
 				first = at
 			}
 		}

@@ -121,7 +121,8 @@ func parse(path string, raw []byte, folders datafile.Folders) (*Job, error) {
 	if j.profile, err = profile.Named(j.GPU); err != nil {
 		root.fail("gpu", "%w", err)
 	}
-	if j.Filter = wavelift.FilterExact; root.has("filter") {
+	j.Filter = wavelift.FilterExact
+	if root.has("filter") {
 		j.Filter = wavelift.Filter(root.string("filter"))
 		if err := j.Filter.Check(); err != nil {
 			root.fail("filter", "%w", err)

@@ -214,7 +214,8 @@ func TestLoadingTakesMemoryByTheFilesAndNotTheSizes(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		mustParse(t, dir, header+`memory = [{ name = "a", size = 0x4000_0000, fill = 1, file = "`+file+`" }]`)
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 64<<20 {
 			t.Errorf("with %s, loading took %d bytes", file, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

@@ -91,7 +91,8 @@ func (l *loader) readObject(file datafile.File) *object {
 	l.objects[path] = o
 	chip := l.profile.Chip
 	opened, info, err := file.Open()
-	if o.err = err; err != nil {
+	o.err = err
+	if err != nil {
 		return o
 	}
 	defer opened.Close()

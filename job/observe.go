@@ -50,7 +50,8 @@ func (r *run) allocations() *allocation.Table {
 	table := new(allocation.Table)
 	for _, region := range r.regions {
 		a := &allocation.Allocation{Range: memory.Range{Start: r.mapped[region].at, Size: region.Size}, Name: fmt.Sprintf("region %q", region.name)}
-		if table.Add(a); region.blank {
+		table.Add(a)
+		if region.blank {
 			a.Blank = memory.Between(a.Start+memory.Address(region.covered), a.End())
 		}
 	}

@@ -76,7 +76,8 @@ func (l *loader) readRegion(t table) {
 		t.fail("type", `it is the type of "values", which is missing`)
 	}
 	if t.has("image") {
-		if r.surface = l.readSurface(t); r.surface != nil && !t.has("size") {
+		r.surface = l.readSurface(t)
+		if r.surface != nil && !t.has("size") {
 			r.Size = r.surface.Bytes
 		}
 	}
@@ -107,7 +108,8 @@ func (l *loader) readContents(r *region, key string) {
 	switch t := r.table; key {
 	case "file":
 		file := l.file(t, key)
-		if r.source = commandSource(file, t); r.source == nil {
+		r.source = commandSource(file, t)
+		if r.source == nil {
 			r.file = file
 		}
 	case "values":
@@ -131,7 +133,8 @@ func (l *loader) measureSource(r *region, symbols map[string]pm4.Region) {
 
 // cover notes how many bytes a key gives a region. They are its size, if it has none.
 func (l *loader) cover(r *region, key string, size uint64) {
-	switch r.covered = size; {
+	r.covered = size
+	switch {
 	case r.Size != 0 && size > r.Size:
 		r.table.fail(key, "it holds %d bytes, and region %q has %d", size, r.name, r.Size)
 	case r.Size != 0:
@@ -249,7 +252,8 @@ func (r *region) read(chip isa.Chip) (data []byte, covered uint64, err error) {
 	if data, err = hostmem.Make(r.Size, r.written()); err != nil {
 		return nil, 0, fmt.Errorf("region %q: %w", r.name, err)
 	}
-	switch covered = r.covered; {
+	covered = r.covered
+	switch {
 	case r.file.Path != "":
 		var n int
 		n, err = r.file.ReadInto(data, chip)

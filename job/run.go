@@ -119,7 +119,8 @@ func (r *run) mapRegions() error {
 }
 
 func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error) {
-	if at = r.Start; !r.fixed {
+	at = r.Start
+	if !r.fixed {
 		if at, err = g.Place(r.Size); err != nil {
 			return 0, err
 		}
@@ -148,7 +149,8 @@ func (r *run) runSteps(ctx context.Context) error {
 		} else {
 			err = run()
 		}
-		if r.report.Stop = asStop(err, i+1); r.report.Stop != nil {
+		r.report.Stop = asStop(err, i+1)
+		if r.report.Stop != nil {
 			r.addLines(r.report.Stop)
 			r.explain(r.report.Stop)
 			break

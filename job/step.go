@@ -91,7 +91,8 @@ func (l *loader) stepRegion(t table, key string) *region {
 	if l.named[r.name] != nil {
 		t.fail(key, "its region is to be named %q, as another is", r.name)
 	}
-	if l.readContents(r, key); t.err == nil && r.source != nil {
+	l.readContents(r, key)
+	if t.err == nil && r.source != nil {
 		l.measureSource(r, l.symbols)
 	} else if t.err == nil {
 		l.loadRegion(r)

@@ -72,7 +72,8 @@ func (n *news) Lost(err error) { n.note(func() { n.lost = err }) }
 
 func (n *news) Happened(e server.Event) (err error) {
 	n.note(func() {
-		if n.events = append(n.events, Event{e.Stop, Queue(e.Queue), e.Context}); len(n.events) > server.MaxUnread {
+		n.events = append(n.events, Event{e.Stop, Queue(e.Queue), e.Context})
+		if len(n.events) > server.MaxUnread {
 			err = server.ErrUnread
 		}
 	})

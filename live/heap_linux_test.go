@@ -27,7 +27,8 @@ func TestAnUntouchedHeapTakesNoRoom(t *testing.T) {
 	r.must(r.Map(live.Range{Address: at, Size: size}, heap, 0, live.Tracked))
 	r.must(r.Wait(t.Context(), r.submit(live.Graphics, r.increment(data, data))))
 	syscall.Getrusage(syscall.RUSAGE_SELF, &after)
-	if r.expect(data, 2); (after.Maxrss-before.Maxrss)<<10 > size/4 {
+	r.expect(data, 2)
+	if (after.Maxrss-before.Maxrss)<<10 > size/4 {
 		t.Errorf("the process has grown by %d MiB", (after.Maxrss-before.Maxrss)>>10)
 	}
 }

@@ -20,7 +20,8 @@ func TestAnotherDeviceImportsWhatIsPresented(t *testing.T) {
 		imports := 0
 		eachPicture(t, wavelift.Vulkan, func(r *rig, name string, s live.Surface, after live.Fence, want []byte) {
 			image, err := r.Present(s, after, 3)
-			if r.must(err); v.Device == nil {
+			r.must(err)
+			if v.Device == nil {
 				v.open(t, image)
 				t.Logf("%s shares semaphores of the handle type %#x", v.Name(), image.SemaphoreType)
 			}

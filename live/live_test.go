@@ -50,7 +50,8 @@ func newRig(t *testing.T, o live.Options, writes live.Writes) *rig {
 }
 
 func (r *rig) must(err error) {
-	if r.t.Helper(); err != nil {
+	r.t.Helper()
+	if err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -109,7 +110,8 @@ func (r *rig) cover(s live.Surface, pixel string) pm4.Packet {
 }
 
 func (r *rig) expect(at uint32, want ...uint32) {
-	if r.t.Helper(); !slices.Equal(r.words[at/4:][:len(want)], want) {
+	r.t.Helper()
+	if !slices.Equal(r.words[at/4:][:len(want)], want) {
 		r.t.Fatalf("memory holds %#x, want %#x", r.words[at/4:][:len(want)], want)
 	}
 }
@@ -126,7 +128,8 @@ func TestQueuesWaitForTheGuestAndForEachOther(t *testing.T) {
 				if e := must(r.Poll(t.Context())); e != (live.Event{Queue: live.Compute(0), Context: frame}) {
 					t.Fatalf("got %+v", e)
 				}
-				if r.words[input/4] = 10 * frame; writes == live.Announced {
+				r.words[input/4] = 10 * frame
+				if writes == live.Announced {
 					r.must(r.Changed(live.Range{Address: input, Size: 4}))
 				}
 				atomic.StoreUint32(&r.words[flag/4], frame)
@@ -160,7 +163,8 @@ func TestDrawsThatStopArePassedOver(t *testing.T) {
 				got = append(got, 0)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, []uint64{0, 0x1000000, 0x2000000}) {
+		slices.Sort(got)
+		if !slices.Equal(got, []uint64{0, 0x1000000, 0x2000000}) {
 			t.Errorf("the stops are at %#x", got)
 		}
 	})

@@ -57,7 +57,8 @@ func TestReadPixels(t *testing.T) {
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
 		eachPicture(t, backend, func(r *rig, name string, s live.Surface, after live.Fence, want []byte) {
 			got := make([]byte, len(want))
-			if r.must(r.ReadPixels(s, after, got)); !bytes.Equal(got, want) {
+			r.must(r.ReadPixels(s, after, got))
+			if !bytes.Equal(got, want) {
 				t.Errorf("%s: the pixels start %x, want %x", name, got[:16], want[:16])
 			}
 		})

@@ -62,7 +62,8 @@ func (s scope) run(id register.ID, list string) (writes []write, err error) {
 					return nil, fmt.Errorf("%v takes an address that is a multiple of 256, and %.40s is not", id, item)
 				}
 				writes = append(writes, write{id, words[1]<<24 | words[0]>>8}, write{high, words[1] >> 8 & 0xff})
-				if id++; id == high {
+				id++
+				if id == high {
 					id++
 				}
 				continue

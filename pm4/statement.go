@@ -36,7 +36,8 @@ func eachStatement(text string, visit func(statement) error) error {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		line, _, _ = strings.Cut(line, "//")
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" || strings.HasPrefix(strings.TrimSpace(line), "step ") {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line == "" || strings.HasPrefix(strings.TrimSpace(line), "step ") {
 			continue
 		}
 		if open.Len() == 0 {
@@ -47,11 +48,13 @@ func eachStatement(text string, visit func(statement) error) error {
 			s = statement{line: number, indent: len(line) - len(strings.TrimLeft(line, " \t"))}
 		}
 		open.WriteString(" " + line)
-		if depth += strings.Count(line, "(") - strings.Count(line, ")"); depth > 0 || strings.HasSuffix(line, ",") {
+		depth += strings.Count(line, "(") - strings.Count(line, ")")
+		if depth > 0 || strings.HasSuffix(line, ",") {
 			continue
 		}
 		for part := range strings.SplitSeq(nameRegisters(open.String()), ";") {
-			if s.words = splitWords(part); s.words != nil {
+			s.words = splitWords(part)
+			if s.words != nil {
 				if err := visit(s); err != nil {
 					return err
 				}

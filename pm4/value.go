@@ -84,7 +84,8 @@ func (s scope) sum(text string) (total value, err error) {
 		if err != nil {
 			return value{}, err
 		}
-		if total.bits += uint64(sign) * v.bits; v.kind == address {
+		total.bits += uint64(sign) * v.bits
+		if v.kind == address {
 			addresses += sign
 		}
 		text = text[end:]

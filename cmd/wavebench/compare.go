@@ -27,7 +27,8 @@ func (l likeness) check(got, want []byte) error {
 	misses, first := 0, 0
 	for at := 0; at < len(want); at += size {
 		if g, w := value(got[at:]), value(want[at:]); !(math.Abs(g-w) <= l.Tolerance+l.Relative*math.Abs(w)) {
-			if misses++; misses == 1 {
+			misses++
+			if misses == 1 {
 				first = at
 			}
 		}

@@ -174,7 +174,8 @@ func (b *bench) runJob(folder string, r row) ([]row, error) {
 	programs := report.Programs
 	for _, step := range report.Steps {
 		translated := programs[:step.Counters.Translations]
-		if programs = programs[len(translated):]; step.Label == "timed" {
+		programs = programs[len(translated):]
+		if step.Label == "timed" {
 			timed = append(timed, translated...)
 			r.note(time.Duration(step.DeviceSeconds*1e9), time.Duration(step.WallSeconds*1e9))
 		}

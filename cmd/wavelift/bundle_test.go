@@ -18,7 +18,8 @@ import (
 func TestBundles(t *testing.T) {
 	dir := t.TempDir()
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

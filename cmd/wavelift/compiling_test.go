@@ -17,7 +17,8 @@ func TestALongCompileIsShown(t *testing.T) {
 	stop := showCompiles(out, time.Millisecond)
 	shown, _ := bufio.NewReader(screen).ReadString(',')
 	screen.Close()
-	if stop(); !strings.Contains(shown, "the driver has been compiling saxpy for") {
+	stop()
+	if !strings.Contains(shown, "the driver has been compiling saxpy for") {
 		t.Errorf("the terminal shows %q", shown)
 	}
 }

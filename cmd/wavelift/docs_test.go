@@ -28,7 +28,8 @@ func TestDebuggingPageIsTrue(t *testing.T) {
 			cmd.Dir = testenv.Root(t)
 			got, _ := cmd.CombinedOutput() // most of them fail, and say so
 			pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), `\.\.\.`, ".*")
-			if commands++; !regexp.MustCompile(`\A` + pattern + `\s*\z`).MatchString(filepath.ToSlash(string(got))) {
+			commands++
+			if !regexp.MustCompile(`\A` + pattern + `\s*\z`).MatchString(filepath.ToSlash(string(got))) {
 				t.Errorf("wavelift %s prints\n%s\nand the page has\n%s", line, got, want)
 			}
 		}

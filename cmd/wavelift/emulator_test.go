@@ -132,7 +132,8 @@ func (p platform) testExample(t *testing.T, backend string) {
 			break
 		}
 		p.awaitOnScreen(t, want)
-		if _, err = io.ReadFull(film, got[4:]); !bytes.Equal(got, want) {
+		_, err = io.ReadFull(film, got[4:])
+		if !bytes.Equal(got, want) {
 			t.Errorf("frame %d has other pixels", frame)
 		}
 	}

@@ -30,7 +30,8 @@ type replayedFrame struct {
 
 func replayFrame(b *testing.B, frames []string, size frameSize) *replayedFrame {
 	must := func(err error) {
-		if b.Helper(); err != nil {
+		b.Helper()
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -74,10 +74,12 @@ func TestSteadyFrames(t *testing.T) {
 				through := exec.CommandContext(t.Context(), "wavelift", append([]string{"exec", "--backend", "vulkan", "--stats", "--"}, command...)...)
 				through.Stderr = &table
 				got, err := through.Output()
-				if t.Log("\n", &table); err != nil {
+				t.Log("\n", &table)
+				if err != nil {
 					t.Fatal(err)
 				}
-				if comparePictures(t, got, want, 20); fullSpeed {
+				comparePictures(t, got, want, 20)
+				if fullSpeed {
 					checkSteadyFrame(t, table.String())
 				}
 			})

@@ -48,7 +48,8 @@ func TestInterruptOfManyJobs(t *testing.T) {
 	junit := filepath.Join(dir, "results.xml")
 	cmd := exec.CommandContext(t.Context(), "wavelift", "run", dir, "-j1", "--backend=cpu", "--budget=0xffffffffffff", "--junit", junit)
 	lines := interruptAfterALine(t, cmd) // the first job has ended
-	if lines.Scan(); lines.Text() != "3 jobs: 1 ok, 2 skipped" {
+	lines.Scan()
+	if lines.Text() != "3 jobs: 1 ok, 2 skipped" {
 		t.Errorf("got %q", lines.Text())
 	}
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != int(exitInterrupted) {

@@ -114,7 +114,8 @@ type progressBar struct {
 }
 
 func (p *progressBar) count(r *batch.Result) {
-	if p.done++; r.Failures() != nil {
+	p.done++
+	if r.Failures() != nil {
 		p.failed++
 	}
 	p.draw()

@@ -32,7 +32,8 @@ func (used fileNames) stem(name string) string {
 		stem = fmt.Sprintf("%.*s-%.6x", longest-13, stem, sha256.Sum256([]byte(name)))
 	}
 	for unique := stem; ; unique = fmt.Sprintf("%s-%d", stem, used[strings.ToLower(stem)]) {
-		if used[strings.ToLower(unique)]++; used[strings.ToLower(unique)] == 1 {
+		used[strings.ToLower(unique)]++
+		if used[strings.ToLower(unique)] == 1 {
 			return unique
 		} else if unique != stem {
 			used[strings.ToLower(stem)]++

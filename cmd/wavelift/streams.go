@@ -37,14 +37,16 @@ func descriptorLink(name string) string {
 	const maxLinks = 40
 	for range maxLinks {
 		folder, _ := filepath.EvalSymlinks(folderOf(name) + ".")
-		if name = filepath.Join(folder, filepath.Base(name)); descriptorPath.MatchString(name) {
+		name = filepath.Join(folder, filepath.Base(name))
+		if descriptorPath.MatchString(name) {
 			return name
 		}
 		target, err := os.Readlink(name)
 		if err != nil {
 			break
 		}
-		if name = target; !filepath.IsAbs(target) {
+		name = target
+		if !filepath.IsAbs(target) {
 			name = filepath.Join(folder, target)
 		}
 	}

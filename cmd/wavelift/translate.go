@@ -186,7 +186,8 @@ func readObjects(path string, chip isa.Chip) ([][]byte, error) {
 			return nil, err
 		}
 		if objects, err = codeobject.Unbundle(bytes.NewReader(data), int64(len(data)), chip); objects == nil && err == nil {
-			if objects = [][]byte{data}; !codeobject.Recognise(data) {
+			objects = [][]byte{data}
+			if !codeobject.Recognise(data) {
 				err = errors.New("it is not a code object; a raw program needs --stage")
 			}
 		}

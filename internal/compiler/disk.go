@@ -128,7 +128,8 @@ func restore(entry []byte, lifted *lift.Program, d *work.Dispatch, target Target
 		return nil
 	}
 	m, adapted, _ := newModule(lifted, d, target)
-	if m.Preamble = stored.Preamble.Restore(adapted); m.Preamble == nil {
+	m.Preamble = stored.Preamble.Restore(adapted)
+	if m.Preamble == nil {
 		return nil
 	}
 	m.Module, m.Stats, m.ImageRoutines, m.Restored = stored.Module, stored.Stats, stored.ImageRoutines, true

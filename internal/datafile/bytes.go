@@ -45,7 +45,8 @@ func checkWidth(text string) error {
 	first, count, digits := 0, 0, 0
 	for number, line := range dataLines(text) {
 		for word := range strings.FieldsFuncSeq(uncommented(line), isSeparator) {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				first, digits = number, len(digitsOf(word))
 			} else if len(digitsOf(word)) != digits {
 				return nil

@@ -231,13 +231,15 @@ func (s stream) readInto(into []byte) (n int, err error) {
 		var got int
 		// How much a gzip file holds shows only as it is read.
 		const step = 32 << 20
-		if room = room[:min(len(room), step)]; n >= checked+step {
+		room = room[:min(len(room), step)]
+		if n >= checked+step {
 			if checked, err = n, hostmem.Check(0, step); err != nil {
 				return 0, err
 			}
 		}
 		got, err = s.Read(room)
-		if n += got; n > len(into) {
+		n += got
+		if n > len(into) {
 			return 0, &TooLongError{uint64(len(into))}
 		}
 	}

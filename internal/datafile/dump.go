@@ -44,7 +44,8 @@ func (r *row) swapped() []byte {
 func (r *row) shows(data []byte) bool {
 	shown := make([]byte, len(data))
 	for i, b := range data {
-		if shown[i] = b; b < ' ' || b > '~' {
+		shown[i] = b
+		if b < ' ' || b > '~' {
 			shown[i] = '.'
 		}
 	}
@@ -65,11 +66,13 @@ func parseRow(line string, base int) (r row, err error) {
 		// Text can look like digits, so it is known by what it shows, and by a wider gap.
 		group := digitGroup.FindStringSubmatch(rest)
 		apart := group == nil || rest[0] == ' ' || rest[0] == '\t'
-		if r.text = strings.TrimSpace(rest); apart && len(r.printed) <= widestWithText && (r.shows(r.printed) || r.shows(r.swapped())) {
+		r.text = strings.TrimSpace(rest)
+		if apart && len(r.printed) <= widestWithText && (r.shows(r.printed) || r.shows(r.swapped())) {
 			return r, nil
 		}
 		if group == nil {
-			if r.text = ""; strings.TrimFunc(uncommented(rest), isSeparator) != "" {
+			r.text = ""
+			if strings.TrimFunc(uncommented(rest), isSeparator) != "" {
 				return r, fmt.Errorf("%.40q is neither whole bytes in hexadecimal nor their text", strings.TrimSpace(rest))
 			}
 			return r, nil

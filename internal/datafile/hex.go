@@ -67,7 +67,8 @@ func dataLines(text string) iter.Seq2[int, string] {
 		number := 0
 		for line := range strings.Lines(text) {
 			number++
-			if line = strings.TrimSpace(line); uncommented(line) != "" && !yield(number, line) {
+			line = strings.TrimSpace(line)
+			if uncommented(line) != "" && !yield(number, line) {
 				return
 			}
 		}
@@ -99,7 +100,8 @@ func bareAddressColumn(text string) (first int) {
 		if strings.ContainsAny(fields[0], "xX,") || len(fields[0]) < 4 {
 			return 0
 		}
-		if lines++; lines == 1 {
+		lines++
+		if lines == 1 {
 			first = number
 		} else {
 			hexadecimal = hexadecimal && follows(previous, fields[0], step, 16)
@@ -129,7 +131,8 @@ func odAddressColumn(text string) (first int) {
 		if first == 0 && len(row) > 1 && (row[0] == "000000" || row[0] == "0000000") {
 			first, width = number, len(row[0])
 		}
-		if fields = len(row); len(row[0]) != width {
+		fields = len(row)
+		if len(row[0]) != width {
 			return 0
 		}
 	}

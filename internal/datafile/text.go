@@ -41,7 +41,8 @@ func IsText(raw []byte) bool {
 	// A few words of code can pass for UTF-16, and a comment may be in any encoding.
 	hasData := false
 	for _, line := range dataLines(text) {
-		if hasData = true; strings.ContainsFunc(uncommented(line), func(r rune) bool { return r > unicode.MaxASCII }) {
+		hasData = true
+		if strings.ContainsFunc(uncommented(line), func(r rune) bool { return r > unicode.MaxASCII }) {
 			return false
 		}
 	}

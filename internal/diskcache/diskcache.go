@@ -123,7 +123,8 @@ func (c *Cache) trim() {
 	c.room = c.limit / 4
 	total := c.room
 	for _, info := range files {
-		if total += info.Size(); total > c.limit {
+		total += info.Size()
+		if total > c.limit {
 			_ = os.Remove(filepath.Join(c.folder, info.Name()))
 		}
 	}

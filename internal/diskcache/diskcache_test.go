@@ -86,7 +86,8 @@ func TestNoFolderKeepsNothing(t *testing.T) {
 	for _, root := range []string{"off", filepath.Join(os.DevNull, "below")} {
 		t.Setenv(Variable, root)
 		c := Open("test", 1<<20)
-		if c.Put(KeyOf(), []byte("x")); c.Get(KeyOf()) != nil {
+		c.Put(KeyOf(), []byte("x"))
+		if c.Get(KeyOf()) != nil {
 			t.Errorf("%s=%s keeps entries", Variable, root)
 		}
 	}

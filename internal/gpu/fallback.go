@@ -77,7 +77,8 @@ func (f *fallback) runMeanwhile(ctx context.Context, d *work.Dispatch, compiling
 	groups := uint64(runtime.GOMAXPROCS(0))
 	for rest, declined := []work.Dispatch{*d}, true; len(rest) > 0; declined = false {
 		next := rest[0]
-		if rest = rest[1:]; !declined {
+		rest = rest[1:]
+		if !declined {
 			err := f.Backend.Record(ctx, &next)
 			if compiling, declined = errors.AsType[*backend.Compiling](err); !declined {
 				if err = f.orOnCPU(ctx, &next, err); err != nil {
@@ -91,7 +92,8 @@ func (f *fallback) runMeanwhile(ctx context.Context, d *work.Dispatch, compiling
 			return err
 		}
 		spent := time.Since(began)
-		if compiling.CPUTime, rest = compiling.CPUTime+spent, append(pieces[1:], rest...); spent < timeSlice {
+		compiling.CPUTime, rest = compiling.CPUTime+spent, append(pieces[1:], rest...)
+		if spent < timeSlice {
 			groups = min(4*groups, math.MaxUint32)
 		}
 	}
@@ -172,7 +174,8 @@ func (f *fallback) Signal(ctx context.Context, s backend.Signal) error {
 			s.Data(at, bytes)
 		},
 		Done: func() {
-			if showSnapshot(); s.Done != nil {
+			showSnapshot()
+			if s.Done != nil {
 				s.Done()
 			}
 		},

@@ -102,7 +102,8 @@ func (d *refuser) Signal(_ context.Context, s backend.Signal) error {
 }
 
 func (d *refuser) Read(_ context.Context, r memory.Range, _ backend.Cause) error {
-	if d.read.Add(r); r.Start >= heap {
+	d.read.Add(r)
+	if r.Start >= heap {
 		return errors.Join(d.stop, d.space.Write(r.Start, slices.Repeat([]byte{1}, int(r.Size))))
 	}
 	return nil
@@ -183,7 +184,8 @@ type counting struct {
 func (*counting) Settle(context.Context) error { return nil }
 
 func (c *counting) Record(_ context.Context, command work.Command) error {
-	if c.declines--; c.declines >= 0 {
+	c.declines--
+	if c.declines >= 0 {
 		return &c.compiling
 	}
 	d := command.(*work.Dispatch)

@@ -27,7 +27,8 @@ const (
 // place goes on from its last search, so that placing many regions takes linear time.
 func (p *placer) place(space *memory.Space, size uint64) (memory.Address, error) {
 	at, ok := firstFit(space, max(p.wide, placesStart), size, wideGap)
-	if p.wide = min(at+memory.Address(size), placesEnd); ok {
+	p.wide = min(at+memory.Address(size), placesEnd)
+	if ok {
 		return at, nil
 	}
 	for _, from := range []memory.Address{max(p.narrow, placesStart), placesStart} {

@@ -33,7 +33,8 @@ func TestPlacingGoesOnFromTheLastRegion(t *testing.T) {
 	if next := placeMany(t, &space, &p, 1); next <= last {
 		t.Errorf("after %v comes %v", last, next)
 	}
-	if p.narrow = placesEnd; placeMany(t, &space, &p, 1) != hole {
+	p.narrow = placesEnd
+	if placeMany(t, &space, &p, 1) != hole {
 		t.Error("at the end of the addresses, the hole is not used")
 	}
 }

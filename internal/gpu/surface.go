@@ -64,7 +64,8 @@ func (s Surface) descriptor() [8]uint32 {
 		Width: max(s.Width, s.Pitch), Height: s.Height,
 	}.Descriptor()
 	if s.DCC != 0 {
-		if d[6], d[7] = compressed|alphaLast|uint32(s.DCC>>8)<<24, uint32(s.DCC>>16); s.PipeAligned {
+		d[6], d[7] = compressed|alphaLast|uint32(s.DCC>>8)<<24, uint32(s.DCC>>16)
+		if s.PipeAligned {
 			d[6] |= pipeAligned
 		}
 	}

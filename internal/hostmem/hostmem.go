@@ -54,16 +54,19 @@ func check(size, written uint64) error {
 	if size > math.MaxInt-headroom {
 		return &Error{size, "its address space"}
 	}
-	if unchecked += max(size, written); unchecked < checkEvery {
+	unchecked += max(size, written)
+	if unchecked < checkEvery {
 		return nil
 	}
-	if unchecked = 0; fits(size, written) == nil {
+	unchecked = 0
+	if fits(size, written) == nil {
 		return nil
 	}
 	debug.FreeOSMemory()
 	// The heap keeps the addresses that it has freed, though not in one piece.
 	var heap runtime.MemStats
-	if runtime.ReadMemStats(&heap); heap.HeapIdle >= 2*size+headroom {
+	runtime.ReadMemStats(&heap)
+	if heap.HeapIdle >= 2*size+headroom {
 		size = 0
 	}
 	return fits(size, written)

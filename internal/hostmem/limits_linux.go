@@ -104,7 +104,8 @@ func lowestLimit(root fs.FS, ram, swap uint64) limit {
 			}
 		}
 	}
-	if both = min(both, ram+swap); both < machine {
+	both = min(both, ram+swap)
+	if both < machine {
 		return limit{both, "its cgroup's memory"}
 	}
 	return limit{machine, "its memory and swap"}

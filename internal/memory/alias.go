@@ -39,7 +39,8 @@ func (b *backing) add(bytes []byte) {
 }
 
 func (b *backing) remove(r *Region) {
-	if b.stale = b.stale || b.aliases.Bytes.Overlaps(r.Range); !b.stale {
+	b.stale = b.stale || b.aliases.Bytes.Overlaps(r.Range)
+	if !b.stale {
 		b.mapped.Remove(inHost(r.Bytes))
 	}
 }

@@ -98,7 +98,8 @@ func (m *trackerModel) upload(r Range) {
 	}
 	m.StaleOnDevice.Remove(r)
 	m.each(r, func(i int, b *modelByte) {
-		if b.staleOnDevice = false; b.device != b.newest {
+		b.staleOnDevice = false
+		if b.device != b.newest {
 			m.Fatalf("the device has %#x in byte %d, want %#x", b.device, i, b.newest)
 		}
 	})
@@ -121,7 +122,8 @@ func (m *trackerModel) deviceWrite(r Range, marks bool) {
 		if !marks {
 			b.staleOnHost, b.written = true, true
 		}
-		if b.maybe = b.maybe || marks; m.random.IntN(2) == 0 {
+		b.maybe = b.maybe || marks
+		if m.random.IntN(2) == 0 {
 			b.newest, b.marked = byte(m.random.Uint32()), b.marked || marks
 			b.device = b.newest
 		}
@@ -163,7 +165,8 @@ func (m *trackerModel) read(r Range) {
 	for m.beginReadback(r); len(m.inFlight) > 0; {
 		m.land()
 	}
-	if m.WriteFills(&m.space, r); !m.OnHost(r) {
+	m.WriteFills(&m.space, r)
+	if !m.OnHost(r) {
 		m.Fatalf("%v has been read, and is not on the host", r)
 	}
 }
@@ -250,7 +253,8 @@ func TestAChangeOfAllMemoryReachesEveryWatch(t *testing.T) {
 	for i, r := range []Range{{0, 1}, {5<<watchPageBits - 1, 2}, {Limit - 4, 4}} {
 		tracker.Watch(&Watch{Range: r, Changed: func() { heard[i] = 1 }})
 	}
-	if tracker.DeviceMayMark(All); !bytes.Equal(heard, slices.Repeat([]byte{1}, 3)) {
+	tracker.DeviceMayMark(All)
+	if !bytes.Equal(heard, slices.Repeat([]byte{1}, 3)) {
 		t.Errorf("the watches that heard are %v", heard)
 	}
 }

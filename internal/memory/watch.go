@@ -48,7 +48,8 @@ func (t *Tracker) Unwatch(w *Watch) {
 // UnwatchAll ends those that are chosen, in one pass.
 func (t *Tracker) UnwatchAll(chosen func(*Watch) bool) {
 	for page, list := range t.watches {
-		if t.watches[page] = slices.DeleteFunc(list, chosen); len(t.watches[page]) == 0 {
+		t.watches[page] = slices.DeleteFunc(list, chosen)
+		if len(t.watches[page]) == 0 {
 			delete(t.watches, page)
 		}
 	}

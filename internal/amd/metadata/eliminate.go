@@ -101,7 +101,8 @@ func (e *eliminator) examineBlock(block memory.Range, area image.Rectangle) erro
 		if err := e.Read(block.Start, data); err != nil {
 			return err
 		}
-		if word = binary.LittleEndian.Uint32(data); word != e.repeated(word, 0) || !bytes.Equal(data[4:], data[:len(data)-4]) {
+		word = binary.LittleEndian.Uint32(data)
+		if word != e.repeated(word, 0) || !bytes.Equal(data[4:], data[:len(data)-4]) {
 			return e.examineTiles(block, data, area)
 		}
 	}

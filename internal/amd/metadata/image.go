@@ -19,7 +19,8 @@ func HasMetadata(d [8]uint32) bool {
 
 // Attach returns a descriptor that names its image's metadata. The flags are those of a Surface.
 func Attach(d [8]uint32, at memory.Address, isPipeAligned, isAlphaLast bool) [8]uint32 {
-	if d[6], d[7] = compressed|uint32(at>>8)<<24, uint32(at>>16); isPipeAligned {
+	d[6], d[7] = compressed|uint32(at>>8)<<24, uint32(at>>16)
+	if isPipeAligned {
 		d[6] |= pipeAligned
 	}
 	if isAlphaLast {
@@ -132,7 +133,8 @@ func levelOf(config texture.Config, d [8]uint32, level uint32, firstLayer bool) 
 	if !multisampled(d) {
 		d[3] = d[3]&^0xff000 | level<<12 | level<<16
 	}
-	if d[6], d[7] = 0, 0; firstLayer {
+	d[6], d[7] = 0, 0
+	if firstLayer {
 		d[4] = 0
 	}
 	first := texture.LayoutOf(config, d).First

@@ -98,7 +98,8 @@ func (b block) bitOf(base uint64, x, y, layer uint32) uint32 {
 
 // repeated returns a word in which every tile has the value that starts at a bit of another.
 func (b block) repeated(word, bit uint32) uint32 {
-	switch word >>= bit % 32; b.tileBits {
+	word >>= bit % 32
+	switch b.tileBits {
 	case 2:
 		return word & 15 * 0x1111_1111
 	case 3:

@@ -50,7 +50,8 @@ func addrlibCases(t *testing.T) (cases []addrlibCase) {
 		}
 		c := addrlibCase{gpu: []*profile.Profile{profile.GFX1013, profile.GFX1030}[row[0]], bytes: uint64(row[9]), texels: slices.Collect(slices.Chunk(row[10:], 4))}
 		c.target = texture.Target{Address: texels, Format: formatOfSize[row[3]], Selects: 0xfac, SwizzleMode: renderTiling, SampleBits: row[4], Width: row[5], Height: row[6], Last: row[7] - 1}
-		if c.Kind = metadata.Kind(row[1]); c.Kind == metadata.HTileDepth {
+		c.Kind = metadata.Kind(row[1])
+		if c.Kind == metadata.HTileDepth {
 			c.target.SwizzleMode = depthTiling
 		}
 		c.Surface.Surface = work.Surface{Image: c.target.Descriptor(), Width: row[5], Height: row[6], Layers: row[7], Samples: 1 << row[4]}
@@ -87,7 +88,8 @@ func TestTilesAgainstAddrlib(t *testing.T) {
 			for i := range m.bytes[:slice] {
 				m.bytes[i] = 0xff
 			}
-			if m.bytes[nibble/2] = 0; c.Kind == metadata.CMask {
+			m.bytes[nibble/2] = 0
+			if c.Kind == metadata.CMask {
 				m.bytes[nibble/2] = 0xf0 >> (nibble % 2 * 4)
 			}
 			if c.Kind != metadata.CMask {
@@ -115,7 +117,8 @@ func TestTilesAgainstAddrlib(t *testing.T) {
 // expectPending checks that a program sees a clear at one texel, and none two tiles away.
 func expectPending(t *testing.T, name string, m words, gpu *profile.Profile, s *metadata.Surface, x, y uint32) {
 	d := s.Image
-	if d[6], d[7] = 1<<21|uint32(s.Address)>>8<<24, uint32(s.Address>>16); s.PipeAligned {
+	d[6], d[7] = 1<<21|uint32(s.Address)>>8<<24, uint32(s.Address>>16)
+	if s.PipeAligned {
 		d[6] |= 1 << 19
 	}
 	config, _ := texture.ConfigOf(gpu)

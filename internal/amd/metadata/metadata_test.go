@@ -46,7 +46,8 @@ func newMachine(t testing.TB, word uint32, known bool) *machine {
 	if err := m.Record(&work.Fill{Range: memory.Range{Start: base, Size: size}, Word: word}); err != nil {
 		t.Fatal(err)
 	}
-	if m.fills, m.written = nil, nil; !known {
+	m.fills, m.written = nil, nil
+	if !known {
 		clear(m.constant)
 	}
 	return m

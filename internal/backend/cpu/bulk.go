@@ -103,7 +103,8 @@ func (w *wave) place(b *bulk, o *operation, start memory.Address) bool {
 	for lane, offset := range b.offsets {
 		last = max(last, offset&-uint32(b.lanes>>(lane&63)&1))
 	}
-	if b.bytes = w.view.from(start, o.Op == ir.Store); uint64(last)+size > min(uint64(len(b.bytes)), math.MaxUint32) {
+	b.bytes = w.view.from(start, o.Op == ir.Store)
+	if uint64(last)+size > min(uint64(len(b.bytes)), math.MaxUint32) {
 		return false
 	}
 	for rest := b.lanes; rest != 0 && w.space.Fetch != nil; rest &= rest - 1 {

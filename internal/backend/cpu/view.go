@@ -46,7 +46,8 @@ func (v *view) from(at memory.Address, writes bool) []byte {
 func (v *view) bytes(at memory.Address, size int, writes bool) []byte {
 	r := memory.Range{Start: at, Size: uint64(size)}
 	if v.recent == nil || !v.recent.Holds(r) {
-		if v.recent = v.space.Find(at); v.recent == nil || !v.recent.Holds(r) {
+		v.recent = v.space.Find(at)
+		if v.recent == nil || !v.recent.Holds(r) {
 			return nil
 		}
 	}

@@ -60,7 +60,8 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 					f.innerEdges = rules.innerEdges(corners, count)
 				}
 				for i, at := range corners {
-					if corners[i] = hub; at != 0 {
+					corners[i] = hub
+					if at != 0 {
 						corners[i] = f.vertexAt(start + at)
 					}
 				}
@@ -73,7 +74,8 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 			}
 			id++
 		}
-		if start += count; start >= a.Count-1 {
+		start += count
+		if start >= a.Count-1 {
 			break
 		}
 	}
@@ -105,7 +107,8 @@ func (r cornerRules) arrange(c []uint32, step, half uint32, final bool) []uint32
 	case t == work.TriangleStrip && odd:
 		return pick(0, 2, 1)
 	case t == work.TriangleFan || t == work.Polygon:
-		if c[0] = 0; last == (t == work.Polygon) {
+		c[0] = 0
+		if last == (t == work.Polygon) {
 			return pick(1, 2, 0)
 		}
 	case t == work.QuadList && last:

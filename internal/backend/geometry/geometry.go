@@ -77,7 +77,8 @@ type feeder struct {
 func (f *feeder) startPackers() {
 	a := &f.Assembly
 	sizes := groupSizes{vertices: a.GroupVertices, primitives: a.GroupPrimitives, invocations: a.Invocations, amplification: a.Amplification, unshared: a.Unshared}
-	if f.front = &f.vertices; f.Rings.Bytes != 0 {
+	f.front = &f.vertices
+	if f.Rings.Bytes != 0 {
 		f.front = &f.emitters
 		f.emitters.start(&f.Geometry, sizes)
 		f.emitters.most = min(f.emitters.most, int(f.Rings.Bytes/(f.Geometry.State.RingBytes*f.Geometry.State.Waves())))

@@ -70,7 +70,8 @@ func (f *feeder) pack(p *packer, id uint32, keys []uint32, give func(lane, key u
 			v := &p.shared[key%uint32(len(p.shared))]
 			if v.age != p.age || v.key != key || streams {
 				*v = sharedVertex{p.age, key, p.claim(work.VertexCount)}
-				if give(v.lane, key); legacy && p.unshared {
+				give(v.lane, key)
+				if legacy && p.unshared {
 					p.set(work.PrimitiveID, v.lane, id)
 				}
 			}
@@ -83,7 +84,8 @@ func (f *feeder) pack(p *packer, id uint32, keys []uint32, give func(lane, key u
 		for i, corner := range corners[:len(keys)] {
 			p.set(work.Corner+work.Input(i), lane, corner)
 		}
-		if p.set(work.InnerEdges, lane, f.innerEdges); !legacy {
+		p.set(work.InnerEdges, lane, f.innerEdges)
+		if !legacy {
 			p.set(work.PrimitiveID, lane, id)
 			p.set(work.Invocation, lane, invocation)
 		}
@@ -101,7 +103,8 @@ func (p *packer) streamOut(s *work.StreamOut, vertices uint32) {
 		}
 		fits = fits && (s.Streams[p.stream]>>i&1 == 0 || uint64(offset)+uint64(vertices*s.Strides[i]) <= uint64(s.Sizes[i]))
 	}
-	if s.Needed[p.stream]++; !fits || s.Streams[p.stream] == 0 {
+	s.Needed[p.stream]++
+	if !fits || s.Streams[p.stream] == 0 {
 		return
 	}
 	s.Written[p.stream]++

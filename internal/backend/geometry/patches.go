@@ -47,7 +47,8 @@ func (f *feeder) flushPatches() error {
 	for g := range b.Groups {
 		count, stride := b.Group[work.VertexCount][g]/t.InputPoints, 4*t.Domain.Factors()
 		f.factors = append(f.factors[:0], make([]byte, count*stride)...)
-		if f.read("tessellation factors", t.Factors.Start+memory.Address(b.Group[work.FactorOffset][g]), f.factors); f.err != nil {
+		f.read("tessellation factors", t.Factors.Start+memory.Address(b.Group[work.FactorOffset][g]), f.factors)
+		if f.err != nil {
 			return f.err
 		}
 		f.front.patchOffset = b.Group[work.PatchOffset][g]

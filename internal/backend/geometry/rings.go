@@ -42,7 +42,8 @@ func (f *feeder) copyStrips(messages []uint8, first, step uint32) error {
 			continue
 		}
 		if m&work.MessageEmit != 0 && emitted < f.Rings.MaxVertices {
-			if emitted, inStrip = emitted+1, inStrip+1; inStrip >= corners {
+			emitted, inStrip = emitted+1, inStrip+1
+			if inStrip >= corners {
 				last := first + (emitted-1)*step
 				keys := [3]uint32{last - 2*step, last - step, last}
 				if inStrip%2 == 0 && corners == 3 && f.Raster.ProvokingLast {

@@ -62,7 +62,8 @@ func (w *workload) chooseImages() {
 			_, lacking := w.device.formats.Color(target.Descriptor())
 			return lacking != nil
 		})
-		if im.width, im.height = common[0], common[1]; i > firstColorImage && w.oneIn(2) {
+		im.width, im.height = common[0], common[1]
+		if i > firstColorImage && w.oneIn(2) {
 			other := size()
 			im.width, im.height = other[0], other[1]
 		}
@@ -80,7 +81,8 @@ func (w *workload) chooseImages() {
 		}
 		im.at = arenaAt
 		room := (arena.Size - im.whole().bytes().Size) / regionBytes
-		if im.at += memory.Address(w.random.Uint64N(room)) * regionBytes; i > 0 && w.oneIn(3) {
+		im.at += memory.Address(w.random.Uint64N(room)) * regionBytes
+		if i > 0 && w.oneIn(3) {
 			im.at = min(w.images[w.random.IntN(i)].at, arenaAt+memory.Address(room-1)*regionBytes)
 		}
 		if i == firstColorImage && w.oneIn(3) { // a stencil plane's memory has been put to another use
@@ -113,7 +115,8 @@ func (w *workload) between(first, last uint32) uint32 { return first + w.random.
 
 func (w *workload) viewOf(im *guestImage) imageView {
 	v := im.whole()
-	if v.texelFormat = pick(w, im.formats...); w.oneIn(2) {
+	v.texelFormat = pick(w, im.formats...)
+	if w.oneIn(2) {
 		v.level = w.between(0, v.lastLevel)
 		v.lastLevel = w.between(v.level, v.lastLevel)
 	}

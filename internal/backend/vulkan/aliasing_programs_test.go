@@ -204,8 +204,10 @@ func (w *workload) chooseSource(in *invocation, source string, width, height uin
 		default:
 			read = w.chooseTexture(in, source, im)
 		}
-		if in.reads = []access{read}; !overlap(in.reads, in.writes) && read.view.format != formatR8Uint {
-			if in.description += fmt.Sprintf(" from %s %v", source, read.Range); read.view.guestImage != nil {
+		in.reads = []access{read}
+		if !overlap(in.reads, in.writes) && read.view.format != formatR8Uint {
+			in.description += fmt.Sprintf(" from %s %v", source, read.Range)
+			if read.view.guestImage != nil {
 				in.description += fmt.Sprintf(" %v, DCC: %v", read.view, in.image[6] != 0)
 			}
 			return true
@@ -223,7 +225,8 @@ func (w *workload) chooseTexture(in *invocation, source string, im *guestImage) 
 	width, height := v.size(level)
 	in.image, in.sampler = v.texture(), [4]uint32{2 | 2<<3 | 2<<6, 0xf00 << 12, 1 << 26}
 	in.last, in.texel = [2]uint32{width - 1, height - 1}, [2]float32{1 / float32(width), 1 / float32(height)}
-	switch in.layer, in.lod = math.Float32bits(float32(layer)), math.Float32bits(float32(level-v.level)); source {
+	in.layer, in.lod = math.Float32bits(float32(layer)), math.Float32bits(float32(level-v.level))
+	switch source {
 	case "load":
 		in.layer, in.lod = layer, level-v.level
 	case "volume":
@@ -246,7 +249,8 @@ func (w *workload) upload(in *invocation, source string) (userData [work.MaxUser
 	w.blocks++
 	in.from, in.to = w.either(in.from), w.either(in.to)
 	w.eitherImage(&in.image)
-	if in.entry = w.blocks % tableEntries; source == "table" {
+	in.entry = w.blocks % tableEntries
+	if source == "table" {
 		w.write(tableAt+32*memory.Address(in.entry), bytesOf(in.image[:]))
 	}
 	at, data := memory.Address(blocksAt+w.blocks%blockCount*blockBytes), bytesOf([]block{in.block})

@@ -60,7 +60,8 @@ func (w *workload) step(kinds int) {
 func (w *workload) fill(r memory.Range, word uint32) {
 	byDispatch := w.oneIn(2)
 	r.Start = w.either(r.Start)
-	if w.note("fill %v with %#x, by a dispatch: %v", r, word, byDispatch); !byDispatch {
+	w.note("fill %v with %#x, by a dispatch: %v", r, word, byDispatch)
+	if !byDispatch {
 		w.record(&work.Fill{Range: r, Word: word})
 		return
 	}
@@ -138,7 +139,8 @@ func (w *workload) dispatch() {
 	} else if sink == "buffer" {
 		*(*[4]uint32)(in.target[:]) = rawBuffer(memory.Range{Start: w.either(written.Start), Size: written.Size})
 	}
-	if in.to, in.writes = written.Start, []access{written}; !w.chooseSource(&in, source, 8*groups[0], 8*groups[1]) {
+	in.to, in.writes = written.Start, []access{written}
+	if !w.chooseSource(&in, source, 8*groups[0], 8*groups[1]) {
 		return
 	}
 	d := &work.Dispatch{Program: w.program(computePosition + startProgram + sources[source] + finishHash + sinks[sink]), State: workloadState, Groups: groups}
@@ -260,7 +262,8 @@ func (w *workload) drawRun() {
 		d.Vertex.UserData[4], d.Vertex.UserData[5] = math.Float32bits(pick[float32](w, 0.125, 0.25, 0.75)), layer
 		d.Pixel.UserData, d.Fenced = userData[i], w.hazards.fence(&run[i], targets, w.oneIn(8))
 		w.note("draw %d, fenced: %v, %v of layer %d of %v%s", d.Serial, d.Fenced, area, layer, viewsOf(targets), run[i].description)
-		if w.record(&d); w.oneIn(4) {
+		w.record(&d)
+		if w.oneIn(4) {
 			w.mayStop(&d)
 			w.step(simpleSteps)
 		}

@@ -42,7 +42,8 @@ func TestAliasedMemory(t *testing.T) {
 					t.Run(fmt.Sprint("seed ", *aliasingFirst+i), func(t *testing.T) {
 						w.start(t, *aliasingFirst+i)
 						for range steps {
-							if w.step(allSteps); *aliasingEager {
+							w.step(allSteps)
+							if *aliasingEager {
 								w.read(memory.All)
 							}
 						}
@@ -126,7 +127,8 @@ func (w *workload) start(t testing.TB, seed uint64) {
 	w.must(errors.Join(w.device.buffers.Remap(), w.device.textures.Tick(), w.device.textures.Tick(), w.device.Finish()))
 
 	w.history, w.blocks, w.hazards, w.signals, w.twice = nil, 0, hazards{}, 0, seed%5%2 == 1
-	if w.device.textures.Budget = w.budget; seed%3 == 1 {
+	w.device.textures.Budget = w.budget
+	if seed%3 == 1 {
 		w.device.textures.Budget = 16 << 10
 	}
 	w.device.device.Unified = w.unified && w.oneIn(2)
@@ -168,7 +170,8 @@ func (w *workload) mapBytes(at memory.Address, data []byte, zeros bool) {
 	for i := range w.sides {
 		region, err := w.sides[i].space.Map(at, slices.Clone(data))
 		w.must(err)
-		if region.Zeros = zeros; w.twice && arena.Holds(region.Range) {
+		region.Zeros = zeros
+		if w.twice && arena.Holds(region.Range) {
 			_, err = w.sides[i].space.Map(at+secondArena, region.Bytes)
 			w.must(err)
 		}
@@ -219,7 +222,8 @@ func (w *workload) tellClient(at memory.Address, data []byte) {
 // store is a packet's, and write the caller's.
 func (w *workload) store(at memory.Address, data []byte) {
 	r := memory.Range{Start: at, Size: uint64(len(data))}
-	if w.must(w.device.Preserve(w.Context(), r)); w.stopped == nil {
+	w.must(w.device.Preserve(w.Context(), r))
+	if w.stopped == nil {
 		w.write(at, data)
 		return
 	}
@@ -238,7 +242,8 @@ func (w *workload) write(at memory.Address, data []byte) {
 // record does on the CPU's side what that back end leaves to its caller.
 func (w *workload) record(c work.Command) {
 	w.Helper()
-	if w.must(w.device.Record(w.Context(), c)); w.stopped != nil {
+	w.must(w.device.Record(w.Context(), c))
+	if w.stopped != nil {
 		return
 	}
 	switch reference := &w.sides[1]; c := c.(type) {
@@ -335,7 +340,8 @@ func (w *workload) signalOver(ranges memory.Set) {
 
 func (w *workload) finish() {
 	w.note("finish")
-	if w.must(w.device.Finish()); w.signals != 0 || w.Failed() {
+	w.must(w.device.Finish())
+	if w.signals != 0 || w.Failed() {
 		w.fail("%d signals are left", w.signals)
 	}
 }

@@ -83,7 +83,8 @@ func (b *Backend) Name() string { return b.device.Name() }
 // cannot be interrupted, so if it is busy the freeing may go on after the return.
 func (b *Backend) Close() {
 	instance, freed := b.instance, make(chan struct{})
-	if b.instance = nil; instance == nil {
+	b.instance = nil
+	if instance == nil {
 		return
 	}
 	var impatience <-chan time.Time
@@ -126,7 +127,8 @@ func (b *Backend) enter(ctx context.Context) error {
 // Record starts a command.
 func (b *Backend) Record(ctx context.Context, c work.Command) error {
 	err := b.enter(ctx)
-	if b.guest.tentative = !backend.Basic(c); err == nil {
+	b.guest.tentative = !backend.Basic(c)
+	if err == nil {
 		err = b.record(c)
 	}
 	if b.guest.tentative && isStop(err) { // which work that is skipped, or empty, does not earn

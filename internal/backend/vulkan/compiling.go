@@ -56,7 +56,8 @@ func (b *Backend) isCompiling(l *launch) bool {
 	if b.device.Quirks.CompilesAtFirstUse {
 		// Once the CPU has spent what the compile would take, no choice can lose more than half.
 		if p.compileTime == 0 {
-			if p.compileTime = time.Duration(len(l.Module.Words)) * timeForWord; b.pipelines.HasCompiled(l.Module.Words) {
+			p.compileTime = time.Duration(len(l.Module.Words)) * timeForWord
+			if b.pipelines.HasCompiled(l.Module.Words) {
 				p.compileTime /= cacheSpeedup
 			}
 		}

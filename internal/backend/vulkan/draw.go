@@ -63,7 +63,8 @@ func (r *drawRun) run(d *work.Draw) error {
 	if !repeated && err == nil {
 		err = r.start()
 	}
-	if r.Draw = nil; err != nil {
+	r.Draw = nil
+	if err != nil {
 		r.last, r.drawn, r.kept.program = repeatable{}, drawnTo{}, nil
 		return err
 	}
@@ -119,10 +120,12 @@ func (r *drawRun) prepare() error {
 	if what := r.beyondHost(); what != "" {
 		return r.unsupported(r.Origin, what)
 	}
-	if r.findPlan(); r.plan.Refusals != nil {
+	r.findPlan()
+	if r.plan.Refusals != nil {
 		return r.unsupported(r.Origin, r.plan.Refusals...)
 	}
-	if r.rasterises = !r.plan.Area.Empty(); !r.drawsAsBefore() {
+	r.rasterises = !r.plan.Area.Empty()
+	if !r.drawsAsBefore() {
 		if err := r.findTargets(); err != nil {
 			return r.unsupported(r.Origin, err.Error())
 		}
@@ -306,7 +309,8 @@ func (r *drawRun) gather(d *sched.Draw) {
 		r.noteWrites(&r.pixel)
 	}
 	d.State = r.gathered
-	if r.sched.Gather(d); !r.drawsAsBefore() {
+	r.sched.Gather(d)
+	if !r.drawsAsBefore() {
 		r.noteDrawn()
 	}
 }

@@ -492,7 +492,8 @@ func TestDrawsShareAPassAndDoNotWait(t *testing.T) {
 		s.Fenced, s.Assembly.Count = false, 3
 		for i := range uint32(50) {
 			s.Assembly.IndexOffset, s.Tests, s.Counted = 3*i, tests, i%7 != 0
-			if s.shape(work.Triangles, work.TriangleList); i%3 == 1 {
+			s.shape(work.Triangles, work.TriangleList)
+			if i%3 == 1 {
 				s.Tests.DepthTest, s.Tests.WritesDepth = work.Always, false
 			} else if i%3 == 2 {
 				s.shape(work.Points, work.PointList)
@@ -502,7 +503,8 @@ func TestDrawsShareAPassAndDoNotWait(t *testing.T) {
 		if waits(s.device) != waited {
 			s.Error("a draw waited for the device")
 		}
-		if s.must(s.device.Finish()); q.PassNumber() != passes+1 {
+		s.must(s.device.Finish())
+		if q.PassNumber() != passes+1 {
 			s.Errorf("there were %d render passes, want 1", q.PassNumber()-passes)
 		}
 	}})

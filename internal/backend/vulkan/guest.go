@@ -34,7 +34,8 @@ type hostPage struct {
 
 func (m *guestMemory) HostBytes(near memory.Address) (start memory.Address, bytes []byte) {
 	page := &m.pages[near>>hostPageBits%memory.Address(len(m.pages))]
-	if start = near >> hostPageBits << hostPageBits; page.start != start || page.version != m.tracker.Version {
+	start = near >> hostPageBits << hostPageBits
+	if page.start != start || page.version != m.tracker.Version {
 		*page = hostPage{start, m.tracker.Version, m.onHost(memory.Range{Start: start, Size: 1 << hostPageBits})}
 	}
 	return start, page.bytes

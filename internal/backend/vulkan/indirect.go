@@ -92,7 +92,8 @@ func (r *drawRun) holdsArguments(bytes memory.Range) bool {
 // first, and the command processor would read them again afterwards for its registers.
 func (r *drawRun) writesArguments() (writes bool) {
 	note := func(bytes memory.Range) { writes = writes || r.holdsArguments(bytes) }
-	if r.vertex.eachWrite(note); r.pixel.program != nil {
+	r.vertex.eachWrite(note)
+	if r.pixel.program != nil {
 		r.pixel.eachWrite(note)
 	}
 	if config, err := texture.ConfigOf(r.Vertex.State.GPU); err == nil {
@@ -118,7 +119,8 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 		addresses[i] = at.Address()
 	}
 	form := setup.DrawForm{Indexed: min(r.Assembly.IndexBytes, 1), HasCount: asWord(r.Indirect.CountAt != 0), Invocations: r.Assembly.Invocations}
-	if form.First, form.Next, _ = stage.Rhythm(&r.Assembly, 0); r.route == backend.MeshShader {
+	form.First, form.Next, _ = stage.Rhythm(&r.Assembly, 0)
+	if r.route == backend.MeshShader {
 		form.GroupItems, form.Lanes = r.shape.GroupItems, r.shape.Lanes
 	}
 	kernel, err := r.pipelines.Kernel("arguments", form, func() ([]uint32, error) { return stage.Kernel(setup.ConvertDrawRoutine, stage.Words(&form)...) })

@@ -105,7 +105,8 @@ func TestIndirectDraws(t *testing.T) {
 func (s *scene) drawOnTheCPU(arguments [5]uint32, number uint32) {
 	d := s.Draw
 	a := &d.Assembly
-	if a.Count, a.Instances = arguments[0], arguments[1]; a.Count == 0 || a.Instances == 0 {
+	a.Count, a.Instances = arguments[0], arguments[1]
+	if a.Count == 0 || a.Instances == 0 {
 		return
 	}
 	a.Indices, a.IndexCount = a.Indices+memory.Address(arguments[2]*a.IndexBytes), a.IndexCount-min(a.IndexCount, arguments[2])

@@ -44,7 +44,8 @@ func (r *drawRun) gatherByLayer(c *chunk) error {
 	whole := r.state
 	defer func() { r.state = whole }()
 	for _, run := range r.layerRuns(c, inputs, records) {
-		if r.state = whole; run.layer != 0 {
+		r.state = whole
+		if run.layer != 0 {
 			if err := r.chooseLayer(run.layer); err != nil {
 				return err
 			}

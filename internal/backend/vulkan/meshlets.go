@@ -110,8 +110,10 @@ func (r *drawRun) groups() uint32 {
 
 func (r *drawRun) meshletsOf(key meshletKey) (list *meshletList, err error) {
 	c := &r.meshlets
-	if list = c.last; list == nil || key != c.lastKey {
-		if list = c.lists[key]; list == nil {
+	list = c.last
+	if list == nil || key != c.lastKey {
+		list = c.lists[key]
+		if list == nil {
 			list = r.addMeshletList(key)
 		}
 		c.lastKey, c.last = key, list
@@ -154,7 +156,8 @@ func (r *drawRun) buildMeshlets(key meshletKey, list *meshletList) error {
 	}
 	words, count := key.Meshlets(indices, key.size)
 	r.sched.Counters.VertexInput += uint64(4 * len(words))
-	if list.cut = true; count == 0 {
+	list.cut = true
+	if count == 0 {
 		return nil
 	}
 	var err error

@@ -31,7 +31,8 @@ func (s *scene) untilSteady(draw func()) {
 			cuts++
 		}
 	}
-	if s.compare(); cuts != 1 {
+	s.compare()
+	if cuts != 1 {
 		s.Errorf("the indices were cut %d times", cuts)
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // from makes the next draws take no route before one.
 func (s *scene) from(first backend.Route) {
-	if s.StreamOut = nil; first == backend.CPUAssembly {
+	s.StreamOut = nil
+	if first == backend.CPUAssembly {
 		s.StreamOut = new(work.StreamOut) // it has no buffers
 	}
 	s.shun(first)

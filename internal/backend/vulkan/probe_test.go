@@ -192,7 +192,8 @@ func TestJudgeOptionalFloats(t *testing.T) {
 			c.spoil(in, out)
 		}
 		var host abi.Host
-		if judgeOptional(&host, before, after); findingsOf(host) != c.want {
+		judgeOptional(&host, before, after)
+		if findingsOf(host) != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, findingsOf(host), c.want)
 		}
 	}
@@ -207,7 +208,8 @@ func TestProbeFindsSignallingNaNs(t *testing.T) {
 			after[i].optional.sum = math.Float32frombits(softfloat.Add32(math.Float32bits(in.min), math.Float32bits(in.max), mode))
 		}
 		var host abi.Host
-		if judgeOptional(&host, before, after); host.PassesSignallingNaNs != want {
+		judgeOptional(&host, before, after)
+		if host.PassesSignallingNaNs != want {
 			t.Errorf("in mode %#x, PassesSignallingNaNs is not %v", mode, want)
 		}
 	}

@@ -52,12 +52,14 @@ func TestEvictionFreesWhatWasUsedLongestAgo(t *testing.T) {
 		s.draw(s.triangles()...)
 		s.must(s.device.Finish())
 		second, owned, made := s.Pixel, s.device.pipelines.Count(), s.device.Stats().Pipelines
-		if s.device.evict(1); s.device.pipelines.Count() != owned-1 {
+		s.device.evict(1)
+		if s.device.pipelines.Count() != owned-1 {
 			s.Errorf("%d of %d pipelines are left", s.device.pipelines.Count(), owned)
 		}
 		for again, pixel := range []work.Dispatch{second, first} {
 			s.Pixel = pixel
-			if s.draw(s.triangles()...); s.device.Stats().Pipelines != made+again {
+			s.draw(s.triangles()...)
+			if s.device.Stats().Pipelines != made+again {
 				s.Errorf("%d pipelines were made again, want %d", s.device.Stats().Pipelines-made, again)
 			}
 		}

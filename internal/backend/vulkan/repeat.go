@@ -77,13 +77,15 @@ func differences(a, b []uint32) (changed opt.Inputs) {
 
 // rebind gives a launch other user data, and acquires what it may read because of those.
 func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits bool, err error) {
-	if changed |= differences(l.UserData[:], d.UserData[:]); changed == 0 {
+	changed |= differences(l.UserData[:], d.UserData[:])
+	if changed == 0 {
 		return true, nil
 	} else if !l.Module.Lifted.JumpsAlike(d, &r.guest) {
 		return false, nil
 	}
 	l.UserData = d.UserData
-	if fits, err = r.programs.cache.Rebind(&l.Binding, changed, &l.UserData, &r.guest); !fits || l.stores() || r.loose(l, &r.written) {
+	fits, err = r.programs.cache.Rebind(&l.Binding, changed, &l.UserData, &r.guest)
+	if !fits || l.stores() || r.loose(l, &r.written) {
 		return false, err
 	}
 	if l.Module.ImageRoutines { // if this clears anything, the draw starts afresh

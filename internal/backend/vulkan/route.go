@@ -57,7 +57,8 @@ func (v vertexVariant) Adapt(f *ir.Func, d *work.Dispatch) (*ir.Func, spirv.Stag
 			return adapted, vertex, vertex
 		}
 	}
-	if f = v.Assemble(stage.OnlyLaunched(f, v.Lanes), v.Lanes); v.Mesh {
+	f = v.Assemble(stage.OnlyLaunched(f, v.Lanes), v.Lanes)
+	if v.Mesh {
 		adapted, mesh := raster.AsMesh(f, v.compute, v.limits)
 		return adapted, mesh, mesh
 	}
@@ -123,7 +124,8 @@ func (r *drawRun) measure() (s shape) {
 	restarts, wave := a.Restart && a.IndexBytes != 0, r.Vertex.State.Wave
 	meshlets := hostTopologies[a.Topology] != 0 && a.IndexBytes != 0 && !a.Geometry && !a.Unshared && a.Amplification <= wave && s.Lanes >= wave &&
 		(!s.Arguments || a.Topology == work.TriangleList && !restarts)
-	if r.wantsMeshlets = restarts && meshlets; !regular || items > math.MaxInt32 || restarts && !(meshlets && r.restartedMeshlets(wave)) {
+	r.wantsMeshlets = restarts && meshlets
+	if !regular || items > math.MaxInt32 || restarts && !(meshlets && r.restartedMeshlets(wave)) {
 		return s
 	}
 	r.front = stage.Assembly{Topology: a.Topology, Corners: first, ProvokingLast: r.Raster.ProvokingLast, IndexBytes: a.IndexBytes,
@@ -139,7 +141,8 @@ func (r *drawRun) measure() (s shape) {
 		itemLanes = max(itemLanes, (s.Lanes+a.GroupPrimitives-1)/a.GroupPrimitives)
 	}
 	lanes := min((itemLanes+wave-1)/wave*wave, s.Lanes)
-	if r.front.GroupItems = min(max(lanes/itemLanes, 1), a.GroupPrimitives, a.GroupVertices/first, lanes/first); r.front.GroupItems != 0 {
+	r.front.GroupItems = min(max(lanes/itemLanes, 1), a.GroupPrimitives, a.GroupVertices/first, lanes/first)
+	if r.front.GroupItems != 0 {
 		s.Assembly, s.Lanes = r.front, lanes
 		s.Meshlets = meshlets
 		s.Mesh = shaded && items <= uint64(s.GroupItems)*(setup.MaxMeshGroups-setup.GridWidth)
@@ -208,7 +211,8 @@ func (r *drawRun) bindVertex() error {
 		if v.Tessellated && !v.Mesh {
 			v = computeVariant(&r.Vertex, stage.Assembly{})
 		}
-		if v.compute.Lanes = v.Lanes; r.Vertex.State.Stage == work.Primitive {
+		v.compute.Lanes = v.Lanes
+		if r.Vertex.State.Stage == work.Primitive {
 			v.compute.Corners = r.Raster.Shape.Corners()
 		}
 		err := r.bindOrKeepVertex(v)
@@ -221,17 +225,20 @@ func (r *drawRun) bindVertex() error {
 
 		switch module := r.vertex.Module; module.Made.(type) {
 		case *stage.Vertex:
-			if r.route = backend.VertexShader; module.Lowering == spirv.LaneLocal {
+			r.route = backend.VertexShader
+			if module.Lowering == spirv.LaneLocal {
 				return nil
 			}
 			r.unfit[entry] = unfit{vertex: true, mesh: r.unfit[entry].mesh}
 		case *stage.Mesh:
-			if r.route = backend.MeshShader; module.LDSBuffer == 0 {
+			r.route = backend.MeshShader
+			if module.LDSBuffer == 0 {
 				return nil
 			}
 			r.unfit[entry] = unfit{vertex: r.unfit[entry].vertex, mesh: true}
 		default:
-			if r.route = backend.CPUAssembly; v.GroupItems != 0 {
+			r.route = backend.CPUAssembly
+			if v.GroupItems != 0 {
 				r.route = backend.ComputeShader
 			}
 			return nil

@@ -85,7 +85,8 @@ func (s *scene) assemble(shape work.Shape, indexBytes, instances, missing uint32
 		default:
 			s.expectRoute(first)
 		}
-		if s.compare(); s.Failed() {
+		s.compare()
+		if s.Failed() {
 			s.Fatalf("from the route %v on, with %+v", first, *a)
 		}
 	}
@@ -100,7 +101,8 @@ func TestTopologiesThatTheCPUAssembles(t *testing.T) {
 			s.Assembly.Topology = topology
 			before := s.device.Stats().VertexInput
 			s.draw(slices.Concat(s.triangles(), s.triangles())...)
-			if s.expectRoute(backend.CPUAssembly); s.device.Stats().VertexInput == before {
+			s.expectRoute(backend.CPUAssembly)
+			if s.device.Stats().VertexInput == before {
 				s.Error("no vertex input was counted")
 			}
 		}

@@ -207,7 +207,8 @@ func (s *scene) surface(t texture.Target) work.Surface {
 	eachElement(&made, func(p *texture.Plane, offset int, _ [4]int) {
 		var color [4]uint32
 		for i := range color {
-			if color[i] = math.Float32bits(s.random.Float32()); p.Integer() {
+			color[i] = math.Float32bits(s.random.Float32())
+			if p.Integer() {
 				color[i] = s.random.Uint32N(256)
 			}
 		}
@@ -352,7 +353,8 @@ func (s *scene) near(f texture.Format, got, want [4]uint32) bool {
 		step := 0.0
 		switch f.Number() {
 		case texture.Unorm:
-			if step = 1 / float64(int(1)<<width-1); s.blends && width == 8 {
+			step = 1 / float64(int(1)<<width-1)
+			if s.blends && width == 8 {
 				step *= blendSteps
 			}
 		case texture.Snorm, texture.SRGB:

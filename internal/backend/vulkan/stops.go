@@ -135,7 +135,8 @@ func (b *Backend) announce(r memory.Range) (err error) {
 
 // keep notes that r has changed by the caller's doing, which no stop undoes.
 func (b *Backend) keep(r memory.Range) {
-	if b.undo.trim(b.sched.FirstUnproven()); len(b.undo.entries) > 0 {
+	b.undo.trim(b.sched.FirstUnproven())
+	if len(b.undo.entries) > 0 {
 		b.undo.entries[len(b.undo.entries)-1].kept.Add(r)
 	}
 }

@@ -39,7 +39,8 @@ func TestWorkBehindAStop(t *testing.T) {
 						w.step(allSteps)
 					})
 				}
-				if w.untilReported(w.finish); w.stopped != nil {
+				w.untilReported(w.finish)
+				if w.stopped != nil {
 					w.fail("%s was not reported", w.stopped.packet)
 				}
 				w.read(memory.All)
@@ -65,7 +66,8 @@ func (w *workload) untilReported(step func()) {
 		case nil:
 		case *stopping:
 			w.note("%s is reported", cause.packet)
-			if w.stopped = nil; w.oneIn(2) {
+			w.stopped = nil
+			if w.oneIn(2) {
 				w.read(memory.All)
 			}
 		default:
@@ -112,7 +114,8 @@ func (w *workload) mayStop(run *work.Draw) {
 		w.must(w.device.Record(w.Context(), &work.Predicate{Range: memory.Range{Start: decisionAt, Size: 4}}))
 		d.Predicated = true
 	}
-	if w.note("%s: a %s of a %T", s.packet, s.kind, c); w.stopped == nil {
+	w.note("%s: a %s of a %T", s.packet, s.kind, c)
+	if w.stopped == nil {
 		w.stopped = s
 	}
 	w.must(w.device.Record(w.Context(), c))

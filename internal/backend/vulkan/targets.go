@@ -34,7 +34,8 @@ func (r *drawRun) findTargets() error {
 	}
 	r.written = r.targets
 	if t := &r.Tests; t.Depth.Exists() || t.Stencil.Exists() {
-		if r.targets.Depth, err = r.textures.Depth(config, &t.Depth, &t.Stencil); r.writesDepth() || r.plan.WritesStencil {
+		r.targets.Depth, err = r.textures.Depth(config, &t.Depth, &t.Stencil)
+		if r.writesDepth() || r.plan.WritesStencil {
 			r.written.Depth = r.targets.Depth
 		}
 	}

@@ -69,7 +69,8 @@ func (s *exporter) connect() (lanes fields, ok spv.ID) {
 // join waits for the whole group, and makes the CPU back end's checks.
 func (a *allocator) join(s *exporter, lanes []spv.ID, stop spirv.StopIf) {
 	w := s.w
-	if w.barrier(); a.corners == 0 {
+	w.barrier()
+	if a.corners == 0 {
 		return
 	}
 	missing, again := w.isZero(w.Op(spv.OpLoad, w.u32, a.allocation)), w.isNonZero(w.Op(spv.OpLoad, w.u32, a.earlier))

@@ -73,7 +73,8 @@ func (s *Assembly) Assemble(f *ir.Func, lanes uint32) *ir.Func {
 		for in := range a.lanes {
 			a.lanes[in] = a.Word(0)
 		}
-		if a.lane = a.Lane(); lanes > a.Wave {
+		a.lane = a.Lane()
+		if lanes > a.Wave {
 			a.lane = a.Add(a.Mul(a.Value(ir.WaveIndex, ir.I32, 0), a.Word(a.Wave)), a.lane)
 		}
 		if s.Tessellated {
@@ -187,7 +188,8 @@ func (a *assembler) assemble() {
 	p.primitives = a.Binary(ir.MinU, a.Sub(a.Binary(ir.MaxU, d.items, first), first), a.Word(a.GroupItems))
 	p.vertices = a.Mul(p.primitives, a.Word(a.Corners))
 	p.instance, p.primitive = locate(a.over(a.lane, a.Corners))
-	if p.position = a.position(p.primitive, a.modulo(a.lane, a.Corners)); !a.VertexHasID {
+	p.position = a.position(p.primitive, a.modulo(a.lane, a.Corners))
+	if !a.VertexHasID {
 		_, p.primitive = locate(a.lane)
 	}
 	for i := range a.Corners {

@@ -32,7 +32,8 @@ const maxMaskDepth = 10
 // bits works out what it can of a word while one sample is shaded.
 func (w *underExec) bits(v ir.Value, sample uint32, depth int) wordBits {
 	unknown := wordBits{0, ^uint32(0)}
-	if v = w.written(v); w.isInput(v, work.SampleID) {
+	v = w.written(v)
+	if w.isInput(v, work.SampleID) {
 		return wordBits{sample, sample}
 	}
 	n := &w.Nodes[v]

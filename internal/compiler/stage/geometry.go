@@ -63,7 +63,8 @@ func (g *Geometry) GroupBytes(rows uint32) uint32 {
 func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, spirv.Stage, *Geometry) {
 	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages}
 	c.layOut()
-	if c.Visit = c.visit; shape.Corners == 0 {
+	c.Visit = c.visit
+	if shape.Corners == 0 {
 		return c.Run(), nil, c.Geometry
 	}
 	c.stage = &computeStage{allocator: allocator{corners: shape.Corners}}
@@ -109,7 +110,8 @@ func (c *asCompute) layOut() {
 		if out == parameters {
 			r.Parameters = r.Bytes
 		}
-		if c.place[out] = setup.Absent; exported[out] || out >= parameters && out < end {
+		c.place[out] = setup.Absent
+		if exported[out] || out >= parameters && out < end {
 			c.place[out], r.Bytes = r.Bytes, r.Bytes+4
 		}
 	}

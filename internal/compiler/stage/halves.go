@@ -44,7 +44,8 @@ func (w *underExec) unpacked(v ir.Value) ir.Value {
 			return v
 		}
 	}
-	if pair = w.written(pair); w.Op(pair) != ir.Or {
+	pair = w.written(pair)
+	if w.Op(pair) != ir.Or {
 		if isHigh {
 			return v
 		}

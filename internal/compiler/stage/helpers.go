@@ -91,7 +91,8 @@ func storeFromAnyLane(b *ir.Builder, n *ir.Node, args []ir.Value) (ok bool) {
 		return false
 	}
 	for i := 1; i < len(args); i++ {
-		if args[i] = whereHolds(b, args[0], args[i]); b.Divergent(args[i]) {
+		args[i] = whereHolds(b, args[0], args[i])
+		if b.Divergent(args[i]) {
 			return false
 		}
 	}

@@ -143,7 +143,8 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	w := underExec{Func: r.Func}
 	isFMA := func(v ir.Value) bool { return r.Op(v) == ir.Call && r.Routine(v) == softfloat.FMA32Routine }
 	inputOf := func(v ir.Value) work.Input {
-		if v = w.written(v); r.Op(v) == ir.LaneInput && r.Nodes[v].Imm < uint64(work.Inputs) {
+		v = w.written(v)
+		if r.Op(v) == ir.LaneInput && r.Nodes[v].Imm < uint64(work.Inputs) {
 			return work.Input(r.Nodes[v].Imm)
 		}
 		return work.Live

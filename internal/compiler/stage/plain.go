@@ -37,7 +37,8 @@ func (p *Plain) Adapt(f *ir.Func, _ *work.Dispatch) (*ir.Func, spirv.Stage, any)
 		adapt = p.fragment
 	}
 	adapted, stage, err := adapt(f)
-	if p.Refusal = err; err != nil {
+	p.Refusal = err
+	if err != nil {
 		return f, nil, nil
 	}
 	return adapted, stage, nil
@@ -138,7 +139,8 @@ func (p *Plain) fragment(f *ir.Func) (*ir.Func, spirv.Stage, error) {
 		return nil, nil, err
 	}
 	f, stage := pixel.AsFragment(f)
-	if p.stage, p.pixel = &stage.exporter, stage; stage.HelpersStore {
+	p.stage, p.pixel = &stage.exporter, stage
+	if stage.HelpersStore {
 		return nil, nil, errors.New("it stores from helper lanes")
 	}
 	return f, stage, p.spread(&stage.Varyings)

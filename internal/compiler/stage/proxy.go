@@ -28,7 +28,8 @@ func findShared(f *ir.Func) []bool {
 	}
 	for len(pending) > 0 {
 		v := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; !shared[v] {
+		pending = pending[:len(pending)-1]
+		if !shared[v] {
 			shared[v], pending = true, append(pending, f.Args(v)...)
 		}
 	}

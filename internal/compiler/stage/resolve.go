@@ -62,7 +62,8 @@ func (r *Resolve) Module() ([]uint32, error) {
 		if c.Width == 0 {
 			continue
 		}
-		if color[c.Guest] = w.part(component, mean, host); component != w.u32 {
+		color[c.Guest] = w.part(component, mean, host)
+		if component != w.u32 {
 			color[c.Guest] = w.bits(color[c.Guest])
 		}
 	}

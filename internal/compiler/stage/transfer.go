@@ -253,7 +253,8 @@ func (w *transferWriter) read(operands []spv.ID) fields {
 		element[0] = w.part(w.u32, w.Op(spv.OpImageFetch, m.Vector(w.u32, 4), operands...), 0)
 	case DepthPlane:
 		depth := w.part(w.f32, w.Op(spv.OpImageFetch, m.Vector(w.f32, 4), operands...), 0)
-		if element[0] = w.bits(depth); w.Depth16 {
+		element[0] = w.bits(depth)
+		if w.Depth16 {
 			element[0] = w.Op(spv.OpConvertFToU, w.u32, w.Ext(spv.GLSLRoundEven, w.f32, w.Op(spv.OpFMul, w.f32, depth, m.F32(mostDepth16))))
 		}
 	}

@@ -43,7 +43,8 @@ type Vertex struct {
 // that it does to primitives is to pass them on. Whether its lanes keep to
 // themselves is then for the optimiser to say.
 func (r *Raster) AsVertex(f *ir.Func) (*ir.Func, *Vertex) {
-	if f = forOneVertex(f); f == nil {
+	f = forOneVertex(f)
+	if f == nil {
 		return nil, nil
 	}
 	s := &Vertex{Raster: *r}

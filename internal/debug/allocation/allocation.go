@@ -45,7 +45,8 @@ func (a *Allocation) Relate(at memory.Address, name string) string {
 	if a.Freed != "" {
 		what += ", freed by " + a.Freed
 	}
-	if name = cmp.Or(name, a.Name); name != "" {
+	name = cmp.Or(name, a.Name)
+	if name != "" {
 		what = fmt.Sprintf("%s (%s)", name, what)
 	} else {
 		what = "the " + what

@@ -218,7 +218,8 @@ func TestEachWaitThatIsTakenOutIsMissed(t *testing.T) {
 				t.Fatal(err)
 			}
 			result, err := Run(t.Context(), j, Options{Workgroups: 1})
-			if waits++; err != nil || len(result.Findings) == 0 || result.Findings[0].Rule != MissingWait {
+			waits++
+			if err != nil || len(result.Findings) == 0 || result.Findings[0].Rule != MissingWait {
 				t.Errorf("%s without the wait at %#x: %v, %v", kernel, at, result, err)
 			}
 		}

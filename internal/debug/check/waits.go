@@ -93,7 +93,8 @@ func queueOf(e *explain.Event) (q queue, joins bool) {
 
 func (c *checker) checkWaits(e *explain.Event, w *counters) {
 	q, joins := queueOf(e)
-	if w.waitFor(e); len(w.pending) > 0 {
+	w.waitFor(e)
+	if len(w.pending) > 0 {
 		// An operation is blamed once: the wait that cures the first use cures the rest.
 		w.pending = slices.DeleteFunc(w.pending, func(op operation) bool {
 			if op.queue >= colorExports {

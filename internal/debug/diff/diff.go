@@ -83,7 +83,8 @@ func start(ctx context.Context, side Side) *runner {
 			if err == nil && item.Written.Size == 0 {
 				err = cmp.Or(r.Engine.Finish(), r.Engine.Read(ctx, memory.All, backend.ForCaller))
 			}
-			if wanted = wanted && yield(item, err); !wanted {
+			wanted = wanted && yield(item, err)
+			if !wanted {
 				r.Stop()
 			}
 			return err
@@ -109,7 +110,8 @@ func Run(ctx context.Context, reference, other Side, o Options) (*Result, error)
 		if err := cmp.Or(cpu.err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if result.Device = device.Device; !cpuRuns && !deviceRuns {
+		result.Device = device.Device
+		if !cpuRuns && !deviceRuns {
 			cpuErr, deviceErr = stopOf(cpu.report), stopOf(device.report)
 		} else if !cpuRuns || !deviceRuns {
 			cpuErr, deviceErr = cmp.Or(cpuErr, stopOf(cpu.report)), cmp.Or(deviceErr, stopOf(device.report))
@@ -213,7 +215,8 @@ func (d *Difference) count(start memory.Address, want, got []byte, tolerance uin
 		copy(b[:], got[at:])
 		cpu, device := binary.LittleEndian.Uint32(a[:]), binary.LittleEndian.Uint32(b[:])
 		if distance := max(cpu, device) - min(cpu, device); distance > tolerance {
-			if d.Dwords, d.Largest = d.Dwords+1, max(d.Largest, distance); len(d.First) < listed {
+			d.Dwords, d.Largest = d.Dwords+1, max(d.Largest, distance)
+			if len(d.First) < listed {
 				d.First = append(d.First, Dword{CPU: cpu, Vulkan: device, address: start + memory.Address(at)})
 			}
 		}

@@ -53,7 +53,8 @@ func TestDispatches(t *testing.T) {
 		}
 		got := fmt.Sprintf("%s %d%.5s", r.Status, r.Dispatches, r.Stop)
 		for _, d := range r.Differences {
-			if got += fmt.Sprintf("; %d: %.5s", d.Place.Dispatch, d.VulkanStop); d.Dwords > 0 {
+			got += fmt.Sprintf("; %d: %.5s", d.Place.Dispatch, d.VulkanStop)
+			if d.Dwords > 0 {
 				got += fmt.Sprintf("%d from %s %x %x", d.Dwords, d.First[0].At, d.First[0].CPU, d.First[0].Vulkan)
 			}
 		}

@@ -37,7 +37,8 @@ type Instruction struct {
 // Stack returns where in the source the instruction is from, and the calls that led to it.
 func (in *Instruction) Stack() source.Stack {
 	if in.stack == nil {
-		if in.stack = in.kernel.Stack(int64(in.At)); in.Caller != nil {
+		in.stack = in.kernel.Stack(int64(in.At))
+		if in.Caller != nil {
 			in.stack = append(in.stack, in.Caller.Stack()...)
 		}
 	}
@@ -230,7 +231,8 @@ func (in *Instruction) Stored(touch int) int {
 	}
 	for i, u := range in.Uses {
 		if u.Role == Data {
-			if touch--; touch < 0 {
+			touch--
+			if touch < 0 {
 				return i
 			}
 		}

@@ -63,7 +63,8 @@ func TestEventsAgreeWithMemory(t *testing.T) {
 			}
 			for address, word := range want {
 				var got [4]byte
-				if stores++; s.Memory.Read(memory.Address(address), got[:]) != nil || binary.LittleEndian.Uint32(got[:]) != word {
+				stores++
+				if s.Memory.Read(memory.Address(address), got[:]) != nil || binary.LittleEndian.Uint32(got[:]) != word {
 					t.Fatalf("%s: %v: %#x holds %x, not %#x", j.Path, e.Where(explain.NoLane), address, got, word)
 				}
 			}

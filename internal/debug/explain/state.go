@@ -41,7 +41,8 @@ func Combination(t *work.ColorTarget) string {
 		if t.Alpha != t.Color {
 			blend += ", for alpha " + equation(t.Alpha)
 		}
-		if parts = append(parts, blend); strings.Contains(blend, "constant") {
+		parts = append(parts, blend)
+		if strings.Contains(blend, "constant") {
 			parts = append(parts, fmt.Sprintf("the constant is (%v, %v, %v, %v)", t.Constant[0], t.Constant[1], t.Constant[2], t.Constant[3]))
 		}
 	}

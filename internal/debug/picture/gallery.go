@@ -56,7 +56,8 @@ func (g *Gallery) develop() {
 	for _, p := range g.Pictures {
 		p.Name = p.describe()
 		stem := strings.ToLower(fileName(p.Name))
-		if names[stem]++; names[stem] > 1 {
+		names[stem]++
+		if names[stem] > 1 {
 			stem += fmt.Sprint("-", names[stem])
 		}
 		p.File = stem + ".png"

@@ -155,7 +155,8 @@ func (p *Picture) Compare() Comparison {
 				return
 			}
 			v := equal
-			if expected[i], found = e.Data[at], true; e.Misses(left, at) {
+			expected[i], found = e.Data[at], true
+			if e.Misses(left, at) {
 				v = missed
 			} else if e.Data[at] != left[at] {
 				v = near

@@ -106,7 +106,8 @@ func (s Stack) Lines() (lines []string) {
 		if f.Function != "" {
 			heading += ", in " + printable(f.Function)
 		}
-		if lines = append(lines, heading); f.Text() != "" {
+		lines = append(lines, heading)
+		if f.Text() != "" {
 			lines = append(lines, fmt.Sprintf("%5d | %s", f.Line, f.Text()))
 		}
 	}

@@ -88,12 +88,14 @@ func (s *scope) readChildren(data *dwarf.Data, reader *dwarf.Reader, files []*dw
 			}
 		case dwarf.TagSubprogram, dwarf.TagInlinedSubroutine:
 			outer := inner
-			if inner = new(scope); entry.Tag == dwarf.TagSubprogram {
+			inner = new(scope)
+			if entry.Tag == dwarf.TagSubprogram {
 				outer = s
 			} else if file := attribute[int64](entry, dwarf.AttrCallFile); uint64(file) < uint64(len(files)) {
 				inner.call = position{files[file], int(attribute[int64](entry, dwarf.AttrCallLine)), int(attribute[int64](entry, dwarf.AttrCallColumn))}
 			}
-			if inner.ranges, _ = data.Ranges(entry); len(inner.ranges) > 0 {
+			inner.ranges, _ = data.Ranges(entry)
+			if len(inner.ranges) > 0 {
 				inner.function, outer.children = nameOf(data, entry), append(outer.children, inner)
 			}
 		}
@@ -113,7 +115,8 @@ func nameOf(data *dwarf.Data, entry *dwarf.Entry) string {
 		}
 		reader := data.Reader()
 		reader.Seek(next)
-		if entry, _ = reader.Next(); entry == nil {
+		entry, _ = reader.Next()
+		if entry == nil {
 			break
 		}
 	}

@@ -95,7 +95,8 @@ func (v *visit) reach(input value, as isa.Type) *visit {
 	switch s := input.by; {
 	case input.version == nil:
 	case s != nil && isFloat(s.ResultType(input.version.reg)):
-		if next.as = s.ResultType(input.version.reg); next.as == isa.F64 {
+		next.as = s.ResultType(input.version.reg)
+		if next.as == isa.F64 {
 			next.version = s.results[slices.IndexFunc(s.results, func(r *version) bool { return r.reg == s.Dst.Reg+1 })]
 		}
 	case !isFloat(as) && (s == nil || moves(s.Instruction)) && moves(v.by.Instruction) && (next.word()<<1 == 0xff00_0000 || next.word()<<1 == 0xff80_0000):
@@ -243,7 +244,8 @@ func (v *visit) origins() []*visit {
 // samples that went into any value.
 func (v *visit) suspects(doubtful func(*visit) bool) []*visit {
 	return search(new(*v), (*visit).inputs, func(v *visit, last bool) bool {
-		if v.suspected = true; v.version == nil || v.by == nil {
+		v.suspected = true
+		if v.version == nil || v.by == nil {
 			return false
 		} else if v.by.Memory {
 			return last && (v.class() != ordinary || doubtful(v))

@@ -155,7 +155,8 @@ func (h *history) newStep(e *explain.Event) *step {
 	}
 	for i := range e.Uses {
 		use := &e.Uses[i]
-		if s.inputs = append(s.inputs, h.current(e, use.Reg)); use.CrossLane {
+		s.inputs = append(s.inputs, h.current(e, use.Reg))
+		if use.CrossLane {
 			s.from = new([64]uint8)
 			for lane := range s.from {
 				s.from[lane] = uint8(e.SourceLane(use, lane))
@@ -197,7 +198,8 @@ func (h *history) touch(s *step) {
 	var hit *value
 	for i, t := range s.touches {
 		c := cellOf(s.wave, t)
-		if s.sources = append(s.sources, h.stored[c]); t.Op == ir.Load || t.Outside {
+		s.sources = append(s.sources, h.stored[c])
+		if t.Op == ir.Load || t.Outside {
 			continue
 		}
 		v := value{by: s, wave: s.wave, lane: int(t.Lane), touch: i}
@@ -210,7 +212,8 @@ func (h *history) touch(s *step) {
 		}
 	}
 	if hit != nil && h.writer.fragment == nil {
-		if h.result, h.stores = *hit, h.stores+1; h.stores == h.writer.stores {
+		h.result, h.stores = *hit, h.stores+1
+		if h.stores == h.writer.stores {
 			h.done = true
 			h.Stop()
 		}
@@ -234,7 +237,8 @@ func (v value) loadedBy() int {
 		if int(t.Lane) != v.lane && s.Encoding != isa.SMEM {
 			continue
 		}
-		if found = i; word < (int(t.Bytes)+3)/4 {
+		found = i
+		if word < (int(t.Bytes)+3)/4 {
 			break
 		}
 		word -= (int(t.Bytes) + 3) / 4

@@ -121,7 +121,8 @@ func Ask(ctx context.Context, j *job.Job, options wavelift.Options, q Question) 
 	if in.report, err = in.run(in.first); err != nil {
 		return nil, err
 	}
-	if in.Stop = in.report.Stop; q.Pixel != nil {
+	in.Stop = in.report.Stop
+	if q.Pixel != nil {
 		return &in.Answer, in.askPixel()
 	}
 	at, expected, err := in.address()
@@ -182,7 +183,8 @@ func (in *inquiry) parseAddress(text string) (memory.Address, error) {
 }
 
 func parseNumber(text string) (uint64, error) {
-	if text = strings.ToLower(strings.TrimSpace(text)); strings.HasPrefix(text, "0x") {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if strings.HasPrefix(text, "0x") {
 		return strconv.ParseUint(text, 0, 64)
 	}
 	return strconv.ParseUint(text, 10, 64)
@@ -204,7 +206,8 @@ func (in *inquiry) askAddress(at memory.Address, expected []byte) error {
 		return err
 	}
 	in.Answer.At, in.Value = in.first.Name(at), new(wordOf(data))
-	if in.Subject = fmt.Sprintf("%s holds %s", in.Answer.At, explain.Show(*in.Value, isa.B32)); len(expected) >= len(data) {
+	in.Subject = fmt.Sprintf("%s holds %s", in.Answer.At, explain.Show(*in.Value, isa.B32))
+	if len(expected) >= len(data) {
 		in.Subject += fmt.Sprintf(", where %s is expected", explain.Show(wordOf(expected[:len(data)]), isa.B32))
 	}
 	if w := found.writers[at]; w != nil {

@@ -68,7 +68,8 @@ func (s *writerSearch) reach(m explain.Moment) {
 }
 
 func (s *writerSearch) item(item *explain.Item, run func() error) error {
-	if s.reach(explain.Moment{Item: item.Number}); s.done {
+	s.reach(explain.Moment{Item: item.Number})
+	if s.done {
 		return nil
 	}
 	for _, at := range s.within(item.Written) {
@@ -103,7 +104,8 @@ func (s *writerSearch) texelsOf(t *explain.Target) map[explain.Texel][]memory.Ad
 
 func (s *writerSearch) beginGroup(g *explain.Group) work.Probes {
 	s.group = g
-	if s.reach(g.Moment()); s.done {
+	s.reach(g.Moment())
+	if s.done {
 		return work.NoProbes
 	}
 	return work.ProbeStores

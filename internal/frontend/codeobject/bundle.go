@@ -195,7 +195,8 @@ func (u *unbundler) readPlain(r *io.SectionReader) (length int64, err error) {
 		length = max(length, int64(entry.Offset+entry.Size))
 		// A target reads hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+.
 		_, processor, isGPU := strings.Cut(string(target), "-amdhsa-")
-		if processor, _, _ = strings.Cut(strings.TrimPrefix(processor, "-"), ":"); !isGPU || entry.Size == 0 {
+		processor, _, _ = strings.Cut(strings.TrimPrefix(processor, "-"), ":")
+		if !isGPU || entry.Size == 0 {
 			continue
 		}
 		if processor == u.chip.String() || chosen == nil && hasChip(processor, u.chip) {
@@ -205,7 +206,8 @@ func (u *unbundler) readPlain(r *io.SectionReader) (length int64, err error) {
 		}
 	}
 	if chosen != nil {
-		if u.kept += uint64(chosen.Size()); u.kept > maxUnpacked {
+		u.kept += uint64(chosen.Size())
+		if u.kept > maxUnpacked {
 			return 0, fmt.Errorf("the code objects for %v take more than 2 GiB", u.chip)
 		}
 		object := make([]byte, chosen.Size())

@@ -33,7 +33,8 @@ func (k *Kernel) describe() {
 			s.Parameters = append(s.Parameters, source.Parameter{Name: a.Name, Offset: a.Offset, Size: a.Size})
 		}
 	}
-	if k.source, k.title = s, source.Demangle(k.Name); k.title != k.Name && s.Language == source.Assembly {
+	k.source, k.title = s, source.Demangle(k.Name)
+	if k.title != k.Name && s.Language == source.Assembly {
 		s.Language = source.HIP
 	}
 }

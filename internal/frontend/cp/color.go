@@ -191,7 +191,8 @@ func (d *decoder) blend(i int, common setting, export work.ExportFormat) {
 
 	const copySource = 0xcc
 	if rop := common.get("ROP3"); rop != copySource && !control.has("DISABLE_ROP3") && info.get("NUMBER_TYPE") != numberFloat {
-		if c.Logic = uint8(rop & 15); rop>>4 != rop&15 || c.Blended {
+		c.Logic = uint8(rop & 15)
+		if rop>>4 != rop&15 || c.Blended {
 			d.unsupported("ROP3=%#x in %v, with a pattern or with blending,", rop, common.id)
 		}
 	}
@@ -201,7 +202,8 @@ func (d *decoder) blend(i int, common setting, export work.ExportFormat) {
 	c.KeepsNaNs = !info.has("SIMPLE_FLOAT") && info.get("NUMBER_TYPE") == numberFloat
 	opaque := d.ofTarget(register.CB_COLOR0_ATTRIB, i).has("FORCE_DST_ALPHA_1")
 	c.Color = d.equation(control, "COLOR_SRCBLEND", "COLOR_DESTBLEND", "COLOR_COMB_FCN", opaque)
-	if c.Alpha = c.Color; control.has("SEPARATE_ALPHA_BLEND") {
+	c.Alpha = c.Color
+	if control.has("SEPARATE_ALPHA_BLEND") {
 		c.Alpha = d.equation(control, "ALPHA_SRCBLEND", "ALPHA_DESTBLEND", "ALPHA_COMB_FCN", opaque)
 	}
 	for channel := range c.Constant {

@@ -27,7 +27,8 @@ func (d *decoder) conservative() {
 	}
 	d.refuseUnless(control, "OVER_RAST_SAMPLE_SELECT", 0, 1)
 	d.refuseUnless(control, "UNDER_RAST_SAMPLE_SELECT", 0, 1)
-	if c.ShowsInner = config.get("COVERAGE_TO_SHADER_SELECT") == innerCoverage; c.ShowsInner {
+	c.ShowsInner = config.get("COVERAGE_TO_SHADER_SELECT") == innerCoverage
+	if c.ShowsInner {
 		d.refuseUnless(control, "UNDER_RAST_ENABLE", 1)
 	}
 	d.refuseUnless(config, "COVERAGE_TO_SHADER_SELECT", plainCoverage, innerCoverage)

@@ -42,7 +42,8 @@ func (m *jobMachine) Record(_ context.Context, c work.Command) error {
 		m.dispatches++
 		return m.GPU.Read(c.Program.Entry, make([]byte, 4))
 	case *work.Draw:
-		if m.draws++; m.draws <= 100 {
+		m.draws++
+		if m.draws <= 100 {
 			m.first = append(m.first, *c)
 			m.first[m.draws-1].Serial = 0
 		}

@@ -64,7 +64,8 @@ func (q *queue) decode(into *decodedDraw, places argumentPlaces) error {
 	for i := range d.metadata {
 		d.Metadata = append(d.Metadata, d.metadata[i].Range(d.gpu))
 	}
-	if d.places = places; !d.placeArguments() {
+	d.places = places
+	if !d.placeArguments() {
 		return backend.ErrNeedsHost
 	}
 	d.digest = mix(d.digest) + places.hash()

@@ -176,7 +176,8 @@ func (q *queue) preserveArguments() error {
 		q.abandonDeferred()
 		return err
 	}
-	if w.copied, w.arguments.Arguments = true, at; w.arguments.CountAt != 0 {
+	w.copied, w.arguments.Arguments = true, at
+	if w.arguments.CountAt != 0 {
 		w.arguments.CountAt = at + memory.Address(arguments.Size)
 	}
 	return nil
@@ -223,7 +224,8 @@ func (q *queue) apply(w *deferredWrite) error {
 		if err != nil {
 			return err
 		}
-		if a.Count = min(a.Count, binary.LittleEndian.Uint32(count)); a.Count == 0 {
+		a.Count = min(a.Count, binary.LittleEndian.Uint32(count))
+		if a.Count == 0 {
 			return nil
 		}
 	}

@@ -121,7 +121,8 @@ func (d *device) draw(c work.Draw) bool {
 	for i := range n.Count {
 		one, w := c, d.get(n.Arguments+memory.Address(i*n.Stride), size)
 		a, values := &one.Assembly, [...]uint32{work.BaseVertex: w[size-2], work.BaseInstance: w[size-1], work.DrawIndex: i}
-		if a.Count, a.Instances = w[0], w[1]; a.IndexBytes != 0 {
+		a.Count, a.Instances = w[0], w[1]
+		if a.IndexBytes != 0 {
 			values[work.FirstIndex] = w[2]
 			a.Indices, a.IndexCount = a.Indices+memory.Address(w[2]*a.IndexBytes), max(a.IndexCount, w[2])-w[2]
 		}
@@ -316,7 +317,8 @@ func TestPredicatedFastClear(t *testing.T) {
 	for value, wantWord := range []uint32{0, 0xffff_ffff} {
 		d := newDevice(t, never)
 		d.run(indirectState, withDCC, write(data, uint32(value)), predicate32(data, 1), write(data, uint32(1-value)), predicated(drawAuto(3)))
-		if d.expect(dcc, wantWord); len(d.ran) != 2*value || d.waits != [backend.Causes]int{backend.ForQuery: 1} {
+		d.expect(dcc, wantWord)
+		if len(d.ran) != 2*value || d.waits != [backend.Causes]int{backend.ForQuery: 1} {
 			t.Errorf("a predicate of %d: %d items; waits by cause: %v", value, len(d.ran), d.waits)
 		}
 	}
@@ -332,7 +334,8 @@ func TestTransfersOnDevice(t *testing.T) {
 		{fillBytes(second, 1, 1024), 0, 1}, {fillBytes(second, 1, 1020), 0, 0}, {fillBytes(second+2, 1, 1024), 0, 0},
 	} {
 		d := newDevice(t, never)
-		if d.run(c.packet); d.commands["*work.Copy"] != c.copies || d.commands["*work.Fill"] != c.fills {
+		d.run(c.packet)
+		if d.commands["*work.Copy"] != c.copies || d.commands["*work.Fill"] != c.fills {
 			t.Errorf("%#x gives %v", c.packet, d.commands)
 		}
 	}

@@ -146,7 +146,8 @@ func (q *queue) launch() error {
 		return err
 	}
 	q.noteDispatch(d)
-	if q.countItems(d, last); last == [3]uint32{} {
+	q.countItems(d, last)
+	if last == [3]uint32{} {
 		return q.record(d)
 	}
 	for _, *d = range d.Split(last) {
@@ -182,7 +183,8 @@ func (q *queue) dispatchTentatively(start uint32, groups [3]uint32, at memory.Ad
 	if err := q.preserveArguments(); err != nil {
 		return err
 	}
-	if w.copied = at != 0; w.copied { // a program may well write the next grid over its own
+	w.copied = at != 0
+	if w.copied { // a program may well write the next grid over its own
 		var err error
 		if w.arguments.Arguments, err = q.snapshot(w.argumentRange()); err != nil {
 			return err
@@ -199,7 +201,8 @@ func (q *queue) dispatchTentatively(start uint32, groups [3]uint32, at memory.Ad
 // at an address, it must start at zero too.
 func (q *queue) layOutWholeGroups(d *work.Dispatch, at memory.Address) bool {
 	r := &q.registers
-	if d.Indirect = at; at == 0 && r.gridIsEmpty() || at != 0 && threadDimensions.IsSet(r[initiator]) {
+	d.Indirect = at
+	if at == 0 && r.gridIsEmpty() || at != 0 && threadDimensions.IsSet(r[initiator]) {
 		return false
 	}
 	last, err := q.layOutGrid(d)

@@ -69,7 +69,8 @@ func (q *queue) draw(call drawCall) error {
 	if q != q.queues[Graphics] {
 		return q.fault("a compute queue cannot draw")
 	}
-	if call.count = q.vertexCount(call); call.count == 0 {
+	call.count = q.vertexCount(call)
+	if call.count == 0 {
 		return nil
 	}
 	if err := q.need(instanceCount, 1); err != nil || q.registers[instanceCount] == 0 {
@@ -147,7 +148,8 @@ func (q *queue) setArguments(d *decodedDraw, call drawCall, indirect work.Indire
 	}
 	a := &d.Assembly
 	d.Origin, d.Fenced, d.Indirect, d.Predicated, d.Statistics = q.place, !q.overlaps, indirect, q.predicated, q.counting()
-	if a.Count, a.Instances = call.count, q.registers[instanceCount]; indirect.Count != 0 {
+	a.Count, a.Instances = call.count, q.registers[instanceCount]
+	if indirect.Count != 0 {
 		a.Instances = 0
 	}
 	if a.IndexBytes != 0 {

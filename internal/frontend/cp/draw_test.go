@@ -82,7 +82,8 @@ func TestDrawCacheIsBounded(t *testing.T) {
 	r.run(drawState)
 	hot, cold := state(0), state(1)
 	for width := range uint32(2 * cp.Generation) {
-		if state(2 + width); width%1000 == 0 && state(0) != hot {
+		state(2 + width)
+		if width%1000 == 0 && state(0) != hot {
 			t.Fatalf("a new serial after %d states", width)
 		}
 	}

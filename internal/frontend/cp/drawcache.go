@@ -108,7 +108,8 @@ func (q *queue) decodedDraw(places argumentPlaces) (*decodedDraw, error) {
 		if c.spare.StreamOut != nil { // it moves its own registers, so it never comes back
 			return c.spare, nil
 		}
-		if d, _ = c.find(c.spare.digest, &q.registers, places); d == nil {
+		d, _ = c.find(c.spare.digest, &q.registers, places)
+		if d == nil {
 			d, c.spare = c.spare, nil
 			d.Serial = serials.Add(1)
 		}

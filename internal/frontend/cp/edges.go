@@ -28,7 +28,8 @@ func (d *decoder) edgeRules() {
 	}
 	// The other bits of a line's rule are not published, so only drivers' values are taken.
 	side := uint32(top)
-	if d.Raster.EdgeRules[work.Lines].Bottom = rules.get("ER_LINE_LR")&bottom != 0; d.Raster.EdgeRules[work.Lines].Bottom {
+	d.Raster.EdgeRules[work.Lines].Bottom = rules.get("ER_LINE_LR")&bottom != 0
+	if d.Raster.EdgeRules[work.Lines].Bottom {
 		side = bottom
 	}
 	d.refuseUnless(rules, "ER_LINE_LR", 0x18|side, 0x28|side)
@@ -56,7 +57,8 @@ func (d *decoder) stipple() {
 	control := d.open(register.PA_SC_LINE_STIPPLE)
 	d.refuseUnless(control, "AUTO_RESET_CNTL", eachPrimitive, eachPacket)
 	s := work.LineStipple{Repeat: control.get("REPEAT_COUNT") + 1, Pattern: uint16(control.get("LINE_PATTERN"))}
-	if s.Continues = control.get("AUTO_RESET_CNTL") == eachPacket && d.Raster.Shape == work.Lines; control.has("PATTERN_BIT_ORDER") {
+	s.Continues = control.get("AUTO_RESET_CNTL") == eachPacket && d.Raster.Shape == work.Lines
+	if control.has("PATTERN_BIT_ORDER") {
 		s.Pattern = bits.Reverse16(s.Pattern)
 	}
 	d.Raster.Stipple = s

@@ -127,7 +127,8 @@ func TestLoopsThatMakeProgress(t *testing.T) {
 		r, ran := newRig(t), 0
 		r.put(data, words{1})
 		r.onDispatch = func(*work.Dispatch) error {
-			if ran++; ran == turns {
+			ran++
+			if ran == turns {
 				r.put(data, words{0})
 			}
 			return nil

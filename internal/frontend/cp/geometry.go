@@ -73,7 +73,8 @@ func (d *decoder) indices() {
 		}
 		return
 	}
-	if a.IndexBytes = [4]uint32{2, 4, 1}[kind.get("INDEX_TYPE")]; a.IndexBytes == 0 {
+	a.IndexBytes = [4]uint32{2, 4, 1}[kind.get("INDEX_TYPE")]
+	if a.IndexBytes == 0 {
 		d.refuseValue(kind, "INDEX_TYPE")
 	}
 	if swap := kind.bits >> 2 & 3; swap != 0 {
@@ -134,7 +135,8 @@ func (d *decoder) program(p *work.Dispatch, stage work.Stage, at programRegister
 }
 
 func (d *decoder) allocateLDS(p *work.Dispatch, resources setting, name string) {
-	if p.State.LDSBytes = resources.get(name) * ldsBlockBytes; p.State.LDSBytes > work.MaxLDSBytes {
+	p.State.LDSBytes = resources.get(name) * ldsBlockBytes
+	if p.State.LDSBytes > work.MaxLDSBytes {
 		d.refuseValue(resources, name)
 	}
 }
@@ -142,7 +144,8 @@ func (d *decoder) allocateLDS(p *work.Dispatch, resources setting, name string) 
 // mergedStage decodes a program that is given both vertices and primitives.
 func (d *decoder) mergedStage(p *work.Dispatch, stages setting, outputLanes uint32) {
 	a, sizes, instancing := &d.Assembly, d.open(register.VGT_GS_ONCHIP_CNTL), d.open(register.VGT_GS_INSTANCE_CNT)
-	if a.Geometry = stages.has("GS_EN"); a.Geometry && instancing.has("ENABLE") {
+	a.Geometry = stages.has("GS_EN")
+	if a.Geometry && instancing.has("ENABLE") {
 		a.Invocations = max(instancing.get("CNT"), 1)
 	}
 	// A group has room for one primitive, whatever the registers say.
@@ -217,7 +220,8 @@ func (d *decoder) geometryStage(stages setting) {
 		}
 	}
 	r.Starts[work.MaxStreams] = d.open(register.VGT_GSVS_RING_ITEMSIZE).get("ITEMSIZE")
-	if s.RingBytes = 4 * s.Wave * max(r.Starts[work.MaxStreams], 1); r.Starts[work.MaxStreams] == 0 {
+	s.RingBytes = 4 * s.Wave * max(r.Starts[work.MaxStreams], 1)
+	if r.Starts[work.MaxStreams] == 0 {
 		r.Bytes = math.MaxInt32 // its vertices have no data, so it needs no ring
 	} else if r.Bytes < s.RingBytes*s.Waves() {
 		d.unsupported("a VGT_GSVS_RING_SIZE of %d bytes, too small for one group", r.Bytes)

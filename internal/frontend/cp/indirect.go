@@ -70,7 +70,8 @@ func drawIndirect(op pm4.Opcode) func(*queue, pm4.Packet) error {
 			}
 			n.Count, n.Stride = uint32(drawCount.Of(p)), uint32(drawStride.Of(p))
 			n.places[work.DrawIndex] = uint16(drawIndexPlace.Of(p) * drawIndexEnabled.Of(p))
-			if n.readsCount = drawCountIsRead.Of(p) != 0; n.readsCount {
+			n.readsCount = drawCountIsRead.Of(p) != 0
+			if n.readsCount {
 				n.CountAt = memory.Cut(drawCountAddress.Of(p))
 			}
 		}
@@ -166,7 +167,8 @@ func (q *queue) drawOne(n *indirectDraws, number uint32) error {
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
 	}
 	call := n.call
-	if call.count = words[0]; n.indexed {
+	call.count = words[0]
+	if n.indexed {
 		call.first = words[2]
 	}
 	q.set(instanceCount, words[1])

@@ -72,7 +72,8 @@ func (q *queue) watchLoop(b *buffer) error {
 	}
 	w.looping = w.looping || back
 	w.spent, w.looped = q.spent, q.looped
-	if w.jumps++; w.jumps&(w.jumps-1) == 0 {
+	w.jumps++
+	if w.jumps&(w.jumps-1) == 0 {
 		w.start, w.dwords, w.progress, w.predicate = b.start, b.end, q.progress, q.predicate
 	}
 	return nil

@@ -14,17 +14,20 @@ func (d *decoder) pixelStage() {
 	t.Kills = control.has("KILL_ENABLE")
 	decides := t.Kills || d.Multisample.AlphaToCoverage || t.TakesDepth || t.TakesReference || t.TakesOperand || t.TakesSampleMask
 	const earlyOrders = 1
-	if t.Early = control.has("DEPTH_BEFORE_SHADER") || control.get("Z_ORDER")&earlyOrders != 0 && !decides; t.Early {
+	t.Early = control.has("DEPTH_BEFORE_SHADER") || control.get("Z_ORDER")&earlyOrders != 0 && !decides
+	if t.Early {
 		t.TakesDepth, t.TakesReference, t.TakesOperand = false, false, false
 	}
 
-	if t.TestedCoverage = control.has("PRE_SHADER_DEPTH_COVERAGE_ENABLE"); t.TestedCoverage && (!t.Early || d.Multisample.Shadings > 1) {
+	t.TestedCoverage = control.has("PRE_SHADER_DEPTH_COVERAGE_ENABLE")
+	if t.TestedCoverage && (!t.Early || d.Multisample.Shadings > 1) {
 		d.unsupported("PRE_SHADER_DEPTH_COVERAGE_ENABLE in %v, and late tests or per-sample shading,", control.id)
 	}
 
 	colors := slices.ContainsFunc(d.Colors[:], func(c work.ColorTarget) bool { return c.Exists() })
 	hasProgram := d.open(pixelRegisters.address).bits != 0
-	if d.Shaded = !d.Resolve && !d.Raster.Discard && (decides || colors || hasProgram); !d.Shaded {
+	d.Shaded = !d.Resolve && !d.Raster.Discard && (decides || colors || hasProgram)
+	if !d.Shaded {
 		return
 	}
 	inputs := d.open(register.SPI_PS_IN_CONTROL)
@@ -36,7 +39,8 @@ func (d *decoder) pixelStage() {
 	s.Placed, s.Loaded = work.PixelInputs(d.open(register.SPI_PS_INPUT_ADDR).bits), work.PixelInputs(d.open(register.SPI_PS_INPUT_ENA).bits)
 	s.LoadsRotation = d.open(pixelRegisters.resources).has("LOAD_PROVOKING_VTX")
 	s.Ordered = control.has("PRIMITIVE_ORDERED_PIXEL_SHADER")
-	if s.Collisions = uint8(resources.get("LOAD_COLLISION_WAVEID") + resources.get("LOAD_INTRAWAVE_COLLISION")); !s.Ordered {
+	s.Collisions = uint8(resources.get("LOAD_COLLISION_WAVEID") + resources.get("LOAD_INTRAWAVE_COLLISION"))
+	if !s.Ordered {
 		d.refuseSet(resources, "LOAD_COLLISION_WAVEID", "LOAD_INTRAWAVE_COLLISION")
 	}
 	s.IntegerFace = d.open(register.SPI_BARYC_CNTL).has("FRONT_FACE_ALL_BITS")
@@ -67,7 +71,8 @@ func (d *decoder) attributes(inputs setting) {
 		d.unsupported("%d attributes (NUM_INTERP and others in %v)", count, inputs.id)
 		return
 	}
-	if s.Attributes, s.Generated = count, inputs.has("PARAM_GEN"); s.Generated || d.Vertex.State.Stage != work.Primitive {
+	s.Attributes, s.Generated = count, inputs.has("PARAM_GEN")
+	if s.Generated || d.Vertex.State.Stage != work.Primitive {
 		d.refuseSet(inputs, "NUM_PRIM_INTERP")
 	}
 	for i := range perVertex + perPrimitive {
@@ -95,7 +100,8 @@ func (d *decoder) attribute(i int, perPrimitive bool) work.Attribute {
 	a := work.Attribute{Parameter: uint8(offset % noParameter)}
 	switch {
 	case offset >= noParameter && flat:
-		if a.Source = work.Explicit; perPrimitive {
+		a.Source = work.Explicit
+		if perPrimitive {
 			d.refuseSet(control, "FLAT_SHADE")
 		}
 	case offset >= noParameter && halves:

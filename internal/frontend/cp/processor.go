@@ -216,7 +216,8 @@ func (q *queue) run() error {
 func (q *queue) runPackets() error {
 	const packetsBetweenPolls = 256
 	runPacket := q.runPacket
-	if q.hooks = observe.From(q.ctx); q.hooks.Packet != nil {
+	q.hooks = observe.From(q.ctx)
+	if q.hooks.Packet != nil {
 		runPacket = func() error { return q.hooks.Packet(q.place, q.registers[:], q.runPacket) }
 	}
 	if q.watched() {

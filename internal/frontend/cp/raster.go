@@ -13,7 +13,8 @@ func (d *decoder) raster() {
 	r, mode, outputs := &d.Raster, d.open(register.PA_SU_SC_MODE_CNTL), d.open(register.PA_CL_VS_OUT_CNTL)
 	r.ProvokingLast, r.FrontClockwise = mode.has("PROVOKING_VTX_LAST"), mode.has("FACE")
 	r.UsesPointSize, r.UsesLayer, r.UsesViewport = outputs.has("USE_VTX_POINT_SIZE"), outputs.has("USE_VTX_RENDER_TARGET_INDX"), outputs.has("USE_VTX_VIEWPORT_INDX")
-	if r.FromPayload = d.Vertex.State.Payload; r.FromPayload {
+	r.FromPayload = d.Vertex.State.Payload
+	if r.FromPayload {
 		d.refuseSet(outputs, "USE_VTX_RENDER_TARGET_INDX", "USE_VTX_VIEWPORT_INDX")
 		r.UsesLayer, r.UsesViewport = true, true
 	}
@@ -142,7 +143,8 @@ func (d *decoder) faces(mode setting) {
 	face := func(cull, fill, biased string, slope register.ID) work.Face {
 		f := work.Face{Culled: mode.has(cull), Fill: work.Triangles}
 		if r.Shape == work.Triangles && mode.has("POLY_MODE") {
-			if f.Fill = work.Shape(mode.get(fill)); f.Fill > work.Triangles {
+			f.Fill = work.Shape(mode.get(fill))
+			if f.Fill > work.Triangles {
 				d.refuseValue(mode, fill)
 			}
 		}
@@ -204,7 +206,8 @@ func (d *decoder) multisample() {
 	pattern := d.samplePattern(m.Samples, placed)
 	m.Offsets, m.Masks = pattern.Offsets, pattern.Masks
 	for pixel := range m.Dither {
-		if m.Dither[pixel] = uint8(dither.bits >> (8 + 2*pixel) & 3); m.Overrasterised.Samples != 0 {
+		m.Dither[pixel] = uint8(dither.bits >> (8 + 2*pixel) & 3)
+		if m.Overrasterised.Samples != 0 {
 			m.Masks[pixel] = uint8(1<<m.Samples - 1)
 		}
 	}
@@ -237,7 +240,8 @@ func (d *decoder) overrasterise(samples uint32) bool {
 	if amount == 0 || samples == 1 || d.isConservative() {
 		return false
 	}
-	if d.refuseSet(control, "ENABLE_POSTZ_OVERRASTERIZATION"); 1<<amount < samples {
+	d.refuseSet(control, "ENABLE_POSTZ_OVERRASTERIZATION")
+	if 1<<amount < samples {
 		d.refuseValue(control, "OVERRASTERIZATION_AMOUNT")
 	}
 	d.Multisample.Overrasterised = d.samplePattern(samples, samples)

@@ -88,7 +88,8 @@ func (d *decoder) shadingRates() {
 		return a.Source != work.Flat && a.Source != work.Constant && a.Source != work.PerPrimitive || a.Sprite != [4]work.SpriteChannel{}
 	}
 	s := &d.Pixel.State
-	if s.Coarse = asked == [2]uint8{} && s.Loaded&perPixel == 0 && !slices.ContainsFunc(d.Attributes[:s.Attributes], varies); s.Coarse {
+	s.Coarse = asked == [2]uint8{} && s.Loaded&perPixel == 0 && !slices.ContainsFunc(d.Attributes[:s.Attributes], varies)
+	if s.Coarse {
 		return
 	}
 	if m := &d.Multisample; m.Shadings > 1 || m.Samples > 4 || s.Loaded&work.HasCoverage != 0 || d.Tests.TakesSampleMask || s.Ordered {

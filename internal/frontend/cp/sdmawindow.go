@@ -67,7 +67,8 @@ func (q *queue) tiledWindow(p, meta []uint32, size extent) (*window, error) {
 	if level := w.plane.First; w.corner.x+size.x > level.Width || w.corner.y+size.y > level.Height || w.corner.z+size.z > t.Last+1 {
 		return nil, q.refuse("a copy that passes the edge of a tiled image is not supported")
 	}
-	if w.start = w.plane.Base; len(meta) == 0 {
+	w.start = w.plane.Base
+	if len(meta) == 0 {
 		return w, nil
 	}
 	d = metadata.Attach(d, memory.Address(pointerAt(meta, 0).offset), meta[2]>>31 != 0, meta[2]>>8&1 != 0)

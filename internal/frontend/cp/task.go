@@ -202,7 +202,8 @@ func (q *queue) drawTasked(p pm4.Packet) error {
 		if _, lap := r.entry(r.Read); e.Flags&oddLap != lap || ended {
 			break
 		}
-		if ended = e.Flags&endsPacket != 0; !ended {
+		ended = e.Flags&endsPacket != 0
+		if !ended {
 			if err = q.tell(taskedEntryPlace.Of(p), uint32(r.Read)); err == nil {
 				err = q.drawGrid(e.Grid, taskedGridPlace.Of(p), p[len(p)-1])
 			}

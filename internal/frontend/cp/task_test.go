@@ -54,7 +54,8 @@ func TestTasksThatArePassedOver(t *testing.T) {
 	tasks, meshes := packet(0xaa, 1, 1, 1, 1, 0), packet(0x4d, 0, 0, 2)
 	r.succeeds(r.submit(cp.Compute, packet(0xa9, data, 0), tasks, group64, tasks))
 	r.succeeds(r.submit(cp.Graphics, packet(0xa9, data, 0), meshes, meshes))
-	if r.expect(data, 11, 0, 11, 0, 11, 0); stops != 2 {
+	r.expect(data, 11, 0, 11, 0, 11, 0)
+	if stops != 2 {
 		t.Errorf("%d stops, want a group of no work-items and a draw with no topology", stops)
 	}
 }

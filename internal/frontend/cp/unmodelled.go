@@ -76,7 +76,8 @@ func (d *decoder) refuseInRaster() {
 	d.refuseSet(d.open(register.PA_SC_MODE_CNTL_1), "KILL_PIX_POST_HI_Z", "KILL_PIX_POST_DETAIL_MASK", "MULTI_GPU_SUPERTILE_ENABLE", "MULTI_GPU_PRIM_DISCARD_ENABLE")
 	unfilled := r.Front.Fill == work.Lines || r.Back.Fill == work.Lines
 	if r.ClipSides && r.Shape != work.Rectangles {
-		if d.refuseSet(clip, "DIS_CLIP_ERR_DETECT"); unfilled {
+		d.refuseSet(clip, "DIS_CLIP_ERR_DETECT")
+		if unfilled {
 			d.refuseSet(clip, "BOUNDARY_EDGE_FLAG_ENA")
 		}
 		r.PerspectiveCuts = r.Shape != work.Points && pixel.Loaded&linear != 0 && pixel.Attributes != 0 && !clip.has("DX_LINEAR_ATTR_CLIP_ENA")

@@ -82,7 +82,8 @@ func (w *Walker) Walk(ctx context.Context, queue Queue, at memory.Address, dword
 			seen[to] = true
 			q.stack = append(q.stack, to)
 			q.prefetch.drop()
-			if depths = append(depths, v.Depth); !chains {
+			depths = append(depths, v.Depth)
+			if !chains {
 				depths[len(depths)-1]++
 			}
 		}

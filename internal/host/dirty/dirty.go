@@ -195,7 +195,8 @@ func (p *Pages) gather() {
 	written, lost := p.system.collect(p.views)
 	for i := range p.views {
 		v := &p.views[i]
-		if v.lost = v.lost || lost.Overlaps(v.host); v.lost {
+		v.lost = v.lost || lost.Overlaps(v.host)
+		if v.lost {
 			p.written.Add(v.guest)
 		}
 		for _, r := range written.Overlapping(v.host) {

@@ -36,7 +36,8 @@ func sources() []fs.FS {
 // scratch where there is no cache.
 func build(ctx context.Context, scratch string) (string, error) {
 	cache, err := os.UserCacheDir()
-	if cache = filepath.Join(cache, "wavelift"); err != nil || os.MkdirAll(cache, 0o700) != nil {
+	cache = filepath.Join(cache, "wavelift")
+	if err != nil || os.MkdirAll(cache, 0o700) != nil {
 		cache = scratch
 	}
 	dir := filepath.Join(cache, "radeon-"+fingerprint())

@@ -101,7 +101,8 @@ func testManyQueues(c *client) {
 
 func TestThereAreNoEventsUnlessTheyAreAskedFor(t *testing.T) {
 	c := start(t, Options{}).connect()
-	if c.run(release(4, 0, 0, 0, 7)); len(c.events) != 0 {
+	c.run(release(4, 0, 0, 0, 7))
+	if len(c.events) != 0 {
 		t.Errorf("got %+v", c.events)
 	}
 	if got := c.ask(message(6, keepGoing, 0)); got.status != 2 || !strings.Contains(got.text, "come before") {

@@ -124,7 +124,8 @@ func testAgainstModel(t *testing.T, c *client) {
 					table[first+i] = from + i
 				}
 			case 3:
-				if table[first] = unmapped; rapid.Bool().Draw(t, "sparse") {
+				table[first] = unmapped
+				if rapid.Bool().Draw(t, "sparse") {
 					table[first] = sparse
 					c.ok(message(2, mapSparse, 0, at, page))
 				} else {

@@ -33,7 +33,8 @@ func TestPresentingReadsNothingBack(t *testing.T) {
 				t.Fatalf("got %+v and %+v", replied, shown)
 			}
 		}
-		if r.stop(); !regexp.MustCompile(`bytes read back +0 `).MatchString(r.log()) {
+		r.stop()
+		if !regexp.MustCompile(`bytes read back +0 `).MatchString(r.log()) {
 			t.Error(r.log())
 		}
 	})

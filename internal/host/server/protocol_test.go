@@ -181,7 +181,8 @@ func TestALeavingClientEndsItsWork(t *testing.T) {
 			t.Fatal("the server is still there")
 		}
 	}
-	if r.stop(); r.log() != "" {
+	r.stop()
+	if r.log() != "" {
 		t.Errorf("the server said %q", r.log())
 	}
 }

@@ -84,7 +84,8 @@ func TestAliasesAgreeBetweenRecordedSubmissions(t *testing.T) {
 	c.expect(words, 2, 3)
 	c.stop()
 	report, got := replay(t, dir, a)
-	if c.expect(got, 2, 3); report.Status != job.OK {
+	c.expect(got, 2, 3)
+	if report.Status != job.OK {
 		t.Error(report.Mismatches)
 	}
 }

@@ -56,7 +56,8 @@ func onePageRound(c *client, size uint64, released bool) func(n uint32) {
 	return func(n uint32) {
 		offset := uint64(n) * 7919 * 4096 % size
 		from := packet(pm4.Set("COMPUTE_USER_DATA_2", uint32(heapAt+offset), uint32((heapAt+offset)>>32)))
-		if c.used = len(c.commands) / 2; released {
+		c.used = len(c.commands) / 2
+		if released {
 			fence := c.submit(0, 0, program, from, store(a+8, n), waitFor(a+4, n), dispatch)
 			for atomic.LoadUint32(&results[2]) != n {
 				unix.Nanosleep(&unix.Timespec{Nsec: 1000}, nil)

@@ -35,7 +35,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	s, err := Listen(socket, Options{GPU: wavelift.Options{Backend: wavelift.Backend(os.Getenv(backendVariable))}, Patience: time.Minute, Say: func(line string) { fmt.Fprintln(os.Stderr, line) }})
-	if fmt.Println(err); err == nil {
+	fmt.Println(err)
+	if err == nil {
 		go s.Serve(context.Background())
 		io.Copy(io.Discard, os.Stdin)
 	}
@@ -237,7 +238,8 @@ func TestTrackedMemoryThatIsOnlyReadHasNoCopy(t *testing.T) {
 	_, words := c.track(heapAt, size)
 	touch(words, 7)
 	c.run(c.increment(a, heapAt+size/2))
-	if c.expect(results, 8); privateBytes(pid)-before > size/4 {
+	c.expect(results, 8)
+	if privateBytes(pid)-before > size/4 {
 		t.Errorf("the server has grown by %d MiB for %d", (privateBytes(pid)-before)>>20, size>>20)
 	}
 }

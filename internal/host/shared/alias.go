@@ -28,7 +28,8 @@ func (m *Memory) addAlias(ctx context.Context, mp *mapping) error {
 	var shared []*copies
 	for _, other := range m.mappings {
 		if other.file == mp.file && other.inFile(other.Range).Overlaps(wanted) {
-			if others = append(others, other); !slices.Contains(shared, other.copies) {
+			others = append(others, other)
+			if !slices.Contains(shared, other.copies) {
 				shared = append(shared, other.copies)
 			}
 		}

@@ -18,7 +18,8 @@ func (c *Canvas) Show(f *File, size uint64) (bytes []byte, err error) {
 		return c.bytes[:size], nil
 	}
 	c.Close()
-	if c.file = f; !f.sealed {
+	c.file = f
+	if !f.sealed {
 		return nil, errors.New("the file for the pixels is not sealed against shrinking")
 	}
 	bytes, c.bytes, err = f.mapPages(0, size, writeThrough)
@@ -27,7 +28,8 @@ func (c *Canvas) Show(f *File, size uint64) (bytes []byte, err error) {
 
 // Close gives up the file.
 func (c *Canvas) Close() {
-	if c.bytes.release(); c.file != nil {
+	c.bytes.release()
+	if c.file != nil {
 		c.file.Close()
 	}
 	*c = Canvas{}

@@ -70,7 +70,8 @@ func (c *copies) leave() {
 	if c == nil {
 		return
 	}
-	if c.users--; c.users == 0 {
+	c.users--
+	if c.users == 0 {
 		c.release()
 	}
 }

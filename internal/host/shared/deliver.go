@@ -98,7 +98,8 @@ func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 			m.failure = cmp.Or(m.failure, m.checkUnchanged(mp, part, results[part.Start-r.Start:]))
 			continue
 		}
-		if mp.file.untouched.Remove(mp.inFile(part)); part.Size < 2*minShare {
+		mp.file.untouched.Remove(mp.inFile(part))
+		if part.Size < 2*minShare {
 			m.sendPages(mp, part, results[part.Start-r.Start:], held)
 			continue
 		}

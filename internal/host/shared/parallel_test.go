@@ -44,7 +44,8 @@ func TestALargeDelivery(t *testing.T) {
 		random.Read(results)
 		r.deliverData(new(delivery), base+memory.Address(span[0]), results)
 		_, err := unix.Pread(fd, got, 0)
-		if r.must(errors.Join(err, r.failure)); !bytes.Equal(got, want) {
+		r.must(errors.Join(err, r.failure))
+		if !bytes.Equal(got, want) {
 			t.Errorf("the file is wrong after a delivery of bytes %d to %d", span[0], span[1])
 		}
 	}

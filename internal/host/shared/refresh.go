@@ -186,7 +186,8 @@ func (m *Memory) takeMany(mp *mapping, pages memory.Range) {
 // wrote them lately. If so, they may say that other memory is ready too.
 func (m *Memory) poll(ctx context.Context, r memory.Range) (fresh bool, err error) {
 	defer catchShrinking(&err, debug.SetPanicOnFault(true))
-	if m.space.Claim(r); m.failure != nil { // A borrowed page would change unseen.
+	m.space.Claim(r)
+	if m.failure != nil { // A borrowed page would change unseen.
 		return false, m.failure
 	}
 	for mp, part := range m.parts(r) {

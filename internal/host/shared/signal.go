@@ -71,7 +71,8 @@ func (m *Memory) signal(ctx context.Context, within memory.Set, d *delivery) err
 		d.held.Add(label)
 	}
 	m.inFlight = append(m.inFlight, d)
-	if d.ready = m.commands == 0; d.ready { // It has only the signals before it to wait for.
+	d.ready = m.commands == 0
+	if d.ready { // It has only the signals before it to wait for.
 		m.deliverReady()
 		return m.failure
 	}

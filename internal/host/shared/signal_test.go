@@ -105,7 +105,8 @@ func newRig(t rapid.TB, cleanup func(func())) *rig {
 }
 
 func (r *rig) must(err error) {
-	if r.t.Helper(); err != nil {
+	r.t.Helper()
+	if err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -223,7 +224,8 @@ func TestABarriersLabelRidesWithTheNextSignalAndGoesLast(t *testing.T) {
 			t.Error("the label came before the last result")
 		}
 	}
-	if r.must(r.Retire(0)); r.device.made != 1 || r.client[label] != 1 || r.client[result] != 5 {
+	r.must(r.Retire(0))
+	if r.device.made != 1 || r.client[label] != 1 || r.client[result] != 5 {
 		t.Errorf("after %d signals the label is %d and the result %d", r.device.made, r.client[label], r.client[result])
 	}
 }

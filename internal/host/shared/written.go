@@ -39,7 +39,8 @@ func (m *Memory) collect() {
 	for _, r := range protected {
 		m.open.Remove(r)
 	}
-	if m.Written.Protect(protected); len(m.open) > 0 {
+	m.Written.Protect(protected)
+	if len(m.open) > 0 {
 		m.device.Invalidate(memory.Range{}) // What the last draw read of those no longer holds.
 	}
 }

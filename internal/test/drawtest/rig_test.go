@@ -170,7 +170,8 @@ func (r *rig) state(text string) {
 		for _, pair := range words[1:] {
 			name, number, _ := strings.Cut(pair, "=")
 			n, err := strconv.ParseUint(number, 0, 32)
-			if r.must(err); name != "" {
+			r.must(err)
+			if name != "" {
 				n <<= register.Named(words[0]).Field(name).Low
 			}
 			value |= uint32(n)

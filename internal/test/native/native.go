@@ -45,7 +45,8 @@ func Open(index int) (*Device, error) {
 		n.sched, err = sched.New(n.d, compiler, true)
 	}
 	if err == nil {
-		if n.undo = append(n.undo, n.sched.Close); n.d.TimestampBits == 0 {
+		n.undo = append(n.undo, n.sched.Close)
+		if n.d.TimestampBits == 0 {
 			err = fmt.Errorf("%s has no clock to time work with", n.Name())
 		}
 	}

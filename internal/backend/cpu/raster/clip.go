@@ -84,7 +84,8 @@ func (s *Bin) findClipPlanes() {
 func (s *Bin) clipPosition(v Vertex) (position [4]float64) {
 	position[3] = s.clipW(v)
 	for c, divided := range [3]bool{s.Raster.DividedXY, s.Raster.DividedXY, s.Raster.DividedZ} {
-		if position[c] = float64(v.float(work.Position + work.Output(c))); divided {
+		position[c] = float64(v.float(work.Position + work.Output(c)))
+		if divided {
 			position[c] *= position[3]
 		}
 	}
@@ -174,11 +175,13 @@ func (s *Bin) project(p *primitive, v *clipVertex) (c corner, finite bool) {
 	c.values[depth], c.values[oneOverW] = window[2], 1/v.position[3]
 	for i := range 2 {
 		c.values[iOverW+i] = v.weights[1+i] / v.position[3]
-		if c.values[linearI+i] = v.weights[1+i]; !v.original && v.weights[1+i] != 0 {
+		c.values[linearI+i] = v.weights[1+i]
+		if !v.original && v.weights[1+i] != 0 {
 			c.values[linearI+i] *= s.clipW(p.vertices[1+i]) / v.position[3]
 		}
 	}
-	if c.size = s.Raster.PointSize; s.Raster.UsesPointSize {
+	c.size = s.Raster.PointSize
+	if s.Raster.UsesPointSize {
 		size := float32(0)
 		for i, weight := range v.weights {
 			size += float32(float32(weight) * p.vertices[i].float(work.PointSize))

@@ -46,7 +46,8 @@ func (p *Worker) launchCoarse(q *quad) {
 				fine.covered[j] = p.coverage(fine, j)
 			}
 		}
-		if fine.alive = fine.covered; p.Tests.Early {
+		fine.alive = fine.covered
+		if p.Tests.Early {
 			p.testQuad(fine)
 		}
 		q.alive[i] = fine.alive[0] | fine.alive[1] | fine.alive[2] | fine.alive[3]

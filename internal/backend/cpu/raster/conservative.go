@@ -20,13 +20,15 @@ func (s *Bin) addConservative(p *primitive, polygon []corner) {
 	f := setupPrim{primitive: *p}
 	for i := 2; i < len(polygon); i++ {
 		part := doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, polygon[i].fixedPos)
-		if area += part; max(part, -part) > largest {
+		area += part
+		if max(part, -part) > largest {
 			f, _ = setUp(p, []corner{polygon[0], polygon[i-1], polygon[i]})
 			largest = max(part, -part)
 		}
 	}
 	face := &s.Raster.Front
-	if f.front = area != 0 && area > 0 == s.Raster.FrontClockwise; !f.front {
+	f.front = area != 0 && area > 0 == s.Raster.FrontClockwise
+	if !f.front {
 		face = &s.Raster.Back
 	}
 	if face.Culled {
@@ -59,7 +61,8 @@ func (s *Bin) addConservative(p *primitive, polygon []corner) {
 	for i, e := range f.hull[:min(len(f.hull), len(f.edges))] {
 		f.edges[i] = edge{e.x, e.y, e.c + s.reach(e)}
 	}
-	if f.bounds = box.Intersect(f.viewport.Scissor); !f.bounds.Empty() {
+	f.bounds = box.Intersect(f.viewport.Scissor)
+	if !f.bounds.Empty() {
 		s.prims, s.area = append(s.prims, f), s.area+f.bounds.Dx()*f.bounds.Dy()
 	}
 }

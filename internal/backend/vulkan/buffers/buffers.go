@@ -101,7 +101,8 @@ func (c *Cache) Upload(r memory.Range) error {
 	r = r.InSpace().Rounded(UploadGrain)
 	c.pending = append(c.pending[:0], t.StaleOnDevice.Overlapping(r)...)
 	for _, stale := range c.pending {
-		if stale = stale.Common(r); c.pass == c.sched.PassNumber() && c.behindPass.Overlaps(stale) {
+		stale = stale.Common(r)
+		if c.pass == c.sched.PassNumber() && c.behindPass.Overlaps(stale) {
 			c.sched.EndPass()
 		}
 		c.space.Keep(stale)
@@ -153,7 +154,8 @@ func (c *Cache) Readback(ranges memory.Set, show func(at memory.Address, bytes [
 	defer c.sched.OnDone(func(bool) { c.Tracker.EndReadback(readback) })
 	c.Tracker.Version++ // the next draw's writes must be noted anew
 	return c.CopyOut(ranges, func(at memory.Address, bytes []byte, sound bool) {
-		if c.Tracker.Land(readback, c.space, at, bytes); sound && show != nil {
+		c.Tracker.Land(readback, c.space, at, bytes)
+		if sound && show != nil {
 			show(at, bytes)
 		}
 	})

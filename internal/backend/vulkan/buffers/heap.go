@@ -78,7 +78,8 @@ func (b *block) take(size uint64) (Allocation, bool) {
 // release frees an allocation that no work uses.
 func (h *heap) release(a Allocation) {
 	a.block.free.Add(a.Range)
-	if a.block.users--; a.block.users == 0 {
+	a.block.users--
+	if a.block.users == 0 {
 		h.device.Destroy(a.block.Buffer)
 		h.bytes -= a.block.Size
 		h.blocks = slices.DeleteFunc(h.blocks, func(b *block) bool { return b == a.block })

@@ -37,7 +37,8 @@ const (
 // DeviceBuffer makes a buffer for shaders, in the host's memory if the device's is full.
 func (d *Device) DeviceBuffer(size uint64, usage vk.BufferUsageFlags) (*Buffer, error) {
 	const unified = LocalMemory | cachedMemory
-	switch usage |= copyable; {
+	usage |= copyable
+	switch {
 	case size > d.MaxAllocation:
 		return d.vastBuffer(size, usage)
 	case d.Unified:
@@ -102,7 +103,8 @@ func (d *Device) newBuffer(size uint64, usage vk.BufferUsageFlags, mapped vk.Mem
 		if usage&vk.BufferUsageShaderDeviceAddressBit != 0 {
 			b.Address = d.addressOf(view)
 		}
-		if b.Bytes, err = d.bytesOf(b.memory, mapped); b.Bytes != nil {
+		b.Bytes, err = d.bytesOf(b.memory, mapped)
+		if b.Bytes != nil {
 			b.Bytes = b.Bytes[:size:size]
 		}
 		return err

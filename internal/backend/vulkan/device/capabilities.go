@@ -86,7 +86,8 @@ func (a *Adapter) chooseMesh(use func(extension string) bool) {
 	most := vk.PhysicalDeviceMeshShaderPropertiesEXT{}.Tagged()
 	queryFeatures(a, offered)
 	queryProperties(a, most)
-	if vk.Link(&a.features.PNext, on); take(&on.MeshShader, offered.MeshShader) {
+	vk.Link(&a.features.PNext, on)
+	if take(&on.MeshShader, offered.MeshShader) {
 		a.Caps.Mesh = stage.MeshLimits{
 			Invocations: min(most.MaxMeshWorkGroupInvocations, most.MaxMeshWorkGroupSize[0]), SharedBytes: most.MaxMeshSharedMemorySize,
 			Vertices: min(most.MaxMeshOutputVertices, most.MaxMeshOutputPrimitives), OutputBytes: most.MaxMeshOutputMemorySize,

@@ -31,7 +31,8 @@ func (a *Adapter) chooseSharing(use func(extension string) bool) {
 	if !use(forMemory) {
 		return
 	}
-	if a.Caps.Sharing.Memory = memory; !use(forSemaphores) {
+	a.Caps.Sharing.Memory = memory
+	if !use(forSemaphores) {
 		return
 	}
 	for _, kind := range semaphores {

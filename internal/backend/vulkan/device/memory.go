@@ -145,7 +145,8 @@ func (a *allocator) takeFrom(p pool, needs *vk.MemoryRequirements) (Memory, erro
 		return Memory{}, err
 	}
 	b := &block{pool: p, handle: handle, size: size, free: memory.Set{{Size: size}}}
-	if a.blocks, a.bytes = a.blocks+1, a.bytes+size; size > needs.Size {
+	a.blocks, a.bytes = a.blocks+1, a.bytes+size
+	if size > needs.Size {
 		a.shared = append(a.shared, b)
 	}
 	m, _ := b.take(needs)
@@ -171,7 +172,8 @@ func (a *allocator) give(m Memory) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	b.free.Add(m.Range)
-	if b.users--; b.users == 0 {
+	b.users--
+	if b.users == 0 {
 		a.release(b.handle)
 		a.blocks, a.bytes = a.blocks-1, a.bytes-b.size
 		a.shared = slices.DeleteFunc(a.shared, func(other *block) bool { return other == b })

@@ -84,7 +84,8 @@ func TestAllocationsStayFew(t *testing.T) {
 				t.Fatalf("%d bytes got %v of %+v", needs.Size, m.Range, m.block)
 			}
 			taken[m.block].Add(m.Range)
-			if held = append(held, m); random.IntN(4) == 0 {
+			held = append(held, m)
+			if random.IntN(4) == 0 {
 				i := random.IntN(len(held))
 				taken[held[i].block].Remove(held[i].Range)
 				c.give(held[i])

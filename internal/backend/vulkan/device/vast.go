@@ -56,7 +56,8 @@ func (d *Device) importPieces(b *Buffer, usage vk.BufferUsageFlags) error {
 	const page, kind = 64 << 10, vk.ExternalMemoryHandleTypeHostAllocationBitEXT
 	size := AlignUp(b.Size, page)
 	host, err := hostmem.Reserve(int(size + page))
-	if b.imported = host; err != nil {
+	b.imported = host
+	if err != nil {
 		return err
 	}
 	host = host[-uintptr(unsafe.Pointer(&host[0]))%page:][:size]

@@ -81,7 +81,8 @@ func (p *planner) planBlend(c *work.ColorTarget, format *ColorFormat, output *st
 				f = work.One - f&work.OneMinus
 			}
 		case work.SaturatedAlpha:
-			if readsAlpha = true; opaque && format.Number != texture.Float && format.Number != texture.Snorm {
+			readsAlpha = true
+			if opaque && format.Number != texture.Float && format.Number != texture.Snorm {
 				f = work.Zero
 			}
 		case work.SourceAlpha:
@@ -97,7 +98,8 @@ func (p *planner) planBlend(c *work.ColorTarget, format *ColorFormat, output *st
 		if b.Op != work.Minimum && b.Op != work.Maximum {
 			return factor(b.Source), factor(b.Destination), blendOps[b.Op]
 		}
-		if *early = b.Source; b.Source >= work.DestinationColor || b.Destination != work.One {
+		*early = b.Source
+		if b.Source >= work.DestinationColor || b.Destination != work.One {
 			p.refuse("a minimum or maximum blend with factors that do not follow from the source alone")
 		}
 		return vk.BlendFactorOne, vk.BlendFactorOne, blendOps[b.Op]

@@ -78,7 +78,8 @@ func (c *Compiler) Compute(spirv []uint32, fullSubgroups bool) (vk.Pipeline, err
 		return 0, err
 	}
 	defer d.DestroyShaderModule(d.Handle, shader.Module, nil)
-	if fullSubgroups = fullSubgroups && d.FullSubgroups; fullSubgroups {
+	fullSubgroups = fullSubgroups && d.FullSubgroups
+	if fullSubgroups {
 		shader.Flags |= vk.PipelineShaderStageCreateRequireFullSubgroupsBit
 	}
 	info := vk.ComputePipelineCreateInfo{Stage: *shader, Layout: c.Layout.Handle}.Tagged()
@@ -89,7 +90,8 @@ func (c *Compiler) Compute(spirv []uint32, fullSubgroups bool) (vk.Pipeline, err
 
 // Once returns the pipeline for a key, which build makes the first time.
 func (c *Compiler) Once(key any, build func() (vk.Pipeline, error)) (p vk.Pipeline, err error) {
-	if p = c.own[key]; p == 0 {
+	p = c.own[key]
+	if p == 0 {
 		if p, err = build(); err == nil {
 			c.own[key] = p
 		}

@@ -65,7 +65,8 @@ func (p *planner) planDepthRanges() [][2]float32 {
 		ranges[i], used = span, append(used, span)
 		shows = shows || p.ReadsDepth && (span[0] == span[1] || p.device.Quirks.ClampsFragCoord) && !p.isClippedTo(v, span[0], span[1])
 	}
-	switch used = slices.Compact(used); {
+	used = slices.Compact(used)
+	switch {
 	case slices.Contains(used, unbounded):
 		if len(used) > 1 {
 			p.refuse("viewports of which only some clamp their depths")
@@ -81,7 +82,8 @@ func (p *planner) planDepthRanges() [][2]float32 {
 
 func (p *planner) clampInShader(ranges [][2]float32) {
 	t, m := &p.Tests, &p.Multisample
-	if p.pixel.ClampsDepth = t.Depth.Exists(); p.pixel.ClampsDepth {
+	p.pixel.ClampsDepth = t.Depth.Exists()
+	if p.pixel.ClampsDepth {
 		p.pixel.DepthRange = ranges[0]
 	}
 	// A depth from the shader makes the tests late, and is one for all the samples that it shades.

@@ -12,7 +12,8 @@ func (p *planner) planTests() {
 	}
 	if t.Depth.Exists() {
 		s.depthTest, s.depthCompare, s.writesDepth = true, vk.CompareOp(t.DepthTest), t.WritesDepth
-		if s.bounded = t.Bounded; s.bounded {
+		s.bounded = t.Bounded
+		if s.bounded {
 			s.bounds = [2]float32{t.MinBound, t.MaxBound}
 		}
 		inRange := t.MinBound >= 0 && t.MinBound <= 1 && t.MaxBound >= 0 && t.MaxBound <= 1
@@ -20,7 +21,8 @@ func (p *planner) planTests() {
 			p.refuse("a depth bounds test")
 		}
 	}
-	if s.stencilTest = t.Stencil.Exists(); !s.stencilTest {
+	s.stencilTest = t.Stencil.Exists()
+	if !s.stencilTest {
 		return
 	}
 	if t.TakesOperand || t.TakesReference && !p.device.Caps.StencilExport {
@@ -40,7 +42,8 @@ func (p *planner) planLateWrites() {
 	if !p.device.Quirks.WritesOutOfBounds || !p.fixed.bounded || !p.fixed.writesDepth && !p.WritesStencil {
 		return
 	}
-	if p.pixel.WritesLate = true; p.Tests.Early || !p.Shaded || p.fixed.stencilTest || p.Tests.TakesDepth || p.pixel.ClampsDepth {
+	p.pixel.WritesLate = true
+	if p.Tests.Early || !p.Shaded || p.fixed.stencilTest || p.Tests.TakesDepth || p.pixel.ClampsDepth {
 		p.refuse("a depth bounds test with writes, beside stencils, early tests or a depth from the shader,")
 	}
 }

@@ -127,7 +127,8 @@ func (p *planner) planPixel() {
 	k.Quirks = p.device.Quirks.Quirks
 	k.Early, k.TestedCoverage, k.TakesSampleMask = t.Early && !k.ClampsDepth, t.TestedCoverage && t.Early, t.TakesSampleMask
 	k.TakesDepth, k.TakesReference = t.TakesDepth && t.Depth.Exists(), t.TakesReference && t.Stencil.Exists()
-	if k.AlphaToCoverage = m.AlphaToCoverage; k.AlphaToCoverage {
+	k.AlphaToCoverage = m.AlphaToCoverage
+	if k.AlphaToCoverage {
 		k.Dither, k.HasCoverageAlpha = m.Dither, m.HasCoverageAlpha
 	}
 }

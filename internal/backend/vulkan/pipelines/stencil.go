@@ -64,13 +64,15 @@ func (f *stencilFace) changed() (bits uint8) {
 // candidates yields tests and write masks, the guest's own first.
 func (f *stencilFace) candidates(yield func(work.StencilTest) bool) {
 	host := f.StencilTest
-	if host.Operand = 1; !yield(host) || f.exported {
+	host.Operand = 1
+	if !yield(host) || f.exported {
 		return
 	}
 	host.WriteMask = f.changed() // if a mask serves, so does this, which is a part of it
 	for reference := range 256 {
 		for other := range work.Always + 1 {
-			if host.Test, host.Reference = f.Test^other, uint8(reference); f.testsLike(&host) && !yield(host) {
+			host.Test, host.Reference = f.Test^other, uint8(reference)
+			if f.testsLike(&host) && !yield(host) {
 				return
 			}
 		}
@@ -109,7 +111,8 @@ func (f *stencilFace) fit() (state vk.StencilOpState, reference uint8, ok bool) 
 		var ops [3]vk.StencilOp
 		for i, o := range f.outcomes() {
 			op := f.findOp(&host, o)
-			if ops[i], ok = vk.StencilOp(op), op >= 0; !ok {
+			ops[i], ok = vk.StencilOp(op), op >= 0
+			if !ok {
 				break
 			}
 		}

@@ -111,7 +111,8 @@ func (s *Scheduler) EndPass() {
 	for i := 0; i < len(p.draws) && s.Failed == nil; i++ {
 		if p.draws[i].endsRun || i == len(p.draws)-1 {
 			s.render(p.draws[first : i+1])
-			if first = i + 1; p.mayStop && s.Precise {
+			first = i + 1
+			if p.mayStop && s.Precise {
 				s.noteMayStop()
 				s.stops.unmerged = true
 			}

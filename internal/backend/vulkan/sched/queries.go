@@ -91,7 +91,8 @@ func (s *Scheduler) sumSamples(to, base uint64) error {
 		return err
 	}
 	results := s.inState(unsafe.Offsetof(deviceState{}.results))
-	if s.Barrier(); count > 0 {
+	s.Barrier()
+	if count > 0 {
 		s.device.CmdCopyQueryPoolResults(s.Commands(), s.shared.queries, first, count, results.Buffer.Handle, results.Offset, 8, vk.QueryResult64Bit|vk.QueryResultWaitBit)
 		s.Barrier()
 	}

@@ -151,7 +151,8 @@ func (s *Scheduler) begin() error {
 	}
 	if len(s.idle) == 0 {
 		b := new(batch)
-		if s.idle = append(s.idle, b); s.Fail(b.create(s.device, s.timed)) != nil {
+		s.idle = append(s.idle, b)
+		if s.Fail(b.create(s.device, s.timed)) != nil {
 			return s.Failed
 		}
 	}
@@ -206,7 +207,8 @@ const BatchWork = 1 << 36
 
 // Charge follows a dispatch, and submits the batch if that has enough work.
 func (s *Scheduler) Charge(work uint64) error {
-	if s.recording.work += work; s.recording.work < BatchWork/2 {
+	s.recording.work += work
+	if s.recording.work < BatchWork/2 {
 		return nil
 	}
 	return s.Flush()

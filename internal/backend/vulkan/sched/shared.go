@@ -151,7 +151,8 @@ func (s *Scheduler) Scratch(bytes uint64) (Slice, error) {
 
 // UseImages makes a descriptor set abi.ImageSet from now on.
 func (s *Scheduler) UseImages(set vk.DescriptorSet) {
-	if s.shared.images = set; s.recording != nil {
+	s.shared.images = set
+	if s.recording != nil {
 		s.bindImages()
 	}
 }

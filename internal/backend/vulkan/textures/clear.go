@@ -49,7 +49,8 @@ func (p *plane) clearsTo(element [4]uint32) bool {
 
 func (c *Cache) clearLayer(p *plane, level, layer uint32, element [4]uint32) (err error) {
 	im, d, speculative := p.image, c.device, c.sched.Speculating()
-	if im.used = c.clock; im.layers > 1 || speculative {
+	im.used = c.clock
+	if im.layers > 1 || speculative {
 		err = c.load(p, 1<<level)
 	} else {
 		err = c.makeWay(p)

@@ -107,7 +107,8 @@ func (c *Cache) writeBack(p *plane) error {
 
 // load detiles those of some levels that are out of date.
 func (c *Cache) load(p *plane, levels uint16) error {
-	if levels &^= p.valid; levels == 0 {
+	levels &^= p.valid
+	if levels == 0 {
 		return nil
 	}
 	if err := c.makeWay(p); err != nil {

@@ -63,7 +63,8 @@ func (c *Cache) PrepareDepths(t *Target, d *work.Draw, m memory.Reader) (unsuppo
 		if err != nil {
 			return "", err
 		}
-		if p.examined, p.ordinary = p.examined|level, p.ordinary&^level; ordinary {
+		p.examined, p.ordinary = p.examined|level, p.ordinary&^level
+		if ordinary {
 			p.ordinary |= level
 			return "", nil
 		}

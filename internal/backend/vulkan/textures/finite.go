@@ -34,7 +34,8 @@ func (c *Cache) filtersRightly(v *view, m memory.Reader) bool {
 func allFinite(m memory.Reader, r memory.Range, exponents []uint32) bool {
 	chunk := make([]byte, min(r.Size, 64<<10))
 	for at := r.Start; at < r.End(); at += memory.Address(len(chunk)) {
-		if chunk = chunk[:min(uint64(r.End()-at), uint64(len(chunk)))]; m.Read(at, chunk) != nil {
+		chunk = chunk[:min(uint64(r.End()-at), uint64(len(chunk)))]
+		if m.Read(at, chunk) != nil {
 			return false
 		}
 		if !Finite(chunk, exponents) {

@@ -128,7 +128,8 @@ func (im *hostImage) layersOf(level, first, count uint32, usage vk.ImageUsageFla
 }
 
 func (im *hostImage) view(d *device.Device, p part) (view vk.ImageView, err error) {
-	if view = im.parts[p]; view == 0 {
+	view = im.parts[p]
+	if view == 0 {
 		info := vk.ImageViewCreateInfo{Image: im.handle, ViewType: p.kind, Format: p.format, Components: p.swizzle, SubresourceRange: p.ImageSubresourceRange}.Tagged()
 		vk.Link(&info.PNext, vk.ImageViewUsageCreateInfo{Usage: p.usage}.Tagged())
 		if view, err = device.Create(d, d.CreateImageView, info); err == nil {
@@ -148,7 +149,8 @@ func (c *Cache) set(im *hostImage, p part, binding uint32) (vk.DescriptorSet, er
 		return 0, err
 	}
 	pool, set, err := c.device.NewSet(c.pipelines.Layout.Transfer, 0, 1, pipelines.TransferBindings[:]...)
-	if im.pools = append(im.pools, pool); err != nil {
+	im.pools = append(im.pools, pool)
+	if err != nil {
 		return 0, err
 	}
 	c.device.Describe(set, vk.WriteDescriptorSet{DstBinding: binding, DescriptorType: pipelines.TransferBindings[binding],

@@ -91,7 +91,8 @@ func fitting(space *memory.Space, first memory.Address, size uint64, key *abi.Ta
 func (c *Cache) newTable(key abi.TableKey, u *Uses, space *memory.Space) (t *table, err error) {
 	const imageBytes, samplerBytes = 32, 16
 	t = new(table)
-	if t.Count = fitting(space, key.Images, imageBytes, &key); key.Samplers != 0 {
+	t.Count = fitting(space, key.Images, imageBytes, &key)
+	if key.Samplers != 0 {
 		t.Count = min(t.Count, fitting(space, key.Samplers, samplerBytes, &key))
 	}
 	if t.Count == 0 {
@@ -112,7 +113,8 @@ func (c *Cache) newTable(key abi.TableKey, u *Uses, space *memory.Space) (t *tab
 	handles := make([]uint32, t.Count+1)
 	for i := range t.Count {
 		entry := abi.ImageKey{Op: key.Op, Sampler: key.Sampler}
-		if copy(device.BytesOf(entry.Image[:]), arrays[0][i*key.Stride:]); key.Samplers != 0 {
+		copy(device.BytesOf(entry.Image[:]), arrays[0][i*key.Stride:])
+		if key.Samplers != 0 {
 			copy(device.BytesOf(entry.Sampler[:]), arrays[1][i*key.Stride:])
 		}
 		if v := c.viewOf(entry, u.GPU); v != nil && u.findsUncompressed(v) && c.filtersRightly(v, u.Machine) {

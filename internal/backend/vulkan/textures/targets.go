@@ -114,10 +114,12 @@ func (c *Cache) Color(config texture.Config, s *work.Surface, f *pipelines.Color
 
 func (c *Cache) addColor(config texture.Config, descriptor [8]uint32, shape imageShape, k class) (*plane, error) {
 	p := newPlane(config, descriptor, stage.ColorPlane)
-	if p.transfer.Color = k.moved; k.moved.Bytes == 0 {
+	p.transfer.Color = k.moved
+	if k.moved.Bytes == 0 {
 		p.transfer.Color = stage.RawFormat(uint8(p.ElementBytes))
 	}
-	if shape.format, shape.usage = k.opaque, opaqueUsage; k.opaque == vk.FormatUndefined {
+	shape.format, shape.usage = k.opaque, opaqueUsage
+	if k.opaque == vk.FormatUndefined {
 		shape.format, shape.usage = pipelines.RawFormats[p.transfer.Color.Bytes], colorUsage
 	}
 	_, err := c.add(shape, k, p)
@@ -226,7 +228,8 @@ func (c *Cache) Drawn(t *Target, kind stage.Plane, area image.Rectangle, with *T
 
 func (c *Cache) noteDrawn(p *plane, level uint32, r region, with *Targets) {
 	p.scannedAs = 0
-	if p.drawn[level].add(r); !p.dirty {
+	p.drawn[level].add(r)
+	if !p.dirty {
 		p.dirty, c.dirty = true, append(c.dirty, p)
 		c.dirtyBytes.Add(p.watch.Range)
 	}

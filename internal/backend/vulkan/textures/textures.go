@@ -210,7 +210,8 @@ func (c *Cache) remove(im *Image) error {
 	}
 	for _, p := range im.planes {
 		c.tracker.Unwatch(&p.watch)
-		if c.planes[p.Storage] = slices.DeleteFunc(c.planes[p.Storage], func(other *plane) bool { return other == p }); len(c.planes[p.Storage]) == 0 {
+		c.planes[p.Storage] = slices.DeleteFunc(c.planes[p.Storage], func(other *plane) bool { return other == p })
+		if len(c.planes[p.Storage]) == 0 {
 			delete(c.planes, p.Storage)
 		}
 	}

@@ -53,7 +53,8 @@ func (c *Cache) place(direction stage.Direction, p *plane, level uint32, r regio
 func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r region) error {
 	im := p.image
 	key, constants := c.place(direction, p, level+im.class.level, r)
-	if key.StandsIn = c.drawsDepths(p); key.StandsIn {
+	key.StandsIn = c.drawsDepths(p)
+	if key.StandsIn {
 		constants.Element[1] = p.standIn
 	}
 	switch {
@@ -65,7 +66,8 @@ func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r re
 		return c.copyRows(direction, p, level, r)
 	}
 	whole := im.layersOf(level, 0, im.layers, vk.ImageUsageSampledBit)
-	if whole.AspectMask = aspects[key.Plane]; key.Stores() {
+	whole.AspectMask = aspects[key.Plane]
+	if key.Stores() {
 		whole.usage = vk.ImageUsageStorageBit
 	}
 	set, err := c.set(&im.hostImage, whole, key.Binding())

@@ -111,7 +111,8 @@ func (c *Cache) Prepare(u *Uses) error {
 	}
 	for _, v := range u.views {
 		p := v.plane
-		if p.image.used = c.clock; p.drawnIn == c.sched.PassNumber()+1 {
+		p.image.used = c.clock
+		if p.drawnIn == c.sched.PassNumber()+1 {
 			c.sched.EndPass()
 		}
 		if err := c.load(p, v.levels); err != nil {
@@ -155,7 +156,8 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 	if v.exponents != nil && c.device.Quirks.SpreadsNaNs && flat && guest.LevelCount == 1 && sampler.MinLinear && sampler.MagLinear && sampler.Anisotropy == 0 {
 		v.refilters = abi.Refilters
 	}
-	if v.handle = c.describe(p.image, whole, sampler); v.handle == 0 {
+	v.handle = c.describe(p.image, whole, sampler)
+	if v.handle == 0 {
 		return nil
 	}
 	v.metadata = memory.Watch{Range: metadata.ImageRange(gpu, key.Image), Changed: func() { v.uncompressed = false }}

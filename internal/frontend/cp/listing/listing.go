@@ -80,7 +80,8 @@ func (p *printer) visit(v cp.Visit) error {
 		if v.Packet[0] != p.paddingWord {
 			p.endPadding()
 		}
-		if p.padding++; p.padding == 1 {
+		p.padding++
+		if p.padding == 1 {
 			p.paddingFrom, p.paddingWord = v.Place.PacketOffset, v.Packet[0]
 		}
 		return nil

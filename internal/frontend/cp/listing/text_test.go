@@ -54,7 +54,8 @@ func TestEveryBufferSurvivesPrintAndParse(t *testing.T) {
 					buffers++
 				}
 			}
-			if t.Logf("%d buffers", buffers); buffers < 4 {
+			t.Logf("%d buffers", buffers)
+			if buffers < 4 {
 				t.Error("the corpus has too few")
 			}
 		})

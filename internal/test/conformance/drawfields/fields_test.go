@@ -47,7 +47,8 @@ func drawFields() (all []field) {
 func (f field) others(value uint32) (others []uint32) {
 	ones := f.Mask() >> f.Low
 	for _, other := range []uint32{0, value ^ 1, value + 1, value ^ 4, value ^ (ones>>1 + 1), value ^ 0x3e00_0000, value ^ 0x7f00_0000, ones} {
-		if other &= ones; other != value && !slices.Contains(others, other) {
+		other &= ones
+		if other != value && !slices.Contains(others, other) {
 			others = append(others, other)
 		}
 	}
@@ -148,7 +149,8 @@ func TestEachFieldMattersOrHasAReason(outer *testing.T) {
 		if inert && !*stale {
 			continue
 		}
-		if tried++; missed == mostMissed {
+		tried++
+		if missed == mostMissed {
 			t.Fatal("there may be more")
 		}
 		if where := t.matters(f); where == "" && !inert {

@@ -254,7 +254,8 @@ func (b *base) attributes(control string) {
 
 func (b *base) blended(targets int) {
 	const control = "ENABLE=1 SEPARATE_ALPHA_BLEND=1 COLOR_SRCBLEND=13 COLOR_DESTBLEND=6 ALPHA_SRCBLEND=19 ALPHA_DESTBLEND=5"
-	if b.Registers.SetFloats(register.CB_BLEND_RED, 1.5, 0.3, 0.4, 0.6); targets == 1 {
+	b.Registers.SetFloats(register.CB_BLEND_RED, 1.5, 0.3, 0.4, 0.6)
+	if targets == 1 {
 		b.set("CB_BLEND0_CONTROL %s", control)
 	} else {
 		b.allColors(bytes4, "CB_BLEND#_CONTROL "+control)

@@ -34,7 +34,8 @@ func withLibrary(t *testing.T, library string, tests map[string]func(session)) {
 }
 
 func (s session) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }

@@ -60,7 +60,8 @@ func TestKernelsTranslate(t *testing.T) {
 							t.Errorf("%s: %.600v", name, err)
 							continue
 						}
-						if translated.Add(1); module.Lowering == "lane-local" {
+						translated.Add(1)
+						if module.Lowering == "lane-local" {
 							laneLocal.Add(1)
 						}
 					}

@@ -176,7 +176,8 @@ func (v *variant) line() string {
 				text = fmt.Sprintf(wrap.format, text)
 			}
 		}
-		if list = append(list, text); v.parts[i].name != "" {
+		list = append(list, text)
+		if v.parts[i].name != "" {
 			modifiers += fmt.Sprintf(" src%d_sel:%s", i, v.parts[i].name)
 		}
 	}
@@ -222,10 +223,12 @@ func (v *variant) fill(i int, random *rand.Rand) row {
 		if i < edgeCount*edgeCount && (n == 0 && (len(v.sources) > 1 || i < edgeCount) || n == 1) {
 			bits = k.edge([]int{i, i / edgeCount}[n] % edgeCount)
 		}
-		if bits |= random.Uint64() &^ k.ones(); k.width() == 16 {
+		bits |= random.Uint64() &^ k.ones()
+		if k.width() == 16 {
 			bits = bits&0xffff | k.random(random)<<16
 		}
-		if r.Src[n] = bits; v.has("old") && n == len(v.sources)-1 {
+		r.Src[n] = bits
+		if v.has("old") && n == len(v.sources)-1 {
 			r.Dst[0] = bits
 		}
 	}
@@ -253,7 +256,8 @@ func (v *variant) operands(r row, upperHalf bool) *operands {
 		if neg {
 			bits ^= k.sign()
 		}
-		if *[]*int64{&o.a, &o.b, &o.c}[i] = k.integer(bits); k.isFloat() {
+		*[]*int64{&o.a, &o.b, &o.c}[i] = k.integer(bits)
+		if k.isFloat() {
 			*[]*float64{&o.x, &o.y, &o.z}[i] = v.denormal(k, k.float(bits))
 			// A signalling NaN wins a minimum in IEEE mode, which testdata checks.
 			o.unknown = o.unknown || k.signals(bits) && v.has("order")
@@ -282,7 +286,8 @@ func (v *variant) evaluate(o *operands) uint64 {
 	x := k.float(k.nearest(exact))
 	// Hosts differ on whether what rounds up to the smallest normal is flushed.
 	o.unknown = o.unknown || math.Abs(x) == k.minNormal() && (x != exact || k == "f64") && v.denormal(k, x/2) == 0
-	if x = v.denormal(k, x); v.scale != 0 && v.mode == flushesDenormals {
+	x = v.denormal(k, x)
+	if v.scale != 0 && v.mode == flushesDenormals {
 		if k.flushed(x) == 0 {
 			x = 0 // and so never -0
 		}
@@ -300,7 +305,8 @@ func (v *variant) judge(before, got row) (want row, ok bool) {
 	o := v.operands(before, false)
 	bits, width, start := v.evaluate(o), v.result.width(), 0
 	want = before
-	if want.Flag, want.Src[2] = uint64(truth(o.flag)), o.exec; v.has("packed") {
+	want.Flag, want.Src[2] = uint64(truth(o.flag)), o.exec
+	if v.has("packed") {
 		upper := v.operands(before, true)
 		bits, width = bits&0xffff|v.evaluate(upper)<<16, 32
 		o.unknown = o.unknown || upper.unknown

@@ -262,7 +262,8 @@ func stateGraphics() {
 	state("v_trig_preop_f64", "f64 = f64 u32; raw", func(o *operands) float64 {
 		field := int(o.a >> 52 & 0x7ff)
 		skipped := int(o.b%32)*53 + max(field-1077, 0)
-		if o.unknown = skipped > 950; o.unknown {
+		o.unknown = skipped > 950
+		if o.unknown {
 			return 0 // the result is denormal, or beyond the table
 		}
 		segment := new(big.Int).Rsh(twoOverPi(), uint(piBits-skipped-53))

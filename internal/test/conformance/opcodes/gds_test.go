@@ -35,7 +35,8 @@ func TestPacketsAndProgramsShareTheGDS(t *testing.T) {
 	commands, _ := binary.Append(nil, le, words)
 	testenv.OnEachBackend(t, func(t *testing.T, backend wavelift.Backend) {
 		must := func(err error) {
-			if t.Helper(); err != nil {
+			t.Helper()
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

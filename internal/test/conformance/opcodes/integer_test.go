@@ -293,7 +293,8 @@ func stateVectorArithmetic(letter string) {
 			most.SetUint64(1<<64 - 1)
 		}
 		sum.Add(sum, new(big.Int).Mul(big.NewInt(o.a), big.NewInt(o.b)))
-		if o.flag = sum.Bit(64) != 0; o.clamp && sum.Cmp(least) < 0 {
+		o.flag = sum.Bit(64) != 0
+		if o.clamp && sum.Cmp(least) < 0 {
 			sum = least
 		} else if o.clamp && sum.Cmp(most) > 0 {
 			sum = most

@@ -195,7 +195,8 @@ func (a access) write(t *trial, name string) {
 		operands = shared("v", 4, 12) + ", v1, s[4:7], 16 offen offset:32" + returning
 		if m := formatName.FindStringSubmatch(name); m != nil {
 			format := []int{20, 62, 72, 75}[len(m[3])-1]
-			if t.before = fmt.Sprintf("s_mov_b32 s7, %d", rig.Buffer{Format: uint32(format), Selects: rig.XYZW, Check: 3}.Words()[3]); space == "tbuffer" {
+			t.before = fmt.Sprintf("s_mov_b32 s7, %d", rig.Buffer{Format: uint32(format), Selects: rig.XYZW, Check: 3}.Words()[3])
+			if space == "tbuffer" {
 				t.before, operands = "", strings.Replace(operands, "offen", fmt.Sprint("format:", format, " offen"), 1)
 			}
 		}
@@ -241,7 +242,8 @@ func (a access) fill(_ int, random *rand.Rand) row {
 	}
 	var values [3]uint64
 	for i := range values {
-		if values[i] = k.random(random); k.isFloat() && values[i]&k.infinity() == k.infinity() {
+		values[i] = k.random(random)
+		if k.isFloat() && values[i]&k.infinity() == k.infinity() {
 			values[i] &= k.sign()
 		}
 		if random.IntN(3) == 0 {
@@ -251,7 +253,8 @@ func (a access) fill(_ int, random *rand.Rand) row {
 	for i := range 2 {
 		copy(r.Cell[8*i:][:k.width()/8], le.AppendUint64(nil, values[i]))
 	}
-	if r.Src[0], r.Src[1] = values[1], values[2]; k.width() == 32 {
+	r.Src[0], r.Src[1] = values[1], values[2]
+	if k.width() == 32 {
 		r.Src[0] |= values[2] << 32
 	}
 	return r

@@ -55,7 +55,8 @@ func TestMemory(t *testing.T)     { runOnEachBackend(t, memoryTrials()) }
 func onGFX1013() (trials []trial) {
 	for _, tr := range slices.Concat(aluTrials(0), memoryTrials()) {
 		if tr.gpu != profile.GFX1013 {
-			if tr.gpu = profile.GFX1013; tr.assembles(tr.line) {
+			tr.gpu = profile.GFX1013
+			if tr.assembles(tr.line) {
 				trials = append(trials, tr)
 			}
 		}

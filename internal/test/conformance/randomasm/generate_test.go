@@ -168,7 +168,8 @@ func (g *generator) expand(category string, in scope, given names) {
 	}
 	for _, template := range r.lines {
 		if size, rest, found := strings.Cut(template, ":\t"); found {
-			if template = rest; size != fmt.Sprint(g.State.Wave) && size != map[bool]string{true: "one", false: "many"}[g.State.Group[0] <= g.State.Wave] {
+			template = rest
+			if size != fmt.Sprint(g.State.Wave) && size != map[bool]string{true: "one", false: "many"}[g.State.Group[0] <= g.State.Wave] {
 				continue
 			}
 		}

@@ -164,7 +164,8 @@ func (p *program) source() string {
 // shrink makes p as small as it can while fails holds.
 func (p *program) shrink(fails func() bool) {
 	if groups := p.Groups; groups > 1 {
-		if p.Groups = 1; !fails() {
+		p.Groups = 1
+		if !fails() {
 			p.Groups = groups
 		}
 	}
@@ -175,7 +176,8 @@ func (p *program) shrink(fails func() bool) {
 func (b *body) shrink(fails func() bool) (shrunk bool) {
 	try := func(start, end int, with body) bool {
 		whole := *b
-		if *b = slices.Concat(whole[:start], with, whole[end:]); fails() {
+		*b = slices.Concat(whole[:start], with, whole[end:])
+		if fails() {
 			shrunk = true
 			return true
 		}

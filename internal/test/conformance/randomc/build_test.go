@@ -71,7 +71,8 @@ func newWorkshop(t *testing.T, dir string) *workshop {
 }
 
 func (w *workshop) must(err error) {
-	if w.Helper(); err != nil {
+	w.Helper()
+	if err != nil {
 		w.Fatal(err)
 	}
 }

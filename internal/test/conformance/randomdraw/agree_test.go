@@ -151,7 +151,8 @@ func (s *tally) run(t *testing.T, seed, end uint64) uint64 {
 			c.report(t, seed, k, o)
 			seed += familyCases - 1 - seed%familyCases // the rest would repeat it
 		default:
-			if s.agreed++; !k.inexact {
+			s.agreed++
+			if !k.inexact {
 				s.exact++
 			}
 		}
@@ -227,7 +228,8 @@ func TestBackEndsAgree(t *testing.T) {
 		for seed, end := *firstSeed, *firstSeed+*cases; seed < end && s.failed < *failures; {
 			seed = s.run(t, seed, min(seed+casesPerDevice, end))
 		}
-		if t.Log(s); *cases >= 20*familyCases && s.refused > s.agreed {
+		t.Log(s)
+		if *cases >= 20*familyCases && s.refused > s.agreed {
 			t.Error("most cases were refused")
 		}
 	})

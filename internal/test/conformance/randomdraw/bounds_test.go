@@ -236,7 +236,8 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 		rest := slices.Clone(got.Surfaces)
 		for _, s := range k.all {
 			for at, where := range s.each {
-				if copy(rest[at:], want.Surfaces[at:][:s.ElementBytes()]); s.element(got.Surfaces, at) != s.element(want.Surfaces, at) {
+				copy(rest[at:], want.Surfaces[at:][:s.ElementBytes()])
+				if s.element(got.Surfaces, at) != s.element(want.Surfaces, at) {
 					wanted := s.values(want.Surfaces, at)
 					misses = append(misses, miss{surface: s, at: at, where: where, got: s.values(got.Surfaces, at), low: wanted, high: wanted, floatBias: floatBias})
 				}
@@ -289,7 +290,8 @@ func picture(k *testCase, got, want *scene.Result, misses []miss) string {
 				changed |= 1 << i
 			}
 		}
-		if b.WriteByte(marks[changed]); where[0] == s.width-1 {
+		b.WriteByte(marks[changed])
+		if where[0] == s.width-1 {
 			b.WriteByte('\n')
 		}
 	}

@@ -95,7 +95,8 @@ func shrink(failing choices, try func(choices) choices) {
 		if maps.Equal(smaller, failing) {
 			return false
 		}
-		if smaller = try(smaller); smaller != nil {
+		smaller = try(smaller)
+		if smaller != nil {
 			failing = smaller
 		}
 		return smaller != nil

@@ -194,7 +194,8 @@ func (d *draw) vertices(c chooser) {
 			at[2] = 0.0625 + 0.875*random.Float32()
 		}
 		if perspective {
-			if w = float32(int(1)<<random.IntN(4)) / 2; anyW {
+			w = float32(int(1)<<random.IntN(4)) / 2
+			if anyW {
 				w *= 1 + random.Float32()
 			}
 		}

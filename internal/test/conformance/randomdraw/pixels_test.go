@@ -131,7 +131,8 @@ func (s *state) colorExports(c chooser, p *pixelProgram, logic int) {
 	export := func(format work.ExportFormat, integer bool) {
 		for i := range 4 { // each export has other channels
 			from := 24 + exports%2*4 + (i+exports/2)%4
-			if p.add(0, "v_mov_b32 v%d, v%d", 32+i, from); integer {
+			p.add(0, "v_mov_b32 v%d, v%d", 32+i, from)
+			if integer {
 				p.add(0, "v_mul_f32 v%d, 0x43c00000, v%[1]d\nv_cvt_i32_f32 v%[1]d, v%[1]d", 32+i)
 			}
 		}
@@ -154,7 +155,8 @@ func (s *state) colorExports(c chooser, p *pixelProgram, logic int) {
 		r.Set("CB_SHADER_MASK OUTPUT%d_ENABLE=15; CB_TARGET_MASK TARGET%[1]d_ENABLE=%d", slot, 15-c.sometimes("write mask", 25, 16))
 		if percent := map[bool]int{false: 50, true: 10}[target.format.number == snorm]; logic == logicCopy && !target.format.integer() && c.chance("blend", percent) {
 			second := alone && c.chance("second source", 15)
-			if s.blend(c, slot, second); second {
+			s.blend(c, slot, second)
+			if second {
 				export(format, false)
 			}
 		}

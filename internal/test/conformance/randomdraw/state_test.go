@@ -123,11 +123,13 @@ func (s *state) clipping(c chooser) {
 	r.Set("PA_CL_VTE_CNTL VTX_XY_FMT=%v VTX_Z_FMT=%[1]v VTX_W0_FMT=%v", s.divided, !s.reciprocal)
 	r.Set("PA_CL_CLIP_CNTL DX_CLIP_SPACE_DEF=%v CLIP_DISABLE=%v ZCLIP_NEAR_DISABLE=%v ZCLIP_FAR_DISABLE=%v",
 		s.nearAtZero, !s.clipped, c.chance("no near plane", 20), c.chance("no far plane", 20))
-	if g.Distances = c.sometimes("distances", 20, 3); g.Distances != 0 {
+	g.Distances = c.sometimes("distances", 20, 3)
+	if g.Distances != 0 {
 		exported := 1<<(4*g.Distances) - 1
 		r[register.PA_CL_VS_OUT_CNTL] = uint32(c.sometimes("clip", 80, 256)&0x6b&exported | c.sometimes("cull", 40, 256)&exported<<8)
 	}
-	if s.planes = g.Distances == 0 && c.chance("user planes", 8); s.planes {
+	s.planes = g.Distances == 0 && c.chance("user planes", 8)
+	if s.planes {
 		r[register.PA_CL_CLIP_CNTL] |= uint32(1 + c.below("planes", 63))
 		r.Set("PA_CL_CLIP_CNTL UCP_CULL_ONLY_ENA=%v", c.chance("planes only cull", 20))
 		s.inexact = true

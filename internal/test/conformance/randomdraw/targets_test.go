@@ -107,7 +107,8 @@ func (t *targets) shape(c chooser) texture.Target {
 		s.Width, s.Height = s.Width<<s.Level, s.Height<<s.Level
 	}
 	s.First = uint32(c.sometimes("first layer", 15, 3))
-	if s.Last = s.First; t.layered {
+	s.Last = s.First
+	if t.layered {
 		s.Last += uint32(2 - c.sometimes("fewer layers", 15, 2))
 	}
 	return s
@@ -123,7 +124,8 @@ func (t *targets) add(name string, s texture.Target) *surface {
 
 func (t *targets) addColor(c chooser, slot int) {
 	f, s, swap := oneOf(c, "format", colorFormats...), t.shape(c), c.sometimes("swap", 40, 4)
-	if s.Format, s.SwizzleMode = f.image, tiledColor; t.samples == 0 {
+	s.Format, s.SwizzleMode = f.image, tiledColor
+	if t.samples == 0 {
 		s.SwizzleMode = oneOf[uint32](c, "tiling", 0, 1, 2, 5, 6, 9, 10, 21, 22, 25, 26, tiledColor, tiledColor)
 	}
 	switch f.layout { // no host has other orders
@@ -150,11 +152,13 @@ func (t *targets) addDepth(c chooser, depth uint32, stencil bool) {
 	s.SwizzleMode = tiledDepth
 	t.registers.Set("DB_Z_INFO SW_MODE=%d NUM_SAMPLES=%d MAXMIP=%d; DB_DEPTH_SIZE_XY X_MAX=%d Y_MAX=%d; DB_DEPTH_VIEW SLICE_START=%d SLICE_MAX=%d MIPID=%d",
 		tiledDepth, t.samples, s.MaxLevel, s.Width-1, s.Height-1, s.First, s.Last, s.Level)
-	if s.Format = depth; depth != 0 {
+	s.Format = depth
+	if depth != 0 {
 		t.depth = t.add("depth", s)
 		t.registers.Set("DB_Z_INFO FORMAT=%d; DB_Z_READ_BASE =%d; DB_Z_WRITE_BASE =%[2]d", map[uint32]int{depth16: 1, depth32: 3}[depth], t.depth.Address>>8)
 	}
-	if s.Format = 5; stencil {
+	s.Format = 5
+	if stencil {
 		t.stencil = t.add("stencil", s)
 		t.registers.Set("DB_STENCIL_INFO FORMAT=1 SW_MODE=%d; DB_STENCIL_READ_BASE =%d; DB_STENCIL_WRITE_BASE =%[2]d", tiledDepth, t.stencil.Address>>8)
 	}
