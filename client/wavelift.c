@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum { VERSION = 1, MAX_RANGES = 1024, MAX_TEXT = 4096, QUEUES = 256, MAX_UNWANTED = 16, MAX_EVENTS = 1 << 16, PAGE = 4096 };
-enum { HELLO = 1, MAP, UNMAP, CHANGED, SUBMIT, CONFIGURE, PAUSE, TRACK, PRESENT, READ_PIXELS };
+enum { HELLO = 1, MAP, UNMAP, CHANGED, SUBMIT, CONFIGURE, PAUSE, TRACK, PRESENT, READ_PIXELS, SUBMIT_AQL, CODE_OBJECT };
 enum { REPLY = 1, DONE, LOST, PASSED_OVER, INTERRUPT, PRESENTED };
 enum { TRACKED = 32 }; /* a flag of MAP */
 
@@ -484,6 +484,7 @@ struct wavelift {
     struct event *events, **last_event;
     uint32_t event_count;
     wavelift_status lost;
+    uint64_t faulting_access; /* the value of LOST */
     char why[MAX_TEXT + 1];
 };
 
@@ -533,6 +534,7 @@ static bool take(wavelift *gpu, struct answer *a, size_t size) {
         gpu->done[h->value % QUEUES] = h->value;
         return true;
     case LOST:
+        if (!gpu->lost) gpu->faulting_access = h->value;
         if (h->detail >= WAVELIFT_REFUSED) lose(gpu, (wavelift_status)h->detail, a->text);
         return h->detail >= WAVELIFT_REFUSED;
     case PASSED_OVER:
@@ -713,6 +715,29 @@ wavelift_status wavelift_submit(wavelift *gpu, wavelift_queue queue, const wavel
     struct head head = {SUBMIT, (uint32_t)queue, after};
     wavelift_fence unwanted;
     return ask(gpu, head, buffers, count, WAVELIFT_NO_FILE, fence ? fence : &unwanted);
+}
+
+wavelift_status wavelift_submit_aql(wavelift *gpu, wavelift_queue queue, uint64_t hsa_queue, wavelift_range packets,
+                                    wavelift_fence after, wavelift_fence *fence) {
+    struct head head = {SUBMIT_AQL, (uint32_t)queue, after};
+    wavelift_range ranges[] = {{hsa_queue, 0}, packets};
+    wavelift_fence unwanted;
+    return ask(gpu, head, ranges, 2, WAVELIFT_NO_FILE, fence ? fence : &unwanted);
+}
+
+wavelift_status wavelift_code_object(wavelift *gpu, uint64_t base, wavelift_file file, uint64_t size) {
+    struct head head = {CODE_OBJECT, 0, 0};
+    wavelift_range range = {base, size};
+    return ask(gpu, head, &range, 1, file, NULL);
+}
+
+wavelift_access wavelift_faulting_access(wavelift *gpu, uint64_t *address) {
+    if (check(gpu)) return WAVELIFT_NO_ACCESS;
+    lock(&gpu->lock);
+    uint64_t value = gpu->faulting_access;
+    unlock(&gpu->lock);
+    if (address) *address = value % ADDRESSES;
+    return (wavelift_access)(value / ADDRESSES);
 }
 
 wavelift_status wavelift_wait(wavelift *gpu, wavelift_fence fence, uint64_t timeout_ns) {

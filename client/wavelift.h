@@ -90,11 +90,26 @@ wavelift_status wavelift_changed(wavelift *gpu, const wavelift_range *ranges, ui
 wavelift_status wavelift_submit(wavelift *gpu, wavelift_queue queue, const wavelift_range *buffers, uint32_t count,
                                 wavelift_fence after, wavelift_fence *fence);
 
+/* Queues AQL packets, which lie side by side in the ring of the amd_queue_t at hsa_queue, on a compute
+ * queue. They are kernel dispatches, or AMD's packets that call PM4. Barriers and completion signals are
+ * left to you. A wave's interrupt is an event at once, and your changes to mappings reach such a wave. */
+wavelift_status wavelift_submit_aql(wavelift *gpu, wavelift_queue queue, uint64_t hsa_queue, wavelift_range packets,
+                                    wavelift_fence after, wavelift_fence *fence);
+
+/* Says that you have loaded the code object in the first size bytes of a file, with its address 0 at
+ * base. Its kernels get their names, and their indirect calls their targets. You may close the file at once. */
+wavelift_status wavelift_code_object(wavelift *gpu, uint64_t base, wavelift_file file, uint64_t size);
+
 /* Waits until a submission is done and its results are in your memory. */
 wavelift_status wavelift_wait(wavelift *gpu, wavelift_fence fence, uint64_t timeout_ns);
 
 /* While the guest is paused, a packet may wait for it for any time. The GPU runs on. */
 wavelift_status wavelift_pause(wavelift *gpu, int paused);
+
+typedef enum wavelift_access { WAVELIFT_NO_ACCESS, WAVELIFT_UNMAPPED_ACCESS, WAVELIFT_READ_ONLY_ACCESS } wavelift_access;
+
+/* Says whether it was a program's access to memory that lost the GPU, and gives its address. */
+wavelift_access wavelift_faulting_access(wavelift *gpu, uint64_t *address);
 
 /* ---- events ---- */
 

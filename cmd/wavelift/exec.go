@@ -95,7 +95,7 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 		}
 	}()
 
-	if f.program.RADV, err = drm.FindDriver(f.radv); err != nil {
+	if f.program.RADV, err = drm.FindDriver(f.radv); err != nil && err != drm.ErrNoDriver {
 		return err
 	}
 	f.program.Socket, f.program.Scratch = socket, scratch

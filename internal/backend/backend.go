@@ -46,6 +46,8 @@ type Options struct {
 	// PassOver, if set, is told of work that stops behind the caller, as a signal's functions
 	// are. No method returns such a stop, and all other work and signals go on. It needs Shared.
 	PassOver func(error)
+	// Host, if set, answers the waves that call it. Otherwise such a call is refused.
+	Host Host
 }
 
 // Backend runs commands in order on the memory.Space that it was made with. Bytes must

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -115,6 +116,11 @@ func inspector(d *work.Dispatch) func(string, *ir.Func) {
 
 // MayStop reports whether the module can fill a stop record.
 func (m *Module) MayStop() bool { return len(m.Sites) > 0 }
+
+// MayInterrupt reports whether the program may call its host, at which the module stops.
+func (m *Module) MayInterrupt() bool {
+	return slices.ContainsFunc(m.Sites, func(s spirv.Site) bool { return s.Problem == ir.Interrupt })
+}
 
 // Stop returns the error for a stop record that the module filled.
 func (m *Module) Stop(site uint32, value uint64, origin stop.Place) error {

@@ -1,5 +1,5 @@
 // Package gpu assembles a GPU: an address space, a back end with its fallback,
-// a command processor and a kernel launcher. Package wavelift is its public face,
+// processors of PM4 and AQL, and a kernel launcher. Package wavelift is its public face,
 // and documents the methods that the two have in common.
 package gpu
 
@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
+	"github.com/wavelift/wavelift/internal/frontend/aql"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -36,6 +37,7 @@ type GPU struct {
 	launcher  launcher
 	machine   machine
 	commands  *cp.Processor
+	packets   *aql.Processor
 
 	hostTime time.Duration
 	final    Stats // as Close found them
@@ -48,6 +50,8 @@ type Host struct {
 	PassOver func(error)
 	// Interrupt, if set, is called for each packet that raises one, after its store.
 	Interrupt func(ctx context.Context, queue cp.Queue, context uint32) error
+	// Process, if set, is what the waves of AQL packets can call.
+	Process backend.Host
 	// Wrap, if set, returns what stands between the GPU and its back end.
 	Wrap func(backend.Backend, *memory.Space) backend.Backend
 }
@@ -67,7 +71,7 @@ func Open(o Options, host Host) (*GPU, error) {
 	}
 	options := backend.Options{
 		Budget: cmp.Or(o.Budget, backend.DefaultBudget), HostFloat: o.Float == FloatHost, HostFilter: o.Filter != FilterExact,
-		Shared: host.Shared, Untimed: host.Untimed, PassOver: host.PassOver,
+		Shared: host.Shared, Untimed: host.Untimed, PassOver: host.PassOver, Host: host.Process,
 	}
 	if err := g.openBackend(cmp.Or(o.Backend, Auto), o.Device, options); err != nil {
 		return nil, fmt.Errorf("the %s back end is not available: %w", Vulkan, err)
@@ -80,6 +84,8 @@ func Open(o Options, host Host) (*GPU, error) {
 	g.commands.PassOver, g.commands.Interrupt = host.PassOver, host.Interrupt
 	// Command loops get a budget that grows with that of shader loops.
 	g.commands.Budget = max(g.commands.Budget, options.Budget/2)
+	g.packets = aql.New(guest, &g.machine)
+	g.packets.PassOver = host.PassOver
 	return g, nil
 }
 

@@ -96,6 +96,8 @@ type State struct {
 	InOrder bool
 	// TrapHandler: s_trap ends the work, as under a compute runtime. Otherwise it does nothing.
 	TrapHandler bool
+	// Interrupts: a wave may interrupt its host with s_sendmsg, as under ROCm.
+	Interrupts bool
 
 	UserSGPRs     uint32
 	GroupIDs      [3]bool

@@ -2,6 +2,8 @@ package cpu
 
 import (
 	"math/bits"
+	host "sync/atomic"
+	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -53,7 +55,7 @@ func (w *wave) access(o *operation, lanes uint64) {
 				w.view.store(pointer, size, w.lane(data[i], lane))
 			default:
 				if place := w.view.forAtomic(pointer, size); place != nil {
-					w.update(o, a, data, lane, place)
+					w.updateShared(o, a, data, lane, place)
 				}
 			}
 		}
@@ -83,13 +85,34 @@ func (w *wave) accessPrivate(o *operation, a ir.Access, lanes uint64) {
 }
 
 func (w *wave) update(o *operation, a ir.Access, operands []operand, lane int, place []byte) {
-	old, x, y, mode := get(place), w.lane(operands[0], lane), w.lane(operands[1], lane), uint32(w.lane(operands[2], 0))
-	if a.Bytes == 8 {
-		put(place, atomic.Update64(a.Update, old, x, y, mode))
-	} else {
-		put(place, uint64(atomic.Update32(a.Update, uint32(old), uint32(x), uint32(y), mode)))
-	}
+	old := get(place)
+	put(place, w.updated(a, operands, lane, old))
 	w.setLane(o.out[0], lane, old)
+}
+
+// updateShared is update for guest memory, where another process may have atomics of its own.
+func (w *wave) updateShared(o *operation, a ir.Access, operands []operand, lane int, place []byte) {
+	word := unsafe.Pointer(&place[0])
+	if uintptr(word)%uintptr(len(place)) != 0 { // as pages that are shared never are
+		w.update(o, a, operands, lane, place)
+		return
+	}
+	for {
+		old := get(place)
+		now := w.updated(a, operands, lane, old)
+		if a.Bytes == 8 && host.CompareAndSwapUint64((*uint64)(word), old, now) || a.Bytes == 4 && host.CompareAndSwapUint32((*uint32)(word), uint32(old), uint32(now)) {
+			w.setLane(o.out[0], lane, old)
+			return
+		}
+	}
+}
+
+func (w *wave) updated(a ir.Access, operands []operand, lane int, old uint64) uint64 {
+	x, y, mode := w.lane(operands[0], lane), w.lane(operands[1], lane), uint32(w.lane(operands[2], 0))
+	if a.Bytes == 8 {
+		return atomic.Update64(a.Update, old, x, y, mode)
+	}
+	return uint64(atomic.Update32(a.Update, uint32(old), uint32(x), uint32(y), mode))
 }
 
 func (w *wave) bufferOf(o *operation) texture.Buffer {

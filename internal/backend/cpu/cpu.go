@@ -15,6 +15,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
 	"github.com/wavelift/wavelift/internal/backend/cpu/raster"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -24,6 +25,7 @@ import (
 type cpu struct {
 	space     *paging.Memory
 	budget    uint64
+	host      backend.Host
 	reference bool
 	programs  lift.Cache[*program]
 	workers   []*worker
@@ -50,7 +52,7 @@ func NewPaged(space *paging.Memory, o backend.Options) backend.Backend {
 }
 
 func open(space *paging.Memory, o backend.Options, reference bool) *cpu {
-	c := &cpu{space: space, budget: o.Budget, reference: reference, bin: raster.Bin{Reference: reference}}
+	c := &cpu{space: space, budget: o.Budget, host: o.Host, reference: reference, bin: raster.Bin{Reference: reference}}
 	for range runtime.GOMAXPROCS(0) {
 		c.workers = append(c.workers, &worker{})
 	}
@@ -96,6 +98,12 @@ func (c *cpu) dispatch(ctx context.Context, d *work.Dispatch) error {
 	if err != nil {
 		return err
 	}
+	r := c.newRun(ctx, d, p)
+	if c.host != nil && p.MayReport(ir.Interrupt) {
+		if r.host = c.host; !c.host.SharesMemory() {
+			return backend.DeclineCall(d.Origin)
+		}
+	}
 	start := time.Now()
 	defer func() { c.stats.DeviceTime += time.Since(start) }()
 
@@ -103,7 +111,7 @@ func (c *cpu) dispatch(ctx context.Context, d *work.Dispatch) error {
 
 	// Groups beyond what 64 bits can count would never be reached.
 	groups := min(uint64(d.Groups[0])*uint64(d.Groups[1]), 1<<63/uint64(d.Groups[2])) * uint64(d.Groups[2])
-	return c.newRun(ctx, d, p).runGroups(c.workers, groups)
+	return r.runGroups(c.workers, groups)
 }
 
 func (c *cpu) newRun(ctx context.Context, d *work.Dispatch, p *program) *run {
@@ -155,6 +163,9 @@ type run struct {
 
 	next, end atomic.Uint64 // groups are handed out in order, up to end
 	atomics   sync.Mutex    // held for each atomic on guest memory
+
+	host      backend.Host // if the program may call it
+	remapping sync.RWMutex // which keeps waves from running meanwhile
 
 	failure sync.Mutex
 	err     error

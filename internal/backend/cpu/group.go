@@ -93,6 +93,7 @@ func (w *worker) runGroup(group uint64) error {
 		if wave.block, wave.step, wave.status = 0, 0, ready; i >= launched {
 			wave.status = ended
 		}
+		wave.hostCall = hostCall{}
 		clear(wave.scratch)
 	}
 	for budget := int64(min(w.budget, math.MaxInt64)); group < w.end.Load(); {
@@ -103,7 +104,7 @@ func (w *worker) runGroup(group uint64) error {
 		for i := range w.waves {
 			wave := &w.waves[i]
 			if wave.status == ready {
-				spent, err := wave.resume(min(budget, timeSlice))
+				spent, err := wave.takeTurn(min(budget, timeSlice))
 				if err != nil {
 					return err
 				}

@@ -25,10 +25,11 @@ type wave struct {
 	words   []uint32 // the vectors
 	scratch []byte   // each lane's in turn
 
-	block   ir.BlockID
-	step    int
-	status  status
-	loopEnd ir.Offset // the branch at which its turn ended
+	block    ir.BlockID
+	step     int
+	status   status
+	loopEnd  ir.Offset // the branch at which its turn ended
+	hostCall hostCall
 }
 
 // resume runs the wave to its end, to a barrier, or until a loop has spent the
@@ -112,6 +113,7 @@ func (w *wave) runSteps(steps []step) error {
 			return nil
 		case general:
 			if err := w.execute(s.operation); err != nil {
+				w.step = i + 1
 				return err
 			}
 		}
@@ -172,6 +174,9 @@ func (w *wave) execute(o *operation) error {
 		}
 		return w.takeFault(o)
 	case ir.Stop:
+		if w.host != nil && w.program.Problems[o.Imm] == ir.Interrupt {
+			return w.interrupt(uint32(w.lane(o.in[1], 0)))
+		}
 		if lanes := w.predicate(o, o.in[0]); lanes != 0 {
 			lane := bits.TrailingZeros64(lanes)
 			return w.report(o, w.program.Problems[o.Imm], w.lane(o.in[1], lane), lane)
@@ -183,6 +188,9 @@ func (w *wave) execute(o *operation) error {
 		if ir.FenceKind(o.Imm) != ir.AcquireGroup {
 			w.atomics.Lock()
 			w.atomics.Unlock() //lint:ignore SA2001 only the order matters
+		}
+		if ir.FenceKind(o.Imm) == ir.AcquireDevice {
+			return w.acquire(o)
 		}
 	default:
 		return w.evaluate(o)

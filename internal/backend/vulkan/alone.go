@@ -41,6 +41,23 @@ func (b *Backend) alone(place stop.Place, record func(refusal *error) error) err
 	return cmp.Or(b.sched.Fail(b.sched.SetSamples(samples)), refusal)
 }
 
+// unlessItCallsHost runs a dispatch that may call its host, as one with an assert may. Vulkan lets
+// the host neither see nor change memory while work runs, so a call stops it, and it is undone.
+func (b *Backend) unlessItCallsHost(l *launch) error {
+	place := placeOf(&l.Dispatch)
+	return b.alone(place, func(refusal *error) error {
+		if err := b.recordDispatch(l); err != nil {
+			return err
+		}
+		b.sched.Context = context.Background()
+		err := b.sched.Wait(backend.ForStop)
+		if err == nil && b.sched.Stopped != nil { // The call may have made another wave stop first.
+			b.sched.Stopped, *refusal = nil, backend.DeclineCall(place)
+		}
+		return err
+	})
+}
+
 // recordAlone puts the counts of a stream-out back if the draw is refused.
 func (r *drawRun) recordAlone() (err error) {
 	if counts := r.StreamOut; counts != nil {

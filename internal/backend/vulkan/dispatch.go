@@ -43,6 +43,9 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 	if err := b.textures.Prepare(&b.guest.images); err != nil {
 		return metadata.Placed(err, placeOf(d))
 	}
+	if l.State.Interrupts && l.Module.MayInterrupt() {
+		return b.unlessItCallsHost(l)
+	}
 	if checksLoops {
 		return b.alone(placeOf(d), func(*error) error { return b.recordDispatch(l) })
 	}

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wavelift/wavelift/internal/stop"
@@ -20,6 +21,12 @@ var (
 	ReadOnlyStore    = Problem{Fault: true, What: "store to read-only address %#x"}
 	MisalignedAtomic = Problem{Fault: true, What: "atomic at misaligned address %#x"}
 )
+
+// Interrupt is a wave calling its host. The value is M0. A back end that has a host goes on.
+var Interrupt = Problem{What: "the program calls its host, as for printf or malloc, and there is none"}
+
+// MayReport reports whether a Stop of f has a problem.
+func (f *Func) MayReport(p Problem) bool { return slices.Contains(f.Problems, p) }
 
 // Text is the message, given the Stop's value.
 func (p Problem) Text(value uint64) string {

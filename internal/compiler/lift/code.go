@@ -190,7 +190,7 @@ func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
 	for v := range f.All {
 		n := &f.Nodes[v]
 		key := [2]uint64{uint64(n.At), n.Imm}
-		if n.Op != ir.Stop || f.Problems[n.Imm].Fault || !f.IsConst(f.Arg(v, 0), 1) || listed[key] || c.isGuessed(n.At) {
+		if n.Op != ir.Stop || f.Problems[n.Imm].Fault || f.Problems[n.Imm] == ir.Interrupt || !f.IsConst(f.Arg(v, 0), 1) || listed[key] || c.isGuessed(n.At) {
 			continue
 		}
 		if value, ok := f.Constant(f.Arg(v, 1)); ok {

@@ -39,9 +39,11 @@ func (l *lifter) requestAllocation(counts ir.Value) {
 }
 
 func (l *lifter) sendMessage() {
-	const geometry, geometryDone, orderedDone, allocationRequest = 2, 3, 7, 9
+	const interrupt, geometry, geometryDone, orderedDone, allocationRequest = 1, 2, 3, 7, 9
 	const operationAndStream = 0x330
 	switch stage := l.state.Stage; {
+	case l.state.Interrupts && l.in.Imm == interrupt:
+		l.Stop(l.Truth(true), ir.Interrupt, l.get(isa.M0))
 	case l.state.RingBytes != 0 && l.in.Imm&^operationAndStream == geometry:
 		l.export(l.exec(), work.Message, l.Word(uint32(l.in.Imm)>>4))
 	case stage == work.Primitive && l.state.RingBytes == 0 && l.in.Imm == allocationRequest:

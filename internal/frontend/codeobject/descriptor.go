@@ -12,7 +12,7 @@ import (
 
 const (
 	descriptorSuffix = ".kd"
-	descriptorBytes  = 64
+	DescriptorBytes  = 64
 )
 
 // descriptor is a kernel descriptor, laid out as in the file.
@@ -63,7 +63,7 @@ func (f *File) descriptorAt(symbol elf.Symbol) (d descriptor, ok bool) {
 		return d, false
 	}
 	section := f.elf.Sections[symbol.Section]
-	raw, _ := slice(f.contents(section), symbol.Value-section.Addr, descriptorBytes)
+	raw, _ := slice(f.contents(section), symbol.Value-section.Addr, DescriptorBytes)
 	_, err := binary.Decode(raw, le, &d)
 	return d, err == nil
 }

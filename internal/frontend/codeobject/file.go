@@ -1,4 +1,4 @@
-// Package codeobject reads AMDHSA code objects, versions 4 and 5, and does for
+// Package codeobject reads AMDHSA code objects, versions 4 to 6, and does for
 // their kernels what the ROCm runtime does: it lays an object out in guest
 // memory and turns a launch into dispatches.
 //
@@ -47,6 +47,7 @@ var processors = map[uint8]struct {
 	0x3e: {"gfx1034", isa.GFX1030},
 	0x3d: {"gfx1035", isa.GFX1030},
 	0x45: {"gfx1036", isa.GFX1030},
+	0x53: {"gfx10-3-generic", isa.GFX1030},
 	0x42: {"gfx1013", isa.GFX1013},
 }
 
@@ -56,6 +57,7 @@ var otherProcessors = map[uint8]string{
 	0x33: "gfx1010", 0x34: "gfx1011", 0x35: "gfx1012",
 	0x41: "gfx1100", 0x46: "gfx1101", 0x47: "gfx1102", 0x44: "gfx1103", 0x43: "gfx1150", 0x4a: "gfx1151",
 	0x48: "gfx1200", 0x4e: "gfx1201",
+	0x51: "gfx9-generic", 0x52: "gfx10-1-generic", 0x54: "gfx11-generic", 0x59: "gfx12-generic",
 }
 
 const flagsOffset = 48 // of e_flags, which debug/elf does not keep
@@ -83,7 +85,7 @@ func Open(data []byte) (*File, error) {
 	processor, ok := processors[machine]
 	if !ok {
 		name := cmp.Or(otherProcessors[machine], fmt.Sprintf("processor %#x", machine))
-		return nil, stop.Refuse(stop.Place{}, "a code object for %s: only gfx1030 to gfx1036 and gfx1013 are supported", name)
+		return nil, stop.Refuse(stop.Place{}, "a code object for %s: only gfx1030 to gfx1036, gfx10-3-generic and gfx1013 are supported", name)
 	}
 	f := &File{Chip: processor.chip, Processor: processor.name, Debug: source.Of(file), elf: file, data: data}
 	for _, section := range file.Sections {

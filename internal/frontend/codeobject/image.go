@@ -83,7 +83,7 @@ func (o *Object) readRelocations() error {
 		case section.Flags&elf.SHF_ALLOC == 0:
 		case section.Type == elf.SHT_REL || section.Type == packedRelocations:
 			return stop.Refuse(stop.Place{}, "the relocations of section %q: only RELA is supported", section.Name)
-		case section.Type == elf.SHT_INIT_ARRAY && section.Size > 0:
+		case section.Type == elf.SHT_INIT_ARRAY && section.Size > 0 && !o.loaded:
 			return stop.Refuse(stop.Place{}, "constructors of global variables (section %q)", section.Name)
 		case section.Type == elf.SHT_RELA:
 			entries := make([]elf.Rela64, section.FileSize/uint64(binary.Size(elf.Rela64{})))
@@ -114,7 +114,7 @@ func (o *Object) addRelocation(entry elf.Rela64, symbols []elf.Symbol) error {
 	r := relocation{form: form, at: entry.Off, target: uint64(entry.Addend), absolute: kind != relocationRelative}
 	if kind != relocationRelative && index != 0 {
 		symbol := symbols[index-1] // debug/elf leaves out symbol 0
-		if symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) != elf.STB_WEAK {
+		if symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) != elf.STB_WEAK && !o.loaded {
 			return fmt.Errorf("the code object uses %q, which it does not define", symbol.Name)
 		}
 		r.target += symbol.Value

@@ -56,10 +56,11 @@ func (k *Kernel) Check(l *Launch) error {
 	return k.checkArguments(l.Arguments)
 }
 
-func (k *Kernel) checkShape(l *Launch) error {
-	// Products of three words overflow integers; as floats they stay ordered.
-	volume := func(v [3]uint32) float64 { return float64(v[0]) * float64(v[1]) * float64(v[2]) }
-	required := k.metadata.RequiredGroup
+// volume is a float because products of three words overflow integers. As floats they stay ordered.
+func volume(v [3]uint32) float64 { return float64(v[0]) * float64(v[1]) * float64(v[2]) }
+
+// checkLimits is about the hardware, and checkShape about the kernel's metadata too.
+func (d *descriptor) checkLimits(l *Launch) error {
 	switch group := volume(l.Group); {
 	case volume(l.Grid) == 0:
 		return fmt.Errorf("grid %v is empty", l.Grid)
@@ -69,12 +70,21 @@ func (k *Kernel) checkShape(l *Launch) error {
 		return fmt.Errorf("group %v is empty", l.Group)
 	case group > work.MaxGroupSize:
 		return fmt.Errorf("group %v has more than the hardware's %d work-items", l.Group, work.MaxGroupSize)
+	case uint64(d.LDSBytes)+uint64(l.LDS) > work.MaxLDSBytes:
+		return fmt.Errorf("%d static and %d dynamic bytes of lds are more than the hardware's %d", d.LDSBytes, l.LDS, work.MaxLDSBytes)
+	}
+	return nil
+}
+
+func (k *Kernel) checkShape(l *Launch) error {
+	if err := k.descriptor.checkLimits(l); err != nil {
+		return err
+	}
+	switch required := k.metadata.RequiredGroup; {
 	case k.requiresGroup() && !slices.Equal(required, l.Group[:]):
 		return fmt.Errorf("group %v is not the %v that kernel %s was compiled for", l.Group, required, k.Name)
-	case group > float64(k.maxGroupSize()):
+	case volume(l.Group) > float64(k.maxGroupSize()):
 		return fmt.Errorf("group %v has more than the %d work-items that kernel %s was compiled for", l.Group, k.maxGroupSize(), k.Name)
-	case uint64(k.descriptor.LDSBytes)+uint64(l.LDS) > work.MaxLDSBytes:
-		return fmt.Errorf("%d static and %d dynamic bytes of lds are more than the hardware's %d", k.descriptor.LDSBytes, l.LDS, work.MaxLDSBytes)
 	}
 	return nil
 }
@@ -143,17 +153,21 @@ func (k *Kernel) Prepare(l *Launch, site Site) (block []byte, dispatches []work.
 	if err != nil {
 		return nil, nil, err
 	}
+	block = make([]byte, k.BlockBytes())
+	k.writePacket(block[packetAt:], l, site)
+	writeQueue(block[queueAt:])
+	k.writeArguments(block[argumentsAt:], l)
+	return block, l.cover(d), nil
+}
+
+// cover gives a dispatch the groups of the grid.
+func (l *Launch) cover(d *work.Dispatch) []work.Dispatch {
 	var last [3]uint32
 	for axis := range 3 {
 		d.Groups[axis] = (l.Grid[axis]-1)/l.Group[axis] + 1
 		last[axis] = l.Grid[axis] % l.Group[axis]
 	}
-
-	block = make([]byte, k.BlockBytes())
-	k.writePacket(block[packetAt:], l, site)
-	writeQueue(block[queueAt:])
-	k.writeArguments(block[argumentsAt:], l)
-	return block, d.Split(last), nil
+	return d.Split(last)
 }
 
 // dimensions counts the axes up to the last one that is in use.
@@ -169,18 +183,11 @@ func (l *Launch) dimensions() uint16 {
 func (k *Kernel) writePacket(into []byte, l *Launch, site Site) {
 	const kernelDispatch, barrier, systemAcquire, systemRelease = 2, 1 << 8, 2 << 9, 2 << 11
 	// This cannot fail: the packet has a fixed size, and the block has room.
-	_, _ = binary.Encode(into, le, struct {
-		Header, Dimensions     uint16
-		Group                  [4]uint16
-		Grid                   [3]uint32
-		ScratchBytes, LDSBytes uint32
-		Descriptor, Arguments  memory.Address
-	}{
-		kernelDispatch | barrier | systemAcquire | systemRelease, l.dimensions(),
-		[4]uint16{uint16(l.Group[0]), uint16(l.Group[1]), uint16(l.Group[2])},
-		l.Grid,
-		uint32(k.descriptor.scratchBytes()), k.descriptor.LDSBytes + l.LDS,
-		site.Image + memory.Address(k.descriptorAt), site.Block + argumentsAt,
+	_, _ = binary.Encode(into, le, Packet{
+		Header: kernelDispatch | barrier | systemAcquire | systemRelease, Dimensions: l.dimensions(),
+		Group: [3]uint16{uint16(l.Group[0]), uint16(l.Group[1]), uint16(l.Group[2])}, Grid: l.Grid,
+		ScratchBytes: uint32(k.descriptor.scratchBytes()), LDSBytes: k.descriptor.LDSBytes + l.LDS,
+		Descriptor: site.Image + memory.Address(k.descriptorAt), Arguments: site.Block + argumentsAt,
 	})
 }
 

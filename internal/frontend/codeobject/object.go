@@ -20,6 +20,7 @@ type Object struct {
 	// Size is the length of the object's image in guest memory.
 	Size uint64
 
+	loaded      bool
 	segments    []*elf.Prog
 	relocations []relocation
 	functions   []uint64 // offsets in the image, in the order of work.Program.Functions
@@ -48,7 +49,13 @@ const (
 )
 
 // Parse reads a linked code object. The result keeps data.
-func Parse(data []byte) (*Object, error) {
+func Parse(data []byte) (*Object, error) { return parse(data, false) }
+
+// ParseLoaded is Parse for an object that a runtime has loaded. That one has found the
+// symbols which the object lacks, and runs its constructors. It has no Image.
+func ParseLoaded(data []byte) (*Object, error) { return parse(data, true) }
+
+func parse(data []byte, loaded bool) (*Object, error) {
 	file, err := Open(data)
 	if err != nil {
 		return nil, err
@@ -56,12 +63,12 @@ func Parse(data []byte) (*Object, error) {
 	switch header := file.elf.FileHeader; {
 	case header.OSABI != osABIHSA:
 		return nil, stop.Refuse(stop.Place{}, "a code object with OS ABI %d: only amdhsa (%d) is supported", uint8(header.OSABI), osABIHSA)
-	case header.ABIVersion != 4-abiVersionBias && header.ABIVersion != 5-abiVersionBias:
+	case !loaded && header.ABIVersion < 4-abiVersionBias, header.ABIVersion > 6-abiVersionBias:
 		return nil, stop.Refuse(stop.Place{}, "code object version %d: compile with -mcode-object-version=5", int(header.ABIVersion)+abiVersionBias)
 	case header.Type != elf.ET_DYN:
 		return nil, errors.New("the code object is not linked: link it with ld.lld -shared")
 	}
-	o := &Object{File: file}
+	o := &Object{File: file, loaded: loaded}
 	for _, read := range []func() error{o.readSegments, o.readRelocations, o.readKernels} {
 		if err := read(); err != nil {
 			return nil, err

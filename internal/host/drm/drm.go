@@ -25,12 +25,14 @@ type Driver struct {
 	}
 }
 
+// ErrNoDriver says that the system has no RADV. Programs that use ROCm or OpenGL need none.
+var ErrNoDriver = errors.New("RADV, Mesa's Vulkan driver for Radeons, is not installed")
+
 // FindDriver reads a manifest, or for "" the system's.
 func FindDriver(path string) (*Driver, error) {
 	if path == "" {
 		if path = systemManifest(); path == "" {
-			return nil, errors.New("RADV, Mesa's Vulkan driver for Radeons, is not installed: " +
-				"Debian and Fedora have it in mesa-vulkan-drivers, or name its manifest with --radv")
+			return nil, ErrNoDriver
 		}
 	}
 	text, err := os.ReadFile(path)
@@ -93,10 +95,10 @@ const (
 
 // Options say how a program reaches its GPU.
 type Options struct {
-	RADV       *Driver
-	GL         string // for "", RadeonSI unless the environment asks Mesa for Zink
-	Socket     string // of the server
-	Scratch    string // from MakeScratch
+	RADV       *Driver // or nil
+	GL         string  // for "", RadeonSI unless the environment asks Mesa for Zink
+	Socket     string  // of the server
+	Scratch    string  // from MakeScratch
 	ExitOnStop bool
 }
 
@@ -112,6 +114,14 @@ func glVariables(name string) []string {
 // Environment returns base, changed so that a program's only device is the server's.
 func Environment(ctx context.Context, base []string, o Options) ([]string, error) {
 	radv, scratch := o.RADV, o.Scratch
+	if radv == nil { // The wrapper then says what is missing, if the program uses Vulkan.
+		radv = &Driver{Version: "1.0.0"}
+		radv.ICD.API = "1.3.0"
+	}
+	sysfs := filepath.Join(scratch, "sys")
+	if err := writeTopology(sysfs); err != nil {
+		return nil, err
+	}
 	libraries, err := build(ctx, scratch)
 	if err != nil {
 		return nil, err
@@ -151,8 +161,11 @@ func Environment(ctx context.Context, base []string, o Options) ([]string, error
 	}
 	// Where a name stands twice, os/exec takes the last.
 	return append(env,
-		"WAVELIFT_SOCKET="+o.Socket, "WAVELIFT_RADV="+radv.ICD.Library,
+		"WAVELIFT_SOCKET="+o.Socket, "WAVELIFT_SYSFS="+sysfs, "WAVELIFT_RADV="+radv.ICD.Library,
 		"VK_DRIVER_FILES="+manifest, "VK_ICD_FILENAMES="+manifest,
+		// HIP then copies through buffers of its own. To pin the program's pages is to move them, and HIP
+		// keeps them pinned after the program may have freed them, which only a kernel can follow.
+		"GPU_PINNED_MIN_XFER_SIZE=1000000",
 		extend("LD_PRELOAD", ":", preload),
 		extend("ASAN_OPTIONS", ":", "verify_asan_link_order=0"), // The DRM shim does not hide malloc.
 		// No display can take this GPU's buffers, so the CPU presents them.

@@ -72,7 +72,7 @@ func (o *outbox) post(a answer) error {
 func (o *outbox) Lost(err error) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
-	o.ended = &answer{kind: lost, status: statusOf(err), text: err.Error()}
+	o.ended = &answer{kind: lost, status: statusOf(err), value: faultingAccess(err), text: err.Error()}
 	o.sendNow(*o.ended)
 }
 

@@ -60,7 +60,7 @@ type GPU struct {
 	server    *Server
 	listener  Listener
 	suspended func() bool // the client's process is
-	tasks     chan task
+	tasks     chan *task
 	end       context.CancelFunc
 	running   sync.WaitGroup
 
@@ -86,7 +86,7 @@ func Open(o Options, l Listener) (*GPU, error) {
 }
 
 func (s *Server) newGPU(ctx context.Context, l Listener, suspended func() bool) *GPU {
-	g := &GPU{server: s, listener: l, suspended: suspended, tasks: make(chan task, backlog)}
+	g := &GPU{server: s, listener: l, suspended: suspended, tasks: make(chan *task, backlog)}
 	ctx, g.end = context.WithCancel(ctx)
 	g.running.Go(func() { (&runner{server: s, client: g}).run(ctx) })
 	return g
@@ -119,7 +119,7 @@ func (g *GPU) lose(err error) {
 
 func (g *GPU) start(t task) {
 	g.started = true
-	g.tasks <- t
+	g.tasks <- &t
 }
 
 // Configure comes before memory and work.
@@ -231,17 +231,21 @@ func (g *GPU) Submit(queue uint32, buffers []memory.Range, after Fence) (Fence, 
 	if queue >= cp.Queues {
 		return 0, fmt.Errorf("there is no queue %d", queue)
 	}
-	if err := errors.Join(g.CheckFence(after), checkRanges(buffers...)); err != nil {
-		return 0, err
-	}
 	for _, b := range buffers {
 		if (uint64(b.Start)|b.Size)%4 != 0 || b.Size/4 > math.MaxUint32 {
 			return 0, fmt.Errorf("the command buffer of %#x bytes at %v is not whole, aligned dwords, or is too long", b.Size, b.Start)
 		}
 	}
+	return g.submit(queue, task{ranges: buffers, after: after})
+}
+
+func (g *GPU) submit(queue uint32, t task) (Fence, error) {
+	if err := errors.Join(g.CheckFence(t.after), checkRanges(t.ranges...)); err != nil {
+		return 0, err
+	}
 	g.count++
-	fence := Fence(g.count)<<queueBits | Fence(queue)
-	g.last[queue].Store(uint64(fence))
-	g.start(task{kind: submit, ranges: buffers, fence: fence, after: after})
-	return fence, nil
+	t.kind, t.fence = submit, Fence(g.count)<<queueBits|Fence(queue)
+	g.last[queue].Store(uint64(t.fence))
+	g.start(t)
+	return t.fence, nil
 }

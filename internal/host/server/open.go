@@ -36,14 +36,14 @@ func (r *runner) open(ctx context.Context) (err error) {
 	if r.gpu, r.memory, err = shared.OpenGPU(gpu.Options(o.GPU), host, o.Record != ""); err != nil {
 		return err
 	}
-	r.memory.Written = &r.client.written
+	r.memory.Written, r.memory.Client = &r.client.written, r
 	r.meter, r.recorder.runner = meter{gpu: (*wavelift.GPU)(r.gpu), options: o}, r
 	return nil
 }
 
 // postpone takes a task while there is no GPU, and reports whether one is needed now.
 // A client that waits for an unmapping may then reuse the file, so that is done at once.
-func (r *runner) postpone(t task) (needed bool) {
+func (r *runner) postpone(t *task) (needed bool) {
 	switch {
 	case t.kind == submit && len(t.ranges) == 0:
 		r.decoded[t.fence.Queue()] = t.fence
@@ -57,12 +57,12 @@ func (r *runner) postpone(t task) (needed bool) {
 		}
 	}
 	r.pending = append(r.pending, t)
-	return t.kind != mapMemory // for an unmapping too: a GPU must take apart what overlaps
+	return t.kind != mapMemory && t.kind != codeObject // for an unmapping too: a GPU must take apart what overlaps
 }
 
 // soleMapping returns the pending task that maps just a range, if no other maps any of it, or else -1.
 func (r *runner) soleMapping(whole memory.Range) int {
-	overlaps := func(t task) bool { return t.kind == mapMemory && t.ranges[0].Overlaps(whole) }
+	overlaps := func(t *task) bool { return t.kind == mapMemory && t.ranges[0].Overlaps(whole) }
 	i := slices.IndexFunc(r.pending, overlaps)
 	if i < 0 || r.pending[i].ranges[0] != whole || slices.ContainsFunc(r.pending[i+1:], overlaps) {
 		return -1

@@ -26,7 +26,7 @@ func TestWhichTasksNeedAGPU(t *testing.T) {
 		var r runner
 		var needed bool
 		for _, each := range c.tasks {
-			needed = r.postpone(each)
+			needed = r.postpone(&each)
 		}
 		if needed != c.needed || len(r.pending) != c.pending {
 			t.Errorf("%s: a GPU is needed: %v, with %d tasks pending; want %v, with %d", name, needed, len(r.pending), c.needed, c.pending)

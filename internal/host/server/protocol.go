@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -43,6 +44,8 @@ const (
 	track
 	presentImage
 	readPixels
+	submitAQL
+	codeObject
 )
 
 const (
@@ -92,6 +95,18 @@ func statusOf(err error) status {
 	return statusDisconnected
 }
 
+// faultingAccess returns the address of a program's access that faulted, and above it its kind, or else 0.
+func faultingAccess(err error) uint64 {
+	if fault, ok := errors.AsType[*stop.Fault](err); ok {
+		for p, kind := range map[ir.Problem]uint64{ir.UnmappedLoad: 1, ir.UnmappedStore: 1, ir.ReadOnlyStore: 2} {
+			if strings.Contains(fault.What, p.Text(fault.Address)) {
+				return kind*uint64(memory.Limit) | uint64(memory.Cut(fault.Address))
+			}
+		}
+	}
+	return 0
+}
+
 type request struct {
 	kind       requestKind
 	detail     uint32
@@ -121,6 +136,12 @@ func (r request) checkShape() error {
 	case changed:
 		unused = uint64(r.detail) | r.value
 	case submit:
+	case submitAQL:
+		if ranges = 2; count == ranges {
+			unused = r.ranges()[0].Size
+		}
+	case codeObject:
+		ranges, hasDescriptor, unused = 1, true, uint64(r.detail)|r.value
 	case configure:
 		ranges, unused = 0, r.value
 	case pause:
@@ -136,7 +157,7 @@ func (r request) checkShape() error {
 	}
 	switch {
 	case hasDescriptor != (r.descriptor != NoDescriptor):
-		return errors.New("a descriptor goes with a mapping that is not sparse, with tracking and with reading pixels, and with nothing else")
+		return errors.New("a descriptor goes with a mapping that is not sparse, with tracking, reading pixels and a code object, and with nothing else")
 	case unused != 0:
 		return errors.New("the request's unused fields are not zero")
 	case count != ranges:

@@ -28,6 +28,8 @@ type task struct {
 	zeros        func() memory.Set // see dirty.Pages.Zeros; it may be nil
 	fence, after Fence
 	presentation *Presentation
+	hsaQueue     memory.Address // of a submission of AQL packets
+	object       []byte
 
 	// How far a submission has come.
 	number  int // among those that have commands, from 1
@@ -49,7 +51,8 @@ type runner struct {
 	causes   causes
 	unheard  error // why the client could not be told of an event
 
-	pending     []task
+	pending     []*task
+	running     *task                 // the last that had AQL packets
 	decoded     [1 << queueBits]Fence // The back end keeps the order, so a follower can start.
 	unfinished  []int                 // for each signal in flight, its submission's number
 	submissions int
@@ -109,14 +112,14 @@ func (r *runner) serve(ctx context.Context) {
 	r.canvas.Close()
 }
 
-func (t task) discard() {
+func (t *task) discard() {
 	if t.file != nil {
 		t.file.Close()
 	}
 	t.takeZeros()
 }
 
-func (t task) takeZeros() memory.Set {
+func (t *task) takeZeros() memory.Set {
 	if t.zeros == nil {
 		return nil
 	}
@@ -168,7 +171,7 @@ func (r *runner) blame(ctx context.Context, err error) error {
 }
 
 // awaitDevice takes the next task if there is one, or else waits briefly for a signal.
-func (r *runner) awaitDevice(tasks <-chan task) error {
+func (r *runner) awaitDevice(tasks <-chan *task) error {
 	const nap = 100 * time.Microsecond // A task that comes meanwhile starts this much later at most.
 	if len(tasks) > 0 && len(r.pending) < backlog {
 		r.pending = append(r.pending, <-tasks)
@@ -183,7 +186,7 @@ func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
 	var blocked [cp.Queues]bool
 	presenting := false
 	for i := range r.pending {
-		t := &r.pending[i]
+		t := r.pending[i]
 		early := r.decoded[t.after.Queue()] < t.after
 		switch queue, before := t.fence.Queue(), t.stalled; t.kind {
 		case submit:
@@ -202,6 +205,8 @@ func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
 				continue
 			}
 			err = r.present(ctx, t)
+		case codeObject:
+			r.loadCodeObject(t)
 		default:
 			err = r.changeMemory(ctx, t)
 		}
@@ -214,6 +219,7 @@ func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
 func (r *runner) changeMemory(ctx context.Context, t *task) error {
 	switch {
 	case t.kind == unmapMemory:
+		r.gpu.Loaded().Remove(t.ranges[0])
 		return r.memory.Unmap(ctx, t.ranges[0])
 	case t.file == nil:
 		return r.memory.MapSparse(ctx, t.ranges[0])
@@ -223,8 +229,7 @@ func (r *runner) changeMemory(ctx context.Context, t *task) error {
 
 // advance decodes a submission to its end, or to a wait that is not satisfied.
 func (r *runner) advance(ctx context.Context, t *task) error {
-	fence := t.fence // The task moves.
-	report := func() { r.client.listener.Finished(fence) }
+	report := func() { r.client.listener.Finished(t.fence) }
 	if len(t.ranges) == 0 {
 		return r.memory.Signal(ctx, report)
 	}
@@ -270,6 +275,9 @@ func (r *runner) signal(ctx context.Context, submission int) error {
 }
 
 func (r *runner) runBuffers(ctx context.Context, t *task) error {
+	if t.hsaQueue != 0 {
+		return r.runPackets(ctx, t)
+	}
 	queue := t.fence.Queue()
 	for ; t.buffer < len(t.ranges); t.buffer, t.stalled = t.buffer+1, nil {
 		var err error

@@ -120,6 +120,10 @@ func (s *session) carryOut(r request) (Fence, error) {
 		return 0, g.Changed(r.ranges())
 	case submit:
 		return g.Submit(r.detail, r.ranges(), Fence(r.value))
+	case submitAQL:
+		return g.SubmitAQL(r.detail, r.ranges()[0].Start, r.ranges()[1], Fence(r.value))
+	case codeObject:
+		return 0, g.LoadCodeObject(r.ranges()[0].Start, r.descriptor, r.ranges()[0].Size)
 	case configure:
 		return 0, g.Configure(Settings(r.detail))
 	case pause:

@@ -2,7 +2,12 @@
 
 package shared
 
-import "github.com/wavelift/wavelift/internal/memory"
+import (
+	"runtime/debug"
+
+	"github.com/wavelift/wavelift/internal/hostmem"
+	"github.com/wavelift/wavelift/internal/memory"
+)
 
 // File is a client's file. Open makes one from the system's descriptor.
 type File struct {
@@ -12,6 +17,24 @@ type File struct {
 	mapped  memory.Set // the offsets that some mapping has
 	// untouched offsets are known to hold zeros, though the system may not call them holes.
 	untouched memory.Set
+}
+
+// ReadFile returns the first size bytes of a descriptor's file. The caller keeps the descriptor.
+func ReadFile(descriptor uintptr, size uint64) (data []byte, err error) {
+	f, err := Open(descriptor, 0, size)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	bytes, whole, err := f.mapPages(0, size, writeThrough)
+	if err != nil {
+		return nil, err
+	}
+	defer whole.release()
+	defer catchShrinking(&err, debug.SetPanicOnFault(true))
+	data, err = hostmem.Make(size, size)
+	copy(data, bytes)
+	return data, err
 }
 
 // sharing is what becomes of the stores to a view of a file.

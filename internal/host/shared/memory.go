@@ -3,6 +3,7 @@
 package shared
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -49,9 +50,14 @@ type Memory struct {
 	// OnLateChange, if set, hears what the client wrote while a submission ran.
 	OnLateChange Observer
 	Written      Written // or nil
+	Client       Client  // for the waves of AQL packets
+	// StoredInPlace is set when a dispatch has stored to the client's own pages, and not to a copy.
+	StoredInPlace bool
 
 	space       *memory.Space
 	device      backend.Backend
+	inPlace     *inPlace // made on first use
+	budget      uint64
 	onCPU       bool // work writes the Space, and signals show nothing
 	alwaysCopy  bool
 	recorded    bool // nothing may change while work runs, so no page is borrowed
@@ -74,7 +80,8 @@ type Memory struct {
 
 // OpenGPU returns a GPU and its memory, which is empty.
 func OpenGPU(o gpu.Options, host gpu.Host, recorded bool) (*gpu.GPU, *Memory, error) {
-	m := &Memory{recorded: recorded}
+	m := &Memory{recorded: recorded, budget: cmp.Or(o.Budget, backend.DefaultBudget)}
+	host.Process = process{m}
 	host.Shared, host.Untimed, host.Wrap = true, true, m.attach
 	g, err := gpu.Open(o, host)
 	if err != nil {

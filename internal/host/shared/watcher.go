@@ -5,6 +5,7 @@ package shared
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -32,6 +33,9 @@ func (w watcher) Record(ctx context.Context, c work.Command) error {
 		}
 	}
 	if err := w.Backend.Record(ctx, c); err != nil {
+		if _, calls := errors.AsType[backend.CallsHost](err); calls {
+			return m.runInPlace(ctx, c.(*work.Dispatch))
+		}
 		return err
 	}
 	m.commands++
@@ -48,6 +52,14 @@ func (w watcher) Record(ctx context.Context, c work.Command) error {
 		}
 	}
 	return nil
+}
+
+func (w watcher) Stats() backend.Stats {
+	total := w.Backend.Stats()
+	if w.m.inPlace != nil {
+		total.Dispatches += w.m.inPlace.cpu.Stats().Dispatches
+	}
+	return total
 }
 
 // catchUp comes before anything reads or writes.

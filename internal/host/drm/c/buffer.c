@@ -1,8 +1,6 @@
 /* Buffer objects, and their GPU addresses. */
 #include "shim.h"
 
-enum { SYSTEM_DOMAIN = 2, VIDEO_DOMAIN = 4, NO_CPU_ACCESS = 2 };
-
 struct handles buffers;
 uint64_t heap_usage[2];
 
@@ -27,26 +25,36 @@ static struct buffer *open_buffer(struct buffer made) {
     return b;
 }
 
+struct buffer *make_buffer(uint64_t size, uint64_t domains, uint64_t flags) {
+    struct buffer *b = open_buffer((struct buffer){.made = {(size + page_size - 1) & -page_size, 0, domains, flags}});
+    if (!(flags & NO_CPU_ACCESS)) watch_buffer(b);
+    return b;
+}
+
 int on_buffer_create(void *argument) {
-    struct buffer asked = {0};
-    memcpy(&asked.made, argument, sizeof asked.made);
-    if (!asked.made.size) return EINVAL;
-    if (asked.made.size > HEAP_BYTES) return ENOMEM;
-    asked.made.size = (asked.made.size + page_size - 1) & -page_size;
-    struct buffer *b = open_buffer(asked);
-    if (!(b->made.flags & NO_CPU_ACCESS)) watch_buffer(b);
+    const struct { uint64_t size, alignment, domains, flags; } *a = argument;
+    if (!a->size) return EINVAL;
+    if (a->size > HEAP_BYTES) return ENOMEM;
+    struct buffer *b = make_buffer(a->size, a->domains, a->flags);
+    b->made.alignment = a->alignment;
     *(uint64_t *)argument = b->handle;
     return 0;
 }
 
+int open_user_buffer(uint64_t address, uint64_t size, bool may_move, struct buffer **opened) {
+    int error = share_pages(address, size, may_move);
+    if (error && error != EBUSY) return error;
+    struct buffer *b = *opened = open_buffer((struct buffer){.made = {size, 0, SYSTEM_DOMAIN, 0}, .offset = address, .user = !error});
+    if (!b->user && (error = start_copy(b, address))) on_buffer_close(&(uint32_t){b->handle});
+    return error;
+}
+
 int on_buffer_user(void *argument) {
     struct { uint64_t address, size; uint32_t flags, handle; } *a = argument;
+    struct buffer *b;
     if (!a->size || (a->address | a->size) % page_size || a->address + a->size < a->address) return EINVAL;
-    int error = share_pages(a->address, a->size);
-    if (error && error != EBUSY) return error;
-    struct buffer *b = open_buffer((struct buffer){.made = {a->size, 0, SYSTEM_DOMAIN, 0}, .offset = a->address, .user = !error});
-    a->handle = b->handle;
-    if (!b->user && (error = start_copy(b, a->address))) on_buffer_close(&a->handle);
+    int error = open_user_buffer(a->address, a->size, true, &b);
+    if (!error) a->handle = b->handle;
     return error;
 }
 
@@ -115,17 +123,20 @@ struct prime {
     int fd;
 };
 
-int on_buffer_export(void *argument) {
-    struct prime *a = argument;
-    struct buffer *b = find_handle(&buffers, a->handle);
-    if (!b) return ENOENT;
+int export_buffer(struct buffer *b, int *fd) {
     if (b->user) return EPERM;
-    if ((a->fd = export_object(&buffers, b, b->made.size)) < 0) return errno;
+    if ((*fd = export_object(&buffers, b, b->made.size)) < 0) return errno;
     b->references++;
     /* Its contents must now outlive its mappings. */
     bool was_gpu_only = b->made.flags & NO_CPU_ACCESS;
     b->made.flags &= ~NO_CPU_ACCESS;
     return was_gpu_only && b->home ? outcome(wavelift_map(gpu, b->home, b->made.size, node, b->offset, b->rights)) : 0;
+}
+
+int on_buffer_export(void *argument) {
+    struct prime *a = argument;
+    struct buffer *b = find_handle(&buffers, a->handle);
+    return b ? export_buffer(b, &a->fd) : ENOENT;
 }
 
 int on_buffer_import(void *argument) {
@@ -147,22 +158,16 @@ struct buffer *take_buffer(int fd, uint64_t size) {
     return b;
 }
 
-struct mapping {
-    uint32_t handle, unused, operation, flags;
-    uint64_t address, offset, size;
-};
-
-static wavelift_status map_buffer(struct buffer *b, const struct mapping *m) {
-    enum { WRITABLE = 1 << 2 };
-    uint32_t rights = m->flags & WRITABLE ? 0 : WAVELIFT_READ_ONLY;
-    if (!b->home && m->size == b->made.size) b->home = m->address, b->rights = rights;
+wavelift_status map_buffer(struct buffer *b, uint64_t address, uint64_t offset, uint64_t size, bool writable) {
+    uint32_t rights = writable ? 0 : WAVELIFT_READ_ONLY;
+    if (!b->home && size == b->made.size) b->home = address, b->rights = rights;
     uint32_t flags = b->made.flags & NO_CPU_ACCESS ? WAVELIFT_GPU_ONLY : b->watched && b->home ? WAVELIFT_ANNOUNCED : 0;
-    return wavelift_map(gpu, m->address, m->size, node, b->offset + m->offset, flags | rights);
+    return wavelift_map(gpu, address, size, node, b->offset + offset, flags | rights);
 }
 
 int on_address(void *argument) {
-    enum { MAP = 1, UNMAP, CLEAR, REPLACE, PARTLY_RESIDENT = 1 << 4 };
-    const struct mapping *m = argument;
+    enum { MAP = 1, UNMAP, CLEAR, REPLACE, WRITABLE = 1 << 2, PARTLY_RESIDENT = 1 << 4 };
+    const struct { uint32_t handle, unused, operation, flags; uint64_t address, offset, size; } *m = argument;
     struct buffer *b = find_handle(&buffers, m->handle);
     wavelift_status status;
     if (m->operation == UNMAP || m->operation == CLEAR) {
@@ -175,7 +180,7 @@ int on_address(void *argument) {
     } else if (!b || m->offset > b->made.size || m->size > b->made.size - m->offset) {
         return EINVAL;
     } else {
-        status = map_buffer(b, m);
+        status = map_buffer(b, m->address, m->offset, m->size, m->flags & WRITABLE);
     }
     /* Allocations outlive a lost GPU: the next submission or wait reports it. */
     return outcome(status) == EINVAL ? EINVAL : 0;

@@ -14,6 +14,8 @@
 
 enum { NOT_READY = 1, EVENT_SET = 3, EVENT_RESET = 4, INITIALIZATION_FAILED = -3, DEVICE_LOST = -4, UNKNOWN = -13 };
 
+#define ABSENT "it is not installed. Debian and Fedora have it in mesa-vulkan-drivers, or name its manifest with --radv"
+
 typedef void *finder(void *owner, const char *name);
 
 /* In the DRM shim, unless the program has dropped LD_PRELOAD. */
@@ -88,8 +90,8 @@ EXPORT void *vk_icdGetPhysicalDeviceProcAddr(void *instance, const char *name) {
 
 EXPORT int vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t *version) {
     const char *path = getenv("WAVELIFT_RADV");
-    if (!path || !(radv = dlopen(path, RTLD_LAZY))) {
-        fprintf(stderr, "wavelift: cannot load RADV: %s\n", path ? dlerror() : "WAVELIFT_RADV is not set");
+    if (!path || !*path || !(radv = dlopen(path, RTLD_LAZY))) {
+        fprintf(stderr, "wavelift: cannot load RADV: %s\n", path && *path ? dlerror() : ABSENT);
         return INITIALIZATION_FAILED;
     }
     find_in_instance = dlsym(radv, "vk_icdGetInstanceProcAddr");

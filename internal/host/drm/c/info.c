@@ -1,8 +1,6 @@
 /* What the kernel says about itself and about a Navi 21 (Radeon RX 6900 XT). */
 #include "shim.h"
 
-#include <time.h>
-
 struct text {
     size_t size;
     char *bytes;
@@ -72,13 +70,6 @@ static int reply(const struct query *q, const void *bytes, size_t size) {
 #define REPLY(type, ...) reply(q, (type[]){__VA_ARGS__}, sizeof (type[]){__VA_ARGS__})
 #define HEAP(usage) HEAP_BYTES, HEAP_BYTES, usage, HEAP_BYTES / 4 * 3
 
-/* The command processor's clock. */
-static uint64_t ticks(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_REALTIME, &t);
-    return t.tv_sec * 100000000ull + t.tv_nsec / 10;
-}
-
 int on_info(void *argument) {
     enum {
         WORKING = 0x00, ENGINE = 0x02, ENGINE_COUNT = 0x03, CLOCK = 0x05, FIRMWARE = 0x0e, BYTES_MOVED = 0x0f, VIDEO_USAGE = 0x10,
@@ -96,8 +87,8 @@ int on_info(void *argument) {
     /* The version, no capabilities, the alignments of a command buffer, one ring. */
     case ENGINE: return q->which == DMA ? REPLY(uint32_t, 5, 2, 0, 0, 256, 4, 1) : q->which < QUEUES ? REPLY(uint32_t, 10, 3, 0, 0, 32, 32, 1) : REPLY(uint32_t, 0);
     case FIRMWARE: return reply(q, firmware[q->which < COUNT(firmware) ? q->which : 0], sizeof *firmware);
-    case REGISTER: return q->which == GB_ADDR_CONFIG && q->count == 1 ? REPLY(uint32_t, 0x444) : EINVAL;
-    case CLOCK: return REPLY(uint64_t, ticks());
+    case REGISTER: return q->which == GB_ADDR_CONFIG && q->count == 1 ? REPLY(uint32_t, ADDRESS_CONFIG) : EINVAL;
+    case CLOCK: return REPLY(uint64_t, gpu_clock());
     case HEAPS: return REPLY(uint64_t, HEAP(heap_usage[1]), HEAP(heap_usage[1]), HEAP(heap_usage[0]));
     case HEAP_SIZES: return REPLY(uint64_t, HEAP_BYTES, HEAP_BYTES, HEAP_BYTES);
     case SYSTEM_USAGE: return REPLY(uint64_t, heap_usage[0]);

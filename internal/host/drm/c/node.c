@@ -1,7 +1,6 @@
 /* The render node: how libdrm finds it, and which handler an ioctl reaches. */
 #include "shim.h"
 
-#include <dlfcn.h>
 #include <linux/ioctl.h>
 #include <stdarg.h>
 
@@ -55,49 +54,33 @@ static void open_node(void) {
         close(fd);
         return;
     }
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&progress, &monotonic);
+    init_monotonic(&progress);
     page_size = getpagesize();
     __atomic_store_n(&node, fd, __ATOMIC_RELEASE);
 }
 
-static bool has_node(void) {
+bool has_node(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_node);
     return node >= 0;
 }
 
 #define NODE_PATH "/proc/self/fd/%d"
-#define FIRST_NODE "/dev/dri/renderD128"
 
-int reopen_node(int flags) {
+int reopen(int fd, int flags) {
     char path[32];
-    if (!has_node()) return errno = ENODEV, -1;
-    snprintf(path, sizeof path, NODE_PATH, node);
+    snprintf(path, sizeof path, NODE_PATH, fd);
     return syscall(SYS_openat, AT_FDCWD, path, flags & ~(O_CREAT | O_TRUNC | O_NOFOLLOW), 0);
 }
 
-/* rusticl and the users of GBM open the first render node by its name. */
-#define OPEN(name) \
-    EXPORT int name(const char *path, int flags, ...) { \
-        static int (*real)(const char *, int, ...); \
-        va_list arguments; \
-        va_start(arguments, flags); \
-        mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0; \
-        va_end(arguments); \
-        if (!strcmp(path, FIRST_NODE)) return reopen_node(flags); \
-        if (!real) real = dlsym(RTLD_NEXT, #name); \
-        return real(path, flags, mode); \
-    }
-OPEN(open)
-OPEN(open64)
+int reopen_node(int flags) { return has_node() ? reopen(node, flags) : (errno = ENODEV, -1); }
 
-bool is_node(int fd) {
+bool is_file(int fd, const struct stat *known) {
     struct stat file;
-    return __atomic_load_n(&node, __ATOMIC_ACQUIRE) >= 0 && !fstat(fd, &file) && file.st_ino == identity.st_ino && file.st_dev == identity.st_dev;
+    return !fstat(fd, &file) && file.st_ino == known->st_ino && file.st_dev == known->st_dev;
 }
+
+bool is_node(int fd) { return __atomic_load_n(&node, __ATOMIC_ACQUIRE) >= 0 && is_file(fd, &identity); }
 
 /* libdrm's drmDevice, then what it points to: libdrm frees it as one block. */
 struct device {
@@ -191,14 +174,10 @@ static handler *const handlers[256] = {
     [0xcd] = on_timeline_signal,
 };
 
-static int serve(unsigned request, void *argument) {
+int call_handler(handler *handle, unsigned request, void *argument) {
     /* Structures grow with the kernel's releases. Fields that a caller lacks are zero. */
     _Alignas(8) char copy[512] = {0};
     size_t size = min(_IOC_SIZE(request), sizeof copy);
-    unsigned number = _IOC_NR(request);
-    handler *handle = handlers[number];
-    /* Drivers try the others, which are for displays, to learn that this is a render node. */
-    if (!handle) return number >= 0x40 && number < 0xa0 ? refuse("amdgpu's ioctl %#x", number - 0x40) : EACCES;
     memcpy(copy, argument, size);
 
     int cancellation;
@@ -212,13 +191,25 @@ static int serve(unsigned request, void *argument) {
     return error;
 }
 
+static int serve_node(unsigned request, void *argument) {
+    unsigned number = _IOC_NR(request);
+    if (handlers[number]) return call_handler(handlers[number], request, argument);
+    /* Drivers try the others, which are for displays, to learn that this is a render node. */
+    return number >= 0x40 && number < 0xa0 ? refuse("amdgpu's ioctl %#x", number - 0x40) : EACCES;
+}
+
 EXPORT int ioctl(int fd, unsigned long request, ...) {
     va_list arguments;
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    if (_IOC_TYPE(request) != 'd' || !is_node(fd)) return syscall(SYS_ioctl, fd, request, argument);
-    int error = serve(request, argument);
+    int error;
+    if (_IOC_TYPE(request) == 'd' && is_node(fd))
+        error = serve_node(request, argument);
+    else if (_IOC_TYPE(request) == 'K' && is_kfd(fd))
+        error = serve_kfd(request, argument);
+    else
+        return syscall(SYS_ioctl, fd, request, argument);
     if (!error) return 0;
     errno = error;
     return -1;

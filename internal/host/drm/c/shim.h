@@ -1,7 +1,7 @@
 /* The DRM shim, which answers for a Radeon's kernel driver, loaded with LD_PRELOAD.
  *
- * It answers where libdrm meets the kernel, because that interface is the same
- * for every release of Mesa. The "render node" is one huge sparse memfd. Each
+ * It answers where libdrm and ROCm meet the kernel, because that interface is
+ * the same for all their releases. The "render node" is one huge sparse memfd. Each
  * buffer is a part of it, so libdrm's own mmap works, and the server maps the
  * same pages. The kernel's structures are declared beside their handlers, so
  * that a C compiler is all that a build needs. */
@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "wavelift.h"
@@ -50,12 +52,28 @@ extern pthread_mutex_t lock;
 extern pthread_cond_t progress;
 extern bool lost;
 
+#define FIRST_NODE "/dev/dri/renderD128"
+
+/* Connects to the server, if this is the first time. */
+bool has_node(void);
 bool is_node(int fd);
-/* Opens the node, after connecting to the server if this is the first time. */
+bool is_file(int fd, const struct stat *known);
+int reopen(int fd, int flags);
 int reopen_node(int flags);
+int call_handler(handler *handle, unsigned request, void *argument);
 /* Turns a client call's status into an errno, and notices a lost GPU. */
 int outcome(wavelift_status status);
 __attribute__((format(printf, 1, 2))) int refuse(const char *format, ...);
+
+/* ---- thread.c ---- */
+
+uint64_t nanoseconds(clockid_t clock);
+/* The command processor's, at 100 MHz. */
+uint64_t gpu_clock(void);
+void init_monotonic(pthread_cond_t *condition);
+/* Lets go of the lock until a broadcast, or gives ETIME at a time of CLOCK_MONOTONIC. */
+int sleep_until(pthread_cond_t *condition, uint64_t deadline);
+int start_thread(void *(*run)(void *), void *argument);
 
 /* ---- real.c ---- */
 
@@ -99,10 +117,13 @@ void end_export(struct handles *h, int fd);
 /* ---- info.c ---- */
 
 #define HEAP_BYTES (16 * GIB)
+#define ADDRESS_CONFIG 0x444 /* the register GB_ADDR_CONFIG */
 
 handler on_version, on_client, on_capability, on_info;
 
 /* ---- buffer.c ---- */
+
+enum { SYSTEM_DOMAIN = 2, VIDEO_DOMAIN = 4, NO_CPU_ACCESS = 2 };
 
 struct buffer {
     uint32_t handle, references;
@@ -121,6 +142,11 @@ struct buffer {
 extern struct handles buffers;
 extern uint64_t heap_usage[2]; /* system memory, then video memory */
 
+struct buffer *make_buffer(uint64_t size, uint64_t domains, uint64_t flags);
+/* Shares the program's own pages. The GPU gets a copy of those that may not be moved. */
+int open_user_buffer(uint64_t address, uint64_t size, bool may_move, struct buffer **opened);
+wavelift_status map_buffer(struct buffer *b, uint64_t address, uint64_t offset, uint64_t size, bool writable);
+int export_buffer(struct buffer *b, int *fd);
 /* Frees the pages of the closed buffers that no work uses any more. */
 void reclaim_buffers(void);
 /* Takes over the reference of an export's only descriptor, if its buffer has some size. */
@@ -132,8 +158,8 @@ handler on_buffer_create, on_buffer_close, on_buffer_offset, on_buffer_metadata,
 
 /* ---- user.c ---- */
 
-/* Gives EBUSY for pages that cannot be moved, because others share them. */
-int share_pages(uint64_t address, uint64_t size);
+/* Gives EBUSY for pages that cannot be moved, because others share them, or may not be. */
+int share_pages(uint64_t address, uint64_t size, bool may_move);
 void unshare_pages(uint64_t address, uint64_t size);
 
 int start_copy(const struct buffer *b, uint64_t address);
@@ -146,6 +172,8 @@ void update_copies(enum direction d);
 void watch_buffer(struct buffer *b);
 void forget_buffer(struct buffer *b);
 int announce_changes(void);
+/* mmap of the node, for a caller that has the lock. */
+void *map_view(void *address, size_t size, int access, int flags, int fd, off_t offset);
 
 /* ---- writers.c ---- */
 
@@ -187,3 +215,43 @@ void signal_sync_files(void);
 
 handler on_sync_create, on_sync_destroy, on_sync_export, on_sync_import, on_sync_wait, on_sync_reset, on_sync_signal,
     on_timeline_wait, on_timeline_query, on_timeline_signal, on_sync_transfer;
+
+/* ---- kfd.c ---- */
+
+enum { GPU_ID = 0x1030 }; /* as in topology.go */
+enum { DOORBELL_BYTES = 8192, REGISTERS_OFFSET = 1 << 16 }; /* in /dev/kfd */
+
+int open_kfd(int flags);
+bool is_kfd(int fd);
+int serve_kfd(unsigned request, void *argument);
+
+/* ---- allocation.c ---- */
+
+/* These give NULL unless the runtime has allocated some bytes there that the host can use. */
+void *host_pointer(uint64_t address, uint64_t size);
+void *allocation_pointer(uint64_t handle, uint64_t size);
+/* Takes the allocation that starts at an address away from the GPU, for good. */
+void withdraw_allocation(uint64_t address);
+
+handler on_allocate, on_free, on_map, on_unmap, on_available_memory, on_allocation_export;
+
+/* ---- event.c ---- */
+
+int set_event(uint32_t id);
+/* Answers an interrupt. */
+void set_events_of_waves(void);
+void report_memory_fault(uint64_t address, bool read_only);
+
+handler on_event_create, on_event_destroy, on_event_set, on_event_reset, on_event_wait;
+
+/* ---- loader.c ---- */
+
+/* It may load libraries, so the caller must not have the lock. */
+void find_loader(void);
+/* Sends the server the code object that has a kernel's descriptor, unless it has that. */
+void announce_kernel(uint64_t descriptor);
+void notice_new_code(void);
+
+/* ---- ring.c ---- */
+
+handler on_queue_create, on_queue_update, on_queue_destroy;

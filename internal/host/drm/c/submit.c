@@ -1,8 +1,6 @@
 /* Submissions, and the threads that notice their ends. */
 #include "shim.h"
 
-#include <signal.h>
-
 struct fence submitted;
 static struct fence done;
 
@@ -21,12 +19,7 @@ struct fence join(struct fence a, struct fence b) {
 
 bool is_done(struct fence f) { return f.on[GRAPHICS] <= done.on[GRAPHICS] && f.on[COMPUTE] <= done.on[COMPUTE] && f.on[DMA] <= done.on[DMA]; }
 
-int await_progress(uint64_t deadline) {
-    struct timespec until = {deadline / 1000000000, deadline % 1000000000};
-    if (lost) return ECANCELED;
-    if (deadline >= INT64_MAX) return pthread_cond_wait(&progress, &lock);
-    return pthread_cond_timedwait(&progress, &lock, &until) ? ETIME : 0;
-}
+int await_progress(uint64_t deadline) { return lost ? ECANCELED : sleep_until(&progress, deadline); }
 
 static void *retire_submissions(void *argument) {
     struct queue *q = argument;
@@ -52,21 +45,6 @@ static void *retire_submissions(void *argument) {
     return NULL;
 }
 
-/* The thread blocks all signals: they are the program's. */
-static int start_thread(struct queue *q) {
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&thread, NULL, retire_submissions, q);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error) return ENOMEM;
-    pthread_setname_np(thread, "wavelift");
-    pthread_detach(thread);
-    q->has_thread = true;
-    return 0;
-}
-
 /* One that has commands for several queues is a gang. The queue of its last ones leads it, and gives it its fence. */
 struct submission {
     int queue;
@@ -81,7 +59,8 @@ static int send_commands(int queue, const wavelift_range *commands, uint32_t cou
     static const wavelift_queue numbers[QUEUES] = {WAVELIFT_GRAPHICS, WAVELIFT_COMPUTE, WAVELIFT_DMA};
     struct queue *q = &queues[queue];
     wavelift_fence *fence = &submitted.on[queue], last = 0;
-    int error = q->has_thread ? 0 : start_thread(q);
+    int error = q->has_thread ? 0 : start_thread(retire_submissions, q);
+    q->has_thread = !error;
     for (int other = 0; other < QUEUES && !error; other++) {
         if (other == queue || after.on[other] <= done.on[other]) continue;
         if (last) error = outcome(wavelift_submit(gpu, numbers[queue], NULL, 0, last, NULL));

@@ -86,14 +86,14 @@ static void after_fork_in_child(void) {
 
 static void follow_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
-int share_pages(uint64_t address, uint64_t size) {
+int share_pages(uint64_t address, uint64_t size, bool may_move) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, follow_forks);
     areas found = find_areas(address, address + size);
     uint64_t usable = 0;
     EACH(a, found) if (a->kind != UNUSABLE) usable += a->end - a->start;
     int error = usable == size ? 0 : EFAULT;
-    EACH(a, found) if (!error && a->kind == SHARED) error = EBUSY;
+    EACH(a, found) if (!error && (a->kind == SHARED || (a->kind == PRIVATE && !may_move))) error = EBUSY;
     EACH(a, found) if (!error && a->kind == PRIVATE) error = move_area(a->start, a->end, MAP_SHARED, node);
     free(found.at);
     return error;
@@ -154,6 +154,7 @@ EXPORT void wavelift_radeon_exchange(void) {
 void update_copies(enum direction d) {
     enum { BLOCK = 256 };
     EACH(c, copies) {
+        if (syscall(SYS_msync, c->program, c->buffer->made.size, MS_ASYNC)) continue; /* It has been freed too soon. */
         char *from = d == TO_GPU ? c->program : c->gpu, *to = d == TO_GPU ? c->gpu : c->program;
         for (uint64_t at = 0; at < c->buffer->made.size; at += BLOCK) {
             if (!memcmp(from + at, c->shadow + at, BLOCK)) continue;

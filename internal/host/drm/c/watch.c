@@ -205,17 +205,20 @@ static void add_view(uint64_t start, uint64_t size, uint64_t offset) {
     }
 }
 
-EXPORT void *mmap(void *address, size_t size, int access, int flags, int fd, off_t offset) {
-    if (flags & MAP_ANONYMOUS || !is_node(fd)) return (void *)syscall(SYS_mmap, address, size, access, flags, fd, offset);
+void *map_view(void *address, size_t size, int access, int flags, int fd, off_t offset) {
     uint64_t whole = (size + page_size - 1) & -page_size;
-    pthread_mutex_lock(&lock);
     drop_unmapped_views(offset);
     if (!address && !(flags & MAP_FIXED) && page_map >= 0) address = POINTER(place_view(whole));
     void *mapped = (void *)syscall(SYS_mmap, address, size, access, flags, fd, offset);
-    int error = errno;
     if (mapped != MAP_FAILED) add_view((uintptr_t)mapped, whole, offset);
+    return mapped;
+}
+
+EXPORT void *mmap(void *address, size_t size, int access, int flags, int fd, off_t offset) {
+    if (flags & MAP_ANONYMOUS || !is_node(fd)) return (void *)syscall(SYS_mmap, address, size, access, flags, fd, offset);
+    pthread_mutex_lock(&lock);
+    void *mapped = map_view(address, size, access, flags, fd, offset);
     pthread_mutex_unlock(&lock);
-    errno = error;
     return mapped;
 }
 
