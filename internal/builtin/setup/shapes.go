@@ -85,8 +85,12 @@ func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise b
 	case slope == 0:
 	case p.style.has(SquareLines):
 		aside, along = aside/stretch, -slope*aside/stretch
-	case p.style.has(SlopedWidth):
-		aside *= stretch
+	case p.style.has(SlopedWidth): // a radius has four bits of fraction, and a root may fall just short
+		radius := routine.Floor(16*abs(aside)*stretch+0x1p-12) / 16
+		if aside < 0 {
+			radius = -radius
+		}
+		aside = radius
 	}
 	if along == 0 && from[3] > 0 && to[3] > 0 {
 		v = p.end(v, other, steep, major < 0)

@@ -32,6 +32,13 @@ func TestCoverage(t *testing.T) {
 			r.draw(at(0.5, 0.5, 0), at(3.5, 0.5, 0), at(3.5, 2.5, 0), at(0.5, 2.5, 0))
 			r.expectPicture("1111.... 1..1.... 1111....")
 		},
+		"an expanded line's radius is cut to sixteenths": func(r *rig) {
+			r.state("VGT_PRIMITIVE_TYPE PRIM_TYPE=2; PA_SU_LINE_CNTL WIDTH=8; PA_SC_LINE_CNTL EXPAND_LINE_WIDTH=1")
+			r.draw(at(0, 0.625, 0), at(3, 3.625, 0)) // 0.707 is 11/16, and centres are 6/16 and 10/16 away
+			r.expectPicture("1....... 11...... .11..... ..1.....")
+			r.draw(at(0, 0.71875, 0), at(4, 2.71875, 0)) // 0.559 is 8/16, and a centre is 8.5/16 away
+			r.expectPicture("1....... .11..... ...1....")
+		},
 		"the scissor is what four rectangles share": func(r *rig) {
 			r.state(`PA_SC_SCREEN_SCISSOR_TL TL_X=1; PA_SC_WINDOW_SCISSOR_BR BR_X=5 BR_Y=8; PA_SC_GENERIC_SCISSOR_TL TL_Y=1
 				PA_SC_GENERIC_SCISSOR_BR BR_X=8 BR_Y=4; PA_SC_VPORT_SCISSOR_0_BR BR_X=8 BR_Y=2`)

@@ -241,7 +241,8 @@ func (s *Bin) addLine(p *primitive, from, to corner, bias float64) {
 	radius, length := float64(r.LineWidth)*pixel/2, math.Hypot(float64(d.x), float64(d.y))
 	major := max(d.x, -d.x, d.y, -d.y)
 	if r.SlopedWidth && !r.SquareLines {
-		radius *= length / float64(major)
+		const step = pixel / 16 // the radius keeps its register's four bits of fraction
+		radius = math.Floor(radius*length/float64(major)/step) * step
 	}
 	side := fixedPos{int64(radius), 0}
 	switch {
