@@ -30,16 +30,21 @@ func main() {
 	flag.StringVar(&r.root, "piglit", "/usr/lib/x86_64-linux-gnu/piglit", "piglit's `folder`")
 	flag.StringVar(&r.logs, "logs", "", "keep the output of the tests that go wrong in this `folder`")
 	flag.DurationVar(&r.limit, "limit", time.Minute, "processor `time` for each process")
+	flag.Int64Var(&r.memory, "memory", 2048, "`MiB` that each process may hold")
 	seed := flag.Uint64("seed", 1, "chooses the sample")
 	programs := flag.Int("quick_gl", -1, "how `many` tests of this profile; all if negative")
 	shaders := flag.Int("quick_shader", -1, "how `many` tests of this profile; all if negative")
 	match := flag.String("run", "", "take only the tests whose names match this `regexp`")
+	earlier := flag.String("after", "", "leave out the tests that went well, or as known, in this `file` of earlier output")
 	workers := flag.Int("j", 1, "how `many` tests run at once")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	tests, err := choose(r.root, *match, *seed, map[string]int{"quick_gl": *programs, "quick_shader": *shaders})
+	if err == nil && *earlier != "" {
+		tests, err = leftAfter(*earlier, tests)
+	}
 	if err == nil {
 		err = r.runAll(ctx, tests, max(*workers, 1))
 	}
@@ -67,6 +72,20 @@ func choose(root, match string, seed uint64, counts map[string]int) (chosen []te
 	}
 	return chosen, nil
 }
+
+// leftAfter drops the tests that an earlier run has settled.
+func leftAfter(file string, tests []test) ([]test, error) {
+	output, err := os.ReadFile(file)
+	settled := map[string]bool{}
+	for line := range strings.Lines(string(output)) {
+		if columns := strings.Split(line, "\t"); len(columns) > 2 {
+			settled[columns[2]] = !result{verdict: verdict(columns[0])}.wentWrong() || strings.HasPrefix(line, knownPrefix)
+		}
+	}
+	return slices.DeleteFunc(tests, func(t test) bool { return settled[t.name] }), err
+}
+
+const knownPrefix = "known-"
 
 // runAll prints a line for each test, and then the totals.
 func (r *runner) runAll(ctx context.Context, tests []test, workers int) error {
@@ -98,7 +117,7 @@ func (r *runner) runAll(ctx context.Context, tests []test, workers int) error {
 	for res := range results {
 		verdict := string(res.verdict)
 		if res.wentWrong() && known.expects(r.gl, r.backend, res) {
-			verdict = "known-" + verdict
+			verdict = knownPrefix + verdict
 		} else if res.wentWrong() {
 			unexpected++
 		}

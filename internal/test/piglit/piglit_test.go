@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -16,6 +18,7 @@ func TestVerdicts(t *testing.T) {
 		wrong:     {{output: `PIGLIT: {"subtest": {"a" : "pass"}}` + "\n" + `PIGLIT: {"result": "fail" }`, status: 1}},
 		crash:     {{}, {output: passed, status: 139}, {output: passed + "panic: x"}},
 		timeout:   {{status: 137, timedOut: true}},
+		memory:    {{status: -1, timedOut: true, tooLarge: true}},
 		"refused": {{output: passed + "wavelift: the GPU is lost: submission 2: refused: x [packet NOP]\n"}},
 	} {
 		for _, r := range runs {
@@ -26,14 +29,14 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestBatchEndsWhereItMayHaveGoneWrong(t *testing.T) {
+func TestBatchEndsAtAShaderWithNoVerdict(t *testing.T) {
 	line := func(name, result string) string {
 		return fmt.Sprintf(`PIGLIT: {"subtest": {"%s" : "%s"}}`+"\n", name, result)
 	}
-	start := line("a", "pass") + line("b", "skip")
-	for _, rest := range []string{"", line("c", "fail") + line("d", "pass"), line("d", "pass")} {
-		got := run{output: start + rest}.wentWell([]string{"x/a.shader_test", "x/b.shader_test", "y/c.shader_test", "y/d.shader_test"})
-		if !slices.Equal(got, []verdict{pass, skip}) {
+	start := line("a", "pass") + line("b", "fail") + line("c", "skip")
+	for _, rest := range []string{"", line("e", "pass")} {
+		got := run{output: start + rest}.subtests([]string{"x/a.shader_test", "x/b.shader_test", "y/c.shader_test", "y/d.shader_test", "y/e.shader_test"})
+		if !slices.Equal(got, []verdict{pass, wrong, skip}) {
 			t.Errorf("before %q: %v", rest, got)
 		}
 	}
@@ -48,5 +51,17 @@ func TestSampleCoversEveryGroupFirst(t *testing.T) {
 	small, large := sample(tests, 5, 2), sample(tests, 5, 50)
 	if small[0].program == small[1].program || !slices.EqualFunc(small, large[:2], same) || slices.EqualFunc(large, sample(tests, 6, 50), same) {
 		t.Errorf("the samples are %v and %v", small, large)
+	}
+}
+
+func TestALaterRunTakesWhatIsNotSettled(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "earlier")
+	output := "pass\t1\ta\t\nknown-wrong\t1\tb\t\ntimeout\t9\tc\t\nwrong\t1\td\t\npass\t1\td\t\n# totals\n"
+	if err := os.WriteFile(file, []byte(output), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	left, err := leftAfter(file, []test{{name: "a"}, {name: "b"}, {name: "c"}, {name: "d"}, {name: "e"}})
+	if err != nil || len(left) != 2 || left[0].name != "c" || left[1].name != "e" {
+		t.Errorf("%v are left (%v)", left, err)
 	}
 }

@@ -72,7 +72,10 @@ func readProfile(root, name string) (tests []test, err error) {
 		for _, word := range quoted.FindAllStringSubmatch(options["command"], -1) {
 			words = append(words, word[1]+word[2])
 		}
-		if (t.Type == "gl" || t.Type == "shader") && len(words) > 0 && options["require_platforms"] == "" {
+		if t.Type == "gl_builtin" && len(words) > 1 {
+			words[1] = path.Join("tests", words[1]) // a list of constants
+		}
+		if len(words) > 0 && options["require_platforms"] == "" {
 			tests = append(tests, test{t.Name, words[0], words[1:], options["run_concurrent"] != "True"})
 		}
 	}

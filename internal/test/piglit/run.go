@@ -22,6 +22,7 @@ type runner struct {
 	wavelift, gl, backend string
 	mesa, root, logs      string
 	limit                 time.Duration
+	memory                int64 // MiB
 
 	scratch, display string
 }
@@ -67,6 +68,7 @@ type run struct {
 	status   int
 	spent    time.Duration
 	timedOut bool
+	tooLarge bool
 }
 
 func (r *runner) run(ctx context.Context, t test, args ...string) run {
@@ -90,17 +92,22 @@ func (r *runner) run(ctx context.Context, t test, args ...string) run {
 
 	ctx, cancel := context.WithTimeout(ctx, waitsPerLimit*r.limit)
 	defer cancel()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	cmd := exec.CommandContext(ctx, "prlimit", words...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.root, append(os.Environ(), env...), &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	output, err := cmd.CombinedOutput()
-	state := cmd.ProcessState
-	if state == nil {
+	var output strings.Builder
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
 		return run{output: err.Error(), status: -1}
 	}
-	// Both limits end a process with this signal, which wavelift passes on as a status.
+	go capMemory(ctx, end, cmd.Process.Pid, r.memory<<20)
+	_ = cmd.Wait() // The state tells how it ended.
+	state := cmd.ProcessState
+	// All limits end a process with this signal, which wavelift passes on as a status.
 	killed := state.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL || state.ExitCode() == 128+int(syscall.SIGKILL)
-	return run{string(output), state.ExitCode(), state.UserTime() + state.SystemTime(), killed}
+	return run{output.String(), state.ExitCode(), state.UserTime() + state.SystemTime(), killed, context.Cause(ctx) == errMemory}
 }
 
 // verdict is how a test came out: one of these, or the kind of a stop.
@@ -112,6 +119,7 @@ const (
 	wrong   verdict = "wrong"
 	crash   verdict = "crash"
 	timeout verdict = "timeout"
+	memory  verdict = "memory"
 )
 
 type result struct {
@@ -143,6 +151,8 @@ func (r run) judge() (verdict, string) {
 	said := strings.Join(strings.Fields(chatter.ReplaceAllString(r.output, "")), " ")
 	said = said[:min(len(said), 200)]
 	switch line := resultLine.FindStringSubmatch(r.output); {
+	case r.tooLarge:
+		return memory, ""
 	case r.timedOut:
 		return timeout, ""
 	case line == nil || r.status != 0 && r.status != 1:
@@ -154,7 +164,7 @@ func (r run) judge() (verdict, string) {
 	}
 }
 
-// runBatch runs shaders in one process as long as they go well. One that does not is
+// runBatch runs shaders in one process as long as that lasts. One that does not go well is
 // judged alone, since another may have upset it.
 func (r *runner) runBatch(ctx context.Context, tests []test, results chan<- result) {
 	for len(tests) > 1 && ctx.Err() == nil {
@@ -163,10 +173,10 @@ func (r *runner) runBatch(ctx context.Context, tests []test, results chan<- resu
 			files = append(files, t.args[0])
 		}
 		all := r.run(ctx, tests[0], append(files, "-report-subtests")...)
-		done := all.wentWell(files)
+		done := all.subtests(files)
 		stopped := stopLine.MatchString(all.output) // a test that reads nothing back may pass before its work stops
 		for i, v := range done {
-			if stopped && v == pass {
+			if v == wrong || stopped && v == pass {
 				r.runAlone(ctx, tests[i], results)
 			} else {
 				results <- result{name: tests[i].name, verdict: v, spent: all.spent / time.Duration(len(done))}
@@ -182,13 +192,13 @@ func (r *runner) runBatch(ctx context.Context, tests []test, results chan<- resu
 	}
 }
 
-// wentWell returns the verdicts of a batch's first files, up to one that went wrong or may have.
-func (r run) wentWell(files []string) (done []verdict) {
+// subtests returns the verdicts of a batch's first files, up to one that has none.
+func (r run) subtests(files []string) (done []verdict) {
 	for i, line := range subtestLine.FindAllStringSubmatch(r.output, len(files)) {
-		if verdicts[line[2]] == "" || line[1]+".shader_test" != filepath.Base(files[i]) {
+		if line[1]+".shader_test" != filepath.Base(files[i]) {
 			break
 		}
-		done = append(done, verdicts[line[2]])
+		done = append(done, cmp.Or(verdicts[line[2]], wrong))
 	}
 	return done
 }
