@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -54,13 +55,14 @@ func (w *wave) accessTexels(o *operation, lanes uint64) bool {
 	return true
 }
 
-// lowerNarrow matches the conversion of a D16 load's component, if its kind is the same in all lanes.
-func (c *compiler) lowerNarrow(v ir.Value) bool {
-	args, kernel := c.Args(v), simd.Routine(softfloat.F32ToF16RTZRoutine, uint64(softfloat.DefaultMode))
+// lowerHalf matches the conversion of a component of a D16 load or store, if its kind
+// is the same in all lanes. The float routine is what that mostly comes to.
+func (c *compiler) lowerHalf(v ir.Value, op opcode, float *routine.Routine) bool {
+	args, kernel := c.Args(v), simd.Routine(float, uint64(softfloat.DefaultMode))
 	if c.Divergent(args[0]) || kernel == nil {
 		return false
 	}
 	o := c.operationOf(v)
-	c.emit(c.withArgs(step{opcode: narrow, kernel: kernel, d: o.out[0].low, operation: o}, args[1:]))
+	c.emit(c.withArgs(step{opcode: op, kernel: kernel, d: o.out[0].low, operation: o}, args[1:]))
 	return true
 }

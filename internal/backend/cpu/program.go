@@ -78,6 +78,7 @@ const (
 	ldsRead        // the operation's window has the dwords at the vector a, for the lanes in s
 	decodeElements // the operation is a call of texture.DecodeElement, with a uniform format
 	narrow         // the operation is a call of texture.Narrow, with a uniform narrowing; the kernel truncates floats
+	widen          // likewise of texture.Widen, with a uniform format; the kernel widens floats
 
 	// These are on scalars, and so on masks too.
 	scalarAnd

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -222,7 +223,9 @@ func (c *compiler) lowerCall(v ir.Value) bool {
 	case texture.DecodeElementRoutine:
 		return c.lowerDecode(v)
 	case texture.NarrowRoutine:
-		return c.lowerNarrow(v)
+		return c.lowerHalf(v, narrow, softfloat.F32ToF16RTZRoutine)
+	case texture.WidenRoutine:
+		return c.lowerHalf(v, widen, softfloat.F16ToF32Routine)
 	}
 	mode, known := c.modeOf(v)
 	kernel := simd.Routine(c.Routine(v), mode)

@@ -80,9 +80,9 @@ func (w *wave) runSteps(steps []step) error {
 			s.window.Read(w.vector(s.d), w.vector(s.a), x[s.s], w.lds)
 		case decodeElements:
 			w.decodeElements(s.operation)
-		case narrow:
-			left := s.lanes
-			if texture.Narrowing(x[s.in[0].low]).Truncates() {
+		case narrow, widen:
+			left, kind := s.lanes, uint32(x[s.in[0].low])
+			if s.opcode == narrow && texture.Narrowing(kind).Truncates() || s.opcode == widen && texture.WidensFloats(kind) {
 				left = s.kernel(&v[s.d], &v[s.a], nil, nil, 0, lanes)
 			}
 			if left != 0 {

@@ -6,29 +6,36 @@ import (
 	"testing"
 )
 
-// logged is memory of noise that notes the addresses of its loads.
+// logged is memory of noise that notes each address when it is first loaded.
 type logged struct {
 	*bound
 	loads []uint64
 }
 
 func (l *logged) Load32(address uint64) uint32 {
-	l.loads = append(l.loads, address)
+	if !slices.Contains(l.loads, address) {
+		l.loads = append(l.loads, address)
+	}
 	return l.bound.Load32(address)
 }
 
 func anyOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 func randomSample(t testing.TB, r *rand.Rand) (*bound, SampleDescriptors) {
-	i := image{kind: anyOf(r, Dim2D, Dim2DArray), format: anyOf(r, rgba8, rgba8, r.Uint32N(183)), mode: anyOf[uint32](r, 0, 1, 5, 9, 21, 25, modeZ, modeR),
+	i := image{kind: anyOf(r, Dim2D, Dim2D, Dim2D, Dim2DArray, Dim(r.IntN(6)), Dim3D, DimCube), format: anyOf(r, rgba8, rgba8, r.Uint32N(183)), mode: anyOf[uint32](r, 0, 1, 5, 9, 21, 25, modeZ, modeR),
 		selects: r.Uint32N(1 << 12), width: anyOf(r, 1+r.Uint32N(300), 1<<14), height: 1 + r.Uint32N(70), depth: 1 + r.Uint32N(3), levels: anyOf(r, 1, 1+r.Uint32N(9))}
+	if i.kind == DimCube {
+		i.width, i.depth = i.height, 6*i.depth
+	}
 	if i.firstLevel = r.Uint32N(i.levels); i.mode >= firstXORMode {
 		i.xor = r.Uint32N(16)
 	}
 	b := bind(t, Config(r.IntN(2)), i.words())
 	b.forgetful = true
 	p := Sampler{r.Uint32() &^ anyOf[uint32](r, 0, 0o444, 0o555|7<<9|3<<29|samplerUnnormalized|samplerForceDegamma, 0o555|7<<9|3<<29|samplerUnnormalized), anyOf(r, allLevels, r.Uint32()), r.Uint32() &^ anyOf[uint32](r, 0, 0x3fff), r.Uint32()}
-	return b, SampleDescriptors{Op(anyOf(r, Dim2D, Dim2DArray)) | OpSample | anyOf(r, 0, OpGradients, OpGradients, OpUnnormalized), b.shape, p, b.layout}
+	op := Op(anyOf(r, i.kind, i.kind, Dim2D, Dim2DArray)) | OpSample | anyOf(r, 0, OpGradients, OpGradients, OpUnnormalized)
+	op |= anyOf(r, 0, Op(r.Uint32())&(OpGather|OpCompare|OpOffset|OpBaseLevel|3*OpChannel))
+	return b, SampleDescriptors{op, b.shape, p, b.layout}
 }
 
 func TestWaveSamplerMatchesSample(t *testing.T) {
@@ -36,10 +43,10 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 	r, served, staged := rand.New(rand.NewPCG(1, 2)), 0, 0
 	noise := make([]byte, 16<<20)
 	rand.NewChaCha8([32]byte{}).Read(noise)
-	for range 4000 {
+	for range 9000 {
 		b, d := randomSample(t, r)
 		w := NewWaveSampler(d)
-		if w == nil {
+		if w == nil || b.layout.Bytes == 0 {
 			continue
 		}
 		served++
@@ -48,7 +55,7 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 			at[i] = make([]uint32, lanes)
 			for lane := range lanes {
 				at[i][lane] = anyOf(r, r.Uint32(), 0, asBits(r.Float32()*4-1.5), asBits(r.Float32()), asBits(r.Float32()/32))
-				if i >= pointLOD && lane%4 != 0 && r.IntN(30) != 0 {
+				if lane%4 != 0 && (i >= pointLOD && i < pointReference && r.IntN(30) != 0 || r.IntN(3) == 0) {
 					at[i][lane] = at[i][lane-1]
 				}
 			}
@@ -63,7 +70,8 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 		w.Sample(got, atHand, mask, &at, &results)
 		for lane := range lanes {
 			word := func(i int) uint32 { return at[i][lane] }
-			p := Point{Coordinates: [3]uint32{word(0), word(1), word(2)}, LOD: word(3), MinLOD: word(4), Gradients: [2][3]uint32{{word(5), word(6), word(7)}, {word(8), word(9), word(10)}}}
+			p := Point{Coordinates: [3]uint32{word(0), word(1), word(2)}, LOD: word(3), MinLOD: word(4), Gradients: [2][3]uint32{{word(5), word(6), word(7)}, {word(8), word(9), word(10)}},
+				Reference: word(11), Offsets: word(12), Border: [4]uint32{word(13), word(14), word(15), word(16)}}
 			var value [4]uint32
 			if mask>>lane&1 != 0 {
 				value = Sample(want, d.Op, d.Shape, d.Sampler, d.Layout, p)

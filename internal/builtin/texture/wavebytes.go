@@ -18,7 +18,8 @@ func (w *WaveSampler) takesStages() bool {
 		return p.mode(op, axis) == clampToEdge || p.mode(op, axis) == repeat && p[0]&samplerTruncate == 0
 	}
 	return p.encoding(w.Shape) == x8y8z8w8|unorm && p.reduction() == reduceBlend && p.anisotropy(op, w.Shape) == 0 &&
-		p.normalized(op) && plain(axisX) && plain(axisY) && w.Shape.kind() == Dim2D
+		p.normalized(op) && plain(axisX) && plain(axisY) && w.Shape.kind() == Dim2D &&
+		(op.dim() == Dim2D || op.dim() == Dim2DArray) && !op.has(OpGather|OpCompare|OpOffset)
 }
 
 // stages holds what passes between them, by lane.
@@ -49,7 +50,7 @@ func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointW
 	}
 	for i, result := range results {
 		choice := w.Shape.readSelects() >> (3 * i)
-		constant, whole := selected([4]uint32{}, choice, floatOne), w.lookup.taps == 4
+		constant, whole := selected([4]uint32{}, choice, floatOne), w.lookups[0].taps == 4
 		for rest := lanes; rest != 0; rest &= rest - 1 {
 			lane := bits.TrailingZeros64(rest) % 64
 			switch x := s.lower[lane][choice&3]; {
@@ -67,7 +68,7 @@ func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointW
 // chooseLevels returns the lanes that blend two.
 func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords][]uint32) (blending uint64) {
 	if !w.choosing {
-		s.linear = -routine.Bit(w.lookup.linear)
+		s.linear = -routine.Bit(w.lookups[0].linear)
 		return 0
 	}
 	var c choice
@@ -127,7 +128,7 @@ func (w *WaveSampler) filterLevels(s *stages, values *[64][4]float32, image []by
 		level, across, down, value := &w.levels[s.level[lane]%16], &s.across[lane], &s.down[lane], &values[lane]
 		left, top := w.column(level, uint32(across.low)), w.row(level, uint32(down.low))
 		first := texel(top.with(left))
-		if w.lookup.taps == 1 {
+		if w.lookups[0].taps == 1 {
 			value[0], value[1], value[2], value[3] = unormBytes[uint8(first)], unormBytes[uint8(first>>8)], unormBytes[uint8(first>>16)], unormBytes[first>>24]
 			continue
 		}

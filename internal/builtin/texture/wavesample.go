@@ -15,42 +15,49 @@ type SampleDescriptors struct {
 	Layout  Layout
 }
 
-// Where a Point's fields are among its words. A WaveSampler reads none after the gradients.
+// Where a Point's fields are among its words.
 const (
 	pointLOD       = 3
 	pointMinLOD    = 4
 	pointGradients = 5
-	WavePointWords = 11
+	pointReference = 11
+	pointOffsets   = 12
+	pointBorder    = 13
+	WavePointWords = 17
 )
 
 // WaveSampler is Sample for a host, with all that follows from the descriptors
 // worked out once. It gives the same bits, and meets the same fault first.
 type WaveSampler struct {
 	SampleDescriptors
-	lookup        lookup // at a level of detail of 0
+	lookups       [2]lookup // at a level of detail of 0, and at any other
 	levels        [16]Level
 	columns, rows *swizzleTable
-	layer         uint32 // the last that was sampled
+	z             uint32 // the last slice that was sampled
 	slice         Slice
 	choosing      bool // lanes may differ in their choice
 	staged        bool
+
+	// Neighbouring lanes mostly read the same texels, so those of one wave are kept decoded.
+	tags   [cachedTexels]uint64
+	texels [cachedTexels][4]uint32
 }
 
-// NewWaveSampler returns nil unless the sample is a plain one of a 2D image or array.
+const cachedTexels = 128
+
+// NewWaveSampler returns nil if the image has no format.
 func NewWaveSampler(d SampleDescriptors) *WaveSampler {
 	op, s, p := d.Op, d.Shape, d.Sampler
-	e := p.encoding(s)
-	flat := func(d Dim) bool { return d == Dim2D || d == Dim2DArray }
-	if e == 0 || !flat(op.dim()) || !flat(s.kind()) || op.has(OpGather|OpCompare|OpOffset) || p.reachesBorder(op, s) {
+	e, t := p.encoding(s), s.tiling()
+	if e == 0 {
 		return nil
 	}
-	w := &WaveSampler{SampleDescriptors: d, lookup: newLookup(op, s, p, e, 0, Point{})}
-	w.columns, w.rows = w.lookup.tiling.table(axisX), w.lookup.tiling.table(axisY)
-	w.slice = d.Layout.slice(s, w.lookup.tiling, 0)
+	w := &WaveSampler{SampleDescriptors: d, columns: t.table(axisX), rows: t.table(axisY), slice: d.Layout.slice(s, t, 0)}
+	w.lookups = [2]lookup{newLookup(op, s, p, e, 0, Point{}), newLookup(op, s, p, e, 1, Point{})}
 	w.choosing = s.hasLevels() || p.linear(0) != p.linear(1) || p.anisotropy(op, s) != 0
 	w.staged = w.takesStages()
-	for n := range min(d.Layout.Levels, uint32(len(w.levels))) {
-		w.levels[n] = d.Layout.level(s, w.lookup.tiling, n)
+	for n := range min(max(d.Layout.Levels, 1), uint32(len(w.levels))) {
+		w.levels[n] = d.Layout.level(s, t, n)
 	}
 	return w
 }
@@ -81,40 +88,51 @@ func (w *WaveSampler) Sample(m routine.Memory, image []byte, lanes uint64, at *[
 		w.sampleInStages(image, lanes, at, results)
 		return
 	}
-	k, e := &w.lookup, w.Sampler.encoding(w.Shape)
-	c, chosen, linear := choice{levels: 1}, -1, k.linear
+	clear(w.tags[:])
+	e, axes := w.Sampler.encoding(w.Shape), w.Op.axes(w.Shape)
+	c, chosen := choice{levels: 1}, -1
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes)
 		if w.choosing && (chosen < 0 || !sameDetail(at, lane, chosen)) {
 			c, chosen = w.choose(at, lane), lane
-			linear = w.Sampler.linear(c.detail)
 		}
-		if w.Op.dim() == Dim2DArray {
-			if layer, _ := layerOf(w.Op, w.Layout.Layers, at[2][lane]); layer != w.layer {
-				w.layer, w.slice = layer, w.Layout.slice(w.Shape, k.tiling, layer)
-			}
-		}
+		k := w.lookupOf(c.detail, at, lane)
 		var mean [4]uint32
 		for probe := range uint32(1) << c.footprint.probeBits {
-			coordinates := c.footprint.probe([3]uint32{at[0][lane], at[1][lane]}, 2, probe)
-			value := w.inLevel(m, c.first, coordinates, linear)
-			if c.upperWeight != 0 {
-				value = k.filter.accumulate(1, value, w.inLevel(m, c.first+1, coordinates, linear), toFraction(c.upperWeight))
+			coordinates := [3]uint32{at[0][lane], at[1][lane], at[2][lane]}
+			if c.footprint.probeBits != 0 {
+				coordinates = c.footprint.probe(coordinates, axes, probe)
 			}
-			mean = k.filter.accumulate(probe, mean, value, shares[probe%16])
+			value := w.inLevel(m, k, c.first, coordinates)
+			if c.upperWeight != 0 {
+				value = k.filter.accumulate(1, value, w.inLevel(m, k, c.first+1, coordinates), toFraction(c.upperWeight))
+			}
+			if probe != 0 {
+				value = k.filter.accumulate(probe, mean, value, shares[probe%16])
+			}
+			mean = value
 		}
-		if k.encoding != e {
-			mean = e.normalize(mean)
-		}
-		for i, result := range results {
-			result[lane] = selected(mean, w.Shape.readSelects()>>(3*i), k.one)
-		}
+		mean = k.finish(e, mean)
+		results[0][lane], results[1][lane], results[2][lane], results[3][lane] = mean[0], mean[1], mean[2], mean[3]
 	}
+}
+
+// lookupOf is newLookup for a lane.
+func (w *WaveSampler) lookupOf(detail uint32, at *[WavePointWords][]uint32, lane int) *lookup {
+	k := &w.lookups[min(detail, 1)]
+	if k.offsets = at[pointOffsets][lane]; w.Op.has(OpCompare) {
+		k.reference = k.encoding.referenceOf(at[pointReference][lane])
+	}
+	if k.bordered && w.Sampler.borderType() == borderFromTable {
+		custom := (*[4][]uint32)(at[pointBorder:])
+		k.border = w.Sampler.borderTexel(w.Shape, [4]uint32{custom[0][lane], custom[1][lane], custom[2][lane], custom[3][lane]})
+	}
+	return k
 }
 
 // sameDetail holds among the lanes of a quad, if their gradients are implicit.
 func sameDetail(at *[WavePointWords][]uint32, lane, other int) bool {
-	for _, words := range at[pointLOD:] {
+	for _, words := range at[pointLOD:pointReference] {
 		if words[lane] != words[other] {
 			return false
 		}
@@ -125,7 +143,7 @@ func sameDetail(at *[WavePointWords][]uint32, lane, other int) bool {
 // choose gives a weight only to a level that is blended.
 func (w *WaveSampler) choose(at *[WavePointWords][]uint32, lane int) choice {
 	point := Point{LOD: at[pointLOD][lane], MinLOD: at[pointMinLOD][lane]}
-	for i, words := range at[pointGradients:] {
+	for i, words := range at[pointGradients:pointReference] {
 		point.Gradients[i/3][i%3] = words[lane]
 	}
 	c := w.Sampler.choose(w.Op, w.Shape, w.Layout, point)
@@ -134,21 +152,53 @@ func (w *WaveSampler) choose(at *[WavePointWords][]uint32, lane int) choice {
 }
 
 // inLevel is that of a lookup.
-func (w *WaveSampler) inLevel(m routine.Memory, n uint32, at [3]uint32, linear bool) [4]uint32 {
-	k, level := &w.lookup, &w.levels[n%16]
-	across := w.Sampler.spanOf(w.Op, at[0], 0, axisX, level.Width, linear)
-	down := w.Sampler.spanOf(w.Op, at[1], 0, axisY, level.Height, linear)
-	wide, high := k.encoding.footprint()
-	var quad [4][4]uint32
-	for i := range k.taps {
-		x, y := uint32(across.end(i&1 != 0)), uint32(down.end(i&2 != 0))
-		address := w.Layout.Base + w.row(level, y>>high).with(w.column(level, x>>wide))
-		quad[i] = k.encoding.decode(w.Shape.unpack(readElement(m, address, k.encoding.bytes()), x, y))
+func (w *WaveSampler) inLevel(m routine.Memory, k *lookup, n uint32, at [3]uint32) (value [4]uint32) {
+	c, volume := k.cellAt(w.levels[n%16], w.Layout.Layers, at), k.op.axes(k.shape) > 2
+	for far := range k.slices {
+		var quad [4][4]uint32
+		corner := uint32(len(quad))
+		for i := range k.taps {
+			t := tapAt(c.across, c.down, c.deep, c.level.Depth, i, far)
+			if c.seamless || c.bordered {
+				t = c.tap(i, far, volume)
+			}
+			if quad[i] = *w.texel(m, k, n, t); t.inBorder {
+				quad[i] = k.border
+			}
+			if t.offCorner {
+				corner = i
+			}
+			if k.op.has(OpCompare) {
+				quad[i] = k.sampler.compare(k.encoding, k.reference, quad[i])
+			}
+		}
+		if corner < 4 && (k.op.has(OpCompare) || !k.encoding.isInteger()) {
+			quad = k.filter.mend(quad, corner)
+		}
+		if k.taps == 4 {
+			quad[0] = k.combine(quad, c.across.weight, c.down.weight)
+		}
+		if far != 0 {
+			quad[0] = k.filter.accumulate(far, value, quad[0], toFraction(c.deep.weight))
+		}
+		value = quad[0]
 	}
-	if k.taps == 1 {
-		return quad[0]
+	return value
+}
+
+// texel decodes one of level n, unless this wave has it already.
+func (w *WaveSampler) texel(m routine.Memory, k *lookup, n uint32, t tap) *[4]uint32 {
+	slot, tag := (t.x%16+t.y%4*16+(t.z+n)%2*64)%cachedTexels, uint64(t.x)|uint64(t.y)<<16|uint64(t.z)<<32|uint64(n+1)<<56
+	if w.tags[slot] != tag {
+		if t.z != w.z {
+			w.z, w.slice = t.z, w.Layout.slice(w.Shape, k.tiling, t.z)
+		}
+		level := &w.levels[n%16]
+		wide, high := k.encoding.footprint()
+		address := w.Layout.Base + w.row(level, t.y>>high).with(w.column(level, t.x>>wide))
+		w.tags[slot], w.texels[slot] = tag, k.encoding.decode(w.Shape.unpack(readElement(m, address, k.encoding.bytes()), t.x, t.y))
 	}
-	return k.filter.bilinear(quad, toFraction(across.weight), toFraction(down.weight))
+	return &w.texels[slot]
 }
 
 // A waveRow is what a row of elements adds to tiling.address.
@@ -157,10 +207,10 @@ type waveRow struct{ offset, swizzle uint32 }
 func (r waveRow) with(column uint32) uint64 { return uint64(r.offset) + uint64(column^r.swizzle) }
 
 func (w *WaveSampler) row(level *Level, y uint32) waveRow {
-	return waveRow{level.Offset + w.slice.Offset + y>>(w.lookup.tiling.height&31)*level.RowBytes, uint32(w.rows[(y+level.TailY)%(1<<15)]) ^ w.slice.Swizzle}
+	return waveRow{level.Offset + w.slice.Offset + y>>(w.lookups[0].tiling.height&31)*level.RowBytes, uint32(w.rows[(y+level.TailY)%(1<<15)]) ^ w.slice.Swizzle}
 }
 
 func (w *WaveSampler) column(level *Level, x uint32) uint32 {
-	t := &w.lookup.tiling
+	t := &w.lookups[0].tiling
 	return x>>(t.width&31)*t.blockBytes | uint32(w.columns[(x+level.TailX)%(1<<15)])
 }

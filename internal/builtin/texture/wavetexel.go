@@ -1,9 +1,6 @@
 package texture
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "math/bits"
 
 // TexelDescriptors are the arguments of Load and Store that a wave's lanes share.
 type TexelDescriptors struct {
@@ -26,6 +23,9 @@ type WaveImage struct {
 
 	z, sample uint32 // the last that were used
 	slice     Slice
+
+	format         Format
+	loaded, stored Conversion
 }
 
 // NewWaveImage returns nil unless each element is one texel that is converted.
@@ -34,7 +34,8 @@ func NewWaveImage(d TexelDescriptors) *WaveImage {
 	if e == 0 || e.packing() != plain || s.sampleOrder() != 0 || d.Op.has(OpRaw) || l.Levels == 0 || l.minLOD(s) >= unit {
 		return nil
 	}
-	return &WaveImage{TexelDescriptors: d, encoding: e, tiling: t, level: l.level(s, t, 0), columns: t.table(axisX), rows: t.table(axisY), slice: l.slice(s, t, 0)}
+	return &WaveImage{TexelDescriptors: d, encoding: e, tiling: t, level: l.level(s, t, 0), columns: t.table(axisX), rows: t.table(axisY), slice: l.slice(s, t, 0),
+		format: Format{e, s.selects()}}
 }
 
 // Serves reports whether some lanes are all at the first level, and the image has all its bytes.
@@ -47,71 +48,62 @@ func (w *WaveImage) Serves(image []byte, lanes uint64, at *WaveTexels) bool {
 	return uint64(len(image)) >= w.Layout.Bytes
 }
 
-// element returns a lane's bytes, or nil if the view lacks its texel.
-func (w *WaveImage) element(image []byte, at *WaveTexels, lane int) []byte {
-	x, y, z, sample := at.X[lane], at.Y[lane], at.Z[lane], uint32(0)
-	if w.Shape.kind().multisampled() {
-		sample = at.Sample[lane]
+// locate gives each lane its element's offset, and returns the lanes whose texel the view has.
+func (w *WaveImage) locate(offsets *[64]uint32, lanes uint64, at *WaveTexels) (inside uint64) {
+	t, level, multisampled, sampleBits := w.tiling, w.level, w.Shape.kind().multisampled(), w.Shape.sampleBits()
+	xs := at.X
+	ys, zs, samples := at.Y[:len(xs)], at.Z[:len(xs)], at.Sample[:len(xs)]
+	for lane, x := range xs {
+		y, z, sample := ys[lane], zs[lane], uint32(0)
+		if multisampled {
+			sample = samples[lane]
+		}
+		if lanes>>(lane&63)&1 == 0 || x >= level.Width || y >= level.Height || z >= level.Depth || sample>>(sampleBits&31) != 0 {
+			continue
+		}
+		if z != w.z || sample != w.sample {
+			w.z, w.sample, w.slice = z, sample, w.Layout.slice(w.Shape, t, z)
+			w.slice.Swizzle ^= t.swizzle(axisSample, sample)
+		}
+		column := x >> (t.width & 31) * t.blockBytes
+		if t.tiled {
+			column = (column | uint32(w.columns[(x+level.TailX)%(1<<15)])) ^ uint32(w.rows[(y+level.TailY)%(1<<15)]) ^ w.slice.Swizzle
+		}
+		offsets[lane&63], inside = level.Offset+w.slice.Offset+y>>(t.height&31)*level.RowBytes+column, inside|1<<(lane&63)
 	}
-	t, level := &w.tiling, &w.level
-	if x >= level.Width || y >= level.Height || z >= level.Depth || sample>>w.Shape.sampleBits() != 0 {
-		return nil
-	}
-	if z != w.z || sample != w.sample {
-		w.z, w.sample, w.slice = z, sample, w.Layout.slice(w.Shape, *t, z)
-		w.slice.Swizzle ^= t.swizzle(axisSample, sample)
-	}
-	column := x >> (t.width & 31) * t.blockBytes
-	if t.tiled {
-		column = (column | uint32(w.columns[(x+level.TailX)%(1<<15)])) ^ uint32(w.rows[(y+level.TailY)%(1<<15)]) ^ w.slice.Swizzle
-	}
-	return image[level.Offset+w.slice.Offset+y>>(t.height&31)*level.RowBytes+column:][:w.encoding.bytes()]
+	return inside
 }
 
 // Load serves some lanes. image has guest memory from the layout's Base on.
 func (w *WaveImage) Load(image []byte, lanes uint64, at *WaveTexels, results *[4][]uint32) {
-	e, selects, one := w.encoding, w.Shape.selects(), w.encoding.one()
+	var offsets [64]uint32
+	inside, size := w.locate(&offsets, lanes, at), int(w.encoding.bytes())
+	outside := toShaderOrder([4]uint32{}, w.Shape.selects(), w.encoding.one())
+	r, g, b, a := results[0], results[1], results[2], results[3]
 	for ; lanes != 0; lanes &= lanes - 1 {
-		lane := bits.TrailingZeros64(lanes)
-		var value [4]uint32
-		switch element := w.element(image, at, lane); {
-		case element == nil:
-		case e == x8y8z8w8|unorm:
-			value = [4]uint32{DecodeByte(element[0]), DecodeByte(element[1]), DecodeByte(element[2]), DecodeByte(element[3])}
-		default:
-			var raw [16]byte
-			copy(raw[:], element)
-			for i := range value {
-				value[i] = binary.LittleEndian.Uint32(raw[4*i:])
-			}
-			if !e.isWords() {
-				value = e.decode(value)
-			} else if len(element) < len(raw) {
-				value[3] = one
-			}
+		lane, color := bits.TrailingZeros64(lanes), &outside
+		if inside>>(lane&63)&1 != 0 {
+			color = w.loaded.Decode(&w.format, ReadElement(image[offsets[lane&63]:], size))
 		}
-		for i, result := range results {
-			result[lane] = selected(value, selects>>(3*i), one)
-		}
+		r[lane], g[lane], b[lane], a[lane] = color[0], color[1], color[2], color[3]
 	}
 }
 
 // Store serves some lanes, the lowest first.
 func (w *WaveImage) Store(image []byte, lanes uint64, at *WaveTexels, values *[4][]uint32) {
-	e, selects, one := w.encoding, w.Shape.selects(), w.encoding.one()
-	var color [4]uint32
-	var raw [16]byte
-	for first := true; lanes != 0; lanes, first = lanes&(lanes-1), false {
+	var offsets [64]uint32
+	size, r, g, b, a := int(w.encoding.bytes()), values[0], values[1], values[2], values[3]
+	for lanes = w.locate(&offsets, lanes, at); lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes)
-		if next := [4]uint32{values[0][lane], values[1][lane], values[2][lane], values[3][lane]}; first || next != color {
-			color = next
-			for i, word := range e.encode(toMemoryOrder(color, selects, one)) {
-				binary.LittleEndian.PutUint32(raw[4*i:], word)
-			}
+		if color := (Words{r[lane], g[lane], b[lane], a[lane]}); !w.stored.has(color) {
+			w.stored.keep(color, w.encoding.encode(toMemoryOrder(color.Array(), w.format.selects, w.encoding.one())))
 		}
-		copy(w.element(image, at, lane), raw[:])
+		WriteElement(image[offsets[lane&63]:], size, &w.stored.to)
 	}
 }
 
 // Truncates reports whether Narrow rounds a number towards zero, as a float.
 func (n Narrowing) Truncates() bool { return n <= towardZero }
+
+// WidensFloats reports whether Widen takes a format's components as halves.
+func WidensFloats(format uint32) bool { return !encodingOf(format).isInteger() }

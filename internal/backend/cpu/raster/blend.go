@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
@@ -67,7 +68,7 @@ func (w *Wave) color(n, lane int) (words [4]uint32) {
 // write puts a lane's colour in one sample.
 func (p *Worker) write(t *colorTarget, q *quad, lane, sample int) {
 	if p.hasColor(t) {
-		p.writeAt(t, p.place(&t.target, q, lane%4, sample), lane)
+		p.writeAt(t, t.place(q, lane%4, sample), lane)
 	}
 }
 
@@ -75,20 +76,26 @@ func (w *Wave) hasColor(t *colorTarget) bool {
 	return w.exported>>(work.Color(int(t.state.Export), 0)-work.Discarded)&15 != 0
 }
 
-// writeAt is writeElement, with a short cut for the commonest kind of target.
+// writeAt is writeElement, with short cuts for a colour that replaces an element, and for the commonest kind of target.
 func (p *Worker) writeAt(t *colorTarget, at uint32, lane int) {
-	if !t.bytewise || !p.inPlace || uint64(at)+4 > uint64(len(t.bytes)) {
+	switch source := p.colorExports(int(t.state.Export)); {
+	case !p.inPlace || !t.holds(at):
 		p.writeElement(t, at, lane)
-		return
+	case !t.reads:
+		color := texture.Words{X: source[0][lane], Y: source[1][lane], Z: source[2][lane], W: source[3][lane]}
+		texture.WriteElement(t.bytes[at:], t.size, p.encoded[t.number].Encode(&t.Format, color))
+	case t.bytewise:
+		p.writeBytes(t, t.bytes[at:][:4], lane)
+	default:
+		p.writeElement(t, at, lane)
 	}
-	place, source := t.bytes[at:][:4], p.colorExports(int(t.state.Export))
+}
+
+func (p *Worker) writeBytes(t *colorTarget, place []byte, lane int) {
+	source := p.colorExports(int(t.state.Export))
 	r, g, b, a := source[0][lane], source[1][lane], source[2][lane], source[3][lane]
-	var old uint32
-	if t.reads {
-		old = binary.LittleEndian.Uint32(place)
-	}
 	if t.state.Blended {
-		in, second := &p.blender, p.colorExports(1)
+		in, second, old := &p.blender, p.colorExports(1), binary.LittleEndian.Uint32(place)
 		for i, shift := range t.shifts {
 			in.source[i], in.second[i], in.constant[i] = math.Float32frombits(source[i][lane]), math.Float32frombits(second[i][lane]), t.state.Constant[i]
 			if t.state.Clamped {
@@ -101,7 +108,23 @@ func (p *Worker) writeAt(t *colorTarget, at uint32, lane int) {
 		r, g, b, a = mix(t.state.Color, 0), mix(t.state.Color, 1), mix(t.state.Color, 2), mix(t.state.Alpha, 3)
 	}
 	encode := func(x uint32, channel int) uint32 { return texture.EncodeByte(x) << (t.shifts[channel] & 31) }
-	binary.LittleEndian.PutUint32(place, old&^t.written[0]|(encode(r, 0)|encode(g, 1)|encode(b, 2)|encode(a, 3))&t.written[0])
+	t.merge(place, encode(r, 0)|encode(g, 1)|encode(b, 2)|encode(a, 3))
+}
+
+// pack encodes the whole wave's colours for a bytewise target.
+func (p *Worker) pack(t *colorTarget) {
+	clear(p.packed[:])
+	for channel, source := 0, p.colorExports(int(t.state.Export)); channel < len(source); channel++ {
+		simd.InsertUnorm()(&p.packed[0], &source[channel][0], &p.packed[0], nil, uint64(t.shifts[channel]), int(p.Pixel.State.Wave))
+	}
+}
+
+// merge stores the channels of a bytewise element that the mask lets through.
+func (t *colorTarget) merge(place []byte, element uint32) {
+	if t.reads {
+		element = binary.LittleEndian.Uint32(place)&^t.written[0] | element&t.written[0]
+	}
+	binary.LittleEndian.PutUint32(place, element)
 }
 
 func (p *Worker) writeElement(t *colorTarget, at uint32, lane int) {
@@ -190,15 +213,15 @@ func (b *blender) scaled(x float32, f work.Factor, channel int) float32 {
 // resolve averages a pixel's samples. Of integers it takes the first.
 func (p *Worker) resolve(q *quad, i int) {
 	from, to := &p.Bin.colors[0], &p.Bin.colors[1]
-	result := from.Decode(p.load(&from.target, p.place(&from.target, q, i, 0)))
+	result := from.Decode(p.load(&from.target, from.place(q, i, 0)))
 	if samples := int(from.state.Samples); !from.Integer() {
 		var mean color
 		for sample := range samples {
-			for c, x := range colorOf(from.Decode(p.load(&from.target, p.place(&from.target, q, i, sample)))) {
+			for c, x := range colorOf(from.Decode(p.load(&from.target, from.place(q, i, sample)))) {
 				mean[c] += float32(x / float32(samples))
 			}
 		}
 		result = mean.words()
 	}
-	p.store(&to.target, p.place(&to.target, q, i, 0), to.Encode(result))
+	p.store(&to.target, to.place(q, i, 0), to.Encode(result))
 }

@@ -59,40 +59,26 @@ func (t *target) element(at uint32) memory.Range {
 	return memory.Range{Start: memory.Cut(t.Base + uint64(at)), Size: uint64(t.size)}
 }
 
+// holds reports whether an element is in the target's own bytes.
+func (t *target) holds(at uint32) bool { return uint64(at)+uint64(t.size) <= uint64(len(t.bytes)) }
+
 func (t *target) load(at uint32) (element [4]uint32, err error) {
-	t.space.Touch(t.element(at), false)
-	if t.size == 4 && uint64(at)+4 <= uint64(len(t.bytes)) {
-		return [4]uint32{binary.LittleEndian.Uint32(t.bytes[at:])}, nil
+	if t.space.Touch(t.element(at), false); t.holds(at) {
+		return texture.ReadElement(t.bytes[at:], t.size).Array(), nil
 	}
-	var bytes [16]byte
-	if uint64(at)+uint64(t.size) <= uint64(len(t.bytes)) {
-		copy(bytes[:t.size], t.bytes[at:])
-	} else {
-		far := make([]byte, t.size)
-		err = t.space.Read(t.element(at).Start, far)
-		copy(bytes[:], far)
-	}
-	for i := range element {
-		element[i] = binary.LittleEndian.Uint32(bytes[4*i:])
-	}
-	return element, err
+	far := make([]byte, t.size)
+	err = t.space.Read(t.element(at).Start, far)
+	return texture.ReadElement(far, t.size).Array(), err
 }
 
 func (t *target) store(at uint32, element [4]uint32) error {
-	t.space.Touch(t.element(at), true)
-	if t.size == 4 && uint64(at)+4 <= uint64(len(t.bytes)) {
-		binary.LittleEndian.PutUint32(t.bytes[at:], element[0])
+	if t.space.Touch(t.element(at), true); t.holds(at) {
+		texture.WriteElement(t.bytes[at:], t.size, &element)
 		return nil
 	}
-	var bytes [16]byte
-	for i, word := range element {
-		binary.LittleEndian.PutUint32(bytes[4*i:], word)
-	}
-	if uint64(at)+uint64(t.size) <= uint64(len(t.bytes)) {
-		copy(t.bytes[at:], bytes[:t.size])
-		return nil
-	}
-	return t.space.Write(t.element(at).Start, append([]byte(nil), bytes[:t.size]...))
+	far := make([]byte, t.size)
+	texture.WriteElement(far, t.size, &element)
+	return t.space.Write(t.element(at).Start, far)
 }
 
 // Clear carries out a clear. It fails with a *memory.UnmappedError.
@@ -102,9 +88,8 @@ func (m *Memory) Clear(f *work.Clear) error {
 		sheet := t.Sheet(f.Layer, sample)
 		for y := f.Area.Min.Y; y < f.Area.Max.Y; y++ {
 			for x := f.Area.Min.X; x < f.Area.Max.X; x++ {
-				at := t.Offset(sheet, x, y)
-				if t.size == 4 && m.Fetch == nil && uint64(at)+4 <= uint64(len(t.bytes)) {
-					binary.LittleEndian.PutUint32(t.bytes[at:], f.Element[0])
+				if at := t.Offset(sheet, x, y); m.Fetch == nil && t.holds(at) {
+					texture.WriteElement(t.bytes[at:], t.size, &f.Element)
 				} else if err := t.store(at, f.Element); err != nil {
 					return err
 				}
@@ -114,14 +99,17 @@ func (m *Memory) Clear(f *work.Clear) error {
 	return nil
 }
 
-// place finds a sample of one of a quad's pixels. A layer that the target lacks
-// stands for its last.
-func (s *Bin) place(t *target, q *quad, i, sample int) uint32 {
-	sheet := t.first[sample]
-	if q.layer != 0 {
-		sheet = t.Sheet(min(q.layer, t.layers-1), uint32(sample))
+// sheet is Sheet, but a layer that the target lacks stands for its last.
+func (t *target) sheet(layer uint32, sample int) texture.Slice {
+	if layer == 0 {
+		return t.first[sample]
 	}
-	return t.Offset(sheet, q.x+i&1, q.y+i>>1)
+	return t.Sheet(min(layer, t.layers-1), uint32(sample))
+}
+
+// place finds a sample of one of a quad's pixels.
+func (t *target) place(q *quad, i, sample int) uint32 {
+	return t.Offset(t.sheet(q.layer, sample), q.x+i&1, q.y+i>>1)
 }
 
 func (p *Worker) load(t *target, at uint32) [4]uint32 {
@@ -141,20 +129,24 @@ func (p *Worker) store(t *target, at uint32, element [4]uint32) {
 // loadWord is load for a depth or a stencil.
 func (p *Worker) loadWord(t *target, at uint32) uint32 {
 	switch {
-	case !p.inPlace || uint64(at)+4 > uint64(len(t.bytes)) || t.size == 2:
+	case !p.inPlace || !t.holds(at):
 		return p.load(t, at)[0]
 	case t.size == 1:
 		return uint32(t.bytes[at])
+	case t.size == 2:
+		return uint32(binary.LittleEndian.Uint16(t.bytes[at:]))
 	}
 	return binary.LittleEndian.Uint32(t.bytes[at:])
 }
 
 func (p *Worker) storeWord(t *target, at, word uint32) {
 	switch {
-	case !p.inPlace || uint64(at)+4 > uint64(len(t.bytes)) || t.size == 2:
+	case !p.inPlace || !t.holds(at):
 		p.store(t, at, [4]uint32{word})
 	case t.size == 1:
 		t.bytes[at] = uint8(word)
+	case t.size == 2:
+		binary.LittleEndian.PutUint16(t.bytes[at:], uint16(word))
 	default:
 		binary.LittleEndian.PutUint32(t.bytes[at:], word)
 	}

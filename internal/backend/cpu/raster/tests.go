@@ -19,14 +19,30 @@ func (p *Worker) retireWave() {
 		}
 		return
 	}
-	t := &p.Bin.colors[0]
+	t, tested := &p.Bin.colors[0], !p.Tests.Early && p.tests()
+	packs := t.bytewise && !t.state.Blended
+	if packs {
+		p.pack(t)
+	}
+	discarded, passed := &p.exports[0], uint64(0)
 	for n := range p.quads {
 		q := &p.quads[n]
-		for i, alive := range q.alive {
-			if lane := 4*n + i; alive != 0 && p.output(work.Discarded, lane) == 0 && (p.Tests.Early || p.test(q, i, 1, lane) != 0) {
-				p.writeAt(t, p.place(&t.target, q, i, 0), lane)
+		sheet := t.sheet(q.layer, 0)
+		for i, alive := range &q.alive {
+			lane := (4*n + i) % len(discarded)
+			if alive == 0 || discarded[lane] != 0 || tested && p.test(q, i, 1, lane) == 0 {
+				continue
+			}
+			passed++
+			if at := t.Offset(sheet, q.x+i&1, q.y+i>>1); packs && t.holds(at) {
+				t.merge(t.bytes[at:][:4], p.packed[lane])
+			} else {
+				p.writeAt(t, at, lane)
 			}
 		}
+	}
+	if !p.Tests.Early && !tested {
+		p.Passed += passed
 	}
 }
 
@@ -175,7 +191,7 @@ func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outco
 		if t.TakesDepth && lane != unshaded && p.has(work.Depth) {
 			z = math.Float32frombits(p.output(work.Depth, lane))
 		}
-		element, depthAt = math.Float32bits(clamp(z, q.viewport.MinDepth, q.viewport.MaxDepth)), p.place(&p.depth, q, i, sample)
+		element, depthAt = math.Float32bits(clamp(z, q.viewport.MinDepth, q.viewport.MaxDepth)), p.depth.place(q, i, sample)
 		seen, stored := element, p.loadWord(&p.depth, depthAt)
 		if p.depth.normalised {
 			element = p.depth.Encode([4]uint32{element})[0]
@@ -190,7 +206,7 @@ func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outco
 		}
 	}
 	if p.stencil.Plane != nil {
-		outcome = p.testStencil(q, p.place(&p.stencil, q, i, sample), lane, outcome, f)
+		outcome = p.testStencil(q, p.stencil.place(q, i, sample), lane, outcome, f)
 	}
 	if outcome == observe.Passed && t.WritesDepth && p.depth.Plane != nil {
 		p.storeWord(&p.depth, depthAt, element)

@@ -118,9 +118,39 @@ func (w *Wave) Input(in work.Input, lanes []uint32) {
 		}
 		return
 	}
-	for lane := range 4 * len(w.quads) {
-		lanes[lane] = w.input(in, &w.quads[lane/4], lane%4)
+	if w.Reference || !w.inputByQuads(in, lanes) {
+		for lane := range 4 * len(w.quads) {
+			lanes[lane] = w.input(in, &w.quads[lane/4], lane%4)
+		}
 	}
+}
+
+// inputByQuads reports whether an input is one of those that it gives four lanes at a time.
+func (w *Wave) inputByQuads(in work.Input, lanes []uint32) bool {
+	centered := w.Raster.PositionAt == work.AtCenter || w.Multisample.Samples == 1
+	for n := range w.quads {
+		q, to := &w.quads[n], (*[4]uint32)(lanes[4*n:])
+		switch x, y := uint32(q.x), uint32(q.y); {
+		case in == work.Live:
+			to[0], to[1], to[2], to[3] = number(q.alive[0] != 0), number(q.alive[1] != 0), number(q.alive[2] != 0), number(q.alive[3] != 0)
+		case in == work.PixelX:
+			to[0], to[1], to[2], to[3] = x, x+1, x, x+1
+		case in == work.PixelY:
+			to[0], to[1], to[2], to[3] = y, y, y+1, y+1
+		case in == work.PositionX && centered:
+			left, right := floatBits(float64(x)+0.5), floatBits(float64(x)+1.5)
+			to[0], to[1], to[2], to[3] = left, right, left, right
+		case in == work.PositionY && centered:
+			top, bottom := floatBits(float64(y)+0.5), floatBits(float64(y)+1.5)
+			to[0], to[1], to[2], to[3] = top, top, bottom, bottom
+		case in == work.FrontFacing || in == work.SampleID || in == work.Layer || in == work.ShadingRate || in == work.Stipple:
+			v := w.input(in, q, 0)
+			to[0], to[1], to[2], to[3] = v, v, v, v
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 func (f *setupPrim) weight(linear bool, axis int, at fixedPos) uint32 {

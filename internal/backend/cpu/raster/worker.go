@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -26,6 +27,8 @@ type Worker struct {
 	passed  map[sampleKey]observe.Fragment // while observed: those that wait for their colours
 	inPlace bool                           // nobody need see its accesses of the targets
 	blender blender
+	encoded [work.MaxTargets]texture.Conversion
+	packed  [64]uint32 // the wave's elements for a bytewise target
 	err     error
 }
 
@@ -41,6 +44,7 @@ func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wa
 	if p.quads = p.quads[:0]; p.observe != nil {
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
+	clear(p.encoded[:])
 	p.inPlace = !s.Reference && p.observe == nil && s.Fetch == nil
 	parts, scan, rows := len(s.parts), (*Worker).scan, 2
 	if s.Rates.Coarse() {
@@ -82,15 +86,43 @@ func (p *Worker) scan(f *setupPrim, y int) {
 	for i := range whole {
 		whole[i] = uint8(1<<p.Multisample.Samples-1) & p.Multisample.Masks[i]
 	}
+	// The shape is convex, so it holds all the quads between two that it holds.
+	first, end := int(left)&^1, int(math.Ceil(right))
+	from, to := first, (end-1)&^1
+	for plain && from <= to && !f.holdsQuad(from, y) {
+		from += 2
+	}
+	for plain && from < to && !f.holdsQuad(to, y) {
+		to -= 2
+	}
+	straight := p.Shaded && p.Multisample.Shadings == 1 && !p.Pixel.State.Ordered && p.Statistics == nil && !(p.Tests.Early && p.tests()) && whole != [4]uint8{}
 	q := quad{setupPrim: f, y: y}
-	for q.x = int(left) &^ 1; q.x < int(math.Ceil(right)); q.x += 2 {
-		if plain && f.holdsQuad(q.x, y) {
+	for q.x = first; q.x < end; q.x += 2 {
+		switch inner := plain && q.x >= from && q.x <= to; {
+		case inner && straight:
+			p.enterRun(quad{setupPrim: f, x: from, y: y, covered: whole, alive: whole}, to)
+			q.x = to
+			continue
+		case inner:
 			q.covered = whole
-		} else {
+		default:
 			q.covered = [4]uint8{p.coverage(&q, 0), p.coverage(&q, 1), p.coverage(&q, 2), p.coverage(&q, 3)}
 		}
 		if q.covered != [4]uint8{} {
 			p.launch(&q)
+		}
+	}
+}
+
+// enterRun is launch for q and those like it up to a last column, if nothing comes before their program.
+func (p *Worker) enterRun(q quad, last int) {
+	if p.Tests.Early {
+		p.Passed += uint64(bits.OnesCount32(binary.LittleEndian.Uint32(q.alive[:])) * ((last-q.x)/2 + 1))
+	}
+	for x, full := q.x, int(p.Pixel.State.Wave)/4; x <= last; x += 2 {
+		p.quads = append(p.quads, q)
+		if p.quads[len(p.quads)-1].x = x; len(p.quads) == full {
+			p.flush()
 		}
 	}
 }

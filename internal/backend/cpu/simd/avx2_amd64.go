@@ -60,7 +60,7 @@ func vectorised(otherwise kernels) kernels {
 			softfloat.Min16Routine:       halves(minHalf),
 			softfloat.Max16Routine:       halves(maxHalf),
 		},
-		spread: spread, shuffle: shuffle, difference: difference, gather: gather,
+		spread: spread, shuffle: shuffle, difference: difference, insertUnorm: insertUnorm, gather: gather,
 		compare: compareFloat, compareFlushing: compareFlushing, floatToSigned: toSigned, floatToUnsigned: toUnsigned,
 	}
 }
@@ -138,3 +138,4 @@ func compareFlushing(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func toSigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func toUnsigned(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func difference(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func insertUnorm(d, a, b, c *uint32, scalar uint64, lanes int) uint64

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -26,6 +27,10 @@ var portable = kernels{
 		for i, lane := range unsafe.Slice(b, lanes) {
 			words[i] = values[int(lane)&(lanes-1)]
 		}
+		return 0
+	},
+	insertUnorm: func(d, a, b, _ *uint32, shift uint64, lanes int) uint64 {
+		each(unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes), func(x, y uint32) uint32 { return texture.EncodeByte(x)<<(shift&31) | y })
 		return 0
 	},
 	spread: func(d, _, _, _ *uint32, scalar uint64, lanes int) uint64 {

@@ -35,6 +35,7 @@ type kernels struct {
 	operations                     map[ir.Op]Kernel
 	routines                       map[*routine.Routine][]variant
 	spread, shuffle, difference    Kernel
+	insertUnorm                    Kernel
 	compare, compareFlushing       Kernel
 	floatToSigned, floatToUnsigned Kernel
 	gather                         func(d, addresses *uint32, bytes *byte, w Window, mask uint64, lanes int)
@@ -70,6 +71,9 @@ func FloatToInt(signed bool) Kernel {
 // Difference returns the kernel for one result of texture.Gradients, if that is
 // not for a cube: a is the neighbour and b the origin. It may be nil.
 func Difference() Kernel { return host.difference }
+
+// InsertUnorm returns the kernel that gives b with texture.EncodeByte of a in it, shifted left by the scalar. Its d may be b.
+func InsertUnorm() Kernel { return host.insertUnorm }
 
 // Routine returns a kernel for a float routine in a mode, or nil. Its result is
 // the lanes that it may have left wrong, such as those with a NaN, or with a

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"flag"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -204,6 +205,23 @@ func TestWindow(t *testing.T) {
 				}
 				if got[i] != want {
 					t.Fatalf("lane %d of %d read %#x at %#x + %#x, not %#x", i, len(got), got[i], address, w.Offset, want)
+				}
+			}
+		}
+	})
+}
+
+func TestInsertUnormMatchesEncodeByte(t *testing.T) {
+	onEachHost(t, func(t *testing.T) {
+		for x := range trials {
+			for i := 0; i < len(x.a); i += 2 { // beside a tie
+				x.a[i] = math.Float32bits((float32(x.c[i]%255)+0.5)/255) + x.b[i]%3 - 1
+			}
+			shift := x.mask % 4 * 8
+			words, _ := x.run(t, InsertUnorm(), shift)
+			for i, word := range words {
+				if want := texture.EncodeByte(x.a[i])<<shift | x.b[i]; word != want {
+					t.Fatalf("%x in %x gives %x, not %x", x.a[i], x.b[i], word, want)
 				}
 			}
 		}
