@@ -70,7 +70,7 @@ func (g *GPU) openBackend(choice Backend, device string, o backend.Options) erro
 	if o.Impatient = choice == Auto; choice != CPU {
 		if err := g.openVulkan(device, o); err == nil || choice == Vulkan || device != "" {
 			if err == nil && choice == Auto {
-				g.fallback = newFallback(g.primary, &g.space, o)
+				g.fallback = newFallback(g.engine, &g.space, o)
 				g.engine = g.fallback
 			}
 			return err
@@ -90,7 +90,7 @@ func (g *GPU) openVulkan(device string, o backend.Options) error {
 	if err != nil {
 		return err
 	}
-	g.primary, g.engine, g.kind, g.name = b, b, Vulkan, b.Name()
+	g.primary, g.engine, g.kind, g.name = b, newCoarseGrid(b, &g.space, o), Vulkan, b.Name()
 	return nil
 }
 

@@ -35,6 +35,7 @@ type drawing struct {
 	ctx      context.Context
 	programs map[*work.Dispatch]*program
 	workers  []*worker
+	consume  func() error // takes the bin after each batch
 }
 
 func (c *cpu) Samples() (uint64, error) { return c.samples, nil }
@@ -62,6 +63,7 @@ func (c *cpu) draw(ctx context.Context, d *work.Draw) error {
 	start := time.Now()
 	defer func() { c.stats.DeviceTime += time.Since(start) }()
 	c.stats.Draws[backend.Software]++
+	g.consume = g.rasterize
 	c.bin.Begin(d, c.space)
 	return geometry.Feed(ctx, d, c.space, g.runBatch)
 }
@@ -103,7 +105,7 @@ func (g *drawing) runBatch(stage *work.Dispatch, b *geometry.Batch) error {
 			return err
 		}
 	}
-	return g.rasterize()
+	return g.consume()
 }
 
 func (g *drawing) placeOf(stage *work.Dispatch) stop.Place {

@@ -10,6 +10,7 @@ package raster
 import (
 	"image"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
@@ -42,6 +43,7 @@ type Bin struct {
 	parts    [][]int32 // for each worker, the prims that reach its bands
 	added    uint32    // primitives, since the draw began
 	stippled uint32    // steps of the stipple so far
+	fraction int64     // the bits that are set in any of their corners' coordinates
 	area     int       // of the set-up primitives' bounds
 	planes   []clipPlane
 	polygon  [2][]clipVertex
@@ -61,10 +63,15 @@ func (s *Bin) Begin(d *work.Draw, space *paging.Memory) {
 }
 
 // Clear forgets the primitives, and with them their vertices.
-func (s *Bin) Clear() { s.prims, s.area = s.prims[:0], 0 }
+func (s *Bin) Clear() { s.prims, s.area, s.fraction = s.prims[:0], 0, 0 }
 
 // Area is about how many pixels the workers will visit.
 func (s *Bin) Area() int { return s.area }
+
+// FractionBits is how many the positions of the primitives need, with those that were culled by their facing.
+func (s *Bin) FractionBits() uint32 {
+	return uint32(gridBits - bits.TrailingZeros64(uint64(s.fraction|pixel)))
+}
 
 // bandRows is how many rows of pixels go to one worker before the next has its turn.
 const bandRows = 8
@@ -133,7 +140,7 @@ func (s *Bin) Add(own Vertex, vertices ...Vertex) {
 		if !finite {
 			return
 		}
-		polygon = append(polygon, c)
+		polygon, s.fraction = append(polygon, c), s.fraction|c.x|c.y
 	}
 	switch {
 	case len(polygon) < len(vertices):

@@ -81,6 +81,19 @@ func (t *target) store(at uint32, element [4]uint32) error {
 	return t.space.Write(t.element(at).Start, far)
 }
 
+// storeQuad reports whether a quad's elements of four bytes are all in the target's own bytes, and if so stores them.
+func (t *target) storeQuad(sheet texture.Slice, x, y int, elements *[4]uint32) bool {
+	a, b, c, d := t.Offset(sheet, x, y), t.Offset(sheet, x+1, y), t.Offset(sheet, x, y+1), t.Offset(sheet, x+1, y+1)
+	if !t.holds(max(a, b, c, d)) {
+		return false
+	}
+	binary.LittleEndian.PutUint32(t.bytes[a:], elements[0])
+	binary.LittleEndian.PutUint32(t.bytes[b:], elements[1])
+	binary.LittleEndian.PutUint32(t.bytes[c:], elements[2])
+	binary.LittleEndian.PutUint32(t.bytes[d:], elements[3])
+	return true
+}
+
 // Clear carries out a clear. It fails with a *memory.UnmappedError.
 func (m *Memory) Clear(f *work.Clear) error {
 	t := m.open(&f.Surface)

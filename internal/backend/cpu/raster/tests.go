@@ -24,10 +24,15 @@ func (p *Worker) retireWave() {
 	if packs {
 		p.pack(t)
 	}
-	discarded, passed := &p.exports[0], uint64(0)
+	whole, discarded, passed := packs && !t.reads && !tested, p.lanesOf(work.Discarded), uint64(0)
 	for n := range p.quads {
 		q := &p.quads[n]
 		sheet := t.sheet(q.layer, 0)
+		if whole && q.alive == [4]uint8{1, 1, 1, 1} && *(*[4]uint32)(discarded[4*n:]) == [4]uint32{} &&
+			t.storeQuad(sheet, q.x, q.y, (*[4]uint32)(p.packed[4*n:])) {
+			passed += 4
+			continue
+		}
 		for i, alive := range &q.alive {
 			lane := (4*n + i) % len(discarded)
 			if alive == 0 || discarded[lane] != 0 || tested && p.test(q, i, 1, lane) == 0 {

@@ -60,7 +60,7 @@ type Wave struct {
 
 // Export takes an output of some lanes.
 func (w *Wave) Export(o work.Output, lanes uint64, values []uint32) {
-	to := &w.exports[o-work.Discarded]
+	to := w.lanesOf(o)
 	w.exported |= 1 << (o - work.Discarded)
 	leading := bits.TrailingZeros64(^lanes)
 	copy(to[:], values[:leading])
@@ -70,7 +70,8 @@ func (w *Wave) Export(o work.Output, lanes uint64, values []uint32) {
 	}
 }
 
-func (w *Wave) output(o work.Output, lane int) uint32 { return w.exports[o-work.Discarded][lane] }
+func (w *Wave) lanesOf(o work.Output) *[64]uint32     { return &w.exports[o-work.Discarded] }
+func (w *Wave) output(o work.Output, lane int) uint32 { return w.lanesOf(o)[lane] }
 func (w *Wave) has(o work.Output) bool                { return w.exported>>(o-work.Discarded)&1 != 0 }
 
 // Pixels says what each lane shades.

@@ -34,7 +34,7 @@ func (p *planner) planRaster() {
 	f.Subpixels, f.DiscardBand = float32(uint32(1)<<r.SubpixelBits), r.DiscardBand
 	f.PointSize, f.MinPointSize, f.MaxPointSize, f.LineWidth = r.PointSize, r.MinPointSize, r.MaxPointSize, r.LineWidth
 	if r.SubpixelBits > p.device.Properties.Limits.SubPixelPrecisionBits {
-		p.refuse("positions with %d bits of fraction", r.SubpixelBits)
+		p.refuse("positions that may need %d bits of fraction (QUANT_MODE)", r.SubpixelBits)
 	}
 	if r.WindowRule != math.MaxUint16 {
 		p.refuse("clip rectangles (PA_SC_CLIPRECT_RULE)")
