@@ -5,6 +5,18 @@ import "math"
 // Floor returns the greatest whole number that is not above x.
 func Floor(x float32) float32 { return float32(math.Floor(float64(x))) }
 
+// RoundEven returns the nearest whole number, and of two the even one.
+func RoundEven(x float32) float32 { return float32(math.RoundToEven(float64(x))) }
+
+// Abs clears the sign, which a device does for free.
+func Abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
+
+// Min returns the lesser. A device may return either of two zeros, and either of a NaN and a number.
+func Min(x, y float32) float32 { return min(x, y) }
+
+// Max returns the greater, as loosely as Min.
+func Max(x, y float32) float32 { return max(x, y) }
+
 // Folded reports whether the compiler for a device has made x a constant. It
 // lets code take a short cut that would not be worth a test at run time.
 func Folded(x uint32) bool { return false }

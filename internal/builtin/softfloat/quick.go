@@ -22,6 +22,10 @@ var (
 	cosineTerms = [10]float32{-1.2337005, 0.2536694, -0.020861529, 0.0009067399}                                                                           // (cos(x) - 1) / x², likewise
 )
 
+// wideSineTerms is sin(x) / x - 1 in x², for x in [-1, 1] quarter turns. It is a minimax
+// polynomial, with its last bits chosen so that the rounded result reaches 1 and never passes it.
+var wideSineTerms = [10]float32{0.5707964, -0.64596397, 0.07969005, -0.004673866, 0.00015141693}
+
 func mulAdd(fused bool, x, y, z float32) float32 {
 	if fused {
 		return routine.MulAdd(x, y, z)
@@ -104,16 +108,9 @@ func quickLog2(fused bool, a, mode uint32) uint32 {
 // QuickSin32 stands in for Sin32.
 //
 //wavelift:routine
-func QuickSin32(a, mode uint32) uint32 { return quickSin(false, a, mode) }
-
-// FusedSin32 is QuickSin32 with fused multiply-adds.
-//
-//wavelift:routine
-func FusedSin32(a, mode uint32) uint32 { return quickSin(true, a, mode) }
-
-func quickSin(fused bool, a, mode uint32) uint32 {
+func QuickSin32(a, mode uint32) uint32 {
 	f := single(mode)
-	r := quickSine(fused, f, a, 0, a)
+	r := quickSine(f, a, 0, a)
 	if f.isZero(a) || !f.control.keepInputs && f.abs(a) < f.minNormal() {
 		r = f.sign(a)
 	} else if f.abs(a) < f.minNormal() {
@@ -125,26 +122,19 @@ func quickSin(fused bool, a, mode uint32) uint32 {
 // QuickCos32 stands in for Cos32.
 //
 //wavelift:routine
-func QuickCos32(a, mode uint32) uint32 { return quickCos(false, a, mode) }
-
-// FusedCos32 is QuickCos32 with fused multiply-adds.
-//
-//wavelift:routine
-func FusedCos32(a, mode uint32) uint32 { return quickCos(true, a, mode) }
-
-func quickCos(fused bool, a, mode uint32) uint32 { return quickSine(fused, single(mode), a, 1, 0) }
+func QuickCos32(a, mode uint32) uint32 { return quickSine(single(mode), a, 1, 0) }
 
 // quickSine is the sine of a's magnitude plus some quarter turns, with the sign of
 // signed. All but its last steps are the same for a sine and a cosine, so that a
 // device's compiler does them once for both.
-func quickSine(fused bool, f format, a, quarters, signed uint32) uint32 {
+func quickSine(f format, a, quarters, signed uint32) uint32 {
 	turns := math.Float32frombits(f.abs(a))
-	rest := turns - routine.Floor(turns)
-	biased := mulAdd(fused, rest, 4, wholeBias)
-	whole, x := math.Float32bits(biased), mulAdd(fused, rest, 4, wholeBias-biased)
+	rest := float32(4 * (turns - routine.Floor(turns)))
+	biased := rest + wholeBias
+	whole, x := math.Float32bits(biased), rest+(wholeBias-biased)
 	square := float32(x * x)
-	r := math.Float32bits(mulAdd(fused, x, polynomial(fused, sineTerms, 3, square), x))
-	cosine := math.Float32bits(mulAdd(fused, square, polynomial(fused, cosineTerms, 3, square), 1))
+	r := math.Float32bits(float32(x*polynomial(false, sineTerms, 3, square)) + x)
+	cosine := math.Float32bits(float32(square*polynomial(false, cosineTerms, 3, square)) + 1)
 	if whole&1 != quarters {
 		r = cosine
 	}
@@ -155,4 +145,30 @@ func quickSine(fused bool, f format, a, quarters, signed uint32) uint32 {
 		r = nan
 	}
 	return r
+}
+
+// FusedSin32 is for a device whose multiply-add is fused. It reflects the angle into
+// the quarter turns on either side of 0, so it needs no compare and no integer, which
+// GPUs run at half the rate. Its NaNs are the host's, and it takes no denormal.
+// zero is +0, which a device's compiler would drop from a sum if it could see it.
+//
+//wavelift:routine
+func FusedSin32(turns, zero float32) float32 {
+	rest := nearestTurn(turns, zero)
+	reflected := routine.Min(4*rest, routine.MulAdd(rest, -4, 2))
+	return sineOfQuarters(routine.Max(reflected, routine.MulAdd(rest, -4, -2)))
+}
+
+// FusedCos32 is FusedSin32 a quarter turn later.
+//
+//wavelift:routine
+func FusedCos32(turns, zero float32) float32 {
+	return sineOfQuarters(routine.MulAdd(routine.Abs(nearestTurn(turns, zero)), -4, 1))
+}
+
+// nearestTurn returns the exact distance from the nearest whole turn. That of -0 is -0.
+func nearestTurn(turns, zero float32) float32 { return turns - (routine.RoundEven(turns) + zero) }
+
+func sineOfQuarters(x float32) float32 {
+	return routine.MulAdd(x, polynomial(true, wideSineTerms, 4, x*x), x)
 }

@@ -4,6 +4,7 @@ package softfloat
 
 import (
 	"embed"
+	"math"
 	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/builtin/routine"
@@ -118,8 +119,8 @@ var Routines = []*routine.Routine{
 	QuickLog232Routine,
 	FusedLog232Routine,
 	QuickSin32Routine,
-	FusedSin32Routine,
 	QuickCos32Routine,
+	FusedSin32Routine,
 	FusedCos32Routine,
 	Rcp16Routine,
 	Rcp32Routine,
@@ -2157,29 +2158,6 @@ var QuickSin32Routine = &routine.Routine{
 	},
 }
 
-// FusedSin32Routine describes FusedSin32.
-var FusedSin32Routine = &routine.Routine{
-	Package: "softfloat",
-	Name:    "FusedSin32",
-	Params:  []routine.Kind{routine.Word, routine.Word},
-	Results: []routine.Kind{routine.Word},
-	Effect:  routine.Pure,
-	Source:  PortableSource,
-	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[2][]uint64)(in)
-		outs := (*[1][]uint64)(out)
-		var p0 uint32
-		var p1 uint32
-		for ; lanes != 0; lanes &= lanes - 1 {
-			lane := bits.TrailingZeros64(lanes)
-			p0 = uint32(ins[0][lane])
-			p1 = uint32(ins[1][lane])
-			r0 := FusedSin32(p0, p1)
-			outs[0][lane] = uint64(r0)
-		}
-	},
-}
-
 // QuickCos32Routine describes QuickCos32.
 var QuickCos32Routine = &routine.Routine{
 	Package: "softfloat",
@@ -2203,6 +2181,29 @@ var QuickCos32Routine = &routine.Routine{
 	},
 }
 
+// FusedSin32Routine describes FusedSin32.
+var FusedSin32Routine = &routine.Routine{
+	Package: "softfloat",
+	Name:    "FusedSin32",
+	Params:  []routine.Kind{routine.Word, routine.Word},
+	Results: []routine.Kind{routine.Word},
+	Effect:  routine.Pure,
+	Source:  PortableSource,
+	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[2][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 float32
+		var p1 float32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0 = math.Float32frombits(uint32(ins[0][lane]))
+			p1 = math.Float32frombits(uint32(ins[1][lane]))
+			r0 := FusedSin32(p0, p1)
+			outs[0][lane] = uint64(math.Float32bits(r0))
+		}
+	},
+}
+
 // FusedCos32Routine describes FusedCos32.
 var FusedCos32Routine = &routine.Routine{
 	Package: "softfloat",
@@ -2214,14 +2215,14 @@ var FusedCos32Routine = &routine.Routine{
 	Run: func(m routine.Memory, lanes uint64, in, out [][]uint64) {
 		ins := (*[2][]uint64)(in)
 		outs := (*[1][]uint64)(out)
-		var p0 uint32
-		var p1 uint32
+		var p0 float32
+		var p1 float32
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := bits.TrailingZeros64(lanes)
-			p0 = uint32(ins[0][lane])
-			p1 = uint32(ins[1][lane])
+			p0 = math.Float32frombits(uint32(ins[0][lane]))
+			p1 = math.Float32frombits(uint32(ins[1][lane]))
 			r0 := FusedCos32(p0, p1)
-			outs[0][lane] = uint64(r0)
+			outs[0][lane] = uint64(math.Float32bits(r0))
 		}
 	},
 }

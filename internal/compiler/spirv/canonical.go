@@ -62,7 +62,7 @@ func (f floats) hasHostNaN(v ir.Value) bool {
 			return !f.isNumber(v), nil
 		}
 		switch args := f.Args(v); f.nativeOf(v).kind {
-		case sum, product, fused, root, integral, fraction, fromInteger, conversion, legacyProduct, legacyFused:
+		case sum, product, fused, root, integral, fraction, fromInteger, conversion, legacyProduct, legacyFused, sine, cosine:
 			return f.needsGuestNaN(v), nil
 		case scale, clamp:
 			return false, args[:1]

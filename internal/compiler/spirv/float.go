@@ -35,6 +35,8 @@ const (
 	legacyProduct
 	legacyFused
 	exponential
+	sine
+	cosine
 	cubeID
 	cubeSC
 	cubeTC
@@ -89,6 +91,7 @@ func init() {
 	for kind, r := range map[nativeKind]*routine.Routine{
 		median: sf.Med332Routine, clamp: sf.Clamp32Routine, scale: sf.OutputModifier32Routine,
 		legacyProduct: sf.MulLegacy32Routine, legacyFused: sf.FMALegacy32Routine, exponential: sf.Exp232Routine,
+		sine: sf.Sin32Routine, cosine: sf.Cos32Routine,
 		cubeID: sf.CubeIDRoutine, cubeSC: sf.CubeSCRoutine, cubeTC: sf.CubeTCRoutine, cubeMA: sf.CubeMARoutine,
 		widening: sf.F16ToF32Routine, narrowing: sf.F32ToF16Routine, truncating: sf.F32ToF16RTZRoutine, mixedFused: sf.FMAMix16Routine,
 	} {
@@ -246,6 +249,8 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 		return f.clamp(args[0], slot)
 	case n.kind == exponential:
 		return f.exp2(args[0], slot)
+	case n.kind == sine || n.kind == cosine:
+		return f.sinusoid(v, slot)
 	case n.kind >= widening:
 		return f.half(v, nearest, slot)
 	case n.kind == root:

@@ -102,6 +102,8 @@ func (e *emitter) isOpaque(v ir.Value) bool {
 			return someOpaque && ok && f.canClamp(args[0])
 		case scale:
 			return someOpaque && ok && nearest && f.canScale(args[0], args[1])
+		case sine, cosine: // the host's has a barrier
+			return ok && f.host.FusedFMA && !f.keeps
 		case exponential:
 			return ok && f.hasExp2() && f.hasHostNaN(args[0])
 		}

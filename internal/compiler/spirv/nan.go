@@ -14,7 +14,7 @@ func (e *emitter) needsGuestNaN(v ir.Value) bool {
 		return false
 	}
 	switch e.nativeOf(v).kind {
-	case sum, product, fused, root, integral, fraction, conversion, legacyProduct, legacyFused, mixedFused:
+	case sum, product, fused, root, integral, fraction, conversion, legacyProduct, legacyFused, sine, cosine, mixedFused:
 		return e.exposure.isExposed(v) || e.Host.PassesSignallingNaNs && e.floatsOfCall(v).ieee
 	case halfSum, halfProduct, halfFused:
 		return e.computesInHalves(v) && (e.keptNaNs().isExposed(v) || e.Host.PassesSignallingNaNs && e.floatsOfCall(v).ieee)

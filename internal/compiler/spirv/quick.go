@@ -6,6 +6,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
@@ -13,8 +14,8 @@ import (
 var quickForms = map[*routine.Routine]struct{ unfused, fused *routine.Routine }{
 	softfloat.Exp232Routine: {softfloat.QuickExp232Routine, softfloat.FusedExp232Routine},
 	softfloat.Log232Routine: {softfloat.QuickLog232Routine, softfloat.FusedLog232Routine},
-	softfloat.Sin32Routine:  {softfloat.QuickSin32Routine, softfloat.FusedSin32Routine},
-	softfloat.Cos32Routine:  {softfloat.QuickCos32Routine, softfloat.FusedCos32Routine},
+	softfloat.Sin32Routine:  {softfloat.QuickSin32Routine, softfloat.QuickSin32Routine},
+	softfloat.Cos32Routine:  {softfloat.QuickCos32Routine, softfloat.QuickCos32Routine},
 }
 
 // onDevice returns the routine that a module calls for one in the IR.
@@ -41,4 +42,24 @@ func (f floats) exp2(v ir.Value, slot int) spv.ID {
 		return result
 	}
 	return f.unlessNaN(x, result, f.quieted(f.id(v, slot)))
+}
+
+// sinusoid returns a sine or a cosine. Only the sine of a denormal that the guest
+// keeps is left to the general routine.
+func (f floats) sinusoid(v ir.Value, slot int) spv.ID {
+	if !f.host.FusedFMA {
+		return 0
+	}
+	turns, isSine := f.Arg(v, 0), f.nativeOf(v).kind == sine
+	r := softfloat.FusedCos32Routine
+	if isSine {
+		r = softfloat.FusedSin32Routine
+	}
+	x := f.asBits(f.unfolded(turns, f.operand(turns, slot)))
+	result := f.callPure(r, gospv.Value{ID: x}, gospv.Value{ID: f.opaqueZero()})
+	if isSine && f.keeps && !f.HostFloat {
+		belowMagnitude := f.op(spv.OpISub, f.field(x, f.width.SignBit()-1), f.word(1))
+		return f.orRoutine(f.test(spv.OpULessThan, belowMagnitude, f.number(f.width.SmallestNormal()-1)), v, slot, result)
+	}
+	return result
 }

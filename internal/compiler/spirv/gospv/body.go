@@ -53,15 +53,19 @@ const (
 	opStore16                        //
 	opStore32                        //
 
-	opGLSL  spv.Op = 1 << 17
-	opUMin         = opGLSL | spv.Op(spv.GLSLUMin)
-	opUMax         = opGLSL | spv.Op(spv.GLSLUMax)
-	opSMin         = opGLSL | spv.Op(spv.GLSLSMin)
-	opSMax         = opGLSL | spv.Op(spv.GLSLSMax)
-	opMSB          = opGLSL | spv.Op(spv.GLSLFindUMsb)
-	opLSB          = opGLSL | spv.Op(spv.GLSLFindILsb)
-	opFma          = opGLSL | spv.Op(spv.GLSLFma)
-	opFloor        = opGLSL | spv.Op(spv.GLSLFloor)
+	opGLSL      spv.Op = 1 << 17
+	opUMin             = opGLSL | spv.Op(spv.GLSLUMin)
+	opUMax             = opGLSL | spv.Op(spv.GLSLUMax)
+	opSMin             = opGLSL | spv.Op(spv.GLSLSMin)
+	opSMax             = opGLSL | spv.Op(spv.GLSLSMax)
+	opMSB              = opGLSL | spv.Op(spv.GLSLFindUMsb)
+	opLSB              = opGLSL | spv.Op(spv.GLSLFindILsb)
+	opFma              = opGLSL | spv.Op(spv.GLSLFma)
+	opFloor            = opGLSL | spv.Op(spv.GLSLFloor)
+	opRoundEven        = opGLSL | spv.Op(spv.GLSLRoundEven)
+	opFAbs             = opGLSL | spv.Op(spv.GLSLFAbs)
+	opNMin             = opGLSL | spv.Op(spv.GLSLNMin)
+	opNMax             = opGLSL | spv.Op(spv.GLSLNMax)
 )
 
 // value is the index of an instruction in its body.

@@ -193,8 +193,8 @@ func (w *emitter) operation(in *inst) spv.ID {
 	case spv.OpFAdd, spv.OpFSub, spv.OpFMul, spv.OpFDiv,
 		spv.OpConvertUToF, spv.OpConvertSToF, spv.OpFConvert: // Mesa would merge two roundings
 		return w.f.Exact(op, t, ids...)
-	case opFma:
-		return w.f.ExactExt(spv.GLSLFma, t, ids...)
+	case opFma, opRoundEven, opNMin, opNMax:
+		return w.f.ExactExt(spv.GLSL(op&^opGLSL), t, ids...)
 	}
 	if op&opGLSL != 0 {
 		return w.f.Ext(spv.GLSL(op&^opGLSL), t, ids...)

@@ -80,6 +80,10 @@ func foldFloat[F float32 | float64](op spv.Op, x, y F, bitsOf func(F) uint64) ui
 		return bitsOf(x * y)
 	case spv.OpFDiv:
 		return bitsOf(x / y)
+	case opNMin:
+		return bitsOf(min(x, y))
+	case opNMax:
+		return bitsOf(max(x, y))
 	case spv.OpFOrdEqual:
 		return routine.Bit(x == y)
 	case spv.OpFUnordNotEqual:
@@ -123,6 +127,10 @@ func foldUnary(op spv.Op, from, to kind, x uint64) uint64 {
 		return uint64(bits.Len64(x&-x) - 1)
 	case opFloor:
 		return fromSingle(routine.Floor(toSingle(x)))
+	case opRoundEven:
+		return fromSingle(routine.RoundEven(toSingle(x)))
+	case opFAbs:
+		return fromSingle(routine.Abs(toSingle(x)))
 	}
 	panic("gospv: not a unary operation")
 }

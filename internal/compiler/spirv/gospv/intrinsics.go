@@ -15,6 +15,10 @@ func unaryIntrinsic(op spv.Op, to kind) intrinsic {
 	return func(b *builder, args, results []value) { results[0] = b.unary(op, to, args[0]) }
 }
 
+func binaryIntrinsic(op spv.Op) intrinsic {
+	return func(b *builder, args, results []value) { results[0] = b.binary(op, args[0], args[1]) }
+}
+
 func storeIntrinsic(op spv.Op) intrinsic {
 	return func(b *builder, args, _ []value) { b.append(operation{op, void, [3]value(args)}, bitRange{}, nil) }
 }
@@ -52,6 +56,10 @@ var intrinsics = map[string]intrinsic{
 	},
 	"routine.Folded":    func(b *builder, args, results []value) { results[0] = b.truth(b.at(args[0]).known()) },
 	"routine.Floor":     unaryIntrinsic(opFloor, single),
+	"routine.RoundEven": unaryIntrinsic(opRoundEven, single),
+	"routine.Abs":       unaryIntrinsic(opFAbs, single),
+	"routine.Min":       binaryIntrinsic(opNMin),
+	"routine.Max":       binaryIntrinsic(opNMax),
 	"routine.MulAdd":    func(b *builder, args, results []value) { results[0] = b.pure(opFma, single, unknown(single), args...) },
 	"routine.Load32":    func(b *builder, args, results []value) { b.load(args[0], args[1], b.constant(word, 1), results) },
 	"routine.LoadWords": func(b *builder, args, results []value) { b.load(args[0], args[1], args[2], results) },

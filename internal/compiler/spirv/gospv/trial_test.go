@@ -35,12 +35,18 @@ func facts(r *routine.Routine) int {
 		return 1<<imageFacts[r] - 1
 	case r.Package == "tessellator" && r != tessellator.PatchOfRoutine:
 		return 1<<3 - 1 // the mode and the size
+	case isFusedSinusoid(r):
+		return 0 // its zero is behind an optimisation barrier
 	case r.Package == "softfloat":
 		return 1 << (len(r.Params) - 1)
 	case r.Package == "atomic":
 		return 1 | 1<<(len(r.Params)-1)
 	}
 	return 1
+}
+
+func isFusedSinusoid(r *routine.Routine) bool {
+	return r == softfloat.FusedSin32Routine || r == softfloat.FusedCos32Routine
 }
 
 func (t trial) knows(param int) bool { return t.known>>param&1 != 0 }
@@ -63,6 +69,12 @@ func newTrial(r *routine.Routine, known, lanes int, random *rand.Rand) trial {
 			image.shapeArguments(r, args, random)
 		case "tessellator":
 			t.patchArguments(args, random)
+		}
+		if isFusedSinusoid(r) { // it takes no denormal, and its NaNs are the host's
+			if exponent := args[0] >> 23 & 0xff; exponent == 0 || exponent == 0xff {
+				args[0] &= 1 << 31
+			}
+			args[1] = 0
 		}
 		for i := range args {
 			if lane > 0 && t.knows(i) {
