@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/pm4"
 )
@@ -39,5 +40,23 @@ func TestReadOnlyMemory(t *testing.T) {
 				c.expect(constants, 8, 0, 0)
 			})
 		}
+	})
+}
+
+func TestReadOnlyMemoryWithASecondAddress(t *testing.T) {
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		const second = b + 1<<20
+		c := start(t, Options{GPU: wavelift.Options{Backend: wavelift.Auto}}).connect()
+		fd, words := c.file(4096, true)
+		c.ok(message(2, mapReadOnly, 0, b, 4096), fd)
+		c.ok(message(2, 0, 0, second, 4096), fd)
+		storeAt := func(at memory.Address) pm4.Packet {
+			return slices.Concat(c.prepare(at, 0, "v_mov_b32 v1, 3\nv_and_b32 v0, 0, v0\nglobal_store_dword v0, v1, s[0:1]\ns_endpgm"), dispatch)
+		}
+		c.run(storeAt(second))
+		if lost := c.wait(c.submit(0, 0, storeAt(b+8))); lost == nil || !strings.Contains(lost.text, fmt.Sprintf("read-only address %#x", uint64(b+8))) {
+			t.Errorf("got %+v", lost)
+		}
+		c.expect(words, 3, 0, 0)
 	})
 }
