@@ -40,8 +40,8 @@ func (r *runner) awaitTask(ctx context.Context) {
 	tasks := r.client.tasks
 	var retry <-chan time.Time
 	if len(r.pending) > 0 {
-		retry = time.After(min(shortestNap+time.Since(r.lastProgress)/8, longestNap))
 		defer r.losePatience(time.Now())
+		retry = after(min(shortestNap+time.Since(r.lastProgress)/8, longestNap))
 	}
 	if len(r.pending) >= backlog {
 		tasks = nil
