@@ -88,6 +88,7 @@ func (w *wave) update(o *operation, a ir.Access, operands []operand, lane int, p
 	old := get(place)
 	put(place, w.updated(a, operands, lane, old))
 	w.setLane(o.out[0], lane, old)
+	w.found[lane] = uint32(old)
 }
 
 // updateShared is update for guest memory, where another process may have atomics of its own.

@@ -115,7 +115,7 @@ func (c *cpu) dispatch(ctx context.Context, d *work.Dispatch) error {
 }
 
 func (c *cpu) newRun(ctx context.Context, d *work.Dispatch, p *program) *run {
-	return &run{Dispatch: d, program: p, ctx: ctx, space: c.space, budget: c.budget, onGroup: observe.From(ctx).Group}
+	return &run{Dispatch: d, program: p, ctx: ctx, space: c.space, budget: c.budget, hooks: observe.From(ctx)}
 }
 
 func (r *run) runGroups(workers []*worker, groups uint64) error {
@@ -158,7 +158,7 @@ type run struct {
 	space      *paging.Memory
 	budget     uint64
 	batch      *batch // of a stage before the rasteriser
-	onGroup    func(*observe.Group)
+	hooks      observe.Hooks
 	eliminated eliminatedImages
 
 	next, end atomic.Uint64 // groups are handed out in order, up to end

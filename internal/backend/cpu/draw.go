@@ -225,12 +225,12 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint32) {
 
 // announce tells whoever watches that a group of a draw starts.
 func (w *worker) announce() {
-	if w.onGroup == nil || w.State.Stage == work.Compute {
+	if w.hooks.Group == nil || w.State.Stage == work.Compute {
 		return
 	}
 	group := observe.Group{Stage: w.State.Stage.String(), Program: &w.Program, State: &w.State}
 	if w.State.Stage == work.Pixel {
 		group.Pixels = w.raster.Pixels()
 	}
-	w.onGroup(&group)
+	w.hooks.Group(&group)
 }

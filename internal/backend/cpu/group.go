@@ -29,6 +29,7 @@ type worker struct {
 	// Scratch space for one step.
 	in, out         columns
 	spread, offsets [64]uint32
+	found           [64]uint32 // by the last atomic
 	probed          observe.Probe
 }
 
@@ -87,6 +88,7 @@ func (w *worker) runGroup(group uint64) error {
 		w.id[axis], rest = w.First[axis]+uint32(rest%count), rest/count
 	}
 	w.announce()
+	w.probed.Enough = false
 	clear(w.lds)
 	for i := range w.waves {
 		wave := &w.waves[i]

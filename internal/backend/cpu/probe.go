@@ -12,18 +12,21 @@ import (
 // probe shows a step's arguments to whoever watches.
 func (w *wave) probe(o *operation) {
 	p := &w.probed
+	if p.Enough {
+		return
+	}
 	p.Subject, p.Wave, p.At, p.Args, p.Touches = observe.SubjectOf(o.Imm), uint32(w.index), o.At, w.read(o.in[1:], o.lanes), p.Touches[:0]
 	switch p.Kind {
 	case observe.Call:
 		p.Routine = w.program.Routines[p.What]
 	case observe.Access:
-		addTouches(p)
+		w.addTouches(p)
 	}
-	observe.From(w.ctx).Probe(p)
+	w.hooks.Probe(p)
 }
 
 // addTouches works out where wave.access has gone.
-func addTouches(p *observe.Probe) {
+func (w *wave) addTouches(p *observe.Probe) {
 	a, lanes, address := p.Access(), uint64(0), p.Args[1:]
 	for lane, active := range p.Args[0] {
 		lanes |= active << lane
@@ -46,6 +49,12 @@ func addTouches(p *observe.Probe) {
 			if a.Space == ir.Buffer {
 				at, inside := buffer.Locate(bufferAccess(p.Op, a, uint32(lane), address[4][lane], address[5][lane], address[6][lane]), i)
 				t.Address, t.Outside = at, !inside
+			}
+			if a.Space == ir.LDS {
+				t.Outside = t.Address+uint64(size) > uint64(len(w.lds))
+			}
+			if p.Op == ir.Atomic {
+				t.Update, t.Found = a.Update, w.found[lane]
 			}
 			t.Address = uint64(memory.Cut(t.Address))
 			p.Touches = append(p.Touches, t)

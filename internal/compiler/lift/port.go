@@ -72,6 +72,7 @@ func (l *lifter) lds(address ir.Value) port {
 			if op == ir.Atomic {
 				at = l.Masked(at, -uint64(a.Bytes))
 			}
+			l.probeLDS(op, a, lanes, at)
 			return l.direct(ir.LDS, at)(op, a, l.And(lanes, l.fits(at, a, l.state.LDSBytes)), data...)
 		}
 	})

@@ -56,13 +56,20 @@ func (l *lifter) probeEffect(v ir.Value, all bool) {
 	switch n, args := l.Nodes[v], l.Args(v); {
 	case n.IsAccess():
 		a := n.Access()
-		if all || n.Op != ir.Load && a.Space != ir.LDS && a.Space != ir.Scratch {
+		if a.Space != ir.LDS && (all || n.Op != ir.Load && a.Space != ir.Scratch) {
 			l.probe(observe.Subject{Kind: observe.Access, Op: n.Op, What: n.Imm}, args[:1+a.Space.AddressArgs()]...)
 		}
 	case n.Op == ir.CallMemory && (all && !inspects(l.Routine(v)) || l.Routine(v).Effect == routine.Writes):
 		l.probe(observe.Subject{Kind: observe.Call, What: n.Imm}, slices.Concat(args[:1], args[3:])...)
 	case n.Op == ir.Shuffle && all:
 		l.probe(observe.Subject{Kind: observe.SourceLane}, args[1])
+	}
+}
+
+// probeLDS shows an access before the bounds check takes lanes out of it.
+func (l *lifter) probeLDS(op ir.Op, a ir.Access, lanes, address ir.Value) {
+	if a.Space = ir.LDS; l.state.Probes == work.ProbeAll {
+		l.probe(observe.Subject{Kind: observe.Access, Op: op, What: a.Imm()}, lanes, address)
 	}
 }
 

@@ -7,49 +7,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/allocation"
 	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/job"
 )
-
-// Rule names a kind of finding.
-type Rule string
-
-// The rules. docs/debugging.md describes them.
-const (
-	Refused           Rule = "refused"
-	Fault             Rule = "fault"
-	Hang              Rule = "hang"
-	MissingWait       Rule = "missing-wait"
-	ExportOverwritten Rule = "export-overwritten"
-	UnwrittenRegister Rule = "unwritten-register"
-	UnwrittenLDS      Rule = "unwritten-lds"
-	UnwrittenScratch  Rule = "unwritten-scratch"
-	LDSRace           Rule = "lds-race"
-	LaneRace          Rule = "lane-race"
-	StaleScalarLoad   Rule = "stale-scalar-load"
-	MissingFlush      Rule = "missing-flush"
-	TooManyRegisters  Rule = "too-many-registers"
-	Interpolant       Rule = "interpolant"
-	Grouping          Rule = "grouping"
-	StaleBlend        Rule = "stale-blend"
-	FaultyExport      Rule = "faulty-export"
-	MixedConstants    Rule = "mixed-blend-constants"
-)
-
-// Finding is one thing to change. Its place is the first at which it was met.
-type Finding struct {
-	Rule    Rule          `json:"rule"`
-	Message string        `json:"message"`
-	Advice  string        `json:"advice,omitempty"`
-	Place   explain.Place `json:"place"`
-}
 
 // Result is all that a job was found to have.
 type Result struct {
@@ -67,8 +37,8 @@ type Options struct {
 	// Workgroups, if not 0, is how many to check in each dispatch, and in each
 	// stage of each draw. The others run unchecked.
 	Workgroups uint64
-	// Item, if not nil, sees each item before it runs.
-	Item func(*explain.Session, *explain.Item)
+	// Join, if not nil, may wrap the session's Watch, to see the run too.
+	Join func(*explain.Session)
 }
 
 // console is the GPU whose measured faults some rules are about.
@@ -77,43 +47,68 @@ const console = "ps5"
 type checker struct {
 	explain.Session
 	Result
+	guest *Guest
 	gpu   string
 	limit uint64
-	visit func(*explain.Session, *explain.Item)
 
-	seen    map[sameness]bool
-	skipped bool // some work was passed over, so memory may lack its results
+	seen    map[Cause]bool
+	blamed  map[blamed]bool // in this item
+	cause   Cause           // of the next report
+	skipped bool            // some work was passed over, so memory may lack its results
 
 	regroupable []explain.Place // of draws
 	left        uint64          // the digest of memory in the end
 
-	inItem [work.Pixel + 1]uint64 // groups so far, by stage
-	waves  []*wave
-	lds    ldsHistory
-	memory memoryHistory
+	stored storedDwords
+	global globalHistory
+	drawn  drawnHistory
 	state  drawState
+
+	// Of the item.
+	passing bool                   // it is not to be checked
+	inItem  [work.Pixel + 1]uint64 // groups so far, by stage
+	region  *memory.Region         // the last that was read
+
+	// Of the group.
+	checking bool
+	waves    []*wave
+	lds      ldsHistory
+	ldsBytes uint64
+	barrier  barrierState
+
+	inBounds []touch // of the instruction
 }
 
-// sameness is what repeats of a finding have in common.
-type sameness struct {
-	rule    Rule
-	program string
-	offset  int64
-	detail  string
+func newChecker(guest *Guest, limit uint64) *checker {
+	c := &checker{guest: guest, limit: limit, seen: map[Cause]bool{}, Result: Result{Refusals: []Finding{}, Findings: []Finding{}}}
+	c.stored.of = map[*allocation.Allocation][]uint64{}
+	c.Watch = explain.Watch{
+		Register: c.noteWrite, Draw: func(*explain.Item) work.Probes { return work.ProbeAll },
+		Group: c.beginGroup, Executed: c.executed, Fragment: c.fragment, GiveUp: c.giveUp,
+	}
+	return c
 }
 
 // Run runs a job on the CPU. It passes over work that stops, to see the rest.
 // With an error, the result is what was found until then.
 func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
-	c := &checker{gpu: j.GPU, limit: o.Workgroups, visit: o.Item, seen: map[sameness]bool{}, Result: Result{Refusals: []Finding{}, Findings: []Finding{}}}
-	c.Watch = explain.Watch{
-		Step: func(run func() error) error { return c.survive(run()) }, Packet: c.packet, Item: c.item, Register: c.noteWrite,
-		Draw: func(*explain.Item) work.Probes { return work.ProbeAll }, Group: c.beginGroup, Executed: c.executed, Fragment: c.fragment,
-		End: func() {
-			if c.regroupable != nil {
-				c.left = digest(c.Memory)
-			}
-		},
+	c := newChecker(&Guest{}, o.Workgroups)
+	c.gpu, c.Watch.Packet = j.GPU, c.packet
+	c.Watch.Step = func(run func() error) error { return c.survive(run()) }
+	c.Watch.Item = func(item *explain.Item, run func() error) error {
+		err := c.checkItem(item, run)
+		if err == nil && item.Draw != nil && regroups(item.Draw) && c.limit == 0 {
+			c.regroupable = append(c.regroupable, item.Place)
+		}
+		return c.survive(err)
+	}
+	c.Watch.End = func() {
+		if c.regroupable != nil {
+			c.left = digest(c.Memory)
+		}
+	}
+	if o.Join != nil {
+		o.Join(&c.Session)
 	}
 	o.Backend = wavelift.CPU
 	_, err := c.Session.Run(ctx, j, o.Options)
@@ -129,42 +124,11 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	return &c.Result, cmp.Or(err, ctx.Err())
 }
 
-func (c *checker) isNew(key sameness) bool {
-	known := c.seen[key]
-	c.seen[key] = true
-	return !known
-}
-
-// once reports whether an instruction has yet to be blamed for breaking a rule.
-func (c *checker) once(rule Rule, g *explain.Group, in *explain.Instruction) bool {
-	return c.isNew(sameness{rule, g.Program.Label(), int64(in.At), in.Text})
-}
-
-func (c *checker) report(rule Rule, place explain.Place, advice, format string, args ...any) {
-	c.Findings = append(c.Findings, Finding{rule, fmt.Sprintf(format, args...), advice, place})
-}
-
 // survive records a stop, and passes any other error on.
 func (c *checker) survive(err error) error {
-	record := func(list *[]Finding, rule Rule, what string, where stop.Place, advice string) {
-		if c.isNew(sameness{rule, where.Program, where.Offset, what}) {
-			*list = append(*list, Finding{rule, what, advice, explain.Place{Step: c.Place.Step, Place: where}})
-		}
-	}
 	if c.skipped && (errors.As(err, new(*stop.Fault)) || errors.As(err, new(*stop.Hang))) {
 		return nil // it may only follow from the first
-	}
-	if refusal, ok := errors.AsType[*stop.Refusal](err); ok {
-		for _, reason := range refusal.Reasons {
-			record(&c.Refusals, Refused, reason.What, reason.Place, "")
-		}
-	} else if fault, ok := errors.AsType[*stop.Fault](err); ok {
-		record(&c.Findings, Fault, fault.What, fault.Place, "")
-	} else if hang, ok := errors.AsType[*stop.Hang](err); ok && hang.OutOfBudget {
-		record(&c.Findings, Hang, hang.What, hang.Place, "correct the loop's exit, or raise --budget if it is only long")
-	} else if ok {
-		record(&c.Findings, Hang, hang.What, hang.Place, "")
-	} else {
+	} else if !c.recordStop(err) {
 		return err
 	}
 	c.skipped = true
@@ -186,63 +150,110 @@ func (c *checker) packet(run func() error) error {
 	return err
 }
 
-func (c *checker) item(item *explain.Item, run func() error) error {
-	if c.visit != nil {
-		c.visit(&c.Session, item)
+func (c *checker) checkItem(item *explain.Item, run func() error) error {
+	c.noteStored(item.Written)
+	if item.Dispatch == nil && item.Draw == nil {
+		return run()
 	}
 	clear(c.inItem[:])
+	c.blamed, c.region = map[blamed]bool{}, nil
 	c.state.beginItem()
-	c.memory.beginItem(item)
+	c.global.beginItem(item)
+	c.drawn.beginItem(item)
 	c.checkMetadata(item)
 	err := run()
 	if err == nil && item.Draw != nil {
 		c.checkDraw(item)
-		if regroups(item.Draw) && c.limit == 0 {
-			c.regroupable = append(c.regroupable, item.Place)
-		}
 	}
-	return c.survive(err)
+	return err
 }
 
 func (c *checker) beginGroup(g *explain.Group) work.Probes {
-	if c.inItem[g.State.Stage]++; c.limit != 0 && c.inItem[g.State.Stage] > c.limit {
+	c.inItem[g.State.Stage]++
+	switch c.checking = !c.passing && (c.limit == 0 || c.inItem[g.State.Stage] <= c.limit); {
+	case c.passing:
+		return work.NoProbes
+	case !c.checking && c.Regions != nil: // whose fill does not show what was stored
+		c.Unchecked++
+		return work.ProbeStores
+	case !c.checking:
 		c.Unchecked++
 		return work.NoProbes
 	}
 	c.Workgroups++
+	c.global.beginGroup(g)
 	c.lds.begin(g.State.LDSBytes)
+	if c.barrier, c.ldsBytes = (barrierState{}), uint64(g.State.LDSBytes); g.Dispatch != nil && (g.Dispatch.LDSAsked != 0 || g.State.LDSBytes == 0) {
+		c.ldsBytes = uint64(g.Dispatch.LDSAsked)
+	}
 	for _, w := range c.waves {
 		w.begun = false
 	}
 	return work.ProbeAll
 }
 
+// giveUp is for a group whose rest goes unseen.
+func (c *checker) giveUp() {
+	c.Workgroups, c.Unchecked, c.global.forgotten = c.Workgroups-1, c.Unchecked+1, math.MaxUint32
+}
+
 // wave is what the rules remember of one wave.
 type wave struct {
-	begun       bool
-	barriers    uint32 // that it has passed
-	invalidated uint64 // how many stores there had been at its last s_dcache_inv
+	progress
 	counters
 	unwritten
+	loads loads
+}
+
+type progress struct {
+	begun, ended bool
+	launched     uint64 // its lanes
+	barriers     uint32 // that it has passed
+	// These are times of the global history.
+	invalidated uint32 // of its last s_dcache_inv
+	observed    uint32
 }
 
 func (c *checker) executed(e *explain.Event) {
+	if !c.checking {
+		for _, t := range e.Touches {
+			c.stored.add(c.allocationOf(&t), memory.Address(t.Address))
+		}
+		return
+	}
 	for int(e.Wave.Index) >= len(c.waves) {
 		c.waves = append(c.waves, &wave{})
 	}
 	w := c.waves[e.Wave.Index]
 	if !w.begun {
-		w.begun, w.barriers, w.invalidated, w.counters = true, 0, 0, counters{pending: w.pending[:0]}
+		w.progress, w.counters = progress{begun: true, launched: e.Exec}, counters{pending: w.pending[:0]}
 		w.unwritten.begin(e)
+		w.loads.begin()
 	}
 	c.checkAllocation(e)
 	c.checkWaits(e, &w.counters)
 	c.checkWritten(e, &w.unwritten)
-	c.checkRaces(e, w)
-	c.checkMemory(e, w)
-	c.state.noteParameters(e)
-	if e.Name == "s_barrier" {
-		w.barriers++
+	if e.Memory || len(e.Touches) > 0 {
+		c.checkBounds(e)
+		c.checkLanes(e, w)
+		c.checkLDSRaces(e, w)
+		c.checkGlobalRaces(e, w)
+		c.checkFlushes(e)
+		c.noteStores(e)
+	}
+	w.loads.note(e)
+	if e.Group.Draw != nil {
+		c.state.noteParameters(e)
+	}
+	switch e.Name {
+	case "s_barrier":
+		c.passBarrier(e, w)
+	case "s_endpgm":
+		w.ended = true
+	case "s_waitcnt_vscnt":
+		c.global.release(e.Wave.Index)
+	case "s_dcache_inv":
+		w.invalidated = c.global.now
 	}
 }
 
@@ -262,11 +273,11 @@ func (c *checker) checkAllocation(e *explain.Event) {
 		highest = max(highest, slices.Max(e.Results))
 	}
 	s := e.Group.State
-	if highest < isa.V0+isa.Reg(s.VGPRs) || !c.isNew(sameness{rule: TooManyRegisters, program: e.Group.Program.Label()}) {
+	if highest < isa.V0+isa.Reg(s.VGPRs) || !c.isNew(Cause{rule: TooManyRegisters, program: e.Group.Program.Label()}) {
 		return
 	}
 	advice := fmt.Sprintf("raise VGPRS in %s to cover every register that the program uses", resourceRegisters[s.Stage])
-	if e.Group.Place.Packet == "" {
+	if e.Group.Program.Source != nil {
 		advice = "raise .amdhsa_next_free_vgpr to cover every register that the kernel uses"
 	}
 	c.report(TooManyRegisters, e.Where(explain.NoLane), advice,

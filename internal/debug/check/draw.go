@@ -65,7 +65,7 @@ func (s *drawState) noteParameters(e *explain.Event) {
 
 // reportState reports a draw's state once, however many draws have it.
 func (c *checker) reportState(rule Rule, place explain.Place, advice, format string, args ...any) {
-	if c.isNew(sameness{rule: rule, detail: fmt.Sprintf(format, args...)}) {
+	if c.isNew(Cause{rule: rule, detail: fmt.Sprintf(format, args...)}) {
 		c.report(rule, place, advice, format, args...)
 	}
 }

@@ -1,9 +1,10 @@
 package check
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/observe"
@@ -23,10 +24,10 @@ type ldsByte struct {
 
 // ldsAccess is none if it has no instruction.
 type ldsAccess struct {
-	in       *explain.Instruction
-	barriers uint32
-	wave     uint8
-	op       ir.Op
+	in         *explain.Instruction
+	barriers   uint32
+	wave, lane uint8
+	op         ir.Op
 }
 
 func (h *ldsHistory) begin(size uint32) {
@@ -41,18 +42,13 @@ func (a *ldsAccess) races(later *ldsAccess) bool {
 	return a.in != nil && a.wave != later.wave && a.barriers == later.barriers && (a.op != ir.Atomic || later.op != ir.Atomic)
 }
 
-func (c *checker) checkRaces(e *explain.Event, w *wave) {
-	var nth [64]int
-	for _, t := range e.Touches {
-		piece := nth[t.Lane]
-		if nth[t.Lane]++; t.Space != ir.LDS {
-			continue
-		}
-		now := ldsAccess{e.Instruction, w.barriers, uint8(e.Wave.Index), t.Op}
-		if t.Op == ir.Load {
-			c.readLDS(e, t, &now)
-		} else {
-			c.writeLDS(e, t, &now, piece, &w.unwritten)
+func (c *checker) checkLDSRaces(e *explain.Event, w *wave) {
+	for _, t := range c.inBounds {
+		now := ldsAccess{e.Instruction, w.barriers, uint8(e.Wave.Index), t.Lane, t.Op}
+		if t.Space == ir.LDS && t.Op == ir.Load {
+			c.readLDS(e, *t.Touch, &now)
+		} else if t.Space == ir.LDS {
+			c.writeLDS(e, t, &now, &w.unwritten)
 		}
 	}
 }
@@ -71,17 +67,13 @@ func (c *checker) readLDS(e *explain.Event, t observe.Touch, now *ldsAccess) {
 	}
 }
 
-func (c *checker) writeLDS(e *explain.Event, t observe.Touch, now *ldsAccess, piece int, u *unwritten) {
-	word, plain, tainted := uint32(0), false, origin{}
-	if use := e.Stored(piece); use >= 0 && t.Op == ir.Store {
-		r := e.Uses[use].Reg
-		if word, plain = e.Wave.Registers[r][t.Lane], true; strings.HasSuffix(e.Name, "_hi") {
-			word >>= 16
-		}
-		if u.bad[r]>>t.Lane&1 != 0 {
-			tainted = u.origin(e, r)
-		}
-	} else if t.Op == ir.Atomic {
+func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, u *unwritten) {
+	t, tainted := *stored.Touch, origin{}
+	word, use := storedWord(e, stored)
+	plain := use != nil
+	if plain && u.bad[use.Reg]>>t.Lane&1 != 0 {
+		tainted = u.origin(e, use.Reg)
+	} else if t.Op == ir.Atomic && t.Update != atomic.Swap {
 		tainted = c.ldsOrigin(e, t)
 	}
 	bytes := c.lds.of(t)
@@ -101,26 +93,23 @@ func (c *checker) writeLDS(e *explain.Event, t observe.Touch, now *ldsAccess, pi
 	}
 }
 
-var ldsVerbs = map[ir.Op]string{ir.Load: "reads", ir.Store: "writes", ir.Atomic: "updates"}
-
 func (c *checker) reportRace(e *explain.Event, t observe.Touch, earlier *ldsAccess) {
-	first, second := min(e.At, earlier.in.At), max(e.At, earlier.in.At)
-	if !c.isNew(sameness{rule: LDSRace, program: e.Group.Program.Label(), offset: int64(first)<<32 | int64(uint32(second))}) {
+	g, writer := e.Group, e.Instruction
+	if t.Op != ir.Store && earlier.op != ir.Load {
+		writer = earlier.in
+	}
+	// A read that outran its write is this race, and not a finding of its own.
+	if earlier.op != ir.Store {
+		c.withdraw(UnwrittenLDS, g, earlier.in)
+	}
+	if !c.once(racingStore, g, writer) {
 		return
 	}
-	c.report(LDSRace, e.Where(int(t.Lane)), "put s_waitcnt lgkmcnt(0) and s_barrier between the two accesses",
-		"wave %d %s LDS at %#x, which wave %d %s at offset %#x (%s) with no barrier in between; on hardware either may come first",
-		e.Wave.Index, ldsVerbs[t.Op], t.Address, earlier.wave, ldsVerbs[earlier.op], earlier.in.At, earlier.in.Text)
-	// A read that outran its write is this race, and not a finding of its own.
-	if earlier.op == ir.Load {
-		c.withdraw(UnwrittenLDS, e.Group, earlier.in)
+	terms := c.terms(g)
+	advice := fmt.Sprintf("put %s between the two accesses", terms.ldsBarrier)
+	if causeAt("", g, earlier.in) == causeAt("", g, e.Instruction) {
+		advice += ", or use " + terms.atomic
 	}
-}
-
-// withdraw drops an instruction's finding, and keeps it from coming back.
-func (c *checker) withdraw(rule Rule, g *explain.Group, in *explain.Instruction) {
-	c.once(rule, g, in)
-	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool {
-		return f.Rule == rule && f.Place.Program == g.Program.Label() && f.Place.Offset == int64(in.At)
-	})
+	c.report(LDSRace, e.Where(int(t.Lane)), advice, "%s %s byte %d of %s, which %s %s at %s with no barrier in between; on hardware either may come first",
+		c.who(g, e.Wave.Index, int(t.Lane)), verbs[t.Op], t.Address, terms.lds, c.who(g, uint32(earlier.wave), int(earlier.lane)), verbs[earlier.op], earlier.in.Cite())
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/debug/source"
+	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -25,6 +27,8 @@ type unwritten struct {
 	from [explain.RegisterCount]origin
 	// scratch has the dwords that were stored to, with the taint of what was stored.
 	scratch map[scratchDword]origin
+
+	loaded, results []taint // room for one instruction
 }
 
 type scratchDword struct {
@@ -32,11 +36,12 @@ type scratchDword struct {
 	index uint64
 }
 
-// origin is a read of something that was never written, or none if it has no instruction.
+// origin is a read of something that was never written or is not there, or none if it has no instruction.
 type origin struct {
-	rule  Rule
-	in    *explain.Instruction
-	where uint32 // the register, or the address in LDS or scratch
+	rule    Rule
+	in      *explain.Instruction
+	where   uint64 // the register, or the address
+	outside bool   // of its buffer
 }
 
 const allBits = 1<<32 - 1
@@ -63,7 +68,7 @@ func (u *unwritten) begin(e *explain.Event) {
 // origin returns why a tainted register is so, for an instruction that reads it.
 func (u *unwritten) origin(e *explain.Event, r isa.Reg) origin {
 	if u.from[r].in == nil {
-		return origin{UnwrittenRegister, e.Instruction, uint32(r)}
+		return origin{rule: UnwrittenRegister, in: e.Instruction, where: uint64(r)}
 	}
 	return u.from[r]
 }
@@ -92,8 +97,9 @@ type taint struct {
 	from origin
 }
 
+// add prefers any origin to a register, whose taint is mostly harmless.
 func (t *taint) add(bad uint64, from origin) {
-	if t.bad == 0 && bad != 0 {
+	if bad != 0 && (t.bad == 0 || t.from.rule == UnwrittenRegister && from.rule != UnwrittenRegister) {
 		t.from = from
 	}
 	t.bad |= bad
@@ -107,12 +113,18 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 			c.checkUse(e, u, &e.Uses[i])
 		}
 	}
-	results := make([]taint, 0, 16)
+	var loaded []taint
+	if e.Memory && len(e.Writes) > 0 {
+		loaded = c.loadedTaints(e, u)
+	}
+	results := u.results[:0]
 	for i := range e.Writes {
 		var t taint
 		switch r := e.Writes[i].Reg; {
 		case e.Memory:
-			t = c.loadedTaint(e, r, u)
+			if n := int(r - e.Dst.Reg); n < len(loaded) {
+				t = loaded[n]
+			}
 		case !tainted:
 		case e.Encoding < isa.SMEM:
 			t = u.scalarTaint(e, r)
@@ -121,6 +133,7 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 		}
 		results = append(results, t)
 	}
+	u.results = results
 	u.noteScratch(e)
 	for i, t := range results {
 		w := &e.Writes[i]
@@ -128,9 +141,13 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 			c.reportTaint(e, t.from, explain.NoLane, "decides which lanes are active")
 			t = taint{}
 		}
-		if u.bad[w.Reg] = u.bad[w.Reg]&^w.Lanes | t.bad&w.Lanes; t.bad&w.Lanes != 0 {
-			u.from[w.Reg] = t.from
+		t.bad &= w.Lanes
+		if kept := u.bad[w.Reg] &^ w.Lanes; t.bad == 0 || u.from[w.Reg].in != nil {
+			t.add(kept, u.from[w.Reg])
+		} else {
+			t.bad |= kept
 		}
+		u.bad[w.Reg], u.from[w.Reg] = t.bad, t.from
 	}
 }
 
@@ -176,20 +193,35 @@ func isConsumed(e *explain.Event, from origin) bool {
 }
 
 func (c *checker) reportTaint(e *explain.Event, from origin, lane int, effect string) {
-	if !c.once(from.rule, e.Group, from.in) {
+	g := e.Group
+	if !c.once(from.rule, g, from.in) {
 		return
 	}
-	what, advice := explain.RegisterName(isa.Reg(from.where)), "write the register first, or enable the launch input that should be in it"
-	if from.rule == UnwrittenLDS {
-		what, advice = fmt.Sprintf("LDS at %#x", from.where), "write it first, with a barrier if another wave does that"
-	} else if from.rule == UnwrittenScratch {
-		what, advice = fmt.Sprintf("scratch at %#x", from.where), "give the variable a value first"
+	const unwritten = " is read but was never written"
+	t, onHardware := c.terms(g), "; on hardware it holds what earlier work left"
+	var what, advice string
+	switch from.rule {
+	case UnwrittenRegister:
+		what, advice = explain.RegisterName(isa.Reg(from.where))+unwritten, "write the register first, or enable the launch input that should be in it"
+		if c.language(g) != source.Assembly {
+			what, advice = "a variable, in "+explain.RegisterName(isa.Reg(from.where))+","+unwritten, "give the variable a value on every path"
+		}
+	case UnwrittenLDS:
+		what, advice = fmt.Sprintf("byte %d of %s", from.where, t.lds)+unwritten, fmt.Sprintf("write it first, with %s if another %s does that", t.plainBarrier, t.thread)
+	case UnwrittenScratch:
+		what, advice = fmt.Sprintf("a variable, in scratch at %#x,", from.where)+unwritten, "give the variable a value first"
+	case UnwrittenMemory:
+		what, advice = "the word "+c.Describe(memory.Address(from.where))+unwritten, c.blankAdvice(g)
+	case NullDescriptor:
+		what, advice, onHardware = nameDescriptor(from.in)+", so the load gives zero", bindAdvice, ""
+	default:
+		what, advice = c.describeBreach(g, from.rule, from.where, from.outside)
+		what, onHardware = "a load reads "+what, ""
 	}
-	if from.in != e.Instruction {
-		effect += fmt.Sprintf(" at offset %#x (%s)", e.At, e.Text)
+	if from.in.Cite() != e.Cite() {
+		effect += " at " + e.Cite()
 	}
-	c.report(from.rule, e.Group.Where(e.Wave.Index, lane, from.in), advice,
-		"%s is read but was never written, and its value %s; on hardware it holds what an earlier wave left", what, effect)
+	c.report(from.rule, g.Where(e.Wave.Index, lane, from.in), advice, "%s, and its value %s%s", what, effect, onHardware)
 }
 
 // ldsOrigin returns why the bytes of a touch are tainted, if they are.
@@ -204,17 +236,17 @@ func (c *checker) ldsOrigin(e *explain.Event, t observe.Touch) origin {
 	if written {
 		return origin{}
 	}
-	return origin{UnwrittenLDS, e.Instruction, uint32(t.Address)}
+	return origin{rule: UnwrittenLDS, in: e.Instruction, where: t.Address}
 }
 
 func (u *unwritten) scratchOrigin(e *explain.Event, t observe.Touch) origin {
 	if from, written := u.scratch[scratchDword{t.Lane, t.Address / 4}]; written {
 		return from
 	}
-	return origin{UnwrittenScratch, e.Instruction, uint32(t.Address)}
+	return origin{rule: UnwrittenScratch, in: e.Instruction, where: t.Address}
 }
 
-// noteScratch keeps only the taint that came from scratch: compilers spill registers that hold nothing.
+// noteScratch drops the taint that came from registers: compilers spill registers that hold nothing.
 func (u *unwritten) noteScratch(e *explain.Event) {
 	var nth [64]int
 	for _, t := range e.Touches {
@@ -223,31 +255,51 @@ func (u *unwritten) noteScratch(e *explain.Event) {
 			continue
 		}
 		var from origin
-		if use >= 0 && u.bad[e.Uses[use].Reg]>>t.Lane&1 != 0 && u.from[e.Uses[use].Reg].rule == UnwrittenScratch {
+		if use >= 0 && u.bad[e.Uses[use].Reg]>>t.Lane&1 != 0 && u.from[e.Uses[use].Reg].rule != UnwrittenRegister {
 			from = u.from[e.Uses[use].Reg]
 		}
 		u.scratch[scratchDword{t.Lane, t.Address / 4}] = from
 	}
 }
 
-func (c *checker) loadedTaint(e *explain.Event, r isa.Reg, u *unwritten) (result taint) {
-	var words [64]isa.Reg
-	for _, t := range e.Touches {
-		first := e.Dst.Reg + words[t.Lane]
-		words[t.Lane] += isa.Reg(t.Bytes+3) / 4
-		var from origin
-		switch {
-		case r < first || r >= e.Dst.Reg+words[t.Lane]:
-		case t.Space == ir.LDS:
-			from = c.ldsOrigin(e, t)
-		case t.Space == ir.Scratch:
-			from = u.scratchOrigin(e, t)
+// loadedTaints returns that of each register of a load's result.
+func (c *checker) loadedTaints(e *explain.Event, u *unwritten) []taint {
+	u.loaded = append(u.loaded[:0], make([]taint, e.Dst.Dwords)...)
+	if c.usesNullDescriptor(e) {
+		for i := range u.loaded {
+			u.loaded[i] = taint{^uint64(0), origin{rule: NullDescriptor, in: e.Instruction}}
 		}
-		if from.in != nil {
-			result.add(1<<t.Lane, from)
+		return u.loaded
+	}
+	var words [64]uint8
+	for i := range e.Touches {
+		t := &e.Touches[i]
+		first, lanes := words[t.Lane], uint64(1)<<t.Lane
+		words[t.Lane] += (t.Bytes + 3) / 4
+		if e.Encoding == isa.SMEM {
+			lanes = allBits
+		}
+		for from := c.loadedOrigin(e, t, u); from.in != nil && first < min(words[t.Lane], e.Dst.Dwords); first++ {
+			u.loaded[first].add(lanes, from)
 		}
 	}
-	return result
+	return u.loaded
+}
+
+// loadedOrigin returns why what a touch has read is tainted, if it is.
+func (c *checker) loadedOrigin(e *explain.Event, t *observe.Touch, u *unwritten) origin {
+	a, dword := c.allocationOf(t), memory.Address(t.Address&^3)
+	switch rule := c.breach(e, t, a); {
+	case rule != "":
+		return origin{rule, e.Instruction, t.Address, t.Outside}
+	case t.Space == ir.LDS:
+		return c.ldsOrigin(e, *t)
+	case t.Space == ir.Scratch:
+		return u.scratchOrigin(e, *t)
+	case t.Op == ir.Load && isBlank(a, dword) && c.seeksBlanks(e) && c.isUnwritten(a, dword, c.dword(dword)) && !c.isChance(a, dword):
+		return origin{rule: UnwrittenMemory, in: e.Instruction, where: uint64(dword)}
+	}
+	return origin{}
 }
 
 func (u *unwritten) vectorTaint(e *explain.Event, r isa.Reg) (t taint) {
@@ -263,6 +315,9 @@ func (u *unwritten) vectorTaint(e *explain.Event, r isa.Reg) (t taint) {
 			continue
 		case masksBits(e.Name) && u.hasCleanSource(e):
 			continue
+		}
+		if r >= isa.V0 && e.Name != "v_writelane_b32" || e.ResultType(r) == isa.Mask {
+			lanes &= e.Exec
 		}
 		t.add(lanes, u.origin(e, use.Reg))
 	}

@@ -11,6 +11,9 @@ import (
 // run for long, the job runs unwatched beside it to see if that item ever ends.
 const longGroup = 1 << 20 // instructions
 
+// A running program cannot be run again. There, a group is watched for only so long.
+const endlessGroup = 1 << 25
+
 // guard runs an item, and ends it early with the hang that it is bound for.
 func (s *Session) guard(ctx context.Context, run func(context.Context) error) error {
 	ctx, s.abandon = context.WithCancelCause(ctx)

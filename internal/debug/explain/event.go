@@ -191,7 +191,10 @@ func (t *waveTracker) probe(p *observe.Probe) {
 		e.Touches = e.Image.appendStores(e.Touches)
 	case observe.Done:
 		e.Instruction, e.Group, e.Wave = t.instruction(w, p.At), t.group, w
-		t.finish(e)
+		if t.finish(e); t.events == endlessGroup && t.rerun == nil {
+			p.Enough = true
+			t.GiveUp()
+		}
 	}
 }
 
@@ -203,11 +206,8 @@ func (v *Values) set(lanes []uint64) {
 
 // instruction returns what a wave has just carried out, and follows its calls.
 func (t *waveTracker) instruction(w *Wave, at ir.Offset) *Instruction {
-	if w.call != nil && at == w.call.At+ir.Offset(w.call.Size) {
-		w.call = w.call.Caller
-	}
 	decoded := t.decoded
-	if w.call != nil {
+	if w.call = w.callAt(at); w.call != nil {
 		decoded = w.call.callee
 	}
 	in := decoded[at]
@@ -221,6 +221,14 @@ func (t *waveTracker) instruction(w *Wave, at ir.Offset) *Instruction {
 		w.call = in
 	}
 	return in
+}
+
+// callAt returns the call that the wave is in at its next instruction.
+func (w *Wave) callAt(at ir.Offset) *Instruction {
+	if w.call != nil && at == w.call.At+ir.Offset(w.call.Size) {
+		return w.call.Caller
+	}
+	return w.call
 }
 
 // isWithin reports whether a call is on the way to this one, so that it would recurse.
@@ -238,7 +246,7 @@ func (t *waveTracker) finish(e *Event) {
 		e.Wave.Registers[w.Reg], e.Wave.used[w.Reg] = w.Values, true
 	}
 	e.reset()
-	if t.events++; t.events == longGroup {
+	if t.events++; t.events == longGroup && t.rerun != nil {
 		t.suspectEndlessLoop()
 	}
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 
+	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -18,6 +19,11 @@ type Item struct {
 	Draw     *work.Draw
 	Clear    *work.Clear
 	Written  memory.Range // by a packet or the host, just before
+}
+
+// Title names a dispatch or a draw in a message about another.
+func (item *Item) Title() string {
+	return Place{Dispatch: item.Place.Dispatch, Draw: item.Place.Draw, Call: item.Place.Call, Driver: item.Place.Driver}.String()
 }
 
 // Stages returns the programs that an item runs, in order.
@@ -110,7 +116,8 @@ func (i interceptor) draw(ctx context.Context, d *work.Draw) error {
 	s := i.session
 	s.draws++
 	item := &Item{Place: s.Place, Draw: new(*d)}
-	item.Place.Draw = s.draws
+	// No API of a desktop has rectangles, which its drivers use for their clears and copies.
+	item.Place.Draw, item.Place.Driver = s.draws, d.Assembly.Topology == work.RectangleList && d.Vertex.State.GPU != profile.PS5
 	return s.runItem(item, func() error {
 		if s.Watch.Draw == nil {
 			return i.Backend.Record(ctx, d)

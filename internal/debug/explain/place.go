@@ -15,6 +15,9 @@ type Place struct {
 	Dispatch int `json:"dispatch,omitempty"` // from 1, through the whole job
 	Draw     int `json:"draw,omitempty"`     // likewise
 	stop.Place
+	// Call is what a running program did to cause the work. Driver: the work is its driver's own, such as a clear or a copy.
+	Call   string `json:"call,omitempty"`
+	Driver bool   `json:"driver,omitempty"`
 
 	Stage     string     `json:"stage,omitempty"`     // of a draw's program
 	Workgroup *[3]uint32 `json:"workgroup,omitempty"` // in a draw, counted along x through its stage
@@ -40,9 +43,11 @@ func (p Place) String() string {
 		program.Source = "" // whoever prints a place prints its frames after it
 	}
 	add(p.Step != 0, "step %d", p.Step)
-	add(p.Packet != "", "%v", packet)
+	add(p.Packet != "" && p.Call == "", "%v", packet)
 	add(p.Dispatch != 0, "dispatch %d", p.Dispatch)
 	add(p.Draw != 0, "draw %d", p.Draw)
+	add(p.Driver, "the driver's own")
+	add(p.Call != "", "%s", p.Call)
 	add(p.Stage != "", "%s stage", p.Stage)
 	if p.Workgroup != nil {
 		add(true, "workgroup %s", Tuple(p.Workgroup[:]))

@@ -6,7 +6,6 @@ package explain
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/amd/register"
@@ -37,6 +36,8 @@ type Watch struct {
 	Group    func(*Group) work.Probes
 	Executed func(*Event)
 	Fragment func(*observe.Fragment)
+	// GiveUp reports that a running program's group has taken too long, and that its rest goes unseen.
+	GiveUp func()
 }
 
 // Session is one watched run. Its fields say how far that has come.
@@ -111,30 +112,4 @@ func (s *Session) step(number int, run func() error) error {
 func (s *Session) packet(place stop.Place, registers []uint32, run func() error) error {
 	s.Place.Place, s.Registers, s.whole = place, registers, nil
 	return around(s.Watch.Packet, run)
-}
-
-// RegionAt returns the job's region that holds an address, or nil.
-func (s *Session) RegionAt(at memory.Address) *observe.Region {
-	for i := range s.Regions {
-		if s.Regions[i].Holds(memory.Range{Start: at, Size: 1}) {
-			return &s.Regions[i]
-		}
-	}
-	return nil
-}
-
-// Name gives an address as REGION+OFFSET, if a region holds it.
-func (s *Session) Name(at memory.Address) string {
-	if r := s.RegionAt(at); r != nil {
-		return fmt.Sprintf("%s+%#x", r.Name, uint64(at-r.Start))
-	}
-	return at.String()
-}
-
-// NameTouch is Name for an address in any space.
-func (s *Session) NameTouch(t observe.Touch) string {
-	if !t.InMemory() {
-		return fmt.Sprintf("%v %#x", t.Space, t.Address)
-	}
-	return s.Name(memory.Address(t.Address))
 }

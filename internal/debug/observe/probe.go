@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
@@ -16,6 +17,9 @@ type Probe struct {
 
 	Routine *routine.Routine // of a Call
 	Touches []Touch          // of an Access
+
+	// Enough may be set by whoever is shown the probe, to be shown no more of the group.
+	Enough bool
 }
 
 // Touch is one lane's access to a dword or less, or its atomic.
@@ -25,7 +29,11 @@ type Touch struct {
 	Op      ir.Op
 	Lane    uint8
 	Bytes   uint8
-	Outside bool // it failed its buffer's range check, and did not happen
+	Outside bool // it failed its buffer's range check, or is beyond the LDS, and did not happen
+
+	// These are for an atomic.
+	Update atomic.Op
+	Found  uint32 // the low word of what was there
 }
 
 // InMemory reports whether the address is one of guest memory.

@@ -80,7 +80,7 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 	survey := newSurvey(p)
 	ctx, release := context.WithTimeout(ctx, checkTime)
 	defer release()
-	checked, err := check.Run(ctx, j, check.Options{Options: wavelift.Options{Budget: options.Budget}, Workgroups: checkedGroups, Item: survey.add})
+	checked, err := check.Run(ctx, j, check.Options{Options: wavelift.Options{Budget: options.Budget}, Workgroups: checkedGroups, Join: survey.join})
 	if p.Cut = errors.Is(err, context.DeadlineExceeded); err != nil && !p.Cut {
 		return nil, err
 	}

@@ -47,6 +47,14 @@ type survey struct {
 
 func newSurvey(p *page) *survey { return &survey{page: p, registers: map[*uint32][]uint32{}} }
 
+func (s *survey) join(session *explain.Session) {
+	check := session.Watch.Item
+	session.Watch.Item = func(item *explain.Item, run func() error) error {
+		s.add(session, item)
+		return check(item, run)
+	}
+}
+
 func (s *survey) add(session *explain.Session, item *explain.Item) {
 	if item.Dispatch == nil && item.Draw == nil {
 		return

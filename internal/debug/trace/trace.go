@@ -203,6 +203,8 @@ func (t *tracer) accesses(e *explain.Event) (places []string) {
 		follows := touch.Op == last.Op && touch.Outside == last.Outside && touch.Address == last.Address+uint64(last.Bytes)
 		switch last = touch; {
 		case follows:
+		case touch.Outside && touch.Space == ir.LDS:
+			places = append(places, "beyond the LDS")
 		case touch.Outside:
 			places = append(places, "outside its buffer")
 		default:

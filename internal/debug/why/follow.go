@@ -177,10 +177,10 @@ func (in *inquiry) examineLoad(h *history, v *visit) *lead {
 		return h.blame(v, NullDescriptor, "bind the buffer before the dispatch or draw", "the buffer descriptor in %v has no records, so every load gives zero: %s", s.Base.Reg, described)
 	case buffer && touch < 0:
 		return h.blame(v, NullDescriptor, "give the descriptor a FORMAT", "the buffer descriptor in %v has no format, so a formatted load gives zero: %s", s.Base.Reg, described)
-	case touch >= 0 && s.touches[touch].Outside:
+	case touch >= 0 && s.touches[touch].Outside && buffer:
 		base := uint64(descriptor[0]) | uint64(ir.BufferBaseHigh.Of([4]uint32(descriptor[:])))<<32
 		return h.blame(v, OutOfRange, "correct the index, or raise NUM_RECORDS", "the load at byte %#x of its buffer fails the range check, and gives zero: %s", s.touches[touch].Address-base, described)
-	case touch < 0 && s.Encoding == isa.DS:
+	case touch >= 0 && s.touches[touch].Outside:
 		return h.blame(v, OutOfRange, "correct the address, or allocate more LDS", "the read is beyond the %d bytes of LDS that the group has, and gives zero", h.group.State.LDSBytes)
 	case touch < 0:
 		return h.blame(v, Given, "", "%s gives it", s.Name)

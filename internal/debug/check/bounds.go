@@ -1,0 +1,126 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"strings"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/debug/allocation"
+	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/isa"
+)
+
+// These rules are about accesses that the hardware lets pass: it has no notion of an
+// allocation, and gives zero beyond LDS, beyond a buffer, and for a null descriptor.
+//
+// A store is reported at once. So is a kernel's load that starts out of bounds. But compilers
+// widen loads, and drivers load what they then select away, so any other load only taints.
+
+// breach returns the rule that a touch breaks, or "". a is what Find gives for its address.
+func (c *checker) breach(e *explain.Event, t *observe.Touch, a *allocation.Allocation) Rule {
+	switch {
+	case t.Space == ir.LDS:
+		if t.Outside || t.Address+uint64(t.Bytes) > c.ldsBytes {
+			return LDSOutOfBounds
+		}
+	case t.Outside:
+		if c.guest.StrictBuffers && e.Group.Dispatch != nil && !e.Group.Place.Driver && !hasNullDescriptor(e) {
+			return OutOfBounds
+		}
+	case a == nil || a.Internal:
+	case memory.Address(t.Address) >= a.End():
+		return OutOfBounds
+	case memory.Address(t.Address)+memory.Address(t.Bytes) > a.End() && a.Padding != 0 && e.Encoding != isa.SMEM: // which has no narrow loads
+		return OutOfBounds
+	case a.Freed != "":
+		return UseAfterFree
+	}
+	return ""
+}
+
+func (c *checker) allocationOf(t *observe.Touch) *allocation.Allocation {
+	if !t.InMemory() || t.Outside {
+		return nil
+	}
+	return c.Allocations.Find(memory.Address(t.Address))
+}
+
+// checkBounds drops the touches that are out of bounds, so that they are no other rule's findings too.
+func (c *checker) checkBounds(e *explain.Event) {
+	c.checkDescriptor(e)
+	c.inBounds = c.inBounds[:0]
+	var pieces [64]uint8
+	for i := range e.Touches {
+		t := &e.Touches[i]
+		a, piece := c.allocationOf(t), pieces[t.Lane]
+		pieces[t.Lane]++
+		switch rule := c.breach(e, t, a); {
+		case rule == "":
+			if !t.Outside && t.Space != ir.Scratch && (a == nil || !a.Internal) {
+				c.inBounds = append(c.inBounds, touch{t, a, piece})
+			}
+		case t.Op == ir.Load && (e.Group.Dispatch == nil || t.Outside && t.Space != ir.LDS || piece > 0):
+		case e.Group.Live()>>t.Lane&1 != 0 && c.once(rule, e.Group, e.Instruction):
+			what, advice := c.describeBreach(e.Group, rule, t.Address, t.Outside)
+			c.report(rule, e.Where(int(t.Lane)), advice, "%s %s %s", c.who(e.Group, e.Wave.Index, int(t.Lane)), verbs[t.Op], what)
+		}
+	}
+}
+
+// touch is one that is in bounds.
+type touch struct {
+	*observe.Touch
+	allocation *allocation.Allocation // or nil
+	piece      uint8                  // among its lane's
+}
+
+var verbs = [...]string{ir.Load: "reads", ir.Store: "writes", ir.Atomic: "updates"}
+
+func (c *checker) describeBreach(g *explain.Group, rule Rule, address uint64, outside bool) (what, advice string) {
+	at := memory.Address(address)
+	switch t := c.terms(g); {
+	case rule == LDSOutOfBounds:
+		return fmt.Sprintf("%s at byte %d, but the %s has only %d bytes", t.lds, int32(address), t.group, c.ldsBytes),
+			"keep the index inside the array, or launch with more " + t.lds
+	case rule == UseAfterFree:
+		return c.Describe(at), "free it only after the last work that uses it"
+	case outside:
+		return "beyond the range of a buffer's descriptor, " + c.Describe(at), "check the index against the buffer's length, or enable robustBufferAccess"
+	}
+	return c.Describe(at), "check the index against the size, or allocate more"
+}
+
+// hasNullDescriptor reports whether an instruction uses a descriptor that points at nothing.
+func hasNullDescriptor(e *explain.Event) bool {
+	if !e.Memory || e.Base.Dwords < 4 {
+		return false
+	}
+	var d [4]uint32
+	for i := range d {
+		d[i] = e.Wave.Registers[e.Base.Reg+isa.Reg(i)][0]
+	}
+	if e.Encoding == isa.MIMG { // a ray's descriptor may start at 0, and a query reads nothing
+		return d[0] == 0 && d[1]&0xff == 0 && !strings.Contains(e.Name, "bvh") && !strings.Contains(e.Name, "_get_")
+	}
+	return d[0] == 0 && d[1]&0xffff == 0 && d[2] == 0
+}
+
+func (c *checker) usesNullDescriptor(e *explain.Event) bool {
+	return !c.guest.NullDescriptors && !e.Group.Place.Driver && hasNullDescriptor(e)
+}
+
+const bindAdvice = "bind a resource there before the dispatch or draw"
+
+func nameDescriptor(in *explain.Instruction) string {
+	return fmt.Sprintf("the %s descriptor in %v is null", cmp.Or(map[isa.Encoding]string{isa.MIMG: "image"}[in.Encoding], "buffer"), in.Base.Reg)
+}
+
+func (c *checker) checkDescriptor(e *explain.Event) {
+	if lanes := e.Exec & e.Group.Live(); lanes != 0 && len(e.Results) == 0 && c.usesNullDescriptor(e) && c.once(NullDescriptor, e.Group, e.Instruction) {
+		c.report(NullDescriptor, e.Where(bits.TrailingZeros64(lanes)), bindAdvice, "%s, so the store is dropped", nameDescriptor(e.Instruction))
+	}
+}

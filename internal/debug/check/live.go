@@ -1,0 +1,57 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/debug/allocation"
+	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/debug/source"
+)
+
+// Guest is what is known of a running program. Its owner changes it only in Live.Prepare.
+type Guest struct {
+	Allocations allocation.Table
+	Language    source.Language // of its programs that do not tell
+	// NullDescriptors: it has asked that they be allowed. StrictBuffers: it has promised to stay within its buffers.
+	NullDescriptors, StrictBuffers bool
+}
+
+// Live checks the work of a running program, on the CPU back end. It passes over no stop.
+type Live struct {
+	Guest      *Guest
+	Workgroups uint64 // as in Options
+	// Prepare sees each item first, may tell it more, and reports whether to check it.
+	Prepare func(*explain.Item) bool
+	// Checked is told, after each dispatch or draw, of its new findings and its workgroups.
+	Checked func(*Result)
+}
+
+// Attach returns a context in which a GPU's work is checked.
+func (l *Live) Attach(ctx context.Context) context.Context {
+	c := newChecker(l.Guest, l.Workgroups)
+	c.Job = &observe.Job{Allocations: &l.Guest.Allocations}
+	c.Watch.Item = func(item *explain.Item, run func() error) error {
+		if c.passing = !l.Prepare(item); item.Dispatch == nil && item.Draw == nil {
+			return run()
+		}
+		err := c.checkItem(item, run)
+		c.recordStop(err)
+		l.Checked(&c.Result)
+		c.Result = Result{}
+		c.forgetFreed()
+		return err
+	}
+	return c.Session.Attach(ctx)
+}
+
+func (c *checker) forgetFreed() {
+	if all := c.Allocations.All(); len(c.stored.of) > 2*len(all) {
+		for a := range c.stored.of {
+			if !slices.Contains(c.Allocations.Overlapping(a.Range), a) {
+				delete(c.stored.of, a)
+			}
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package check
+
+// A shadow has the latest accesses to each dword of guest memory. It keeps a
+// bounded number of pages, and drops the oldest.
+type shadow struct {
+	pages  map[uint64]*shadowPage
+	order  []*shadowPage // a ring, once it is full
+	oldest int
+	spare  []*shadowPage
+	recent *shadowPage
+}
+
+const (
+	shadowPageBytes = 1 << 10
+	mostShadowPages = 1 << 15 // for 32 MiB, in ten times that
+)
+
+type shadowPage struct {
+	number uint64
+	cells  [shadowPageBytes / 4]cell
+}
+
+type cell struct {
+	write access
+	// reads are the latest, and the latest from another wave, or better from another group.
+	reads [2]access
+	value uint32 // after the latest access
+}
+
+// access is none if its time is 0.
+type access struct {
+	time uint32 // counts instructions
+	wave uint32 // among all the waves of the history
+	in   uint16 // in the history's table
+	lane uint8
+	what uint8 // its kind, above a bit for each byte
+}
+
+func (a *access) kind() kind   { return kind(a.what >> 4) }
+func (a *access) bytes() uint8 { return a.what & 15 }
+
+func (s *shadow) reset() {
+	s.spare, s.order, s.oldest, s.recent = append(s.spare, s.order...), s.order[:0], 0, nil
+	s.pages = map[uint64]*shadowPage{}
+}
+
+// cell also reports whether a page was dropped to make room.
+func (s *shadow) cell(address uint64) (c *cell, dropped bool) {
+	if number := address / shadowPageBytes; s.recent == nil || s.recent.number != number {
+		if s.recent = s.pages[number]; s.recent == nil {
+			s.recent, dropped = s.take()
+			s.recent.number, s.pages[number] = number, s.recent
+		}
+	}
+	return &s.recent.cells[address%shadowPageBytes/4], dropped
+}
+
+func (s *shadow) take() (p *shadowPage, dropped bool) {
+	switch last := len(s.spare) - 1; {
+	case len(s.order) == mostShadowPages:
+		p, s.oldest, dropped = s.order[s.oldest], (s.oldest+1)%mostShadowPages, true
+		delete(s.pages, p.number)
+	case last >= 0:
+		p, s.spare = s.spare[last], s.spare[:last]
+		s.order = append(s.order, p)
+	default:
+		p = new(shadowPage)
+		s.order = append(s.order, p)
+		return p, false
+	}
+	clear(p.cells[:])
+	return p, dropped
+}
