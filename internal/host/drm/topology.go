@@ -17,7 +17,7 @@ const (
 simd_count 0
 mem_banks_count 1
 caches_count 0
-io_links_count 1
+io_links_count 0
 cpu_core_id_base 0
 max_engine_clk_ccompute 3000
 `
@@ -60,8 +60,8 @@ max_engine_clk_ccompute 3000
 `
 	bank  = "heap_type %d\nsize_in_bytes %d\nflags 0\nwidth %d\nmem_clk_max 1000\n"
 	cache = "processor_id_low 2147487744\nlevel %d\nsize %d\ncache_line_size %d\ncache_lines_per_tag 0\nassociation 0\nlatency 0\ntype 9\nsibling_map 1\n"
-	// PCI Express with atomics, which device printf needs.
-	link = "type 2\nnode_from %d\nnode_to %d\nweight 20\nmin_latency 0\nmax_latency 0\nmin_bandwidth 312\nmax_bandwidth 32000\nrecommended_transfer_size 0\nflags 1\n"
+	// PCI Express with atomics, which device printf needs. A link back would tell HIP that it may store to video memory.
+	link = "type 2\nnode_from 1\nnode_to 0\nweight 20\nmin_latency 0\nmax_latency 0\nmin_bandwidth 312\nmax_bandwidth 32000\nrecommended_transfer_size 0\nflags 1\n"
 )
 
 // writeTopology fills a new folder with what the shim shows in place of the driver's folders in /sys.
@@ -82,13 +82,12 @@ func writeTopology(dir string) error {
 		nodes + "0/name":                   "\n",
 		nodes + "0/properties":             fmt.Sprintf(cpuNode, bytes.Count(processors, []byte("processor\t"))),
 		nodes + "0/mem_banks/0/properties": fmt.Sprintf(bank, systemHeap, systemMemory(), 64),
-		nodes + "0/io_links/0/properties":  fmt.Sprintf(link, 0, 1),
 
 		nodes + "1/gpu_id":                 fmt.Sprintln(gpuID),
 		nodes + "1/name":                   "sienna_cichlid\n",
 		nodes + "1/properties":             gpuNode,
 		nodes + "1/mem_banks/0/properties": fmt.Sprintf(bank, privateVideoHeap, uint64(16<<30), 256),
-		nodes + "1/io_links/0/properties":  fmt.Sprintf(link, 1, 0),
+		nodes + "1/io_links/0/properties":  link,
 		nodes + "1/caches/0/properties":    fmt.Sprintf(cache, 1, 16, 128),
 		nodes + "1/caches/1/properties":    fmt.Sprintf(cache, 2, 4<<10, 128),
 		nodes + "1/caches/2/properties":    fmt.Sprintf(cache, 3, 128<<10, 64),
