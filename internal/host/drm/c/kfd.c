@@ -64,7 +64,7 @@ static int on_no_effect(void *argument) {
     return 0;
 }
 
-/* The runtime tries the debugger's ioctls, and does without them. */
+/* The runtime tries the ioctls of shared virtual memory and of debuggers, and does without them. */
 static int on_absent(void *argument) {
     (void)argument;
     return EINVAL;
@@ -92,6 +92,7 @@ static handler *const handlers[256] = {
     [0x18] = on_map,
     [0x19] = on_unmap,
     [0x1a] = on_no_effect, /* SET_CU_MASK */
+    [0x20] = on_absent, /* SVM */
     [0x21] = on_retry_mode,
     [0x23] = on_available_memory,
     [0x24] = on_allocation_export,

@@ -37,42 +37,71 @@ static struct link_map entry_below(entries all, uint64_t address) {
     return best;
 }
 
-/* Opens what a URI names: file://PATH or memory://PID, and then #offset=N&size=N unless it is a whole file. */
-static int open_uri(char *uri, int64_t *offset, int64_t *size) {
-    char *fragment = strchr(uri, '#'), *to = uri;
-    if (fragment) *fragment = 0, sscanf(fragment + 1, "offset=%" SCNi64 "&size=%" SCNi64, offset, size);
-    if (strncmp(uri, "file://", 7)) return -1;
-    for (char *from = uri + 7; (*to = *from); to++) from += *from == '%' && sscanf(from + 1, "%2hhx", (unsigned char *)to) == 1 ? 3 : 1;
-    struct stat whole;
-    int fd = open(uri, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0 && !*size && !fstat(fd, &whole)) *size = whole.st_size;
-    return fd;
+/* Where a code object's file is: at an address, or else at an offset in a file. */
+struct storage {
+    char uri[3 * PATH_MAX]; /* file://PATH or memory://PID, and then #offset=N&size=N unless it is a whole file */
+    int64_t offset, size;
+    const void *address;
+};
+
+static int find_in_program(struct dl_phdr_info *program, size_t size, void *storage) {
+    (void)size;
+    struct storage *s = storage;
+    for (const ElfW(Phdr) *p = program->dlpi_phdr; p < program->dlpi_phdr + program->dlpi_phnum; p++)
+        if (p->p_type == PT_LOAD && s->offset - p->p_offset < p->p_filesz) s->address = POINTER(program->dlpi_addr + p->p_vaddr + s->offset - p->p_offset);
+    return 1; /* The program comes first. */
 }
 
-/* One that cannot be read only leaves its kernels without names. */
-static void send_object(const struct link_map *entry) {
-    char uri[3 * PATH_MAX] = "";
-    int64_t offset = 0, size = 0;
-    if (peek(entry->l_name, uri, sizeof uri - 1) <= 0) return;
-    bool in_memory = !strncmp(uri, "memory://", 9);
-    int source = open_uri(uri, &offset, &size), copy = memfd_create("wavelift code object", MFD_CLOEXEC);
-    if (size > 0 && (in_memory ? write(copy, POINTER(offset), size) : sendfile(copy, source, &offset, size)) == size)
-        outcome(wavelift_code_object(gpu, entry->l_addr, copy, size));
-    if (source >= 0) close(source);
-    if (copy >= 0) close(copy);
+static bool read_uri(const struct link_map *entry, struct storage *s) {
+    if (peek(entry->l_name, s->uri, sizeof s->uri - 1) <= 0) return false;
+    char *fragment = strchr(s->uri, '#');
+    if (fragment) *fragment = 0, sscanf(fragment + 1, "offset=%" SCNi64 "&size=%" SCNi64, &s->offset, &s->size);
+    if (!strncmp(s->uri, "memory://", 9)) s->address = POINTER(s->offset);
+    return s->address || !strncmp(s->uri, "file://", 7);
+}
+
+static int open_storage(struct storage *s) {
+    char *to = s->uri;
+    for (char *from = s->uri + 7; (*to = *from); to++) from += *from == '%' && sscanf(from + 1, "%2hhx", (unsigned char *)to) == 1 ? 3 : 1;
+    struct stat file;
+    int fd = open(s->uri, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 && !s->size && !fstat(fd, &file)) s->size = file.st_size;
+    /* The runtime takes this for the program, though it may be ld.so that was asked to run it. */
+    if (!stat("/proc/self/exe", &file) && is_file(fd, &file)) dl_iterate_phdr(find_in_program, s);
+    return fd;
 }
 
 static LIST(uint64_t) sent;    /* the bases of objects */
 static LIST(uint64_t) kernels; /* descriptors whose objects have been looked for */
 
+/* One that cannot be read only leaves its kernels without names. */
+static void send_object(const struct link_map *entry, bool even_from_a_file) {
+    EACH(base, sent) if (*base == entry->l_addr) return;
+    struct storage s = {0};
+    if (!read_uri(entry, &s) || !(s.address || even_from_a_file)) return;
+    APPEND(sent, entry->l_addr);
+    int source = s.address ? -1 : open_storage(&s), copy = memfd_create("wavelift code object", MFD_CLOEXEC);
+    if (s.size > 0 && (s.address ? write(copy, s.address, s.size) : sendfile(copy, source, &s.offset, s.size)) == s.size)
+        outcome(wavelift_code_object(gpu, entry->l_addr, copy, s.size));
+    if (source >= 0) close(source);
+    if (copy >= 0) close(copy);
+}
+
 void announce_kernel(uint64_t descriptor) {
     EACH(known, kernels) if (*known == descriptor) return;
     APPEND(kernels, descriptor);
     struct link_map entry = entry_below(read_list(), descriptor);
-    EACH(base, sent) if (*base == entry.l_addr) return;
-    if (!entry.l_name) return;
-    APPEND(sent, entry.l_addr);
-    send_object(&entry);
+    if (entry.l_name) send_object(&entry, true);
+}
+
+/* A program may free an object that it made at run time as soon as that is loaded. */
+EXPORT int hsa_executable_freeze(uint64_t executable, const char *options) {
+    int status = REAL(hsa_executable_freeze)(executable, options);
+    pthread_mutex_lock(&lock);
+    entries all = read_list();
+    EACH(entry, all) send_object(entry, false);
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 /* A new object is listed only after this, so one that it replaces is seen to be gone. */
