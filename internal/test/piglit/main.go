@@ -7,6 +7,7 @@ package main
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,25 +16,31 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/wavelift/wavelift/internal/test/suite"
 )
 
+//go:embed known.txt
+var knownText string
+
+var known = suite.ParseKnown(knownText)
+
 func main() {
-	var r runner
+	r := runner{limits: suite.Limits{Time: time.Minute, MiB: 2048}}
 	flag.StringVar(&r.wavelift, "wavelift", "wavelift", "the `command`")
 	flag.StringVar(&r.gl, "gl", "radeonsi", "the OpenGL `driver`: radeonsi or zink")
 	flag.StringVar(&r.backend, "backend", "cpu", "wavelift's back `end`, or llvmpipe for that driver and no wavelift")
 	flag.StringVar(&r.mesa, "mesa", "", "a `folder` from .ci/debian, for its Mesa in place of the system's")
 	flag.StringVar(&r.root, "piglit", "/usr/lib/x86_64-linux-gnu/piglit", "piglit's `folder`")
 	flag.StringVar(&r.logs, "logs", "", "keep the output of the tests that go wrong in this `folder`")
-	flag.DurationVar(&r.limit, "limit", time.Minute, "processor `time` for each process")
-	flag.Int64Var(&r.memory, "memory", 2048, "`MiB` that each process may hold")
+	r.limits.AddFlags()
 	seed := flag.Uint64("seed", 1, "chooses the sample")
 	programs := flag.Int("quick_gl", -1, "how `many` tests of this profile; all if negative")
 	shaders := flag.Int("quick_shader", -1, "how `many` tests of this profile; all if negative")
+	kernels := flag.Int("cl", 0, "how `many` tests of OpenCL, with the driver that the -mesa folder has; all if negative")
 	match := flag.String("run", "", "take only the tests whose names match this `regexp`")
 	earlier := flag.String("after", "", "leave out the tests that went well, or as known, in this `file` of earlier output")
 	workers := flag.Int("j", 1, "how `many` tests run at once")
@@ -41,7 +48,7 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	tests, err := choose(r.root, *match, *seed, map[string]int{"quick_gl": *programs, "quick_shader": *shaders})
+	tests, err := choose(r.root, *match, *seed, map[string]int{"quick_gl": *programs, "quick_shader": *shaders, "cl": *kernels})
 	if err == nil && *earlier != "" {
 		tests, err = leftAfter(*earlier, tests)
 	}
@@ -64,7 +71,7 @@ func choose(root, match string, seed uint64, counts map[string]int) (chosen []te
 		if err != nil {
 			return nil, err
 		}
-		tests = slices.DeleteFunc(tests, func(t test) bool { return !wanted.MatchString(t.name) || known.leavesOut(t.name) })
+		tests = slices.DeleteFunc(tests, func(t test) bool { return !wanted.MatchString(t.name) || known.LeavesOut(t.name) })
 		chosen = append(chosen, sample(tests, seed, counts[profile])...)
 	}
 	if len(chosen) == 0 {
@@ -75,17 +82,9 @@ func choose(root, match string, seed uint64, counts map[string]int) (chosen []te
 
 // leftAfter drops the tests that an earlier run has settled.
 func leftAfter(file string, tests []test) ([]test, error) {
-	output, err := os.ReadFile(file)
-	settled := map[string]bool{}
-	for line := range strings.Lines(string(output)) {
-		if columns := strings.Split(line, "\t"); len(columns) > 2 {
-			settled[columns[2]] = !result{verdict: verdict(columns[0])}.wentWrong() || strings.HasPrefix(line, knownPrefix)
-		}
-	}
+	settled, err := suite.Settled(file)
 	return slices.DeleteFunc(tests, func(t test) bool { return settled[t.name] }), err
 }
-
-const knownPrefix = "known-"
 
 // runAll prints a line for each test, and then the totals.
 func (r *runner) runAll(ctx context.Context, tests []test, workers int) error {
@@ -95,7 +94,7 @@ func (r *runner) runAll(ctx context.Context, tests []test, workers int) error {
 	}
 	defer end()
 
-	batches, results := make(chan []test), make(chan result)
+	batches, results := make(chan []test), make(chan suite.Result)
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
@@ -113,25 +112,9 @@ func (r *runner) runAll(ctx context.Context, tests []test, workers int) error {
 		close(results)
 	}()
 
-	counts, unexpected, spent := map[string]int{}, 0, time.Duration(0)
+	tally := suite.Tally{Known: known, Where: []string{r.gl, r.backend}}
 	for res := range results {
-		verdict := string(res.verdict)
-		if res.wentWrong() && known.expects(r.gl, r.backend, res) {
-			verdict = knownPrefix + verdict
-		} else if res.wentWrong() {
-			unexpected++
-		}
-		counts[verdict]++
-		spent += res.spent
-		fmt.Printf("%s\t%.2f\t%s\t%s\n", verdict, res.spent.Seconds(), res.name, res.detail)
+		tally.Add(res)
 	}
-	var totals []string
-	for _, verdict := range slices.Sorted(maps.Keys(counts)) {
-		totals = append(totals, fmt.Sprint(counts[verdict], " ", verdict))
-	}
-	fmt.Printf("# %s on %s: %s; %.0f s of processor time\n", r.gl, r.backend, strings.Join(totals, ", "), spent.Seconds())
-	if unexpected > 0 {
-		err = fmt.Errorf("%d tests went wrong that known.txt does not list", unexpected)
-	}
-	return cmp.Or(ctx.Err(), err)
+	return cmp.Or(ctx.Err(), tally.Close())
 }

@@ -8,21 +8,23 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/wavelift/wavelift/internal/test/suite"
 )
 
 func TestVerdicts(t *testing.T) {
 	const passed = `PIGLIT: {"result": "pass" }` + "\n"
-	for want, runs := range map[verdict][]run{
-		pass:      {{output: passed}, {output: `PIGLIT: {"result": "warn" }`, status: 1}},
-		skip:      {{output: `PIGLIT: {"result": "skip" }`}},
-		wrong:     {{output: `PIGLIT: {"subtest": {"a" : "pass"}}` + "\n" + `PIGLIT: {"result": "fail" }`, status: 1}},
-		crash:     {{}, {output: passed, status: 139}, {output: passed + "panic: x"}},
-		timeout:   {{status: 137, timedOut: true}},
-		memory:    {{status: -1, timedOut: true, tooLarge: true}},
-		"refused": {{output: passed + "wavelift: the GPU is lost: submission 2: refused: x [packet NOP]\n"}},
+	for want, runs := range map[suite.Verdict][]suite.Process{
+		suite.Pass:    {{Output: passed}, {Output: `PIGLIT: {"result": "warn" }`, Status: 1}},
+		suite.Skip:    {{Output: `PIGLIT: {"result": "skip" }`}},
+		suite.Wrong:   {{Output: `PIGLIT: {"subtest": {"a" : "pass"}}` + "\n" + `PIGLIT: {"result": "fail" }`, Status: 1}},
+		suite.Crash:   {{}, {Output: passed, Status: 139}, {Output: passed + "panic: x"}},
+		suite.Timeout: {{Status: 137, TimedOut: true}},
+		suite.Memory:  {{Status: -1, TimedOut: true, TooLarge: true}},
+		"refused":     {{Output: passed + "wavelift: the GPU is lost: submission 2: refused: x [packet NOP]\n"}},
 	} {
 		for _, r := range runs {
-			if got, _ := r.judge(); got != want {
+			if got, _ := (run{r}).judge(); got != want {
 				t.Errorf("%+v is %s, want %s", r, got, want)
 			}
 		}
@@ -35,8 +37,8 @@ func TestBatchEndsAtAShaderWithNoVerdict(t *testing.T) {
 	}
 	start := line("a", "pass") + line("b", "fail") + line("c", "skip")
 	for _, rest := range []string{"", line("e", "pass")} {
-		got := run{output: start + rest}.subtests([]string{"x/a.shader_test", "x/b.shader_test", "y/c.shader_test", "y/d.shader_test", "y/e.shader_test"})
-		if !slices.Equal(got, []verdict{pass, wrong, skip}) {
+		got := run{suite.Process{Output: start + rest}}.subtests([]string{"x/a.shader_test", "x/b.shader_test", "y/c.shader_test", "y/d.shader_test", "y/e.shader_test"})
+		if !slices.Equal(got, []suite.Verdict{suite.Pass, suite.Wrong, suite.Skip}) {
 			t.Errorf("before %q: %v", rest, got)
 		}
 	}

@@ -7,13 +7,14 @@ import (
 	"compress/gzip"
 	"encoding/xml"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/wavelift/wavelift/internal/test/suite"
 )
 
 // test is a command line in piglit's folder.
@@ -27,6 +28,8 @@ type test struct {
 func (t test) isShader() bool {
 	return strings.HasPrefix(t.program, "shader_runner") && len(t.args) == 1 && !t.window
 }
+
+func (t test) isOpenCL() bool { return strings.HasPrefix(t.program, "cl-") }
 
 // group is what tests that are much alike have in common: a folder of shaders, or a program.
 func (t test) group() string {
@@ -72,6 +75,9 @@ func readProfile(root, name string) (tests []test, err error) {
 		for _, word := range quoted.FindAllStringSubmatch(options["command"], -1) {
 			words = append(words, word[1]+word[2])
 		}
+		if t.Type == "cl_prog" {
+			words = []string{"cl-program-tester", strings.Trim(options["filename"], "'")}
+		}
 		if t.Type == "gl_builtin" && len(words) > 1 {
 			words[1] = path.Join("tests", words[1]) // a list of constants
 		}
@@ -82,21 +88,8 @@ func readProfile(root, name string) (tests []test, err error) {
 	return tests, nil
 }
 
-// sample takes a test of each group before it takes a second of any, so that the few
-// groups with thousands do not crowd out the rest. A larger sample holds a smaller one.
 func sample(tests []test, seed uint64, count int) []test {
-	tests = slices.SortedFunc(slices.Values(tests), func(a, b test) int { return cmp.Compare(a.name, b.name) })
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(tests), func(i, j int) { tests[i], tests[j] = tests[j], tests[i] })
-	taken, round := map[string]int{}, map[string]int{}
-	for _, t := range tests {
-		round[t.name] = taken[t.group()]
-		taken[t.group()]++
-	}
-	slices.SortStableFunc(tests, func(a, b test) int { return round[a.name] - round[b.name] })
-	if count >= 0 {
-		tests = tests[:min(count, len(tests))]
-	}
-	return tests
+	return suite.Sample(tests, seed, count, func(t test) (string, string) { return t.name, t.group() })
 }
 
 // inBatches puts shaders together, since a driver takes longer to start than to run one.

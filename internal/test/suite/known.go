@@ -1,19 +1,13 @@
 //go:build linux
 
-package main
+package suite
 
 import (
-	_ "embed"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
-
-//go:embed known.txt
-var knownText string
-
-var known = parseKnown(knownText)
 
 // entry is a line of known.txt, which describes its columns.
 type entry struct {
@@ -21,10 +15,11 @@ type entry struct {
 	name           *regexp.Regexp
 }
 
-type knownList []entry
+// Known is the tests that do not pass.
+type Known []entry
 
-// parseKnown panics at a mistake, since the text is part of the program.
-func parseKnown(text string) (list knownList) {
+// ParseKnown panics at a mistake, since the text is part of the program.
+func ParseKnown(text string) (list Known) {
 	hasReason := false
 	for line := range strings.Lines(text) {
 		switch words := strings.Fields(line); {
@@ -40,12 +35,13 @@ func parseKnown(text string) (list knownList) {
 	return list
 }
 
-func (l knownList) leavesOut(name string) bool {
+// LeavesOut reports whether a test is never run.
+func (l Known) LeavesOut(name string) bool {
 	return slices.ContainsFunc(l, func(e entry) bool { return e.verdict == "unrun" && e.name.MatchString(name) })
 }
 
-func (l knownList) expects(gl, backend string, r result) bool {
+func (l Known) expects(where []string, r Result) bool {
 	return slices.ContainsFunc(l, func(e entry) bool {
-		return slices.Contains([]string{"all", gl, backend}, e.where) && e.verdict == string(r.verdict) && e.name.MatchString(r.name)
+		return (e.where == "all" || slices.Contains(where, e.where)) && e.verdict == string(r.Verdict) && e.name.MatchString(r.Name)
 	})
 }
