@@ -92,7 +92,5 @@ func (c *compiler) lowerDecode(v ir.Value) bool {
 
 func (w *wave) decodeElements(o *operation) {
 	raw, results := w.fourVectors(o.in[2:]), w.fourVectors(o.out)
-	if !texture.DecodeWave(uint32(w.scalars[o.in[0].low]), uint32(w.scalars[o.in[1].low]), &raw, &results) {
-		w.call(o, o.in, o.lanes)
-	}
+	texture.DecodeWave(uint32(w.scalars[o.in[0].low]), uint32(w.scalars[o.in[1].low]), &raw, &results)
 }

@@ -28,10 +28,7 @@ func (f Format) Field(channel int) (offset, width uint32) {
 	if choice&selectX == 0 {
 		return 0, 0
 	}
-	for before := range choice & 3 {
-		offset += f.encoding.width(before)
-	}
-	return offset, f.encoding.width(choice & 3)
+	return f.encoding.offset(choice & 3), f.encoding.width(choice & 3)
 }
 
 // Exponents returns masks for any word of an image. One that has all the bits of a mask

@@ -172,10 +172,7 @@ func (f Format) BitsOf(mask uint8) (element [4]uint32) {
 		if mask>>i&1 == 0 || choice&selectX == 0 {
 			continue
 		}
-		at := uint32(0)
-		for before := range choice & 3 {
-			at += f.encoding.width(before)
-		}
+		at := f.encoding.offset(choice & 3)
 		element[at/32] |= ones(f.encoding.width(choice&3)) << (at % 32)
 		if f.encoding.number() == sharedExponent {
 			element[0] |= 31 << 27

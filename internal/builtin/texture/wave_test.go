@@ -30,7 +30,7 @@ func randomSample(t testing.TB, r *rand.Rand) (*bound, SampleDescriptors) {
 	if i.firstLevel = r.Uint32N(i.levels); i.mode >= firstXORMode {
 		i.xor = r.Uint32N(16)
 	}
-	b := bind(t, Config(r.IntN(2)), i.words())
+	b := bind(t, Config(r.IntN(2))|anyOf(r, 0, configRepeatsChannels), i.words())
 	b.forgetful = true
 	p := Sampler{r.Uint32() &^ anyOf[uint32](r, 0, 0o444, 0o555|7<<9|3<<29|samplerUnnormalized|samplerForceDegamma, 0o555|7<<9|3<<29|samplerUnnormalized), anyOf(r, allLevels, r.Uint32()), r.Uint32() &^ anyOf[uint32](r, 0, 0x3fff), r.Uint32()}
 	op := Op(anyOf(r, i.kind, i.kind, Dim2D, Dim2DArray)) | OpSample | anyOf(r, 0, OpGradients, OpGradients, OpUnnormalized)
@@ -54,7 +54,7 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 		for i := range at {
 			at[i] = make([]uint32, lanes)
 			for lane := range lanes {
-				at[i][lane] = anyOf(r, r.Uint32(), 0, asBits(r.Float32()*4-1.5), asBits(r.Float32()), asBits(r.Float32()/32))
+				at[i][lane] = anyOf(r, r.Uint32(), 0, asBits(r.Float32()*4-1.5), asBits(r.Float32()), asBits(r.Float32()/32), asBits(float32(r.IntN(40000)-999)/512))
 				if lane%4 != 0 && (i >= pointLOD && i < pointReference && r.IntN(30) != 0 || r.IntN(3) == 0) {
 					at[i][lane] = at[i][lane-1]
 				}
@@ -72,10 +72,10 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 			word := func(i int) uint32 { return at[i][lane] }
 			p := Point{Coordinates: [3]uint32{word(0), word(1), word(2)}, LOD: word(3), MinLOD: word(4), Gradients: [2][3]uint32{{word(5), word(6), word(7)}, {word(8), word(9), word(10)}},
 				Reference: word(11), Offsets: word(12), Border: [4]uint32{word(13), word(14), word(15), word(16)}}
-			var value [4]uint32
-			if mask>>lane&1 != 0 {
-				value = Sample(want, d.Op, d.Shape, d.Sampler, d.Layout, p)
+			if mask>>lane&1 == 0 {
+				continue
 			}
+			value := Sample(want, d.Op, d.Shape, d.Sampler, d.Layout, p)
 			if own := [4]uint32{results[0][lane], results[1][lane], results[2][lane], results[3][lane]}; own != value {
 				t.Fatalf("%+x at %+x gives %x, not %x", d, p, own, value)
 			}
@@ -122,19 +122,28 @@ func TestBufferWaveMatchesLocate(t *testing.T) {
 	}
 }
 
-func TestDecodeWaveMatchesDecodeElement(t *testing.T) {
-	r, served := rand.New(rand.NewPCG(5, 6)), 0
-	for i := range uint32(128 * 20) {
-		format, selects, raw, got := i%128, r.Uint32N(1<<12), [4]uint32{r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32()}, [4]uint32{}
-		if !DecodeWave(format, selects, &[4][]uint32{raw[:1], raw[1:2], raw[2:3], raw[3:]}, &[4][]uint32{got[:1], got[1:2], got[2:3], got[3:]}) {
-			continue
+func TestWavesConvertAsLanesDo(t *testing.T) {
+	const lanes = 4
+	r := rand.New(rand.NewPCG(5, 6))
+	for i := range uint32(len(encodings) * 50) {
+		format, selects := i%uint32(len(encodings)), r.Uint32N(1<<12)
+		var words, decoded, encoded Lanes
+		for c := range words {
+			for lane := range lanes {
+				words[c][lane] = anyOf(r, r.Uint32(), r.Uint32N(300), asBits(r.Float32()*3-1.5), words[c][max(lane-1, 0)])
+			}
 		}
-		if served++; got != DecodeElement(format, selects, raw) {
-			t.Fatalf("format %d with selects %o makes %x of %x", format, selects, got, raw)
+		f := Format{encodingOf(format), selects}
+		DecodeWave(format, selects, words.First(lanes), decoded.First(lanes))
+		f.EncodeWave(words.First(lanes), &encoded)
+		for lane := range lanes {
+			if want := DecodeElement(format, selects, words.Of(lane)); decoded.Of(lane) != want {
+				t.Fatalf("format %d with selects %o decodes %x as %x, not %x", format, selects, words.Of(lane), decoded.Of(lane), want)
+			}
+			if want := f.Encode(words.Of(lane)); encoded.Of(lane) != want {
+				t.Fatalf("format %d with selects %o encodes %x as %x, not %x", format, selects, words.Of(lane), encoded.Of(lane), want)
+			}
 		}
-	}
-	if served != 12*20 {
-		t.Errorf("%d formats were served, not the twelve with channels of 32 bits", served/20)
 	}
 }
 

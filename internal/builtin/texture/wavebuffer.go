@@ -45,27 +45,11 @@ func (b Buffer) LocateWave(d, indices, offsets []uint32, scalarOffset, bytes uin
 	return inside, begun &^ inside
 }
 
-// isWords reports whether the channels are dwords that need no conversion.
-func (e encoding) isWords() bool {
-	return e.width(0) == 32 && e.width(1)%32 == 0 && (e.number() == float || e.isInteger())
-}
-
-// DecodeWave is DecodeElement for the lanes of a wave, if the format's channels
-// are dwords that need no conversion. It reports whether they are.
-func DecodeWave(format, selects uint32, raw, results *[4][]uint32) bool {
+// DecodeWave is DecodeElement for the lanes of a wave.
+func DecodeWave(format, selects uint32, raw, results *[4][]uint32) {
 	e := bufferEncoding(format)
-	if !e.isWords() {
-		return false
+	if e == 0 {
+		selects = 0
 	}
-	for i, result := range results {
-		if choice := selects >> (3 * i); choice&selectX != 0 && e.width(choice&3) != 0 {
-			copy(result, raw[choice&3])
-		} else {
-			constant := selected([4]uint32{3: e.one()}, choice, e.one())
-			for lane := range result {
-				result[lane] = constant
-			}
-		}
-	}
-	return true
+	e.decodeWave(selects, raw, results)
 }

@@ -7,19 +7,23 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/routine"
 )
 
-// Most samples blend texels of four unorm bytes with one probe, and repeat or
-// clamp to the edge. These go a stage at a time, each for all lanes. That changes
-// the order of the loads, so it is only for an image that cannot fault.
+// Most samples take the nearest texel or blend texels of four unorm bytes, with one
+// probe, and repeat or clamp to the edge. These go a stage at a time, each for all lanes.
+// That changes the order of the loads, so it is only for an image that cannot fault.
 
 // takesStages reports whether the descriptors allow that.
 func (w *WaveSampler) takesStages() bool {
-	op, p := w.Op, w.Sampler
-	plain := func(axis uint32) bool {
+	op, p, e := w.Op, w.Sampler, w.Sampler.encoding(w.Shape)
+	common := func(axis uint32) bool {
 		return p.mode(op, axis) == clampToEdge || p.mode(op, axis) == repeat && p[0]&samplerTruncate == 0
 	}
-	return p.encoding(w.Shape) == x8y8z8w8|unorm && p.reduction() == reduceBlend && p.anisotropy(op, w.Shape) == 0 &&
-		p.normalized(op) && plain(axisX) && plain(axisY) && w.Shape.kind() == Dim2D &&
+	return (w.takesOneTexel() && e.packing() == plain || e == x8y8z8w8|unorm && p.reduction() == reduceBlend) &&
+		p.anisotropy(op, w.Shape) == 0 && common(axisX) && common(axisY) && w.Shape.kind() == Dim2D &&
 		(op.dim() == Dim2D || op.dim() == Dim2DArray) && !op.has(OpGather|OpCompare|OpOffset)
+}
+
+func (w *WaveSampler) takesOneTexel() bool {
+	return w.lookups[0].taps == 1 && !(w.Shape.hasLevels() && w.Sampler.mipFilter() == filterLinear)
 }
 
 // stages holds what passes between them, by lane.
@@ -34,6 +38,10 @@ type stages struct {
 func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
 	s := new(stages)
 	blending := w.chooseLevels(s, lanes, at)
+	if w.takesOneTexel() {
+		w.fetchNearest(s, image, lanes, at, results)
+		return
+	}
 	w.filterLevels(s, &s.lower, image, lanes, at)
 	if blending != 0 {
 		for lane := range s.level {
@@ -65,6 +73,21 @@ func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointW
 	}
 }
 
+func (w *WaveSampler) fetchNearest(s *stages, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
+	w.placeSpans(s, &s.across, axisX, lanes, at[0])
+	w.placeSpans(s, &s.down, axisY, lanes, at[1])
+	var offsets [64]uint32
+	for rest := lanes; rest != 0; rest &= rest - 1 {
+		lane := bits.TrailingZeros64(rest) % 64
+		level := &w.levels[s.level[lane]%16]
+		offsets[lane] = uint32(w.row(level, uint32(s.down[lane].low)).with(w.column(level, uint32(s.across[lane].low))))
+	}
+	var elements Lanes
+	e := w.lookups[0].encoding
+	elements.gather(image, int(e.bytes()), lanes, &offsets)
+	e.decodeWave(w.Shape.readSelects(), elements.First(len(at[0])), results)
+}
+
 // chooseLevels returns the lanes that blend two.
 func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords][]uint32) (blending uint64) {
 	if !w.choosing {
@@ -87,17 +110,20 @@ func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords]
 
 // placeSpans is Sampler.spanOf in its two common modes.
 func (w *WaveSampler) placeSpans(s *stages, spans *[64]span, axis uint32, lanes uint64, coordinates []uint32) {
-	mode, truncates := w.Sampler.mode(w.Op, axis), w.Sampler[0]&samplerTruncate != 0
+	mode, truncates, normalized := w.Sampler.mode(w.Op, axis), w.Sampler[0]&samplerTruncate != 0, w.Sampler.normalized(w.Op)
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % 64
 		size, x := w.levels[s.level[lane]%16].Width, coordinates[lane]
 		if axis == axisY {
 			size = w.levels[s.level[lane]%16].Height
 		}
-		if x >= floatOne {
+		scale := float32(int32(size * unit))
+		if !normalized {
+			x, scale = saturate(x, asBits(float32(int32(size)))), unit
+		} else if x >= floatOne {
 			x = asBits(intoImage(mode, x))
 		}
-		scaled := float32(asFloat(x) * float32(int32(size*unit)))
+		scaled := float32(asFloat(x) * scale)
 		position := nearest(scaled)
 		low, high, weight := (position-unit/2)>>fractionBits, (position+unit/2-1)>>fractionBits, uint32(position-unit/2)%unit
 		if s.linear>>lane&1 == 0 {

@@ -74,14 +74,17 @@ func (t tiling) table(axis uint32) *swizzleTable {
 		return table.(*swizzleTable)
 	}
 	table := new(swizzleTable)
-	for coordinate := range table {
-		table[coordinate] = uint16(t.swizzle(axis, uint32(coordinate)))
+	for bit := 1; bit < len(table); bit *= 2 { // A swizzle is the XOR of those of the coordinate's bits.
+		term := uint16(t.swizzle(axis, uint32(bit)))
+		for lower := range bit {
+			table[bit+lower] = table[lower] ^ term
+		}
 	}
 	swizzleTables.Store(key, table)
 	return table
 }
 
-// Sample serves some lanes. at has the words of their Points. image has guest
+// Sample serves some lanes, and leaves any value in the others. at has the words of their Points. image has guest
 // memory from the layout's Base on, as far as that is at hand, and m has all of it.
 func (w *WaveSampler) Sample(m routine.Memory, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
 	if w.staged && uint64(len(image)) >= w.Layout.Bytes {

@@ -23,9 +23,6 @@ type WaveImage struct {
 
 	z, sample uint32 // the last that were used
 	slice     Slice
-
-	format         Format
-	loaded, stored Conversion
 }
 
 // NewWaveImage returns nil unless each element is one texel that is converted.
@@ -34,8 +31,7 @@ func NewWaveImage(d TexelDescriptors) *WaveImage {
 	if e == 0 || e.packing() != plain || s.sampleOrder() != 0 || d.Op.has(OpRaw) || l.Levels == 0 || l.minLOD(s) >= unit {
 		return nil
 	}
-	return &WaveImage{TexelDescriptors: d, encoding: e, tiling: t, level: l.level(s, t, 0), columns: t.table(axisX), rows: t.table(axisY), slice: l.slice(s, t, 0),
-		format: Format{e, s.selects()}}
+	return &WaveImage{TexelDescriptors: d, encoding: e, tiling: t, level: l.level(s, t, 0), columns: t.table(axisX), rows: t.table(axisY), slice: l.slice(s, t, 0)}
 }
 
 // Serves reports whether some lanes are all at the first level, and the image has all its bytes.
@@ -74,31 +70,36 @@ func (w *WaveImage) locate(offsets *[64]uint32, lanes uint64, at *WaveTexels) (i
 	return inside
 }
 
-// Load serves some lanes. image has guest memory from the layout's Base on.
+// Load serves some lanes, and leaves any value in the others. image has guest memory from the layout's Base on.
 func (w *WaveImage) Load(image []byte, lanes uint64, at *WaveTexels, results *[4][]uint32) {
 	var offsets [64]uint32
-	inside, size := w.locate(&offsets, lanes, at), int(w.encoding.bytes())
-	outside := toShaderOrder([4]uint32{}, w.Shape.selects(), w.encoding.one())
-	r, g, b, a := results[0], results[1], results[2], results[3]
-	for ; lanes != 0; lanes &= lanes - 1 {
-		lane, color := bits.TrailingZeros64(lanes), &outside
-		if inside>>(lane&63)&1 != 0 {
-			color = w.loaded.Decode(&w.format, ReadElement(image[offsets[lane&63]:], size))
+	var elements Lanes
+	inside, selects := w.locate(&offsets, lanes, at), w.Shape.readSelects()
+	elements.gather(image, int(w.encoding.bytes()), inside, &offsets)
+	w.encoding.decodeWave(selects, elements.First(len(at.X)), results)
+	for outside := lanes &^ inside; outside != 0; outside &= outside - 1 {
+		for i, result := range results {
+			result[bits.TrailingZeros64(outside)] = selected([4]uint32{}, selects>>(3*i), w.encoding.one())
 		}
-		r[lane], g[lane], b[lane], a[lane] = color[0], color[1], color[2], color[3]
 	}
 }
 
 // Store serves some lanes, the lowest first.
 func (w *WaveImage) Store(image []byte, lanes uint64, at *WaveTexels, values *[4][]uint32) {
-	var offsets [64]uint32
-	size, r, g, b, a := int(w.encoding.bytes()), values[0], values[1], values[2], values[3]
-	for lanes = w.locate(&offsets, lanes, at); lanes != 0; lanes &= lanes - 1 {
-		lane := bits.TrailingZeros64(lanes)
-		if color := (Words{r[lane], g[lane], b[lane], a[lane]}); !w.stored.has(color) {
-			w.stored.keep(color, w.encoding.encode(toMemoryOrder(color.Array(), w.format.selects, w.encoding.one())))
+	var offsets, one [64]uint32
+	var channels [4][]uint32
+	sources := [...][]uint32{nil, one[:], values[0], values[1], values[2], values[3]}
+	for channel, source := range toMemoryOrder([4]uint32{2, 3, 4, 5}, w.Shape.selects(), 1) {
+		if channels[channel] = sources[source]; source == 1 {
+			fill(one[:], w.encoding.one())
 		}
-		WriteElement(image[offsets[lane&63]:], size, &w.stored.to)
+	}
+	var elements Lanes
+	w.encoding.encodeWave(&channels, &elements)
+	size := int(w.encoding.bytes())
+	for lanes = w.locate(&offsets, lanes, at); lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes) % 64
+		WriteElement(image[offsets[lane]:], size, new(elements.Of(lane)))
 	}
 }
 

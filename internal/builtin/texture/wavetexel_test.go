@@ -25,7 +25,7 @@ func TestWaveImageMatchesLoadAndStore(t *testing.T) {
 		if i.firstLevel = r.Uint32N(i.levels); i.mode == modeR && r.IntN(2) == 0 {
 			i.kind, i.sampleBits, i.levels, i.firstLevel = Dim2DMSAAArray, 1+r.Uint32N(3), 1, 0
 		}
-		b := bind(t, Config(r.IntN(2)), i.words())
+		b := bind(t, Config(r.IntN(2))|anyOf(r, 0, configRepeatsChannels), i.words())
 		d := TexelDescriptors{Op(i.kind) | OpStore, b.shape, b.layout}
 		w := NewWaveImage(d)
 		at, mask := WaveTexels{below(i.width + 1), below(i.height + 1), below(i.depth + 1), below(1), below(9)}, uint64(r.Uint32()|r.Uint32())

@@ -68,6 +68,15 @@ func TestVariableRateShading(t *testing.T) {
 			r.shade(fmt.Sprintf("s_mov_b64 s[2:3], %#x\nv_mov_b32 v0, 0\nv_mov_b32 v1, 1\nglobal_atomic_add v0, v1, s[2:3]\n", results) + white)
 			r.expect(results, size*size/4)
 		}),
+		"more pixels than a wave of 32 has lanes": movable(func(r *rig) {
+			r.state("VGT_DRAW_PAYLOAD_CNTL EN_VRS_RATE=1; SPI_PS_IN_CONTROL PS_W32_EN=1")
+			r.target(0, target0, "FORMAT=10")
+			r.packet(pm4.SetUConfigReg, 0x263, 0x11)
+			r.shade(white)
+			for y := range size {
+				r.expect(texel(0, y), slices.Repeat([]uint32{0xffff_ffff}, size)...)
+			}
+		}),
 		"each pixel has a depth": movable(func(r *rig) {
 			r.depth("Z_WRITE_ENABLE=1 ZFUNC=7")
 			r.state(position + "DB_VRS_OVERRIDE_CNTL =0x51")

@@ -54,15 +54,8 @@ func (t *colorTarget) clamped(c color) color {
 	return c
 }
 
-func (w *Wave) colorExports(n int) *[4][64]uint32 {
-	return (*[4][64]uint32)(w.exports[work.Color(n, 0)-work.Discarded:])
-}
-
-func (w *Wave) color(n, lane int) (words [4]uint32) {
-	for c := range words {
-		words[c] = w.output(work.Color(n, c), lane)
-	}
-	return words
+func (w *Wave) colorExports(n int) *texture.Lanes {
+	return (*texture.Lanes)(w.exports[work.Color(n, 0)-work.Discarded:])
 }
 
 // write puts a lane's colour in one sample.
@@ -78,44 +71,47 @@ func (w *Wave) hasColor(t *colorTarget) bool {
 
 // writeAt is writeElement, with short cuts for a colour that replaces an element, and for the commonest kind of target.
 func (p *Worker) writeAt(t *colorTarget, at uint32, lane int) {
-	switch source := p.colorExports(int(t.state.Export)); {
+	switch {
 	case !p.inPlace || !t.holds(at):
 		p.writeElement(t, at, lane)
-	case !t.reads:
-		color := texture.Words{X: source[0][lane], Y: source[1][lane], Z: source[2][lane], W: source[3][lane]}
-		texture.WriteElement(t.bytes[at:], t.size, p.encoded[t.number].Encode(&t.Format, color))
+	case t.bytewise && t.state.Blended:
+		p.blendBytes(t, t.bytes[at:][:4], lane)
 	case t.bytewise:
-		p.writeBytes(t, t.bytes[at:][:4], lane)
+		t.merge(t.bytes[at:][:4], p.encoded[t.number][0][lane])
+	case !t.reads:
+		texture.WriteElement(t.bytes[at:], t.size, new(p.encoded[t.number].Of(lane)))
 	default:
 		p.writeElement(t, at, lane)
 	}
 }
 
-func (p *Worker) writeBytes(t *colorTarget, place []byte, lane int) {
-	source := p.colorExports(int(t.state.Export))
-	r, g, b, a := source[0][lane], source[1][lane], source[2][lane], source[3][lane]
-	if t.state.Blended {
-		in, second, old := &p.blender, p.colorExports(1), binary.LittleEndian.Uint32(place)
-		for i, shift := range t.shifts {
-			in.source[i], in.second[i], in.constant[i] = math.Float32frombits(source[i][lane]), math.Float32frombits(second[i][lane]), t.state.Constant[i]
-			if t.state.Clamped {
-				in.source[i], in.second[i], in.constant[i] = clamp(in.source[i], 0, 1), clamp(in.second[i], 0, 1), clamp(in.constant[i], 0, 1)
-			}
-			in.destination[i] = math.Float32frombits(texture.DecodeByte(uint8(old >> (shift & 31))))
+func (p *Worker) blendBytes(t *colorTarget, place []byte, lane int) {
+	in, source, second, old := &p.blender, p.colorExports(int(t.state.Export)), p.colorExports(1), binary.LittleEndian.Uint32(place)
+	for i, shift := range t.shifts {
+		in.source[i], in.second[i], in.constant[i] = math.Float32frombits(source[i][lane]), math.Float32frombits(second[i][lane]), t.state.Constant[i]
+		if t.state.Clamped {
+			in.source[i], in.second[i], in.constant[i] = clamp(in.source[i], 0, 1), clamp(in.second[i], 0, 1), clamp(in.constant[i], 0, 1)
 		}
-		in.keepsNaNs = t.state.KeepsNaNs
-		mix := func(how work.Blend, channel int) uint32 { return math.Float32bits(in.mix(how, channel)) }
-		r, g, b, a = mix(t.state.Color, 0), mix(t.state.Color, 1), mix(t.state.Color, 2), mix(t.state.Alpha, 3)
+		in.destination[i] = math.Float32frombits(texture.DecodeByte(uint8(old >> (shift & 31))))
 	}
-	encode := func(x uint32, channel int) uint32 { return texture.EncodeByte(x) << (t.shifts[channel] & 31) }
-	t.merge(place, encode(r, 0)|encode(g, 1)|encode(b, 2)|encode(a, 3))
+	in.keepsNaNs = t.state.KeepsNaNs
+	mix := func(how work.Blend, channel int) uint32 {
+		return texture.EncodeByte(math.Float32bits(in.mix(how, channel))) << (t.shifts[channel] & 31)
+	}
+	t.merge(place, mix(t.state.Color, 0)|mix(t.state.Color, 1)|mix(t.state.Color, 2)|mix(t.state.Alpha, 3))
 }
 
-// pack encodes the whole wave's colours for a bytewise target.
-func (p *Worker) pack(t *colorTarget) {
-	clear(p.packed[:])
-	for channel, source := 0, p.colorExports(int(t.state.Export)); channel < len(source); channel++ {
-		simd.InsertUnorm()(&p.packed[0], &source[channel][0], &p.packed[0], nil, uint64(t.shifts[channel]), int(p.Pixel.State.Wave))
+// encode converts the whole wave's colours for a target, if writeAt will take them so.
+func (p *Worker) encode(t *colorTarget) {
+	source, elements := p.colorExports(int(t.state.Export)), &p.encoded[t.number]
+	switch lanes := (4*len(p.quads) + 31) &^ 31; {
+	case t.bytewise && !t.state.Blended:
+		clear(elements[0][:])
+		for channel := range source {
+			simd.InsertUnorm()(&elements[0][0], &source[channel][0], &elements[0][0], nil, uint64(t.shifts[channel]), lanes)
+		}
+	case !t.reads:
+		t.EncodeWave(source.First(4*len(p.quads)), elements)
 	}
 }
 
@@ -128,14 +124,14 @@ func (t *colorTarget) merge(place []byte, element uint32) {
 }
 
 func (p *Worker) writeElement(t *colorTarget, at uint32, lane int) {
-	source := p.color(int(t.state.Export), lane)
+	source := p.colorExports(int(t.state.Export)).Of(lane)
 	var old [4]uint32
 	if t.reads || p.observe != nil {
 		old = p.load(&t.target, at)
 	}
 	result := source
 	if t.state.Blended {
-		b := blender{t.clamped(colorOf(source)), t.clamped(colorOf(p.color(1, lane))), colorOf(t.Decode(old)), t.clamped(t.state.Constant), t.state.KeepsNaNs}
+		b := blender{t.clamped(colorOf(source)), t.clamped(colorOf(p.colorExports(1).Of(lane))), colorOf(t.Decode(old)), t.clamped(t.state.Constant), t.state.KeepsNaNs}
 		result = color{b.mix(t.state.Color, 0), b.mix(t.state.Color, 1), b.mix(t.state.Color, 2), b.mix(t.state.Alpha, 3)}.words()
 	}
 	element := t.Encode(result)

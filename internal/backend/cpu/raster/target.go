@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend/cpu/paging"
@@ -64,11 +65,11 @@ func (t *target) holds(at uint32) bool { return uint64(at)+uint64(t.size) <= uin
 
 func (t *target) load(at uint32) (element [4]uint32, err error) {
 	if t.space.Touch(t.element(at), false); t.holds(at) {
-		return texture.ReadElement(t.bytes[at:], t.size).Array(), nil
+		return texture.ReadElement(t.bytes[at:], t.size), nil
 	}
 	far := make([]byte, t.size)
 	err = t.space.Read(t.element(at).Start, far)
-	return texture.ReadElement(far, t.size).Array(), err
+	return texture.ReadElement(far, t.size), err
 }
 
 func (t *target) store(at uint32, element [4]uint32) error {
@@ -81,16 +82,28 @@ func (t *target) store(at uint32, element [4]uint32) error {
 	return t.space.Write(t.element(at).Start, far)
 }
 
-// storeQuad reports whether a quad's elements of four bytes are all in the target's own bytes, and if so stores them.
-func (t *target) storeQuad(sheet texture.Slice, x, y int, elements *[4]uint32) bool {
-	a, b, c, d := t.Offset(sheet, x, y), t.Offset(sheet, x+1, y), t.Offset(sheet, x, y+1), t.Offset(sheet, x+1, y+1)
-	if !t.holds(max(a, b, c, d)) {
-		return false
+// storeQuad stores the elements of four lanes in the samples that are alive in all of a
+// quad's pixels. It gives up, and reports false, at one that is not in the target's own bytes.
+func (t *target) storeQuad(q *quad, elements *texture.Lanes, lane int) bool {
+	for samples := q.alive[0]; samples != 0; samples &= samples - 1 {
+		sheet := t.sheet(q.layer, bits.TrailingZeros8(samples))
+		a, b, c, d := t.Offset(sheet, q.x, q.y), t.Offset(sheet, q.x+1, q.y), t.Offset(sheet, q.x, q.y+1), t.Offset(sheet, q.x+1, q.y+1)
+		if !t.holds(max(a, b, c, d)) {
+			return false
+		}
+		for word := range t.size / 4 {
+			to, from := t.bytes[4*word:], (*[4]uint32)(elements[word][lane:])
+			binary.LittleEndian.PutUint32(to[a:], from[0])
+			binary.LittleEndian.PutUint32(to[b:], from[1])
+			binary.LittleEndian.PutUint32(to[c:], from[2])
+			binary.LittleEndian.PutUint32(to[d:], from[3])
+		}
+		if t.size < 4 {
+			for i, at := range [4]uint32{a, b, c, d} {
+				texture.WriteElement(t.bytes[at:], t.size, &[4]uint32{elements[0][lane+i]})
+			}
+		}
 	}
-	binary.LittleEndian.PutUint32(t.bytes[a:], elements[0])
-	binary.LittleEndian.PutUint32(t.bytes[b:], elements[1])
-	binary.LittleEndian.PutUint32(t.bytes[c:], elements[2])
-	binary.LittleEndian.PutUint32(t.bytes[d:], elements[3])
 	return true
 }
 

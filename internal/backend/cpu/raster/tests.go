@@ -13,48 +13,45 @@ import (
 const unshaded = -1
 
 func (p *Worker) retireWave() {
-	if !p.retiresPlainly() {
-		for lane := range 4 * len(p.quads) {
-			p.retire(&p.quads[lane/4], lane)
-		}
+	for c := 0; p.inPlace && c < len(p.Bin.colors); c++ {
+		p.encode(&p.Bin.colors[c])
+	}
+	if p.inPlace && len(p.Bin.colors) == 1 && p.hasColor(&p.Bin.colors[0]) {
+		p.retireTo(&p.Bin.colors[0])
 		return
 	}
-	t, tested := &p.Bin.colors[0], !p.Tests.Early && p.tests()
-	packs := t.bytewise && !t.state.Blended
-	if packs {
-		p.pack(t)
+	for lane := range 4 * len(p.quads) {
+		p.retire(&p.quads[lane/4], lane)
 	}
-	whole, discarded, passed := packs && !t.reads && !tested, p.lanesOf(work.Discarded), uint64(0)
+}
+
+// retireTo is retire for all the lanes of a wave that has one colour.
+func (p *Worker) retireTo(t *colorTarget) {
+	tested, masked := !p.Tests.Early && p.tests(), p.Multisample.AlphaToCoverage || p.Tests.TakesSampleMask
+	elements, discarded, passed := &p.encoded[t.number], p.lanesOf(work.Discarded), 0
 	for n := range p.quads {
 		q := &p.quads[n]
-		sheet := t.sheet(q.layer, 0)
-		if whole && q.alive == [4]uint8{1, 1, 1, 1} && *(*[4]uint32)(discarded[4*n:]) == [4]uint32{} &&
-			t.storeQuad(sheet, q.x, q.y, (*[4]uint32)(p.packed[4*n:])) {
-			passed += 4
+		if !tested && !masked && !t.reads && binary.LittleEndian.Uint32(q.alive[:]) == uint32(q.alive[0])*0x01010101 &&
+			*(*[4]uint32)(discarded[4*n:]) == [4]uint32{} && t.storeQuad(q, elements, 4*n) {
+			passed += 4 * bits.OnesCount8(q.alive[0])
 			continue
 		}
-		for i, alive := range &q.alive {
+		for i, samples := range &q.alive {
 			lane := (4*n + i) % len(discarded)
-			if alive == 0 || discarded[lane] != 0 || tested && p.test(q, i, 1, lane) == 0 {
-				continue
+			if masked || discarded[lane] != 0 {
+				samples &= p.kept(lane)
 			}
-			passed++
-			if at := t.Offset(sheet, q.x+i&1, q.y+i>>1); packs && t.holds(at) {
-				t.merge(t.bytes[at:][:4], p.packed[lane])
-			} else {
-				p.writeAt(t, at, lane)
+			if tested {
+				samples = p.test(q, i, samples, lane)
+			}
+			for passed += bits.OnesCount8(samples); samples != 0; samples &= samples - 1 {
+				p.writeAt(t, t.place(q, i, bits.TrailingZeros8(samples)), lane)
 			}
 		}
 	}
 	if !p.Tests.Early && !tested {
-		p.Passed += passed
+		p.Passed += uint64(passed)
 	}
-}
-
-// retiresPlainly reports whether each pixel is one sample of one colour, which only a discard or a test drops.
-func (p *Worker) retiresPlainly() bool {
-	return p.inPlace && p.Multisample.Samples == 1 && !p.Multisample.AlphaToCoverage && !p.Tests.TakesSampleMask &&
-		len(p.Bin.colors) == 1 && p.hasColor(&p.Bin.colors[0])
 }
 
 // retire takes one lane's exports to the targets.

@@ -27,8 +27,7 @@ type Worker struct {
 	passed  map[sampleKey]observe.Fragment // while observed: those that wait for their colours
 	inPlace bool                           // nobody need see its accesses of the targets
 	blender blender
-	encoded [work.MaxTargets]texture.Conversion
-	packed  [64]uint32 // the wave's elements for a bytewise target
+	encoded [work.MaxTargets]texture.Lanes // the wave's elements, for each target that takes them
 	err     error
 }
 
@@ -44,7 +43,6 @@ func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wa
 	if p.quads = p.quads[:0]; p.observe != nil {
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
-	clear(p.encoded[:])
 	p.inPlace = !s.Reference && p.observe == nil && s.Fetch == nil
 	parts, scan, rows := len(s.parts), (*Worker).scan, 2
 	if s.Rates.Coarse() {
