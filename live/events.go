@@ -19,7 +19,7 @@ type Event struct {
 // Poll takes the oldest event. With none it waits, unless ctx has ended. Those of a submission
 // are there by the time that its fence is done. The GPU is lost once 65,536 wait.
 func (g *GPU) Poll(ctx context.Context) (e Event, err error) {
-	n := &g.news
+	n := &g.completions
 	err = n.await(ctx, func() bool {
 		if len(n.events) == 0 {
 			return false
@@ -30,8 +30,8 @@ func (g *GPU) Poll(ctx context.Context) (e Event, err error) {
 	return e, err
 }
 
-// news is what the GPU has told.
-type news struct {
+// completions has the fences, events and loss that the GPU has reported.
+type completions struct {
 	lock    sync.Mutex
 	changed chan struct{} // closed and replaced at each change
 	done    [256]server.Fence
@@ -39,7 +39,7 @@ type news struct {
 	lost    error
 }
 
-func (n *news) note(change func()) {
+func (n *completions) note(change func()) {
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	change()
@@ -48,7 +48,7 @@ func (n *news) note(change func()) {
 }
 
 // await calls ready, under the lock, until that returns true.
-func (n *news) await(ctx context.Context, ready func() bool) error {
+func (n *completions) await(ctx context.Context, ready func() bool) error {
 	for {
 		n.lock.Lock()
 		is, lost, changed := ready(), n.lost, n.changed
@@ -66,11 +66,11 @@ func (n *news) await(ctx context.Context, ready func() bool) error {
 	}
 }
 
-func (n *news) Finished(f server.Fence) { n.note(func() { n.done[f.Queue()] = f }) }
+func (n *completions) Finished(f server.Fence) { n.note(func() { n.done[f.Queue()] = f }) }
 
-func (n *news) Lost(err error) { n.note(func() { n.lost = err }) }
+func (n *completions) Lost(err error) { n.note(func() { n.lost = err }) }
 
-func (n *news) Happened(e server.Event) (err error) {
+func (n *completions) Happened(e server.Event) (err error) {
 	n.note(func() {
 		n.events = append(n.events, Event{e.Stop, Queue(e.Queue), e.Context})
 		if len(n.events) > server.MaxUnread {

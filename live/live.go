@@ -29,19 +29,19 @@ type Options struct {
 
 // GPU is safe for concurrent use.
 type GPU struct {
-	asking sync.Mutex // one request at a time
-	closed bool
-	gpu    *server.GPU
-	news   news
+	asking      sync.Mutex // one request at a time
+	closed      bool
+	gpu         *server.GPU
+	completions completions
 }
 
 // Open returns a GPU with no memory mapped. Its device is opened at its first commands.
 func Open(o Options) (_ *GPU, err error) {
-	g := &GPU{news: news{changed: make(chan struct{})}}
+	g := &GPU{completions: completions{changed: make(chan struct{})}}
 	if o.Log == nil {
 		o.Log = func(string) {}
 	}
-	if g.gpu, err = server.Open(server.Options{GPU: o.GPU, Patience: cmp.Or(o.Patience, server.DefaultPatience), Say: o.Log}, &g.news); err != nil {
+	if g.gpu, err = server.Open(server.Options{GPU: o.GPU, Patience: cmp.Or(o.Patience, server.DefaultPatience), Say: o.Log}, &g.completions); err != nil {
 		return nil, err
 	}
 	var settings server.Settings
@@ -62,7 +62,7 @@ func (g *GPU) Close() {
 	if !g.closed {
 		g.closed = true
 		g.gpu.Close()
-		g.news.Lost(wavelift.ErrClosed)
+		g.completions.Lost(wavelift.ErrClosed)
 	}
 }
 
@@ -132,7 +132,7 @@ func (g *GPU) Wait(ctx context.Context, f Fence) error {
 	if err := g.gpu.CheckFence(fence); err != nil {
 		return err
 	}
-	return g.news.await(ctx, func() bool { return g.news.done[fence.Queue()] >= fence })
+	return g.completions.await(ctx, func() bool { return g.completions.done[fence.Queue()] >= fence })
 }
 
 // Pause says whether the guest is paused. If so, a packet may wait for it for any time. The GPU runs on.

@@ -72,12 +72,12 @@ func (g *GPU) present(p server.Presentation) (image Image, err error) {
 	var done bool
 	var failure error
 	p.Done = func(result gpu.Image, err error) {
-		g.news.note(func() { image, failure, done = Image(result), err, true })
+		g.completions.note(func() { image, failure, done = Image(result), err, true })
 	}
 	if err := g.ask(func() error { return g.gpu.Present(p) }); err != nil {
 		return Image{}, err
 	}
-	if err := g.news.await(context.Background(), func() bool { return done }); err != nil {
+	if err := g.completions.await(context.Background(), func() bool { return done }); err != nil {
 		return Image{}, err
 	}
 	return image, failure

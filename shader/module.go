@@ -87,11 +87,11 @@ var header = []Parameter{
 func describe(t *compiler.Module, d *work.Dispatch, meanings []string, o Options, target compiler.Target) *Module {
 	m := &Module{SPIRV: t.Words, Name: d.Program.Label(), Model: "compute", Wave: d.State.Wave, Group: d.State.Group,
 		Lowering: t.Stats.Lowering, Why: t.Stats.Why, Host: o.Host, HostFloat: o.HostFloat,
-		Invocations: t.Invocations, Spans: 1 << target.Host.SpanBits, LDSBuffer: t.LDSBuffer, Tables: t.Tables,
+		Invocations: t.Invocations, Spans: 1 << target.Host.MappingBits, LDSBuffer: t.LDSBuffer, Tables: t.Tables,
 		Parameters: append([]Parameter{}, header...), Stops: make([]Stop, 0, len(t.Sites))}
 	m.Bindings = []Binding{
 		{0, abi.ParameterBinding, "parameters", "uniform_buffer", (t.Preamble.Words + 3) / 4 * 16},
-		{0, abi.ControlBinding, "control", "storage_buffer", 4 * (abi.SpanTable + abi.SpanWords*m.Spans)},
+		{0, abi.ControlBinding, "control", "storage_buffer", 4 * (abi.MappingTable + abi.MappingWords*m.Spans)},
 	}
 	for i, register := range t.Preamble.UserData() {
 		name := fmt.Sprint("user_data.", register)

@@ -62,7 +62,7 @@ func (o *Options) target() (compiler.Target, error) {
 		return compiler.Target{}, fmt.Errorf("address %v is not a multiple of 256 below 2^48", o.address())
 	}
 	host := abi.Host{Subgroup: p.Subgroup, MaxInvocations: p.MaxInvocations, SharedBytes: p.SharedBytes,
-		SpanBits: uint32(bits.TrailingZeros32(spans)), Float64: p.F64 != nil, Int64Atomics: p.Int64Atomics,
+		MappingBits: uint32(bits.TrailingZeros32(spans)), Float64: p.F64 != nil, Int64Atomics: p.Int64Atomics,
 		PreservesSpecials: p.PreservesSpecials, MaximalReconvergence: p.MaximalReconvergence,
 		F32: abi.FloatUnit(*p.F32), AccurateRoots: p.AccurateRoots, CutsLoops: p.CutsLoops,
 		AccurateExp2: p.AccurateExp2, ExactMinMax: p.ExactMinMax, ExactHalves: p.ExactHalves, SaturatesToInt: p.SaturatesToInt}

@@ -51,7 +51,7 @@ var kernels = []struct {
 	{"mandelbrot", func(shrink uint32) launch {
 		n := 2048 / shrink
 		numbers := []uint32{math.Float32bits(-1.5), math.Float32bits(-1), math.Float32bits(2 / float32(n)), 400}
-		// The count of turns is above 16 low bits of x. Near the set's edge rounding changes it.
+		// The count of iterations is above 16 low bits of x. Near the set's edge rounding changes it.
 		return launch{[3]uint32{n / 8, n / 8, 1}, [3]uint32{8, 8, 1}, n * n, 0, numbers, likeness{Type: "u32", Tolerance: 0xffff, Outliers: int(n * n / 100)}}
 	}},
 }

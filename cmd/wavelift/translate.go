@@ -55,7 +55,7 @@ GPU. docs/translate.md says how to run one.`,
   wavelift translate blur.bin -o out --stage compute --group 8,8 -r COMPUTE_PGM_RSRC1=0x2c0003 -r COMPUTE_PGM_RSRC2.USER_SGPR=4`,
 		Args: oneArgument("a code object or a raw program"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.settle(); err != nil {
+			if err := f.parse(); err != nil {
 				return usageError(cmd, err)
 			}
 			defer runtime.KeepAlive(make([]byte, ballastBytes))
@@ -81,7 +81,7 @@ GPU. docs/translate.md says how to run one.`,
 	flags.Uint32Var(&f.options.LDS, "lds", 0, "bytes of dynamic LDS")
 	flags.StringVar(&f.host, "host", "", "a file with the output of \"devices --json\", whose first usable device is the host, or with one probe")
 	flags.StringVar(&f.float, "float", "exact", "exact, or host to take the host's denormals and fma")
-	flags.Uint32Var(&f.options.Spans, "spans", 32, "entries in the span table")
+	flags.Uint32Var(&f.options.Spans, "spans", 32, "entries in the table of mappings")
 	flags.Uint64Var(&f.options.Address, "address", shader.DefaultAddress, "where the code lies in guest memory")
 	flags.Lookup("address").DefValue = fmt.Sprintf("%#x", uint64(shader.DefaultAddress))
 	flags.StringVar(&f.target.gpu, "gpu", "", "the guest of a raw program, or which code objects of a bundle: gfx1030 (the default), gfx1013 or ps5")
@@ -93,8 +93,8 @@ GPU. docs/translate.md says how to run one.`,
 	return cmd
 }
 
-// settle turns the flags into options.
-func (f *translateFlags) settle() (err error) {
+// parse turns the flags into options.
+func (f *translateFlags) parse() (err error) {
 	switch {
 	case f.folder == "":
 		return errors.New("translate needs -o DIR")

@@ -67,8 +67,8 @@ type Backend interface {
 	Retire(timeout time.Duration) (pending bool, err error)
 	// Finish waits for all work, and delivers all signals.
 	Finish() error
-	// Settle waits until no work so far can stop.
-	Settle(ctx context.Context) error
+	// EndSpeculation waits until no work so far can stop.
+	EndSpeculation(ctx context.Context) error
 
 	// Read makes the host's bytes of r what all work so far leaves there.
 	// Unmapped parts of r are passed over.

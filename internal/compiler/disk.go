@@ -58,7 +58,7 @@ type storedModule struct {
 	Module        *spirv.Module
 	Preamble      opt.StoredPreamble
 	Stats         backend.ProgramStats
-	ImageRoutines bool
+	ImageBuiltins bool
 }
 
 // translate is Translate for c.launch, by way of the disk.
@@ -87,7 +87,7 @@ func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target)
 		return m, nil
 	}
 	var entry bytes.Buffer
-	if gob.NewEncoder(&entry).Encode(storedModule{m.Module, m.Preamble.Store(), m.Stats, m.ImageRoutines}) == nil {
+	if gob.NewEncoder(&entry).Encode(storedModule{m.Module, m.Preamble.Store(), m.Stats, m.ImageBuiltins}) == nil {
 		if free < 0 {
 			free = int(diskcache.KeyOf(entry.Bytes())[0]) % diskSlots
 		}
@@ -132,7 +132,7 @@ func restore(entry []byte, lifted *lift.Program, d *work.Dispatch, target Target
 	if m.Preamble == nil {
 		return nil
 	}
-	m.Module, m.Stats, m.ImageRoutines, m.Restored = stored.Module, stored.Stats, stored.ImageRoutines, true
+	m.Module, m.Stats, m.ImageBuiltins, m.Restored = stored.Module, stored.Stats, stored.ImageBuiltins, true
 	m.Stats.Name = d.Program.Label()
 	return m
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// A routine would give the same numbers, so only a count shows that it crept back.
+// A built-in would give the same numbers, so only a count shows that it crept back.
 func TestGraphicsFloatsStayShort(t *testing.T) {
 	target := nvidia
 	host := &target.Host

@@ -42,7 +42,7 @@ type Module struct {
 	Preamble      *opt.Preamble
 	Lifted        *lift.Program
 	Made          any  // by the Variant
-	ImageRoutines bool // see opt.Program
+	ImageBuiltins bool // see opt.Program
 	Stats         backend.ProgramStats
 	TranslateTime time.Duration
 	Restored      bool // from the disk
@@ -86,7 +86,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	} else if err != nil {
 		return nil, err
 	}
-	m.Preamble, m.ImageRoutines = program.Preamble, program.ImageRoutines
+	m.Preamble, m.ImageBuiltins = program.Preamble, program.ImageBuiltins
 	m.Stats = backend.ProgramStats{Name: d.Program.Label(), Wave: s.Wave, Lowering: string(m.Lowering), Why: program.Why}
 	return m, nil
 }

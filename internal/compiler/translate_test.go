@@ -29,7 +29,7 @@ const (
 	outputAt
 )
 
-var nvidia = Target{Host: abi.Host{Subgroup: 32, MaxInvocations: 1024, SharedBytes: 48 << 10, SpanBits: 3,
+var nvidia = Target{Host: abi.Host{Subgroup: 32, MaxInvocations: 1024, SharedBytes: 48 << 10, MappingBits: 3,
 	Float64: true, Int64Atomics: true, PreservesSpecials: true, SkipsBranches: true, AccurateRoots: true,
 	F32: abi.FloatUnit{FusedFMA: true}, F64: abi.FloatUnit{FusedFMA: true, KeepsDenormals: true}}}
 
@@ -38,11 +38,11 @@ type guest struct {
 	work.Dispatch
 }
 
-func (g *guest) Span(at memory.Address) (abi.Span, bool) {
+func (g *guest) Mapping(at memory.Address) (abi.Mapping, bool) {
 	if r := g.Find(at); r != nil {
-		return abi.Span{Range: r.Range, Device: uint64(r.Start) << 4}, true
+		return abi.Mapping{Range: r.Range, Device: uint64(r.Start) << 4}, true
 	}
-	return abi.Span{}, false
+	return abi.Mapping{}, false
 }
 
 // setArguments sets what the prologue loads: s[4:5], s[6:7] and s8.
@@ -145,7 +145,7 @@ func TestPointersMayAliasWithoutALaunch(t *testing.T) {
 	}
 }
 
-func TestOnlyAssumedFactsCauseATranslation(t *testing.T) {
+func TestOnlyAFailedGuardCausesATranslation(t *testing.T) {
 	g := newGuest(t, "s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s8 | v_add_f32 v2, 1.0, v2")
 	var cache Cache
 	for _, step := range []struct {
@@ -165,7 +165,7 @@ func TestOnlyAssumedFactsCauseATranslation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if span, _ := g.Span(step.output); b.New != step.translates || !slices.Contains(b.Params, uint32(span.Device>>32)) {
+		if mapping, _ := g.Mapping(step.output); b.New != step.translates || !slices.Contains(b.Params, uint32(mapping.Device>>32)) {
 			t.Errorf("%s: translated is %v, with parameters %x", step.what, b.New, b.Params)
 		}
 	}

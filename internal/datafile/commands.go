@@ -16,7 +16,7 @@ func ParseCommands(text string, regions map[string]pm4.Region) (*pm4.Parsed, err
 	return pm4.Parse(text, regions)
 }
 
-// ReadCommands returns the text of a .pm4 file. The ending does not settle that it has text,
+// ReadCommands returns the text of a .pm4 file. The ending does not prove that it has text,
 // because raw packets may have the same.
 func (f File) ReadCommands() (text string, ok bool) {
 	if ending, _ := splitEnding(f.Path); ending != ".pm4" {

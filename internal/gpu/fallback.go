@@ -102,7 +102,7 @@ func (f *fallback) runMeanwhile(ctx context.Context, d *work.Dispatch, compiling
 
 func (f *fallback) runOnCPU(ctx context.Context, c work.Command) error {
 	if !f.shared { // Nothing undoes the CPU's stores.
-		if err := f.Settle(ctx); err != nil {
+		if err := f.EndSpeculation(ctx); err != nil {
 			return err
 		}
 	}

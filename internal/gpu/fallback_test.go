@@ -29,8 +29,8 @@ type scripted struct {
 	last    work.Command
 }
 
-func (s *scripted) Settle(context.Context) error { *s.log = append(*s.log, "settle"); return nil }
-func (s *scripted) Samples() (uint64, error)     { return s.samples, nil }
+func (s *scripted) EndSpeculation(context.Context) error { *s.log = append(*s.log, "wait"); return nil }
+func (s *scripted) Samples() (uint64, error)             { return s.samples, nil }
 
 func (s *scripted) Record(_ context.Context, c work.Command) error {
 	*s.log, s.last = append(*s.log, s.name), c
@@ -53,9 +53,9 @@ func TestFallback(t *testing.T) {
 	}{
 		{"accepted", 1, 0, []error{nil}, nil, nil, "gpu", nil},
 		{"a fault is no refusal", 1, 0, []error{fault}, nil, fault, "gpu", nil},
-		{"moved twice", 2, 0, []error{refusal, refusal}, []error{nil, nil}, nil, "gpu settle cpu gpu settle cpu", []Move{{"k", "this", 2}}},
-		{"the CPU refuses too", 1, 0, []error{refusal}, []error{other}, other, "gpu settle cpu", nil},
-		{"earlier work was refused", 3, 0, []error{refusal, nil, late}, []error{nil}, late, "gpu settle cpu gpu gpu", []Move{{"k", "this", 1}}},
+		{"moved twice", 2, 0, []error{refusal, refusal}, []error{nil, nil}, nil, "gpu wait cpu gpu wait cpu", []Move{{"k", "this", 2}}},
+		{"the CPU refuses too", 1, 0, []error{refusal}, []error{other}, other, "gpu wait cpu", nil},
+		{"earlier work was refused", 3, 0, []error{refusal, nil, late}, []error{nil}, late, "gpu wait cpu gpu gpu", []Move{{"k", "this", 1}}},
 		{"an indirect command goes back to the caller", 1, 64, []error{refusal}, nil, backend.ErrNeedsHost, "gpu", nil},
 		{"unless earlier work was refused", 2, 64, []error{nil, late}, nil, late, "gpu gpu", nil},
 	} {
@@ -181,7 +181,7 @@ type counting struct {
 	ran       int
 }
 
-func (*counting) Settle(context.Context) error { return nil }
+func (*counting) EndSpeculation(context.Context) error { return nil }
 
 func (c *counting) Record(_ context.Context, command work.Command) error {
 	c.declines--

@@ -34,7 +34,7 @@ func (g *GPU) firstStop(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	return cmp.Or(g.engine.Settle(ctx), err)
+	return cmp.Or(g.engine.EndSpeculation(ctx), err)
 }
 
 // Waiting reports whether a queue has stalled at a wait.

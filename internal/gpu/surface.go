@@ -3,6 +3,7 @@ package gpu
 import (
 	"fmt"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
 )
@@ -58,16 +59,12 @@ func (s Surface) RowsSize() uint64 {
 
 // descriptor is that of an image as wide as the pitch.
 func (s Surface) descriptor() [8]uint32 {
-	const inOrder, pipeAligned, compressed, alphaLast = 4 | 5<<3 | 6<<6 | 7<<9, 1 << 19, 1 << 21, 1 << 22
 	d := texture.Target{
-		Address: uint64(s.Address), Format: guestFormats[s.Format], Selects: inOrder, SwizzleMode: s.SwizzleMode,
+		Address: uint64(s.Address), Format: guestFormats[s.Format], Selects: descriptor.SelectXYZW, SwizzleMode: s.SwizzleMode,
 		Width: max(s.Width, s.Pitch), Height: s.Height,
 	}.Descriptor()
 	if s.DCC != 0 {
-		d[6], d[7] = compressed|alphaLast|uint32(s.DCC>>8)<<24, uint32(s.DCC>>16)
-		if s.PipeAligned {
-			d[6] |= pipeAligned
-		}
+		d = descriptor.WithMetadata(d, uint64(s.DCC), s.PipeAligned, true)
 	}
 	return d
 }

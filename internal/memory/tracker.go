@@ -82,8 +82,8 @@ func (t *Tracker) DeviceWrote(r Range, writer func(*Watch) bool) {
 	t.watches.notify(r, writer)
 }
 
-// DeviceMayMark notes work that marks the pages of r that it writes.
-func (t *Tracker) DeviceMayMark(r Range) {
+// DeviceMayDirty notes work that sets dirty bits for the pages of r that it writes.
+func (t *Tracker) DeviceMayDirty(r Range) {
 	for _, part := range t.unwritten.Overlapping(r) {
 		t.StaleOnHost.Add(part.Common(r))
 	}

@@ -17,7 +17,7 @@ type modelByte struct {
 	word                   uint32
 	staleOnHost, maybe     bool
 	staleOnDevice, written bool // the latter since the last signal
-	marked                 bool
+	dirtyBit               bool
 }
 
 // trackerModel keeps a host's and a device's copy right with a Tracker, as a back end does.
@@ -51,14 +51,14 @@ func (m *trackerModel) each(r Range, f func(i int, b *modelByte)) {
 }
 
 // change does something that may write all of r, and checks which watches hear of it.
-func (m *trackerModel) change(r Range, spared *Watch, tell func(), f func(i int, b *modelByte)) {
+func (m *trackerModel) change(r Range, exempt *Watch, tell func(), f func(i int, b *modelByte)) {
 	version := m.Version
 	for w := range m.watches {
 		m.watches[w] = false
 	}
 	tell()
 	for w, heard := range m.watches {
-		if want := w.Overlaps(r) && w != spared; heard != want {
+		if want := w.Overlaps(r) && w != exempt; heard != want {
 			m.Fatalf("the watch of %v heard of %v: %v", w.Range, r, heard)
 		}
 	}
@@ -105,12 +105,12 @@ func (m *trackerModel) upload(r Range) {
 	})
 }
 
-// deviceWrite writes some of r. It either owns to all of r, or marks what it writes.
-func (m *trackerModel) deviceWrite(r Range, marks bool) {
+// deviceWrite writes some of r. It either owns to all of r, or sets dirty bits for what it writes.
+func (m *trackerModel) deviceWrite(r Range, setsBits bool) {
 	m.upload(r)
 	var own *Watch
-	tell := func() { m.DeviceMayMark(r) }
-	if !marks {
+	tell := func() { m.DeviceMayDirty(r) }
+	if !setsBits {
 		for w := range m.watches {
 			if w.Owner == 0 {
 				own = w
@@ -119,30 +119,30 @@ func (m *trackerModel) deviceWrite(r Range, marks bool) {
 		tell = func() { m.DeviceWrote(r, func(w *Watch) bool { return w == own }) }
 	}
 	m.change(r, own, tell, func(i int, b *modelByte) {
-		if !marks {
+		if !setsBits {
 			b.staleOnHost, b.written = true, true
 		}
-		b.maybe = b.maybe || marks
+		b.maybe = b.maybe || setsBits
 		if m.random.IntN(2) == 0 {
-			b.newest, b.marked = byte(m.random.Uint32()), b.marked || marks
+			b.newest, b.dirtyBit = byte(m.random.Uint32()), b.dirtyBit || setsBits
 			b.device = b.newest
 		}
 	})
 }
 
-func (m *trackerModel) findMarks() {
+func (m *trackerModel) fetchDirtyBits() {
 	m.each(Range{modelAt, modelBytes}, func(i int, b *modelByte) {
-		if b.marked {
+		if b.dirtyBit {
 			m.FoundDirty(Range{modelAt + Address(i), 1})
 			b.staleOnHost, b.written = true, true
 		}
-		b.marked, b.maybe = false, false
+		b.dirtyBit, b.maybe = false, false
 	})
 	m.MaybeDirty.Clear()
 }
 
 func (m *trackerModel) beginReadback(r Range) {
-	m.findMarks()
+	m.fetchDirtyBits()
 	readback := &modelReadback{Readback: m.BeginReadback(Set{r}), Range: r}
 	m.each(r, func(i int, b *modelByte) {
 		readback.bytes, readback.current[i] = append(readback.bytes, b.device), true
@@ -253,7 +253,7 @@ func TestAChangeOfAllMemoryReachesEveryWatch(t *testing.T) {
 	for i, r := range []Range{{0, 1}, {5<<watchPageBits - 1, 2}, {Limit - 4, 4}} {
 		tracker.Watch(&Watch{Range: r, Changed: func() { heard[i] = 1 }})
 	}
-	tracker.DeviceMayMark(All)
+	tracker.DeviceMayDirty(All)
 	if !bytes.Equal(heard, slices.Repeat([]byte{1}, 3)) {
 		t.Errorf("the watches that heard are %v", heard)
 	}

@@ -48,9 +48,9 @@ const (
 	PrimitiveID  // in Vertex, of a primitive that has this vertex
 	Invocation   // which run of the geometry program for this primitive; in Hull, which control point
 	InnerEdges   // bit i: the edge from vertex i to the next lies inside a quad or a polygon
-	Corner       // six of them: the lanes that have the primitive's vertices
+	VertexIndex  // six of them: the lanes of the group that have the primitive's vertices
 
-	GeometryInputs = Corner + 6
+	GeometryInputs = VertexIndex + 6
 )
 
 // What a lane of Pixel is given. Helper lanes have all of it too.
@@ -135,11 +135,11 @@ type Output uint16
 
 // What Primitive and Vertex export.
 const (
-	// Allocation is exported by lane 0 of one wave, once: how many vertices the
+	// GSAllocReq is exported by lane 0 of one wave, once: how many vertices the
 	// group makes, and from bit 12 how many primitives.
-	Allocation Output = iota
-	// Connection is a primitive: see Connect.
-	Connection
+	GSAllocReq Output = iota
+	// PrimitiveExport is one primitive, packed into a word. See UnpackPrimitive.
+	PrimitiveExport
 	// Message is all that Draw.Geometry exports, and every export of it counts.
 	Message
 	PointSize // a float
@@ -190,7 +190,7 @@ func (o Output) String() string {
 	case o >= Position:
 		return "position." + "xyzw"[o-Position:][:1]
 	}
-	return [...]string{"allocation", "primitive", "message", "point size", "layer", "viewport", "edge flag", "vertex rate", "primitive rate"}[o]
+	return [...]string{"GS_ALLOC_REQ", "primitive", "message", "point size", "layer", "viewport", "edge flag", "vertex rate", "primitive rate"}[o]
 }
 
 // The parts of a Message. With both bits set, the vertex comes before the cut.
@@ -200,25 +200,25 @@ const (
 	MessageStreamShift = 4
 )
 
-// The parts of a Connection: the lane of vertex i starts at bit i*CornerShift,
+// The parts of a PrimitiveExport: the lane of vertex i starts at bit i*VertexIndexShift,
 // and the flag of its edge follows.
 const (
-	CornerShift  = 10
-	CornerMask   = 0x1ff
-	FlagShift    = 9
-	NoConnection = 1 << 31 // there is no primitive
+	VertexIndexShift = 10
+	VertexIndexMask  = 0x1ff
+	FlagShift        = 9
+	NullPrimitive    = 1 << 31 // there is no primitive
 )
 
-// Connect returns the lanes that exported a primitive's vertices, and whether
+// UnpackPrimitive returns the lanes that exported a primitive's vertices, and whether
 // there is a primitive.
-func Connect(connection uint32) (lanes [3]uint32, ok bool) {
+func UnpackPrimitive(export uint32) (lanes [3]uint32, ok bool) {
 	for i := range lanes {
-		lanes[i] = connection >> (CornerShift * i) & CornerMask
+		lanes[i] = export >> (VertexIndexShift * i) & VertexIndexMask
 	}
-	return lanes, connection&NoConnection == 0
+	return lanes, export&NullPrimitive == 0
 }
 
-// Allocated takes an Allocation apart.
-func Allocated(allocation uint32) (vertices, primitives uint32) {
-	return allocation & 0x7ff, allocation >> 12 & 0x7ff
+// UnpackAllocReq takes a GSAllocReq apart.
+func UnpackAllocReq(request uint32) (vertices, primitives uint32) {
+	return request & 0x7ff, request >> 12 & 0x7ff
 }

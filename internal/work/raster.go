@@ -15,8 +15,8 @@ const (
 	Rectangles
 )
 
-// Corners is how many vertices a primitive has.
-func (s Shape) Corners() int { return min(int(s)+1, 3) }
+// Vertices is how many vertices a primitive has.
+func (s Shape) Vertices() int { return min(int(s)+1, 3) }
 
 // Raster says how exported primitives become pixels. In the window, y grows
 // downwards and pixel centres lie at halves.
@@ -55,9 +55,9 @@ type Raster struct {
 	// FrontClockwise: as one sees the window, with y downwards.
 	FrontClockwise bool
 	Front, Back    Face
-	// An edge of an unfilled triangle, or the corner at its start, is drawn only if it has
-	// its flag in the Connection, and if its first vertex has its EdgeFlag.
-	UsesConnectionFlags, UsesEdgeFlag bool
+	// An edge of an unfilled triangle, or the point at its start, is drawn only if it has
+	// its flag in the PrimitiveExport, and if its first vertex has its EdgeFlag.
+	UsesPrimitiveFlags, UsesEdgeFlag bool
 	// BiasedLines: lines and points that were not triangles take Front.Bias.
 	BiasedLines bool
 	BiasClamp   float32
@@ -105,7 +105,7 @@ type Viewport struct {
 // Face is what differs between triangles that face the viewer and the others.
 type Face struct {
 	Culled bool
-	Fill   Shape // Triangles, or their edges or their corners
+	Fill   Shape // Triangles, or their edges or their vertices
 	Bias   Bias
 }
 

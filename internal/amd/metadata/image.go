@@ -4,6 +4,7 @@ import (
 	"errors"
 	"image"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -14,19 +15,8 @@ import (
 // HasMetadata reports whether a descriptor's image may have a clear pending. An
 // FMASK has none: every sample is always in its own place.
 func HasMetadata(d [8]uint32) bool {
-	return d[3]>>31 != 0 && d[6]&compressed != 0 && (format(d) < firstFMask || format(d) > lastFMask)
-}
-
-// Attach returns a descriptor that names its image's metadata. The flags are those of a Surface.
-func Attach(d [8]uint32, at memory.Address, isPipeAligned, isAlphaLast bool) [8]uint32 {
-	d[6], d[7] = compressed|uint32(at>>8)<<24, uint32(at>>16)
-	if isPipeAligned {
-		d[6] |= pipeAligned
-	}
-	if isAlphaLast {
-		d[6] |= alphaLast
-	}
-	return d
+	format := descriptor.ImageFormat.Of(d)
+	return descriptor.ImageValid.IsSet(d) && descriptor.ImageCompression.IsSet(d) && (format < firstFMask || format > lastFMask)
 }
 
 // EliminateImage is Eliminate for the view that an image descriptor gives. It
@@ -40,7 +30,7 @@ func EliminateImage(m Machine, gpu *profile.Profile, d [8]uint32) error {
 		if g.knownUncompressed(m, kindOf(d)) {
 			return nil
 		}
-		s := Surface{Surface: levelOf(v.config, d, level, firstLayer), Kind: kindOf(d), AlphaLast: d[6]&alphaLast != 0}
+		s := Surface{Surface: levelOf(v.config, d, level, firstLayer), Kind: kindOf(d), AlphaLast: descriptor.ImageAlphaOnMSB.IsSet(d)}
 		err := eliminate(m, gpu, &s, g)
 		if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
 			return nil
@@ -69,7 +59,7 @@ func ImageRange(gpu *profile.Profile, d [8]uint32) memory.Range {
 	case v.open(gpu, d):
 		return v.all()
 	case HasMetadata(d):
-		return memory.Range{Start: memory.Cut(baseOf(d)), Size: 4}
+		return memory.Range{Start: memory.Cut(descriptor.ImageMetadata(d)), Size: 4}
 	}
 	return memory.Range{}
 }
@@ -104,7 +94,7 @@ func (v *view) grid(level uint32) grid {
 		return grid{}
 	}
 	return grid{
-		block: v.block.inLevel(v.Layout, level), base: baseOf(v.d), level: v.block.place(v.Layout, v.d, level),
+		block: v.block.inLevel(v.Layout, level), base: descriptor.ImageMetadata(v.d), level: v.block.place(v.Layout, v.d, level),
 		size:       image.Pt(int(max(v.Width>>level, 1)), int(max(v.Height>>level, 1))),
 		firstLayer: v.FirstLayer, layers: max(v.Layers>>(level&v.ShrinkDepth), 1),
 	}
@@ -131,11 +121,11 @@ func (v *view) all() memory.Range {
 func levelOf(config texture.Config, d [8]uint32, level uint32, firstLayer bool) work.Surface {
 	s := work.Surface{Samples: samplesOf(d)}
 	if !multisampled(d) {
-		d[3] = d[3]&^0xff000 | level<<12 | level<<16
+		d = descriptor.WithLevel(d, level)
 	}
-	d[6], d[7] = 0, 0
+	d = descriptor.WithoutMetadata(d)
 	if firstLayer {
-		d[4] = 0
+		d = descriptor.ImageDepth.With(descriptor.ImageBaseArray.With(d, 0), 0)
 	}
 	first := texture.LayoutOf(config, d).First
 	s.Image, s.Width, s.Height, s.Layers = d, first.Width, first.Height, first.Depth

@@ -5,6 +5,7 @@ package metadata
 import (
 	"math/bits"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
@@ -51,7 +52,7 @@ func (c Chip) block(kind Kind, pipeAligned bool, d [8]uint32, elementBytes uint3
 	}
 	if pipeAligned {
 		b.equation += 2
-		if c.RBPlus && (kind != DCC || swizzleMode(d) == renderTiling || swizzleMode(d) == depthTiling) {
+		if c.RBPlus && (kind != DCC || descriptor.ImageSwizzleMode.Of(d) == renderTiling || descriptor.ImageSwizzleMode.Of(d) == depthTiling) {
 			b.bytes++
 		}
 	}
@@ -62,7 +63,7 @@ func (c Chip) block(kind Kind, pipeAligned bool, d [8]uint32, elementBytes uint3
 		b.tileBits, b.equation, texelsOfValue = 3, b.equation+dccEquations+4*elementBits, 8-elementBits-min(sampleBits, c.FragmentBits)
 		// Without RB+, 256 bytes of narrow texels are tiles that make no rectangle.
 		b.tileWidth, b.tileHeight = min((9-elementBits)/2, 3), min((8-elementBits)/2, 3)
-		if sampleBits != 0 || swizzleMode(d) != renderTiling || elementBytes == 12 {
+		if sampleBits != 0 || descriptor.ImageSwizzleMode.Of(d) != renderTiling || elementBytes == 12 {
 			b.equation = unknownEquation
 		}
 	case CMask:
@@ -133,41 +134,36 @@ func (b block) address(base uint64, k levelBlocks, x, y, layer uint32) uint64 {
 	return (base>>b.bytes + uint64(layer)*uint64(k.slice) + uint64(k.at+y*k.across+x)) << b.bytes
 }
 
-// What an image descriptor says of its metadata.
+// The swizzle modes and the formats that tell the kinds of metadata apart.
 const (
-	pipeAligned = 1 << 19 // these three are in word 6
-	compressed  = 1 << 21
-	alphaLast   = 1 << 22
-
 	depthTiling, renderTiling = 24, 27
 	stencilFormat             = 5
 	firstFMask, lastFMask     = 156, 168
 )
 
-func format(d [8]uint32) uint32      { return d[1] >> 20 & 511 }
-func swizzleMode(d [8]uint32) uint32 { return d[3] >> 20 & 31 }
-func multisampled(d [8]uint32) bool  { return texture.Dim(d[3]>>28&7) >= texture.Dim2DMSAA }
-func baseOf(d [8]uint32) uint64      { return uint64(d[7])<<16 | uint64(d[6]>>24)<<8 }
+func multisampled(d [8]uint32) bool {
+	return texture.Dim(descriptor.ImageDim.Of(d)) >= texture.Dim2DMSAA
+}
 
 func smallestLevel(d [8]uint32) uint32 {
 	if multisampled(d) {
 		return 0
 	}
-	return d[5] >> 4 & 15
+	return descriptor.ImageMaxMip.Of(d)
 }
 
 func samplesOf(d [8]uint32) uint32 {
 	if multisampled(d) {
-		return 1 << (d[3] >> 16 & 3)
+		return 1 << (descriptor.ImageLastLevel.Of(d) & 3)
 	}
 	return 1
 }
 
 func kindOf(d [8]uint32) Kind {
 	switch {
-	case swizzleMode(d) != depthTiling:
+	case descriptor.ImageSwizzleMode.Of(d) != depthTiling:
 		return DCC
-	case format(d) == stencilFormat:
+	case descriptor.ImageFormat.Of(d) == stencilFormat:
 		return HTileStencil
 	}
 	return HTileDepth
@@ -175,5 +171,5 @@ func kindOf(d [8]uint32) Kind {
 
 // blockOf returns the shape of the blocks of an image's metadata.
 func (c Chip) blockOf(s texture.Shape, d [8]uint32) block {
-	return c.block(kindOf(d), d[6]&pipeAligned != 0, d, s.ElementBytes())
+	return c.block(kindOf(d), descriptor.ImageMetaPipeAligned.IsSet(d), d, s.ElementBytes())
 }

@@ -61,7 +61,7 @@ func addrlibCases(t *testing.T) (cases []addrlibCase) {
 	return cases
 }
 
-// words is a routine.Memory of metadata.
+// words is a builtin.Memory of metadata.
 type words struct{ *machine }
 
 func (m words) Load32(at uint64) uint32 { return binary.LittleEndian.Uint32(m.bytes[at-base:]) }

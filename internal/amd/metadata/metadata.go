@@ -9,7 +9,7 @@
 // tile. Drivers clear whole levels, so a block is taken apart only if its values differ.
 package metadata
 
-//go:generate go run ../../builtin/routine/gen
+//go:generate go run ../../builtin/gen
 
 import (
 	"image"

@@ -75,8 +75,8 @@ func (c *compiler) lower(v ir.Value) {
 // weightOf is what a call costs from the budget, on any host and in either form.
 func (c *compiler) weightOf(call ir.Value) int64 {
 	const slow = 16
-	switch c.Routine(call) {
-	case softfloat.Add32Routine, softfloat.Mul32Routine, softfloat.FMA32Routine:
+	switch c.Callee(call) {
+	case softfloat.Add32Builtin, softfloat.Mul32Builtin, softfloat.FMA32Builtin:
 		if mode, known := c.modeOf(call); known && mode&3 == 0 { // it rounds to nearest
 			return 0
 		}
@@ -110,7 +110,7 @@ func (c *compiler) operationOf(v ir.Value) *operation {
 		if o.Op == ir.Load {
 			t = ir.I32
 		} else if t == ir.Tuple {
-			t = ir.TypeOf(c.Routine(v).Results[i])
+			t = ir.TypeOf(c.Callee(v).Results[i])
 		}
 		o.out[i] = c.newOperand(t, o.Divergent)
 	}

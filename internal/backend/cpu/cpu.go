@@ -1,6 +1,6 @@
 // Package cpu runs work on the host's processors. It interprets the IR a wave at
 // a time, in one of two forms that give the same bits and the same stops. The
-// reference form runs each value as it was lifted, with ir.Eval and the routines.
+// reference form runs each value as it was lifted, with ir.Eval and the built-ins.
 // The fast form selects kernels, bulk accesses and whole-wave samples where it can.
 package cpu
 
@@ -64,7 +64,7 @@ func open(space *paging.Memory, o backend.Options, reference bool) *cpu {
 func (*cpu) Retire(time.Duration) (bool, error)                      { return false, nil }
 func (*cpu) Finish() error                                           { return nil }
 func (*cpu) Read(context.Context, memory.Range, backend.Cause) error { return nil }
-func (*cpu) Settle(context.Context) error                            { return nil }
+func (*cpu) EndSpeculation(context.Context) error                    { return nil }
 func (*cpu) Preserve(context.Context, memory.Range) error            { return nil }
 func (*cpu) OnDevice(memory.Range) bool                              { return false }
 func (*cpu) Constant(memory.Range) (uint32, bool)                    { return 0, false }

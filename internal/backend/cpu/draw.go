@@ -116,33 +116,33 @@ func (g *drawing) placeOf(stage *work.Dispatch) stop.Place {
 
 // collect hands the rasteriser a group's primitives.
 func (g *drawing) collect(b *batch, group int) error {
-	allocation := b.vertex(group, 0)[work.Allocation]
-	vertices, primitives := work.Allocated(allocation)
+	allocation := b.vertex(group, 0)[work.GSAllocReq]
+	vertices, primitives := work.UnpackAllocReq(allocation)
 	place := g.placeOf(&g.Vertex)
 	if allocation&requested == 0 {
-		return geometry.NoAllocation.At(place, 0)
+		return geometry.NoAllocReq.At(place, 0)
 	} else if allocation&requestedAgain != 0 {
-		return geometry.SecondAllocation.At(place, 0)
+		return geometry.SecondAllocReq.At(place, 0)
 	}
 	if b.StartsStrip[group] {
 		g.bin.RestartStipple()
 	}
 	for i := range int(primitives) {
-		lanes, ok := work.Connect(b.vertex(group, i)[work.Connection])
+		lanes, ok := work.UnpackPrimitive(b.vertex(group, i)[work.PrimitiveExport])
 		if !ok {
 			continue
 		}
 		var corners [3]raster.Vertex
-		for c, lane := range lanes[:g.Raster.Shape.Corners()] {
+		for c, lane := range lanes[:g.Raster.Shape.Vertices()] {
 			if lane >= vertices {
 				return geometry.UnallocatedVertex.At(place, uint64(lane))
 			}
 			corners[c] = b.vertex(group, int(lane))
 		}
-		if g.Raster.PerspectiveCuts && g.bin.CutsInPerspective(corners[:g.Raster.Shape.Corners()]) {
+		if g.Raster.PerspectiveCuts && g.bin.CutsInPerspective(corners[:g.Raster.Shape.Vertices()]) {
 			return stop.Refuse(place, "clipping a primitive in perspective, with linear attributes and DX_LINEAR_ATTR_CLIP_ENA=0 in PA_CL_CLIP_CNTL, is not supported")
 		}
-		g.bin.Add(b.vertex(group, i), corners[:g.Raster.Shape.Corners()]...)
+		g.bin.Add(b.vertex(group, i), corners[:g.Raster.Shape.Vertices()]...)
 	}
 	return nil
 }
@@ -210,7 +210,7 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint32) {
 		lane := bits.TrailingZeros64(lanes)
 		inGroup := first + lane
 		switch o {
-		case work.Allocation:
+		case work.GSAllocReq:
 			kept := &w.batch.vertex(group, 0)[o]
 			*kept = values[lane]&^requestedAgain | requested | *kept&requested>>1
 		case work.Message:

@@ -22,9 +22,9 @@ func (w *wave) findBadLane(o *operation, lanes uint64) {
 	w.view.problem = nil
 	for rest := lanes; rest != 0 && w.view.problem == nil; rest &= rest - 1 {
 		w.view.badLane = bits.TrailingZeros64(rest)
-		w.call(o, o.in[routineArgs:], lanes&^(rest&(rest-1)))
+		w.call(o, o.in[builtinArgs:], lanes&^(rest&(rest-1)))
 	}
-	w.call(o, o.in[routineArgs:], lanes)
+	w.call(o, o.in[builtinArgs:], lanes)
 }
 
 func (w *wave) report(o *operation, p ir.Problem, value uint64, lane int) error {

@@ -48,7 +48,7 @@ func (p *program) mayWrite() bool {
 	for b := range p.Blocks {
 		for _, v := range p.Blocks[b].Values {
 			switch n := &p.Nodes[v]; {
-			case n.Op == ir.CallMemory, n.Op == ir.Call && p.Routine(v) == texture.LayoutOfRoutine:
+			case n.Op == ir.CallMemory, n.Op == ir.Call && p.Callee(v) == texture.LayoutOfBuiltin:
 				return true
 			case n.IsAccess() && n.Op != ir.Load && n.Access().Space != ir.LDS && n.Access().Space != ir.Scratch:
 				return true

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -15,14 +15,14 @@ import (
 // Where the texture.Texel starts among the arguments of a call of texture.Load or
 // texture.Store, and where the latter has its value.
 var (
-	valueArgs = routineArgs + len(texture.LoadRoutine.Params)
+	valueArgs = builtinArgs + len(texture.LoadBuiltin.Params)
 	texelArgs = valueArgs - binary.Size(texture.Texel{})/4
 )
 
 // lowerTexel matches an image load or store whose descriptor is the same in all lanes.
 func (c *compiler) lowerTexel(v ir.Value) bool {
 	args := c.Args(v)
-	if r := c.Routine(v); r != texture.LoadRoutine && r != texture.StoreRoutine || slices.ContainsFunc(args[routineArgs:texelArgs], c.Divergent) {
+	if r := c.Callee(v); r != texture.LoadBuiltin && r != texture.StoreBuiltin || slices.ContainsFunc(args[builtinArgs:texelArgs], c.Divergent) {
 		return false
 	}
 	o := c.withMemo(v)
@@ -34,9 +34,9 @@ func (c *compiler) lowerTexel(v ir.Value) bool {
 
 // accessTexels reports whether it could serve such a call for the whole wave at once.
 func (w *wave) accessTexels(o *operation, lanes uint64) bool {
-	m, same := w.recall(o, o.in[routineArgs:texelArgs])
+	m, same := w.recall(o, o.in[builtinArgs:texelArgs])
 	if !same {
-		m.image = texture.NewWaveImage(unflatten[texture.TexelDescriptors](texture.LoadRoutine, m.args))
+		m.image = texture.NewWaveImage(unflatten[texture.TexelDescriptors](texture.LoadBuiltin, m.args))
 	}
 	if m.image == nil || w.space.Fetch != nil { // paged memory must see each address
 		return false
@@ -56,9 +56,9 @@ func (w *wave) accessTexels(o *operation, lanes uint64) bool {
 }
 
 // lowerHalf matches the conversion of a component of a D16 load or store, if its kind
-// is the same in all lanes. The float routine is what that mostly comes to.
-func (c *compiler) lowerHalf(v ir.Value, op opcode, float *routine.Routine) bool {
-	args, kernel := c.Args(v), simd.Routine(float, uint64(softfloat.DefaultMode))
+// is the same in all lanes. The float built-in is what that mostly comes to.
+func (c *compiler) lowerHalf(v ir.Value, op opcode, float *builtin.Function) bool {
+	args, kernel := c.Args(v), simd.KernelOf(float, uint64(softfloat.DefaultMode))
 	if c.Divergent(args[0]) || kernel == nil {
 		return false
 	}

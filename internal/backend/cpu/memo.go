@@ -12,7 +12,7 @@ import (
 type memo struct {
 	args    []uint64
 	results []uint64             // of a call
-	sampler *texture.WaveSampler // of a sample, unless that needs the routine
+	sampler *texture.WaveSampler // of a sample, unless that needs the built-in
 	image   *texture.WaveImage   // likewise, of an image load or store
 }
 

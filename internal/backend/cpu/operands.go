@@ -68,7 +68,7 @@ func (w *wave) clearResults(o *operation) {
 	}
 }
 
-// columns hold values with 64 bits to a lane, as ir.Eval, routines and probes take them.
+// columns hold values with 64 bits to a lane, as ir.Eval, built-ins and probes take them.
 type columns struct {
 	storage [][64]uint64
 	rows    [][]uint64

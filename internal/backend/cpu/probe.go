@@ -18,7 +18,7 @@ func (w *wave) probe(o *operation) {
 	p.Subject, p.Wave, p.At, p.Args, p.Touches = observe.SubjectOf(o.Imm), uint32(w.index), o.At, w.read(o.in[1:], o.lanes), p.Touches[:0]
 	switch p.Kind {
 	case observe.Call:
-		p.Routine = w.program.Routines[p.What]
+		p.Function = w.program.Builtins[p.What]
 	case observe.Access:
 		w.addTouches(p)
 	}

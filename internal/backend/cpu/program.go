@@ -73,7 +73,7 @@ const (
 	general opcode = iota // the operation, on operands of any form
 	barrier
 
-	vectorKernel   // the vectors a, b and c give the vector d; the lanes that it leaves go to the operation's routine
+	vectorKernel   // the vectors a, b and c give the vector d; the lanes that it leaves go to the operation's built-in
 	maskKernel     // they give the mask d
 	ldsRead        // the operation's window has the dwords at the vector a, for the lanes in s
 	decodeElements // the operation is a call of texture.DecodeElement, with a uniform format

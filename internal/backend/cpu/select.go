@@ -217,18 +217,18 @@ func (c *compiler) shiftLongsDown(x operand, count register) operand {
 
 func (c *compiler) lowerCall(v ir.Value) bool {
 	args := c.Args(v)
-	switch c.Routine(v) {
-	case texture.GradientsRoutine:
+	switch c.Callee(v) {
+	case texture.GradientsBuiltin:
 		return c.lowerGradients(v)
-	case texture.DecodeElementRoutine:
+	case texture.DecodeElementBuiltin:
 		return c.lowerDecode(v)
-	case texture.NarrowRoutine:
-		return c.lowerHalf(v, narrow, softfloat.F32ToF16RTZRoutine)
-	case texture.WidenRoutine:
-		return c.lowerHalf(v, widen, softfloat.F16ToF32Routine)
+	case texture.NarrowBuiltin:
+		return c.lowerHalf(v, narrow, softfloat.F32ToF16RTZBuiltin)
+	case texture.WidenBuiltin:
+		return c.lowerHalf(v, widen, softfloat.F16ToF32Builtin)
 	}
 	mode, known := c.modeOf(v)
-	kernel := simd.Routine(c.Routine(v), mode)
+	kernel := simd.KernelOf(c.Callee(v), mode)
 	if !known || kernel == nil {
 		return false
 	}

@@ -4,19 +4,19 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // pointArgs is where the texture.Point starts among the arguments of a call of texture.Sample.
-var pointArgs = routineArgs + len(texture.SampleRoutine.Params) - binary.Size(texture.Point{})/4
+var pointArgs = builtinArgs + len(texture.SampleBuiltin.Params) - binary.Size(texture.Point{})/4
 
 // lowerSample matches a sample whose descriptors are the same in all lanes.
 func (c *compiler) lowerSample(v ir.Value) bool {
 	args := c.Args(v)
-	if c.Routine(v) != texture.SampleRoutine || slices.ContainsFunc(args[routineArgs:pointArgs], c.Divergent) {
+	if c.Callee(v) != texture.SampleBuiltin || slices.ContainsFunc(args[builtinArgs:pointArgs], c.Divergent) {
 		return false
 	}
 	o := c.withMemo(v)
@@ -31,16 +31,16 @@ func (w *wave) callAtOnce(o *operation, lanes uint64) bool {
 	switch {
 	case o.memo == 0:
 		return false
-	case w.program.Routines[o.Imm] == texture.SampleRoutine:
+	case w.program.Builtins[o.Imm] == texture.SampleBuiltin:
 		return w.sample(o, lanes)
 	}
 	return w.accessTexels(o, lanes)
 }
 
 func (w *wave) sample(o *operation, lanes uint64) bool {
-	m, same := w.recall(o, o.in[routineArgs:pointArgs])
+	m, same := w.recall(o, o.in[builtinArgs:pointArgs])
 	if !same {
-		m.sampler = texture.NewWaveSampler(unflatten[texture.SampleDescriptors](texture.SampleRoutine, m.args))
+		m.sampler = texture.NewWaveSampler(unflatten[texture.SampleDescriptors](texture.SampleBuiltin, m.args))
 	}
 	if m.sampler == nil {
 		return false
@@ -58,17 +58,17 @@ func (w *wave) sample(o *operation, lanes uint64) bool {
 	return true
 }
 
-// unflatten returns the struct that has the first arguments of a routine.
-func unflatten[T any](r *routine.Routine, args []uint64) (d T) {
+// unflatten returns the struct that has the first arguments of a built-in.
+func unflatten[T any](r *builtin.Function, args []uint64) (d T) {
 	var flat []byte
 	for i, arg := range args {
-		if r.Params[i] == routine.Long {
+		if r.Params[i] == builtin.Long {
 			flat = binary.LittleEndian.AppendUint64(flat, arg)
 		} else {
 			flat = binary.LittleEndian.AppendUint32(flat, uint32(arg))
 		}
 	}
-	binary.Decode(flat, binary.LittleEndian, &d) // routines' parameters are flattened in the same order
+	binary.Decode(flat, binary.LittleEndian, &d) // built-ins' parameters are flattened in the same order
 	return d
 }
 

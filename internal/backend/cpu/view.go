@@ -10,7 +10,7 @@ import (
 )
 
 // view is one worker's access to guest memory. It keeps the first fault for
-// the instruction to report. It is also a routine.Memory.
+// the instruction to report. It is also a builtin.Memory.
 type view struct {
 	space  *paging.Memory
 	recent *memory.Region

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
@@ -101,9 +101,9 @@ func (w *wave) runSteps(steps []step) error {
 		case scalarShrU:
 			x[s.d] = x[s.a] >> (x[s.b] & 63)
 		case scalarEq:
-			x[s.d] = routine.Bit(x[s.a] == x[s.b])
+			x[s.d] = builtin.Bit(x[s.a] == x[s.b])
 		case scalarLtU:
-			x[s.d] = routine.Bit(x[s.a] < x[s.b])
+			x[s.d] = builtin.Bit(x[s.a] < x[s.b])
 		case scalarSelect:
 			x[s.d] = x[s.c] ^ (x[s.b]^x[s.c])&-x[s.a]
 		case scalarEval:
@@ -157,13 +157,13 @@ func (w *wave) execute(o *operation) error {
 		} else {
 			w.call(o, o.in, o.lanes)
 		}
-		if w.program.Routines[o.Imm] == texture.LayoutOfRoutine {
+		if w.program.Builtins[o.Imm] == texture.LayoutOfBuiltin {
 			return w.eliminateFastClears(o)
 		}
 	case ir.CallMemory:
 		w.clearResults(o)
 		if lanes := w.predicate(o, o.in[0]); lanes != 0 && !w.callAtOnce(o, lanes) {
-			if w.call(o, o.in[routineArgs:], lanes); w.view.problem != nil {
+			if w.call(o, o.in[builtinArgs:], lanes); w.view.problem != nil {
 				w.findBadLane(o, lanes)
 			}
 		}
@@ -198,8 +198,8 @@ func (w *wave) execute(o *operation) error {
 	return nil
 }
 
-// routineArgs is where the routine's own arguments start in a CallMemory.
-const routineArgs = 3
+// builtinArgs is where the built-in's own arguments start in a CallMemory.
+const builtinArgs = 3
 
 func (w *wave) evaluate(o *operation) error {
 	if !o.Op.Evaluable() {
@@ -228,9 +228,9 @@ func (w *wave) shuffle(d, values, sources operand) {
 	}
 }
 
-// call runs a routine in some lanes, and leaves the others' results alone.
+// call runs a built-in in some lanes, and leaves the others' results alone.
 func (w *wave) call(o *operation, args []operand, lanes uint64) {
 	results := w.out.reset(len(o.out), lanes)
-	w.program.Routines[o.Imm].Run(&w.view, lanes, w.read(args, lanes), results)
+	w.program.Builtins[o.Imm].Run(&w.view, lanes, w.read(args, lanes), results)
 	w.write(o.out, lanes, results)
 }

@@ -34,7 +34,7 @@ func Rhythm(t work.Topology, controlPoints uint32) (first, next uint32) {
 // assemble calls emit with the vertex ids of each primitive of one instance.
 func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 	a, id := &f.Assembly, uint32(0)
-	rhythm, rules := rhythms[a.Topology], cornerRules{a.Topology, f.Raster.ProvokingLast, a.Geometry}
+	rhythm, rules := rhythms[a.Topology], vertexOrder{a.Topology, f.Raster.ProvokingLast, a.Geometry}
 	rhythm.first, rhythm.next = Rhythm(a.Topology, f.Tessellation.InputPoints)
 	for start := uint32(0); f.err == nil; start++ {
 		count, steps := f.runFrom(start), uint32(0)
@@ -51,24 +51,24 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 		}
 		for step := range steps {
 			for half := range rhythm.triangles {
-				f.corners = f.corners[:0]
+				f.positions = f.positions[:0]
 				for i := range rhythm.first {
-					f.corners = append(f.corners, step*rhythm.next+i)
+					f.positions = append(f.positions, step*rhythm.next+i)
 				}
-				corners := rules.arrange(f.corners, step, half, step == steps-1)
+				indices := rules.arrange(f.positions, step, half, step == steps-1)
 				if f.Vertex.State.EdgeFlags && !a.Geometry {
-					f.innerEdges = rules.innerEdges(corners, count)
+					f.innerEdges = rules.innerEdges(indices, count)
 				}
-				for i, at := range corners {
-					corners[i] = hub
+				for i, at := range indices {
+					indices[i] = hub
 					if at != 0 {
-						corners[i] = f.vertexAt(start + at)
+						indices[i] = f.vertexAt(start + at)
 					}
 				}
 				if f.err != nil {
 					return f.err
 				}
-				if err := emit(id, corners); err != nil {
+				if err := emit(id, indices); err != nil {
 					return err
 				}
 			}
@@ -82,7 +82,7 @@ func (f *feeder) assemble(emit func(id uint32, vertices []uint32) error) error {
 	return f.err
 }
 
-type cornerRules struct {
+type vertexOrder struct {
 	topology      work.Topology
 	provokingLast bool
 	adjacent      bool // the program sees adjacent vertices
@@ -90,7 +90,7 @@ type cornerRules struct {
 
 // arrange turns the places of a step's vertices, in c, into those of its
 // primitive. Winding is kept, and the provoking vertex comes first or last.
-func (r cornerRules) arrange(c []uint32, step, half uint32, final bool) []uint32 {
+func (r vertexOrder) arrange(c []uint32, step, half uint32, final bool) []uint32 {
 	pick := func(order ...int) []uint32 {
 		var was [6]uint32
 		copy(was[:], c)
@@ -124,7 +124,7 @@ func (r cornerRules) arrange(c []uint32, step, half uint32, final bool) []uint32
 	case (t == work.LineListAdjacent || t == work.LineStripAdjacent) && !r.adjacent:
 		return pick(1, 2)
 	case t == work.TriangleStripAdjacent:
-		// The neighbours across the strip are the corners before and after.
+		// The neighbours across the strip are the vertices before and after.
 		if step > 0 {
 			c[1] -= 3
 		}
@@ -149,7 +149,7 @@ func (r cornerRules) arrange(c []uint32, step, half uint32, final bool) []uint32
 }
 
 // innerEdges is work.InnerEdges for a triangle's places among some vertices.
-func (r cornerRules) innerEdges(c []uint32, count uint32) (inner uint32) {
+func (r vertexOrder) innerEdges(c []uint32, count uint32) (inner uint32) {
 	for i, from := range c {
 		switch to := c[(i+1)%len(c)]; {
 		case r.topology == work.QuadList && from^to == 2,

@@ -62,7 +62,7 @@ type feeder struct {
 	err    error // of reading
 
 	window     indexWindow
-	corners    []uint32
+	positions  []uint32
 	instance   uint32
 	innerEdges uint32 // of the primitive that was assembled last
 

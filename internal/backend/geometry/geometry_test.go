@@ -30,7 +30,7 @@ func assembled(t *testing.T, d *work.Draw, corners int) (primitives []string) {
 			for p := range b.Group[work.PrimitiveCount][g] {
 				text := ""
 				for c := range work.Input(corners) {
-					text += fmt.Sprintf("%x", input(work.VertexID, g, input(work.Corner+c, g, p)))
+					text += fmt.Sprintf("%x", input(work.VertexID, g, input(work.VertexIndex+c, g, p)))
 				}
 				primitives = append(primitives, text)
 			}
@@ -130,7 +130,7 @@ func TestPointsComeRingByRing(t *testing.T) {
 		for _, i := range m.indices {
 			got = append(got, fmt.Sprintf("%x,%x", m.points[i].u, m.points[i].v))
 		}
-		if m.corners != 1 || !slices.Equal(got, strings.Fields(c.want)) {
+		if m.vertsPerPrim != 1 || !slices.Equal(got, strings.Fields(c.want)) {
 			t.Errorf("domain %d, factors %v: got %v, want %s", c.domain, c.factors, got, c.want)
 		}
 	}

@@ -33,9 +33,9 @@ func (t *TriangleIndices) triangles(indices []byte) iter.Seq[[3]uint32] {
 				start = last + 1
 			} else if last >= start+2 && (last-start-2)%next == 0 {
 				first := last - start - 2
-				corners := [3]uint32{first, first + 1, first + 2}
-				cornerRules{topology: t.Topology, provokingLast: t.ProvokingLast}.arrange(corners[:], first/next, 0, false)
-				if !yield([3]uint32{start + corners[0], start + corners[1], start + corners[2]}) {
+				indices := [3]uint32{first, first + 1, first + 2}
+				vertexOrder{topology: t.Topology, provokingLast: t.ProvokingLast}.arrange(indices[:], first/next, 0, false)
+				if !yield([3]uint32{start + indices[0], start + indices[1], start + indices[2]}) {
 					return
 				}
 			}
@@ -57,7 +57,7 @@ func (t *TriangleIndices) Meshlets(indices []byte, size MeshletSize) (words []ui
 	finish := func() {
 		words = append(words, open.First, open.Primitives, open.Vertices, 0)
 		for _, l := range lanes {
-			words = append(words, l.Position, l.Corners, uint32(l.Users), uint32(l.Users>>32))
+			words = append(words, l.Position, l.VertexIndices, uint32(l.Users), uint32(l.Users>>32))
 		}
 		open, count = setup.Meshlet{First: open.First + open.Primitives}, count+1
 		clear(lanes)
@@ -70,9 +70,9 @@ func (t *TriangleIndices) Meshlets(indices []byte, size MeshletSize) (words []ui
 	for positions := range t.triangles(indices) {
 		needed := uint32(0)
 		var seen [3]uint32 // the lanes that already have its vertices, plus 1
-		for corner, position := range positions {
+		for vertex, position := range positions {
 			if index, slot := lookUp(position); slot.meshlet == count+1 && slot.index == index {
-				seen[corner] = slot.lane + 1
+				seen[vertex] = slot.lane + 1
 			} else {
 				needed++
 			}
@@ -81,15 +81,15 @@ func (t *TriangleIndices) Meshlets(indices []byte, size MeshletSize) (words []ui
 			finish()
 			seen = [3]uint32{}
 		}
-		for corner, known := range seen {
-			lane, position := known-1, positions[corner]
+		for vertex, known := range seen {
+			lane, position := known-1, positions[vertex]
 			if known == 0 {
 				index, slot := lookUp(position)
 				lane, open.Vertices = open.Vertices, open.Vertices+1
 				slot.index, slot.meshlet, slot.lane, lanes[lane].Position = index, count+1, lane, position
 			}
 			lanes[lane].Users |= 1 << open.Primitives
-			lanes[open.Primitives].Corners |= lane << (8 * corner)
+			lanes[open.Primitives].VertexIndices |= lane << (8 * vertex)
 		}
 		open.Primitives++
 	}

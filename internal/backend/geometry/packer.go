@@ -65,7 +65,7 @@ func (f *feeder) pack(p *packer, id uint32, keys []uint32, give func(lane, key u
 		if streams {
 			p.streamOut(f.StreamOut, uint32(len(keys)))
 		}
-		var corners [6]uint32
+		var vertexLanes [6]uint32
 		for i, key := range keys {
 			v := &p.shared[key%uint32(len(p.shared))]
 			if v.age != p.age || v.key != key || streams {
@@ -75,14 +75,14 @@ func (f *feeder) pack(p *packer, id uint32, keys []uint32, give func(lane, key u
 					p.set(work.PrimitiveID, v.lane, id)
 				}
 			}
-			corners[i] = v.lane
+			vertexLanes[i] = v.lane
 		}
 		if p.stream != f.Rings.Rasterised && legacy {
 			continue
 		}
 		lane := p.claim(work.PrimitiveCount)
-		for i, corner := range corners[:len(keys)] {
-			p.set(work.Corner+work.Input(i), lane, corner)
+		for i, vertexLane := range vertexLanes[:len(keys)] {
+			p.set(work.VertexIndex+work.Input(i), lane, vertexLane)
 		}
 		p.set(work.InnerEdges, lane, f.innerEdges)
 		if !legacy {

@@ -77,8 +77,8 @@ func (f *feeder) addTessellated(id, inGroup uint32, m *mesh) error {
 		f.front.set(work.PatchID, lane, id)
 		f.front.set(work.PatchInGroup, lane, inGroup)
 	}
-	for i := 0; i < len(m.indices); i += m.corners {
-		if err := f.pack(f.front, id, m.indices[i:][:m.corners], give); err != nil {
+	for i := 0; i < len(m.indices); i += m.vertsPerPrim {
+		if err := f.pack(f.front, id, m.indices[i:][:m.vertsPerPrim], give); err != nil {
 			return err
 		}
 	}

@@ -4,8 +4,8 @@ import "github.com/wavelift/wavelift/internal/compiler/ir"
 
 // What may be wrong with an NGG program's GS_ALLOC_REQ once its group has ended.
 var (
-	NoAllocation      = ir.Problem{Hang: true, What: "a group of an NGG program ended without sending GS_ALLOC_REQ"}
-	SecondAllocation  = ir.Problem{Hang: true, What: "a group of an NGG program sent GS_ALLOC_REQ more than once"}
+	NoAllocReq        = ir.Problem{Hang: true, What: "a group of an NGG program ended without sending GS_ALLOC_REQ"}
+	SecondAllocReq    = ir.Problem{Hang: true, What: "a group of an NGG program sent GS_ALLOC_REQ more than once"}
 	UnallocatedVertex = ir.Problem{Fault: true, What: "a primitive has vertex %d, which GS_ALLOC_REQ did not ask for"}
 )
 

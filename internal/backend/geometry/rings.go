@@ -35,7 +35,7 @@ func (f *feeder) runGeometry() error {
 func (f *feeder) copyStrips(messages []uint8, first, step uint32) error {
 	p := &f.vertices
 	give := func(lane, vertex uint32) { p.set(work.VertexID, lane, vertex) }
-	corners := uint32(f.Rings.Shapes[p.stream].Corners())
+	vertsPerPrim := uint32(f.Rings.Shapes[p.stream].Vertices())
 	var emitted, inStrip uint32
 	for _, m := range messages {
 		if uint32(m>>work.MessageStreamShift) != p.stream {
@@ -43,19 +43,19 @@ func (f *feeder) copyStrips(messages []uint8, first, step uint32) error {
 		}
 		if m&work.MessageEmit != 0 && emitted < f.Rings.MaxVertices {
 			emitted, inStrip = emitted+1, inStrip+1
-			if inStrip >= corners {
+			if inStrip >= vertsPerPrim {
 				last := first + (emitted-1)*step
 				keys := [3]uint32{last - 2*step, last - step, last}
-				if inStrip%2 == 0 && corners == 3 && f.Raster.ProvokingLast {
+				if inStrip%2 == 0 && vertsPerPrim == 3 && f.Raster.ProvokingLast {
 					keys[0], keys[1] = keys[1], keys[0]
-				} else if inStrip%2 == 0 && corners == 3 {
+				} else if inStrip%2 == 0 && vertsPerPrim == 3 {
 					keys[1], keys[2] = keys[2], keys[1]
 				}
 				if f.Statistics != nil {
 					f.Statistics.Emitted++
 				}
-				p.startsStrip = inStrip == corners && f.Raster.Stipple.Continues
-				if err := f.pack(p, 0, keys[3-corners:], give); err != nil {
+				p.startsStrip = inStrip == vertsPerPrim && f.Raster.Stipple.Continues
+				if err := f.pack(p, 0, keys[3-vertsPerPrim:], give); err != nil {
 					return err
 				}
 			}

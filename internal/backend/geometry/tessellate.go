@@ -11,9 +11,9 @@ type point struct{ u, v fixed }
 
 // mesh is what a patch is cut into.
 type mesh struct {
-	points  []point
-	indices []uint32 // corners for each primitive
-	corners int
+	points       []point
+	indices      []uint32 // of each primitive's vertices
+	vertsPerPrim int
 }
 
 // tessellator cuts patches by the rules of Direct3D 11, which the hardware
@@ -55,7 +55,7 @@ func (t *tessellator) cut(state *work.Tessellation, factors [6]float32) *mesh {
 // scatter makes a primitive of each point, also of those that coincide.
 func (t *tessellator) scatter(points ...point) {
 	for _, p := range points {
-		t.points, t.indices, t.corners = append(t.points, p), append(t.indices, uint32(len(t.points))), 1
+		t.points, t.indices, t.vertsPerPrim = append(t.points, p), append(t.indices, uint32(len(t.points))), 1
 	}
 }
 
@@ -74,7 +74,7 @@ func (t *tessellator) connect(corners ...point) {
 }
 
 func (t *tessellator) isolines(along, across ruler) {
-	t.corners = 2
+	t.vertsPerPrim = 2
 	for line := range across.segments() {
 		for i := range along.segments() + 1 {
 			if p := (point{along.at(i), across.at(line)}); t.state.Points {

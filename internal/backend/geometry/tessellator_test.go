@@ -33,7 +33,7 @@ func compareGroups(mode device.Mode, size device.Size, patch device.Patch, want 
 	lanes := make([]device.Lane, max(size.Vertices, size.Primitives))
 	for group := range groups {
 		vertices, primitives := device.CountsOf(mode, size, patch, group)
-		if vertices > size.Vertices || primitives == 0 || primitives > size.Primitives || int(primitives)*want.corners > len(rest) {
+		if vertices > size.Vertices || primitives == 0 || primitives > size.Primitives || int(primitives)*want.vertsPerPrim > len(rest) {
 			return fmt.Errorf("group %d has %d vertices and %d primitives", group, vertices, primitives)
 		}
 		for i := range max(vertices, primitives) {
@@ -45,18 +45,18 @@ func compareGroups(mode device.Mode, size device.Size, patch device.Patch, want 
 			}
 		}
 		for i, lane := range lanes[:primitives] {
-			for c, vertex := range lane.Corners {
-				if vertex >= vertices || c >= want.corners && vertex != 0 {
-					return fmt.Errorf("group %d, primitive %d has corners %v among %d vertices", group, i, lane.Corners, vertices)
+			for c, vertex := range lane.VertexIndices {
+				if vertex >= vertices || c >= want.vertsPerPrim && vertex != 0 {
+					return fmt.Errorf("group %d, primitive %d has corners %v among %d vertices", group, i, lane.VertexIndices, vertices)
 				}
 			}
-			for c, vertex := range lane.Corners[:want.corners] {
+			for c, vertex := range lane.VertexIndices[:want.vertsPerPrim] {
 				got, p := lanes[vertex], want.points[rest[c]]
 				if math.Float32bits(got.U) != math.Float32bits(p.u.float()) || math.Float32bits(got.V) != math.Float32bits(p.v.float()) {
 					return fmt.Errorf("group %d, primitive %d, corner %d is at (%v, %v), want (%v, %v)", group, i, c, got.U, got.V, p.u.float(), p.v.float())
 				}
 			}
-			rest = rest[want.corners:]
+			rest = rest[want.vertsPerPrim:]
 		}
 	}
 	if vertices, primitives := device.CountsOf(mode, size, patch, groups); len(rest) > 0 || vertices != 0 || primitives != 0 {

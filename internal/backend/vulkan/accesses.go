@@ -42,13 +42,13 @@ func (b *Backend) narrow(l *launch, targets *textures.Targets) {
 		return
 	}
 	p := &b.programs
-	p.finder.HostImages, p.onHost.guestMemory = l.State.HostImages && !l.Module.ImageRoutines, &b.guest
+	p.finder.HostImages, p.onHost.guestMemory = l.State.HostImages && !l.Module.ImageBuiltins, &b.guest
 	ranges := p.finder.Find(l.Module.Lifted.Func, &l.Dispatch, &p.onHost)
 	l.Reads, l.Writes, l.MaybeDirty = ranges.Touched.Within(l.Reads...), ranges.Written.Within(l.Writes...), ranges.Written.Within(l.MaybeDirty...)
 	if b.hasAliases() {
 		l.touched = append(l.touched, ranges.Touched...)
 	}
-	// Finding the marks means a wait, which is not worth it for little.
+	// Fetching the dirty bits means a wait, which is not worth it for little.
 	l.MaybeDirty = slices.DeleteFunc(l.MaybeDirty, func(r memory.Range) bool {
 		if r.Size <= cheapBytes {
 			l.Writes = append(l.Writes, r)
@@ -89,7 +89,7 @@ func (b *Backend) noteWrites(l *launch) {
 		b.addAliased(&b.unmirrored.stored, r)
 	}
 	for _, r := range l.MaybeDirty {
-		b.tracker.DeviceMayMark(r)
+		b.tracker.DeviceMayDirty(r)
 		b.addAliased(&b.unmirrored.maybeDirty, r)
 	}
 }

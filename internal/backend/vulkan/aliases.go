@@ -14,7 +14,7 @@ import (
 )
 
 // Bytes that are mapped at several addresses have a copy for each on the device. What a
-// command writes to one is mirrored to the others behind it. A launch that may itself
+// command writes to one is copied to the others behind it. A launch that may itself
 // reach its stores at another address is redirected, so that it sees only one copy.
 
 // unmirrored is the aliased bytes that the command in progress may have written.
@@ -49,7 +49,7 @@ func (b *Backend) recordAliased(c work.Command) (err error) {
 	if _, clears := c.(*work.Clear); !clears { // a draw may only test a target
 		surfaces = slices.DeleteFunc(surfaces, func(r memory.Range) bool { return !b.textures.Hides(r, nil) })
 	}
-	b.regardless(func() error { return b.mirror(targets, surfaces) })
+	b.regardless(func() error { return b.syncAliases(targets, surfaces) })
 	return cmp.Or(err, b.sched.Failed)
 }
 
@@ -90,8 +90,8 @@ func surfaceBytes(config texture.Config, s *work.Surface) memory.Range {
 	return memory.Range{Start: memory.Address(v.Start), Size: v.Size}
 }
 
-// mirror makes all aliases agree again. As with one address, texels go over a draw's stores.
-func (b *Backend) mirror(targets *textures.Targets, surfaces memory.Set) error {
+// syncAliases makes all aliases agree again. As with one address, texels go over a draw's stores.
+func (b *Backend) syncAliases(targets *textures.Targets, surfaces memory.Set) error {
 	u := b.unmirrored
 	b.unmirrored = unmirrored{}
 	if u.maybeDirty.Size() > cheapBytes {
@@ -104,21 +104,21 @@ func (b *Backend) mirror(targets *textures.Targets, surfaces memory.Set) error {
 		u.stored.Add(r)
 	}
 	for _, r := range u.stored {
-		if err := b.mirrorRange(r, targets); err != nil {
+		if err := b.syncRange(r, targets); err != nil {
 			return err
 		}
 	}
 	for _, r := range surfaces {
-		if err := cmp.Or(b.textures.WriteBack(r, nil), b.mirrorRange(r, nil)); err != nil {
+		if err := cmp.Or(b.textures.WriteBack(r, nil), b.syncRange(r, nil)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *Backend) mirrorRange(r memory.Range, targets *textures.Targets) error {
+func (b *Backend) syncRange(r memory.Range, targets *textures.Targets) error {
 	for part, other := range b.buffers.Aliases.Others(r) {
-		if err := cmp.Or(b.textures.WriteBack(other, targets), b.buffers.Mirror(other, part)); err != nil {
+		if err := cmp.Or(b.textures.WriteBack(other, targets), b.buffers.CopyToAlias(other, part)); err != nil {
 			return err
 		}
 	}
@@ -164,7 +164,7 @@ func (b *Backend) redirect(written memory.Set, launches []*launch) (bool, error)
 		return refuse("an access may cross the edge of an alias")
 	}
 	if d := b.draw.Draw; d != nil && d.Assembly.Topology == work.Patches && b.isAliased(d.Tessellation.Factors) {
-		return refuse("its tessellation factors have an alias") // which are read before they are mirrored
+		return refuse("its tessellation factors have an alias") // which are read before they are copied to it
 	}
 	return true, nil
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
@@ -153,7 +153,7 @@ const (
 )
 
 func rawBuffer(r memory.Range) [4]uint32 {
-	return [4]uint32{uint32(r.Start), uint32(r.Start >> 32), uint32(r.Size), ir.CheckOffset<<28 | 1<<24 | 20<<12 | selectsRGBA}
+	return [4]uint32{uint32(r.Start), uint32(r.Start >> 32), uint32(r.Size), descriptor.CheckOffset<<28 | 1<<24 | 20<<12 | selectsRGBA}
 }
 
 // program assembles each source once.

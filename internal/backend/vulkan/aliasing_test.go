@@ -59,7 +59,7 @@ func TestAliasedMemory(t *testing.T) {
 }
 
 // A workload's memory. The arena is regions that come and go, and holds every image
-// and buffer. The ballast makes its span so large that stores have to mark their pages.
+// and buffer. The ballast makes its mapping so large that stores have to set dirty bits.
 const (
 	workloadCodeAt = 0x10_0000
 	blocksAt       = 0x20_0000
@@ -81,7 +81,7 @@ type workload struct {
 	unified  bool
 	programs map[string]memory.Address
 	serial   uint64
-	// A program that picks from a table has every routine, and takes seconds to compile.
+	// A program that picks from a table has every built-in, and takes seconds to compile.
 	// So it runs with one set of options, and draws to one kind of target.
 	tables bool
 

@@ -31,7 +31,7 @@ func (b *Backend) alone(place stop.Place, record func(refusal *error) error) err
 		return err
 	}
 	if b.sched.Stopped == sched.ErrLoopCut {
-		refusal = stop.Refuse(place, "the program's loops pass 65,535 turns, where %s silently ends them", b.Name())
+		refusal = stop.Refuse(place, "the program's loops pass 65,535 iterations, where %s silently ends them", b.Name())
 	} else if b.sched.Stopped != nil || refusal == nil {
 		return err
 	}

@@ -139,7 +139,7 @@ func (b *Backend) Record(ctx context.Context, c work.Command) error {
 
 func (b *Backend) record(c work.Command) error {
 	if b.sched.Precise && !b.device.Caps.Predicates { // nothing can be skipped
-		if err := b.settle(); err != nil {
+		if err := b.endSpeculation(); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ func (b *Backend) noticeRegions() {
 	})
 }
 
-// overwrite saves what was drawn beside some bytes that are about to be replaced.
+// overwrite writes back what was drawn beside some bytes that are about to be replaced.
 func (b *Backend) overwrite(r memory.Range) {
 	if b.textures.Hides(r, nil) {
 		b.regardless(func() error { return b.textures.Overwrite(r) })
@@ -82,7 +82,7 @@ func (b *Backend) Read(ctx context.Context, r memory.Range, why backend.Cause) e
 			err = b.read(each, why)
 		}
 		if err == nil && why == backend.ForCaller {
-			err = b.settleFor(each)
+			err = b.endSpeculationFor(each)
 		}
 	}
 	return b.report(err)

@@ -64,7 +64,9 @@ func (m *guestMemory) readFor(why backend.Cause, at memory.Address, into []byte)
 	return m.space.Read(at, into)
 }
 
-func (m *guestMemory) Span(at memory.Address) (abi.Span, bool) { return m.buffers.ProgramSpan(at) }
+func (m *guestMemory) Mapping(at memory.Address) (abi.Mapping, bool) {
+	return m.buffers.ProgramMapping(at)
+}
 
 func (m *guestMemory) OnDevice(r memory.Range) bool { return m.tracker.OnDevice(r) }
 

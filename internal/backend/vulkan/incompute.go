@@ -106,7 +106,7 @@ func (r *drawRun) dispatchChunk(l *launch, c *chunk, spare uint32) (err error) {
 	if err := r.reserve(c.inputBytes()+r.tableBytes(), l, &r.vertex, &r.pixel); err != nil {
 		return err
 	}
-	ldsOffset := device.AlignUp(uint64(c.recordBytes()+spare), abi.SpanAlignment)
+	ldsOffset := device.AlignUp(uint64(c.recordBytes()+spare), abi.MappingAlignment)
 	if c.records, err = r.scratch(l, ldsOffset+uint64(c.groups*l.Module.LDSBuffer)); err != nil {
 		return err
 	}
@@ -124,10 +124,10 @@ func (r *drawRun) writeInputs(c *chunk) {
 	var words []uint32
 	words, c.inputs = r.sched.Inputs(c.inputBytes())
 	put := func(more []uint32) { words = words[copy(words, more):] }
-	put(stage.Words(&stage.Header{Records: c.records.Address(), Rows: c.rows, HostCorners: r.plan.HostCorners}))
+	put(stage.Words(&stage.Header{Records: c.records.Address(), Rows: c.rows, HostVertsPerPrim: r.plan.HostVertsPerPrim}))
 	for i := range c.groups {
 		group := c.first + i
-		header := stage.GroupHeader{Instances: 1, FirstHostVertex: i * c.Lanes * r.plan.HostCorners}
+		header := stage.GroupHeader{Instances: 1, FirstHostVertex: i * c.Lanes * r.plan.HostVertsPerPrim}
 		if c.batch == nil {
 			header.Inputs[work.GroupNumber] = group
 			header.Inputs[work.PatchOffset], header.Inputs[work.FactorOffset] = i*r.Tessellation.BufferBytes, i*r.factorBytes()

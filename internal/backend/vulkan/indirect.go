@@ -37,7 +37,7 @@ func (b *Backend) recordIndirectDispatch(l *launch) error {
 	if err != nil {
 		return err
 	}
-	kernel, err := b.pipelines.Routine(setup.ConvertDispatchRoutine)
+	kernel, err := b.pipelines.BuiltinKernel(setup.ConvertDispatchBuiltin)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (r *drawRun) convertArguments(d *sched.Draw) error {
 	if r.route == backend.MeshShader {
 		form.GroupItems, form.Lanes = r.shape.GroupItems, r.shape.Lanes
 	}
-	kernel, err := r.pipelines.Kernel("arguments", form, func() ([]uint32, error) { return stage.Kernel(setup.ConvertDrawRoutine, stage.Words(&form)...) })
+	kernel, err := r.pipelines.Kernel("arguments", form, func() ([]uint32, error) { return stage.Kernel(setup.ConvertDrawBuiltin, stage.Words(&form)...) })
 	if err != nil {
 		return err
 	}

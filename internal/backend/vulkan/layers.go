@@ -58,7 +58,7 @@ func (r *drawRun) gatherByLayer(c *chunk) error {
 			return err
 		}
 		command, at := r.sched.Inputs(commandBytes)
-		copy(command, []uint32{run.count * r.plan.HostCorners, 1, run.first * r.plan.HostCorners, 0})
+		copy(command, []uint32{run.count * r.plan.HostVertsPerPrim, 1, run.first * r.plan.HostVertsPerPrim, 0})
 		r.gather(&sched.Draw{Indirect: at, Numbers: [3]uint32{1, commandBytes}})
 	}
 	r.sched.EndPass() // The wait has begun a batch, which hands out the records' scratch memory again.
@@ -74,12 +74,12 @@ func (r *drawRun) layerRuns(c *chunk, inputs, records []byte) (runs []layerRun) 
 	}
 	provoking, common, last := 0, r.targets.Layers(), r.mostLayers()-1
 	if r.Raster.ProvokingLast {
-		provoking = r.Raster.Shape.Corners() - 1
+		provoking = r.Raster.Shape.Vertices() - 1
 	}
 	for group := range c.groups {
 		header, start := inputs[stage.HeaderBytes+group*c.GroupBytes(c.rows):], group*c.Lanes
-		for i := range binary.LittleEndian.Uint32(header[unsafe.Offsetof(stage.GroupHeader{}.HostVertices):]) / r.plan.HostCorners {
-			lanes, drawn := work.Connect(word(start+i, c.Record.Connection))
+		for i := range binary.LittleEndian.Uint32(header[unsafe.Offsetof(stage.GroupHeader{}.HostVertices):]) / r.plan.HostVertsPerPrim {
+			lanes, drawn := work.UnpackPrimitive(word(start+i, c.Record.PrimitiveExport))
 			if !drawn {
 				continue
 			}

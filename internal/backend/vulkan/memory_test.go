@@ -120,37 +120,37 @@ func TestMoreThanTheStagingBuffer(t *testing.T) {
 	})
 }
 
-func TestSpanTable(t *testing.T) {
+func TestMappingTable(t *testing.T) {
 	r := validatedRig(t)
 	mapped := 0
-	for _, step := range []struct{ spans, bits int }{{2, 3}, {8, 3}, {9, 5}, {33, 8}, {257, 12}, {4097, 16}} {
-		for ; mapped < step.spans-1; mapped++ { // the programs have the last
+	for _, step := range []struct{ mappings, bits int }{{2, 3}, {8, 3}, {9, 5}, {33, 8}, {257, 12}, {4097, 16}} {
+		for ; mapped < step.mappings-1; mapped++ { // the programs have the last
 			at := memory.Address(mapped * 0x104)
 			r.mapWords(at, 2)
 			r.mapWords(at+8, 1)
 		}
 		r.stamp(stamp{at: memory.Address(mapped-1) * 0x104, anywhere: true})
 		if made := r.Stats().Translations; made != 1 && !r.device.Host.CutsLoops {
-			t.Errorf("%d spans have caused %d translations", step.spans, made)
+			t.Errorf("%d mappings have caused %d translations", step.mappings, made)
 		}
-		if r.buffers.SpanBits != uint32(step.bits) {
-			t.Fatalf("%d spans take %d bits, want %d", step.spans, r.buffers.SpanBits, step.bits)
+		if r.buffers.MappingBits != uint32(step.bits) {
+			t.Fatalf("%d mappings take %d bits, want %d", step.mappings, r.buffers.MappingBits, step.bits)
 		}
 		table := make([][4]uint64, 1<<step.bits)
-		raw, err := r.sched.Download(r.sched.SpanTables()[step.bits%2], uint64(len(bytesOf(table))), backend.ForCaller)
+		raw, err := r.sched.Download(r.sched.MappingTables()[step.bits%2], uint64(len(bytesOf(table))), backend.ForCaller)
 		r.must(err)
 		copy(bytesOf(table), raw)
 		for i, entry := range table {
 			start := uint64(i * 0x104)
-			span, _ := r.buffers.Span(memory.Address(start + 11))
-			if i < mapped && (entry != [4]uint64{start, start + 12, span.Device} || (span.Device-start)%256 != 0) ||
+			mapping, _ := r.buffers.Mapping(memory.Address(start + 11))
+			if i < mapped && (entry != [4]uint64{start, start + 12, mapping.Device} || (mapping.Device-start)%256 != 0) ||
 				i > mapped && entry[0] != 1<<64-1 {
-				t.Fatalf("of %d spans, entry %d is %#x", mapped, i, entry)
+				t.Fatalf("of %d mappings, entry %d is %#x", mapped, i, entry)
 			}
 		}
 	}
-	if _, ok := r.buffers.Span(12); ok {
-		t.Error("a span holds an unmapped address")
+	if _, ok := r.buffers.Mapping(12); ok {
+		t.Error("a mapping holds an unmapped address")
 	}
 }
 

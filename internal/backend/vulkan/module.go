@@ -30,7 +30,7 @@ func (q queue) runModule(spirv []uint32, data []byte, groups uint32) error {
 		return err
 	}
 	defer q.sched.Free(func() { q.pipelines.Release(pipeline) })
-	buffer, err := q.device.DeviceBuffer(uint64(len(data))+abi.SpanAlignment, device.Addressable)
+	buffer, err := q.device.DeviceBuffer(uint64(len(data))+abi.MappingAlignment, device.Addressable)
 	if err != nil {
 		return err
 	}

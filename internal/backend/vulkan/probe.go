@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	probeSamples = 8192
-	probeTurns   = 100_000
+	probeSamples    = 8192
+	probeIterations = 100_000
 )
 
 // probeKey tells devices, and ways of opening them, apart.
@@ -87,7 +87,7 @@ func probeInputs() []sample {
 		x := math.Float32frombits(exponent<<23 | fraction)
 		samples[i] = sample{narrow: narrow[i%len(narrow)], wide: wide[i%len(wide)], reciprocal: x, sqrt: x, optional: optionalInputs(i, random), halves: halfInputs(i, random)}
 	}
-	samples[0].turns = probeTurns
+	samples[0].iterations = probeIterations
 	return samples
 }
 
@@ -117,7 +117,7 @@ func judge(host abi.Host, before, after []sample) (abi.Host, error) {
 	judgeHalves(&host, before, after)
 
 	var churned uint32
-	for range before[0].turns {
+	for range before[0].iterations {
 		churned = churn(churned)
 	}
 	host.CutsLoops = after[0].churned != churned

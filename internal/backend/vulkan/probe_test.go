@@ -32,13 +32,13 @@ func TestDevices(t *testing.T) {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	type facts struct {
+	type findingsOfDriver struct {
 		subgroup  uint32
 		f32       abi.FloatUnit
 		cutsLoops bool
 		optional  findings
 	}
-	known := map[string]facts{
+	known := map[string]findingsOfDriver{
 		"llvmpipe Mesa 22.3": {8, abi.FloatUnit{KeepsDenormals: true}, true, findings{halves: true}},
 		"llvmpipe Mesa 26.2": {8, abi.FloatUnit{FusedFMA: true}, false, findings{minMax: true, halves: true, toInt: true}},
 		"NVIDIA 580":         {32, abi.FloatUnit{FusedFMA: true}, false, findings{true, true, true, true}},
@@ -49,7 +49,7 @@ func TestDevices(t *testing.T) {
 			continue
 		}
 		for driver, want := range known {
-			if got := (facts{d.Host.Subgroup, d.Host.F32, d.Host.CutsLoops, findingsOf(d.Host)}); strings.HasPrefix(d.Driver, driver) && got != want {
+			if got := (findingsOfDriver{d.Host.Subgroup, d.Host.F32, d.Host.CutsLoops, findingsOf(d.Host)}); strings.HasPrefix(d.Driver, driver) && got != want {
 				t.Errorf("%s: got %+v, want %+v", d.Driver, got, want)
 			}
 		}
@@ -118,7 +118,7 @@ func TestJudge(t *testing.T) {
 			compute(c.wide, &s.wide, 0x1p-1022)
 			root := math.Sqrt(float64(s.sqrt))
 			s.reciprocal, s.sqrt, s.lanes = 1/s.reciprocal, float32(root), 16
-			for range s.turns {
+			for range s.iterations {
 				s.churned = churn(s.churned)
 			}
 		}
@@ -135,7 +135,7 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-// Each flaw is one that some device has, and must cost it just that finding.
+// Each quirk is one that some device has, and must cost it just that finding.
 func TestJudgeOptionalFloats(t *testing.T) {
 	const mode = 0x1c0
 	bits, float := math.Float32bits, math.Float32frombits

@@ -25,8 +25,8 @@ type sample struct {
 	optional optionalFloats
 	halves   halfOperations
 
-	turns, churned uint32
-	lanes          uint32 // active in the subgroup
+	iterations, churned uint32
+	lanes               uint32 // active in the subgroup
 }
 
 // arithmetic holds the operands of three operations. Each result replaces the first.
@@ -36,7 +36,7 @@ type arithmetic[F float32 | float64] struct {
 	sum     [2]F
 }
 
-// churn is one turn of the probe's loop, which has no closed form.
+// churn is one iteration of the probe's loop, which has no closed form.
 func churn(x uint32) uint32 { return (x*churnFactor + 1) ^ x>>churnShift }
 
 const (
@@ -75,7 +75,7 @@ func probeModule(host abi.Host) []uint32 {
 	if host.Float16 {
 		w.halfOperations(unsafe.Offsetof(s.halves))
 	}
-	w.loop(unsafe.Offsetof(s.turns), unsafe.Offsetof(s.churned))
+	w.loop(unsafe.Offsetof(s.iterations), unsafe.Offsetof(s.churned))
 	w.Return()
 	return m.Words()
 }
@@ -137,14 +137,14 @@ func (w *probeWriter) arithmetic(bits int, at uintptr, preserveSpecials bool) {
 	w.store(t, at+5*size, w.Exact(spv.OpFAdd, t, x(5), x(6)))
 }
 
-func (w *probeWriter) loop(turnsAt, resultAt uintptr) {
+func (w *probeWriter) loop(iterationsAt, resultAt uintptr) {
 	m := w.m
 	u32 := m.Int(32)
-	turns := w.load(u32, turnsAt)
+	iterations := w.load(u32, iterationsAt)
 	l := w.Loop([]spv.ID{u32, u32}, []spv.ID{m.U32(0), m.U32(0)})
-	turn, x := l.Values[0], l.Values[1]
-	l.While(w.Op(spv.OpULessThan, m.Bool(), turn, turns))
+	iteration, x := l.Values[0], l.Values[1]
+	l.While(w.Op(spv.OpULessThan, m.Bool(), iteration, iterations))
 	scaled := w.Op(spv.OpIAdd, u32, w.Op(spv.OpIMul, u32, x, m.U32(churnFactor)), m.U32(1))
-	l.End(w.Op(spv.OpIAdd, u32, turn, m.U32(1)), w.Op(spv.OpBitwiseXor, u32, scaled, w.Op(spv.OpShiftRightLogical, u32, x, m.U32(churnShift))))
+	l.End(w.Op(spv.OpIAdd, u32, iteration, m.U32(1)), w.Op(spv.OpBitwiseXor, u32, scaled, w.Op(spv.OpShiftRightLogical, u32, x, m.U32(churnShift))))
 	w.store(u32, resultAt, x)
 }

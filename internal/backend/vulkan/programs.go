@@ -34,7 +34,7 @@ type programs struct {
 }
 
 func newPrograms() programs {
-	go gospv.Prepare(softfloat.FMA32Routine) // the first translation would wait for it, and reports its error
+	go gospv.Prepare(softfloat.FMA32Builtin) // the first translation would wait for it, and reports its error
 	return programs{cache: compiler.Cache{Disk: compiler.OpenDisk()}}
 }
 
@@ -141,7 +141,7 @@ func (b *Backend) bindAll(bind func() error, targets *textures.Targets, launches
 func (b *Backend) bind(l *launch, variant compiler.Variant) error {
 	l.program, l.State.HostImages, l.State.Refilters = nil, b.options.HostFilter, b.options.HostFilter && b.device.Quirks.SpreadsNaNs
 	binding, err := b.prepare(&l.Dispatch, variant)
-	if err == nil && binding.Module.ImageRoutines {
+	if err == nil && binding.Module.ImageBuiltins {
 		b.guest.wrote = false
 		err = b.eliminateFastClears(binding.Module, &l.Dispatch)
 		if err == nil && b.guest.wrote { // the parameters may hold what was there before
@@ -159,7 +159,7 @@ func (b *Backend) bind(l *launch, variant compiler.Variant) error {
 	l.Reads, l.Writes, l.MaybeDirty = append(l.Reads[:0], binding.Reads...), append(l.Writes[:0], binding.Writes...), append(l.MaybeDirty[:0], binding.MaybeDirty...)
 
 	l.Params[abi.ParamBudget], l.Params[abi.ParamTwo] = uint32(min((b.options.Budget-1)/abi.BudgetUnit+1, math.MaxUint32)), 2
-	l.Params[abi.ParamSpans] = 1 << b.buffers.SpanBits
+	l.Params[abi.ParamMappings] = 1 << b.buffers.MappingBits
 	l.setAddress(abi.ParamDirtyPages, sched.Split(b.buffers.DirtyPages()))
 	if p.tables != nil {
 		l.setAddress(abi.ParamTables, sched.Split(p.tables.Address))
@@ -173,9 +173,9 @@ func (l *launch) loops() bool { return l.program != nil && l.Module.Loops }
 
 func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler.Binding, error) {
 	target := compiler.Target{Host: b.device.Host, HostFloat: b.options.HostFloat, DirtyBits: b.options.Shared, Aliased: b.buffers.Redirects, Variant: variant}
-	target.Host.SpanBits, target.Host.Sparse, target.Host.DirtyPages = 0, b.buffers.Sparse, true
+	target.Host.MappingBits, target.Host.Sparse, target.Host.DirtyPages = 0, b.buffers.Sparse, true
 	if target.Host.CutsLoops { // elsewhere, mapping more causes no translation
-		target.Host.SpanBits = b.buffers.SpanBits
+		target.Host.MappingBits = b.buffers.MappingBits
 	}
 	if d.State.Stage == work.Pixel {
 		target.Host.Subgroup = b.device.FragmentSubgroup()
@@ -191,7 +191,7 @@ func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler
 	return binding, err
 }
 
-// eliminateFastClears is for the images that a module reads with routines. The
+// eliminateFastClears is for the images that a module reads with built-ins. The
 // texture cache sees to the others.
 func (b *Backend) eliminateFastClears(module *compiler.Module, d *work.Dispatch) error {
 	for _, descriptor := range module.Lifted.Images(d, &b.guest) {
@@ -216,7 +216,7 @@ func (b *Backend) newProgram(d *work.Dispatch, module *compiler.Module) (p *prog
 		}
 	}
 	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func),
-		hasImages: module.ImageRoutines || module.Preamble.AsksForImages()}
+		hasImages: module.ImageBuiltins || module.Preamble.AsksForImages()}
 	_, p.staged = module.Made.(spirv.Stage)
 	p.tables, err = b.device.ConstantBuffer(module.Tables)
 	return p, err

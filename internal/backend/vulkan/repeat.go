@@ -88,7 +88,7 @@ func (r *drawRun) rebind(l *launch, d *work.Dispatch, changed opt.Inputs) (fits 
 	if !fits || l.stores() || r.loose(l, &r.written) {
 		return false, err
 	}
-	if l.Module.ImageRoutines { // if this clears anything, the draw starts afresh
+	if l.Module.ImageBuiltins { // if this clears anything, the draw starts afresh
 		if err := r.eliminateFastClears(l.Module, &l.Dispatch); err != nil {
 			return false, err
 		}

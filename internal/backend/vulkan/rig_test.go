@@ -69,7 +69,7 @@ const (
 	`
 )
 
-// The programs lie above all that tests map, in a span of their own.
+// The programs lie above all that tests map, in a mapping of their own.
 const stampsAt, stampBytes = 0x7000_0000_0000, 0x400
 
 // rig is a Backend that runs stamps.

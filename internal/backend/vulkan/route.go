@@ -128,7 +128,7 @@ func (r *drawRun) measure() (s shape) {
 	if !regular || items > math.MaxInt32 || restarts && !(meshlets && r.restartedMeshlets(wave)) {
 		return s
 	}
-	r.front = stage.Assembly{Topology: a.Topology, Corners: first, ProvokingLast: r.Raster.ProvokingLast, IndexBytes: a.IndexBytes,
+	r.front = stage.Assembly{Topology: a.Topology, VertsPerPrim: first, ProvokingLast: r.Raster.ProvokingLast, IndexBytes: a.IndexBytes,
 		Invocations: a.Invocations, Amplification: a.Amplification, VertexHasID: r.Vertex.State.Stage == work.Vertex,
 		Instanced: a.Instances > 1 || s.Arguments, Indirect: s.Arguments}
 	if a.Topology == work.Patches {
@@ -213,7 +213,7 @@ func (r *drawRun) bindVertex() error {
 		}
 		v.compute.Lanes = v.Lanes
 		if r.Vertex.State.Stage == work.Primitive {
-			v.compute.Corners = r.Raster.Shape.Corners()
+			v.compute.VertsPerPrim = r.Raster.Shape.Vertices()
 		}
 		err := r.bindOrKeepVertex(v)
 		if _, refused := errors.AsType[*stop.Refusal](err); refused && (v.Vertex || v.Mesh) {

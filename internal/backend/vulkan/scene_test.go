@@ -279,14 +279,14 @@ func (s *scene) draw(vertices ...sceneVertex) {
 	s.again()
 }
 
-var optionalAbilities = []string{"a depth bounds test", "stencil values from the pixel program", "stencils beside depths of 16 bits", "Vulkan's format", "image format"}
+var optionalCapabilities = []string{"a depth bounds test", "stencil values from the pixel program", "stencils beside depths of 16 bits", "Vulkan's format", "image format"}
 
 func (s *scene) again() {
 	s.Helper()
 	before := s.device.Stats().Draws
 	for i := range s.sides {
 		err := s.sides[i].Record(s.Context(), &s.Draw)
-		if _, refused := errors.AsType[*stop.Refusal](err); refused && slices.ContainsFunc(optionalAbilities, func(what string) bool { return strings.Contains(err.Error(), what) }) {
+		if _, refused := errors.AsType[*stop.Refusal](err); refused && slices.ContainsFunc(optionalCapabilities, func(what string) bool { return strings.Contains(err.Error(), what) }) {
 			s.Skip(err)
 		}
 		s.must(err)

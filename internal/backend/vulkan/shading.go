@@ -9,7 +9,7 @@ func (r *drawRun) checkShading() error {
 	}
 	t, m := &r.Tests, &r.Multisample
 	// Both triangles of a quad shade the pixels on its diagonal, each with some of the samples.
-	if r.plan.HostCorners != 3 && m.Shadings < m.Samples && (r.Pixel.State.Loaded&work.HasCoverage != 0 || r.pixel.fragment().ReadsCentroid() || r.pixel.stores()) {
+	if r.plan.HostVertsPerPrim != 3 && m.Shadings < m.Samples && (r.Pixel.State.Loaded&work.HasCoverage != 0 || r.pixel.fragment().ReadsCentroid() || r.pixel.stores()) {
 		return r.unsupported(r.Origin, "multisampled points, lines or rectangles, whose pixel program reads its coverage or a centroid, or stores,")
 	}
 	if t.Early && r.pixel.fragment().ClampsDepth && r.pixel.stores() {

@@ -89,12 +89,12 @@ func (b *Backend) explain(stopped error) error {
 	return stopped
 }
 
-// Settle waits until no work so far can stop.
-func (b *Backend) Settle(ctx context.Context) error {
-	return b.report(cmp.Or(b.enter(ctx), b.settle()))
+// EndSpeculation waits until no work so far can stop.
+func (b *Backend) EndSpeculation(ctx context.Context) error {
+	return b.report(cmp.Or(b.enter(ctx), b.endSpeculation()))
 }
 
-func (b *Backend) settle() error {
+func (b *Backend) endSpeculation() error {
 	if b.sched.Stopped == nil && b.sched.FirstUnproven() != sched.Never {
 		if err := b.sched.Wait(backend.ForStop); err != nil {
 			return err
@@ -106,8 +106,8 @@ func (b *Backend) settle() error {
 	return nil
 }
 
-// settleFor comes before the caller reads r, who must not see a store that may be undone.
-func (b *Backend) settleFor(r memory.Range) error {
+// endSpeculationFor comes before the caller reads r, who must not see a store that may be undone.
+func (b *Backend) endSpeculationFor(r memory.Range) error {
 	b.undo.trim(b.sched.FirstUnproven())
 	if slices.ContainsFunc(b.undo.entries, func(e *undoEntry) bool { return e.Overlaps(r) }) {
 		return b.sched.Wait(backend.ForCaller)
@@ -163,7 +163,7 @@ func (b *Backend) save(r memory.Range) error {
 	case !b.sched.Speculating() || snapshots.Holds(r):
 		return nil
 	case b.sched.Stopped != nil || b.saveWaits(r):
-		return b.settle()
+		return b.endSpeculation()
 	}
 	onHost := b.toSave(r)
 	e := &undoEntry{Range: r, launched: b.sched.Launched(), cost: onHost.Size()}

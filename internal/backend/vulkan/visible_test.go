@@ -52,8 +52,8 @@ func bytesOfSurface(of *work.Surface) memory.Range {
 	return memory.Range{Start: memory.Address(v.Start), Size: v.Size}
 }
 
-// expectUnsaved checks whether a surface's latest texels are only in its image.
-func (s *scene) expectUnsaved(of work.Surface, want bool) {
+// expectDirty checks whether a surface's latest texels are only in its image.
+func (s *scene) expectDirty(of work.Surface, want bool) {
 	s.Helper()
 	got := s.device.textures.Hides(bytesOfSurface(&of), nil)
 	if got != want {
@@ -62,7 +62,7 @@ func (s *scene) expectUnsaved(of work.Surface, want bool) {
 }
 
 // scatteredStores returns a kernel that stores to the first surface through
-// pointers. They lie in another span, so its window misses, and only a mark tells.
+// pointers. They lie in another mapping, so the fast path misses, and only a dirty bit tells.
 func (s *scene) scatteredStores() *work.Dispatch {
 	const pointersAt = 2 * sceneEnd
 	pointers := make([]memory.Address, 64)
@@ -83,7 +83,7 @@ func (s *scene) scatteredStores() *work.Dispatch {
 }
 
 // A draw that covers all but a corner follows each store, so that a stale image
-// would be saved over it.
+// would be written back over it.
 func TestStoresIntoABoundTarget(t *testing.T) {
 	between := func(store func(s *scene) *work.Dispatch, then func(s *scene)) func(s *scene) {
 		return func(s *scene) {
@@ -101,13 +101,13 @@ func TestStoresIntoABoundTarget(t *testing.T) {
 	againstTheCPU(t, scenes{
 		"within a bound": between(bounded, func(*scene) {}),
 		"with its mark unread": between((*scene).scatteredStores, func(s *scene) {
-			s.device.Invalidate(memory.Between(codeAt, verticesAt)) // or reading the draw's code would read the marks
+			s.device.Invalidate(memory.Between(codeAt, verticesAt)) // or reading the draw's code would fetch the dirty bits
 		}),
 		"after its mark was read": between((*scene).scatteredStores, func(s *scene) { s.must(s.device.buffers.FindDirtyPages()) }),
 	})
 }
 
-func TestTargetsAreSavedOnlyWithinReach(t *testing.T) {
+func TestTargetsAreWrittenBackOnlyWithinAccessRanges(t *testing.T) {
 	const keep = "\nv_lshlrev_b32 v1, 2, v0\nglobal_store_dword v1, v2, s[0:1]"
 	first := uint64(surfacesAt)
 	all := scenes{
@@ -117,7 +117,7 @@ func TestTargetsAreSavedOnlyWithinReach(t *testing.T) {
 			drawn := s.Colors[0].Surface
 			s.color(0, formatRGBA32Float, selectsRGBA)
 			s.paint(9, 0.75)
-			s.expectUnsaved(drawn, true)
+			s.expectDirty(drawn, true)
 			s.program(&s.Pixel, fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v3, 0\nglobal_load_dwordx4 v[8:11], v3, s[0:1]", first)+exportV8)
 			s.Fenced = false
 			s.again()
@@ -149,7 +149,7 @@ func TestTargetsAreSavedOnlyWithinReach(t *testing.T) {
 			d := s.kernel(c.source + keep)
 			s.paint(100, 0.25)
 			s.dispatch(d)
-			s.expectUnsaved(s.Colors[0].Surface, !c.reaches)
+			s.expectDirty(s.Colors[0].Surface, !c.reaches)
 		}
 	}
 	againstTheCPU(t, all)
@@ -161,7 +161,7 @@ func TestWholeFillsStayOnTheImage(t *testing.T) {
 			s.Colors[0].Surface = s.surface(texture.Target{Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Last: 1})
 			s.paint(9, 0.25)
 			s.fill(s.Colors[0].Surface, 1, 0x11223344)
-			s.expectUnsaved(s.Colors[0].Surface, true)
+			s.expectDirty(s.Colors[0].Surface, true)
 		},
 		"under another view of its bytes": func(s *scene) {
 			first := s.color(0, formatRGBA8, selectsRGBA).Surface
@@ -177,7 +177,7 @@ func TestWholeFillsStayOnTheImage(t *testing.T) {
 			s.stencil(keep, keep)
 			s.draw(s.triangles()...)
 			s.fill(s.Tests.Depth, 0, math.Float32bits(0.7))
-			s.expectUnsaved(s.Tests.Depth, true)
+			s.expectDirty(s.Tests.Depth, true)
 			s.fill(s.Tests.Stencil, 0, 0xa5)
 			s.draw(s.triangles()...)
 		},
@@ -186,7 +186,7 @@ func TestWholeFillsStayOnTheImage(t *testing.T) {
 			s.paint(9, 0.25)
 			for _, depth := range []uint32{1, 0x7fff, 0x8000, 0xfffe, 0xffff} {
 				s.fill(s.Tests.Depth, 0, depth)
-				s.expectUnsaved(s.Tests.Depth, true)
+				s.expectDirty(s.Tests.Depth, true)
 				s.expectSameBytes(s.Tests.Depth)
 			}
 		},
@@ -197,7 +197,7 @@ func TestWholeFillsStayOnTheImage(t *testing.T) {
 				s.Colors[0].Surface = s.surface(texture.Target{Format: f[0], Selects: f[1], SwizzleMode: mode})
 				s.paint(9, 0.25)
 				s.fill(s.Colors[0].Surface, 0, 0x11223344, 0x25364758, 0x3f000001, 0x3e000002)
-				s.expectUnsaved(s.Colors[0].Surface, true)
+				s.expectDirty(s.Colors[0].Surface, true)
 				s.expectSameBytes(s.Colors[0].Surface)
 			}
 		}
@@ -226,19 +226,19 @@ func TestLinearTargets(t *testing.T) {
 	againstTheCPU(t, all)
 }
 
-// The image has three levels in two layers, each with one block of keys, the smallest first.
+// The image has three levels in two layers, each with one block of DCC, the smallest first.
 func TestAClearIsNotMissedInAnImageChosenAtRunTime(t *testing.T) {
-	const keysAt, blockBytes, levels = indicesAt, 4096, 3
+	const dccAt, blockBytes, levels = indicesAt, 4096, 3
 	all := scenes{}
 	for block := range 2 * levels {
 		all[fmt.Sprint("block ", block)] = func(s *scene) {
 			s.Counted = false
 			d := texture.Target{Address: uint64(surfacesAt), Format: formatRGBA8, Selects: selectsRGBA, SwizzleMode: tiledColor, Width: 512, Height: 512, Last: 1}.Descriptor()
 			d[3], d[5] = d[3]&^0xff000|1<<16, d[5]&^0xf0|(levels-1)<<4 // the view leaves out the smallest level
-			d[6], d[7] = 1<<21, uint32(keysAt>>16)
-			keys := slices.Repeat([]byte{0xff}, 2*levels*blockBytes)
-			clear(keys[block*blockBytes:][:blockBytes])
-			s.write(keysAt, keys)
+			d[6], d[7] = 1<<21, uint32(dccAt>>16)
+			dcc := slices.Repeat([]byte{0xff}, 2*levels*blockBytes)
+			clear(dcc[block*blockBytes:][:blockBytes])
+			s.write(dccAt, dcc)
 			s.write(resultsAt+256, bytesOf(d[:]))
 			load := s.kernel(`v_lshlrev_b32 v1, 2, v0
 				global_load_dword v1, v1, s[0:1]
@@ -251,7 +251,7 @@ func TestAClearIsNotMissedInAnImageChosenAtRunTime(t *testing.T) {
 			err := errors.Join(s.device.Record(s.Context(), load), s.device.Finish())
 			_, refused := errors.AsType[*stop.Refusal](err)
 			if read := block == levels+1; read != (err != nil) || read && !(refused && strings.Contains(err.Error(), "chosen at run time")) {
-				s.Errorf("the keys are those of the texels: %v, and the dispatch gave %v", read, err)
+				s.Errorf("the DCC is that of the texels: %v, and the dispatch gave %v", read, err)
 			}
 		}
 	}

@@ -34,7 +34,7 @@ const (
 
 // Update32 returns what an atomic leaves in a dword.
 //
-//wavelift:routine
+//wavelift:builtin
 func Update32(op Op, old, x, y, mode uint32) uint32 {
 	switch op {
 	case FloatAdd:
@@ -50,7 +50,7 @@ func Update32(op Op, old, x, y, mode uint32) uint32 {
 
 // Update64 returns what an atomic leaves in two dwords.
 //
-//wavelift:routine
+//wavelift:builtin
 func Update64(op Op, old, x, y uint64, mode uint32) uint64 {
 	switch op {
 	case FloatMin:

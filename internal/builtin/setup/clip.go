@@ -2,7 +2,7 @@
 
 package setup
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // A line is clipped before it gets its width and its ends. The host would clip the quad.
 
@@ -23,20 +23,20 @@ func (s trim) cut(start, end float32) trim {
 }
 
 // toGuardBand returns a vertex's distances to the four sides.
-func (p primitive) toGuardBand(m routine.Memory, vertex uint32) [4]float32 {
+func (p primitive) toGuardBand(m builtin.Memory, vertex uint32) [4]float32 {
 	c, at := p.style.clip(p.position(m, vertex)), Address(p.frame.Table)+guardBandAt
 	x, y := float32(loadFloat(m, at)*c.w), float32(loadFloat(m, at+4)*c.w)
 	return [4]float32{x + c.x, x - c.x, y + c.y, y - c.y}
 }
 
-func (p primitive) beyondGuardBand(m routine.Memory, vertex uint32) bool {
+func (p primitive) beyondGuardBand(m builtin.Memory, vertex uint32) bool {
 	d := p.toGuardBand(m, vertex)
 	return d[0] < 0 || d[1] < 0 || d[2] < 0 || d[3] < 0
 }
 
 // clipLine returns the ends of what is left of a line. If nothing is, both are in one place.
-func (p primitive) clipLine(m routine.Memory, start, end uint32) (Vertex, Vertex) {
-	a, b := p.corner(m, start), p.corner(m, end)
+func (p primitive) clipLine(m builtin.Memory, start, end uint32) (Vertex, Vertex) {
+	a, b := p.loadVertex(m, start), p.loadVertex(m, end)
 	var s trim
 	for n := 0; n < PlaneDistance+planes; n++ {
 		if p.clips>>n&1 != 0 {

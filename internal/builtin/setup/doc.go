@@ -5,4 +5,4 @@
 // It is portable Go. Its addresses are the device's, and are not checked.
 package setup
 
-//go:generate go run ../routine/gen
+//go:generate go run ../gen

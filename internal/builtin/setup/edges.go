@@ -2,7 +2,7 @@
 
 package setup
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // A host has a sample inside on a left or a top edge. Edges along an axis and samples lie
 // on one grid, so a shape that is moved by one step of that has the opposite rule.
@@ -24,7 +24,7 @@ func (p primitive) nudgeRectangle(v, a, b, c Vertex) Vertex {
 	ax, ay := p.frame.window(a)
 	bx, by := p.frame.window(b)
 	cx, cy := p.frame.window(c)
-	if _, y := p.frame.window(v); y == routine.Floor(y) {
+	if _, y := p.frame.window(v); y == builtin.Floor(y) {
 		return v
 	}
 	switch {
@@ -37,7 +37,7 @@ func (p primitive) nudgeRectangle(v, a, b, c Vertex) Vertex {
 }
 
 // lacksFlag reports whether an edge of an unfilled triangle is left out, with the corner at its start.
-func (p primitive) lacksFlag(m routine.Memory, edge uint32) bool {
-	return p.style.has(UsesConnectionFlags) && p.connection>>(10*edge+9)&1 == 0 ||
+func (p primitive) lacksFlag(m builtin.Memory, edge uint32) bool {
+	return p.style.has(UsesPrimitiveFlags) && p.export>>(10*edge+9)&1 == 0 ||
 		p.style.has(UsesEdgeFlag) && p.word(m, p.vertex(edge), p.record.EdgeFlag) == 0
 }

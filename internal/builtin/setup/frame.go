@@ -43,25 +43,25 @@ const (
 	LinesBottom
 	RectanglesBottom
 
-	UsesConnectionFlags
+	UsesPrimitiveFlags
 	UsesEdgeFlag
 	FromPayload
 
 	// What is drawn of a triangle, if it is not filled.
 	FrontEdges
-	FrontCorners
+	FrontPoints
 	BackEdges
-	BackCorners
+	BackPoints
 
-	Outlined = FrontEdges | FrontCorners | BackEdges | BackCorners
+	Outlined = FrontEdges | FrontPoints | BackEdges | BackPoints
 )
 
 func (s Style) shape() Style        { return s & 3 }
 func (s Style) has(flag Style) bool { return s&flag != 0 }
 
-// HostCorners is how many vertices the host draws for a primitive. All but a
+// HostVertsPerPrim is how many vertices the host draws for a primitive. All but a
 // filled triangle become quads.
-func (s Style) HostCorners() uint32 {
+func (s Style) HostVertsPerPrim() uint32 {
 	switch {
 	case s.has(Outlined):
 		return 3 * quadCorners
@@ -146,12 +146,12 @@ type Indices struct{ Offset, Min, Max uint32 }
 
 // VertexID returns the id of the vertex with an index.
 //
-//wavelift:routine
+//wavelift:builtin
 func VertexID(i Indices, index uint32) uint32 { return min(max(index+i.Offset, i.Min), i.Max) }
 
 // Quotient divides by a number that is not 0.
 //
-//wavelift:routine
+//wavelift:builtin
 func Quotient(x, divisor uint32) uint32 { return x / max(divisor, 1) }
 
 // Address joins two words.
@@ -159,9 +159,9 @@ func Address(words [2]uint32) uint64 { return uint64(words[0]) | uint64(words[1]
 
 // Record says where in a lane's record its exports are, in bytes.
 type Record struct {
-	Connection, PointSize, Layer, Viewport, EdgeFlag uint32
-	Position                                         [4]uint32
-	Distances                                        [8]uint32
+	PrimitiveExport, PointSize, Layer, Viewport, EdgeFlag uint32
+	Position                                              [4]uint32
+	Distances                                             [8]uint32
 
 	Parameters uint32 // all up to the last that is exported, with no gaps
 	Bytes      uint32

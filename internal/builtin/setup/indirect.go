@@ -2,9 +2,9 @@
 
 package setup
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
-// The routines here let a device act on numbers that the host has not seen. Each
+// The built-ins here let a device act on numbers that the host has not seen. Each
 // runs in a row of invocations, and takes its own number last. Addresses are the
 // device's.
 
@@ -30,7 +30,7 @@ const (
 	IndicesPastBuffer
 )
 
-func (r Refusal) report(m routine.Memory, site uint32) {
+func (r Refusal) report(m builtin.Memory, site uint32) {
 	if at := Address(r.StopRecord); m.Load32(at) == 0 {
 		m.Store32(at, site)
 		m.Store32(at+4, r.Serial)
@@ -71,8 +71,8 @@ const drawRecordBytes = 64
 
 // ConvertDraw writes the DrawRecord of a draw.
 //
-//wavelift:routine
-func ConvertDraw(m routine.Memory, form DrawForm, d IndirectDraws, n uint32) {
+//wavelift:builtin
+func ConvertDraw(m builtin.Memory, form DrawForm, d IndirectDraws, n uint32) {
 	if n >= d.Count {
 		return
 	}
@@ -120,7 +120,7 @@ func ConvertDraw(m routine.Memory, form DrawForm, d IndirectDraws, n uint32) {
 // vertices is how many a host is to draw. Indices past the guest's buffer are 0,
 // which a host does not promise. So the triangles that have only those, and no
 // area, are left out.
-func (form DrawForm) vertices(m routine.Memory, d IndirectDraws, primitives, firstIndex uint32) uint32 {
+func (form DrawForm) vertices(m builtin.Memory, d IndirectDraws, primitives, firstIndex uint32) uint32 {
 	if primitives == 0 || form.GroupItems != 0 {
 		return 0
 	}
@@ -144,8 +144,8 @@ type IndirectDispatch struct {
 
 // ConvertDispatch copies a grid that is within the host's limits.
 //
-//wavelift:routine
-func ConvertDispatch(m routine.Memory, d IndirectDispatch, n uint32) {
+//wavelift:builtin
+func ConvertDispatch(m builtin.Memory, d IndirectDispatch, n uint32) {
 	if n != 0 {
 		return
 	}
@@ -175,8 +175,8 @@ type Condition struct {
 
 // DecideCondition stores 1 if predicated work is to run, and otherwise 0.
 //
-//wavelift:routine
-func DecideCondition(m routine.Memory, c Condition, n uint32) {
+//wavelift:builtin
+func DecideCondition(m builtin.Memory, c Condition, n uint32) {
 	if n == 0 {
 		value := m.Load32(Address(c.From)) | m.Load32(Address(c.From)+uint64(4*c.Wide))
 		m.Store32(Address(c.To), min(value, 1)^c.RunsIfZero)
@@ -192,8 +192,8 @@ type SampleSum struct {
 
 // SumSamples adds them to a running total.
 //
-//wavelift:routine
-func SumSamples(m routine.Memory, s SampleSum, n uint32) {
+//wavelift:builtin
+func SumSamples(m builtin.Memory, s SampleSum, n uint32) {
 	if n != 0 {
 		return
 	}
@@ -207,11 +207,11 @@ func SumSamples(m routine.Memory, s SampleSum, n uint32) {
 	}
 }
 
-func load64(m routine.Memory, at uint64) uint64 {
+func load64(m builtin.Memory, at uint64) uint64 {
 	return uint64(m.Load32(at)) | uint64(m.Load32(at+4))<<32
 }
 
-func store64(m routine.Memory, at, value uint64) {
+func store64(m builtin.Memory, at, value uint64) {
 	m.Store32(at, uint32(value))
 	m.Store32(at+4, uint32(value>>32))
 }

@@ -2,16 +2,16 @@
 
 package setup
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // Meshlet is some consecutive triangles of a list, which share their vertices.
 type Meshlet struct{ First, Primitives, Vertices uint32 }
 
 // MeshletLane is the vertex and the triangle of one of its lanes.
 type MeshletLane struct {
-	Position uint32 // among the list's indices
-	Corners  uint32 // a byte for each: the lane that has the vertex
-	Users    uint64 // a bit for each triangle that has this lane's vertex
+	Position      uint32 // among the list's indices
+	VertexIndices uint32 // a byte for each: the lane that has the vertex
+	Users         uint64 // a bit for each triangle that has this lane's vertex
 }
 
 // MeshletPartBytes is the size of either in memory.
@@ -24,7 +24,7 @@ type Meshlets struct {
 }
 
 // holding returns the number of the meshlet that has a triangle.
-func (ms Meshlets) holding(m routine.Memory, lanes, triangle uint32) uint32 {
+func (ms Meshlets) holding(m builtin.Memory, lanes, triangle uint32) uint32 {
 	low, high := uint32(0), ms.Count
 	for high-low > 1 {
 		middle := (low + high) / 2

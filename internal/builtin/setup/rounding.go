@@ -2,7 +2,7 @@
 
 package setup
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // Vulkan lets a host round a colour to either of the nearest steps of a
 // normalised format. NVIDIA's takes 0.5 to 127 in eight bits, and the guest to 128.
@@ -10,7 +10,7 @@ import "github.com/wavelift/wavelift/internal/builtin/routine"
 // Quantise returns a colour as the nearest of some steps in each unit. Ties go
 // away from zero.
 //
-//wavelift:routine
+//wavelift:builtin
 func Quantise(x, steps float32) float32 {
 	if steps == 1 {
 		if abs(x) >= 0.5 {
@@ -24,7 +24,7 @@ func Quantise(x, steps float32) float32 {
 // QuantiseSigned is Quantise for a format with two codes for -1. The guest
 // stores the greater, and lavapipe the lesser for a colour below -1.
 //
-//wavelift:routine
+//wavelift:builtin
 func QuantiseSigned(x, steps float32) float32 {
 	if x < -1 {
 		x = -1
@@ -36,19 +36,19 @@ func QuantiseSigned(x, steps float32) float32 {
 // then at ±0.5, where the even neighbour is the one away from zero.
 func nearestStep(x, steps float32) float32 {
 	const rounder = 3 << 22 // a sum with this has no fraction
-	return routine.MulAdd(x, steps, rounder) - rounder
+	return builtin.MulAdd(x, steps, rounder) - rounder
 }
 
 // ClearOfTies is for a colour that is yet to be blended. One that is less than an
 // eighth of a step past a tie is moved that far past it, unless steps
 // are so coarse that this would show where it serves as a factor.
 //
-//wavelift:routine
+//wavelift:builtin
 func ClearOfTies(x, steps float32) float32 { return withSignOf(x, UnsignedClearOfTies(abs(x), steps)) }
 
 // UnsignedClearOfTies is ClearOfTies for a format that clamps a negative colour to 0.
 //
-//wavelift:routine
+//wavelift:builtin
 func UnsignedClearOfTies(x, steps float32) float32 {
 	if least := (nearestStep(x, steps) - 0.375) / steps; steps >= 127 && x < least {
 		return least
@@ -66,7 +66,7 @@ func withSignOf(x, magnitude float32) float32 {
 // ThroughHalf returns a float's bits after it is cut toward zero to 16 bits, with
 // denormals, and widened again. Most colours are exported so.
 //
-//wavelift:routine
+//wavelift:builtin
 func ThroughHalf(x uint32) uint32 {
 	const sign, infinity, quiet, greatest, least = 1 << 31, 0x7f80_0000, 1 << 22, 0x477f_e000, 0x3380_0000
 	magnitude := x &^ sign
@@ -85,7 +85,7 @@ func ThroughHalf(x uint32) uint32 {
 // TowardZero rounds a colour to a float that has a half's exponent and some bits of
 // fraction. Vulkan lets a host round that either way.
 //
-//wavelift:routine
+//wavelift:builtin
 func TowardZero(bits, fraction uint32) uint32 {
 	const sign, infinity, greatest, leastNormal = 0x8000_0000, 0x7f80_0000, 0x477f_ffff, 127 - 14
 	if bits&^sign >= infinity {

@@ -5,7 +5,7 @@ package setup
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // Hosts differ in how they draw points and lines, and have no rectangles, so
@@ -20,15 +20,15 @@ func (f Frame) moved(v Vertex, x, y float32) Vertex {
 }
 
 // point returns a corner of the clockwise square around a vertex.
-func (p primitive) point(m routine.Memory, vertex, corner uint32) Vertex {
+func (p primitive) point(m builtin.Memory, vertex, corner uint32) Vertex {
 	size := p.frame.PointSize
 	if p.style.has(UsesPointSize) {
 		size[0] = lesser(greater(p.float(m, p.vertex(vertex), p.record.PointSize), p.frame.MinPointSize), p.frame.MaxPointSize)
 		size[1] = size[0]
 	}
-	width, height := routine.Floor(8*size[0])/8, routine.Floor(8*size[1])/8 // a radius has four bits of fraction
+	width, height := builtin.Floor(8*size[0])/8, builtin.Floor(8*size[1])/8 // a radius has four bits of fraction
 	s, t, right, down := float32(corner&1), float32(corner>>1), p.nudge(PointsRight), p.nudge(PointsBottom)
-	v := p.frame.moved(p.corner(m, vertex), (s-0.5)*width+right, (t-0.5)*height+down)
+	v := p.frame.moved(p.loadVertex(m, vertex), (s-0.5)*width+right, (t-0.5)*height+down)
 	if p.style.shape() == points {
 		v.Perspective = [2]float32{s + right/greater(width, 0.125), t + down/greater(height, 0.125)}
 		v.Linear = v.Perspective
@@ -38,29 +38,29 @@ func (p primitive) point(m routine.Memory, vertex, corner uint32) Vertex {
 
 // outline returns one of the vertices of three quads, for a triangle's edges or
 // corners. They turn as it does, so that the host culls and tests them as its face.
-func (p primitive) outline(m routine.Memory, n, corner uint32) Vertex {
+func (p primitive) outline(m builtin.Memory, n, corner uint32) Vertex {
 	clockwise, part := p.snappedClockwise(m), n/quadCorners
-	edges, corners := p.style.has(FrontEdges), p.style.has(FrontCorners)
+	edges, corners := p.style.has(FrontEdges), p.style.has(FrontPoints)
 	if clockwise != p.style.has(FrontClockwise) {
-		edges, corners = p.style.has(BackEdges), p.style.has(BackCorners)
+		edges, corners = p.style.has(BackEdges), p.style.has(BackPoints)
 	}
 	switch {
 	case (edges || corners) && p.lacksFlag(m, part):
-		return p.corner(m, part).hidden()
+		return p.loadVertex(m, part).hidden()
 	case edges:
 		return p.line(m, part, (part+1)%3, corner, clockwise)
 	case corners && p.style.has(Guarded) && p.beyondGuardBand(m, part):
-		return p.corner(m, part).hidden()
+		return p.loadVertex(m, part).hidden()
 	case corners && clockwise:
 		return p.point(m, part, corner)
 	case corners:
 		return p.point(m, part, corner^1)
 	}
-	return p.corner(m, min(n, 2)) // the other triangles have no area
+	return p.loadVertex(m, min(n, 2)) // the other triangles have no area
 }
 
 // line returns a corner of the quad from one vertex to another.
-func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise bool) Vertex {
+func (p primitive) line(m builtin.Memory, start, end, corner uint32, clockwise bool) Vertex {
 	v, other := p.clipLine(m, start, end)
 	from, to := v.Position, other.Position
 	if corner&1 != 0 {
@@ -86,7 +86,7 @@ func (p primitive) line(m routine.Memory, start, end, corner uint32, clockwise b
 	case p.style.has(SquareLines):
 		aside, along = aside/stretch, -slope*aside/stretch
 	case p.style.has(SlopedWidth): // a radius has four bits of fraction, and a root may fall just short
-		radius := routine.Floor(16*abs(aside)*stretch+0x1p-12) / 16
+		radius := builtin.Floor(16*abs(aside)*stretch+0x1p-12) / 16
 		if aside < 0 {
 			radius = -radius
 		}
@@ -118,7 +118,7 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	if steep {
 		x, y, goalX, goalY = y, x, goalY, goalX
 	}
-	centerX, centerY := routine.Floor(x)+0.5, routine.Floor(y)+0.5
+	centerX, centerY := builtin.Floor(x)+0.5, builtin.Floor(y)+0.5
 	to := x
 	if p.style.has(DiamondLines) && abs(x-centerX)+abs(y-centerY) < 0.5 {
 		to = centerX
@@ -135,9 +135,9 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	// as if the shape lay a little to the left, so that is the way to round.
 	slope := (goalY - y) / (goalX - x)
 	steps := 256 * (to - x) * slope
-	rounded := routine.Floor(steps + 0x1p-12)
+	rounded := builtin.Floor(steps + 0x1p-12)
 	if !steep && slope > 0 {
-		rounded = -routine.Floor(0x1p-12 - steps)
+		rounded = -builtin.Floor(0x1p-12 - steps)
 	}
 	if steep {
 		return p.frame.moved(v, (rounded-steps)/256, 0)
@@ -170,8 +170,8 @@ func (v Vertex) towards(a, b Vertex, times float32) Vertex {
 	return v
 }
 
-func (p primitive) rectangle(m routine.Memory, corner uint32) Vertex {
-	a, b, c := p.corner(m, 0), p.corner(m, 1), p.corner(m, 2)
+func (p primitive) rectangle(m builtin.Memory, corner uint32) Vertex {
+	a, b, c := p.loadVertex(m, 0), p.loadVertex(m, 1), p.loadVertex(m, 2)
 	if p.style.has(BoundingBoxes) {
 		return boundingBox(a, b, c, corner)
 	}
@@ -226,8 +226,8 @@ func (v Vertex) gap(to Vertex) float32 {
 }
 
 // culled reports whether one of the distances is negative at every vertex, or a NaN at any.
-func (p primitive) culled(m routine.Memory, distances uint32) bool {
-	a, b, c, culled := p.corner(m, 0).Distances, p.corner(m, 1).Distances, p.corner(m, 2).Distances, false
+func (p primitive) culled(m builtin.Memory, distances uint32) bool {
+	a, b, c, culled := p.loadVertex(m, 0).Distances, p.loadVertex(m, 1).Distances, p.loadVertex(m, 2).Distances, false
 	for n := 0; n < PlaneDistance+planes; n++ {
 		if distances>>n&1 != 0 {
 			culled = culled || a[n] < 0 && b[n] < 0 && c[n] < 0 || isNaN(a[n]) || isNaN(b[n]) || isNaN(c[n])
@@ -239,7 +239,7 @@ func (p primitive) culled(m routine.Memory, distances uint32) bool {
 func isNaN(x float32) bool { return math.Float32bits(x)<<1 > 0xff000000 }
 
 // outOfBand reports whether every vertex is beyond one side of the discard band.
-func (p primitive) outOfBand(m routine.Memory) bool {
+func (p primitive) outOfBand(m builtin.Memory) bool {
 	left, right, top, bottom := true, true, true, true
 	for i := uint32(0); i < 3; i++ {
 		c := p.style.clip(p.position(m, i))
@@ -251,7 +251,7 @@ func (p primitive) outOfBand(m routine.Memory) bool {
 
 // scaled returns a vertex's window coordinates, less the viewport's offset in x
 // and y, and 1/w.
-func (p primitive) scaled(m routine.Memory, i uint32) vector {
+func (p primitive) scaled(m builtin.Memory, i uint32) vector {
 	d, view := p.style.divide(p.position(m, i)), p.frame.Viewport
 	return vector{d.x * view.Scale[0], d.y * view.Scale[1], float32(d.z*view.Scale[2]) + view.Offset[2], d.w}
 }
@@ -265,7 +265,7 @@ func turn(a, b, c vector) float32 {
 
 // stretched returns a vertex in clip space, times the viewport's scale. All three are
 // brought to a w near 1 by one power of two, so that their determinant stays in range.
-func (p primitive) stretched(m routine.Memory, i uint32) vector {
+func (p primitive) stretched(m builtin.Memory, i uint32) vector {
 	largest := float32(0x1p-126)
 	for n := uint32(0); n < 3; n++ {
 		largest = greater(largest, abs(p.style.clip(p.position(m, n)).w))
@@ -275,12 +275,12 @@ func (p primitive) stretched(m routine.Memory, i uint32) vector {
 }
 
 // clockwise tells how the part of a triangle that is before the eye turns.
-func (p primitive) clockwise(m routine.Memory) bool {
+func (p primitive) clockwise(m builtin.Memory) bool {
 	return turn(p.stretched(m, 0), p.stretched(m, 1), p.stretched(m, 2)) > 0
 }
 
 // steepness returns a triangle's greater slope of depth, along x or y, as a fraction.
-func (p primitive) steepness(m routine.Memory) (rise, run float32) {
+func (p primitive) steepness(m builtin.Memory) (rise, run float32) {
 	a, b, c := p.stretched(m, 0), p.stretched(m, 1), p.stretched(m, 2)
 	alongX := turn(vector{a.z, a.y, 0, a.w}, vector{b.z, b.y, 0, b.w}, vector{c.z, c.y, 0, c.w})
 	alongY := turn(vector{a.x, a.z, 0, a.w}, vector{b.x, b.z, 0, b.w}, vector{c.x, c.z, 0, c.w})
@@ -288,11 +288,11 @@ func (p primitive) steepness(m routine.Memory) (rise, run float32) {
 }
 
 // snappedClockwise is clockwise on the grid, which decides for a triangle with next to no area.
-func (p primitive) snappedClockwise(m routine.Memory) bool {
+func (p primitive) snappedClockwise(m builtin.Memory) bool {
 	var xs, ys [3]int64
 	onGrid := true
 	for i := uint32(0); i < 3; i++ {
-		v := p.corner(m, i)
+		v := p.loadVertex(m, i)
 		x, y := p.frame.window(v)
 		xs[i], ys[i] = int64(int32(x*p.frame.Subpixels)), int64(int32(y*p.frame.Subpixels))
 		onGrid = onGrid && v.Position[3] > 0 && abs(x) < 2*HalfViewport && abs(y) < 2*HalfViewport
@@ -305,7 +305,7 @@ func (p primitive) snappedClockwise(m routine.Memory) bool {
 
 // bias is what is added to the primitive's depths. A host's own bias has a unit
 // of its choosing, and is the same for both faces.
-func (p primitive) bias(m routine.Memory) float32 {
+func (p primitive) bias(m builtin.Memory) float32 {
 	a, b, c := p.scaled(m, 0), p.scaled(m, 1), p.scaled(m, 2)
 	slope, units := p.frame.Slope[0], p.frame.Units[0]
 	if p.style.shape() == triangles && p.clockwise(m) != p.style.has(FrontClockwise) {

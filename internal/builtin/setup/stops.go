@@ -2,7 +2,7 @@
 
 package setup
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // StopRecords are those of the two descriptor sets. The first word of the first is
 // the predicate that skips the work behind a stop.
@@ -17,8 +17,8 @@ const stopWords = 4
 
 // MergeStops copies the second record to the first, if that is empty.
 //
-//wavelift:routine
-func MergeStops(m routine.Memory, r StopRecords, n uint32) {
+//wavelift:builtin
+func MergeStops(m builtin.Memory, r StopRecords, n uint32) {
 	if n != 0 {
 		return
 	}

@@ -5,7 +5,7 @@ package setup
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 )
 
@@ -48,8 +48,8 @@ const one, minusOne = 0x3f800000, 0xbf800000
 
 // Parameter reads a channel of one vertex, whose parameters take size bytes.
 //
-//wavelift:routine
-func Parameter(m routine.Memory, records [2]uint32, size, vertex, offset uint32) uint32 {
+//wavelift:builtin
+func Parameter(m builtin.Memory, records [2]uint32, size, vertex, offset uint32) uint32 {
 	if offset >= size {
 		return 0
 	}
@@ -58,8 +58,8 @@ func Parameter(m routine.Memory, records [2]uint32, size, vertex, offset uint32)
 
 // Terms returns P10, P20 and P0. Across a point, the weights are s and t.
 //
-//wavelift:routine
-func Terms(m routine.Memory, records [2]uint32, size uint32, from Sources, c Channel) [3]uint32 {
+//wavelift:builtin
+func Terms(m builtin.Memory, records [2]uint32, size uint32, from Sources, c Channel) [3]uint32 {
 	switch {
 	case c.Sprite == spriteZero:
 		return [3]uint32{}
@@ -102,7 +102,7 @@ func subtractHalves(a, b uint32) uint32 {
 
 // Interpolate returns what terms come to at some weights.
 //
-//wavelift:routine
+//wavelift:builtin
 func Interpolate(terms, weights [2]float32, p0 float32) float32 {
 	return p0 + float32(terms[0]*weights[0]) + float32(terms[1]*weights[1])
 }

@@ -3,7 +3,7 @@
 package setup
 
 import (
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
@@ -28,14 +28,14 @@ func (p Placement) layout() texture.Layout {
 
 // ReadElement returns the bytes of a texel.
 //
-//wavelift:routine
-func ReadElement(m routine.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32) [4]uint32 {
+//wavelift:builtin
+func ReadElement(m builtin.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32) [4]uint32 {
 	return texture.Load(m, texture.OpRaw, s, p.layout(), texture.Texel{X: x, Y: y, Z: layer, Sample: sample})
 }
 
 // WriteElement replaces the bytes of a texel.
 //
-//wavelift:routine
-func WriteElement(m routine.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32, element [4]uint32) {
+//wavelift:builtin
+func WriteElement(m builtin.Memory, s texture.Shape, p Placement, x, y, layer, sample uint32, element [4]uint32) {
 	texture.Store(m, texture.OpRaw, s, p.layout(), texture.Texel{X: x, Y: y, Z: layer, Sample: sample}, element)
 }

@@ -5,7 +5,7 @@ package setup
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // Vertex is a vertex of a triangle that the host rasterises.
@@ -27,28 +27,28 @@ type vector struct{ x, y, z, w float32 }
 
 // primitive is an exported primitive. A vertex that it lacks is its first again.
 type primitive struct {
-	style      Style
-	record     Record
-	frame      Frame
-	clips      uint32 // a bit for each distance that does
-	connection uint32
-	vertices   [3]uint32 // where their records are
+	style    Style
+	record   Record
+	frame    Frame
+	clips    uint32 // a bit for each distance that does
+	export   uint32
+	vertices [3]uint32 // where their records are
 }
 
 // HostVertex returns a vertex of the triangles that stand for the primitives in
 // the records. Groups have a number of lanes; the sets of distances have a bit for each.
 //
-//wavelift:routine
-func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistances, cullDistances uint32, frame Frame, index uint32) Vertex {
+//wavelift:builtin
+func HostVertex(m builtin.Memory, style Style, record Record, lanes, clipDistances, cullDistances uint32, frame Frame, index uint32) Vertex {
 	p := primitive{style: style, record: record, frame: frame, clips: clipDistances}
-	n, corner := index/style.HostCorners(), index%style.HostCorners()
-	p.connection = p.word(m, n*record.Bytes, record.Connection)
-	drawn := p.connection>>31 == 0
+	n, corner := index/style.HostVertsPerPrim(), index%style.HostVertsPerPrim()
+	p.export = p.word(m, n*record.Bytes, record.PrimitiveExport)
+	drawn := p.export>>31 == 0
 	last := min(uint32(style.shape()), 2)
 	for i := uint32(0); i < 3; i++ {
 		p.vertices[i] = p.vertices[0]
 		if i <= last {
-			lane := p.connection >> (10 * i) & 0x1ff
+			lane := p.export >> (10 * i) & 0x1ff
 			drawn = drawn && lane < lanes
 			p.vertices[i] = (n - n%lanes + min(lane, lanes-1)) * record.Bytes
 		}
@@ -76,7 +76,7 @@ func HostVertex(m routine.Memory, style Style, record Record, lanes, clipDistanc
 	case style.has(Outlined):
 		v = p.outline(m, corner, quad)
 	case style.shape() == triangles:
-		v = p.corner(m, corner)
+		v = p.loadVertex(m, corner)
 	default:
 		v = p.rectangle(m, quad)
 	}
@@ -103,7 +103,7 @@ func (v Vertex) hidden() Vertex {
 	return v
 }
 
-func readViewport(m routine.Memory, at uint64) Viewport {
+func readViewport(m builtin.Memory, at uint64) Viewport {
 	var w [viewportWords]float32
 	for i := 0; i < viewportWords; i++ {
 		w[i] = loadFloat(m, at+uint64(4*i))
@@ -111,14 +111,14 @@ func readViewport(m routine.Memory, at uint64) Viewport {
 	return Viewport{[3]float32{w[0], w[1], w[2]}, [3]float32{w[3], w[4], w[5]}, w[6], w[7], w[8]}
 }
 
-func (p primitive) word(m routine.Memory, vertex, field uint32) uint32 {
+func (p primitive) word(m builtin.Memory, vertex, field uint32) uint32 {
 	if field == Absent {
 		return 0
 	}
 	return m.Load32(Address(p.frame.Records) + uint64(vertex) + uint64(field))
 }
 
-func (p primitive) float(m routine.Memory, vertex, field uint32) float32 {
+func (p primitive) float(m builtin.Memory, vertex, field uint32) float32 {
 	return math.Float32frombits(p.word(m, vertex, field))
 }
 
@@ -133,7 +133,7 @@ func (p primitive) vertex(i uint32) uint32 {
 }
 
 // position returns a vertex's position as it was exported.
-func (p primitive) position(m routine.Memory, i uint32) [4]float32 {
+func (p primitive) position(m builtin.Memory, i uint32) [4]float32 {
 	var position [4]float32
 	for axis := 0; axis < 4; axis++ {
 		position[axis] = p.float(m, p.vertex(i), p.record.Position[axis])
@@ -141,8 +141,8 @@ func (p primitive) position(m routine.Memory, i uint32) [4]float32 {
 	return position
 }
 
-// corner returns one of the primitive's own vertices.
-func (p primitive) corner(m routine.Memory, i uint32) Vertex {
+// loadVertex returns one of the primitive's own vertices.
+func (p primitive) loadVertex(m builtin.Memory, i uint32) Vertex {
 	v := Vertex{Own: p.vertex(i) + p.record.Parameters}
 	v.Position, v.Distances[NearDistance], v.Distances[FarDistance] = Place(p.style, p.frame, p.position(m, i))
 	for n := 0; n < NearDistance; n++ {
@@ -161,7 +161,7 @@ func (p primitive) corner(m routine.Memory, i uint32) Vertex {
 // distances to the near and the far plane. In front of the eye it is snapped to
 // the subpixel grid, so that the host's own snapping has nothing to decide.
 //
-//wavelift:routine
+//wavelift:builtin
 func Place(style Style, frame Frame, exported [4]float32) ([4]float32, float32, float32) {
 	c, d := style.clip(exported), style.divide(exported)
 	view := frame.Viewport
@@ -179,8 +179,8 @@ func Place(style Style, frame Frame, exported [4]float32) ([4]float32, float32, 
 
 // PlaneDistances returns an exported position's distances to the user clip planes.
 //
-//wavelift:routine
-func PlaneDistances(m routine.Memory, style Style, table [2]uint32, exported [4]float32) [planes]float32 {
+//wavelift:builtin
+func PlaneDistances(m builtin.Memory, style Style, table [2]uint32, exported [4]float32) [planes]float32 {
 	var distances [planes]float32
 	if style.has(UsesPlanes) {
 		c := style.clip(exported)
@@ -192,7 +192,7 @@ func PlaneDistances(m routine.Memory, style Style, table [2]uint32, exported [4]
 	return distances
 }
 
-func loadFloat(m routine.Memory, at uint64) float32 { return math.Float32frombits(m.Load32(at)) }
+func loadFloat(m builtin.Memory, at uint64) float32 { return math.Float32frombits(m.Load32(at)) }
 
 func (f Frame) axis(clip, divided, w, scale, offset float32) float32 {
 	window := float32(divided*scale) + offset
@@ -244,7 +244,7 @@ func greater(x, y float32) float32 {
 func lesser(x, y float32) float32 { return -greater(-x, -y) }
 
 func roundToEven(x float32) float32 {
-	below := routine.Floor(x)
+	below := builtin.Floor(x)
 	if rest := x - below; rest > 0.5 || rest == 0.5 && int32(below)&1 != 0 {
 		return below + 1
 	}

@@ -41,7 +41,7 @@ var approximations = []struct {
 	reference func(float64) float64
 	bound     float64
 	flushes   bool // the f32 form, in every mode
-	routines  []any
+	builtins  []any
 }{
 	{"rcp", func(x float64) float64 { return 1 / x }, 0.5, true, []any{Rcp16, Rcp32}},
 	{"rsq", func(x float64) float64 { return 1 / math.Sqrt(x) }, 0.501, true, []any{Rsq16, Rsq32}},
@@ -85,7 +85,7 @@ func TestApproximations(t *testing.T) {
 				try(a, 0, DefaultMode)
 			}
 			t.Logf("%s %s: %.6f ulp", l.name, c.name, worst)
-		}, c.routines...)
+		}, c.builtins...)
 	}
 }
 
@@ -94,10 +94,10 @@ func TestRoots64(t *testing.T) {
 	root := func(x float64) *big.Float { return precise(0).Sqrt(precise(x)) }
 	inverse := func(x *big.Float) *big.Float { return x.Quo(precise(1), x) }
 	for _, c := range []struct {
-		name    string
-		routine func(uint64, uint32) uint64
-		rough   func(float64) float64
-		precise func(float64) *big.Float
+		name     string
+		function func(uint64, uint32) uint64
+		rough    func(float64) float64
+		precise  func(float64) *big.Float
 	}{
 		{"rcp", Rcp64, func(x float64) float64 { return 1 / x }, func(x float64) *big.Float { return inverse(precise(x)) }},
 		{"rsq", Rsq64, func(x float64) float64 { return 1 / math.Sqrt(x) }, func(x float64) *big.Float { return inverse(root(x)) }},
@@ -105,7 +105,7 @@ func TestRoots64(t *testing.T) {
 	} {
 		var worst float64
 		singles(f64, func(a uint64, x float64, mode uint32) {
-			got, want := c.routine(a, mode), f64.nearest(c.rough(x), mode)
+			got, want := c.function(a, mode), f64.nearest(c.rough(x), mode)
 			if !finite(want) || want == 0 {
 				f64.check(t, c.name, got, want, mode, a)
 				return

@@ -9,37 +9,37 @@ import (
 
 // Add16 is v_add_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Add16(a, b, mode uint32) uint32 { return half(mode).add(a, b) }
 
 // Add32 is v_add_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Add32(a, b, mode uint32) uint32 { return single(mode).add(a, b) }
 
 // Mul16 is v_mul_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Mul16(a, b, mode uint32) uint32 { return half(mode).mul(a, b) }
 
 // Mul32 is v_mul_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Mul32(a, b, mode uint32) uint32 { return single(mode).mul(a, b) }
 
 // FMA16 is v_fma_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func FMA16(a, b, c, mode uint32) uint32 { return half(mode).fma(a, b, c, 0) }
 
 // FMA32 is v_fma_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func FMA32(a, b, c, mode uint32) uint32 { return single(mode).fma(a, b, c, 0) }
 
 // MulLegacy32 is v_mul_legacy_f32: zero times anything is +0.
 //
-//wavelift:routine
+//wavelift:builtin
 func MulLegacy32(a, b, mode uint32) uint32 {
 	f := single(mode)
 	a, b = f.legacyFactors(a, b)
@@ -48,7 +48,7 @@ func MulLegacy32(a, b, mode uint32) uint32 {
 
 // FMALegacy32 is v_fma_legacy_f32, whose product is that of MulLegacy32.
 //
-//wavelift:routine
+//wavelift:builtin
 func FMALegacy32(a, b, c, mode uint32) uint32 {
 	f := single(mode)
 	a, b = f.legacyFactors(a, b)
@@ -57,7 +57,7 @@ func FMALegacy32(a, b, c, mode uint32) uint32 {
 
 // Mullit32 is v_mullit_f32, the multiply of Direct3D's LIT.
 //
-//wavelift:routine
+//wavelift:builtin
 func Mullit32(a, b, c, mode uint32) uint32 {
 	const lowest = 0xff7fffff
 	f := single(mode)
@@ -72,14 +72,14 @@ func Mullit32(a, b, c, mode uint32) uint32 {
 // FMAMix16 is v_fma_mixlo_f16 on f32 operands. It rounds to f32 and then to
 // f16, which LLVM relies on when it folds a conversion into the instruction.
 //
-//wavelift:routine
+//wavelift:builtin
 func FMAMix16(a, b, c, mode uint32) uint32 { return F32ToF16(FMA32(a, b, c, mode), mode) }
 
 // Dot2F16 is v_dot2_f32_f16: the dot product of two pairs of halves, plus c.
 // In every mode it keeps f16 denormals, flushes f32 ones, and rounds once to
 // nearest even.
 //
-//wavelift:routine
+//wavelift:builtin
 func Dot2F16(a, b, c, mode uint32) uint32 {
 	h, f := half(mode|DefaultMode), single(mode).flushing().rounded(nearestEven)
 	a0, b0, a1, b1 := f.convert(h, a), f.convert(h, b), f.convert(h, a>>16), f.convert(h, b>>16)
@@ -89,7 +89,7 @@ func Dot2F16(a, b, c, mode uint32) uint32 {
 	products, lostFirst := twoSum(float64(f.widen(a0)*f.widen(b0)), float64(f.widen(a1)*f.widen(b1)))
 	sum, lostSecond := twoSum(products, f.widen(c))
 	r := f.roundSum(oddSum(sum, oddSum(lostFirst, lostSecond)), (a0^b0)&(a1^b1), c)
-	return f.settle(r, a1, b1, f.settle(0, a0, b0, c))
+	return f.fixUp(r, a1, b1, f.fixUp(0, a0, b0, c))
 }
 
 func (f format) legacyFactors(a, b uint32) (uint32, uint32) {
@@ -117,13 +117,13 @@ func (f format) add(a, b uint32) uint32 {
 	if sum == 0 {
 		negative = f.control.zeroSumIsNegative(f.negative(a), f.negative(b))
 	}
-	return f.settle(f.pack(negative, sum, exponent-guard), a, f.one(), b)
+	return f.fixUp(f.pack(negative, sum, exponent-guard), a, f.one(), b)
 }
 
 func (f format) mul(a, b uint32) uint32 {
 	a, b = f.input(a), f.input(b)
 	product, exponent := f.multiply(a, b)
-	return f.settle(f.pack(f.negative(a^b), uint32(jam(product, 32)), exponent+32), a, b, 0)
+	return f.fixUp(f.pack(f.negative(a^b), uint32(jam(product, 32)), exponent+32), a, b, 0)
 }
 
 // fma rounds (a×b + c) × 2^scale once.
@@ -149,7 +149,7 @@ func (f format) fma(a, b, c uint32, scale int32) uint32 {
 		negative = f.control.zeroSumIsNegative(f.negative(a^b), f.negative(c))
 	}
 	sum, exponent = normalize(sum, exponent+scale)
-	return f.settle(f.round(negative, uint32(jam(sum, 34)), exponent+63+f.bias), a, b, c)
+	return f.fixUp(f.round(negative, uint32(jam(sum, 34)), exponent+63+f.bias), a, b, c)
 }
 
 // multiply gives |a×b| as product × 2^exponent, with the leading one of the
@@ -186,8 +186,8 @@ func (f format) roundSum(sum float64, first, second uint32) uint32 {
 	return f.narrow(negative, s)
 }
 
-// settle overrides r, the result of a×b + c, where an operand is not finite.
-func (f format) settle(r, a, b, c uint32) uint32 {
+// fixUp overrides r, the result of a×b + c, where an operand is not finite.
+func (f format) fixUp(r, a, b, c uint32) uint32 {
 	if f.isInf(c) {
 		r = c
 	}

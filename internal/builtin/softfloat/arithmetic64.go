@@ -6,7 +6,7 @@ import "math/bits"
 
 // Add64 is v_add_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Add64(a, b uint64, mode uint32) uint64 {
 	const guard = 9
 	d := double(mode)
@@ -26,22 +26,22 @@ func Add64(a, b uint64, mode uint32) uint64 {
 	if sum == 0 {
 		negative = d.control().zeroSumIsNegative(negative64(a), negative64(b))
 	}
-	return d.settle(d.control().pack64(negative, sum, exponent-guard), a, one64, b)
+	return d.fixUp(d.control().pack64(negative, sum, exponent-guard), a, one64, b)
 }
 
 // Mul64 is v_mul_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Mul64(a, b uint64, mode uint32) uint64 {
 	d := double(mode)
 	a, b = d.input(a), d.input(b)
 	p, exponent := multiply(a, b)
-	return d.settle(d.control().pack64(negative64(a^b), p.high|uint64(bit(p.low != 0)), exponent+64), a, b, 0)
+	return d.fixUp(d.control().pack64(negative64(a^b), p.high|uint64(bit(p.low != 0)), exponent+64), a, b, 0)
 }
 
 // FMA64 is v_fma_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func FMA64(a, b, c uint64, mode uint32) uint64 {
 	d := double(mode)
 	return d.fma(d.input(a), d.input(b), d.input(c), 0)
@@ -69,7 +69,7 @@ func (d double) fma(a, b, c uint64, scale int32) uint64 {
 		negative = d.control().zeroSumIsNegative(negative64(a^b), negative64(c))
 		exponent = zeroExponent
 	}
-	return d.settle(d.control().round64(negative, significand, exponent), a, b, c)
+	return d.fixUp(d.control().round64(negative, significand, exponent), a, b, c)
 }
 
 // multiply gives |a×b| as product × 2^exponent, with the leading one of the
@@ -81,7 +81,7 @@ func multiply(a, b uint64) (product uint128, exponent int32) {
 	return uint128{high: high, low: low}, xExponent + yExponent + 2
 }
 
-func (d double) settle(r, a, b, c uint64) uint64 {
+func (d double) fixUp(r, a, b, c uint64) uint64 {
 	if isInf64(c) {
 		r = c
 	}

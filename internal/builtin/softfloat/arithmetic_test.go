@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// draws is the number of random cases for one routine.
+// draws is the number of random cases for one built-in.
 const draws = 60_000
 
 // pairs calls visit on all pairs of edges in every rounding and denormal

@@ -5,22 +5,22 @@ package softfloat
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // F16ToF32 is v_cvt_f32_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func F16ToF32(a, mode uint32) uint32 { return single(mode).convert(half(mode), a) }
 
 // F32ToF16 is v_cvt_f16_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToF16(a, mode uint32) uint32 { return half(mode).convert(single(mode), a) }
 
 // F32ToF16RTZ is one half of v_cvt_pkrtz_f16_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToF16RTZ(a, mode uint32) uint32 {
 	return half(mode).rounded(towardZero).convert(single(mode), a)
 }
@@ -28,7 +28,7 @@ func F32ToF16RTZ(a, mode uint32) uint32 {
 // TruncateToHalf rounds an f32 toward zero to a value that an f16 holds, with
 // denormals. A NaN gives any NaN. It is for devices, where it takes seven instructions.
 //
-//wavelift:routine
+//wavelift:builtin
 func TruncateToHalf(a uint32) uint32 {
 	const (
 		sign, kept, greatest = 1 << 31, 0x7fff_e000, 0x477f_e000
@@ -37,49 +37,49 @@ func TruncateToHalf(a uint32) uint32 {
 		rounder              = 3 << 22       // a sum with this has no fraction
 	)
 	// The product adds nothing, unless a is infinite or a NaN.
-	offset := routine.MulAdd(math.Float32frombits(a), 0x1p-126, -belowHalf)
-	units := routine.MulAdd(math.Float32frombits(min(a&kept, greatest)), 1/unit, offset) + rounder
-	return a&sign | math.Float32bits(routine.MulAdd(units, unit, -rounder*unit))
+	offset := builtin.MulAdd(math.Float32frombits(a), 0x1p-126, -belowHalf)
+	units := builtin.MulAdd(math.Float32frombits(min(a&kept, greatest)), 1/unit, offset) + rounder
+	return a&sign | math.Float32bits(builtin.MulAdd(units, unit, -rounder*unit))
 }
 
 // I32ToF32 is v_cvt_f32_i32.
 //
-//wavelift:routine
+//wavelift:builtin
 func I32ToF32(a, mode uint32) uint32 { return single(mode).fromSigned(int32(a)) }
 
 // U32ToF32 is v_cvt_f32_u32.
 //
-//wavelift:routine
+//wavelift:builtin
 func U32ToF32(a, mode uint32) uint32 { return single(mode).pack(false, a, 0) }
 
 // I32ToF16 is v_cvt_f16_i16 or v_cvt_f16_u16, given the operand extended to 32 bits.
 //
-//wavelift:routine
+//wavelift:builtin
 func I32ToF16(a, mode uint32) uint32 { return half(mode).fromSigned(int32(a)) }
 
 // F32ToI32Floor is v_cvt_flr_i32_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToI32Floor(a, mode uint32) uint32 { return single(mode).toSigned(a, downward) }
 
 // F32ToI32Nearest is v_cvt_rpi_i32_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToI32Nearest(a, mode uint32) uint32 { return single(mode).toSigned(a, nearestUp) }
 
 // F32ToSnorm16 is one half of v_cvt_pknorm_i16_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToSnorm16(a, mode uint32) uint32 { return uint32(single(mode).toNormalized(a, 32767)) & 0xffff }
 
 // F32ToUnorm16 is one half of v_cvt_pknorm_u16_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToUnorm16(a, mode uint32) uint32 { return uint32(max(single(mode).toNormalized(a, 65535), 0)) }
 
 // F32ToU8 is the byte that v_cvt_pk_u8_f32 inserts.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToU8(a, mode uint32) uint32 {
 	f := single(mode)
 	r := uint32(clamp(int32(f.toSigned(a, f.control.rounding)), 0, 255))
@@ -91,7 +91,7 @@ func F32ToU8(a, mode uint32) uint32 {
 
 // F32ToF64 is v_cvt_f64_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func F32ToF64(a, mode uint32) uint64 {
 	f := single(mode)
 	a = f.input(a)
@@ -104,7 +104,7 @@ func F32ToF64(a, mode uint32) uint64 {
 
 // F64ToF32 is v_cvt_f32_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func F64ToF32(a uint64, mode uint32) uint32 {
 	f := single(mode)
 	a = double(mode).input(a)

@@ -4,7 +4,7 @@ package softfloat
 
 // CubeID is v_cubeid_f32: the face that a direction points at, 0.0 to 5.0.
 //
-//wavelift:routine
+//wavelift:builtin
 func CubeID(x, y, z, mode uint32) uint32 {
 	face := faceOf(x, y, z)
 	var positive, negative uint32 = 0, 0x3f800000
@@ -21,7 +21,7 @@ func CubeID(x, y, z, mode uint32) uint32 {
 
 // CubeSC is v_cubesc_f32: the s coordinate on that face, not yet divided.
 //
-//wavelift:routine
+//wavelift:builtin
 func CubeSC(x, y, z, mode uint32) uint32 {
 	f, face := single(mode), faceOf(x, y, z)
 	s := z ^ face.sign ^ f.signBit()
@@ -35,7 +35,7 @@ func CubeSC(x, y, z, mode uint32) uint32 {
 
 // CubeTC is v_cubetc_f32: the t coordinate on that face, not yet divided.
 //
-//wavelift:routine
+//wavelift:builtin
 func CubeTC(x, y, z, mode uint32) uint32 {
 	f, face := single(mode), faceOf(x, y, z)
 	t := y ^ f.signBit()
@@ -47,7 +47,7 @@ func CubeTC(x, y, z, mode uint32) uint32 {
 
 // CubeMA is v_cubema_f32: twice the major coordinate.
 //
-//wavelift:routine
+//wavelift:builtin
 func CubeMA(x, y, z, mode uint32) uint32 {
 	f, major := single(mode), faceOf(x, y, z).major
 	r := f.step(major, 1)

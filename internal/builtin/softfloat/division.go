@@ -47,7 +47,7 @@ func (l divisionLimits) after(uneven bool, quotient int32) int32 {
 
 // DivScale32 is v_div_scale_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivScale32(value, denominator, numerator, mode uint32) (result uint32, flag bool) {
 	f := single(mode)
 	value, denominator, numerator = f.input(value), f.input(denominator), f.input(numerator)
@@ -61,7 +61,7 @@ func DivScale32(value, denominator, numerator, mode uint32) (result uint32, flag
 
 // DivScale64 is v_div_scale_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivScale64(value, denominator, numerator uint64, mode uint32) (result uint64, flag bool) {
 	d := double(mode)
 	value, denominator, numerator = d.input(value), d.input(denominator), d.input(numerator)
@@ -75,7 +75,7 @@ func DivScale64(value, denominator, numerator uint64, mode uint32) (result uint6
 
 // DivFmas32 is v_div_fmas_f32, which keeps denormal operands in every mode.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivFmas32(a, b, c uint32, flag bool, mode uint32) uint32 {
 	f := single(mode)
 	f.control.keepInputs = true
@@ -84,28 +84,28 @@ func DivFmas32(a, b, c uint32, flag bool, mode uint32) uint32 {
 
 // DivFmas64 is v_div_fmas_f64, which keeps denormal operands in every mode.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivFmas64(a, b, c uint64, flag bool, mode uint32) uint64 {
 	return double(mode).fma(a, b, c, limits64().after(flag, field64(c)))
 }
 
 // DivFixup16 is v_div_fixup_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivFixup16(quotient, denominator, numerator, mode uint32) uint32 {
 	return half(mode).fixup(quotient, denominator, numerator)
 }
 
 // DivFixup32 is v_div_fixup_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivFixup32(quotient, denominator, numerator, mode uint32) uint32 {
 	return single(mode).fixup(quotient, denominator, numerator)
 }
 
 // DivFixup64 is v_div_fixup_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func DivFixup64(quotient, denominator, numerator uint64, mode uint32) uint64 {
 	return double(mode).fixup(quotient, denominator, numerator)
 }

@@ -6,62 +6,62 @@ import "math/bits"
 
 // FrexpMant16 is v_frexp_mant_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func FrexpMant16(a, mode uint32) uint32 { return half(mode).mantissa(a) }
 
 // FrexpMant32 is v_frexp_mant_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func FrexpMant32(a, mode uint32) uint32 { return single(mode).mantissa(a) }
 
 // FrexpMant64 is v_frexp_mant_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func FrexpMant64(a uint64, mode uint32) uint64 { return double(mode).mantissa(a) }
 
 // FrexpExp16 is v_frexp_exp_i16_f16, sign-extended.
 //
-//wavelift:routine
+//wavelift:builtin
 func FrexpExp16(a, mode uint32) uint32 { return uint32(half(mode).exponent(a)) }
 
 // FrexpExp32 is v_frexp_exp_i32_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func FrexpExp32(a, mode uint32) uint32 { return uint32(single(mode).exponent(a)) }
 
 // FrexpExp64 is v_frexp_exp_i32_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func FrexpExp64(a uint64, mode uint32) uint32 { return uint32(double(mode).exponent(a)) }
 
 // Ldexp16 is v_ldexp_f16, given its exponent sign-extended to 32 bits.
 //
-//wavelift:routine
+//wavelift:builtin
 func Ldexp16(a, exponent, mode uint32) uint32 { return half(mode).ldexp(a, int32(exponent)) }
 
 // Ldexp32 is v_ldexp_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Ldexp32(a, exponent, mode uint32) uint32 { return single(mode).ldexp(a, int32(exponent)) }
 
 // Ldexp64 is v_ldexp_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Ldexp64(a uint64, exponent, mode uint32) uint64 { return double(mode).ldexp(a, int32(exponent)) }
 
 // OutputModifier16 applies an OMOD field to an f16 result.
 //
-//wavelift:routine
+//wavelift:builtin
 func OutputModifier16(a, omod, mode uint32) uint32 { return half(mode).modify(a&0xffff, omod) }
 
 // OutputModifier32 applies an OMOD field to an f32 result.
 //
-//wavelift:routine
+//wavelift:builtin
 func OutputModifier32(a, omod, mode uint32) uint32 { return single(mode).modify(a, omod) }
 
 // OutputModifier64 applies an OMOD field to an f64 result.
 //
-//wavelift:routine
+//wavelift:builtin
 func OutputModifier64(a uint64, omod, mode uint32) uint64 {
 	c := double(mode).control()
 	if !c.modifies(omod) {

@@ -4,77 +4,77 @@ package softfloat
 
 // Floor16 is v_floor_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Floor16(a, mode uint32) uint32 { return half(mode).integral(a, downward) }
 
 // Floor32 is v_floor_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Floor32(a, mode uint32) uint32 { return single(mode).integral(a, downward) }
 
 // Floor64 is v_floor_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Floor64(a uint64, mode uint32) uint64 { return double(mode).integral(a, downward) }
 
 // Ceil16 is v_ceil_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Ceil16(a, mode uint32) uint32 { return half(mode).integral(a, upward) }
 
 // Ceil32 is v_ceil_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Ceil32(a, mode uint32) uint32 { return single(mode).integral(a, upward) }
 
 // Ceil64 is v_ceil_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Ceil64(a uint64, mode uint32) uint64 { return double(mode).integral(a, upward) }
 
 // Trunc16 is v_trunc_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Trunc16(a, mode uint32) uint32 { return half(mode).integral(a, towardZero) }
 
 // Trunc32 is v_trunc_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Trunc32(a, mode uint32) uint32 { return single(mode).integral(a, towardZero) }
 
 // Trunc64 is v_trunc_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Trunc64(a uint64, mode uint32) uint64 { return double(mode).integral(a, towardZero) }
 
 // RoundEven16 is v_rndne_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func RoundEven16(a, mode uint32) uint32 { return half(mode).integral(a, nearestEven) }
 
 // RoundEven32 is v_rndne_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func RoundEven32(a, mode uint32) uint32 { return single(mode).integral(a, nearestEven) }
 
 // RoundEven64 is v_rndne_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func RoundEven64(a uint64, mode uint32) uint64 { return double(mode).integral(a, nearestEven) }
 
 // Fract16 is v_fract_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Fract16(a, mode uint32) uint32 { return half(mode).fract(a) }
 
 // Fract32 is v_fract_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Fract32(a, mode uint32) uint32 { return single(mode).fract(a) }
 
 // Fract64 is v_fract_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Fract64(a uint64, mode uint32) uint64 { return double(mode).fract(a) }
 
 func (f format) integral(a uint32, r rounding) uint32 {

@@ -19,7 +19,7 @@ func TestKnownValues(t *testing.T) {
 	)
 	for _, c := range []struct {
 		name     string
-		routine  any
+		function any
 		mode     uint32
 		operands []uint64
 		want     uint64
@@ -78,7 +78,7 @@ func TestKnownValues(t *testing.T) {
 		{"lit of log 0", Mullit32, ieee, []uint64{0, minus | inf, one}, lowest},
 		{"lit of NaN", Mullit32, ieee, []uint64{two, half, quiet}, lowest},
 	} {
-		if got := f32.caller(c.routine)(c.mode, c.operands...); got != c.want {
+		if got := f32.caller(c.function)(c.mode, c.operands...); got != c.want {
 			t.Errorf("%s: %#x gives %#x, want %#x", c.name, c.operands, got, c.want)
 		}
 	}
@@ -99,8 +99,8 @@ func TestCube(t *testing.T) {
 		}
 		want[3] *= 2
 		var got [4]float32
-		for j, routine := range []func(x, y, z, mode uint32) uint32{CubeID, CubeSC, CubeTC, CubeMA} {
-			got[j] = math.Float32frombits(routine(math.Float32bits(x), math.Float32bits(y), math.Float32bits(z), DefaultMode))
+		for j, function := range []func(x, y, z, mode uint32) uint32{CubeID, CubeSC, CubeTC, CubeMA} {
+			got[j] = math.Float32frombits(function(math.Float32bits(x), math.Float32bits(y), math.Float32bits(z), DefaultMode))
 		}
 		if got != want {
 			t.Errorf("(%v, %v, %v) gives %v, want %v", x, y, z, got, want)

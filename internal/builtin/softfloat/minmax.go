@@ -4,47 +4,47 @@ package softfloat
 
 // Min16 is v_min_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Min16(a, b, mode uint32) uint32 { return half(mode).extreme(a, b, false) }
 
 // Min32 is v_min_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Min32(a, b, mode uint32) uint32 { return single(mode).extreme(a, b, false) }
 
 // Min64 is v_min_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Min64(a, b uint64, mode uint32) uint64 { return double(mode).extreme(a, b, false) }
 
 // Max16 is v_max_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Max16(a, b, mode uint32) uint32 { return half(mode).extreme(a, b, true) }
 
 // Max32 is v_max_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Max32(a, b, mode uint32) uint32 { return single(mode).extreme(a, b, true) }
 
 // Max64 is v_max_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Max64(a, b uint64, mode uint32) uint64 { return double(mode).extreme(a, b, true) }
 
 // Med316 is v_med3_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Med316(a, b, c, mode uint32) uint32 { return half(mode).median(a, b, c) }
 
 // Med332 is v_med3_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Med332(a, b, c, mode uint32) uint32 { return single(mode).median(a, b, c) }
 
 // Clamp32 is the clamp modifier of an f32 result. It does not flush.
 //
-//wavelift:routine
+//wavelift:builtin
 func Clamp32(a, mode uint32) uint32 {
 	f := single(mode)
 	r := min(a, f.one())

@@ -5,7 +5,7 @@ package softfloat
 // NaN32 is the result of a×b + c, given that it is a NaN. A sum has 1 for b, and so
 // has an operation on a alone; any other missing operand is 0.
 //
-//wavelift:routine
+//wavelift:builtin
 func NaN32(a, b, c, mode uint32) uint32 {
 	f := single(mode)
 	return f.nan(f.invalid(), f.input(a), f.input(b), c)
@@ -13,7 +13,7 @@ func NaN32(a, b, c, mode uint32) uint32 {
 
 // NaN64 is NaN32 for f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func NaN64(a, b, c uint64, mode uint32) uint64 {
 	d := double(mode)
 	return d.nan(invalid64, d.input(a), d.input(b), c)

@@ -190,11 +190,11 @@ func (s source) near(l layout, x float64) uint64 {
 	return a&(l.sign()-1) | s.Uint64()&l.sign()
 }
 
-// A caller adapts routines of one width to the tests. Those of f16 get junk
+// A caller adapts built-ins of one width to the tests. Those of f16 get junk
 // in the high halves.
 type caller func(mode uint32, operands ...uint64) uint64
 
-func (l layout) caller(routine any) caller {
+func (l layout) caller(function any) caller {
 	word := func(a uint64) uint32 {
 		if l == f16 {
 			a |= 0xa5a50000
@@ -202,7 +202,7 @@ func (l layout) caller(routine any) caller {
 		return uint32(a)
 	}
 	return func(mode uint32, o ...uint64) uint64 {
-		switch r := routine.(type) {
+		switch r := function.(type) {
 		case func(a, mode uint32) uint32:
 			return uint64(r(word(o[0]), mode))
 		case func(a, b, mode uint32) uint32:
@@ -218,14 +218,14 @@ func (l layout) caller(routine any) caller {
 		case func(a, b uint64, mode uint32) uint64:
 			return r(o[0], o[1], mode)
 		}
-		return routine.(func(a, b, c uint64, mode uint32) uint64)(o[0], o[1], o[2], mode)
+		return function.(func(a, b, c uint64, mode uint32) uint64)(o[0], o[1], o[2], mode)
 	}
 }
 
-// eachWidth runs a test on the f16, f32 and, if given, f64 form of a routine.
-func eachWidth(test func(l layout, call caller), routines ...any) {
-	for i, routine := range routines {
+// eachWidth runs a test on the f16, f32 and, if given, f64 form of a built-in.
+func eachWidth(test func(l layout, call caller), builtins ...any) {
+	for i, function := range builtins {
 		l := []layout{f16, f32, f64}[i]
-		test(l, l.caller(routine))
+		test(l, l.caller(function))
 	}
 }

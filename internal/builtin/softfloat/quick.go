@@ -5,10 +5,10 @@ package softfloat
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
-// The quick routines stand in for the f32 transcendentals on a device, where
+// The quick built-ins stand in for the f32 transcendentals on a device, where
 // float64 is slow. They are within 2 ulp, and agree with the others on every
 // special value. They need neither a fused multiply-add nor denormals, so their
 // bits do not depend on the host either. The fused ones are for a device that
@@ -28,7 +28,7 @@ var wideSineTerms = [10]float32{0.5707964, -0.64596397, 0.07969005, -0.004673866
 
 func mulAdd(fused bool, x, y, z float32) float32 {
 	if fused {
-		return routine.MulAdd(x, y, z)
+		return builtin.MulAdd(x, y, z)
 	}
 	return float32(x*y) + z
 }
@@ -52,12 +52,12 @@ func splitWhole(x float32) (int32, float32) {
 
 // QuickExp232 stands in for Exp232.
 //
-//wavelift:routine
+//wavelift:builtin
 func QuickExp232(a, mode uint32) uint32 { return quickExp2(false, a, mode) }
 
 // FusedExp232 is QuickExp232 with fused multiply-adds.
 //
-//wavelift:routine
+//wavelift:builtin
 func FusedExp232(a, mode uint32) uint32 { return quickExp2(true, a, mode) }
 
 func quickExp2(fused bool, a, mode uint32) uint32 {
@@ -73,12 +73,12 @@ func quickExp2(fused bool, a, mode uint32) uint32 {
 
 // QuickLog232 stands in for Log232.
 //
-//wavelift:routine
+//wavelift:builtin
 func QuickLog232(a, mode uint32) uint32 { return quickLog2(false, a, mode) }
 
 // FusedLog232 is QuickLog232 with fused multiply-adds.
 //
-//wavelift:routine
+//wavelift:builtin
 func FusedLog232(a, mode uint32) uint32 { return quickLog2(true, a, mode) }
 
 func quickLog2(fused bool, a, mode uint32) uint32 {
@@ -107,7 +107,7 @@ func quickLog2(fused bool, a, mode uint32) uint32 {
 
 // QuickSin32 stands in for Sin32.
 //
-//wavelift:routine
+//wavelift:builtin
 func QuickSin32(a, mode uint32) uint32 {
 	f := single(mode)
 	r := quickSine(f, a, 0, a)
@@ -121,7 +121,7 @@ func QuickSin32(a, mode uint32) uint32 {
 
 // QuickCos32 stands in for Cos32.
 //
-//wavelift:routine
+//wavelift:builtin
 func QuickCos32(a, mode uint32) uint32 { return quickSine(single(mode), a, 1, 0) }
 
 // quickSine is the sine of a's magnitude plus some quarter turns, with the sign of
@@ -129,7 +129,7 @@ func QuickCos32(a, mode uint32) uint32 { return quickSine(single(mode), a, 1, 0)
 // device's compiler does them once for both.
 func quickSine(f format, a, quarters, signed uint32) uint32 {
 	turns := math.Float32frombits(f.abs(a))
-	rest := float32(4 * (turns - routine.Floor(turns)))
+	rest := float32(4 * (turns - builtin.Floor(turns)))
 	biased := rest + wholeBias
 	whole, x := math.Float32bits(biased), rest+(wholeBias-biased)
 	square := float32(x * x)
@@ -152,23 +152,23 @@ func quickSine(f format, a, quarters, signed uint32) uint32 {
 // GPUs run at half the rate. Its NaNs are the host's, and it takes no denormal.
 // zero is +0, which a device's compiler would drop from a sum if it could see it.
 //
-//wavelift:routine
+//wavelift:builtin
 func FusedSin32(turns, zero float32) float32 {
 	rest := nearestTurn(turns, zero)
-	reflected := routine.Min(4*rest, routine.MulAdd(rest, -4, 2))
-	return sineOfQuarters(routine.Max(reflected, routine.MulAdd(rest, -4, -2)))
+	reflected := builtin.Min(4*rest, builtin.MulAdd(rest, -4, 2))
+	return sineOfQuarters(builtin.Max(reflected, builtin.MulAdd(rest, -4, -2)))
 }
 
 // FusedCos32 is FusedSin32 a quarter turn later.
 //
-//wavelift:routine
+//wavelift:builtin
 func FusedCos32(turns, zero float32) float32 {
-	return sineOfQuarters(routine.MulAdd(routine.Abs(nearestTurn(turns, zero)), -4, 1))
+	return sineOfQuarters(builtin.MulAdd(builtin.Abs(nearestTurn(turns, zero)), -4, 1))
 }
 
 // nearestTurn returns the exact distance from the nearest whole turn. That of -0 is -0.
-func nearestTurn(turns, zero float32) float32 { return turns - (routine.RoundEven(turns) + zero) }
+func nearestTurn(turns, zero float32) float32 { return turns - (builtin.RoundEven(turns) + zero) }
 
 func sineOfQuarters(x float32) float32 {
-	return routine.MulAdd(x, polynomial(true, wideSineTerms, 4, x*x), x)
+	return builtin.MulAdd(x, polynomial(true, wideSineTerms, 4, x*x), x)
 }

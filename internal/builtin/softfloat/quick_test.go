@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var quickStride = flag.Uint64("stride", 16411, "how far apart the operands of the quick routines are; 1 tries them all")
+var quickStride = flag.Uint64("stride", 16411, "how far apart the operands of the quick built-ins are; 1 tries them all")
 
 // sineOfTurns reduces exactly, so it is accurate near every zero.
 func sineOfTurns(x, quarters float64) float64 {
@@ -16,7 +16,7 @@ func sineOfTurns(x, quarters float64) float64 {
 	return [4]float64{sine, cosine, -sine, -cosine}[int(whole+quarters+4)%4]
 }
 
-// withSpecials leaves to the careful routine what a module does not leave to the fused one.
+// withSpecials leaves to the careful built-in what a module does not leave to the fused one.
 func withSpecials(fused func(turns, zero float32) float32, careful func(a, mode uint32) uint32) func(a, mode uint32) uint32 {
 	return func(a, mode uint32) uint32 {
 		r := fused(math.Float32frombits(a), 0)
@@ -27,7 +27,7 @@ func withSpecials(fused func(turns, zero float32) float32, careful func(a, mode 
 	}
 }
 
-func TestQuickRoutines(t *testing.T) {
+func TestQuickBuiltins(t *testing.T) {
 	for _, c := range []struct {
 		name           string
 		quick, careful func(a, mode uint32) uint32

@@ -6,37 +6,37 @@ import "math"
 
 // Rcp16 is v_rcp_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Rcp16(a, mode uint32) uint32 { return half(mode).rcp(a) }
 
 // Rcp32 is v_rcp_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Rcp32(a, mode uint32) uint32 { return single(mode).flushing().rcp(a) }
 
 // Rsq16 is v_rsq_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Rsq16(a, mode uint32) uint32 { return half(mode).rsq(a) }
 
 // Rsq32 is v_rsq_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Rsq32(a, mode uint32) uint32 { return single(mode).flushing().rsq(a) }
 
 // Sqrt16 is v_sqrt_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Sqrt16(a, mode uint32) uint32 { return half(mode).sqrt(a) }
 
 // Sqrt32 is v_sqrt_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Sqrt32(a, mode uint32) uint32 { return single(mode).flushing().sqrt(a) }
 
 // Rcp64 is v_rcp_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Rcp64(a uint64, mode uint32) uint64 {
 	d := double(mode)
 	a = d.input(a)
@@ -54,23 +54,23 @@ func Rcp64(a uint64, mode uint32) uint64 {
 
 // Rsq64 is v_rsq_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Rsq64(a uint64, mode uint32) uint64 {
 	d := double(mode)
 	a = d.input(a)
 	x, exponent := splitEven(a)
 	r := math.Float64bits(float64(inverseRoot(x) * powerOfTwo(-exponent)))
-	return d.settleRoot(r, a, a^infinity64)
+	return d.fixUpRoot(r, a, a^infinity64)
 }
 
 // Sqrt64 is v_sqrt_f64.
 //
-//wavelift:routine
+//wavelift:builtin
 func Sqrt64(a uint64, mode uint32) uint64 {
 	d := double(mode)
 	a = d.input(a)
 	x, exponent := splitEven(a)
-	return d.settleRoot(math.Float64bits(float64(root(x)*powerOfTwo(exponent))), a, a)
+	return d.fixUpRoot(math.Float64bits(float64(root(x)*powerOfTwo(exponent))), a, a)
 }
 
 func (f format) rcp(a uint32) uint32 {
@@ -84,12 +84,12 @@ func (f format) rcp(a uint32) uint32 {
 
 func (f format) rsq(a uint32) uint32 {
 	a = f.input(a)
-	return f.settleRoot(f.nearest(inverseRoot(f.widenPositive(a))), a, f.invertExtreme(a))
+	return f.fixUpRoot(f.nearest(inverseRoot(f.widenPositive(a))), a, f.invertExtreme(a))
 }
 
 func (f format) sqrt(a uint32) uint32 {
 	a = f.input(a)
-	return f.settleRoot(f.nearest(root(f.widenPositive(a))), a, a)
+	return f.fixUpRoot(f.nearest(root(f.widenPositive(a))), a, a)
 }
 
 // widenPositive gives |a|, or 1 for zero, which would overflow the iterations.
@@ -106,9 +106,9 @@ func (f format) pole() uint32 { return f.infinity() - bit(f.saturate) }
 // invertExtreme is the reciprocal of a zero or an infinity.
 func (f format) invertExtreme(a uint32) uint32 { return f.sign(a) | f.pole()*bit(f.isZero(a)) }
 
-// settleRoot overrides r where a is not a positive number: with extreme at
+// fixUpRoot overrides r where a is not a positive number: with extreme at
 // ±0 and +infinity, and with a NaN elsewhere.
-func (f format) settleRoot(r, a, extreme uint32) uint32 {
+func (f format) fixUpRoot(r, a, extreme uint32) uint32 {
 	if f.isZero(a) || f.isInf(a) {
 		r = extreme
 	}
@@ -118,7 +118,7 @@ func (f format) settleRoot(r, a, extreme uint32) uint32 {
 	return f.propagate(r, a)
 }
 
-func (d double) settleRoot(r, a, extreme uint64) uint64 {
+func (d double) fixUpRoot(r, a, extreme uint64) uint64 {
 	if isZero64(a) || isInf64(a) {
 		r = extreme
 	}

@@ -4,10 +4,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
-// Type is what a routine takes a parameter or its first result for.
+// Type is what a built-in takes a parameter or its first result for.
 type Type uint8
 
 // The types.
@@ -19,7 +19,7 @@ const (
 	F64
 )
 
-// Signature has the types of a routine.
+// Signature has the types of a built-in.
 type Signature struct {
 	Params []Type
 	Result Type
@@ -31,21 +31,21 @@ var (
 	operation  = regexp.MustCompile(`^(\w+)(16|32|64)$`)
 )
 
-// SignatureOf reads the types of one of this package's routines from its name.
-func SignatureOf(r *routine.Routine) Signature {
+// SignatureOf reads the types of one of this package's built-ins from its name.
+func SignatureOf(r *builtin.Function) Signature {
 	of := func(result Type, params ...Type) Signature {
 		return Signature{append(params, make([]Type, len(r.Params)-len(params))...), result}
 	}
 	switch r {
-	case Dot2F16Routine:
+	case Dot2F16Builtin:
 		return of(F32, PackedF16, PackedF16, F32)
-	case FMAMix16Routine:
+	case FMAMix16Builtin:
 		return of(F16, F32, F32, F32)
-	case TruncateToHalfRoutine:
+	case TruncateToHalfBuiltin:
 		return of(F32, F32)
-	case CubeIDRoutine:
+	case CubeIDBuiltin:
 		return of(Integer, F32, F32, F32) // never a NaN
-	case CubeSCRoutine, CubeTCRoutine, CubeMARoutine:
+	case CubeSCBuiltin, CubeTCBuiltin, CubeMABuiltin:
 		return of(F32, F32, F32, F32)
 	}
 	if parts := conversion.FindStringSubmatch(r.Name); parts != nil {

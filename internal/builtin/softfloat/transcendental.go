@@ -6,42 +6,42 @@ import "math"
 
 // Exp216 is v_exp_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Exp216(a, mode uint32) uint32 { return half(mode).exp2(a) }
 
 // Exp232 is v_exp_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Exp232(a, mode uint32) uint32 { return single(mode).flushing().exp2(a) }
 
 // Log216 is v_log_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Log216(a, mode uint32) uint32 { return half(mode).log2(a) }
 
 // Log232 is v_log_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Log232(a, mode uint32) uint32 { return single(mode).flushing().log2(a) }
 
 // Sin16 is v_sin_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Sin16(a, mode uint32) uint32 { return half(mode).sine(a, false) }
 
 // Sin32 is v_sin_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Sin32(a, mode uint32) uint32 { return single(mode).sine(a, false) }
 
 // Cos16 is v_cos_f16.
 //
-//wavelift:routine
+//wavelift:builtin
 func Cos16(a, mode uint32) uint32 { return half(mode).sine(a, true) }
 
 // Cos32 is v_cos_f32.
 //
-//wavelift:routine
+//wavelift:builtin
 func Cos32(a, mode uint32) uint32 { return single(mode).sine(a, true) }
 
 // Written out, because the subset takes no constants from math.
@@ -90,7 +90,7 @@ func (f format) log2(a uint32) uint32 {
 	if f.isZero(a) {
 		extreme = f.signBit() | f.pole()
 	}
-	return f.settleRoot(r, a, extreme)
+	return f.fixUpRoot(r, a, extreme)
 }
 
 // sine is the sine or cosine of a turns.

@@ -5,7 +5,7 @@ package softfloat
 // TrigPreop64 is v_trig_preop_f64: a 53-bit segment of 2/π for reducing the
 // angle a. It skips the leading bits that would only add whole turns.
 //
-//wavelift:routine
+//wavelift:builtin
 func TrigPreop64(a uint64, segment, mode uint32) uint64 {
 	field := field64(a)
 	skipped := segment&31*53 + uint32(max(field-1077, 0))

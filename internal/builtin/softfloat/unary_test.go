@@ -38,10 +38,10 @@ func (l layout) converted(x float64, scale int, mode uint32) float64 {
 }
 
 func TestIntegral(t *testing.T) {
-	test := func(name string, want func(float64) float64, routines ...any) {
+	test := func(name string, want func(float64) float64, builtins ...any) {
 		eachWidth(func(l layout, call caller) {
 			singles(l, func(a uint64, x float64, mode uint32) { l.check(t, name, call(mode, a), want(x), mode, a) })
-		}, routines...)
+		}, builtins...)
 	}
 	test("floor", math.Floor, Floor16, Floor32, Floor64)
 	test("ceil", math.Ceil, Ceil16, Ceil32, Ceil64)
@@ -74,7 +74,7 @@ func TestFrexp(t *testing.T) {
 	}, FrexpExp16, FrexpExp32, FrexpExp64)
 }
 
-// withInteger calls the form for l of a routine that takes a float and an integer.
+// withInteger calls the form for l of a built-in that takes a float and an integer.
 func withInteger(l layout, r16, r32 func(a, n, mode uint32) uint32, r64 func(a uint64, n, mode uint32) uint64, a uint64, n, mode uint32) uint64 {
 	switch l {
 	case f16:
@@ -117,10 +117,10 @@ func TestConvertBetweenFloats(t *testing.T) {
 	s := newSource()
 	for _, c := range []struct {
 		from, to layout
-		routine  any
+		function any
 		force    uint32
 	}{{f16, f32, F16ToF32, 0}, {f32, f16, F32ToF16, 0}, {f32, f16, F32ToF16RTZ, 0xc}, {f32, f64, F32ToF64, 0}, {f64, f32, F64ToF32, 0}} {
-		call := c.from.caller(c.routine)
+		call := c.from.caller(c.function)
 		singles(c.from, func(a uint64, _ float64, mode uint32) {
 			if c.to.width < c.from.width && s.IntN(2) == 0 { // close to a tie
 				low := s.operand(c.to)

@@ -13,4 +13,4 @@
 // It is portable Go.
 package tessellator
 
-//go:generate go run ../routine/gen
+//go:generate go run ../gen

@@ -7,8 +7,8 @@ type Size struct{ Vertices, Primitives uint32 }
 
 // Lane is the vertex and the primitive of a group that have the lane's number.
 type Lane struct {
-	U, V    float32
-	Corners [3]uint32 // the lanes of the primitive's vertices, then zeros
+	U, V          float32
+	VertexIndices [3]uint32 // the lanes of the primitive's vertices, then zeros
 }
 
 // Each triangle's lane holds the vertex that its step adds. The lanes after the
@@ -42,7 +42,7 @@ func capacity(mode Mode, size Size) uint32 {
 
 // Groups returns how many groups a patch needs, which is 0 if it is culled.
 //
-//wavelift:routine
+//wavelift:builtin
 func Groups(mode Mode, size Size, p Patch) uint32 {
 	n := capacity(mode, size)
 	return (p.primitives + n - 1) / n
@@ -51,7 +51,7 @@ func Groups(mode Mode, size Size, p Patch) uint32 {
 // CountsOf returns how many vertices and primitives a group has. Past the
 // patch's last group, it has none.
 //
-//wavelift:routine
+//wavelift:builtin
 func CountsOf(mode Mode, size Size, p Patch, group uint32) (vertices, primitives uint32) {
 	n := capacity(mode, size)
 	primitives = min(n, p.primitives-min(p.primitives, group*n))
@@ -69,32 +69,32 @@ func CountsOf(mode Mode, size Size, p Patch, group uint32) (vertices, primitives
 // LaneOf returns a lane's vertex and primitive. Either is meaningless if the
 // lane is beyond the group's count of them.
 //
-//wavelift:routine
+//wavelift:builtin
 func LaneOf(mode Mode, size Size, p Patch, group, lane uint32) Lane {
 	n := capacity(mode, size)
 	first := group * n
 	var u, v uint32
-	corners := [3]uint32{lane}
+	indices := [3]uint32{lane}
 	switch {
 	case mode.has(areaDomains) && mode.has(pointMode):
 		u, v = p.coordinates(mode, p.pointAt(mode, first+lane))
 	case mode.has(areaDomains):
 		var at point
-		at, corners = p.triangleLane(mode, first, min(n, p.primitives-first), lane)
+		at, indices = p.triangleLane(mode, first, min(n, p.primitives-first), lane)
 		u, v = p.coordinates(mode, at)
 	case mode.has(pointMode):
 		u, v = p.onIsoline(mode, first+lane, 0)
 	default:
 		u, v = p.onIsoline(mode, first+lane/2, lane%2)
-		corners = [3]uint32{2 * lane, 2*lane + 1}
+		indices = [3]uint32{2 * lane, 2*lane + 1}
 	}
-	return Lane{float32(u) * (1.0 / one), float32(v) * (1.0 / one), corners}
+	return Lane{float32(u) * (1.0 / one), float32(v) * (1.0 / one), indices}
 }
 
-// onIsoline returns the coordinates of a primitive's corner.
-func (p Patch) onIsoline(mode Mode, primitive, corner uint32) (u, v uint32) {
+// onIsoline returns the coordinates of a primitive's vertex.
+func (p Patch) onIsoline(mode Mode, primitive, vertex uint32) (u, v uint32) {
 	line := primitive * p.reciprocal >> reciprocalBits
-	return p.outer[0].at(primitive - line*p.perLine(mode) + corner), p.outer[1].at(line)
+	return p.outer[0].at(primitive - line*p.perLine(mode) + vertex), p.outer[1].at(line)
 }
 
 // triangleLane is LaneOf for a group of count triangles, from number first on.
@@ -104,7 +104,7 @@ func (p Patch) triangleLane(mode Mode, first, count, lane uint32) (point, [3]uin
 		n = first
 	}
 	s := p.stepAt(mode, n)
-	corners := s.corners(mode, first, count, lane)
+	indices := s.vertexIndices(mode, first, count, lane)
 
 	inner, ahead := s.isInner, uint32(1)
 	if lane >= count {
@@ -115,11 +115,11 @@ func (p Patch) triangleLane(mode Mode, first, count, lane uint32) (point, [3]uin
 			s.edge = 0
 		}
 	}
-	return p.rowPoint(mode, s, inner, ahead), corners
+	return p.rowPoint(mode, s, inner, ahead), indices
 }
 
-// corners returns the lanes of the vertices of the step that a lane takes.
-func (s step) corners(mode Mode, first, count, lane uint32) [3]uint32 {
+// vertexIndices returns the lanes of the vertices of the step that a lane takes.
+func (s step) vertexIndices(mode Mode, first, count, lane uint32) [3]uint32 {
 	// The lane of a step before the group wraps round, and loses to the extra one.
 	outer := min(s.afterOuter-(first+1), count+firstOuter)
 	inner := min(s.afterInner-(first+1), count+firstInner)

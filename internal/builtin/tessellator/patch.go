@@ -32,7 +32,7 @@ const reciprocalBits = 20
 
 // PatchOf prepares a patch from its outer factors, followed by its inner ones.
 //
-//wavelift:routine
+//wavelift:builtin
 func PatchOf(mode Mode, minFactor, maxFactor float32, factors [6]float32) Patch {
 	var p Patch
 	if mode.has(areaDomains) {

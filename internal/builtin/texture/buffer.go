@@ -2,6 +2,8 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // Buffer has the fields of a buffer descriptor that addressing reads.
 type Buffer struct {
 	base                             uint64
@@ -9,18 +11,15 @@ type Buffer struct {
 	interleaved                      uint32 // how many records share each run of dwords; 0 if they do not
 }
 
-// Values of OOB_SELECT. The fourth checks the offset.
-const (
-	checkIndexAndStride = iota
-	checkIndex
-	checkNotEmpty
-)
-
 // BufferOf takes a buffer descriptor apart.
 func BufferOf(d [4]uint32) Buffer {
 	return Buffer{
-		base: uint64(d[0]) | uint64(d[1]&0xffff)<<32, stride: d[1] >> 16 & 0x3fff, records: d[2],
-		check: d[3] >> 28 & 3, laneStep: d[3] >> 23 & 1, interleaved: d[1] >> 31 * 8 << (d[3] >> 21 & 3),
+		base:        descriptor.BufferBase(d),
+		stride:      descriptor.BufferStride.Of(d),
+		records:     descriptor.BufferRecords.Of(d),
+		check:       descriptor.BufferCheck.Of(d),
+		laneStep:    descriptor.BufferAddLane.Of(d),
+		interleaved: descriptor.BufferSwizzle.Of(d) * 8 << descriptor.BufferIndexStride.Of(d),
 	}
 }
 
@@ -47,11 +46,11 @@ func (b Buffer) Locate(a BufferAccess, dword uint32) (uint64, bool) {
 // holds is the range check for an access that ends at an offset in its record.
 func (b Buffer) holds(index uint32, end uint64, scalarOffset uint32) bool {
 	switch {
-	case b.check == checkIndex:
+	case b.check == descriptor.CheckIndex:
 		return index < b.records
-	case b.check == checkNotEmpty:
+	case b.check == descriptor.CheckNotEmpty:
 		return b.records != 0
-	case b.check == checkIndexAndStride || b.interleaved != 0 && b.stride != 0:
+	case b.check == descriptor.CheckIndexAndStride || b.interleaved != 0 && b.stride != 0:
 		return index < b.records && end <= uint64(b.stride)
 	}
 	return end+uint64(scalarOffset) <= uint64(b.records)

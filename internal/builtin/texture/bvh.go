@@ -2,7 +2,10 @@
 
 package texture
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import (
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+	"github.com/wavelift/wavelift/internal/builtin"
+)
 
 // BVH is the descriptor of a bounding volume hierarchy.
 type BVH [4]uint32
@@ -26,24 +29,26 @@ const (
 	noNode     = 0xffffffff
 )
 
-// BVHFacts masks the bits of a descriptor that IntersectRay reads.
-var BVHFacts = BVH{1: 0x1ff << 23, 3: 1 << 24}
+// BVHModeBits masks the bits of a descriptor that IntersectRay reads.
+var BVHModeBits = BVH{1: 0x1ff << 23, 3: 1 << 24} // BVHBoxGrowth, BVHBoxSort and BVHBarycentrics
 
 // BVHExtent returns the address and the size of a hierarchy.
 //
-//wavelift:routine
+//wavelift:builtin
 func BVHExtent(d BVH) (base, bytes uint64) {
-	if d[3]>>28 != 8 {
+	if descriptor.BVHType.Of(d) != 8 {
 		return 0, 0
 	}
-	return uint64(d[1]&255)<<40 | uint64(d[0])<<8, (uint64(d[3]&0x3ff)<<32 + uint64(d[2]) + 1) * 4 * slotWords
+	base = uint64(descriptor.BVHBaseHigh.Of(d))<<40 | uint64(descriptor.BVHBaseLow.Of(d))<<8
+	slots := uint64(descriptor.BVHSizeHigh.Of(d))<<32 + uint64(descriptor.BVHSizeLow.Of(d)) + 1
+	return base, slots * 4 * slotWords
 }
 
 // IntersectRay tests a ray against a node. It meets nothing in one that the
 // hierarchy lacks, or whose type is for software to deal with.
 //
-//wavelift:routine
-func IntersectRay(m routine.Memory, d BVH, base, bytes, pointer uint64, ray Ray) [4]uint32 {
+//wavelift:builtin
+func IntersectRay(m builtin.Memory, d BVH, base, bytes, pointer uint64, ray Ray) [4]uint32 {
 	kind, offset := uint32(pointer)&7, pointer>>3&(1<<42-1)*4*slotWords
 	last := offset
 	if kind == floatBoxes {
@@ -53,14 +58,14 @@ func IntersectRay(m routine.Memory, d BVH, base, bytes, pointer uint64, ray Ray)
 		return [4]uint32{noNode, noNode, noNode, noNode}
 	}
 	var node [nodeWords]uint32
-	for i, word := range routine.LoadWords(m, base+offset, slotWords) {
+	for i, word := range builtin.LoadWords(m, base+offset, slotWords) {
 		node[i] = word
 	}
 	if kind < halfBoxes {
 		return d.intersectTriangle(kind, node, ray)
 	}
 	if kind == floatBoxes {
-		rest := routine.LoadWords(m, base+last, nodeWords-slotWords)
+		rest := builtin.LoadWords(m, base+last, nodeWords-slotWords)
 		for i := range nodeWords - slotWords {
 			node[slotWords+i] = rest[i]
 		}
@@ -75,7 +80,7 @@ func IntersectRay(m routine.Memory, d BVH, base, bytes, pointer uint64, ray Ray)
 
 // intersectBoxes returns the children whose boxes the ray meets.
 func (d BVH) intersectBoxes(node [nodeWords]uint32, ray Ray) [4]uint32 {
-	growth := 1 + float32(float32(d[1]>>23&255)*0x1p-24)
+	growth := 1 + float32(float32(descriptor.BVHBoxGrowth.Of(d))*0x1p-24)
 	var children, distances [4]uint32
 	for child := 0; child < 4; child++ {
 		var box [6]uint32
@@ -87,7 +92,7 @@ func (d BVH) intersectBoxes(node [nodeWords]uint32, ray Ray) [4]uint32 {
 			children[child], distances[child] = node[child], distance
 		}
 	}
-	if d[1]>>31 != 0 {
+	if descriptor.BVHBoxSort.IsSet(d) {
 		for step := 0; step < 5; step++ {
 			a, b := uint32(sortingNetwork[step])>>4, uint32(sortingNetwork[step])&3
 			if distances[b] < distances[a] {
@@ -173,7 +178,7 @@ func (d BVH) intersectTriangle(which uint32, node [nodeWords]uint32, ray Ray) [4
 	}
 
 	id := node[15]
-	if d[3]>>24&1 == 0 {
+	if !descriptor.BVHBarycentrics.IsSet(d) {
 		result[2] = id
 		if hit {
 			result[3] = 1

@@ -26,7 +26,7 @@ func (n oneNode) Load32(address uint64) uint32 { return n.words[address%128/4] }
 func intersect(d BVH, pointer uint32, node [nodeWords]uint32, ray Ray) [4]uint32 {
 	base, bytes := BVHExtent(d)
 	for i := range d {
-		d[i] &= BVHFacts[i]
+		d[i] &= BVHModeBits[i]
 	}
 	return IntersectRay(oneNode{words: node}, d, base, bytes, uint64(pointer), ray)
 }

@@ -2,6 +2,8 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // A reference is the range of floats that equal a compare's reference. Denormals
 // count as zero, and with a range that holds whether or not a host flushes them.
 type reference struct{ least, most float32 }
@@ -43,7 +45,7 @@ const (
 )
 
 func (p Sampler) passes(r reference, texel float32) bool {
-	switch function := p[0] >> 12 & 7; function {
+	switch function := descriptor.SamplerCompare.Of(p); function {
 	case never:
 		return false
 	case less:

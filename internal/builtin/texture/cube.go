@@ -93,7 +93,7 @@ type CubePoint struct {
 
 // CubePointOf undoes what v_cube* and their division make of a direction.
 //
-//wavelift:routine
+//wavelift:builtin
 func CubePointOf(at [3]uint32, gradients [2][3]uint32) CubePoint {
 	face := faceOf(at[2])
 	p := CubePoint{Direction: onFace(face, fromMiddle(at[0]), fromMiddle(at[1]), 1), Layer: float32(max(nearestLayer(at[2]), 0) >> 3)}

@@ -3,6 +3,8 @@ package texture
 import (
 	"fmt"
 	"strings"
+
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 )
 
 // A field is a run of bits in a descriptor, counted from its first word.
@@ -12,56 +14,66 @@ type field struct {
 	show      func(value uint64) string // nil for a number that is left out when it is zero
 }
 
+// named returns the field that is made of some adjacent parts, the lowest first.
+func named[F ~uint32](name string, show func(uint64) string, parts ...F) field {
+	first := descriptor.Field(parts[0])
+	f := field{name: name, at: int(32*first.Word() + first.Start()), show: show}
+	for _, part := range parts {
+		f.width += int(descriptor.Field(part).Width())
+	}
+	return f
+}
+
 var bufferFields = []field{
-	{"BASE_ADDRESS", 0, 48, hexadecimal},
-	{"STRIDE", 48, 14, decimal},
-	{"NUM_RECORDS", 64, 32, decimal},
-	{"FORMAT", 96 + 12, 7, formatName},
-	{"DST_SEL", 96, 12, selectNames},
-	{"OOB_SELECT", 96 + 28, 2, oneOf("STRUCTURED_WITH_OFFSET STRUCTURED DISABLED RAW")},
-	{"CACHE_SWIZZLE", 62, 1, nil},
-	{"SWIZZLE_ENABLE", 63, 1, nil},
-	{"INDEX_STRIDE", 96 + 21, 2, nil},
-	{"ADD_TID_ENABLE", 96 + 23, 1, nil},
-	{"RESOURCE_LEVEL", 96 + 24, 1, nil},
-	{"LLC_NOALLOC", 96 + 26, 2, nil},
-	{"TYPE", 96 + 30, 2, nil},
+	named("BASE_ADDRESS", hexadecimal, descriptor.BufferBaseLow, descriptor.BufferBaseHigh),
+	named("STRIDE", decimal, descriptor.BufferStride),
+	named("NUM_RECORDS", decimal, descriptor.BufferRecords),
+	named("FORMAT", formatName, descriptor.BufferFormat),
+	named("DST_SEL", selectNames, descriptor.BufferSelects),
+	named("OOB_SELECT", oneOf("STRUCTURED_WITH_OFFSET STRUCTURED DISABLED RAW"), descriptor.BufferCheck),
+	named("CACHE_SWIZZLE", nil, descriptor.BufferCacheSwizzle),
+	named("SWIZZLE_ENABLE", nil, descriptor.BufferSwizzle),
+	named("INDEX_STRIDE", nil, descriptor.BufferIndexStride),
+	named("ADD_TID_ENABLE", nil, descriptor.BufferAddLane),
+	named("RESOURCE_LEVEL", nil, descriptor.BufferResourceLevel),
+	named("LLC_NOALLOC", nil, descriptor.BufferNoAlloc),
+	named("TYPE", nil, descriptor.BufferType),
 }
 
 var imageFields = []field{
-	{"BASE_ADDRESS", 0, 40, address256},
-	{"TYPE", 96 + 28, 4, oneOf("BUFFER - - - - - - - 1D 2D 3D CUBE 1D_ARRAY 2D_ARRAY 2D_MSAA 2D_MSAA_ARRAY")},
-	{"FORMAT", 32 + 20, 9, formatName},
-	{"WIDTH", 32 + 30, 14, plusOne},
-	{"HEIGHT", 64 + 14, 14, plusOne},
-	{"DEPTH", 128, 14, plusOne},
-	{"SW_MODE", 96 + 20, 5, swizzleModeName},
-	{"DST_SEL", 96, 12, selectNames},
-	{"BASE_LEVEL", 96 + 12, 4, decimal},
-	{"LAST_LEVEL", 96 + 16, 4, decimal},
-	{"MAX_MIP", 160 + 4, 4, decimal},
-	{"BASE_ARRAY", 128 + 16, 13, nil},
-	{"MIN_LOD", 32 + 8, 12, level8},
-	{"RESOURCE_LEVEL", 64 + 31, 1, nil},
-	{"BC_SWIZZLE", 96 + 25, 3, nil},
-	{"ARRAY_PITCH", 160, 4, nil},
-	{"MIN_LOD_WARN", 160 + 8, 12, nil},
-	{"PERF_MOD", 160 + 20, 3, nil},
-	{"CORNER_SAMPLES", 160 + 23, 1, nil},
-	{"LOD_HDW_CNT_EN", 160 + 25, 1, nil},
-	{"PRT_DEFAULT", 160 + 26, 1, nil},
-	{"BIG_PAGE", 160 + 31, 1, nil},
-	{"COUNTER_BANK_ID", 192, 8, nil},
-	{"LLC_NOALLOC", 192 + 8, 2, nil},
-	{"ITERATE_256", 192 + 10, 1, nil},
-	{"MAX_UNCOMPRESSED_BLOCK_SIZE", 192 + 15, 2, nil},
-	{"MAX_COMPRESSED_BLOCK_SIZE", 192 + 17, 2, nil},
-	{"META_PIPE_ALIGNED", 192 + 19, 1, nil},
-	{"WRITE_COMPRESS_ENABLE", 192 + 20, 1, nil},
-	{"COMPRESSION_EN", 192 + 21, 1, nil},
-	{"ALPHA_IS_ON_MSB", 192 + 22, 1, nil},
-	{"COLOR_TRANSFORM", 192 + 23, 1, nil},
-	{"META_DATA_ADDRESS", 192 + 24, 40, address256},
+	named("BASE_ADDRESS", address256, descriptor.ImageBaseLow, descriptor.ImageBaseHigh),
+	named("TYPE", oneOf("BUFFER - - - - - - - 1D 2D 3D CUBE 1D_ARRAY 2D_ARRAY 2D_MSAA 2D_MSAA_ARRAY"), descriptor.ImageType),
+	named("FORMAT", formatName, descriptor.ImageFormat),
+	named("WIDTH", plusOne, descriptor.ImageWidthLow, descriptor.ImageWidthHigh),
+	named("HEIGHT", plusOne, descriptor.ImageHeight),
+	named("DEPTH", plusOne, descriptor.ImageDepth),
+	named("SW_MODE", swizzleModeName, descriptor.ImageSwizzleMode),
+	named("DST_SEL", selectNames, descriptor.ImageSelects),
+	named("BASE_LEVEL", decimal, descriptor.ImageBaseLevel),
+	named("LAST_LEVEL", decimal, descriptor.ImageLastLevel),
+	named("MAX_MIP", decimal, descriptor.ImageMaxMip),
+	named("BASE_ARRAY", nil, descriptor.ImageBaseArray),
+	named("MIN_LOD", level8, descriptor.ImageMinLOD),
+	named("RESOURCE_LEVEL", nil, descriptor.ImageResourceLevel),
+	named("BC_SWIZZLE", nil, descriptor.ImageBorderSwizzle),
+	named("ARRAY_PITCH", nil, descriptor.ImageArrayPitch),
+	named("MIN_LOD_WARN", nil, descriptor.ImageMinLODWarn),
+	named("PERF_MOD", nil, descriptor.ImagePerfMod),
+	named("CORNER_SAMPLES", nil, descriptor.ImageCornerSamples),
+	named("LOD_HDW_CNT_EN", nil, descriptor.ImageLODCounter),
+	named("PRT_DEFAULT", nil, descriptor.ImagePRTDefault),
+	named("BIG_PAGE", nil, descriptor.ImageBigPage),
+	named("COUNTER_BANK_ID", nil, descriptor.ImageCounterBank),
+	named("LLC_NOALLOC", nil, descriptor.ImageNoAlloc),
+	named("ITERATE_256", nil, descriptor.ImageIterate256),
+	named("MAX_UNCOMPRESSED_BLOCK_SIZE", nil, descriptor.ImageMaxUncompressed),
+	named("MAX_COMPRESSED_BLOCK_SIZE", nil, descriptor.ImageMaxCompressed),
+	named("META_PIPE_ALIGNED", nil, descriptor.ImageMetaPipeAligned),
+	named("WRITE_COMPRESS_ENABLE", nil, descriptor.ImageWriteCompress),
+	named("COMPRESSION_EN", nil, descriptor.ImageCompression),
+	named("ALPHA_IS_ON_MSB", nil, descriptor.ImageAlphaOnMSB),
+	named("COLOR_TRANSFORM", nil, descriptor.ImageColorTransform),
+	named("META_DATA_ADDRESS", address256, descriptor.ImageMetaLow, descriptor.ImageMetaHigh),
 }
 
 var (
@@ -72,36 +84,36 @@ var (
 )
 
 var samplerFields = []field{
-	{"CLAMP_X", 0, 3, clampName},
-	{"CLAMP_Y", 3, 3, clampName},
-	{"CLAMP_Z", 6, 3, clampName},
-	{"XY_MAG_FILTER", 64 + 20, 2, filterName},
-	{"XY_MIN_FILTER", 64 + 22, 2, filterName},
-	{"Z_FILTER", 64 + 24, 2, oneOf("NONE POINT LINEAR")},
-	{"MIP_FILTER", 64 + 26, 2, oneOf("NONE POINT LINEAR")},
-	{"FILTER_MODE", 29, 2, oneOf("BLEND MIN MAX")},
-	{"DEPTH_COMPARE_FUNC", 12, 3, oneOf("NEVER LESS EQUAL LESSEQUAL GREATER NOTEQUAL GREATEREQUAL ALWAYS")},
-	{"MIN_LOD", 32, 12, level8},
-	{"MAX_LOD", 32 + 12, 12, level8},
-	{"LOD_BIAS", 64, 14, level8},
-	{"BORDER_COLOR_TYPE", 96 + 30, 2, oneOf("TRANS_BLACK OPAQUE_BLACK OPAQUE_WHITE REGISTER")},
-	{"BORDER_COLOR_PTR", 96, 12, nil},
-	{"MAX_ANISO_RATIO", 9, 3, nil},
-	{"FORCE_UNNORMALIZED", 15, 1, nil},
-	{"ANISO_THRESHOLD", 16, 3, nil},
-	{"MC_COORD_TRUNC", 19, 1, nil},
-	{"FORCE_DEGAMMA", 20, 1, nil},
-	{"ANISO_BIAS", 21, 6, nil},
-	{"TRUNC_COORD", 27, 1, nil},
-	{"DISABLE_CUBE_WRAP", 28, 1, nil},
-	{"SKIP_DEGAMMA", 31, 1, nil},
-	{"PERF_MIP", 32 + 24, 4, nil},
-	{"PERF_Z", 32 + 28, 4, nil},
-	{"LOD_BIAS_SEC", 64 + 14, 6, nil},
-	{"MIP_POINT_PRECLAMP", 64 + 28, 1, nil},
-	{"ANISO_OVERRIDE", 64 + 29, 1, nil},
-	{"BLEND_ZERO_PRT", 64 + 30, 1, nil},
-	{"DERIV_ADJUST_EN", 64 + 31, 1, nil},
+	named("CLAMP_X", clampName, descriptor.SamplerClampX),
+	named("CLAMP_Y", clampName, descriptor.SamplerClampY),
+	named("CLAMP_Z", clampName, descriptor.SamplerClampZ),
+	named("XY_MAG_FILTER", filterName, descriptor.SamplerMagFilter),
+	named("XY_MIN_FILTER", filterName, descriptor.SamplerMinFilter),
+	named("Z_FILTER", oneOf("NONE POINT LINEAR"), descriptor.SamplerZFilter),
+	named("MIP_FILTER", oneOf("NONE POINT LINEAR"), descriptor.SamplerMipFilter),
+	named("FILTER_MODE", oneOf("BLEND MIN MAX"), descriptor.SamplerFilterMode),
+	named("DEPTH_COMPARE_FUNC", oneOf("NEVER LESS EQUAL LESSEQUAL GREATER NOTEQUAL GREATEREQUAL ALWAYS"), descriptor.SamplerCompare),
+	named("MIN_LOD", level8, descriptor.SamplerMinLOD),
+	named("MAX_LOD", level8, descriptor.SamplerMaxLOD),
+	named("LOD_BIAS", level8, descriptor.SamplerBias),
+	named("BORDER_COLOR_TYPE", oneOf("TRANS_BLACK OPAQUE_BLACK OPAQUE_WHITE REGISTER"), descriptor.SamplerBorderType),
+	named("BORDER_COLOR_PTR", nil, descriptor.SamplerBorderIndex),
+	named("MAX_ANISO_RATIO", nil, descriptor.SamplerMaxAniso),
+	named("FORCE_UNNORMALIZED", nil, descriptor.SamplerUnnormalized),
+	named("ANISO_THRESHOLD", nil, descriptor.SamplerAnisoThreshold),
+	named("MC_COORD_TRUNC", nil, descriptor.SamplerMotionTruncate),
+	named("FORCE_DEGAMMA", nil, descriptor.SamplerForceDegamma),
+	named("ANISO_BIAS", nil, descriptor.SamplerAnisoBias),
+	named("TRUNC_COORD", nil, descriptor.SamplerTruncate),
+	named("DISABLE_CUBE_WRAP", nil, descriptor.SamplerNoCubeWrap),
+	named("SKIP_DEGAMMA", nil, descriptor.SamplerSkipDegamma),
+	named("PERF_MIP", nil, descriptor.SamplerPerfMip),
+	named("PERF_Z", nil, descriptor.SamplerPerfZ),
+	named("LOD_BIAS_SEC", nil, descriptor.SamplerSecondBias),
+	named("MIP_POINT_PRECLAMP", nil, descriptor.SamplerPreclamp),
+	named("ANISO_OVERRIDE", nil, descriptor.SamplerAnisoOverride),
+	named("BLEND_ZERO_PRT", nil, descriptor.SamplerBlendZeroPRT),
+	named("DERIV_ADJUST_EN", nil, descriptor.SamplerAdjustGradients),
 }
 
 // DescribeBuffer prints a buffer descriptor on one line, as NAME=VALUE pairs.

@@ -2,6 +2,8 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // Texel positions and levels of detail have eight bits of fraction.
 const (
 	fractionBits = 8
@@ -30,7 +32,7 @@ func toFraction(n uint32) float32 {
 // Gradients returns the differences of a quad's coordinates, from its top left
 // pixel to the next ones across and down.
 //
-//wavelift:routine
+//wavelift:builtin
 func Gradients(dim Dim, origin [3]uint32, neighbours [2][3]uint32) [2][3]uint32 {
 	var gradients [2][3]uint32
 	for direction, to := range neighbours {
@@ -47,7 +49,7 @@ func Gradients(dim Dim, origin [3]uint32, neighbours [2][3]uint32) [2][3]uint32 
 // LevelOfDetail returns what image_get_lod does: the level that a sample would
 // read, and its level of detail before any clamp.
 //
-//wavelift:routine
+//wavelift:builtin
 func LevelOfDetail(op Op, s Shape, p Sampler, l Layout, at Point) (float32, float32) {
 	if s.encoding() == 0 {
 		return 0, 0
@@ -67,7 +69,7 @@ type footprint struct {
 // footprint follows the scheme in Vulkan's specification, and rounds the number
 // of probes up to a power of two.
 func (p Sampler) footprint(op Op, s Shape, base Level, at Point) footprint {
-	f := footprint{detail: toFixed(canonicalWithin(at.LOD, powerOfTwo(LODLimit))) + signExtend(p[2], 14)}
+	f := footprint{detail: toFixed(canonicalWithin(at.LOD, powerOfTwo(LODLimit))) + signExtend(descriptor.SamplerBias.Of(p), 14)}
 	if !op.has(OpGradients) {
 		return f
 	}
@@ -122,8 +124,8 @@ func (f footprint) probe(centre [3]uint32, axes, n uint32) [3]uint32 {
 
 // clampDetail applies the limits of the sampler, the instruction and the image.
 func (p Sampler) clampDetail(detail int32, instruction, image uint32) uint32 {
-	least := max(int32(p[1]&0xfff), toFixed(canonicalWithin(instruction, powerOfTwo(10))))
-	return max(min(uint32(max(detail, least)), p[1]>>12&0xfff), image)
+	least := max(int32(descriptor.SamplerMinLOD.Of(p)), toFixed(canonicalWithin(instruction, powerOfTwo(10))))
+	return max(min(uint32(max(detail, least)), descriptor.SamplerMaxLOD.Of(p)), image)
 }
 
 // chooseLevel returns the level to read, and the weight of the one after it.

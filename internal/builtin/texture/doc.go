@@ -16,4 +16,4 @@
 package texture
 
 //go:generate go run ./gen
-//go:generate go run ../routine/gen
+//go:generate go run ../gen

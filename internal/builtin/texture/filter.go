@@ -2,7 +2,7 @@
 
 package texture
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // A filter says how texels are mixed.
 type filter struct {
@@ -28,7 +28,7 @@ func (p Sampler) filterFor(op Op, e encoding, bordered bool) filter {
 // lerp keeps a flat image flat, and never leaves the range of a and b, unless
 // its result is one that isSuspect.
 func lerp(a, b uint32, weight float32) uint32 {
-	if routine.Folded(a) && routine.Folded(b) && a == b { // lavapipe 22.3 would make -0 of constant zeros
+	if builtin.Folded(a) && builtin.Folded(b) && a == b { // lavapipe 22.3 would make -0 of constant zeros
 		return a
 	}
 	return asBits(asFloat(a) + float32(weight*(asFloat(b)-asFloat(a))))

@@ -17,7 +17,7 @@ const (
 
 // NarrowingOf returns that of an image's or a buffer's format.
 //
-//wavelift:routine
+//wavelift:builtin
 func NarrowingOf(format uint32) Narrowing {
 	switch e := encodingOf(format); {
 	case e.number() == unsigned:
@@ -32,7 +32,7 @@ func NarrowingOf(format uint32) Narrowing {
 
 // Narrow fits a component into 16 bits.
 //
-//wavelift:routine
+//wavelift:builtin
 func Narrow(n Narrowing, value uint32) uint32 {
 	switch {
 	case n == saturateUnsigned:
@@ -47,7 +47,7 @@ func Narrow(n Narrowing, value uint32) uint32 {
 
 // Widen extends a 16-bit component to the 32 bits that a store to a format takes.
 //
-//wavelift:routine
+//wavelift:builtin
 func Widen(format, value uint32) uint32 {
 	switch encodingOf(format).number() {
 	case unsigned:

@@ -13,13 +13,13 @@ const (
 
 // Finite limits an operand's magnitude to a power of two, and makes a NaN zero.
 //
-//wavelift:routine
+//wavelift:builtin
 func Finite(limit int32, bits uint32) uint32 { return canonicalWithin(bits, powerOfTwo(limit)) }
 
 // HostCoordinate is Finite for a coordinate. One at the limit is a whole number of
 // periods, and becomes a smaller such number, at which a host still counts half texels.
 //
-//wavelift:routine
+//wavelift:builtin
 func HostCoordinate(bits uint32) uint32 {
 	if bits&^signBit < powerOfTwo(CoordinateLimit) {
 		return bits
@@ -29,7 +29,7 @@ func HostCoordinate(bits uint32) uint32 {
 
 // HostReference is a compare's reference for depths that are floats, or else normalised.
 //
-//wavelift:routine
+//wavelift:builtin
 func HostReference(normalized bool, bits uint32) uint32 {
 	if bits&floatInfinity == 0 {
 		return 0

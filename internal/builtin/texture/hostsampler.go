@@ -1,7 +1,9 @@
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // This file says which loads and samples a host's texture unit can express, in
-// the terms that graphics APIs share. All others take the routines.
+// the terms that graphics APIs share. All others take the built-ins.
 
 // Dim returns the coordinates that the instruction has.
 func (op Op) Dim() Dim { return op.dim() }
@@ -58,13 +60,13 @@ func OnHost(op Op, config Config, d [8]uint32, p Sampler) (h HostSampler, ok boo
 	e, dim, kind := s.encoding(), op.dim(), s.kind()
 	switch {
 	case e == 0, e.isInteger(), s.readSelects() != s.selects(), Check(op, s, p) != NoProblem, s.Form&formMinLOD != 0, kind.multisampled() != dim.multisampled(),
-		dim.hasRows() != kind.hasRows(), (dim == Dim3D) != (kind == Dim3D), kind == Dim3D && d[5]&1 != 0:
+		dim.hasRows() != kind.hasRows(), (dim == Dim3D) != (kind == Dim3D), kind == Dim3D && descriptor.ImageSlicesAsLayers.IsSet(d):
 		return h, false
 	case !op.has(OpSample): // outside the view a host gives a missing alpha as 1
 		return h, !s.readsMissingChannel()
 	case !p.normalized(op), p.encoding(s) != e, p.reduction() != reduceBlend, dim == DimCube && !p.seamless(op),
 		op.has(OpCompare) && s.selects()&7 != selectX,
-		op.has(OpBaseLevel) && p.mipFilter() != filterNone && p[1]&0xfff != 0:
+		op.has(OpBaseLevel) && p.mipFilter() != filterNone && descriptor.SamplerMinLOD.Of(p) != 0:
 		return h, false
 	}
 	h = HostSampler{MagLinear: p.linear(0), MinLinear: p.linear(1), Wraps: [3]Wrap{ClampToEdge, ClampToEdge, ClampToEdge}}
@@ -83,7 +85,7 @@ func OnHost(op Op, config Config, d [8]uint32, p Sampler) (h HostSampler, ok boo
 		h.Border = uint8(p.borderType())
 	}
 	if op.has(OpCompare) {
-		h.Compares, h.Compare = true, uint8(p[0]>>12&7)
+		h.Compares, h.Compare = true, uint8(descriptor.SamplerCompare.Of(p))
 	}
 	if !op.has(OpGather) {
 		p.describeLevels(op, s, &h)
@@ -120,9 +122,9 @@ func (p Sampler) describeLevels(op Op, s Shape, h *HostSampler) {
 	if probeBits := p.anisotropy(op, s); probeBits != 0 {
 		h.Anisotropy = 1 << probeBits
 	}
-	h.Bias, h.MaxLOD = float32(signExtend(p[2], 14))/unit, float32(p[1]>>12&0xfff)/unit
+	h.Bias, h.MaxLOD = float32(signExtend(descriptor.SamplerBias.Of(p), 14))/unit, float32(descriptor.SamplerMaxLOD.Of(p))/unit
 	if h.MipLinear = p.mipFilter() == filterLinear && s.hasLevels(); p.mipFilter() == filterNone {
 		h.MaxLOD = min(h.MaxLOD, 0.25) // the base level, and still a choice of filter
 	}
-	h.MinLOD = min(float32(p[1]&0xfff)/unit, h.MaxLOD)
+	h.MinLOD = min(float32(descriptor.SamplerMinLOD.Of(p))/unit, h.MaxLOD)
 }

@@ -2,6 +2,8 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // Layout says where an image's texels are. Every slice of blocks holds a whole
 // mip chain, with the smallest level first.
 type Layout struct {
@@ -45,40 +47,40 @@ type Slice struct {
 
 // LayoutOf works out the layout of an image.
 //
-//wavelift:routine
+//wavelift:builtin
 func LayoutOf(config Config, d [8]uint32) Layout {
 	s := shapeFields(config, d)
-	if d[3]>>31 == 0 || s.format() == 0 {
+	if !descriptor.ImageValid.IsSet(d) || s.format() == 0 {
 		return Layout{}
 	}
 	t, kind := s.tiling(), s.kind()
-	l := Layout{Base: uint64(d[1]&255)<<40 | uint64(d[0])<<8, Width: (d[1]>>30 | d[2]&0xfff<<2) + 1, Height: 1, Levels: 1}
+	l := Layout{Base: descriptor.ImageBase(d), Width: descriptor.ImageWidth(d), Height: 1, Levels: 1}
 	if t.xor {
 		l.PipeBankXor = uint32(l.Base) & (t.blockBytes - 1)
 		l.Base -= uint64(l.PipeBankXor)
 	}
 	if kind.hasRows() {
-		l.Height = d[2]>>14&0x3fff + 1
+		l.Height = descriptor.ImageHeight.Of(d) + 1
 	}
 
-	l.FirstLayer, l.Layers = d[4]>>16&0x1fff, 1
-	if kind == Dim3D && d[5]&1 == 0 {
+	l.FirstLayer, l.Layers = descriptor.ImageBaseArray.Of(d), 1
+	if kind == Dim3D && !descriptor.ImageSlicesAsLayers.IsSet(d) {
 		l.FirstLayer, l.ShrinkDepth = 0, 0xffffffff
 	}
 	if kind == Dim3D || kind.hasLayers() {
-		l.Layers = layerCount(kind, l.FirstLayer, d[4]&0x1fff)
+		l.Layers = layerCount(kind, l.FirstLayer, descriptor.ImageLastLayer.Of(d))
 	}
 
 	smallest := uint32(0)
 	if !kind.multisampled() {
-		smallest, l.BaseLevel = maxMip(d), min(baseLevel(d), maxMip(d))
-		l.Levels = max(min(lastLevel(d), smallest), l.BaseLevel) - l.BaseLevel + 1
-		l.MinLOD = max(minLOD(d), l.BaseLevel<<8) - l.BaseLevel<<8
+		smallest, l.BaseLevel = descriptor.ImageMaxMip.Of(d), min(descriptor.ImageBaseLevel.Of(d), descriptor.ImageMaxMip.Of(d))
+		l.Levels = max(min(descriptor.ImageLastLevel.Of(d), smallest), l.BaseLevel) - l.BaseLevel + 1
+		l.MinLOD = max(descriptor.ImageMinLOD.Of(d), l.BaseLevel<<8) - l.BaseLevel<<8
 	}
 	l, sliceBytes := l.withChain(s, t, smallest)
 	l.First = l.computeLevel(s, t, 0)
 	if config&configPitchInDepth != 0 && !t.tiled && kind <= Dim2D && smallest == 0 {
-		pitch := alignRow((d[4]&0x3fff + 1) * t.blockBytes)
+		pitch := alignRow((descriptor.ImageDepth.Of(d) + 1) * t.blockBytes)
 		if pitch > l.First.RowBytes {
 			_, rows := l.elements(s, 0)
 			l.First.RowBytes, sliceBytes = pitch, uint64(pitch)*uint64(rows)

@@ -1,6 +1,10 @@
 package texture
 
-import "math"
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+)
 
 // Target says where a colour, depth or stencil target is, as its registers do.
 type Target struct {
@@ -23,14 +27,26 @@ func (t Target) Descriptor() [8]uint32 {
 	case t.SampleBits != 0:
 		kind, base, last, t.MaxLevel = Dim2DMSAAArray, 0, t.SampleBits, t.SampleBits
 	}
-	return [8]uint32{
-		uint32(t.Address >> 8),
-		uint32(t.Address>>40)&255 | t.Format<<20 | (t.Width-1)<<30,
-		(t.Width-1)>>2 | (t.Height-1)<<14 | 1<<31,
-		t.Selects | base<<12 | last<<16 | t.SwizzleMode<<20 | uint32(8+kind)<<28,
-		t.Last | t.First<<16,
-		volumeView | t.MaxLevel<<4,
-	}
+	var d [8]uint32
+	set := func(f descriptor.ImageField, value uint32) { d = f.With(d, value) }
+	set(descriptor.ImageBaseLow, uint32(t.Address>>8))
+	set(descriptor.ImageBaseHigh, uint32(t.Address>>40))
+	set(descriptor.ImageFormat, t.Format)
+	set(descriptor.ImageWidthLow, t.Width-1)
+	set(descriptor.ImageWidthHigh, (t.Width-1)>>2)
+	set(descriptor.ImageHeight, t.Height-1)
+	set(descriptor.ImageResourceLevel, 1)
+	set(descriptor.ImageSelects, t.Selects)
+	set(descriptor.ImageBaseLevel, base)
+	set(descriptor.ImageLastLevel, last)
+	set(descriptor.ImageSwizzleMode, t.SwizzleMode)
+	set(descriptor.ImageDim, uint32(kind))
+	set(descriptor.ImageValid, 1)
+	set(descriptor.ImageDepth, t.Last)
+	set(descriptor.ImageBaseArray, t.First)
+	set(descriptor.ImageSlicesAsLayers, volumeView)
+	set(descriptor.ImageMaxMip, t.MaxLevel)
+	return d
 }
 
 // Plane is the first level of a view, laid out for a host that visits many of
@@ -81,7 +97,9 @@ type Format struct {
 }
 
 // FormatOf returns a descriptor's format.
-func FormatOf(d [8]uint32) Format { return Format{encodingOf(d[1] >> 20 & 511), d[3] & 0xfff} }
+func FormatOf(d [8]uint32) Format {
+	return Format{encodingOf(descriptor.ImageFormat.Of(d)), descriptor.ImageSelects.Of(d)}
+}
 
 // ElementBytes is the size of an element.
 func (f Format) ElementBytes() int { return int(f.encoding.bytes()) }

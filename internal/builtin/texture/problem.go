@@ -2,6 +2,8 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // Problem is a reason why an image instruction is refused.
 type Problem uint32
 
@@ -31,7 +33,7 @@ const (
 // shape. Nothing else in this package may be trusted with what it refuses,
 // though all of it stays within the layout's bytes.
 //
-//wavelift:routine
+//wavelift:builtin
 func Check(op Op, s Shape, sampler Sampler) Problem {
 	e := s.encoding()
 	switch {
@@ -67,10 +69,10 @@ func (p Sampler) findProblem(op Op, s Shape) Problem {
 	case e.isInteger() && blends && !op.has(OpGather|OpCompare):
 		return IntegerFilter
 	case p.reduction() > reduceMax, p.zFilter() > filterLinear, p.mipFilter() > filterLinear,
-		p[0]&samplerMotionTruncate != 0, p[2]&samplerSecondBias != 0,
-		p[2]&samplerPreclamp != 0 && p.mipFilter() == filterPoint && s.hasLevels(),
-		p[2]&samplerAdjustGradients != 0 && op.has(OpGradients),
-		p[0]&samplerForceDegamma != 0 && p.encoding(s).number() != srgb && p[0]&samplerSkipDegamma == 0:
+		descriptor.SamplerMotionTruncate.IsSet(p), descriptor.SamplerSecondBias.IsSet(p),
+		descriptor.SamplerPreclamp.IsSet(p) && p.mipFilter() == filterPoint && s.hasLevels(),
+		descriptor.SamplerAdjustGradients.IsSet(p) && op.has(OpGradients),
+		descriptor.SamplerForceDegamma.IsSet(p) && p.encoding(s).number() != srgb && !descriptor.SamplerSkipDegamma.IsSet(p):
 		return SamplerField
 	}
 	return NoProblem

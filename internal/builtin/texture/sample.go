@@ -2,7 +2,7 @@
 
 package texture
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // Point is what a sample or gather takes from one lane. All but Offsets and
 // Border are the bits of floats, and what an instruction lacks is zero.
@@ -18,8 +18,8 @@ type Point struct {
 
 // Sample filters or gathers texels.
 //
-//wavelift:routine
-func Sample(m routine.Memory, op Op, s Shape, p Sampler, l Layout, at Point) [4]uint32 {
+//wavelift:builtin
+func Sample(m builtin.Memory, op Op, s Shape, p Sampler, l Layout, at Point) [4]uint32 {
 	e := p.encoding(s)
 	if e == 0 {
 		return toShaderOrder([4]uint32{}, s.selects(), floatOne)
@@ -109,7 +109,7 @@ func newLookup(op Op, s Shape, p Sampler, e encoding, detail uint32, at Point) l
 }
 
 // inLevel filters the texels around a point of one level, or gathers them.
-func (k lookup) inLevel(m routine.Memory, l Layout, n uint32, at [3]uint32) [4]uint32 {
+func (k lookup) inLevel(m builtin.Memory, l Layout, n uint32, at [3]uint32) [4]uint32 {
 	c, volume := k.cellAt(l.level(k.shape, k.tiling, n), l.Layers, at), k.op.axes(k.shape) > 2
 	var value [4]uint32
 	for far := uint32(0); far < k.slices; far++ {

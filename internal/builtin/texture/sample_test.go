@@ -6,6 +6,17 @@ import (
 	"testing"
 )
 
+// Bits of a sampler's words 0 and 2, from AMD's manual.
+const (
+	samplerUnnormalized = 1 << 15
+	samplerForceDegamma = 1 << 20
+	samplerTruncate     = 1 << 27
+
+	samplerMagLinear    = 1 << 20
+	samplerMinLinear    = 1 << 22
+	samplerAnisoFilters = 1<<21 | 1<<23
+)
+
 const (
 	linear       = samplerMagLinear | samplerMinLinear
 	allLevels    = 0xfff << 12

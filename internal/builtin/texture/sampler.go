@@ -2,29 +2,10 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // Sampler is a sampler descriptor.
 type Sampler [4]uint32
-
-// Bits of word 0.
-const (
-	samplerUnnormalized   = 1 << 15
-	samplerMotionTruncate = 1 << 19
-	samplerForceDegamma   = 1 << 20
-	samplerTruncate       = 1 << 27
-	samplerNoCubeWrap     = 1 << 28
-	samplerSkipDegamma    = 1 << 31
-)
-
-// Bits of word 2.
-const (
-	samplerSecondBias      = 63 << 14
-	samplerMagLinear       = 1 << 20
-	samplerMinLinear       = 1 << 22
-	samplerAnisoFilters    = 1<<21 | 1<<23
-	samplerPreclamp        = 1 << 28
-	samplerAnisoOverride   = 1 << 29 // no anisotropy in a view of one level
-	samplerAdjustGradients = 1 << 31
-)
 
 // Values of Z_FILTER and MIP_FILTER.
 const (
@@ -61,23 +42,27 @@ const (
 
 func (a addressMode) rule() addressMode { return a &^ mirrored }
 
-func (p Sampler) reduction() uint32  { return p[0] >> 29 & 3 }
-func (p Sampler) zFilter() uint32    { return p[2] >> 24 & 3 }
-func (p Sampler) mipFilter() uint32  { return p[2] >> 26 & 3 }
-func (p Sampler) borderType() uint32 { return p[3] >> 30 }
-func (p Sampler) anyLinear() bool    { return p[2]&(samplerMagLinear|samplerMinLinear) != 0 }
+func (p Sampler) reduction() uint32  { return descriptor.SamplerFilterMode.Of(p) }
+func (p Sampler) zFilter() uint32    { return descriptor.SamplerZFilter.Of(p) }
+func (p Sampler) mipFilter() uint32  { return descriptor.SamplerMipFilter.Of(p) }
+func (p Sampler) borderType() uint32 { return descriptor.SamplerBorderType.Of(p) }
+
+func (p Sampler) anyLinear() bool {
+	return descriptor.SamplerMagLinear.IsSet(p) || descriptor.SamplerMinLinear.IsSet(p)
+}
 
 // anisotropy is the binary logarithm of the most probes that a sample takes.
 func (p Sampler) anisotropy(op Op, s Shape) uint32 {
-	if p[2]&samplerAnisoFilters == 0 || !op.has(OpGradients) || op.has(OpGather) || !s.hasLevels() && p[2]&samplerAnisoOverride != 0 {
+	asked := descriptor.SamplerMagAniso.IsSet(p) || descriptor.SamplerMinAniso.IsSet(p)
+	if !asked || !op.has(OpGradients) || op.has(OpGather) || !s.hasLevels() && descriptor.SamplerAnisoOverride.IsSet(p) {
 		return 0
 	}
-	return min(p[0]>>9&7, 4)
+	return min(descriptor.SamplerMaxAniso.Of(p), 4)
 }
 
 // linear reports whether the filter at a level of detail is the linear one.
 func (p Sampler) linear(detail uint32) bool {
-	magnifying, minifying := p[2]&samplerMagLinear != 0, p[2]&samplerMinLinear != 0
+	magnifying, minifying := descriptor.SamplerMagLinear.IsSet(p), descriptor.SamplerMinLinear.IsSet(p)
 	if magnifying == minifying || detail == 0 {
 		return magnifying
 	}
@@ -85,14 +70,16 @@ func (p Sampler) linear(detail uint32) bool {
 }
 
 func (p Sampler) normalized(op Op) bool {
-	return !op.has(OpUnnormalized) && p[0]&samplerUnnormalized == 0
+	return !op.has(OpUnnormalized) && !descriptor.SamplerUnnormalized.IsSet(p)
 }
 
-func (p Sampler) seamless(op Op) bool { return op.dim() == DimCube && p[0]&samplerNoCubeWrap == 0 }
+func (p Sampler) seamless(op Op) bool {
+	return op.dim() == DimCube && !descriptor.SamplerNoCubeWrap.IsSet(p)
+}
 
 // mode is the address mode of an axis. Coordinates that count texels do not repeat.
 func (p Sampler) mode(op Op, axis uint32) addressMode {
-	mode := addressMode(p[0] >> (3 * axis) & 7)
+	mode := addressMode(descriptor.SamplerClamps.Of(p) >> (3 * axis) & 7)
 	switch {
 	case p.seamless(op):
 		return clampToEdge
@@ -114,15 +101,15 @@ func (op Op) axes(s Shape) uint32 {
 }
 
 func (p Sampler) reachesBorder(op Op, s Shape) bool {
-	return !p.seamless(op) && p[0]&0o444&(1<<(3*op.axes(s))-1) != 0
+	return !p.seamless(op) && descriptor.SamplerClamps.Of(p)&0o444&(1<<(3*op.axes(s))-1) != 0
 }
 
 // BorderEntry returns the offset of a sampler's colour in the border colour
 // table, and whether a sample can need it.
 //
-//wavelift:routine
+//wavelift:builtin
 func BorderEntry(op Op, s Shape, p Sampler) (uint32, bool) {
-	return p[3] & 0xfff * 16, s.format() != 0 && p.borderType() == borderFromTable && p.reachesBorder(op, s)
+	return descriptor.SamplerBorderIndex.Of(p) * 16, s.format() != 0 && p.borderType() == borderFromTable && p.reachesBorder(op, s)
 }
 
 // borderTexel is the border colour, in memory order.
@@ -148,11 +135,11 @@ func (p Sampler) borderTexel(s Shape, custom [4]uint32) [4]uint32 {
 func (p Sampler) encoding(s Shape) encoding {
 	e := s.encoding()
 	switch {
-	case p[0]&samplerSkipDegamma != 0:
+	case descriptor.SamplerSkipDegamma.IsSet(p):
 		if e.number() == srgb {
 			return e&^numberMask | unorm
 		}
-	case p[0]&samplerForceDegamma != 0 && e.number() == unorm && e.width(0) == 8 && e.width(1) <= 8:
+	case descriptor.SamplerForceDegamma.IsSet(p) && e.number() == unorm && e.width(0) == 8 && e.width(1) <= 8:
 		return e&^numberMask | srgb
 	}
 	return e

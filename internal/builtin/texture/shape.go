@@ -2,6 +2,8 @@
 
 package texture
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // Config is what the texture unit needs to know of the GPU.
 type Config uint32
 
@@ -37,9 +39,9 @@ const (
 
 // ShapeOf takes the shape out of an image descriptor.
 //
-//wavelift:routine
+//wavelift:builtin
 func ShapeOf(config Config, d [8]uint32) Shape {
-	if d[3]>>31 == 0 {
+	if !descriptor.ImageValid.IsSet(d) {
 		return Shape{}
 	}
 	s := shapeFields(config, d)
@@ -50,30 +52,33 @@ func ShapeOf(config Config, d [8]uint32) Shape {
 }
 
 func shapeFields(config Config, d [8]uint32) Shape {
-	s := Shape{Texel: d[3]&0xfff | d[1]>>20&511<<12 | d[3]>>25&7<<21, Form: d[3]>>20&31 | d[3]>>28&7<<5}
+	s := Shape{
+		Texel: descriptor.ImageSelects.Of(d) | descriptor.ImageFormat.Of(d)<<12 | descriptor.ImageBorderSwizzle.Of(d)<<21,
+		Form:  descriptor.ImageSwizzleMode.Of(d) | descriptor.ImageDim.Of(d)<<5,
+	}
 	if config&configRBPlus != 0 {
 		s.Form |= formRBPlus
 	}
 	if config&configRepeatsChannels != 0 {
 		s.Texel |= texelRepeats
 	}
-	if d[5]>>23&1 != 0 {
+	if descriptor.ImageCornerSamples.IsSet(d) {
 		s.Form |= formCornerSamples
 	}
-	if s.kind() == DimCube && layerCount(DimCube, d[4]>>16&0x1fff, d[4]&0x1fff)%6 != 0 {
+	if s.kind() == DimCube && layerCount(DimCube, descriptor.ImageBaseArray.Of(d), descriptor.ImageLastLayer.Of(d))%6 != 0 {
 		s.Form |= formPartialCube
 	}
 	if s.kind().multisampled() {
-		s.Form |= lastLevel(d) & 3 << 8
+		s.Form |= descriptor.ImageLastLevel.Of(d) & 3 << 8
 		return s
 	}
-	if maxMip(d) != 0 {
+	if descriptor.ImageMaxMip.Of(d) != 0 {
 		s.Form |= formChain
 	}
-	if min(lastLevel(d), maxMip(d)) > baseLevel(d) {
+	if min(descriptor.ImageLastLevel.Of(d), descriptor.ImageMaxMip.Of(d)) > descriptor.ImageBaseLevel.Of(d) {
 		s.Form |= formLevels
 	}
-	if minLOD(d) > baseLevel(d)*unit {
+	if descriptor.ImageMinLOD.Of(d) > descriptor.ImageBaseLevel.Of(d)*unit {
 		s.Form |= formMinLOD
 	}
 	return s
@@ -81,29 +86,25 @@ func shapeFields(config Config, d [8]uint32) Shape {
 
 func (s Shape) findProblem(d [8]uint32) Problem {
 	e, linear := s.encoding(), s.swizzleMode() == 0
+	lastLevel, maxMip, arrayPitch := descriptor.ImageLastLevel.Of(d), descriptor.ImageMaxMip.Of(d), descriptor.ImageArrayPitch.Of(d)
 	switch {
 	case s.sampleOrder() != 0:
 		return NoProblem
 	case e == 0:
 		return UnknownFormat
-	case s.kind().multisampled() && (lastLevel(d) > 3 || linear && lastLevel(d) != 0):
+	case s.kind().multisampled() && (lastLevel > 3 || linear && lastLevel != 0):
 		return UnknownTiling
 	case !linear && !s.tiling().tiled:
 		return UnknownTiling
-	case e.bytes() == 12 && maxMip(d) != 0:
+	case e.bytes() == 12 && maxMip != 0:
 		return UnknownTiling
-	case !s.kind().multisampled() && baseLevel(d) > min(lastLevel(d), maxMip(d)):
+	case !s.kind().multisampled() && descriptor.ImageBaseLevel.Of(d) > min(lastLevel, maxMip):
 		return LevelRange
-	case d[5]&15 != 0 && (s.kind() != Dim3D || d[5]&15 != 1):
+	case arrayPitch != 0 && (s.kind() != Dim3D || arrayPitch != 1):
 		return Quilt
 	}
 	return NoProblem
 }
-
-func baseLevel(d [8]uint32) uint32 { return d[3] >> 12 & 15 }
-func lastLevel(d [8]uint32) uint32 { return d[3] >> 16 & 15 }
-func minLOD(d [8]uint32) uint32    { return d[1] >> 8 & 0xfff }
-func maxMip(d [8]uint32) uint32    { return d[5] >> 4 & 15 }
 
 func (s Shape) selects() uint32 { return s.Texel & 0xfff }
 func (s Shape) format() uint32  { return s.Texel >> 12 & 511 }

@@ -2,7 +2,10 @@
 
 package texture
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import (
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+	"github.com/wavelift/wavelift/internal/builtin"
+)
 
 // A span is the two texels that a filter covers along one axis. Except in a
 // gather, a texel of no weight is replaced by the other, so that it cannot
@@ -26,7 +29,7 @@ func spanAround(op Op, position int32, linear bool) span {
 
 // spanOf places a coordinate on an axis of some size. Any bits are safe.
 func (p Sampler) spanOf(op Op, bits, offsets, axis, size uint32, linear bool) span {
-	mode, truncates := p.mode(op, axis), !linear && p[0]&samplerTruncate != 0
+	mode, truncates := p.mode(op, axis), !linear && descriptor.SamplerTruncate.IsSet(p)
 	if !p.normalized(op) || op.has(OpOffset) || op.dim() == DimCube || mode != clampToEdge && (mode != repeat || truncates) {
 		return p.anySpan(op, mode, bits, signExtend(offsets>>(8*axis), 6), size, linear, truncates)
 	}
@@ -53,7 +56,7 @@ func (p Sampler) spanOf(op Op, bits, offsets, axis, size uint32, linear bool) sp
 // intoImage brings a coordinate into [0, 1] by repeating or by clamping.
 func intoImage(mode addressMode, bits uint32) float32 {
 	if mode == repeat {
-		bits = asBits(asFloat(bits) - routine.Floor(asFloat(bits)))
+		bits = asBits(asFloat(bits) - builtin.Floor(asFloat(bits)))
 	}
 	return asFloat(saturate(bits, floatOne))
 }
@@ -67,9 +70,9 @@ func (p Sampler) anySpan(op Op, mode addressMode, bits uint32, offset int32, siz
 	if mode.rule() == repeat {
 		// Dropping whole periods from the magnitude loses nothing.
 		magnitude := asFloat(bits &^ signBit)
-		whole := routine.Floor(magnitude)
+		whole := builtin.Floor(magnitude)
 		if mode == mirrored {
-			whole = float32(2 * routine.Floor(float32(0.5*magnitude)))
+			whole = float32(2 * builtin.Floor(float32(0.5*magnitude)))
 		}
 		bits = bits&signBit | asBits(magnitude-whole)
 	}
@@ -80,7 +83,7 @@ func (p Sampler) anySpan(op Op, mode addressMode, bits uint32, offset int32, siz
 
 	position := toFixed(texels)
 	if truncates {
-		position = int32(routine.Floor(asFloat(texels) * unit))
+		position = int32(builtin.Floor(asFloat(texels) * unit))
 	}
 	if op.has(OpOffset) {
 		position += offset * unit

@@ -2,7 +2,7 @@
 
 package texture
 
-import "github.com/wavelift/wavelift/internal/builtin/routine"
+import "github.com/wavelift/wavelift/internal/builtin"
 
 // Texel names one texel of a view. Z is a slice, a layer, or 6 x cube + face.
 type Texel struct {
@@ -12,7 +12,7 @@ type Texel struct {
 // Locate returns the address of a texel's element, and whether the view has
 // that texel. Atomics act on the address.
 //
-//wavelift:routine
+//wavelift:builtin
 func Locate(s Shape, l Layout, at Texel) (uint64, bool) {
 	if !s.kind().multisampled() {
 		at.Sample = 0
@@ -30,8 +30,8 @@ func Locate(s Shape, l Layout, at Texel) (uint64, bool) {
 
 // Load reads a texel. One outside the view has zero in every channel.
 //
-//wavelift:routine
-func Load(m routine.Memory, op Op, s Shape, l Layout, at Texel) [4]uint32 {
+//wavelift:builtin
+func Load(m builtin.Memory, op Op, s Shape, l Layout, at Texel) [4]uint32 {
 	e := s.encoding()
 	if order := s.sampleOrder(); order != 0 {
 		return toShaderOrder([4]uint32{order}, s.selects(), 1)
@@ -53,8 +53,8 @@ func Load(m routine.Memory, op Op, s Shape, l Layout, at Texel) [4]uint32 {
 
 // Store writes a texel, unless it is outside the view.
 //
-//wavelift:routine
-func Store(m routine.Memory, op Op, s Shape, l Layout, at Texel, value [4]uint32) {
+//wavelift:builtin
+func Store(m builtin.Memory, op Op, s Shape, l Layout, at Texel, value [4]uint32) {
 	address, inside := Locate(s, l, at)
 	if !inside {
 		return
@@ -77,7 +77,7 @@ func Store(m routine.Memory, op Op, s Shape, l Layout, at Texel, value [4]uint32
 // Size returns what image_get_resinfo does: a level's width, height, and depth
 // or layers, and the number of levels. A 1D array's layers come second.
 //
-//wavelift:routine
+//wavelift:builtin
 func Size(op Op, s Shape, l Layout, n uint32) [4]uint32 {
 	if n >= l.Levels {
 		return [4]uint32{0, 0, 0, l.Levels}
@@ -89,13 +89,13 @@ func Size(op Op, s Shape, l Layout, n uint32) [4]uint32 {
 	return [4]uint32{level.Width, level.Height, level.Depth, l.Levels}
 }
 
-func readElement(m routine.Memory, address uint64, bytes uint32) [4]uint32 {
+func readElement(m builtin.Memory, address uint64, bytes uint32) [4]uint32 {
 	var raw [16]uint32
 	switch bytes {
 	case 16:
-		raw = routine.LoadWords(m, address, 4)
+		raw = builtin.LoadWords(m, address, 4)
 	case 8:
-		raw = routine.LoadWords(m, address, 2)
+		raw = builtin.LoadWords(m, address, 2)
 	case 1, 2:
 		raw[0] = m.Load32(address&^3) >> (uint32(address) & 3 * 8) & ones(8*bytes)
 	default:

@@ -1,6 +1,10 @@
 package texture
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+)
 
 // Storage is how an image's elements lie in memory. Descriptors with the same
 // Storage are views of one image: they differ in format, levels or layers.
@@ -32,7 +36,7 @@ func ViewOf(config Config, d [8]uint32) View {
 	_, high := s.encoding().footprint()
 	v := View{
 		Storage: Storage{
-			Base: l.Base, Width: l.Width, Height: l.Height, Levels: maxMip(d) + 1, Samples: 1 << s.sampleBits(),
+			Base: l.Base, Width: l.Width, Height: l.Height, Levels: descriptor.ImageMaxMip.Of(d) + 1, Samples: 1 << s.sampleBits(),
 			ElementBytes: s.ElementBytes(), BlockBits: high,
 			tiling: s.Form & (formRBPlus | 31), pipeBankXor: l.PipeBankXor, slice: l.SliceBytes,
 		},
@@ -63,16 +67,11 @@ func (s *Storage) HostLevels() uint32 {
 
 // AtLevel narrows a descriptor to one level of its chain.
 func AtLevel(d [8]uint32, level uint32) [8]uint32 {
-	const levels, leastLevel = 0xff << 12, 0xfff << 8
-	if !Dim(d[3] >> 28 & 7).multisampled() {
-		d[3] = d[3]&^levels | level<<12 | level<<16
+	if !Dim(descriptor.ImageDim.Of(d)).multisampled() {
+		d = descriptor.WithLevel(d, level)
 	}
-	d[1] &^= leastLevel
-	return d
+	return descriptor.ImageMinLOD.With(d, 0)
 }
-
-// FormatNumber is a descriptor's FORMAT.
-func FormatNumber(d [8]uint32) uint32 { return d[1] >> 20 & 511 }
 
 // InMemoryOrder returns the format with its channels as they lie in an element.
 func (f Format) InMemoryOrder() Format {

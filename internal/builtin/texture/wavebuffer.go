@@ -1,6 +1,10 @@
 package texture
 
-import "math"
+import (
+	"math"
+
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+)
 
 // Base is where a buffer starts.
 func (b Buffer) Base() uint64 { return b.base }
@@ -24,11 +28,11 @@ func (b Buffer) LocateWave(d, indices, offsets []uint32, scalarOffset, bytes uin
 	const unlimited = 1 << 40
 	records, room := int64(unlimited), int64(unlimited)
 	switch b.check {
-	case checkIndex:
+	case descriptor.CheckIndex:
 		records = int64(b.records)
-	case checkNotEmpty:
+	case descriptor.CheckNotEmpty:
 		records *= int64(min(b.records, 1))
-	case checkIndexAndStride:
+	case descriptor.CheckIndexAndStride:
 		records, room = int64(b.records), int64(b.stride)
 	default:
 		room = int64(b.records) - int64(scalarOffset)

@@ -4,7 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // Most samples take the nearest texel or blend texels of four unorm bytes, with one
@@ -15,7 +16,7 @@ import (
 func (w *WaveSampler) takesStages() bool {
 	op, p, e := w.Op, w.Sampler, w.Sampler.encoding(w.Shape)
 	common := func(axis uint32) bool {
-		return p.mode(op, axis) == clampToEdge || p.mode(op, axis) == repeat && p[0]&samplerTruncate == 0
+		return p.mode(op, axis) == clampToEdge || p.mode(op, axis) == repeat && !descriptor.SamplerTruncate.IsSet(p)
 	}
 	return (w.takesOneTexel() && e.packing() == plain || e == x8y8z8w8|unorm && p.reduction() == reduceBlend) &&
 		p.anisotropy(op, w.Shape) == 0 && common(axisX) && common(axisY) && w.Shape.kind() == Dim2D &&
@@ -91,7 +92,7 @@ func (w *WaveSampler) fetchNearest(s *stages, image []byte, lanes uint64, at *[W
 // chooseLevels returns the lanes that blend two.
 func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords][]uint32) (blending uint64) {
 	if !w.choosing {
-		s.linear = -routine.Bit(w.lookups[0].linear)
+		s.linear = -builtin.Bit(w.lookups[0].linear)
 		return 0
 	}
 	var c choice
@@ -100,17 +101,17 @@ func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords]
 		lane := bits.TrailingZeros64(lanes) % 64
 		if chosen < 0 || !sameDetail(at, lane, chosen) {
 			c, chosen = w.choose(at, lane), lane
-			linear = routine.Bit(w.Sampler.linear(c.detail))
+			linear = builtin.Bit(w.Sampler.linear(c.detail))
 		}
 		s.level[lane], s.upperWeight[lane] = uint8(c.first), uint8(c.upperWeight)
-		s.linear, blending = s.linear|linear<<lane, blending|routine.Bit(c.upperWeight != 0)<<lane
+		s.linear, blending = s.linear|linear<<lane, blending|builtin.Bit(c.upperWeight != 0)<<lane
 	}
 	return blending
 }
 
 // placeSpans is Sampler.spanOf in its two common modes.
 func (w *WaveSampler) placeSpans(s *stages, spans *[64]span, axis uint32, lanes uint64, coordinates []uint32) {
-	mode, truncates, normalized := w.Sampler.mode(w.Op, axis), w.Sampler[0]&samplerTruncate != 0, w.Sampler.normalized(w.Op)
+	mode, truncates, normalized := w.Sampler.mode(w.Op, axis), descriptor.SamplerTruncate.IsSet(w.Sampler), w.Sampler.normalized(w.Op)
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % 64
 		size, x := w.levels[s.level[lane]%16].Width, coordinates[lane]

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // SampleDescriptors are the arguments of Sample that a wave's lanes share.
@@ -69,7 +69,7 @@ type swizzleTable [1 << 15]uint16
 var swizzleTables sync.Map // by axis and row of swizzleSteps
 
 func (t tiling) table(axis uint32) *swizzleTable {
-	key := [2]uint32{axis, (t.rows>>(8*axis)&255 + 1) * uint32(routine.Bit(t.tiled))}
+	key := [2]uint32{axis, (t.rows>>(8*axis)&255 + 1) * uint32(builtin.Bit(t.tiled))}
 	if table, ok := swizzleTables.Load(key); ok {
 		return table.(*swizzleTable)
 	}
@@ -86,7 +86,7 @@ func (t tiling) table(axis uint32) *swizzleTable {
 
 // Sample serves some lanes, and leaves any value in the others. at has the words of their Points. image has guest
 // memory from the layout's Base on, as far as that is at hand, and m has all of it.
-func (w *WaveSampler) Sample(m routine.Memory, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
+func (w *WaveSampler) Sample(m builtin.Memory, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
 	if w.staged && uint64(len(image)) >= w.Layout.Bytes {
 		w.sampleInStages(image, lanes, at, results)
 		return
@@ -155,7 +155,7 @@ func (w *WaveSampler) choose(at *[WavePointWords][]uint32, lane int) choice {
 }
 
 // inLevel is that of a lookup.
-func (w *WaveSampler) inLevel(m routine.Memory, k *lookup, n uint32, at [3]uint32) (value [4]uint32) {
+func (w *WaveSampler) inLevel(m builtin.Memory, k *lookup, n uint32, at [3]uint32) (value [4]uint32) {
 	c, volume := k.cellAt(w.levels[n%16], w.Layout.Layers, at), k.op.axes(k.shape) > 2
 	for far := range k.slices {
 		var quad [4][4]uint32
@@ -190,7 +190,7 @@ func (w *WaveSampler) inLevel(m routine.Memory, k *lookup, n uint32, at [3]uint3
 }
 
 // texel decodes one of level n, unless this wave has it already.
-func (w *WaveSampler) texel(m routine.Memory, k *lookup, n uint32, t tap) *[4]uint32 {
+func (w *WaveSampler) texel(m builtin.Memory, k *lookup, n uint32, t tap) *[4]uint32 {
 	slot, tag := (t.x%16+t.y%4*16+(t.z+n)%2*64)%cachedTexels, uint64(t.x)|uint64(t.y)<<16|uint64(t.z)<<32|uint64(n+1)<<56
 	if w.tags[slot] != tag {
 		if t.z != w.z {

@@ -3,7 +3,7 @@
 // A module has one compute entry point, "main", and uses descriptor set 0:
 //
 //	binding 0  uniform buffer  the parameters: a header, then the module's own words
-//	binding 1  storage buffer  the control block: a stop record, then the span table
+//	binding 1  storage buffer  the control block: a stop record, then the table of mappings
 //
 // It reaches guest memory through buffer device addresses alone.
 package abi
@@ -28,7 +28,7 @@ const (
 	ParamTwo         = 7  // holds 2, which the host's compiler cannot know
 	ParamTables      = 8  // two words: device address of the module's tables, if it has any
 	ParamDirtyPages  = 10 // two words: device address of the dirty bytes, with Host.DirtyPages
-	ParamSpans       = 12 // the entries of the span table, a power of two, if Host.SpanBits is 0
+	ParamMappings    = 12 // the entries of the table of mappings, a power of two, if Host.MappingBits is 0
 	ParamHeaderWords = 13
 )
 
@@ -38,31 +38,31 @@ const BudgetUnit = 1 << 16
 // The control block, as dword indices. The stop record starts as zeros, and
 // the first stop fills it.
 const (
-	StopSite    = 0 // 1 + an index into the module's sites
-	StopSerial  = 1
-	StopValue   = 2 // two words: the address or value involved
-	StopLoopCut = 4 // nonzero if the host ended a loop early; this outranks the rest
-	SpanTable   = 8
+	StopSite     = 0 // 1 + an index into the module's sites
+	StopSerial   = 1
+	StopValue    = 2 // two words: the address or value involved
+	StopLoopCut  = 4 // nonzero if the host ended a loop early; this outranks the rest
+	MappingTable = 8
 )
 
-// The span table has 1<<Host.SpanBits entries of SpanWords words: guest start,
-// guest end and device address, 64 bits each, and a 64-bit mark. They are
+// The table of mappings has 1<<Host.MappingBits entries of MappingWords words: guest start,
+// guest end and device address, 64 bits each, and a 64-bit dirty flag. They are
 // sorted by start; unused ones come last and have all bits of start set.
-const SpanWords = 8
+const MappingWords = 8
 
-// LeastSpanBits are those of the smallest table.
-const LeastSpanBits = 3
+// LeastMappingBits are those of the smallest table.
+const LeastMappingBits = 3
 
-// SpanMark is the word of an entry that a module sets to 1 when it stores to
-// the span at an address that it had to look up.
-const SpanMark = 6
+// MappingDirty is the word of an entry that a module sets to 1 when it stores to
+// the mapping at an address that it had to look up.
+const MappingDirty = 6
 
-// SpanSparse is the same word with Host.Sparse. It is 1 in the entry of unbound
-// sparse memory, whose device address is that of SpanAlignment zeros and some more.
-const SpanSparse = SpanMark
+// MappingSparse is the same word with Host.Sparse. It is 1 in the entry of unbound
+// sparse memory, whose device address is that of MappingAlignment zeros and some more.
+const MappingSparse = MappingDirty
 
-// With Host.DirtyPages, a store sets the dirty byte of its page instead of a span's
-// mark. A page is one of device addresses, and its number wraps at DirtyPages.
+// With Host.DirtyPages, a store sets the dirty byte of its page instead of a mapping's
+// dirty flag. A page is one of device addresses, and its number wraps at DirtyPages.
 // The store may reach up to 16 bytes into the next.
 const (
 	DirtyPageBits = 16
@@ -76,7 +76,7 @@ const ImageSet = 3
 // Accesses are the guest bytes that a launch may touch, apart from host images.
 type Accesses struct {
 	Reads, Writes []memory.Range
-	MaybeDirty    []memory.Range // written only in the pages that it marks
+	MaybeDirty    []memory.Range // written only in the pages whose dirty bits it sets
 }
 
 // Clear empties the lists, and keeps their room.
@@ -84,17 +84,17 @@ func (a *Accesses) Clear() {
 	a.Reads, a.Writes, a.MaybeDirty = a.Reads[:0], a.Writes[:0], a.MaybeDirty[:0]
 }
 
-// SpanAlignment is how much of an address's alignment survives on the device.
-const SpanAlignment = 256
+// MappingAlignment is how much of an address's alignment survives on the device.
+const MappingAlignment = 256
 
 // AccessAlignment is the most of that which an access relies on.
 const AccessAlignment = 16
 
-// Span is a longest run of mapped guest memory, and where the device has it.
-// Device and Start are equal modulo SpanAlignment. The device may read the
-// whole dwords that hold the span's first and last bytes, and one dword more,
-// and also 20 bytes from Device rounded down to SpanAlignment.
-type Span struct {
+// Mapping is a contiguous mapping: a longest run of mapped guest memory, and where the device has it.
+// Device and Start are equal modulo MappingAlignment. The device may read the
+// whole dwords that hold the mapping's first and last bytes, and one dword more,
+// and also 20 bytes from Device rounded down to MappingAlignment.
+type Mapping struct {
 	memory.Range
 	Device uint64
 }
@@ -102,8 +102,8 @@ type Span struct {
 // Memory is the guest's memory at the moment a dispatch starts.
 type Memory interface {
 	memory.Reader
-	// Span returns the span that holds an address.
-	Span(at memory.Address) (Span, bool)
+	// Mapping returns the mapping that holds an address.
+	Mapping(at memory.Address) (Mapping, bool)
 }
 
 // Device is what a preamble can ask of a back end. A Memory may be one.
@@ -155,9 +155,9 @@ type Host struct {
 	Subgroup       uint32 // invocations; the runner asks for this size, and for full subgroups
 	MaxInvocations uint32 // in a workgroup
 	SharedBytes    uint32
-	SpanBits       uint32 // or 0, for a module that serves a table of any size: see ParamSpans
+	MappingBits    uint32 // or 0, for a module that serves a table of any size: see ParamMappings
 	DirtyPages     bool   // see DirtyPageBits
-	Sparse         bool   // see SpanSparse; it needs DirtyPages
+	Sparse         bool   // see MappingSparse; it needs DirtyPages
 	OwnStopRecords bool   // see StopRecords
 
 	Float64              bool
@@ -186,7 +186,7 @@ type Host struct {
 	SaturatesToInt bool
 	// PassesSignallingNaNs: arithmetic leaves them as they are, as AMD's does outside IEEE mode.
 	PassesSignallingNaNs bool
-	// CutsLoops: a shader's loops end silently after some number of turns.
+	// CutsLoops: a shader's loops end silently after some number of iterations.
 	CutsLoops bool
 }
 

@@ -10,7 +10,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -69,7 +70,7 @@ func (f *Finder) access(v ir.Value) (bytes memory.Range, writes bool) {
 	switch a, args := n.Access(), f.Args(v); {
 	case f.IsConst(args[0], 0), n.Op == ir.CallMemory && f.HostImages:
 	case n.Op == ir.CallMemory:
-		return extent(f.of(args[1]), f.of(args[2]).high), f.Routine(v).Effect == routine.Writes
+		return extent(f.of(args[1]), f.of(args[2]).high), f.Callee(v).Effect == builtin.Writes
 	case a.Space == ir.Global:
 		bytes = extent(f.of(args[1]), uint64(a.Bytes))
 	case a.Space == ir.Buffer:
@@ -96,22 +97,22 @@ func (f *Finder) inBuffer(address []ir.Value, size uint64) memory.Range {
 			return memory.All
 		}
 	}
-	records := uint64(ir.BufferRecords.Of(words))
+	records := uint64(descriptor.BufferRecords.Of(words))
 	index, offset := f.of(address[4]).high, f.of(address[5]).high+f.of(address[6]).high
-	if ir.BufferAddLane.Of(words) != 0 {
+	if descriptor.BufferAddLane.Of(words) != 0 {
 		index += uint64(f.Wave - 1)
 	}
-	switch ir.BufferCheck.Of(words) {
-	case ir.CheckIndex, ir.CheckIndexAndStride:
+	switch descriptor.BufferCheck.Of(words) {
+	case descriptor.CheckIndex, descriptor.CheckIndexAndStride:
 		index = min(index, max(records, 1)-1)
-	case ir.CheckOffset:
+	case descriptor.CheckOffset:
 		offset = min(offset, max(records, size)-size)
 	}
 	// The distance from the base has 32 bits.
-	farthest := min(index*uint64(ir.BufferStride.Of(words))+offset, math.MaxUint32)
-	if ir.BufferSwizzle.Of(words) != 0 {
+	farthest := min(index*uint64(descriptor.BufferStride.Of(words))+offset, math.MaxUint32)
+	if descriptor.BufferSwizzle.Of(words) != 0 {
 		farthest = math.MaxUint32
 	}
-	base := uint64(ir.BufferBaseHigh.Of(words))<<32 | uint64(words[0])
+	base := descriptor.BufferBase(words)
 	return extent(interval{base, base + farthest}, size)
 }

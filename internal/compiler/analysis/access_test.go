@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
@@ -52,7 +53,7 @@ func TestBoundsHoldEveryResult(t *testing.T) {
 // Each program has four groups of 64 lanes. s[0:1] points to a pointer to 0x9000,
 // s[4:7] is a buffer, s8 the group and v0 the lane.
 func TestFind(t *testing.T) {
-	const code, table, raw, structured = 0x1000, 0x2000, ir.CheckOffset << 28, ir.CheckIndex << 28
+	const code, table, raw, structured = 0x1000, 0x2000, descriptor.CheckOffset << 28, descriptor.CheckIndex << 28
 	const follow, anyWord = "s_load_dwordx2 s[2:3], s[0:1], 0\n", "ds_read_b32 v1, v0\n"
 	pointer, all := memory.Range{Start: table, Size: 8}, memory.Set{memory.All}
 	at := func(start memory.Address, size uint64) memory.Range { return memory.Range{Start: start, Size: size} }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -213,9 +214,9 @@ func (p *fillProver) inBuffer(address []ir.Value) (at linear, room uint64, ok bo
 		return at, 0, false
 	}
 	words, index, skipped := [4]uint32{uint32(fixed[0]), uint32(fixed[1]), uint32(fixed[2]), uint32(fixed[3])}, fixed[4], at.base+fixed[5]
-	records := uint64(ir.BufferRecords.Of(words))
-	at.base = uint64(ir.BufferBaseHigh.Of(words))<<32 + uint64(words[0]) + skipped
-	raw := ir.BufferCheck.Of(words) == ir.CheckOffset && ir.BufferSwizzle.Of(words)|ir.BufferAddLane.Of(words) == 0 && index == 0
+	records := uint64(descriptor.BufferRecords.Of(words))
+	at.base = descriptor.BufferBase(words) + skipped
+	raw := descriptor.BufferCheck.Of(words) == descriptor.CheckOffset && descriptor.BufferSwizzle.Of(words)|descriptor.BufferAddLane.Of(words) == 0 && index == 0
 	return at, records - skipped, raw && skipped < records
 }
 

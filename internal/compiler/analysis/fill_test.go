@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/cpu"
-	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -62,7 +62,7 @@ func (c fillCase) run(t *testing.T) (proved work.Fill, data []byte, err error) {
 	_, _ = space.Map(fillData, data)
 	const low, high = fillAt & (1<<32 - 1), fillAt >> 32
 	d := work.Dispatch{Program: work.Program{Entry: fillCode}, Groups: [3]uint32{4, 1, 1},
-		UserData: [work.MaxUserData]uint32{low, high, 4096, ir.CheckOffset<<28 | 20<<12, low, 0xffff_0000 | high, newWord, 6},
+		UserData: [work.MaxUserData]uint32{low, high, 4096, descriptor.CheckOffset<<28 | 20<<12, low, 0xffff_0000 | high, newWord, 6},
 		State:    work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{64, 1, 1}, VGPRs: 16, UserSGPRs: 8, GroupIDs: [3]bool{true}, ThreadIDs: 1, LDSBytes: 512}}
 	if c.change != nil {
 		c.change(&d)
@@ -155,9 +155,9 @@ func TestNearMissesAreNotTakenForFills(t *testing.T) {
 		"a scalar offset":                {source: "buffer_store_dword v4, v1, s[0:3], 64 offen", change: userData(2, 100)},
 		"records that end in a store":    {source: storeDwords, change: userData(2, 1000)},
 		"records that end in a dword":    {source: storeDword, change: userData(2, 1022)},
-		"a descriptor with no format":    {source: storeDword, change: userData(3, ir.CheckOffset<<28)},
-		"a descriptor of another type":   {source: storeDword, change: userData(3, 2<<30|ir.CheckOffset<<28|20<<12)},
-		"a check of the index":           {source: storeDword, change: userData(3, ir.CheckIndexAndStride<<28|20<<12)},
+		"a descriptor with no format":    {source: storeDword, change: userData(3, descriptor.CheckOffset<<28)},
+		"a descriptor of another type":   {source: storeDword, change: userData(3, 2<<30|descriptor.CheckOffset<<28|20<<12)},
+		"a check of the index":           {source: storeDword, change: userData(3, descriptor.CheckIndexAndStride<<28|20<<12)},
 		"a swizzle":                      {source: storeDwords, change: userData(1, 1<<31|16<<16|fillAt>>32)},
 		"a descriptor that adds lanes":   {source: storeDword, change: func(d *work.Dispatch) { d.UserData[1] |= 4 << 16; d.UserData[3] |= 1 << 23 }},
 		"a clamp within a store":         {source: "v_min_u32 v2, 0x3f4, v2" + storeGlobal},

@@ -61,7 +61,7 @@ func (f *Finder) compute(v ir.Value) interval {
 		return f.loaded(v, 0)
 	case n.Op == ir.Extract && f.Op(args[0]) == ir.Load:
 		return f.loaded(args[0], n.Imm)
-	case n.Op == ir.Extract && f.Op(args[0]) == ir.Call && f.Routine(args[0]) == texture.LayoutOfRoutine:
+	case n.Op == ir.Extract && f.Op(args[0]) == ir.Call && f.Callee(args[0]) == texture.LayoutOfBuiltin:
 		return f.result(args[0], n.Imm)
 	case n.Op.Evaluable():
 		return f.evaluate(v)

@@ -86,30 +86,3 @@ func (a Access) String() string {
 	}
 	return text
 }
-
-// The fields of a buffer descriptor that addressing reads.
-var (
-	BufferBaseHigh    = Field{1, 0, 16}
-	BufferStride      = Field{1, 16, 14}
-	BufferSwizzle     = Field{1, 31, 1}
-	BufferRecords     = Field{2, 0, 32}
-	BufferSelects     = Field{3, 0, 12}
-	BufferFormat      = Field{3, 12, 7}
-	BufferIndexStride = Field{3, 21, 2}
-	BufferAddLane     = Field{3, 23, 1}
-	BufferCheck       = Field{3, 28, 2}
-)
-
-// The values of BufferCheck.
-const (
-	CheckIndexAndStride = iota
-	CheckIndex
-	CheckNotEmpty
-	CheckOffset
-)
-
-// Field is a run of bits in one word of a descriptor.
-type Field struct{ Word, Start, Width uint32 }
-
-// Of extracts the field from a descriptor's words.
-func (f Field) Of(words [4]uint32) uint32 { return words[f.Word] >> f.Start & (1<<f.Width - 1) }

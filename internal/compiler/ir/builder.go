@@ -3,7 +3,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 )
 
@@ -117,29 +117,29 @@ func (f *Func) varies(n *Node) bool {
 	return false
 }
 
-// Call calls a pure routine with one result.
-func (b *Builder) Call(r *routine.Routine, args ...Value) Value {
-	return b.Value(Call, resultType(r), b.routineIndex(r), args...)
+// Call calls a pure built-in with one result.
+func (b *Builder) Call(r *builtin.Function, args ...Value) Value {
+	return b.Value(Call, resultType(r), b.builtinIndex(r), args...)
 }
 
-// CallAll calls a pure routine and returns each of its results.
-func (b *Builder) CallAll(r *routine.Routine, args ...Value) []Value {
+// CallAll calls a pure built-in and returns each of its results.
+func (b *Builder) CallAll(r *builtin.Function, args ...Value) []Value {
 	return b.results(r, b.Call(r, args...))
 }
 
-// CallMemory calls a routine that accesses memory, in the lanes where the
+// CallMemory calls a built-in that accesses memory, in the lanes where the
 // predicate holds. It must stay within size bytes of start, both I64.
-func (b *Builder) CallMemory(r *routine.Routine, predicate, start, size Value, args ...Value) []Value {
+func (b *Builder) CallMemory(r *builtin.Function, predicate, start, size Value, args ...Value) []Value {
 	all := append([]Value{predicate, start, size}, args...)
-	return b.results(r, b.Value(CallMemory, resultType(r), b.routineIndex(r), all...))
+	return b.results(r, b.Value(CallMemory, resultType(r), b.builtinIndex(r), all...))
 }
 
-// CallDevice is CallMemory for a routine whose addresses plus a shift are the device's.
-func (b *Builder) CallDevice(r *routine.Routine, predicate, shift Value, args ...Value) Value {
-	return b.Value(CallDevice, resultType(r), b.routineIndex(r), append([]Value{predicate, shift}, args...)...)
+// CallDevice is CallMemory for a built-in whose addresses plus a shift are the device's.
+func (b *Builder) CallDevice(r *builtin.Function, predicate, shift Value, args ...Value) Value {
+	return b.Value(CallDevice, resultType(r), b.builtinIndex(r), append([]Value{predicate, shift}, args...)...)
 }
 
-func resultType(r *routine.Routine) Type {
+func resultType(r *builtin.Function) Type {
 	switch len(r.Results) {
 	case 0:
 		return Void
@@ -149,7 +149,7 @@ func resultType(r *routine.Routine) Type {
 	return Tuple
 }
 
-func (b *Builder) results(r *routine.Routine, call Value) []Value {
+func (b *Builder) results(r *builtin.Function, call Value) []Value {
 	if len(r.Results) == 1 {
 		return []Value{call}
 	}
@@ -160,7 +160,7 @@ func (b *Builder) results(r *routine.Routine, call Value) []Value {
 	return results
 }
 
-func (b *Builder) routineIndex(r *routine.Routine) uint64 { return intern(&b.Routines, r) }
+func (b *Builder) builtinIndex(r *builtin.Function) uint64 { return intern(&b.Builtins, r) }
 
 func intern[T comparable](table *[]T, item T) uint64 {
 	i := slices.Index(*table, item)

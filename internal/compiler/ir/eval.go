@@ -201,9 +201,9 @@ func floatToInt(x float64, signed bool) uint64 {
 	return uint64(min(max(x, 0), math.MaxUint32))
 }
 
-// EvalCall runs the routine of a Call on one set of arguments.
+// EvalCall runs the built-in of a Call on one set of arguments.
 func (t *Tables) EvalCall(imm uint64, args []uint64) []uint64 {
-	r := t.Routines[imm]
+	r := t.Builtins[imm]
 	results := make([]uint64, len(r.Results))
 	columns := make([][]uint64, 0, len(args)+len(results))
 	for i := range args {

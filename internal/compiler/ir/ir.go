@@ -7,7 +7,7 @@
 // between those and per-lane booleans. Branches are uniform.
 //
 // Values have no float types. Float arithmetic is a Call of a softfloat
-// routine on bits, with the MODE register as an ordinary argument.
+// built-in on bits, with the MODE register as an ordinary argument.
 //
 // A Builder folds and shares values as it makes them. A pass whose changes may
 // fold further copies the function through one, with a Rewriter; others edit it
@@ -19,7 +19,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 )
 
@@ -55,9 +55,9 @@ func (t Type) Bits() uint64 { return [...]uint64{Bool: 1, I32: 32, I64: 64, Tupl
 // Ones is the value with every bit set.
 func (t Type) Ones() uint64 { return ^uint64(0) >> (64 - t.Bits()) }
 
-// TypeOf is the type that carries a routine's parameter or result.
-func TypeOf(k routine.Kind) Type {
-	return [...]Type{routine.Bool: Bool, routine.Word: I32, routine.Long: I64}[k]
+// TypeOf is the type that carries a built-in's parameter or result.
+func TypeOf(k builtin.Kind) Type {
+	return [...]Type{builtin.Bool: Bool, builtin.Word: I32, builtin.Long: I64}[k]
 }
 
 // Node defines one value.
@@ -85,7 +85,7 @@ type Block struct {
 
 // Tables are what immediates index. All versions of a function share them.
 type Tables struct {
-	Routines []*routine.Routine
+	Builtins []*builtin.Function
 	Problems []Problem
 }
 
@@ -144,8 +144,8 @@ func (f *Func) IsConst(v Value, bits uint64) bool {
 	return f.Nodes[v].Op == Const && f.Nodes[v].Imm == bits
 }
 
-// Routine returns what a Call or CallMemory calls.
-func (f *Func) Routine(v Value) *routine.Routine { return f.Routines[f.Nodes[v].Imm] }
+// Callee returns what a Call or CallMemory calls.
+func (f *Func) Callee(v Value) *builtin.Function { return f.Builtins[f.Nodes[v].Imm] }
 
 // ResultCount returns how many results v has: several for a Tuple, none for Void.
 func (f *Func) ResultCount(v Value) int {
@@ -159,7 +159,7 @@ func (f *Func) ResultCount(v Value) int {
 	case n.Op == Sample || n.Op == SampleQuad:
 		return 4
 	}
-	return len(f.Routine(v).Results)
+	return len(f.Callee(v).Results)
 }
 
 // All yields the phis and then the other values of each block in turn.

@@ -52,7 +52,7 @@ const (
 
 	FloatCompare // a, b, mode: Bool. Imm is a Relation
 	FloatToInt   // float: I32, toward zero and saturating; NaN gives 0. Imm 1: signed
-	Call         // pure routine Imm; a Tuple if it has several results
+	Call         // pure built-in Imm; a Tuple if it has several results
 
 	// Known is its argument. If that is the same for a whole dispatch, the
 	// program may be specialised on its value. With the Imm Required, it must be.
@@ -69,7 +69,7 @@ const (
 	Load       // predicate, address...
 	Store      // predicate, address..., a value for each dword
 	Atomic     // predicate, address..., x, y, mode: the old value
-	CallMemory // predicate, I64 start and I64 size of all that it may touch, arguments of routine Imm
+	CallMemory // predicate, I64 start and I64 size of all that it may touch, arguments of built-in Imm
 	CallDevice // CallMemory, with device minus guest address for start and size
 	// These read a host image: predicate, handle, then the words of a SampleArgs.
 	// Imm is a SampleMode. The result is four floats.

@@ -9,14 +9,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
 )
 
 // Parse reads a function in the text form of docs/ir.md, which String writes. It
 // folds nothing, and returns the function tidy and verified. Calls may name any of
 // the given built-in functions.
-func Parse(text string, builtins ...*routine.Routine) (*Func, error) {
+func Parse(text string, builtins ...*builtin.Function) (*Func, error) {
 	statements, err := split(text)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func Parse(text string, builtins ...*routine.Routine) (*Func, error) {
 type parser struct {
 	*Func
 	constants *Builder
-	builtins  []*routine.Routine
+	builtins  []*builtin.Function
 	values    map[string]Value
 	labels    map[string]BlockID
 	block     BlockID
@@ -177,11 +177,11 @@ func (p *parser) immediate(op Op, text string) (uint64, error) {
 		}
 		return a.Imm(), nil
 	case Call, CallMemory, CallDevice:
-		i := slices.IndexFunc(p.builtins, func(r *routine.Routine) bool { return r.Name == text })
+		i := slices.IndexFunc(p.builtins, func(r *builtin.Function) bool { return r.Name == text })
 		if i < 0 {
 			return 0, fmt.Errorf("there is no built-in function %q", text)
 		}
-		return intern(&p.Routines, p.builtins[i]), nil
+		return intern(&p.Builtins, p.builtins[i]), nil
 	case Stop:
 		kind, quoted, _ := strings.Cut(text, " ")
 		what, err := strconv.Unquote(quoted)

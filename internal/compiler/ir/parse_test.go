@@ -34,7 +34,7 @@ b2: <b1
 `
 
 func TestParseUndoesString(t *testing.T) {
-	f, err := ir.Parse(everyForm, softfloat.Add32Routine)
+	f, err := ir.Parse(everyForm, softfloat.Add32Builtin)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,8 +93,8 @@ func TestParseSurvivesSlips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		slipped, place := slices.Clone(words), rapid.IntRange(0, len(words)-1)
 		slipped[place.Draw(t, "place")] = rapid.SampledFrom(append([]string{""}, words...)).Draw(t, "word")
-		if f, err := ir.Parse(strings.Join(slipped, " "), softfloat.Add32Routine); err == nil {
-			if _, err := ir.Parse(f.String(), softfloat.Add32Routine); err != nil {
+		if f, err := ir.Parse(strings.Join(slipped, " "), softfloat.Add32Builtin); err == nil {
+			if _, err := ir.Parse(f.String(), softfloat.Add32Builtin); err != nil {
 				t.Errorf("%v in\n%v", err, f)
 			}
 		}

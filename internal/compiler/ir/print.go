@@ -74,7 +74,7 @@ func (f *Func) Line(v Value) string {
 	case Atomic:
 		line += fmt.Sprintf("[%v.%v]", n.Access(), n.Access().Update)
 	case Call, CallMemory, CallDevice:
-		line += fmt.Sprintf("[%s]", f.Routine(v).Name)
+		line += fmt.Sprintf("[%s]", f.Callee(v).Name)
 	case Stop:
 		line += fmt.Sprintf("[%s %q]", f.Problems[n.Imm].kind(), f.Problems[n.Imm].What)
 	case Extract, UserData, GroupID, LaneInput, WaveInput, Export, FloatCompare, FloatToInt, Fence, Guard, Param, LastGroup, DrawParam, ImageHandle, ImageTable, Sample, SampleQuad:

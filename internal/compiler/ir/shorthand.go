@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/wavelift/wavelift/internal/amd/descriptor"
+
 // The methods here are short ways to call Value.
 
 func (b *Builder) Word(bits uint32) Value { return b.Const(I32, uint64(bits)) }
@@ -84,8 +86,11 @@ func (b *Builder) SignedBits(x Value, start, width uint32) Value {
 // Bit tests one bit.
 func (b *Builder) Bit(x Value, i uint32) Value { return b.NonZero(b.Masked(x, 1<<i)) }
 
-// Field extracts a field from a descriptor's words.
-func (b *Builder) Field(words []Value, f Field) Value { return b.Bits(words[f.Word], f.Start, f.Width) }
+// Field extracts a field from a buffer descriptor's words.
+func (b *Builder) Field(words []Value, field descriptor.BufferField) Value {
+	f := descriptor.Field(field)
+	return b.Bits(words[f.Word()], f.Start(), f.Width())
+}
 
 func (b *Builder) Lane() Value                 { return b.Value(Lane, I32, 0) }
 func (b *Builder) Ballot(cond Value) Value     { return b.Value(Ballot, b.MaskType(), 0, cond) }

@@ -121,10 +121,10 @@ func (f *Func) signature(v Value) (Type, []Type) {
 		return I32, of(I32, Bool)
 	case Call, CallMemory, CallDevice:
 		params := map[Op][]Type{CallMemory: {Bool, I64, I64}, CallDevice: {Bool, I64}}[n.Op]
-		for _, kind := range f.Routine(v).Params {
+		for _, kind := range f.Callee(v).Params {
 			params = append(params, TypeOf(kind))
 		}
-		return resultType(f.Routine(v)), params
+		return resultType(f.Callee(v)), params
 	case Load, Store, Atomic:
 		return t, accessSignature(n)
 	case Probe:

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
@@ -44,8 +45,8 @@ func (l *lifter) buffer() port {
 		return memory
 	}
 	// The descriptor for scratch interleaves the lanes. So does that of a geometry ring, but it has a stride.
-	interleaves := l.NonZero(l.And(l.Field(a.descriptor, ir.BufferSwizzle), l.Field(a.descriptor, ir.BufferAddLane)))
-	private := l.Known(l.And(interleaves, l.Is(l.Field(a.descriptor, ir.BufferStride), 0)))
+	interleaves := l.NonZero(l.And(l.Field(a.descriptor, descriptor.BufferSwizzle), l.Field(a.descriptor, descriptor.BufferAddLane)))
+	private := l.Known(l.And(interleaves, l.Is(l.Field(a.descriptor, descriptor.BufferStride), 0)))
 	return l.either(private, l.scratch(l.Add(a.offset, l.perLane(a.scalarOffset))), memory)
 }
 
@@ -58,14 +59,14 @@ func (l *lifter) elementFormat() (format, selects ir.Value) {
 		const identity = 4 | 5<<3 | 6<<6 | 7<<9
 		return l.Word(uint32(l.in.Format)), l.Word(identity)
 	}
-	descriptor := l.words(l.in.Base)
-	return l.Known(l.Field(descriptor, ir.BufferFormat)), l.Known(l.Field(descriptor, ir.BufferSelects))
+	words := l.words(l.in.Base)
+	return l.Known(l.Field(words, descriptor.BufferFormat)), l.Known(l.Field(words, descriptor.BufferSelects))
 }
 
 // eachElementSize makes an access of each size, in the lanes whose format has
 // that size. Format 0 marks a descriptor that is not bound.
 func (l *lifter) eachElementSize(format ir.Value, access func(a ir.Access, lanes ir.Value)) {
-	size := l.Call(texture.ElementBytesRoutine, format)
+	size := l.Call(texture.ElementBytesBuiltin, format)
 	l.Stop(l.And(l.NonZero(format), l.Is(size, 0)), ir.Problem{What: "buffer format %d is not supported"}, format)
 	for _, bytes := range elementSizes {
 		if fits := l.Is(size, uint64(bytes)); !l.IsConst(fits, 0) {
@@ -83,8 +84,8 @@ func (l *lifter) loadElement(channels int, place placement) {
 			args[2+i] = l.Or(args[2+i], word)
 		}
 	})
-	l.setBufferStatus(l.Call(texture.ElementBytesRoutine, format), true)
-	values := l.CallAll(texture.DecodeElementRoutine, args...)[:channels]
+	l.setBufferStatus(l.Call(texture.ElementBytesBuiltin, format), true)
+	values := l.CallAll(texture.DecodeElementBuiltin, args...)[:channels]
 	if place == wholeRegister && channels == 1 {
 		l.deliver(values[0], place)
 	} else if place == wholeRegister {
@@ -104,8 +105,8 @@ func (l *lifter) storeElement(channels int, place placement) {
 			continue
 		}
 		v := l.halfOf(data[i/2], place == highHalf || i%2 == 1)
-		args[3+i] = l.Call(texture.WidenRoutine, format, v)
+		args[3+i] = l.Call(texture.WidenBuiltin, format, v)
 	}
-	words := l.CallAll(texture.EncodeElementRoutine, args...)
+	words := l.CallAll(texture.EncodeElementBuiltin, args...)
 	l.eachElementSize(format, func(a ir.Access, lanes ir.Value) { p(ir.Store, a, lanes, words[:a.Dwords()]...) })
 }

@@ -28,7 +28,7 @@ func init() {
 			defineCompare(name+"_"+f.suffix, func(l *lifter, s sources) ir.Value {
 				x, y, mode := s[0], s[1], l.mode()
 				if f == half {
-					x, y = l.Call(softfloat.F16ToF32Routine, x, mode), l.Call(softfloat.F16ToF32Routine, y, mode)
+					x, y = l.Call(softfloat.F16ToF32Builtin, x, mode), l.Call(softfloat.F16ToF32Builtin, y, mode)
 				}
 				return l.Value(ir.FloatCompare, ir.Bool, uint64(relation), x, y, mode)
 			})

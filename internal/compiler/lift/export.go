@@ -28,7 +28,7 @@ func (l *lifter) export(lanes ir.Value, to work.Output, v ir.Value) {
 	}
 }
 
-func (l *lifter) allocate(counts ir.Value) { l.export(l.Is(l.Lane(), 0), work.Allocation, counts) }
+func (l *lifter) allocate(counts ir.Value) { l.export(l.Is(l.Lane(), 0), work.GSAllocReq, counts) }
 
 var overAllocated = ir.Problem{Hang: true, What: "GS_ALLOC_REQ asks for %d vertices or primitives, and the group's lanes cannot export them"}
 
@@ -76,7 +76,7 @@ func (l *lifter) exportInstruction() {
 	case makesVertices && target >= toPosition && target < toPrimitive:
 		l.exportPosition(target-toPosition, values)
 	case stage == work.Primitive && target == toPrimitive:
-		l.export(l.exec(), work.Connection, values[0])
+		l.export(l.exec(), work.PrimitiveExport, values[0])
 		if payload := values[1]; l.state.Payload && payload != 0 {
 			l.export(l.exec(), work.TargetLayer, l.Bits(payload, 17, 3))
 			l.export(l.exec(), work.ViewportIndex, l.Bits(payload, 20, 4))
@@ -173,7 +173,7 @@ func (l *lifter) widenExport(format work.ExportFormat, v ir.Value) ir.Value {
 	const unorm16, snorm16, selectX = 7, 8, 4
 	decode := func(bufferFormat uint32) ir.Value {
 		zero := l.Word(0)
-		return l.CallAll(texture.DecodeElementRoutine, l.Word(bufferFormat), l.Word(selectX), v, zero, zero, zero)[0]
+		return l.CallAll(texture.DecodeElementBuiltin, l.Word(bufferFormat), l.Word(selectX), v, zero, zero, zero)[0]
 	}
 	switch format {
 	case work.ExportHalves:
@@ -190,5 +190,5 @@ func (l *lifter) widenExport(format work.ExportFormat, v ir.Value) ir.Value {
 
 // widenHalf keeps denormals, whatever the program's mode.
 func (l *lifter) widenHalf(v ir.Value) ir.Value {
-	return l.Call(softfloat.F16ToF32Routine, v, l.Word(softfloat.DefaultMode))
+	return l.Call(softfloat.F16ToF32Builtin, v, l.Word(softfloat.DefaultMode))
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -25,18 +25,18 @@ func init() {
 	}
 	define("image_get_resinfo", func(l *lifter) {
 		i, address := l.layOut(l.descriptor(0)), l.imageAddress()
-		size := l.CallAll(texture.SizeRoutine, slices.Concat([]ir.Value{i.op}, i.shape, i.layout, address.packed(1))...)
+		size := l.CallAll(texture.SizeBuiltin, slices.Concat([]ir.Value{i.op}, i.shape, i.layout, address.packed(1))...)
 		l.setComponents(i, l.underDMask(size))
 	})
 }
 
 // image is an instruction's view of its descriptor: the arguments that the
-// texture unit's routines share.
+// texture unit's built-ins share.
 type image struct {
 	op            ir.Value
 	words         []ir.Value
 	shape, layout []ir.Value
-	lanes         ir.Value // those that may access it with a routine
+	lanes         ir.Value // those that may access it with a built-in
 	unbound       ir.Value // those whose texels are in unbound sparse memory, if that is asked
 
 	// Where onHost holds, the host's texture unit serves the instruction instead.
@@ -56,7 +56,7 @@ func (l *lifter) descriptor(op texture.Op) image {
 	return image{op: l.Word(uint32(op) | uint32(l.in.Dim)), words: words, unbound: l.Truth(false), onHost: l.Truth(false)}
 }
 
-// layOut works out what the routines take. A program is not specialised on any
+// layOut works out what the built-ins take. A program is not specialised on any
 // of it for an image that the host has.
 func (l *lifter) layOut(i image) image {
 	config, err := texture.ConfigOf(l.state.GPU)
@@ -64,7 +64,7 @@ func (l *lifter) layOut(i image) image {
 		l.refuse("%v", err)
 	}
 	args := append([]ir.Value{l.Word(uint32(config))}, i.words...)
-	i.shape, i.layout = l.knownUnless(i.onHost, l.CallAll(texture.ShapeOfRoutine, args...)), l.CallAll(texture.LayoutOfRoutine, args...)
+	i.shape, i.layout = l.knownUnless(i.onHost, l.CallAll(texture.ShapeOfBuiltin, args...)), l.CallAll(texture.LayoutOfBuiltin, args...)
 	i.lanes = l.AndNot(l.exec(), i.onHost)
 	return i
 }
@@ -72,7 +72,7 @@ func (l *lifter) layOut(i image) image {
 // accessed lays out and checks an image for an instruction that goes on to one texel.
 func (l *lifter) accessed(i image, at []ir.Value) image {
 	i = l.checked(l.layOut(i), l.zeros(4))
-	l.requireUncompressed(i, metadata.PendingAtRoutine, at)
+	l.requireUncompressed(i, metadata.PendingAtBuiltin, at)
 	return i
 }
 
@@ -81,7 +81,7 @@ func (i image) extent() (start, size ir.Value) { return i.layout[0], i.layout[1]
 
 // checked refuses what the texture unit cannot do with an image and a sampler.
 func (l *lifter) checked(i image, sampler []ir.Value) image {
-	problem := l.Call(texture.CheckRoutine, slices.Concat([]ir.Value{i.op}, i.shape, sampler)...)
+	problem := l.Call(texture.CheckBuiltin, slices.Concat([]ir.Value{i.op}, i.shape, sampler)...)
 	for p := texture.NoProblem + 1; p < texture.ProblemCount; p++ {
 		if p < texture.FirstSamplerProblem || l.in.Sampler.Dwords != 0 {
 			l.Stop(l.And(i.lanes, l.Is(problem, uint64(p))), ir.Problem{What: p.String() + " is not supported"}, l.Word(0))
@@ -94,8 +94,8 @@ func (l *lifter) checked(i image, sampler []ir.Value) image {
 	return i
 }
 
-// callOn calls a routine that takes an Op and a Shape first, and accesses the image.
-func (l *lifter) callOn(i image, r *routine.Routine, args ...[]ir.Value) []ir.Value {
+// callOn calls a built-in that takes an Op and a Shape first, and accesses the image.
+func (l *lifter) callOn(i image, r *builtin.Function, args ...[]ir.Value) []ir.Value {
 	start, size := i.extent()
 	return l.CallMemory(r, i.lanes, start, size, slices.Concat([]ir.Value{i.op}, i.shape, slices.Concat(args...))...)
 }
@@ -148,7 +148,7 @@ func (a *imageAddress) packed(n int) []ir.Value { return a.take(n, a.a16) }
 func (a *imageAddress) floats(n int, narrow bool) []ir.Value {
 	values := a.take(n, narrow)
 	for i := 0; narrow && i < n; i++ {
-		values[i] = a.Call(softfloat.F16ToF32Routine, values[i], a.Word(softfloat.DefaultMode))
+		values[i] = a.Call(softfloat.F16ToF32Builtin, values[i], a.Word(softfloat.DefaultMode))
 	}
 	return values
 }
@@ -227,10 +227,10 @@ func (l *lifter) resultFormat(i image) ir.Value {
 
 // setNarrowed writes a format's components to the halves of the destination, from some place on.
 func (l *lifter) setNarrowed(values []ir.Value, format ir.Value, first placement) {
-	how := l.Known(l.Call(texture.NarrowingOfRoutine, format))
+	how := l.Known(l.Call(texture.NarrowingOfBuiltin, format))
 	for i, v := range values {
-		nearest := l.Call(softfloat.F32ToF16Routine, v, l.Word(softfloat.DefaultMode))
-		v = l.Select(l.Is(how, uint64(texture.ToNearestHalf)), nearest, l.Call(texture.NarrowRoutine, how, v))
+		nearest := l.Call(softfloat.F32ToF16Builtin, v, l.Word(softfloat.DefaultMode))
+		v = l.Select(l.Is(how, uint64(texture.ToNearestHalf)), nearest, l.Call(texture.NarrowBuiltin, how, v))
 		l.setPlaced(l.in.Dst.Reg+isa.Reg(i/2), v, first+placement(i%2))
 	}
 }
@@ -241,8 +241,8 @@ func (l *lifter) loadTexel(op texture.Op, mip bool) {
 		i = l.offerToHost(i, l.zeros(4))
 	}
 	i = l.accessed(i, at)
-	i = l.withResidency(i, texture.UnboundAtRoutine, i.layout, at)
-	texel := l.callOn(i, texture.LoadRoutine, i.layout, at)
+	i = l.withResidency(i, texture.UnboundAtBuiltin, i.layout, at)
+	texel := l.callOn(i, texture.LoadBuiltin, i.layout, at)
 	l.setComponents(i, l.underDMask(l.orFetched(i, at, texel)))
 }
 
@@ -255,13 +255,13 @@ func (l *lifter) storeTexel(op texture.Op, mip bool) {
 			continue
 		}
 		if narrow {
-			components[c] = l.Call(texture.WidenRoutine, l.Known(l.imageFormat(i)), l.halfOf(data[next/2], next%2 == 1))
+			components[c] = l.Call(texture.WidenBuiltin, l.Known(l.imageFormat(i)), l.halfOf(data[next/2], next%2 == 1))
 		} else {
 			components[c] = data[next]
 		}
 		next++
 	}
-	l.callOn(i, texture.StoreRoutine, i.layout, at, components)
+	l.callOn(i, texture.StoreBuiltin, i.layout, at, components)
 }
 
 func (l *lifter) updateTexel(update atomic.Op) {
@@ -274,7 +274,7 @@ func (l *lifter) updateTexel(update atomic.Op) {
 	}
 	at := l.texel(false)
 	i := l.accessed(l.descriptor(op), at)
-	place := l.CallAll(texture.LocateRoutine, slices.Concat(i.shape, i.layout, at)...)
+	place := l.CallAll(texture.LocateBuiltin, slices.Concat(i.shape, i.layout, at)...)
 	address, inside := place[0], place[1]
 	l.setWords(l.in.Dst, l.atomicOn(l.direct(ir.Global, address), update, bytes, l.And(i.lanes, inside), l.words(l.in.Data)))
 }

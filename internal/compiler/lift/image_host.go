@@ -10,7 +10,7 @@ import (
 )
 
 // With State.HostImages, a load or a sample is lifted twice: as a host's
-// operation, and as the routine. Whether the descriptors have a handle chooses
+// operation, and as the built-in. Whether the descriptors have a handle chooses
 // between them, and the optimiser drops the other wherever it can tell.
 
 // offerToHost asks for a handle to an instruction's image and sampler.
@@ -49,31 +49,31 @@ func (s sampling) suitsHost(l *lifter, at point) bool {
 	return s.op&texture.OpGather == 0 || s.op&texture.OpBaseLevel != 0 && dim.HasRows() && dim != texture.Dim3D
 }
 
-// orFetched returns the host's texel where it has the image, and otherwise the routine's.
-func (l *lifter) orFetched(i image, at, byRoutine []ir.Value) []ir.Value {
+// orFetched returns the host's texel where it has the image, and otherwise the built-in's.
+func (l *lifter) orFetched(i image, at, byBuiltin []ir.Value) []ir.Value {
 	if i.handle == 0 {
-		return byRoutine
+		return byBuiltin
 	}
 	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
 	copy(args.Coordinates[:], at[:texelLevel])
 	if args.Level = at[texelLevel]; texture.Dim(l.in.Dim).Multisampled() {
 		args.Level = at[texelSample]
 	}
-	return l.fromHost(ir.Sample, l.And(l.exec(), i.onHost), i, [3]int8{}, &args, byRoutine)
+	return l.fromHost(ir.Sample, l.And(l.exec(), i.onHost), i, [3]int8{}, &args, byBuiltin)
 }
 
 // orSampled is orFetched for a sample or a gather.
-func (s sampling) orSampled(l *lifter, i image, at point, byRoutine []ir.Value) []ir.Value {
+func (s sampling) orSampled(l *lifter, i image, at point, byBuiltin []ir.Value) []ir.Value {
 	if i.handle == 0 {
-		return byRoutine
+		return byBuiltin
 	}
 	op, lanes, coordinates, gradients := ir.Sample, l.And(l.exec(), i.onHost), at.coordinates, at.gradients
 	if s.implicit {
 		op, lanes, coordinates, gradients = ir.SampleQuad, i.onHost, at.inAnyLane, l.zeros(6)
 	}
-	finite := func(limit uint32, v ir.Value) ir.Value { return l.Call(texture.FiniteRoutine, l.Word(limit), v) }
+	finite := func(limit uint32, v ir.Value) ir.Value { return l.Call(texture.FiniteBuiltin, l.Word(limit), v) }
 	if dim := texture.Dim(l.in.Dim); dim == texture.DimCube {
-		cube := l.CallAll(texture.CubePointOfRoutine, slices.Concat(coordinates, gradients)...)
+		cube := l.CallAll(texture.CubePointOfBuiltin, slices.Concat(coordinates, gradients)...)
 		if coordinates = cube[:4]; s.op&texture.OpGradients != 0 && !s.implicit {
 			gradients = cube[4:]
 		}
@@ -85,9 +85,9 @@ func (s sampling) orSampled(l *lifter, i image, at point, byRoutine []ir.Value) 
 		if dim.HasLayers() {
 			z = finite(texture.CoordinateLimit, z)
 		} else {
-			z = l.Call(texture.HostCoordinateRoutine, z)
+			z = l.Call(texture.HostCoordinateBuiltin, z)
 		}
-		coordinates = []ir.Value{l.Call(texture.HostCoordinateRoutine, x), l.Call(texture.HostCoordinateRoutine, y), z}
+		coordinates = []ir.Value{l.Call(texture.HostCoordinateBuiltin, x), l.Call(texture.HostCoordinateBuiltin, y), z}
 		gradients = slices.Clone(gradients)
 		for n, g := range gradients {
 			gradients[n] = finite(texture.GradientLimit, g)
@@ -97,22 +97,22 @@ func (s sampling) orSampled(l *lifter, i image, at point, byRoutine []ir.Value) 
 	copy(args.Coordinates[:], coordinates)
 	if args.Level = finite(texture.LODLimit, at.level); s.op&texture.OpCompare != 0 {
 		const depth16 = 7
-		args.Reference = l.Call(texture.HostReferenceRoutine, l.Is(l.imageFormat(i), depth16), at.reference)
+		args.Reference = l.Call(texture.HostReferenceBuiltin, l.Is(l.imageFormat(i), depth16), at.reference)
 	}
 	args.Gradients = [2][3]ir.Value{[3]ir.Value(gradients), [3]ir.Value(gradients[3:])}
 	if l.state.Refilters {
 		args.Refilters, i.handle = l.Known(l.Masked(i.handle, abi.Refilters)), l.Masked(i.handle, abi.Refilters-1)
 	}
 	offsets, _ := l.texelOffsets(at.offsets)
-	return l.fromHost(op, lanes, i, offsets, &args, byRoutine)
+	return l.fromHost(op, lanes, i, offsets, &args, byBuiltin)
 }
 
-func (l *lifter) fromHost(op ir.Op, lanes ir.Value, i image, offsets [3]int8, args *ir.SampleArgs[ir.Value], byRoutine []ir.Value) []ir.Value {
+func (l *lifter) fromHost(op ir.Op, lanes ir.Value, i image, offsets [3]int8, args *ir.SampleArgs[ir.Value], byBuiltin []ir.Value) []ir.Value {
 	mode := ir.SampleMode{Op: uint32(l.Nodes[i.op].Imm), Offsets: offsets}
 	texel := l.Value(op, ir.Tuple, mode.Imm(), append([]ir.Value{lanes, i.handle}, args.Words()...)...)
-	results := make([]ir.Value, len(byRoutine))
+	results := make([]ir.Value, len(byBuiltin))
 	for c := range results {
-		results[c] = l.Select(i.onHost, l.Dword(texel, c), byRoutine[c])
+		results[c] = l.Select(i.onHost, l.Dword(texel, c), byBuiltin[c])
 	}
 	return results
 }

@@ -20,10 +20,10 @@ func (l *lifter) intersectRay(pointerWords int) {
 	extentAndOrigin := address.take(4, false)
 	directionAndInverse := address.floats(6, address.a16)
 
-	extent := l.CallAll(texture.BVHExtentRoutine, descriptor...)
-	for i, mask := range texture.BVHFacts {
+	extent := l.CallAll(texture.BVHExtentBuiltin, descriptor...)
+	for i, mask := range texture.BVHModeBits {
 		descriptor[i] = l.Known(l.Masked(descriptor[i], uint64(mask)))
 	}
 	args := slices.Concat(descriptor, extent, []ir.Value{l.Widen(l.joined(pointer))}, extentAndOrigin, directionAndInverse)
-	l.setWords(l.in.Dst, l.CallMemory(texture.IntersectRayRoutine, l.exec(), extent[0], extent[1], args...))
+	l.setWords(l.in.Dst, l.CallMemory(texture.IntersectRayBuiltin, l.exec(), extent[0], extent[1], args...))
 }

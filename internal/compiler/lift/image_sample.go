@@ -75,9 +75,9 @@ func (s sampling) sample(l *lifter) {
 	sampler = l.knownUnless(i.onHost, sampler)
 	i = l.checked(l.layOut(i), sampler)
 	unbordered := append(at.words(), l.zeros(4)...)
-	l.requireUncompressed(i, metadata.PendingInSampleRoutine, []ir.Value{i.op}, sampler, unbordered)
-	i = l.withResidency(i, texture.UnboundInSampleRoutine, sampler, i.layout, unbordered)
-	results := s.orSampled(l, i, at, l.callOn(i, texture.SampleRoutine, sampler, i.layout, at.words(), l.customBorder(i, sampler)))
+	l.requireUncompressed(i, metadata.PendingInSampleBuiltin, []ir.Value{i.op}, sampler, unbordered)
+	i = l.withResidency(i, texture.UnboundInSampleBuiltin, sampler, i.layout, unbordered)
+	results := s.orSampled(l, i, at, l.callOn(i, texture.SampleBuiltin, sampler, i.layout, at.words(), l.customBorder(i, sampler)))
 	if s.op&texture.OpGather == 0 {
 		results = l.underDMask(results)
 	}
@@ -88,7 +88,7 @@ func (s sampling) levelOfDetail(l *lifter) {
 	i := l.layOut(s.descriptor(l))
 	sampler := l.knownUnless(i.onHost, l.words(l.in.Sampler))
 	i = l.checked(i, sampler)
-	levels := l.CallAll(texture.LevelOfDetailRoutine, slices.Concat([]ir.Value{i.op}, i.shape, sampler, i.layout, s.point(l).words(), l.zeros(4))...)
+	levels := l.CallAll(texture.LevelOfDetailBuiltin, slices.Concat([]ir.Value{i.op}, i.shape, sampler, i.layout, s.point(l).words(), l.zeros(4))...)
 	l.setComponents(i, l.underDMask(append(levels, l.zeros(2)...)))
 }
 
@@ -154,7 +154,7 @@ func (s sampling) gradients(a *imageAddress) []ir.Value {
 		for _, lane := range []uint32{topLeft, topRight, bottomLeft} {
 			args = append(args, a.inQuad(lane).point(false)[:texelLevel]...)
 		}
-		return a.CallAll(texture.GradientsRoutine, args...)
+		return a.CallAll(texture.GradientsBuiltin, args...)
 	}
 	gradients, axes := a.zeros(6), imageDimensions[a.in.Dim].axes
 	for direction := 0; direction < 2 && s.op&texture.OpGradients != 0; direction++ {
@@ -195,7 +195,7 @@ func (l *lifter) customBorder(i image, sampler []ir.Value) []ir.Value {
 	if l.state.BorderColors == 0 {
 		return l.zeros(4)
 	}
-	entry := l.CallAll(texture.BorderEntryRoutine, slices.Concat([]ir.Value{i.op}, i.shape, sampler)...)
+	entry := l.CallAll(texture.BorderEntryBuiltin, slices.Concat([]ir.Value{i.op}, i.shape, sampler)...)
 	address, needed := l.Add(l.Long(uint64(l.state.BorderColors)), l.Widen(entry[0])), entry[1]
 	return l.direct(ir.Global, address)(ir.Load, ir.Access{Bytes: 16, Align: 16}, l.And(i.lanes, needed))
 }
@@ -220,7 +220,7 @@ func (c *Code) Stopped(d *work.Dispatch, f *ir.Func, at ir.Offset, p ir.Problem,
 	if p == ir.UnmappedLoad {
 		const opArg, samplerArg = 3, 6 // after the predicate and the extent, and after the shape
 		for v := range f.All {
-			if f.Op(v) != ir.CallMemory || f.Routine(v) != texture.SampleRoutine {
+			if f.Op(v) != ir.CallMemory || f.Callee(v) != texture.SampleBuiltin {
 				continue
 			}
 			op, _ := f.Constant(f.Arg(v, opArg))

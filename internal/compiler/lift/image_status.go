@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -13,17 +13,17 @@ import (
 
 // With TFE or LWE, a load writes a status after its data: 1 if it met unbound sparse memory.
 
-// inspects reports whether a routine only looks at what another access reaches.
-func inspects(r *routine.Routine) bool {
+// inspects reports whether a built-in only looks at what another access reaches.
+func inspects(r *builtin.Function) bool {
 	switch r {
-	case texture.UnboundAtRoutine, texture.UnboundInSampleRoutine, texture.UnboundInBufferRoutine, metadata.PendingAtRoutine, metadata.PendingInSampleRoutine:
+	case texture.UnboundAtBuiltin, texture.UnboundInSampleBuiltin, texture.UnboundInBufferBuiltin, metadata.PendingAtBuiltin, metadata.PendingInSampleBuiltin:
 		return true
 	}
 	return false
 }
 
-// callAnywhere calls a routine whose addresses have no bounds.
-func (l *lifter) callAnywhere(r *routine.Routine, lanes ir.Value, args ...[]ir.Value) []ir.Value {
+// callAnywhere calls a built-in whose addresses have no bounds.
+func (l *lifter) callAnywhere(r *builtin.Function, lanes ir.Value, args ...[]ir.Value) []ir.Value {
 	return l.CallMemory(r, lanes, l.Long(0), l.Long(memory.All.Size), slices.Concat(args...)...)
 }
 
@@ -33,14 +33,14 @@ func (l *lifter) setBufferStatus(bytes ir.Value, whole bool) {
 	if l.has(isa.TFE) {
 		a := l.bufferAddress()
 		access := []ir.Value{l.Lane(), a.index, a.offset, a.scalarOffset, bytes, l.Truth(whole)}
-		unbound := l.callAnywhere(texture.UnboundInBufferRoutine, l.exec(), a.descriptor, access)[0]
+		unbound := l.callAnywhere(texture.UnboundInBufferBuiltin, l.exec(), a.descriptor, access)[0]
 		l.setVGPR(l.in.Dst.Reg+isa.Reg(l.in.Dst.Dwords-1), l.Number(unbound))
 	}
 }
 
-// withResidency asks a routine whether the texels are unbound, if the instruction
+// withResidency asks a built-in whether the texels are unbound, if the instruction
 // wants to know. The host has no image of which any are.
-func (l *lifter) withResidency(i image, r *routine.Routine, args ...[]ir.Value) image {
+func (l *lifter) withResidency(i image, r *builtin.Function, args ...[]ir.Value) image {
 	if l.has(isa.TFE | isa.LWE) {
 		i.unbound = l.And(i.lanes, l.callOn(i, r, args...)[0])
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	fma := func(l *lifter, a, b, c ir.Value) ir.Value { return l.Call(softfloat.FMA32Routine, a, b, c, l.mode()) }
+	fma := func(l *lifter, a, b, c ir.Value) ir.Value { return l.Call(softfloat.FMA32Builtin, a, b, c, l.mode()) }
 	for name, f := range map[string]formula{
 		"v_interp_mov_f32": func(l *lifter, _ sources) ir.Value { return l.term(work.Term(l.in.Format)) },
 		"v_interp_p1_f32":  func(l *lifter, s sources) ir.Value { return fma(l, l.term(work.P10), s[0], l.term(work.P0)) },
@@ -21,7 +21,7 @@ func init() {
 			return fma(l, l.halfTerm(work.P10), s[0], l.widenHalf(p0))
 		},
 		"v_interp_p2_f16": func(l *lifter, s sources) ir.Value {
-			return l.Call(softfloat.F32ToF16Routine, fma(l, l.halfTerm(work.P20), s[0], s[1]), l.mode())
+			return l.Call(softfloat.F32ToF16Builtin, fma(l, l.halfTerm(work.P20), s[0], s[1]), l.mode())
 		},
 	} {
 		define(name, func(l *lifter) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -13,9 +13,9 @@ import (
 
 // requireUncompressed refuses an image whose metadata says that its texels are not
 // in their places. Back ends carry out such clears before the program starts,
-// wherever they can find the descriptor: this catches the other cases, with a routine
+// wherever they can find the descriptor: this catches the other cases, with a built-in
 // that takes the texels last. It follows the layout, at which a back end may eliminate a clear.
-func (l *lifter) requireUncompressed(i image, pending *routine.Routine, texels ...[]ir.Value) {
+func (l *lifter) requireUncompressed(i image, pending *builtin.Function, texels ...[]ir.Value) {
 	const depthTiling, stencilFormat, firstFMask, fMasks = 24, 5, 156, 13
 	words := i.words
 	format := l.Bits(words[1], 20, 9)
@@ -79,11 +79,11 @@ next:
 }
 
 func findLayouts(f *ir.Func) (calls []ir.Value) {
-	if !slices.Contains(f.Routines, texture.LayoutOfRoutine) {
+	if !slices.Contains(f.Builtins, texture.LayoutOfBuiltin) {
 		return nil
 	}
 	for v := range f.All {
-		if f.Op(v) == ir.Call && f.Routine(v) == texture.LayoutOfRoutine {
+		if f.Op(v) == ir.Call && f.Callee(v) == texture.LayoutOfBuiltin {
 			calls = append(calls, v)
 		}
 	}

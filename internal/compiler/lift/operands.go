@@ -1,7 +1,7 @@
 package lift
 
 import (
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
@@ -13,13 +13,13 @@ type format struct {
 	suffix        string
 	bits          uint32
 	one, infinity uint64
-	omod          *routine.Routine
+	omod          *builtin.Function
 }
 
 var (
-	half   = &format{"f16", 16, 0x3c00, 0x7c00, softfloat.OutputModifier16Routine}
-	single = &format{"f32", 32, 0x3f80_0000, 0x7f80_0000, softfloat.OutputModifier32Routine}
-	double = &format{"f64", 64, 0x3ff << 52, 0x7ff << 52, softfloat.OutputModifier64Routine}
+	half   = &format{"f16", 16, 0x3c00, 0x7c00, softfloat.OutputModifier16Builtin}
+	single = &format{"f32", 32, 0x3f80_0000, 0x7f80_0000, softfloat.OutputModifier32Builtin}
+	double = &format{"f64", 64, 0x3ff << 52, 0x7ff << 52, softfloat.OutputModifier64Builtin}
 
 	formats = [...]*format{half, single, double}
 )
@@ -237,7 +237,7 @@ func (l *lifter) finishFloat(f *format, v ir.Value) ir.Value {
 		return v
 	}
 	if f == single {
-		return l.Call(softfloat.Clamp32Routine, v, l.mode())
+		return l.Call(softfloat.Clamp32Builtin, v, l.mode())
 	}
 	const dx10Clamp = 8
 	zero := l.Like(v, 0)

@@ -61,7 +61,7 @@ func (l *lifter) mixedSources() (s sources) {
 			s[i] = l.scalar(o)
 		} else {
 			o.Type = isa.F16
-			s[i] = l.Call(softfloat.F16ToF32Routine, l.halfOf(l.scalar(o), l.in.OpSel>>i&1 != 0), l.mode())
+			s[i] = l.Call(softfloat.F16ToF32Builtin, l.halfOf(l.scalar(o), l.in.OpSel>>i&1 != 0), l.mode())
 		}
 		s[i] = l.withSigns(s[i], isa.F32, o.Abs, o.Neg)
 	}
@@ -69,22 +69,22 @@ func (l *lifter) mixedSources() (s sources) {
 }
 
 func init() {
-	defineDot("v_dot2_f32_f16", float(softfloat.Dot2F16Routine))
-	defineVector("v_dot2c_f32_f16", accumulating(float(softfloat.Dot2F16Routine)))
+	defineDot("v_dot2_f32_f16", float(softfloat.Dot2F16Builtin))
+	defineVector("v_dot2c_f32_f16", accumulating(float(softfloat.Dot2F16Builtin)))
 	approximate("v_dot2_f32_f16 v_dot2c_f32_f16", "the exact sum, rounded once; the hardware's inner precision is not published")
 	defineVector("v_pk_fmac_f16", accumulating(func(l *lifter, s sources) ir.Value {
 		if a, b := l.in.Src[0], l.in.Src[1]; a.Abs || a.Neg || b.Abs || b.Neg {
 			l.refuse("%v with abs or neg is not supported", l.in.Opcode)
 		}
 		fma := func(high bool) ir.Value {
-			return l.Call(softfloat.FMA16Routine, l.halfOf(s[0], high), l.halfOf(s[1], high), l.halfOf(s[2], high), l.mode())
+			return l.Call(softfloat.FMA16Builtin, l.halfOf(s[0], high), l.halfOf(s[1], high), l.halfOf(s[2], high), l.mode())
 		}
 		return l.packHalves(fma(false), fma(true))
 	}))
-	define("v_fma_mix_f32", func(l *lifter) { l.result(float(softfloat.FMA32Routine)(l, l.mixedSources()), l.exec()) })
+	define("v_fma_mix_f32", func(l *lifter) { l.result(float(softfloat.FMA32Builtin)(l, l.mixedSources()), l.exec()) })
 	for name, high := range map[string]bool{"v_fma_mixlo_f16": false, "v_fma_mixhi_f16": true} {
 		define(name, func(l *lifter) {
-			v := l.finishFloat(half, float(softfloat.FMAMix16Routine)(l, l.mixedSources()))
+			v := l.finishFloat(half, float(softfloat.FMAMix16Builtin)(l, l.mixedSources()))
 			l.setVGPR(l.in.Dst.Reg, l.withHalf(l.vgpr(l.in.Dst.Reg), v, high))
 		})
 	}

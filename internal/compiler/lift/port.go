@@ -93,9 +93,9 @@ func (l *lifter) scratch(address ir.Value) port {
 		if op != ir.Atomic {
 			return words(op, a, lanes, data...)
 		}
-		plain, update := ir.Access{Bytes: a.Bytes}, atomic.Update32Routine
+		plain, update := ir.Access{Bytes: a.Bytes}, atomic.Update32Builtin
 		if a.Bytes == 8 {
-			update = atomic.Update64Routine
+			update = atomic.Update64Builtin
 		}
 		old := words(ir.Load, plain, lanes)
 		updated := l.Call(update, l.Word(uint32(a.Update)), l.joined(old), data[0], data[1], l.atomicMode(a.Update))

@@ -3,7 +3,7 @@ package lift
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/work"
@@ -59,7 +59,7 @@ func (l *lifter) probeEffect(v ir.Value, all bool) {
 		if a.Space != ir.LDS && (all || n.Op != ir.Load && a.Space != ir.Scratch) {
 			l.probe(observe.Subject{Kind: observe.Access, Op: n.Op, What: n.Imm}, args[:1+a.Space.AddressArgs()]...)
 		}
-	case n.Op == ir.CallMemory && (all && !inspects(l.Routine(v)) || l.Routine(v).Effect == routine.Writes):
+	case n.Op == ir.CallMemory && (all && !inspects(l.Callee(v)) || l.Callee(v).Effect == builtin.Writes):
 		l.probe(observe.Subject{Kind: observe.Call, What: n.Imm}, slices.Concat(args[:1], args[3:])...)
 	case n.Op == ir.Shuffle && all:
 		l.probe(observe.Subject{Kind: observe.SourceLane}, args[1])

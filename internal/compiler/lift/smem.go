@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -57,10 +58,10 @@ func scalarPointer(shift uint32) scalarPort {
 // scalarBuffer reads only the base and the size from its descriptor.
 func (l *lifter) scalarBuffer(extra int64) port {
 	d := l.words(l.in.Base)
-	size := l.wideProduct(signednesses[0], l.Binary(ir.MaxU, l.Field(d, ir.BufferStride), l.Word(1)), l.Field(d, ir.BufferRecords))
+	size := l.wideProduct(signednesses[0], l.Binary(ir.MaxU, l.Field(d, descriptor.BufferStride), l.Word(1)), l.Field(d, descriptor.BufferRecords))
 	offset := l.Masked(l.Plus(l.scalar(l.in.SOffset), int64(l.in.Imm)), ^uint64(3))
 	return l.direct(ir.Buffer,
-		l.Masked(d[0], ^uint64(3)), l.Field(d, ir.BufferBaseHigh),
-		l.Select(l.Is(l.High(size), 0), l.Low(size), l.Word(^uint32(0))), l.Word(ir.CheckOffset<<ir.BufferCheck.Start),
+		l.Masked(d[0], ^uint64(3)), l.Field(d, descriptor.BufferBaseHigh),
+		l.Select(l.Is(l.High(size), 0), l.Low(size), l.Word(^uint32(0))), l.Word(descriptor.RawBufferWord),
 		l.Word(0), l.Plus(offset, extra), l.Word(0))
 }

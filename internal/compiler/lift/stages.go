@@ -100,13 +100,13 @@ func (l *lifter) launchPrimitive() {
 	}
 	l.launchMerged(s2, l.groupInput(work.PatchOffset))
 	pair := func(first work.Input) ir.Value {
-		corners := l.Or(l.input(work.Corner+first), l.Up(l.input(work.Corner+first+1), 16))
-		return l.Mul(corners, l.Word(l.state.VertexStride))
+		indices := l.Or(l.input(work.VertexIndex+first), l.Up(l.input(work.VertexIndex+first+1), 16))
+		return l.Mul(indices, l.Word(l.state.VertexStride))
 	}
 	next := l.setRun(isa.V0, pair(0), pair(2), l.input(work.PrimitiveID), l.Or(l.input(work.Invocation), l.Up(l.edgeFlags(), 8)), pair(4))
 	l.setRun(next, l.vertexInputs(l.Word(0))...)
 	if l.state.Passthrough {
-		l.set(isa.V0, l.connection())
+		l.set(isa.V0, l.primitiveExport())
 	}
 }
 
@@ -128,7 +128,7 @@ func (l *lifter) launchVertex() {
 
 	vertices, primitives := l.groupInput(work.VertexCount), l.groupInput(work.PrimitiveCount)
 	l.allocate(l.Or(vertices, l.Up(primitives, 12)))
-	l.export(l.LtU(l.Lane(), primitives), work.Connection, l.connection())
+	l.export(l.LtU(l.Lane(), primitives), work.PrimitiveExport, l.primitiveExport())
 	l.setMask(isa.ExecLo, l.Ballot(l.LtU(l.Lane(), vertices)))
 }
 
@@ -140,12 +140,12 @@ func (l *lifter) vertexInputs(third ir.Value) []ir.Value {
 	return []ir.Value{l.input(work.VertexID), l.Word(0), third, l.input(work.InstanceID)}
 }
 
-// connection is the lane's primitive, in the form in which it is exported.
-func (l *lifter) connection() ir.Value {
+// primitiveExport is the lane's primitive, in the form in which it is exported.
+func (l *lifter) primitiveExport() ir.Value {
 	word := l.Word(0)
 	for i := range uint32(3) {
-		corner := l.Or(l.input(work.Corner+work.Input(i)), l.Up(l.Bits(l.edgeFlags(), i, 1), work.FlagShift))
-		word = l.Or(word, l.Up(corner, i*work.CornerShift))
+		index := l.Or(l.input(work.VertexIndex+work.Input(i)), l.Up(l.Bits(l.edgeFlags(), i, 1), work.FlagShift))
+		word = l.Or(word, l.Up(index, i*work.VertexIndexShift))
 	}
 	return word
 }
@@ -231,7 +231,7 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 // position is a pixel's x or y, as a float.
 func (l *lifter) position(within, pixel work.Input) ir.Value {
 	if l.state.AtCorner {
-		return l.Call(softfloat.U32ToF32Routine, l.input(pixel), l.mode())
+		return l.Call(softfloat.U32ToF32Builtin, l.input(pixel), l.mode())
 	}
 	return l.input(within)
 }

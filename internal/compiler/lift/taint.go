@@ -3,7 +3,7 @@ package lift
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
@@ -70,7 +70,7 @@ func (t tainter) run(f *ir.Func) *ir.Func {
 	t.Rewriter = ir.NewRewriter(f)
 	t.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		n := &f.Nodes[v]
-		writes := n.Op == ir.Store || n.Op == ir.Atomic || n.Op == ir.CallMemory && f.Routine(v).Effect == routine.Writes
+		writes := n.Op == ir.Store || n.Op == ir.Atomic || n.Op == ir.CallMemory && f.Callee(v).Effect == builtin.Writes
 		switch {
 		case writes && t.coarse && !(n.IsAccess() && n.Access().Space == ir.Scratch):
 			t.Stop(t.Truth(true), coarseStore, t.Word(0))
@@ -150,7 +150,7 @@ func (t tainter) propagate(v ir.Value, kind ir.Type) ir.Value {
 		}
 		return t.Value(n.Op, kind, 0, args...)
 	case ir.Call:
-		if t.coarse && t.Routine(v) == softfloat.FMA32Routine && t.isDifference(args[0]) { // which is 0, whatever its weight
+		if t.coarse && t.Callee(v) == softfloat.FMA32Builtin && t.isDifference(args[0]) { // which is 0, whatever its weight
 			args = args[2:]
 		}
 	}
@@ -159,7 +159,7 @@ func (t tainter) propagate(v ir.Value, kind ir.Type) ir.Value {
 
 // isDifference reports whether v is P10 or P20, or a half of one.
 func (t tainter) isDifference(v ir.Value) bool {
-	for t.Op(v) == ir.Call && t.Routine(v) == softfloat.F16ToF32Routine || (t.Op(v) == ir.And || t.Op(v) == ir.ShrU) && t.Op(t.Arg(v, 1)) == ir.Const {
+	for t.Op(v) == ir.Call && t.Callee(v) == softfloat.F16ToF32Builtin || (t.Op(v) == ir.And || t.Op(v) == ir.ShrU) && t.Op(t.Arg(v, 1)) == ir.Const {
 		v = t.Arg(v, 0)
 	}
 	_, _, term, ok := work.Input(t.Nodes[v].Imm).AttributeTerm()

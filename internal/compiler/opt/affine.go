@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -57,20 +58,20 @@ func (a *addresses) bytesApart(at address, e laneBytes) bool {
 }
 
 func (s *affines) ofAddress(at address) *affineAddress {
-	descriptor, index, offset := at[:4], at[4], at[5]
+	resource, index, offset := at[:4], at[4], at[5]
 	if !at.inBuffer() {
 		return s.of(at[0])
-	} else if !s.before.all(descriptor) {
+	} else if !s.before.all(resource) {
 		return nil
 	}
-	words := []ir.Value{1: s.carry(descriptor[1]), 3: s.carry(descriptor[3])}
+	words := []ir.Value{1: s.carry(resource[1]), 3: s.carry(resource[3])}
 	switch {
-	case !s.holds(s.Is(s.Or(s.Field(words, ir.BufferSwizzle), s.Field(words, ir.BufferAddLane)), 0)):
+	case !s.holds(s.Is(s.Or(s.Field(words, descriptor.BufferSwizzle), s.Field(words, descriptor.BufferAddLane)), 0)):
 		return nil
 	case !s.Divergent(index):
 		return s.of(offset)
 	}
-	stride, _ := s.Constant(s.known(s.Field(words, ir.BufferStride)))
+	stride, _ := s.Constant(s.known(s.Field(words, descriptor.BufferStride)))
 	return s.plus(s.of(offset), s.times(s.of(index), stride))
 }
 

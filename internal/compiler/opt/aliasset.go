@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -43,7 +43,7 @@ func (p aliasSet) blurred(degree int) aliasSet {
 func (h *hazards) aliasSetOf(v ir.Value) (p aliasSet, shared bool) {
 	n, args := &h.Nodes[v], h.Args(v)
 	if n.Op == ir.CallMemory {
-		p.writes, p.base = h.Routine(v).Effect == routine.Writes, h.baseOf(v)
+		p.writes, p.base = h.Callee(v).Effect == builtin.Writes, h.baseOf(v)
 		return p, true
 	}
 	a := n.Access()

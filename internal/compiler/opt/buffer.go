@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/wavelift/wavelift/internal/compiler/ir"
+import (
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
 
 // buffer is the addressing of one access through a descriptor. The fields that
 // choose among formulas are constants where the descriptor is an invariant, so
@@ -14,13 +17,13 @@ type buffer struct {
 
 func (s *specialiser) buffer(address []ir.Value) *buffer {
 	words := address[:4]
-	fact := func(f ir.Field) ir.Value { return s.known(s.Field(words, f)) }
+	fact := func(f descriptor.BufferField) ir.Value { return s.known(s.Field(words, f)) }
 	b := &buffer{s: s,
-		base:   s.Pack(words[0], s.Field(words, ir.BufferBaseHigh)),
-		stride: s.Field(words, ir.BufferStride), records: s.Field(words, ir.BufferRecords),
-		check: fact(ir.BufferCheck), swizzled: s.NonZero(fact(ir.BufferSwizzle)),
-		interleave: s.Plus(s.Field(words, ir.BufferIndexStride), 3),
-		index:      s.Add(address[4], s.Mul(s.Lane(), fact(ir.BufferAddLane))),
+		base:   s.Pack(words[0], s.Field(words, descriptor.BufferBaseHigh)),
+		stride: s.Field(words, descriptor.BufferStride), records: s.Field(words, descriptor.BufferRecords),
+		check: fact(descriptor.BufferCheck), swizzled: s.NonZero(fact(descriptor.BufferSwizzle)),
+		interleave: s.Plus(s.Field(words, descriptor.BufferIndexStride), 3),
+		index:      s.Add(address[4], s.Mul(s.Lane(), fact(descriptor.BufferAddLane))),
 		offset:     address[5], scalarOffset: address[6],
 	}
 	return b
@@ -29,7 +32,7 @@ func (s *specialiser) buffer(address []ir.Value) *buffer {
 // isRaw reports whether the buffer is plain bytes, of which it has b.records.
 func (b *buffer) isRaw() bool {
 	s := b.s
-	return s.IsConst(b.check, ir.CheckOffset) && s.IsConst(b.swizzled, 0) && s.IsConst(b.index, 0)
+	return s.IsConst(b.check, descriptor.CheckOffset) && s.IsConst(b.swizzled, 0) && s.IsConst(b.index, 0)
 }
 
 // extent bounds, as an I64 from the base, the bytes that end so far after the
@@ -40,7 +43,7 @@ func (b *buffer) extent(end uint32) ir.Value {
 	if b.isRaw() {
 		return s.Widen(b.records)
 	}
-	byIndex := s.IsConst(b.check, ir.CheckIndex) || s.IsConst(b.check, ir.CheckIndexAndStride)
+	byIndex := s.IsConst(b.check, descriptor.CheckIndex) || s.IsConst(b.check, descriptor.CheckIndexAndStride)
 	if !byIndex || !s.IsConst(b.swizzled, 0) || !s.after.has(b.offset) || !s.after.has(b.scalarOffset) {
 		return 0
 	}
@@ -66,9 +69,9 @@ func (b *buffer) holds(end uint32) ir.Value {
 	}
 	byIndex := s.LtU(b.index, b.records)
 	byBoth := s.And(byIndex, s.LtU(b.offset, s.less(b.stride, s.Word(end-1))))
-	structured := s.Or(s.Is(b.check, ir.CheckIndexAndStride), s.And(b.swizzled, s.NonZero(b.stride)))
-	return s.Select(s.Is(b.check, ir.CheckIndex), byIndex,
-		s.Select(s.Is(b.check, ir.CheckNotEmpty), s.NonZero(b.records),
+	structured := s.Or(s.Is(b.check, descriptor.CheckIndexAndStride), s.And(b.swizzled, s.NonZero(b.stride)))
+	return s.Select(s.Is(b.check, descriptor.CheckIndex), byIndex,
+		s.Select(s.Is(b.check, descriptor.CheckNotEmpty), s.NonZero(b.records),
 			s.Select(structured, byBoth, byOffset)))
 }
 

@@ -99,7 +99,7 @@ func (o *optimiser) checkModes() {
 	})
 	for v := range o.All {
 		op, args := o.Op(v), o.Args(v)
-		takesMode := op == ir.FloatCompare || op == ir.Atomic || op == ir.Call && o.Routine(v).Source == softfloat.Add32Routine.Source
+		takesMode := op == ir.FloatCompare || op == ir.Atomic || op == ir.Call && o.Callee(v).Source == softfloat.Add32Builtin.Source
 		if takesMode && write[args[len(args)-1]] != 0 {
 			o.err = &Unsupported{"a write of the mode register whose value is not known at translation", o.Nodes[write[args[len(args)-1]]].At}
 			return

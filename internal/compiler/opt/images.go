@@ -13,11 +13,11 @@ const maxTableEntries = 1 << 14
 // resolveImages deals with the ImageHandles that are not the same for a whole
 // dispatch. Where the descriptors are an element of an array, the handle is the
 // same element of a table that the back end keeps. Any other has no handle, and
-// takes the routine.
+// takes the built-in.
 //
 // It follows the logic pass, which strips an index of its inactive lanes.
 func (o *optimiser) resolveImages() {
-	defer func() { o.ImageRoutines = o.usesImageRoutines() }()
+	defer func() { o.ImageBuiltins = o.usesImageBuiltins() }()
 	in := o.invariantsOf(o.Func)
 	if !o.Has(ir.ImageHandle) || !o.Some(func(v ir.Value) bool { return o.Op(v) == ir.ImageHandle && !in.has(v) }) {
 		return
@@ -148,7 +148,7 @@ func (s *specialiser) firstOf(e element, count uint64) ir.Value {
 	return s.Plus(first, int64(e.offset))
 }
 
-// usesImageRoutines reports whether the program may reach a texel by its address.
-func (o *optimiser) usesImageRoutines() bool {
-	return o.Has(ir.CallMemory) || slices.Contains(o.Routines, texture.LocateRoutine)
+// usesImageBuiltins reports whether the program may reach a texel by its address.
+func (o *optimiser) usesImageBuiltins() bool {
+	return o.Has(ir.CallMemory) || slices.Contains(o.Builtins, texture.LocateBuiltin)
 }

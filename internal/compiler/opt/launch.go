@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -47,7 +47,7 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in []uint64) uint64 {
 		return l.askDevice(n, in)
 	case ir.SpanBefore, ir.SpanAfter, ir.SpanDevice:
 		at := memory.Cut(in[0])
-		switch span, mapped := l.Memory.Span(at); {
+		switch span, mapped := l.Memory.Mapping(at); {
 		case !mapped:
 			return 0
 		case n.Op == ir.SpanBefore:
@@ -73,7 +73,7 @@ func (l *Launch) askDevice(n *ir.Node, in []uint64) uint64 {
 	case n.Op == ir.DrawParam:
 		return uint64(l.Device.DrawParam(int(n.Imm)))
 	case n.Op == ir.OnDevice:
-		return routine.Bit(l.Device.OnDevice(memory.Range{Start: memory.Cut(in[0]), Size: in[1]}))
+		return builtin.Bit(l.Device.OnDevice(memory.Range{Start: memory.Cut(in[0]), Size: in[1]}))
 	case n.Op == ir.ImageHandle:
 		key := abi.ImageKey{Op: uint32(n.Imm)}
 		words(key.Image[:], in)
@@ -84,7 +84,7 @@ func (l *Launch) askDevice(n *ir.Node, in []uint64) uint64 {
 	words(key.Sampler[:], in[2:])
 	table, err := l.Device.ImageTable(key)
 	l.err = cmp.Or(l.err, err)
-	return [...]uint64{ir.TableAddress: table.Address, ir.TableCount: uint64(table.Count), ir.TableComplete: routine.Bit(table.Complete)}[n.Imm>>32]
+	return [...]uint64{ir.TableAddress: table.Address, ir.TableCount: uint64(table.Count), ir.TableComplete: builtin.Bit(table.Complete)}[n.Imm>>32]
 }
 
 func (l *Launch) loadNearby(enabled bool, at memory.Address) uint64 {

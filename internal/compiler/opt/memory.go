@@ -185,7 +185,7 @@ func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise result
 	// there that is always made, from somewhere harmless if need be.
 	unconditional := t.op == ir.Load && !c.Divergent(device) && !c.skipsBranches
 	if unconditional {
-		harmless := c.Masked(c.span(ir.SpanDevice, mapped), ^uint64(abi.SpanAlignment-1))
+		harmless := c.Masked(c.span(ir.SpanDevice, mapped), ^uint64(abi.MappingAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)
 	}
 	found := c.emit(t, ir.Device, device)

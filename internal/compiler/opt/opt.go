@@ -50,8 +50,8 @@ type Program struct {
 	LDSBytes  uint32 // with any for exchanges
 	// EvenBarriers: all waves of a group meet the same barriers.
 	EvenBarriers bool
-	// ImageRoutines: some image instruction works on guest memory, not on a host image.
-	ImageRoutines bool
+	// ImageBuiltins: some image instruction works on guest memory, not on a host image.
+	ImageBuiltins bool
 }
 
 // Unsupported is an instruction that no module can carry out.

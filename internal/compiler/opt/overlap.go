@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -40,7 +41,7 @@ func (o *optimiser) orderOverlaps() {
 	for _, store := range checked {
 		o.insertBefore(store, func(s *specialiser) {
 			args, bytes := s.Args(store), s.Nodes[store].Access().Bytes
-			s.Stop(s.AndNot(args[0], s.strideAllows(args[1:5], args[5], args[6], bytes)), overlappingRecords, s.Field(args[1:5], ir.BufferStride))
+			s.Stop(s.AndNot(args[0], s.strideAllows(args[1:5], args[5], args[6], bytes)), overlappingRecords, s.Field(args[1:5], descriptor.BufferStride))
 		})
 	}
 	for _, store := range serial {
@@ -109,14 +110,14 @@ func (a *addresses) piecesApart(pieces []ir.Value) bool {
 func (a *addresses) lanesApart(store ir.Value) (apart, ifStrideAllows bool) {
 	at, size := a.addressOf(store), a.Nodes[store].Access().Bytes
 	n := zerosToHold(uint64(size))
-	switch descriptor, index, offset := at[:4], at[4], at[5]; {
+	switch resource, index, offset := at[:4], at[4], at[5]; {
 	case size == 1:
 		return true, false
 	case !at.inBuffer():
 		apart = a.strideOf(at[0]) >= uint64(size) || a.congruent(at[0], n)
 	case !a.congruent(offset, n), a.aliased && a.Divergent(index):
-	case a.before.all(descriptor):
-		apart = a.holds(a.strideAllows([]ir.Value{1: a.carry(descriptor[1]), 3: a.carry(descriptor[3])}, index, offset, size))
+	case a.before.all(resource):
+		apart = a.holds(a.strideAllows([]ir.Value{1: a.carry(resource[1]), 3: a.carry(resource[3])}, index, offset, size))
 	case !a.Divergent(index) || !a.Divergent(offset):
 		return true, true
 	}
@@ -124,8 +125,8 @@ func (a *addresses) lanesApart(store ir.Value) (apart, ifStrideAllows bool) {
 }
 
 // strideAllows is the condition that a buffer's records keep stores whose offsets are congruent apart.
-func (s *specialiser) strideAllows(descriptor []ir.Value, index, offset ir.Value, size uint8) ir.Value {
-	stride := s.Field(descriptor, ir.BufferStride)
+func (s *specialiser) strideAllows(resource []ir.Value, index, offset ir.Value, size uint8) ir.Value {
+	stride := s.Field(resource, descriptor.BufferStride)
 	allows := s.LeU(s.Word(uint32(size)-1), s.Plus(stride, -1))
 	if s.Divergent(offset) {
 		allows = s.Is(s.Masked(stride, 1<<zerosToHold(uint64(size))-1), 0)
@@ -133,7 +134,7 @@ func (s *specialiser) strideAllows(descriptor []ir.Value, index, offset ir.Value
 	if s.Divergent(index) {
 		return allows
 	}
-	return s.Or(allows, s.Is(s.Field(descriptor, ir.BufferAddLane), 0))
+	return s.Or(allows, s.Is(s.Field(resource, descriptor.BufferAddLane), 0))
 }
 
 // zerosToHold are those of the least power of two that is at least bytes.

@@ -117,7 +117,7 @@ func (s *scheduler) schedule(v ir.Value) slot {
 	case ir.Const:
 		s.results = append(s.results, next.Imm)
 	case ir.Call:
-		s.results = append(s.results, make([]uint64, len(s.Routine(v).Results))...)
+		s.results = append(s.results, make([]uint64, len(s.Callee(v).Results))...)
 		s.add(next)
 	default:
 		s.results = append(s.results, 0)

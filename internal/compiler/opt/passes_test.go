@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -53,7 +54,7 @@ func newLaunch(t *testing.T, changes userData) *Launch {
 			t.Fatal(err)
 		}
 	}
-	words := [work.MaxUserData]uint32{0, 1, 0, 2, 0, 1, 256, ir.CheckOffset << 28, 16}
+	words := [work.MaxUserData]uint32{0, 1, 0, 2, 0, 1, 256, descriptor.CheckOffset << 28, 16}
 	for i, word := range changes {
 		words[i] = word
 	}
@@ -62,11 +63,11 @@ func newLaunch(t *testing.T, changes userData) *Launch {
 
 type guestMemory struct{ *memory.Space }
 
-func (m guestMemory) Span(at memory.Address) (abi.Span, bool) {
+func (m guestMemory) Mapping(at memory.Address) (abi.Mapping, bool) {
 	if r := m.Find(at); r != nil {
-		return abi.Span{Range: r.Range, Device: uint64(r.Start) << 4}, true
+		return abi.Mapping{Range: r.Range, Device: uint64(r.Start) << 4}, true
 	}
-	return abi.Span{}, false
+	return abi.Mapping{}, false
 }
 
 // prologue is what every case starts with. What a case does not use is dead.
@@ -93,7 +94,7 @@ const prologue = `b0:
 
 func parse(t *testing.T, text string) *ir.Func {
 	t.Helper()
-	return irtest.Parse(t, prologue+text, softfloat.Add32Routine)
+	return irtest.Parse(t, prologue+text, softfloat.Add32Builtin)
 }
 
 func testPass(t *testing.T, name string, cases []passCase) {
@@ -120,7 +121,7 @@ func testPass(t *testing.T, name string, cases []passCase) {
 				t.Fatal(o.err)
 			}
 			checkGuards(t, o, c.misfits)
-			irtest.Expect(t, o.Func, prologue+cmp.Or(c.after, c.before), softfloat.Add32Routine)
+			irtest.Expect(t, o.Func, prologue+cmp.Or(c.after, c.before), softfloat.Add32Builtin)
 		})
 	}
 }

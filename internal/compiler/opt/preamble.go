@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -97,7 +97,7 @@ func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *ab
 				return false, l.err
 			}
 			if s.Op == ir.Call {
-				for i := range p.tables.Routines[s.Imm].Results {
+				for i := range p.tables.Builtins[s.Imm].Results {
 					p.users[s.result+slot(i)].addTo(due)
 				}
 			} else if results[s.result] != before {
@@ -174,7 +174,7 @@ func (p *Preamble) run(s *step, l *Launch, params []uint32, touched *abi.Accesse
 	case ir.MaxU:
 		results[s.result] = max(x, y)
 	case ir.LtU:
-		results[s.result] = routine.Bit(x < y)
+		results[s.result] = builtin.Bit(x < y)
 	case ir.Pack:
 		results[s.result] = x | y<<32
 	case ir.Call:

@@ -3,6 +3,7 @@ package opt
 import (
 	"math/bits"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 )
@@ -43,7 +44,7 @@ func (a *addresses) inBuffer(address []ir.Value, bytes uint8) (starts launchRang
 		return base, a.Long(1<<32 + uint64(bytes))
 	}
 	index := a.rangeOf(address[4], 0)
-	if a.IsConst(b.check, ir.CheckIndex) || a.IsConst(b.check, ir.CheckIndexAndStride) {
+	if a.IsConst(b.check, descriptor.CheckIndex) || a.IsConst(b.check, descriptor.CheckIndexAndStride) {
 		index = launchRange{zero, a.Binary(ir.MinU, index.high, a.less(b.records, a.Word(1)))}
 	}
 	within := a.sum(a.product(index, launchRange{b.stride, b.stride}), a.sum(a.rangeOf(address[5], 0), a.rangeOf(address[6], 0)))

@@ -3,7 +3,7 @@ package opt
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -16,14 +16,14 @@ type StoredPreamble struct {
 
 // StoredStep is a step of a StoredPreamble.
 type StoredStep struct {
-	Node    ir.Node
-	ArgType ir.Type
-	Args    []slot
-	Result  slot
-	Routine string // of a Call
+	Node     ir.Node
+	ArgType  ir.Type
+	Args     []slot
+	Result   slot
+	Function string // of a Call
 }
 
-func nameOf(r *routine.Routine) string { return r.Package + "." + r.Name }
+func nameOf(r *builtin.Function) string { return r.Package + "." + r.Name }
 
 // Store returns what Restore needs.
 func (p *Preamble) Store() StoredPreamble {
@@ -31,7 +31,7 @@ func (p *Preamble) Store() StoredPreamble {
 	for _, s := range p.steps {
 		name := ""
 		if s.Op == ir.Call {
-			name = nameOf(p.tables.Routines[s.Imm])
+			name = nameOf(p.tables.Builtins[s.Imm])
 		}
 		stored.Steps = append(stored.Steps, StoredStep{s.Node, s.argType, s.args, s.result, name})
 	}
@@ -39,13 +39,13 @@ func (p *Preamble) Store() StoredPreamble {
 }
 
 // Restore returns the preamble of a module that was made from source, or nil if
-// it calls a routine that cannot be found.
+// it calls a built-in that cannot be found.
 func (stored *StoredPreamble) Restore(source *ir.Func) *Preamble {
-	routines := source.Routines
-	p := &Preamble{Words: stored.Words, results: stored.Results, tables: &ir.Tables{Routines: routines}}
+	builtins := source.Builtins
+	p := &Preamble{Words: stored.Words, results: stored.Results, tables: &ir.Tables{Builtins: builtins}}
 	for _, s := range stored.Steps {
 		if s.Node.Op == ir.Call {
-			index := slices.IndexFunc(routines, func(r *routine.Routine) bool { return nameOf(r) == s.Routine })
+			index := slices.IndexFunc(builtins, func(r *builtin.Function) bool { return nameOf(r) == s.Function })
 			if index < 0 {
 				return nil
 			}

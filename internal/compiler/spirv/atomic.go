@@ -15,9 +15,9 @@ var hostAtomics = map[atomic.Op]spv.Op{
 
 // atomic returns the old value. Its data are the two operands and the mode.
 func (e *emitter) atomic(v ir.Value, pointer spv.ID, scope spv.Scope, data []spv.ID) spv.ID {
-	update, t, compute := e.Nodes[v].Access().Update, e.typeOf(e.Type(v)), atomic.Update32Routine
+	update, t, compute := e.Nodes[v].Access().Update, e.typeOf(e.Type(v)), atomic.Update32Builtin
 	if t == e.u64 {
-		if compute = atomic.Update64Routine; !e.Host.Int64Atomics {
+		if compute = atomic.Update64Builtin; !e.Host.Int64Atomics {
 			e.refuse("a 64-bit atomic on a device that has none")
 		}
 		e.m.Capability(spv.CapabilityInt64Atomics)

@@ -36,7 +36,7 @@ func (e *emitter) declareBindings(parameterWords uint32) {
 		spv.Member{Type: m.StridedArray(m.Vector(e.u32, 4), int(parameterWords+3)/4, 16)})
 	e.control = bind(spv.StorageClassStorageBuffer, abi.ControlBinding,
 		spv.Member{Type: m.StridedArray(e.u32, int(e.Host.RecordWords()), 4)},
-		spv.Member{Type: m.StridedArray(m.Vector(e.u64, 4), 0, 4*abi.SpanWords), Offset: 4 * e.Host.RecordWords()})
+		spv.Member{Type: m.StridedArray(m.Vector(e.u64, 4), 0, 4*abi.MappingWords), Offset: 4 * e.Host.RecordWords()})
 	e.stopSite = m.Global(spv.StorageClassPrivate, e.u32, e.word(0))
 	e.stopValue = m.Global(spv.StorageClassPrivate, e.u64, m.U64(0))
 	e.builtIns, e.latestSite = map[spv.BuiltIn]spv.ID{}, map[ir.Offset]uint32{}
@@ -75,7 +75,7 @@ func (e *emitter) typedParameter(t ir.Type, index uint32) spv.ID {
 func (e *emitter) stopWord(index uint32) spv.ID {
 	word := e.word(index)
 	if e.Host.OwnStopRecords {
-		word = e.op(spv.OpIAdd, e.op(spv.OpIMul, e.parameter(abi.ParamSerial), e.word(abi.SpanTable)), word)
+		word = e.op(spv.OpIAdd, e.op(spv.OpIMul, e.parameter(abi.ParamSerial), e.word(abi.MappingTable)), word)
 	}
 	return e.chain(spv.StorageClassStorageBuffer, e.u32, e.control, e.word(stopRecordMember), word)
 }

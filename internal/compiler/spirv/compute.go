@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
@@ -145,7 +145,7 @@ func (e *emitter) integer(v ir.Value, x []spv.ID) spv.ID {
 func (e *emitter) call(v ir.Value, slot int) []spv.ID {
 	result := e.native(v, slot)
 	if result == 0 {
-		return e.callRoutine(v, slot, e.Args(v), nil, 0)
+		return e.callBuiltin(v, slot, e.Args(v), nil, 0)
 	}
 	if e.needsGuestNaN(v) && (e.redoing || !e.isGuess(v)) {
 		result = e.withGuestNaN(v, slot, result)
@@ -153,24 +153,24 @@ func (e *emitter) call(v ir.Value, slot int) []spv.ID {
 	return []spv.ID{result}
 }
 
-func (e *emitter) callRoutine(v ir.Value, slot int, args []ir.Value, memory gospv.Memory, payload spv.ID) []spv.ID {
+func (e *emitter) callBuiltin(v ir.Value, slot int, args []ir.Value, memory gospv.Memory, payload spv.ID) []spv.ID {
 	operands := make([]gospv.Value, len(args))
 	for i, arg := range args {
 		bits, known := e.Constant(arg)
 		operands[i] = gospv.Value{ID: e.id(arg, slot), Known: known, Bits: bits}
 	}
-	results, err := e.routines.Call(e.f, e.onDevice(e.Routine(v)), memory, payload, operands)
+	results, err := e.library.Call(e.f, e.onDevice(e.Callee(v)), memory, payload, operands)
 	e.err = cmp.Or(e.err, err)
-	ids := make([]spv.ID, len(e.Routine(v).Results))
+	ids := make([]spv.ID, len(e.Callee(v).Results))
 	for i := range results {
 		ids[i] = results[i].ID
 	}
 	return ids
 }
 
-// callPure calls a routine that the IR does not, for its one result.
-func (e *emitter) callPure(r *routine.Routine, args ...gospv.Value) spv.ID {
-	results, err := e.routines.Call(e.f, r, nil, 0, args)
+// callPure calls a built-in that the IR does not, for its one result.
+func (e *emitter) callPure(r *builtin.Function, args ...gospv.Value) spv.ID {
+	results, err := e.library.Call(e.f, r, nil, 0, args)
 	if e.err = cmp.Or(e.err, err); err != nil {
 		return e.word(0)
 	}
@@ -224,7 +224,7 @@ func (e *emitter) wherePredicateHolds(v ir.Value, slot int, predicate spv.ID) []
 		case n.Op == ir.Sample || n.Op == ir.SampleQuad:
 			return e.sample(v, slot)
 		case n.Op == ir.CallDevice:
-			return e.callRoutine(v, slot, args[2:], deviceMemory{e}, e.id(args[1], slot))
+			return e.callBuiltin(v, slot, args[2:], deviceMemory{e}, e.id(args[1], slot))
 		case n.Op == ir.CallMemory:
 			return e.callOnGuestMemory(v, slot)
 		case e.Stage != nil:

@@ -46,7 +46,7 @@ var nanLayouts = []struct {
 type exposure struct {
 	*ir.Func
 	places     []nanPlaces
-	signatures []*sf.Signature // by routine; nil for those of other packages
+	signatures []*sf.Signature // by built-in; nil for those of other packages
 	scratch    nanPlaces       // of what is loaded from there, since compilers spill to it
 	outputs    nanPlaces       // of what leaves the program
 	uses       []int32         // but for those in compares with a constant
@@ -54,9 +54,9 @@ type exposure struct {
 }
 
 func findExposure(f *ir.Func, outputs nanPlaces) *exposure {
-	x := &exposure{Func: f, outputs: outputs, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Routines))}
-	for i, r := range f.Routines {
-		if r.Source == sf.Add32Routine.Source {
+	x := &exposure{Func: f, outputs: outputs, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Builtins))}
+	for i, r := range f.Builtins {
+		if r.Source == sf.Add32Builtin.Source {
 			x.signatures[i], x.again = new(sf.SignatureOf(r)), true
 		}
 	}
@@ -81,7 +81,7 @@ func findExposure(f *ir.Func, outputs nanPlaces) *exposure {
 	return x
 }
 
-// isExposed reports whether a float routine's call must give the guest's NaN.
+// isExposed reports whether a float built-in's call must give the guest's NaN.
 func (x *exposure) isExposed(call ir.Value) bool {
 	return x.places[call]&placesOfType[x.signatures[x.Nodes[call].Imm].Result] != 0
 }
@@ -158,10 +158,10 @@ func (x *exposure) passBack(v ir.Value) {
 // dropsNaN matches a minimum or a maximum with a number, in a mode in which that wins.
 func (x *exposure) dropsNaN(call ir.Value) bool {
 	args, infinity := x.Args(call), uint64(0)
-	switch x.Routine(call) {
-	case sf.Min16Routine, sf.Max16Routine:
+	switch x.Callee(call) {
+	case sf.Min16Builtin, sf.Max16Builtin:
 		infinity = 0x7c00
-	case sf.Min32Routine, sf.Max32Routine:
+	case sf.Min32Builtin, sf.Max32Builtin:
 		infinity = ir.I32.Infinity()
 	default:
 		return false

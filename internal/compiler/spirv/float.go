@@ -3,14 +3,14 @@ package spirv
 import (
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// A float routine is exact on any host. Where the host's own instruction gives
+// A float built-in is exact on any host. Where the host's own instruction gives
 // the same number, perhaps with a little help, that is used instead. Which NaN
 // it gives is the host's choice, unless that is exposed.
 
@@ -57,50 +57,50 @@ type native struct {
 	ext  spv.GLSL
 }
 
-var natives = map[*routine.Routine]native{}
+var natives = map[*builtin.Function]native{}
 
 func init() {
-	for n, routines := range map[native][]*routine.Routine{
-		{sum, spv.OpFAdd, 0}:                           {sf.Add32Routine, sf.Add64Routine},
-		{product, spv.OpFMul, 0}:                       {sf.Mul32Routine, sf.Mul64Routine},
-		{fused, 0, spv.GLSLFma}:                        {sf.FMA32Routine, sf.FMA64Routine},
-		{root, spv.OpFDiv, 0}:                          {sf.Rcp32Routine},
-		{root, 0, spv.GLSLSqrt}:                        {sf.Sqrt32Routine},
-		{root, 0, spv.GLSLInverseSqrt}:                 {sf.Rsq32Routine},
-		{integral, 0, spv.GLSLFloor}:                   {sf.Floor32Routine},
-		{integral, 0, spv.GLSLCeil}:                    {sf.Ceil32Routine},
-		{integral, 0, spv.GLSLTrunc}:                   {sf.Trunc32Routine},
-		{integral, 0, spv.GLSLRoundEven}:               {sf.RoundEven32Routine},
-		{fraction, 0, spv.GLSLFloor}:                   {sf.Fract32Routine},
-		{extreme, spv.OpFOrdLessThan, spv.GLSLNMin}:    {sf.Min32Routine, sf.Min64Routine},
-		{extreme, spv.OpFOrdGreaterThan, spv.GLSLNMax}: {sf.Max32Routine, sf.Max64Routine},
-		{fromInteger, spv.OpConvertSToF, 0}:            {sf.I32ToF32Routine},
-		{fromInteger, spv.OpConvertUToF, 0}:            {sf.U32ToF32Routine},
-		{conversion, spv.OpFConvert, 0}:                {sf.F32ToF64Routine, sf.F64ToF32Routine},
+	for n, builtins := range map[native][]*builtin.Function{
+		{sum, spv.OpFAdd, 0}:                           {sf.Add32Builtin, sf.Add64Builtin},
+		{product, spv.OpFMul, 0}:                       {sf.Mul32Builtin, sf.Mul64Builtin},
+		{fused, 0, spv.GLSLFma}:                        {sf.FMA32Builtin, sf.FMA64Builtin},
+		{root, spv.OpFDiv, 0}:                          {sf.Rcp32Builtin},
+		{root, 0, spv.GLSLSqrt}:                        {sf.Sqrt32Builtin},
+		{root, 0, spv.GLSLInverseSqrt}:                 {sf.Rsq32Builtin},
+		{integral, 0, spv.GLSLFloor}:                   {sf.Floor32Builtin},
+		{integral, 0, spv.GLSLCeil}:                    {sf.Ceil32Builtin},
+		{integral, 0, spv.GLSLTrunc}:                   {sf.Trunc32Builtin},
+		{integral, 0, spv.GLSLRoundEven}:               {sf.RoundEven32Builtin},
+		{fraction, 0, spv.GLSLFloor}:                   {sf.Fract32Builtin},
+		{extreme, spv.OpFOrdLessThan, spv.GLSLNMin}:    {sf.Min32Builtin, sf.Min64Builtin},
+		{extreme, spv.OpFOrdGreaterThan, spv.GLSLNMax}: {sf.Max32Builtin, sf.Max64Builtin},
+		{fromInteger, spv.OpConvertSToF, 0}:            {sf.I32ToF32Builtin},
+		{fromInteger, spv.OpConvertUToF, 0}:            {sf.U32ToF32Builtin},
+		{conversion, spv.OpFConvert, 0}:                {sf.F32ToF64Builtin, sf.F64ToF32Builtin},
 
-		{halfSum, spv.OpFAdd, 0}:       {sf.Add16Routine},
-		{halfProduct, spv.OpFMul, 0}:   {sf.Mul16Routine},
-		{halfFused, 0, spv.GLSLFma}:    {sf.FMA16Routine},
-		{halfExtreme, 0, spv.GLSLNMin}: {sf.Min16Routine},
-		{halfExtreme, 0, spv.GLSLNMax}: {sf.Max16Routine},
+		{halfSum, spv.OpFAdd, 0}:       {sf.Add16Builtin},
+		{halfProduct, spv.OpFMul, 0}:   {sf.Mul16Builtin},
+		{halfFused, 0, spv.GLSLFma}:    {sf.FMA16Builtin},
+		{halfExtreme, 0, spv.GLSLNMin}: {sf.Min16Builtin},
+		{halfExtreme, 0, spv.GLSLNMax}: {sf.Max16Builtin},
 	} {
-		for _, r := range routines {
+		for _, r := range builtins {
 			natives[r] = n
 		}
 	}
-	for kind, r := range map[nativeKind]*routine.Routine{
-		median: sf.Med332Routine, clamp: sf.Clamp32Routine, scale: sf.OutputModifier32Routine,
-		legacyProduct: sf.MulLegacy32Routine, legacyFused: sf.FMALegacy32Routine, exponential: sf.Exp232Routine,
-		sine: sf.Sin32Routine, cosine: sf.Cos32Routine,
-		cubeID: sf.CubeIDRoutine, cubeSC: sf.CubeSCRoutine, cubeTC: sf.CubeTCRoutine, cubeMA: sf.CubeMARoutine,
-		widening: sf.F16ToF32Routine, narrowing: sf.F32ToF16Routine, truncating: sf.F32ToF16RTZRoutine, mixedFused: sf.FMAMix16Routine,
+	for kind, r := range map[nativeKind]*builtin.Function{
+		median: sf.Med332Builtin, clamp: sf.Clamp32Builtin, scale: sf.OutputModifier32Builtin,
+		legacyProduct: sf.MulLegacy32Builtin, legacyFused: sf.FMALegacy32Builtin, exponential: sf.Exp232Builtin,
+		sine: sf.Sin32Builtin, cosine: sf.Cos32Builtin,
+		cubeID: sf.CubeIDBuiltin, cubeSC: sf.CubeSCBuiltin, cubeTC: sf.CubeTCBuiltin, cubeMA: sf.CubeMABuiltin,
+		widening: sf.F16ToF32Builtin, narrowing: sf.F32ToF16Builtin, truncating: sf.F32ToF16RTZBuiltin, mixedFused: sf.FMAMix16Builtin,
 	} {
 		natives[r] = native{kind: kind}
 	}
 }
 
-func nativesOf(routines []*routine.Routine) (found []native) {
-	for _, r := range routines {
+func nativesOf(builtins []*builtin.Function) (found []native) {
+	for _, r := range builtins {
 		found = append(found, natives[r])
 	}
 	return found

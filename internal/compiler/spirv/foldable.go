@@ -58,7 +58,7 @@ const (
 	opaque
 )
 
-// isFoldable is true of all that is done with integers, routines included,
+// isFoldable is true of all that is done with integers, built-ins included,
 // since compilers know much about those.
 func (e *emitter) isFoldable(v ir.Value) bool {
 	if e.foldabilities == nil {

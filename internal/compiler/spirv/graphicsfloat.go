@@ -7,7 +7,7 @@ import (
 )
 
 // These are the f32 instructions that compilers use for graphics, in the mode
-// that graphics runs in: flushing, and without IEEE. Other modes take the routines.
+// that graphics runs in: flushing, and without IEEE. Other modes take the built-ins.
 
 // flushesInFMA reports whether one instruction of the host is the guest's fused
 // multiply-add, with denormals flushed.
@@ -41,10 +41,10 @@ func (f floats) legacy(args []ir.Value, slot int) spv.ID {
 	}
 	zero := f.or(isZero(args[0]), isZero(args[1]))
 	if len(args) == 2 {
-		return f.choose(f.bits, zero, f.word(0), f.arithmetic(natives[sf.Mul32Routine], args, slot))
+		return f.choose(f.bits, zero, f.word(0), f.arithmetic(natives[sf.Mul32Builtin], args, slot))
 	}
 	addend := f.asBits(f.f.Exact(spv.OpFAdd, f.t, f.operand(args[2], slot), f.opaqueConstant(0)))
-	return f.choose(f.bits, zero, addend, f.arithmetic(natives[sf.FMA32Routine], args, slot))
+	return f.choose(f.bits, zero, addend, f.arithmetic(natives[sf.FMA32Builtin], args, slot))
 }
 
 // cube is one of the four steps that project a direction on a cube. The host's

@@ -23,7 +23,7 @@ func (f floats) half(v ir.Value, f32Nearest bool, slot int) spv.ID {
 	case f.mode&saturatesHalves != 0, kind == halfExtreme:
 		return 0
 	case kind == truncating:
-		return f.narrow(args[0], f.callPure(sf.TruncateToHalfRoutine, gospv.Value{ID: f.id(args[0], slot)}), slot)
+		return f.narrow(args[0], f.callPure(sf.TruncateToHalfBuiltin, gospv.Value{ID: f.id(args[0], slot)}), slot)
 	case f.mode&halfRounding != 0:
 		return 0
 	case kind == narrowing:
@@ -32,7 +32,7 @@ func (f floats) half(v ir.Value, f32Nearest bool, slot int) spv.ID {
 		return f.halfArithmetic(v, args, slot)
 	case f32Nearest && f.flushesInFMA():
 		// The barrier keeps a compiler from rounding the sum straight to a half.
-		return f.packHalf(f.asFloat(f.optBarrier(f.arithmetic(natives[sf.FMA32Routine], args, slot))))
+		return f.packHalf(f.asFloat(f.optBarrier(f.arithmetic(natives[sf.FMA32Builtin], args, slot))))
 	}
 	return 0
 }
@@ -65,7 +65,7 @@ func (f floats) narrow(v ir.Value, x spv.ID, slot int) spv.ID {
 }
 
 // halfArithmetic rounds twice, which is harmless for a sum or a product. It
-// leaves NaNs to the routine, and also a fused result that may be a false tie.
+// leaves NaNs to the built-in, and also a fused result that may be a false tie.
 func (f floats) halfArithmetic(v ir.Value, args []ir.Value, slot int) spv.ID {
 	var x [3]spv.ID
 	for i, arg := range args {
@@ -90,5 +90,5 @@ func (f floats) halfArithmetic(v ir.Value, args []ir.Value, slot int) spv.ID {
 		doubted = f.and(mayBeTie, f.or(lost(term, x[2]), lost(x[2], term)))
 	}
 	doubted = f.or(doubted, f.test(spv.OpIsNan, result))
-	return f.orRoutine(doubted, v, slot, f.packHalf(result))
+	return f.orBuiltin(doubted, v, slot, f.packHalf(result))
 }

@@ -9,7 +9,7 @@ import (
 // HoldsSpans reports whether modules for a host keep the whole span table in
 // variables, which makes windows pointless. lavapipe 22.3 runs both sides of
 // every branch, and compiles each access slowly, as a loop over the lanes.
-func HoldsSpans(host abi.Host) bool { return host.CutsLoops && host.SpanBits <= 5 }
+func HoldsSpans(host abi.Host) bool { return host.CutsLoops && host.MappingBits <= 5 }
 
 // heldSpans are the variables of such a module.
 type heldSpans struct {
@@ -22,7 +22,7 @@ const (
 	spanStart = iota
 	spanEnd
 	spanDevice
-	spanMark = abi.SpanMark / 2
+	spanMark = abi.MappingDirty / 2
 )
 
 func (e *emitter) spanType() spv.ID { return e.m.Vector(e.u64, 4) }
@@ -52,7 +52,7 @@ func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mappe
 			bound = e.and(inside, e.test(spv.OpIEqual, part(spanMark), m.U64(0)))
 		}
 		device := e.choose(e.u64, bound, e.long(spv.OpIAdd, part(spanDevice), e.long(spv.OpISub, address, part(spanStart))),
-			e.long(spv.OpBitwiseAnd, part(spanDevice), m.U64(^uint64(abi.SpanAlignment-1))))
+			e.long(spv.OpBitwiseAnd, part(spanDevice), m.U64(^uint64(abi.MappingAlignment-1))))
 		switch {
 		case storing && e.Host.DirtyPages:
 			e.markPage(device)
@@ -82,7 +82,7 @@ func (e *emitter) markPage(device spv.ID) {
 // findSpan returns the last span that starts at or before an address, or else
 // the first. It has a loop only for a table of any size, since some hosts count iterations.
 func (e *emitter) findSpan(address spv.ID) (index, entry spv.ID) {
-	span, count := e.spanType(), uint32(1)<<e.Host.SpanBits
+	span, count := e.spanType(), uint32(1)<<e.Host.MappingBits
 	index = e.word(0)
 	if !HoldsSpans(e.Host) {
 		advance := func(index, step spv.ID) spv.ID {
@@ -93,8 +93,8 @@ func (e *emitter) findSpan(address spv.ID) (index, entry spv.ID) {
 		for step := count / 2; step > 0; step /= 2 {
 			index = advance(index, e.word(step))
 		}
-		if e.Host.SpanBits == 0 {
-			l := e.f.Loop([]spv.ID{e.u32, e.u32}, []spv.ID{index, e.down(e.parameter(abi.ParamSpans), 1)})
+		if e.Host.MappingBits == 0 {
+			l := e.f.Loop([]spv.ID{e.u32, e.u32}, []spv.ID{index, e.down(e.parameter(abi.ParamMappings), 1)})
 			l.While(e.nonZero(l.Values[1]))
 			l.End(advance(l.Values[0], l.Values[1]), e.down(l.Values[1], 1))
 			index = l.Values[0]

@@ -1,7 +1,7 @@
 package spirv
 
 import (
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -215,14 +215,14 @@ func (e *emitter) store(a ir.Access, device spv.ID, data []spv.ID) {
 	}
 }
 
-// within writes into a function of the routine compiler's.
+// within writes into a function of the built-in compiler's.
 func (e *emitter) within(f *spv.Function) (restore func()) {
 	outer := e.f
 	e.f = f
 	return func() { e.f = outer }
 }
 
-// deviceMemory serves a routine whose bytes are known to be mapped. The payload
+// deviceMemory serves a built-in whose bytes are known to be mapped. The payload
 // is the device address minus the guest's.
 type deviceMemory struct{ *emitter }
 
@@ -236,7 +236,7 @@ func (d deviceMemory) LoadWords(f *spv.Function, count int, payload, address spv
 	return d.load(wordsAccess(count), d.long(spv.OpIAdd, address, payload))
 }
 
-// wordsAccess describes a routine.LoadWords.
+// wordsAccess describes a builtin.LoadWords.
 func wordsAccess(count int) ir.Access {
 	return ir.Access{Bytes: uint8(4 * count), Align: uint8(min(4*count, 16))}
 }
@@ -246,7 +246,7 @@ func (d deviceMemory) Store(f *spv.Function, bytes int, payload, address, value 
 	d.store(ir.Access{Bytes: uint8(bytes), Align: uint8(bytes)}, d.long(spv.OpIAdd, address, payload), []spv.ID{value})
 }
 
-// guestMemory looks each of a routine's addresses up. The payload has the sites
+// guestMemory looks each of a built-in's addresses up. The payload has the sites
 // for a failed load and for a failed store.
 type guestMemory struct{ *emitter }
 
@@ -282,7 +282,7 @@ func (g guestMemory) Store(f *spv.Function, bytes int, payload, address, value s
 }
 
 func (e *emitter) callOnGuestMemory(v ir.Value, slot int) []spv.ID {
-	e.result.WritesAnywhere = e.result.WritesAnywhere || e.Routine(v).Effect == routine.Writes
+	e.result.WritesAnywhere = e.result.WritesAnywhere || e.Callee(v).Effect == builtin.Writes
 	sites := e.pack(e.site(e.at, ir.UnmappedLoad), e.site(e.at, ir.UnmappedStore))
-	return e.callRoutine(v, slot, e.Args(v)[3:], guestMemory{e}, sites)
+	return e.callBuiltin(v, slot, e.Args(v)[3:], guestMemory{e}, sites)
 }

@@ -26,9 +26,9 @@ func (e *emitter) needsGuestNaN(v ir.Value) bool {
 func (e *emitter) withGuestNaN(v ir.Value, slot int, result spv.ID) spv.ID {
 	kind, f := e.nativeOf(v).kind, e.floatsOfCall(v)
 	if kind >= mixedFused {
-		return f.orRoutine(e.test(spv.OpUGreaterThan, e.masked(result, 0x7fff), e.word(0x7c00)), v, slot, result)
+		return f.orBuiltin(e.test(spv.OpUGreaterThan, e.masked(result, 0x7fff), e.word(0x7c00)), v, slot, result)
 	} else if kind > fraction {
-		return f.orRoutine(f.isNaN(result), v, slot, result)
+		return f.orBuiltin(f.isNaN(result), v, slot, result)
 	}
 	return f.orNaNOf(f.asFused(v, slot), result)
 }
@@ -40,9 +40,9 @@ func (f floats) isNaN(bits spv.ID) spv.ID {
 	return f.test(spv.OpIsNan, f.asFloat(bits))
 }
 
-// orRoutine returns result, or where a condition holds what v's routine gives.
-func (f floats) orRoutine(cond spv.ID, v ir.Value, slot int, result spv.ID) spv.ID {
-	return f.when(cond, []spv.ID{f.bits}, []spv.ID{result}, func() []spv.ID { return f.callRoutine(v, slot, f.Args(v), nil, 0) })[0]
+// orBuiltin returns result, or where a condition holds what v's built-in gives.
+func (f floats) orBuiltin(cond spv.ID, v ir.Value, slot int, result spv.ID) spv.ID {
+	return f.when(cond, []spv.ID{f.bits}, []spv.ID{result}, func() []spv.ID { return f.callBuiltin(v, slot, f.Args(v), nil, 0) })[0]
 }
 
 // asFused returns the operands that make a fused multiply-add of a sum or a product,
@@ -60,9 +60,9 @@ func (f floats) asFused(v ir.Value, slot int) [3]spv.ID {
 
 // orNaNOf returns result, or if that is a NaN the one that the guest makes of a×b + c.
 func (f floats) orNaNOf(operands [3]spv.ID, result spv.ID) spv.ID {
-	r := sf.NaN32Routine
+	r := sf.NaN32Builtin
 	if f.width == ir.I64 {
-		r = sf.NaN64Routine
+		r = sf.NaN64Builtin
 	}
 	nan := f.callPure(r, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]}, gospv.Value{Known: true, Bits: uint64(f.mode)})
 	return f.choose(f.bits, f.isNaN(result), nan, result)

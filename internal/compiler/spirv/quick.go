@@ -3,7 +3,7 @@ package spirv
 import (
 	"cmp"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
@@ -11,15 +11,15 @@ import (
 )
 
 // quickForms need no float64, for a last bit or two. See docs/floats.md.
-var quickForms = map[*routine.Routine]struct{ unfused, fused *routine.Routine }{
-	softfloat.Exp232Routine: {softfloat.QuickExp232Routine, softfloat.FusedExp232Routine},
-	softfloat.Log232Routine: {softfloat.QuickLog232Routine, softfloat.FusedLog232Routine},
-	softfloat.Sin32Routine:  {softfloat.QuickSin32Routine, softfloat.QuickSin32Routine},
-	softfloat.Cos32Routine:  {softfloat.QuickCos32Routine, softfloat.QuickCos32Routine},
+var quickForms = map[*builtin.Function]struct{ unfused, fused *builtin.Function }{
+	softfloat.Exp232Builtin: {softfloat.QuickExp232Builtin, softfloat.FusedExp232Builtin},
+	softfloat.Log232Builtin: {softfloat.QuickLog232Builtin, softfloat.FusedLog232Builtin},
+	softfloat.Sin32Builtin:  {softfloat.QuickSin32Builtin, softfloat.QuickSin32Builtin},
+	softfloat.Cos32Builtin:  {softfloat.QuickCos32Builtin, softfloat.QuickCos32Builtin},
 }
 
-// onDevice returns the routine that a module calls for one in the IR.
-func (e *emitter) onDevice(r *routine.Routine) *routine.Routine {
+// onDevice returns the built-in that a module calls for one in the IR.
+func (e *emitter) onDevice(r *builtin.Function) *builtin.Function {
 	if e.Host.F32.FusedFMA {
 		return cmp.Or(quickForms[r].fused, r)
 	}
@@ -45,21 +45,21 @@ func (f floats) exp2(v ir.Value, slot int) spv.ID {
 }
 
 // sinusoid returns a sine or a cosine. Only the sine of a denormal that the guest
-// keeps is left to the general routine.
+// keeps is left to the general built-in.
 func (f floats) sinusoid(v ir.Value, slot int) spv.ID {
 	if !f.host.FusedFMA {
 		return 0
 	}
 	turns, isSine := f.Arg(v, 0), f.nativeOf(v).kind == sine
-	r := softfloat.FusedCos32Routine
+	r := softfloat.FusedCos32Builtin
 	if isSine {
-		r = softfloat.FusedSin32Routine
+		r = softfloat.FusedSin32Builtin
 	}
 	x := f.asBits(f.unfolded(turns, f.operand(turns, slot)))
 	result := f.callPure(r, gospv.Value{ID: x}, gospv.Value{ID: f.opaqueZero()})
 	if isSine && f.keeps && !f.HostFloat {
 		belowMagnitude := f.op(spv.OpISub, f.field(x, f.width.SignBit()-1), f.word(1))
-		return f.orRoutine(f.test(spv.OpULessThan, belowMagnitude, f.number(f.width.SmallestNormal()-1)), v, slot, result)
+		return f.orBuiltin(f.test(spv.OpULessThan, belowMagnitude, f.number(f.width.SmallestNormal()-1)), v, slot, result)
 	}
 	return result
 }

@@ -247,9 +247,9 @@ func (e *emitter) redoByTurns(f floats) {
 			exact = f.orNaNOf(operands, exact)
 		}
 	} else {
-		fma := sf.FMA32Routine
+		fma := sf.FMA32Builtin
 		if f.width == ir.I64 {
-			fma = sf.FMA64Routine
+			fma = sf.FMA64Builtin
 		}
 		exact = e.callPure(fma, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]},
 			gospv.Value{Known: true, Bits: uint64(f.mode)})

@@ -45,7 +45,7 @@ func (e *emitter) weight(v ir.Value) int {
 	}
 }
 
-// callWeight is 0 unless v calls a routine.
+// callWeight is 0 unless v calls a built-in.
 func (e *emitter) callWeight(v ir.Value) int {
 	var memory gospv.Memory
 	args := e.Args(v)
@@ -62,7 +62,7 @@ func (e *emitter) callWeight(v ir.Value) int {
 		operands[i].Bits, operands[i].Known = e.Constant(arg)
 		operands[i].ID = e.word(0)
 	}
-	weight, _ := e.routines.Weight(e.Routine(v), memory, operands) // the call reports any error
+	weight, _ := e.library.Weight(e.Callee(v), memory, operands) // the call reports any error
 	return weight
 }
 

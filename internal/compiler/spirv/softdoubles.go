@@ -3,15 +3,15 @@ package spirv
 import (
 	"cmp"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// Some routines, such as the roots, compute in float64. On a host without it they take
+// Some built-ins, such as the roots, compute in float64. On a host without it they take
 // the guest's own f64 arithmetic, which is all integers, and so give the same bits.
-var softDoubles = map[spv.Op]*routine.Routine{spv.OpFAdd: sf.Add64Routine, spv.OpFMul: sf.Mul64Routine}
+var softDoubles = map[spv.Op]*builtin.Function{spv.OpFAdd: sf.Add64Builtin, spv.OpFMul: sf.Mul64Builtin}
 
 // softDouble is a gospv.Doubles.
 func (e *emitter) softDouble(f *spv.Function, op spv.Op, operands []spv.ID) spv.ID {
@@ -30,7 +30,7 @@ func (e *emitter) softDouble(f *spv.Function, op spv.Op, operands []spv.ID) spv.
 	for _, id := range operands {
 		args = append(args, gospv.Value{ID: id})
 	}
-	results, err := e.routines.Call(f, softDoubles[op], nil, 0, append(args, gospv.Value{Known: true, Bits: uint64(sf.DefaultMode)}))
+	results, err := e.library.Call(f, softDoubles[op], nil, 0, append(args, gospv.Value{Known: true, Bits: uint64(sf.DefaultMode)}))
 	if e.err = cmp.Or(e.err, err); err != nil {
 		return 0
 	}

@@ -121,9 +121,9 @@ type emitter struct {
 
 	m             *spv.Module
 	f             *spv.Function // being written
-	routines      *gospv.Compiler
+	library       *gospv.Compiler
 	at            ir.Offset
-	natives       []native      // by routine
+	natives       []native      // by built-in
 	foldabilities []foldability // by value
 	exposure      *exposure
 	keptNaNs      func() *exposure // for halves, whose NaNs are the guest's even in memory
@@ -147,23 +147,23 @@ type emitter struct {
 func Emit(p *opt.Program, o Options) (*Module, error) {
 	m := spv.New()
 	m.Arena = p.Arena
-	e := &emitter{Func: p.Func, Options: o, m: m, routines: gospv.New(m), helpers: map[helperKey]*spv.Function{}, images: map[spv.ID]spv.ID{},
+	e := &emitter{Func: p.Func, Options: o, m: m, library: gospv.New(m), helpers: map[helperKey]*spv.Function{}, images: map[spv.ID]spv.ID{},
 		void: m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
 	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
 	e.chooseLowering(p.LaneLocal)
 	e.declareBindings(p.Preamble.Words)
-	e.routines.PlaceTables(func(f *spv.Function) spv.ID {
+	e.library.PlaceTables(func(f *spv.Function) spv.ID {
 		defer e.within(f)()
 		return e.typedParameter(ir.I64, abi.ParamTables)
 	})
 	if !o.Host.Float64 {
-		e.routines.EmulateDoubles(e.softDouble)
+		e.library.EmulateDoubles(e.softDouble)
 	}
 	e.declareLocalMemory(!p.EvenBarriers)
 
 	body := m.Function(e.void)
 	e.f = body
-	e.natives, e.exposure = nativesOf(p.Routines), findExposure(p.Func, 0)
+	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0)
 	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces) })
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
@@ -173,7 +173,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	e.result.Words, e.result.Tables = m.Words(), e.routines.Tables()
+	e.result.Words, e.result.Tables = m.Words(), e.library.Tables()
 	return &e.result, nil
 }
 
@@ -219,7 +219,7 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		group.Join(main, e.lanesInGroup(), stopIf)
 		e.publishStop()
 	}
-	if e.result.Loops = e.result.Loops || e.routines.Loops(); e.result.Loops && e.Host.CutsLoops {
+	if e.result.Loops = e.result.Loops || e.library.Loops(); e.result.Loops && e.Host.CutsLoops {
 		e.detectCutLoops()
 	}
 	if e.Stage != nil {

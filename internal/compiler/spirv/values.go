@@ -117,7 +117,7 @@ func (e *emitter) elementType(v ir.Value, i int) spv.ID {
 	case n.Op == ir.Load || n.Op == ir.Sample || n.Op == ir.SampleQuad:
 		return e.u32
 	}
-	return e.typeOf(ir.TypeOf(e.Routine(v).Results[i]))
+	return e.typeOf(ir.TypeOf(e.Callee(v).Results[i]))
 }
 
 func (e *emitter) cell(v ir.Value, slot, i int) int {

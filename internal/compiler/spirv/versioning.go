@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
@@ -37,7 +37,7 @@ func (e *emitter) mayBeVersioned(l *loop) bool {
 	return e.result.Lowering == LaneLocal && e.loopHas(l, e.isGuess) && !e.loopHas(l, func(v ir.Value) bool {
 		switch op := e.Op(v); op {
 		case ir.CallMemory, ir.CallDevice:
-			return e.Routine(v).Effect == routine.Writes
+			return e.Callee(v).Effect == builtin.Writes
 		default:
 			return op == ir.Store || op == ir.Atomic || op == ir.Export || op == ir.Fence
 		}

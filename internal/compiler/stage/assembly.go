@@ -4,6 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/backend/geometry"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -21,7 +22,7 @@ type Assembly struct {
 	GroupItems uint32
 
 	Topology      work.Topology
-	Corners       uint32 // vertices of an item
+	VertsPerPrim  uint32 // vertices of an item
 	ProvokingLast bool
 	IndexBytes    uint32
 	Invocations   uint32
@@ -112,7 +113,7 @@ func (a *assembler) run(enter func()) *ir.Func {
 			return a.lanes[n.Imm]
 		case n.Op == ir.WaveInput && a.group[n.Imm] != 0:
 			return a.group[n.Imm]
-		case n.Op == ir.Export && work.Output(n.Imm) == work.Allocation && a.spare != 0:
+		case n.Op == ir.Export && work.Output(n.Imm) == work.GSAllocReq && a.spare != 0:
 			args[0] = a.AndNot(args[0], a.spare)
 		}
 		return a.Copy(v, args)
@@ -179,22 +180,22 @@ func (a *assembler) assemble() {
 	locate := func(inGroup ir.Value) (instance, primitive ir.Value) {
 		instance, primitive = a.Word(0), a.over(a.Add(first, inGroup), a.Invocations)
 		if a.Instanced {
-			instance = a.Call(setup.QuotientRoutine, primitive, d.primitives)
+			instance = a.Call(setup.QuotientBuiltin, primitive, d.primitives)
 		}
 		return instance, a.Sub(primitive, a.Mul(instance, d.primitives))
 	}
 
 	var p placement
 	p.primitives = a.Binary(ir.MinU, a.Sub(a.Binary(ir.MaxU, d.items, first), first), a.Word(a.GroupItems))
-	p.vertices = a.Mul(p.primitives, a.Word(a.Corners))
-	p.instance, p.primitive = locate(a.over(a.lane, a.Corners))
-	p.position = a.position(p.primitive, a.modulo(a.lane, a.Corners))
+	p.vertices = a.Mul(p.primitives, a.Word(a.VertsPerPrim))
+	p.instance, p.primitive = locate(a.over(a.lane, a.VertsPerPrim))
+	p.position = a.position(p.primitive, a.modulo(a.lane, a.VertsPerPrim))
 	if !a.VertexHasID {
 		_, p.primitive = locate(a.lane)
 	}
-	for i := range a.Corners {
+	for i := range a.VertsPerPrim {
 		if a.Topology != work.Patches { // lanes that have no primitive stay within the group
-			p.corners[i] = a.Plus(a.Mul(a.Binary(ir.MinU, a.lane, a.Word(a.GroupItems-1)), a.Word(a.Corners)), int64(i))
+			p.vertexIndices[i] = a.Plus(a.Mul(a.Binary(ir.MinU, a.lane, a.Word(a.GroupItems-1)), a.Word(a.VertsPerPrim)), int64(i))
 		}
 	}
 	if a.Indirect && a.IndexBytes != 0 { // its positions are in the whole index buffer
@@ -216,31 +217,31 @@ func (a *assembler) assemble() {
 	a.setCounts(p.vertices, p.primitives)
 	if !a.VertexHasID { // whatever an NGG program would make of no primitives, they draw nothing
 		a.spare = a.Is(p.primitives, 0)
-		a.Value(ir.Export, ir.Void, uint64(work.Allocation), a.And(a.spare, a.Is(a.lane, 0)), a.Word(0))
+		a.Value(ir.Export, ir.Void, uint64(work.GSAllocReq), a.And(a.spare, a.Is(a.lane, 0)), a.Word(0))
 	}
 	a.lanes[work.PrimitiveID], a.lanes[work.Invocation] = p.primitive, a.modulo(a.Add(first, a.lane), a.Invocations)
-	copy(a.lanes[work.Corner:], p.corners[:a.Corners])
+	copy(a.lanes[work.VertexIndex:], p.vertexIndices[:a.VertsPerPrim])
 }
 
-// position is where among the draw's indices a corner of a primitive is. Winding
+// position is where among the draw's indices a vertex of a primitive is. Winding
 // is kept, and the provoking vertex comes first or last.
-func (a *assembler) position(primitive, corner ir.Value) ir.Value {
-	reordered := func(order uint32) ir.Value { return a.Masked(a.ShrU(a.Word(order), a.Up(corner, 2)), 3) }
+func (a *assembler) position(primitive, vertex ir.Value) ir.Value {
+	reordered := func(order uint32) ir.Value { return a.Masked(a.ShrU(a.Word(order), a.Up(vertex, 2)), 3) }
 	switch a.Topology {
 	case work.TriangleStrip:
 		order := uint32(0x120)
 		if a.ProvokingLast {
 			order = 0x201
 		}
-		corner = a.Select(a.Bit(primitive, 0), reordered(order), corner)
+		vertex = a.Select(a.Bit(primitive, 0), reordered(order), vertex)
 	case work.TriangleFan:
 		if !a.ProvokingLast {
-			corner = reordered(0x021)
+			vertex = reordered(0x021)
 		}
-		return a.Select(a.Is(corner, 0), a.Word(0), a.Add(primitive, corner))
+		return a.Select(a.Is(vertex, 0), a.Word(0), a.Add(primitive, vertex))
 	}
-	_, next := geometry.Rhythm(a.Topology, a.Corners)
-	return a.Add(a.Mul(primitive, a.Word(next)), corner)
+	_, next := geometry.Rhythm(a.Topology, a.VertsPerPrim)
+	return a.Add(a.Mul(primitive, a.Word(next)), vertex)
 }
 
 // vertexID reads an index through a buffer descriptor, whose range check gives
@@ -250,10 +251,10 @@ func (a *assembler) vertexID(lanes, index ir.Value) ir.Value {
 	if a.IndexBytes != 0 {
 		count, at := a.param(unsafe.Offsetof(p.IndexCount)), unsafe.Offsetof(p.Indices)
 		size, zero := a.Word(a.IndexBytes), a.Word(0)
-		buffer := []ir.Value{a.param(at), a.param(at + 4), a.Mul(count, size), a.Word(ir.CheckOffset << ir.BufferCheck.Start),
+		buffer := []ir.Value{a.param(at), a.param(at + 4), a.Mul(count, size), a.Word(descriptor.RawBufferWord),
 			zero, a.Mul(a.Binary(ir.MinU, index, count), size), zero}
 		index = a.Access(ir.Load, ir.Access{Space: ir.Buffer, Bytes: uint8(a.IndexBytes), Align: uint8(a.IndexBytes)}, lanes, buffer)
 	}
 	ids := unsafe.Offsetof(p.VertexIDs)
-	return a.Call(setup.VertexIDRoutine, a.param(ids), a.param(ids+4), a.param(ids+8), index)
+	return a.Call(setup.VertexIDBuiltin, a.param(ids), a.param(ids+4), a.param(ids+8), index)
 }

@@ -47,9 +47,9 @@ func pullWeight(in work.Input) work.Input {
 	return work.Interpolation{At: work.AtCenter}.Weight(int(in - work.PullModel))
 }
 
-// survey notes the exports, and finds each input a varying. Terms come last,
+// scan notes the exports, and finds each input a varying. Terms come last,
 // since those that get none can be read from the vertices' records.
-func (s *Fragment) survey(f *ir.Func) {
+func (s *Fragment) scan(f *ir.Func) {
 	var terms []work.Input
 	for v := range f.All {
 		n := &f.Nodes[v]
@@ -220,7 +220,7 @@ func (s *Fragment) fetch(c setup.Channel) fields {
 	for in := sourceInputs; in < unitInputs; in++ {
 		sources = append(sources, s.input(in))
 	}
-	return s.w.call(setup.TermsRoutine, unknown(s.w.pushed(unsafe.Offsetof(f.Records), unsafe.Sizeof(f.Records))...),
+	return s.w.call(setup.TermsBuiltin, unknown(s.w.pushed(unsafe.Offsetof(f.Records), unsafe.Sizeof(f.Records))...),
 		unknown(s.w.pushed(unsafe.Offsetof(f.ParameterBytes), 4)...), unknown(sources...), known(Words(&c)...))
 }
 
@@ -289,6 +289,6 @@ func (s *Fragment) sampleMask() spv.ID {
 		return mask
 	}
 	dither := known(uint32(s.Dither[0]), uint32(s.Dither[1]), uint32(s.Dither[2]), uint32(s.Dither[3]))
-	covered := w.call(setup.AlphaCoverageRoutine, unknown(s.exportOf(alpha), w.pixel(0), w.pixel(1)), known(s.Samples), dither)
+	covered := w.call(setup.AlphaCoverageBuiltin, unknown(s.exportOf(alpha), w.pixel(0), w.pixel(1)), known(s.Samples), dither)
 	return w.Op(spv.OpBitwiseAnd, w.u32, mask, covered[0])
 }

@@ -17,9 +17,9 @@ import (
 
 // Header starts the inputs of a stage.
 type Header struct {
-	Records     [2]uint32 // where the lanes' records go
-	Rows        uint32    // of a column; later lanes are given zeros
-	HostCorners uint32    // see setup.Style.HostCorners
+	Records          [2]uint32 // where the lanes' records go
+	Rows             uint32    // of a column; later lanes are given zeros
+	HostVertsPerPrim uint32    // see setup.Style.HostVertsPerPrim
 }
 
 // GroupHeader starts the inputs of a group.
@@ -46,8 +46,8 @@ type Geometry struct {
 // Compute is what shapes a stage that runs as compute, apart from its program.
 type Compute struct {
 	Lanes uint32 // in a group
-	// Corners is how many vertices the primitives of an NGG program have, and 0 for other programs.
-	Corners int
+	// VertsPerPrim is how many vertices the primitives of an NGG program have, and 0 for other programs.
+	VertsPerPrim int
 	// Messages is how many a lane may send, and a multiple of 4. If it is not 0,
 	// a record is their count and then a byte for each.
 	Messages uint32
@@ -64,10 +64,10 @@ func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, spirv.Stage, *Geometry) {
 	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages}
 	c.layOut()
 	c.Visit = c.visit
-	if shape.Corners == 0 {
+	if shape.VertsPerPrim == 0 {
 		return c.Run(), nil, c.Geometry
 	}
-	c.stage = &computeStage{allocator: allocator{corners: shape.Corners}}
+	c.stage = &computeStage{allocator: allocator{vertsPerPrim: shape.VertsPerPrim}}
 	return c.Run(), c.stage, c.Geometry
 }
 
@@ -80,7 +80,7 @@ type asCompute struct {
 	place    [work.GeometryOutputs]uint32
 
 	// Made at the entry.
-	lane, rows, hostCorners, inputs, record ir.Value
+	lane, rows, hostVertsPerPrim, inputs, record ir.Value
 }
 
 // layOut gives a place to each input that is read and each output that is exported.
@@ -106,7 +106,7 @@ func (c *asCompute) layOut() {
 		r.Bytes = 4 + c.messages
 		return
 	}
-	for out := work.Connection; out < work.GeometryOutputs; out++ {
+	for out := work.PrimitiveExport; out < work.GeometryOutputs; out++ {
 		if out == parameters {
 			r.Parameters = r.Bytes
 		}
@@ -115,7 +115,7 @@ func (c *asCompute) layOut() {
 			c.place[out], r.Bytes = r.Bytes, r.Bytes+4
 		}
 	}
-	r.Connection, r.PointSize = c.place[work.Connection], c.place[work.PointSize]
+	r.PrimitiveExport, r.PointSize = c.place[work.PrimitiveExport], c.place[work.PointSize]
 	r.Layer, r.Viewport, r.EdgeFlag = c.place[work.TargetLayer], c.place[work.ViewportIndex], c.place[work.EdgeFlag]
 	copy(r.Position[:], c.place[work.Position:])
 	copy(r.Distances[:], c.place[work.Distance:])
@@ -137,7 +137,7 @@ func (c *asCompute) enter() {
 	id := func(axis uint64) ir.Value { return c.Value(ir.GroupID, ir.I32, axis) }
 	always, header := c.Truth(true), c.Pack(id(1), id(2))
 	c.lane = c.Add(c.Mul(c.Value(ir.WaveIndex, ir.I32, 0), c.Word(c.Wave)), c.Lane())
-	c.rows, c.hostCorners = c.load(always, header, unsafe.Offsetof(h.Rows)), c.load(always, header, unsafe.Offsetof(h.HostCorners))
+	c.rows, c.hostVertsPerPrim = c.load(always, header, unsafe.Offsetof(h.Rows)), c.load(always, header, unsafe.Offsetof(h.HostVertsPerPrim))
 
 	groupBytes := c.Plus(c.Mul(c.rows, c.Word(4*uint32(len(c.Columns)))), int64(GroupHeaderBytes))
 	c.inputs = c.Add(header, c.Widen(c.Plus(c.Mul(id(0), groupBytes), int64(HeaderBytes))))
@@ -162,7 +162,7 @@ func (c *asCompute) visit(v ir.Value, args []ir.Value) ir.Value {
 		c.enter()
 	}
 	n := &c.Old.Nodes[v]
-	if c.stage != nil && n.Op == ir.Export && work.Output(n.Imm) <= work.Connection {
+	if c.stage != nil && n.Op == ir.Export && work.Output(n.Imm) <= work.PrimitiveExport {
 		c.stage.exported[n.Imm] = true
 		c.stage.note(n)
 		c.Copy(v, args)
@@ -173,8 +173,8 @@ func (c *asCompute) visit(v ir.Value, args []ir.Value) ir.Value {
 	case n.Op == ir.LaneInput:
 		word := c.Add(c.Mul(c.rows, c.Word(c.column[n.Imm])), c.lane)
 		return c.load(c.LtU(c.lane, c.rows), c.Add(c.inputs, c.Widen(c.Up(word, 2))), uintptr(GroupHeaderBytes))
-	case n.Op == ir.Export && work.Output(n.Imm) == work.Allocation:
-		c.store(args[0], c.inputs, 0, c.Mul(c.Binary(ir.MinU, c.Bits(args[1], 12, 11), c.Word(c.Lanes)), c.hostCorners))
+	case n.Op == ir.Export && work.Output(n.Imm) == work.GSAllocReq:
+		c.store(args[0], c.inputs, 0, c.Mul(c.Binary(ir.MinU, c.Bits(args[1], 12, 11), c.Word(c.Lanes)), c.hostVertsPerPrim))
 		return 0
 	case n.Op == ir.Export && c.messages != 0:
 		c.send(c.And(args[0], c.inGroup()), args[1])

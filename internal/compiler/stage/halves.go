@@ -1,7 +1,7 @@
 package stage
 
 import (
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -13,22 +13,22 @@ import (
 // throughHalf shortens the widening of a half that was just packed from a float.
 func (r *asFragment) throughHalf(widened ir.Value) ir.Value {
 	const keepsDenormals = 0xc0 // of 16 bits
-	converts := func(v ir.Value, by *routine.Routine) bool {
-		if r.Op(v) != ir.Call || r.Routine(v) != by {
+	converts := func(v ir.Value, by *builtin.Function) bool {
+		if r.Op(v) != ir.Call || r.Callee(v) != by {
 			return false
 		}
 		mode, constant := r.Constant(r.Arg(v, 1))
 		return constant && mode&keepsDenormals == keepsDenormals
 	}
-	if !converts(widened, softfloat.F16ToF32Routine) {
+	if !converts(widened, softfloat.F16ToF32Builtin) {
 		return widened
 	}
 	w := underExec{Func: r.Func}
 	half := w.unpacked(r.Arg(widened, 0))
-	if !converts(half, softfloat.F32ToF16RTZRoutine) {
+	if !converts(half, softfloat.F32ToF16RTZBuiltin) {
 		return widened
 	}
-	return w.orElse(&r.Builder, r.Call(setup.ThroughHalfRoutine, r.Arg(half, 0)), widened)
+	return w.orElse(&r.Builder, r.Call(setup.ThroughHalfBuiltin, r.Arg(half, 0)), widened)
 }
 
 // unpacked returns the word whose low half v is, where v takes a pair apart. Otherwise it is v.
@@ -107,7 +107,7 @@ func (p *Pixel) truncationOf(out work.Output) (needed truncation) {
 func (r *asFragment) deferTruncation(out work.Output, v ir.Value) ir.Value {
 	w := underExec{Func: r.Func}
 	call, needed := w.written(v), r.truncationOf(out)
-	if needed == inFull || r.Op(call) != ir.Call || r.Routine(call) != setup.ThroughHalfRoutine || !r.Divergent(call) {
+	if needed == inFull || r.Op(call) != ir.Call || r.Callee(call) != setup.ThroughHalfBuiltin || !r.Divergent(call) {
 		return v
 	}
 	r.truncations[out] = needed
@@ -121,7 +121,7 @@ func (s *Fragment) truncatedExport(out work.Output) spv.ID {
 	case toUnitRange:
 		return w.with(spv.OpBitwiseAnd, w.bits(w.ExactExt(spv.GLSLNClamp, w.f32, w.float(x), w.m.F32(0), w.m.F32(1))), halfPrecision)
 	case toHalf:
-		return w.call(softfloat.TruncateToHalfRoutine, unknown(x))[0]
+		return w.call(softfloat.TruncateToHalfBuiltin, unknown(x))[0]
 	default:
 		return x
 	}

@@ -3,7 +3,7 @@ package stage
 import (
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -16,7 +16,7 @@ func writesMemory(f *ir.Func, v ir.Value) bool {
 	case ir.Store, ir.Atomic:
 		return n.Access().Space != ir.Scratch
 	case ir.CallMemory, ir.CallDevice:
-		return f.Routine(v).Effect == routine.Writes
+		return f.Callee(v).Effect == builtin.Writes
 	}
 	return false
 }

@@ -1,7 +1,7 @@
 package stage
 
 import (
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
@@ -15,9 +15,9 @@ func newKernel() (w *writer, invocation spv.ID) {
 	return w, w.part(w.u32, w.input(spv.BuiltInGlobalInvocationId, w.m.Vector(w.u32, 3)), 0)
 }
 
-// Kernel returns one that calls a routine with some constants, then its push
+// Kernel returns one that calls a built-in with some constants, then its push
 // constants, then the number of the invocation.
-func Kernel(r *routine.Routine, constants ...uint32) ([]uint32, error) {
+func Kernel(r *builtin.Function, constants ...uint32) ([]uint32, error) {
 	w, invocation := newKernel()
 	w.call(r, known(constants...), unknown(w.pushed(0, uintptr(4*(len(r.Params)-len(constants)-1)))...), unknown(invocation))
 	return w.finish()

@@ -38,7 +38,7 @@ func (r *Raster) FitsMesh(lanes uint32, limits MeshLimits) bool {
 
 // AsMesh rewrites a program that has been assembled, for groups like those of its compute shader.
 func (r *Raster) AsMesh(f *ir.Func, group Compute, limits MeshLimits) (*ir.Func, *Mesh) {
-	s := &Mesh{Vertex: Vertex{Raster: *r}, allocator: allocator{corners: group.Corners}, lanes: group.Lanes, limits: limits}
+	s := &Mesh{Vertex: Vertex{Raster: *r}, allocator: allocator{vertsPerPrim: group.VertsPerPrim}, lanes: group.Lanes, limits: limits}
 	w := ir.NewRewriter(f)
 	w.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		switch n := &f.Nodes[v]; {
@@ -76,7 +76,7 @@ func (s *Mesh) Begin(entry *spv.Function) {
 
 // Export keeps a value for End.
 func (s *Mesh) Export(f *spv.Function, imm uint64, slot int, value spv.ID) {
-	if work.Output(imm) == work.Allocation {
+	if work.Output(imm) == work.GSAllocReq {
 		s.request(s.writeTo(f), value)
 	} else {
 		s.Vertex.Export(f, imm, slot, value)
@@ -115,15 +115,15 @@ func (s *Mesh) End(entry *spv.Function, lanes []spv.ID) {
 // first vertex, so the provoking one goes there.
 func (s *Mesh) writeTriangle(vertices spv.ID) {
 	w := s.w
-	corners, drawn := s.connect()
-	for _, corner := range corners {
-		drawn = w.both(drawn, w.Op(spv.OpULessThan, w.boolean, corner, vertices))
+	vertexLanes, drawn := s.unpackPrimitive()
+	for _, vertexLane := range vertexLanes {
+		drawn = w.both(drawn, w.Op(spv.OpULessThan, w.boolean, vertexLane, vertices))
 	}
 	if s.Style&setup.ProvokingLast != 0 {
-		corners = fields{corners[2], corners[0], corners[1]}
+		vertexLanes = fields{vertexLanes[2], vertexLanes[0], vertexLanes[1]}
 	}
 	t := w.m.Vector(w.u32, 3)
-	indices := w.Op(spv.OpSelect, t, drawn, w.vector(w.u32, corners...), w.m.Null(t))
+	indices := w.Op(spv.OpSelect, t, drawn, w.vector(w.u32, vertexLanes...), w.m.Null(t))
 	w.output(spv.BuiltInPrimitiveTriangleIndicesEXT, t, indices)
 	if s.layers != 0 {
 		w.output(spv.BuiltInLayer, w.u32, w.Op(spv.OpLoad, w.u32, s.layerOf(w.part(w.u32, indices, 0))), spv.DecorationPerPrimitiveEXT)

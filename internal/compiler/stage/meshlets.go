@@ -13,7 +13,7 @@ type placement struct {
 	vertices, primitives ir.Value // of the group
 	position, instance   ir.Value // of the lane's vertex
 	primitive            ir.Value // of the lane's primitive, in its instance
-	corners              [6]ir.Value
+	vertexIndices        [6]ir.Value
 }
 
 // fromMeshlet replaces p if the draw has meshlets. Then Items counts groups. One
@@ -26,7 +26,7 @@ func (a *assembler) fromMeshlet(p *placement, d drawNumbers) {
 	used := a.LtU(zero, d.meshlets)
 	live, instance := a.And(used, a.LtU(group, d.items)), zero
 	if a.Instanced {
-		instance = a.Call(setup.QuotientRoutine, group, d.meshlets)
+		instance = a.Call(setup.QuotientBuiltin, group, d.meshlets)
 	}
 	number := a.Select(live, a.Add(d.firstMeshlet, a.Sub(group, a.Mul(instance, d.meshlets))), zero)
 	start := a.Add(a.Pack(a.param(at), a.param(at+4)), a.Widen(a.Mul(number, a.Word((1+a.groupLanes)*setup.MeshletPartBytes))))
@@ -41,7 +41,7 @@ func (a *assembler) fromMeshlet(p *placement, d drawNumbers) {
 
 	meshlet, own := part(zero), ofLane(a.lane)
 	first, count := meshlet(unsafe.Offsetof(header.First)), meshlet(unsafe.Offsetof(header.Primitives))
-	position, corners := own(unsafe.Offsetof(lane.Position)), own(unsafe.Offsetof(lane.Corners))
+	position, vertexIndices := own(unsafe.Offsetof(lane.Position)), own(unsafe.Offsetof(lane.VertexIndices))
 	if a.Indirect { // its triangles may start and end within a meshlet, whose other vertices must not be shaded
 		low := a.over(a.group[work.DrawArgument+work.GroupInput(work.FirstIndex)], 3)
 		begin := a.Binary(ir.MaxU, first, low)
@@ -50,7 +50,7 @@ func (a *assembler) fromMeshlet(p *placement, d drawNumbers) {
 		users := a.Pack(own(unsafe.Offsetof(lane.Users)), own(unsafe.Offsetof(lane.Users)+4))
 		unused := a.Is(a.Binary(ir.Shl, a.ShrU(users, skipped), a.Sub(a.Word(64), count)), 0)
 		position = a.Select(unused, a.Mul(begin, a.Word(3)), position)
-		corners = ofLane(a.Add(a.lane, skipped))(unsafe.Offsetof(lane.Corners))
+		vertexIndices = ofLane(a.Add(a.lane, skipped))(unsafe.Offsetof(lane.VertexIndices))
 	}
 
 	replace := func(v *ir.Value, with ir.Value) { *v = a.Select(used, with, *v) }
@@ -60,6 +60,6 @@ func (a *assembler) fromMeshlet(p *placement, d drawNumbers) {
 	replace(&p.instance, instance)
 	replace(&p.primitive, a.Add(first, a.lane))
 	for i := range uint32(3) {
-		replace(&p.corners[i], a.Bits(corners, 8*i, 8))
+		replace(&p.vertexIndices[i], a.Bits(vertexIndices, 8*i, 8))
 	}
 }

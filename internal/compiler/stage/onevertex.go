@@ -22,8 +22,8 @@ func groupShapes(wave int) []groupShape {
 	return []groupShape{{wave, wave}, {3, 1}, {wave - 7, wave / 3}, {wave / 4, wave - 5}}
 }
 
-// corner is the lane that has a vertex of one of the group's primitives.
-func (g groupShape) corner(primitive, i int) uint64 {
+// vertexIndex is the lane that has a vertex of one of the group's primitives.
+func (g groupShape) vertexIndex(primitive, i int) uint64 {
 	return uint64((5*primitive + i + 1) % g.vertices)
 }
 
@@ -33,8 +33,8 @@ type oneVertex struct {
 	shapes []groupShape
 	known  laneTables
 
-	allocations, connections int
-	differs                  bool // from passing the primitives on
+	allocReqs, primitiveExports int
+	differs                     bool // from passing the primitives on
 }
 
 // forOneVertex returns nil if that depends on the group, or if the program does more.
@@ -48,7 +48,7 @@ func forOneVertex(f *ir.Func) *ir.Func {
 	g.Rewriter = ir.NewRewriter(f)
 	g.known, g.Visit = laneTables{f: f, waves: len(g.shapes), input: g.input}, g.reduce
 	f = ir.Simplify(g.Run())
-	if g.allocations != 1 || g.connections != 1 || g.differs ||
+	if g.allocReqs != 1 || g.primitiveExports != 1 || g.differs ||
 		f.Some(func(v ir.Value) bool { return f.Op(v) == ir.WaveInput && f.Nodes[v].Imm >= ofTheGroup }) {
 		return nil
 	}
@@ -56,10 +56,10 @@ func forOneVertex(f *ir.Func) *ir.Func {
 }
 
 func (g *oneVertex) input(n *ir.Node) func(shape, lane int) uint64 {
-	switch corner := n.Imm - uint64(work.Corner); {
-	case n.Op == ir.LaneInput && corner < 3:
-		return func(shape, lane int) uint64 { return g.shapes[shape].corner(lane, int(corner)) }
-	case n.Op == ir.LaneInput && corner < 6: // triangles have no neighbours
+	switch index := n.Imm - uint64(work.VertexIndex); {
+	case n.Op == ir.LaneInput && index < 3:
+		return func(shape, lane int) uint64 { return g.shapes[shape].vertexIndex(lane, int(index)) }
+	case n.Op == ir.LaneInput && index < 6: // triangles have no neighbours
 		return func(_, _ int) uint64 { return 0 }
 	case n.Op == ir.WaveInput && n.Imm < uint64(work.GroupInputs):
 		return func(shape, _ int) uint64 {
@@ -88,7 +88,7 @@ func (g *oneVertex) fold(v ir.Value, args []ir.Value) ir.Value {
 // reduce replaces what follows from the group by what every vertex sees of it.
 func (g *oneVertex) reduce(v ir.Value, args []ir.Value) ir.Value {
 	n := &g.Old.Nodes[v]
-	if n.Op == ir.Export && work.Output(n.Imm) <= work.Connection {
+	if n.Op == ir.Export && work.Output(n.Imm) <= work.PrimitiveExport {
 		g.dropPrimitives(v)
 		return 0
 	}
@@ -166,22 +166,22 @@ func (g *oneVertex) dropPrimitives(export ir.Value) {
 		g.differs = true
 		return
 	}
-	allocates := work.Output(n.Imm) == work.Allocation
+	allocates := work.Output(n.Imm) == work.GSAllocReq
 	if allocates {
-		g.allocations++
+		g.allocReqs++
 	} else {
-		g.connections++
+		g.primitiveExports++
 	}
 	for i, shape := range g.shapes {
 		exports, values := exports[i*int(g.Wave):], values[i*int(g.Wave):]
-		if vertices, primitives := work.Allocated(uint32(values[0])); allocates {
+		if vertices, primitives := work.UnpackAllocReq(uint32(values[0])); allocates {
 			g.differs = g.differs || exports[0] == 0 || shape != groupShape{int(vertices), int(primitives)}
 			continue
 		}
 		for lane, value := range values[:shape.primitives] {
-			corners, ok := work.Connect(uint32(value))
-			for c, corner := range corners {
-				g.differs = g.differs || exports[lane] == 0 || !ok || uint64(corner) != shape.corner(lane, c)
+			indices, ok := work.UnpackPrimitive(uint32(value))
+			for c, index := range indices {
+				g.differs = g.differs || exports[lane] == 0 || !ok || uint64(index) != shape.vertexIndex(lane, c)
 			}
 		}
 	}

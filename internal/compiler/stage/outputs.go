@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -84,7 +84,7 @@ func (o *Outputs) write(w *writer, export func(work.Output) spv.ID, isHalf func(
 			const exponentBits = 5
 			small := out.Format.Number == texture.Float && c.Width > exponentBits && c.Width <= 16
 			if small && !out.Blended && !(c.Width == 16 && isHalf(work.Color(int(out.Export), int(c.Guest)))) {
-				color[c.Guest] = w.call(setup.TowardZeroRoutine, unknown(color[c.Guest]), known(uint32(min(c.Width, 15)-exponentBits)))[0]
+				color[c.Guest] = w.call(setup.TowardZeroBuiltin, unknown(color[c.Guest]), known(uint32(min(c.Width, 15)-exponentBits)))[0]
 			}
 		}
 		out.declare(w, i, color)
@@ -133,17 +133,17 @@ func (o *Output) color(w *writer, export func(work.Output) spv.ID) (color [4]spv
 	return color
 }
 
-// rounding returns the routine that prepares a colour for a format with even steps.
-func (o *Output) rounding() *routine.Routine {
+// rounding returns the built-in that prepares a colour for a format with even steps.
+func (o *Output) rounding() *builtin.Function {
 	switch signed := o.Format.Number == texture.Snorm; {
 	case o.Blended && signed:
-		return setup.ClearOfTiesRoutine
+		return setup.ClearOfTiesBuiltin
 	case o.Blended:
-		return setup.UnsignedClearOfTiesRoutine
+		return setup.UnsignedClearOfTiesBuiltin
 	case signed:
-		return setup.QuantiseSignedRoutine
+		return setup.QuantiseSignedBuiltin
 	}
-	return setup.QuantiseRoutine
+	return setup.QuantiseBuiltin
 }
 
 // declare stores a colour to a new output, and returns that.

@@ -53,9 +53,9 @@ func (p *Patches) Module() ([]uint32, error) {
 			factors[i] = deviceMemory{}.Load32(w.Function, 0, word(unsafe.Offsetof(c.Factors), 4*p.Domain.Factors(), i))
 		}
 		mode, one, inGroup := known(uint32(p.Mode)), w.m.U32(1), constant(unsafe.Offsetof(c.InGroup))
-		patch := w.call(tessellator.PatchOfRoutine, mode, unknown(constants.at(unsafe.Offsetof(c.MinFactor), 8)...), unknown(factors...))
+		patch := w.call(tessellator.PatchOfBuiltin, mode, unknown(constants.at(unsafe.Offsetof(c.MinFactor), 8)...), unknown(factors...))
 		record := fields{
-			w.call(tessellator.GroupsRoutine, mode, known(Words(&p.Size)...), unknown(patch...))[0], one, one,
+			w.call(tessellator.GroupsBuiltin, mode, known(Words(&p.Size)...), unknown(patch...))[0], one, one,
 			w.Op(spv.OpIMul, w.u32, w.Op(spv.OpUDiv, w.u32, n, inGroup), constant(unsafe.Offsetof(c.BufferBytes))),
 			w.Op(spv.OpUMod, w.u32, n, inGroup),
 			w.Op(spv.OpUMod, w.u32, w.Op(spv.OpIAdd, w.u32, n, constant(unsafe.Offsetof(c.First))), constant(unsafe.Offsetof(c.InInstance))),
@@ -74,11 +74,11 @@ func (a *assembler) tessellate() {
 	field := func(offset uintptr) ir.Value { return record[offset/4] }
 	args := []ir.Value{a.Word(uint32(a.Patches.Mode)), a.Word(a.Patches.Size.Vertices), a.Word(a.Patches.Size.Primitives)}
 	args = append(append(args, record[unsafe.Offsetof(r.patch)/4:unsafe.Sizeof(r)/4]...), a.groupInput(work.GroupNumber))
-	counts, lane := a.CallAll(tessellator.CountsOfRoutine, args...), a.CallAll(tessellator.LaneOfRoutine, append(args, a.lane)...)
+	counts, lane := a.CallAll(tessellator.CountsOfBuiltin, args...), a.CallAll(tessellator.LaneOfBuiltin, append(args, a.lane)...)
 	a.setCounts(counts[0], counts[1])
 	a.group[work.PatchOffset] = field(unsafe.Offsetof(r.offset))
 	a.lanes[work.DomainU], a.lanes[work.DomainV] = lane[0], lane[1]
 	a.lanes[work.PatchInGroup], a.lanes[work.PatchID] = field(unsafe.Offsetof(r.inGroup)), field(unsafe.Offsetof(r.id))
 	a.lanes[work.PrimitiveID] = a.lanes[work.PatchID]
-	copy(a.lanes[work.Corner:], lane[2:])
+	copy(a.lanes[work.VertexIndex:], lane[2:])
 }

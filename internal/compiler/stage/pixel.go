@@ -62,7 +62,7 @@ func (p *Pixel) AsFragment(f *ir.Func) (*ir.Func, *Fragment) {
 	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f)}
 	r.Visit, stage.Varyings.timesW = r.visit, p.SpoilsLinear
 	f = withoutHelpers(ir.Simplify(r.Run()))
-	stage.survey(f)
+	stage.scan(f)
 	return f, stage
 }
 
@@ -104,9 +104,9 @@ func (r *asFragment) visit(v ir.Value, args []ir.Value) ir.Value {
 			how.At = r.Location(how.At)
 			return r.laneInput(how.Weight(axis))
 		}
-	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.FMA32Routine:
+	case n.Op == ir.Call && r.Old.Callee(v) == softfloat.FMA32Builtin:
 		return r.interpolation(r.Copy(v, args))
-	case n.Op == ir.Call && r.Old.Routine(v) == softfloat.F16ToF32Routine:
+	case n.Op == ir.Call && r.Old.Callee(v) == softfloat.F16ToF32Builtin:
 		return r.throughHalf(r.Copy(v, args))
 	case n.Op == ir.Export:
 		return r.Copy(v, []ir.Value{args[0], r.deferTruncation(work.Output(n.Imm), args[1])})
@@ -141,7 +141,7 @@ func (p *Pixel) Location(at work.Location) work.Location {
 func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	// The operands were written under EXEC, so the match holds only under it.
 	w := underExec{Func: r.Func}
-	isFMA := func(v ir.Value) bool { return r.Op(v) == ir.Call && r.Routine(v) == softfloat.FMA32Routine }
+	isFMA := func(v ir.Value) bool { return r.Op(v) == ir.Call && r.Callee(v) == softfloat.FMA32Builtin }
 	inputOf := func(v ir.Value) work.Input {
 		v = w.written(v)
 		if r.Op(v) == ir.LaneInput && r.Nodes[v].Imm < uint64(work.Inputs) {
@@ -167,7 +167,7 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	var value ir.Value
 	switch a, in := &r.Attributes, interpolated(n, channel, classOf(how)); {
 	case a.isFlat(n, channel): // the other terms are 0, so the weights do not matter
-		value = r.Call(softfloat.Add32Routine, r.laneInput(work.AttributeTerm(n, channel, work.P0)), r.Word(0), r.Arg(second, 3))
+		value = r.Call(softfloat.Add32Builtin, r.laneInput(work.AttributeTerm(n, channel, work.P0)), r.Word(0), r.Arg(second, 3))
 	case a[n].Source == work.Smooth && r.interpolated.add(in, classOf(how), maxInterpolatedLocations):
 		value = r.laneInput(in)
 	default:

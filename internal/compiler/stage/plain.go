@@ -143,11 +143,11 @@ func (p *Plain) fragment(f *ir.Func) (*ir.Func, spirv.Stage, error) {
 	if stage.HelpersStore {
 		return nil, nil, errors.New("it stores from helper lanes")
 	}
-	return f, stage, p.spread(&stage.Varyings)
+	return f, stage, p.assignLocations(&stage.Varyings)
 }
 
-// spread gives each attribute the location of its number.
-func (p *Plain) spread(v *Varyings) error {
+// assignLocations gives each attribute the location of its number.
+func (p *Plain) assignLocations(v *Varyings) error {
 	const unread = sourceInputs // no plain stage has this input
 	packed, attributes := *v, p.Attributes()
 	*v = Varyings{count: len(attributes)}

@@ -32,7 +32,7 @@ func (r *PostTransform) Module() ([]uint32, error) {
 	var f setup.Frame
 	w := newModule(spv.ExecutionModelVertex)
 	frame := w.pushed(0, unsafe.Sizeof(f))
-	vertex := w.call(setup.HostVertexRoutine, known(uint32(r.Style)), known(Words(&r.Record)...),
+	vertex := w.call(setup.HostVertexBuiltin, known(uint32(r.Style)), known(Words(&r.Record)...),
 		known(r.Lanes, uint32(r.ClipDistances), uint32(r.CullDistances)), unknown(frame...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))
 	field := func(offset uintptr) fields { return vertex[offset/4:] }
 
@@ -54,18 +54,18 @@ func (r *PostTransform) Module() ([]uint32, error) {
 	made := map[setup.Channel]fields{}
 	terms := func(c setup.Channel) fields {
 		if made[c] == nil {
-			made[c] = w.call(setup.TermsRoutine, records, unknown(sources...), known(Words(&c)...))
+			made[c] = w.call(setup.TermsBuiltin, records, unknown(sources...), known(Words(&c)...))
 		}
 		return made[c]
 	}
 	r.writeVaryings(w, field(unsafe.Offsetof(v.Position))[3], func(in work.Input) spv.ID {
 		if n, channel, class, ok := asInterpolated(in); ok {
 			c := r.Attributes.channel(n, channel)
-			if r.Style.HostCorners() == 3 {
-				return w.call(setup.ParameterRoutine, records, unknown(field(unsafe.Offsetof(v.Own))[0]), known(c.Offset))[0]
+			if r.Style.HostVertsPerPrim() == 3 {
+				return w.call(setup.ParameterBuiltin, records, unknown(field(unsafe.Offsetof(v.Own))[0]), known(c.Offset))[0]
 			}
 			t := terms(c)
-			return w.call(setup.InterpolateRoutine, unknown(t[work.P10], t[work.P20]), unknown(weights(class.linear())...), unknown(t[work.P0]))[0]
+			return w.call(setup.InterpolateBuiltin, unknown(t[work.P10], t[work.P20]), unknown(weights(class.linear())...), unknown(t[work.P0]))[0]
 		}
 		if in >= sourceInputs {
 			return sources[in-sourceInputs]

@@ -42,7 +42,7 @@ type TransferConstants struct {
 	Start     [3]uint32 // x, y and layer
 	End       [2]uint32
 	// For a load of stencils that cannot be exported, the first word has the bit
-	// that is being drawn. With StandsIn, the second is the stand-in.
+	// that is being drawn. With Substitutes, the second is the substitute.
 	Element [4]uint32
 }
 
@@ -55,7 +55,7 @@ type Transfer struct {
 	BlockBits      uint32 // see texture.Storage
 	Color          ColorFormat
 	Depth16        bool // the depths are 16-bit UNORM, not floats
-	StandsIn       bool // the image has another depth in place of each NaN and denormal
+	Substitutes    bool // the image has another depth in place of each NaN and denormal
 	ExportsStencil bool
 }
 
@@ -136,7 +136,7 @@ func (w *transferWriter) draw() {
 	if w.Samples > 1 {
 		sample = w.sampleID()
 	}
-	element := w.call(setup.ReadElementRoutine, w.place(sample))
+	element := w.call(setup.ReadElementBuiltin, w.place(sample))
 	switch value := element[0]; {
 	case w.Plane == ColorPlane:
 		color := w.m.Global(spv.StorageClassOutput, w.m.Vector(w.u32, 4))
@@ -145,7 +145,7 @@ func (w *transferWriter) draw() {
 	case w.Plane == DepthPlane && w.Depth16:
 		w.writeDepth(w.Op(spv.OpFDiv, w.f32, w.Op(spv.OpConvertUToF, w.f32, value), w.m.F32(mostDepth16)))
 	case w.Plane == DepthPlane:
-		w.writeDepth(w.float(w.standIn(value)))
+		w.writeDepth(w.float(w.substitute(value)))
 	case w.ExportsStencil:
 		w.writeStencil(value)
 	default:
@@ -171,19 +171,19 @@ func (w *transferWriter) compute() {
 		}
 		switch w.Direction {
 		case Detile:
-			texel := w.rearranged(w.call(setup.ReadElementRoutine, w.place(sample)))
+			texel := w.rearranged(w.call(setup.ReadElementBuiltin, w.place(sample)))
 			w.Do(spv.OpImageWrite, image, at, w.vector(w.u32, texel...))
 		case WriteBack:
 			w.writeBack(sample, w.read(append([]spv.ID{image, at}, operands...)))
 		case Fill:
-			w.call(setup.WriteElementRoutine, w.place(sample), unknown(w.element()...))
+			w.call(setup.WriteElementBuiltin, w.place(sample), unknown(w.element()...))
 		}
 	}
 }
 
-// standIn returns the depth that a shader writes for a guest's. It cannot write a NaN, and
+// substitute returns the depth that a shader writes for a guest's. It cannot write a NaN, and
 // a host may flush a denormal, for which the least normal number of its sign stands in.
-func (w *transferWriter) standIn(bits spv.ID) spv.ID {
+func (w *transferWriter) substitute(bits spv.ID) spv.ID {
 	const sign, leastNormal, infinity = 1 << 31, 0x0080_0000, 0x7f80_0000
 	size := w.with(spv.OpBitwiseAnd, bits, sign-1)
 	denormal := w.both(w.isNonZero(size), w.isZero(w.with(spv.OpBitwiseAnd, bits, infinity)))
@@ -192,12 +192,12 @@ func (w *transferWriter) standIn(bits spv.ID) spv.ID {
 }
 
 func (w *transferWriter) writeBack(sample spv.ID, element fields) {
-	if w.StandsIn {
-		old := w.call(setup.ReadElementRoutine, w.place(sample))[0]
-		untouched := w.Op(spv.OpIEqual, w.boolean, element[0], w.standIn(old))
+	if w.Substitutes {
+		old := w.call(setup.ReadElementBuiltin, w.place(sample))[0]
+		untouched := w.Op(spv.OpIEqual, w.boolean, element[0], w.substitute(old))
 		element[0] = w.Op(spv.OpSelect, w.u32, untouched, old, element[0])
 	}
-	w.call(setup.WriteElementRoutine, w.place(sample), unknown(element...))
+	w.call(setup.WriteElementBuiltin, w.place(sample), unknown(element...))
 }
 
 // detile counts elements, of which a compressed one has several texels.
@@ -210,7 +210,7 @@ func (w *transferWriter) detile() {
 		w.texel[axis] = w.with(spv.OpShiftLeftLogical, w.texel[axis], w.BlockBits)
 	}
 	to := w.Op(spv.OpBitcast, u64, w.vector(w.u32, w.element()[:2]...))
-	for i, word := range w.call(setup.ReadElementRoutine, w.place(w.m.U32(0)))[:(bytes+3)/4] {
+	for i, word := range w.call(setup.ReadElementBuiltin, w.place(w.m.U32(0)))[:(bytes+3)/4] {
 		offset := w.with(spv.OpIAdd, w.with(spv.OpIMul, index, bytes), uint32(4*i))
 		deviceMemory{}.Store(w.Function, int(min(bytes, 4)), 0, w.Op(spv.OpIAdd, u64, to, w.Op(spv.OpUConvert, u64, offset)), word)
 	}

@@ -13,7 +13,7 @@ import (
 // all that r asks for.
 func (r *Raster) FitsVertex() bool {
 	const wholePrimitive = setup.Biased | setup.Banded | setup.UsesViewport
-	if r.Style.HostCorners() != 3 || r.Style&wholePrimitive != 0 || r.CullDistances != 0 {
+	if r.Style.HostVertsPerPrim() != 3 || r.Style&wholePrimitive != 0 || r.CullDistances != 0 {
 		return false
 	}
 	provokes := r.Style&setup.UsesLayer != 0
@@ -79,7 +79,7 @@ func (s *Vertex) Input(f *spv.Function, op ir.Op, imm uint64) spv.ID {
 		return w.input(spv.BuiltInInstanceIndex, w.u32)
 	}
 	indices := w.pushed(unsafe.Offsetof(setup.Frame{}.Indices), unsafe.Sizeof(setup.Indices{}))
-	return w.call(setup.VertexIDRoutine, unknown(indices...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))[0]
+	return w.call(setup.VertexIDBuiltin, unknown(indices...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))[0]
 }
 
 // End hands the exports to the host.
@@ -110,11 +110,11 @@ func (s *Vertex) writeVertex() {
 		return list
 	}
 	frame := w.pushed(0, unsafe.Sizeof(setup.Frame{}))
-	placed := w.call(setup.PlaceRoutine, known(uint32(s.Style)), unknown(frame...), unknown(exports(work.Position, 4)...))
+	placed := w.call(setup.PlaceBuiltin, known(uint32(s.Style)), unknown(frame...), unknown(exports(work.Position, 4)...))
 	distances, layer := append(exports(work.Distance, work.MaxDistances), placed[4:]...), s.layer()
 	if s.Style&setup.UsesPlanes != 0 {
 		table := frame.at(unsafe.Offsetof(setup.Frame{}.Table), unsafe.Sizeof(setup.Frame{}.Table))
-		distances = append(distances, w.call(setup.PlaneDistancesRoutine, known(uint32(s.Style)), unknown(table...), unknown(exports(work.Position, 4)...))...)
+		distances = append(distances, w.call(setup.PlaneDistancesBuiltin, known(uint32(s.Style)), unknown(table...), unknown(exports(work.Position, 4)...))...)
 	}
 	s.writePosition(w, placed[:4], distances, layer)
 	s.writeVaryings(w, placed[3], func(in work.Input) spv.ID {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"unsafe"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
@@ -18,7 +18,7 @@ type writer struct {
 	m                 *spv.Module
 	u32, f32, boolean spv.ID
 
-	routines          *gospv.Compiler
+	library           *gospv.Compiler
 	push              spv.ID
 	builtIns, outputs map[spv.BuiltIn]spv.ID
 	locations         []spv.ID // of varyings
@@ -32,7 +32,7 @@ type writer struct {
 func newWriter(f *spv.Function) *writer {
 	m := f.Module
 	return &writer{Function: f, m: m, u32: m.Int(32), f32: m.Float(32), boolean: m.Bool(),
-		routines: gospv.New(m), builtIns: map[spv.BuiltIn]spv.ID{}, outputs: map[spv.BuiltIn]spv.ID{}}
+		library: gospv.New(m), builtIns: map[spv.BuiltIn]spv.ID{}, outputs: map[spv.BuiltIn]spv.ID{}}
 }
 
 // newModule starts a module of our own, which finish ends.
@@ -53,7 +53,7 @@ func Words[T any](structure *T) []uint32 {
 	return unsafe.Slice((*uint32)(unsafe.Pointer(structure)), unsafe.Sizeof(*structure)/4)
 }
 
-// values are arguments or results of a routine.
+// values are arguments or results of a built-in.
 type values = []gospv.Value
 
 func known(words ...uint32) (list values) {
@@ -76,13 +76,13 @@ type fields []spv.ID
 // at returns the words of a field, given its offset and size in bytes.
 func (f fields) at(offset, size uintptr) fields { return f[offset/4:][:size/4] }
 
-// call calls a routine on lists of arguments.
-func (w *writer) call(r *routine.Routine, lists ...values) fields {
+// call calls a built-in on lists of arguments.
+func (w *writer) call(r *builtin.Function, lists ...values) fields {
 	var args values
 	for _, list := range lists {
 		args = append(args, list...)
 	}
-	results, err := w.routines.Call(w.Function, r, deviceMemory{}, w.m.U64(0), args)
+	results, err := w.library.Call(w.Function, r, deviceMemory{}, w.m.U64(0), args)
 	w.err = errors.Join(w.err, err)
 	ids := make(fields, len(r.Results))
 	for i, result := range results {
@@ -91,7 +91,7 @@ func (w *writer) call(r *routine.Routine, lists ...values) fields {
 	return ids
 }
 
-// deviceMemory takes a routine's addresses as the device's.
+// deviceMemory takes a built-in's addresses as the device's.
 type deviceMemory struct{}
 
 func devicePointer(f *spv.Function, t, address spv.ID) spv.ID {

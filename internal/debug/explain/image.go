@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -14,13 +14,13 @@ import (
 // ImageAccess is a call of the texture unit. It may be kept, and run again on
 // other memory to find out what the result depends on.
 type ImageAccess struct {
-	Routine *routine.Routine
-	Lanes   uint64
-	args    [][]uint64 // by lane, or one for all
+	Function *builtin.Function
+	Lanes    uint64
+	args     [][]uint64 // by lane, or one for all
 }
 
 func newImageAccess(p *observe.Probe) *ImageAccess {
-	a := &ImageAccess{Routine: p.Routine}
+	a := &ImageAccess{Function: p.Function}
 	for lane, active := range p.Args[0] {
 		a.Lanes |= active << lane
 	}
@@ -36,23 +36,23 @@ func newImageAccess(p *observe.Probe) *ImageAccess {
 func (a *ImageAccess) arg(i, lane int) []uint64 { return a.args[i][lane%len(a.args[i]):][:1] }
 
 // Run repeats one lane's call, and returns its results.
-func (a *ImageAccess) Run(lane int, m routine.Memory) (results [4]uint32) {
+func (a *ImageAccess) Run(lane int, m builtin.Memory) (results [4]uint32) {
 	var wide [4][1]uint64
-	in, out := make([][]uint64, len(a.args)), make([][]uint64, len(a.Routine.Results))
+	in, out := make([][]uint64, len(a.args)), make([][]uint64, len(a.Function.Results))
 	for i := range in {
 		in[i] = a.arg(i, lane)
 	}
 	for i := range out {
 		out[i] = wide[i][:]
 	}
-	a.Routine.Run(m, 1, in, out)
+	a.Function.Run(m, 1, in, out)
 	for i := range results {
 		results[i] = uint32(wide[i][0])
 	}
 	return results
 }
 
-// Unpack fills variables of the routine's parameter types with a lane's arguments.
+// Unpack fills variables of the built-in's parameter types with a lane's arguments.
 func (a *ImageAccess) Unpack(lane int, parameters ...any) {
 	next := 0
 	var fill func(v reflect.Value)
@@ -77,7 +77,7 @@ func (a *ImageAccess) Unpack(lane int, parameters ...any) {
 }
 
 func (a *ImageAccess) appendStores(touches []observe.Touch) []observe.Touch {
-	if a.Routine.Effect != routine.Writes {
+	if a.Function.Effect != builtin.Writes {
 		return touches
 	}
 	for lane := range Lanes(a.Lanes) {
@@ -88,7 +88,7 @@ func (a *ImageAccess) appendStores(touches []observe.Touch) []observe.Touch {
 	return touches
 }
 
-// Texels is a routine.Memory made of functions. It never stores.
+// Texels is a builtin.Memory made of functions. It never stores.
 type Texels struct {
 	Loaded func(address uint64) uint32
 	Stored func(address uint64, bytes uint8)

@@ -1,8 +1,8 @@
 package observe
 
 import (
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -15,8 +15,8 @@ type Probe struct {
 	At   ir.Offset
 	Args [][]uint64 // each by lane
 
-	Routine *routine.Routine // of a Call
-	Touches []Touch          // of an Access
+	Function *builtin.Function // of a Call
+	Touches  []Touch           // of an Access
 
 	// Enough may be set by whoever is shown the probe, to be shown no more of the group.
 	Enough bool
@@ -54,7 +54,7 @@ const (
 	Write                  // the new value of Reg
 	SourceLane             // the lane whose data each lane took
 	Access                 // the predicate and the address of Op
-	Call                   // the predicate and the arguments of a routine that accesses memory
+	Call                   // the predicate and the arguments of a built-in that accesses memory
 	Done                   // none
 )
 
@@ -62,7 +62,7 @@ const (
 type Subject struct {
 	Kind Kind
 	Op   ir.Op  // of an Access
-	What uint64 // an isa.Reg, an ir.Access, or the index of a routine
+	What uint64 // an isa.Reg, an ir.Access, or the index of a built-in
 }
 
 // Imm packs the subject.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
-	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/isa"
@@ -170,15 +170,16 @@ func (s *step) operand(o isa.Operand) (words [8]uint32) {
 
 func (in *inquiry) examineLoad(h *history, v *visit) *lead {
 	s, touch := v.by, v.loadedBy()
-	buffer, descriptor := strings.Contains(s.Name, "buffer_"), s.operand(s.Base)
-	described := texture.DescribeBuffer([4]uint32(descriptor[:]))
+	buffer, operand := strings.Contains(s.Name, "buffer_"), s.operand(s.Base)
+	words := [4]uint32(operand[:])
+	described := texture.DescribeBuffer(words)
 	switch {
-	case buffer && descriptor[2] == 0 && (touch < 0 || s.touches[touch].Outside):
+	case buffer && descriptor.BufferRecords.Of(words) == 0 && (touch < 0 || s.touches[touch].Outside):
 		return h.blame(v, NullDescriptor, "bind the buffer before the dispatch or draw", "the buffer descriptor in %v has no records, so every load gives zero: %s", s.Base.Reg, described)
 	case buffer && touch < 0:
 		return h.blame(v, NullDescriptor, "give the descriptor a FORMAT", "the buffer descriptor in %v has no format, so a formatted load gives zero: %s", s.Base.Reg, described)
 	case touch >= 0 && s.touches[touch].Outside && buffer:
-		base := uint64(descriptor[0]) | uint64(ir.BufferBaseHigh.Of([4]uint32(descriptor[:])))<<32
+		base := descriptor.BufferBase(words)
 		return h.blame(v, OutOfRange, "correct the index, or raise NUM_RECORDS", "the load at byte %#x of its buffer fails the range check, and gives zero: %s", s.touches[touch].Address-base, described)
 	case touch >= 0 && s.touches[touch].Outside:
 		return h.blame(v, OutOfRange, "correct the address, or allocate more LDS", "the read is beyond the %d bytes of LDS that the group has, and gives zero", h.group.State.LDSBytes)

@@ -37,11 +37,11 @@ type lookup struct {
 
 func (in *inquiry) examineImage(h *history, v *visit) *lead {
 	s := v.by
-	k := &lookup{history: h, visit: v, channel: channelOf(s.Instruction, v.version.reg), sampled: s.image.Routine == texture.SampleRoutine}
-	switch s.image.Routine {
-	case texture.SampleRoutine:
+	k := &lookup{history: h, visit: v, channel: channelOf(s.Instruction, v.version.reg), sampled: s.image.Function == texture.SampleBuiltin}
+	switch s.image.Function {
+	case texture.SampleBuiltin:
 		s.image.Unpack(v.lane, &k.op, &k.shape, &k.sampler, &k.layout, &k.point)
-	case texture.LoadRoutine:
+	case texture.LoadBuiltin:
 		s.image.Unpack(v.lane, &k.op, &k.shape, &k.layout, &k.texel)
 	default:
 		return h.blame(v, Given, "", "%s gives it", s.Name)
@@ -147,7 +147,7 @@ func (k *lookup) nanCoordinate() *lead {
 
 // filtersZero reports whether a sample took in a texel of zeros.
 func (h *history) filtersZero(v *visit) bool {
-	if v.by.image == nil || v.by.image.Routine != texture.SampleRoutine || v.by.forgotten {
+	if v.by.image == nil || v.by.image.Function != texture.SampleBuiltin || v.by.forgotten {
 		return false
 	}
 	k := &lookup{history: h, visit: v, channel: channelOf(v.by.Instruction, v.version.reg)}

@@ -9,7 +9,7 @@ import (
 
 // agcDefaults are the context registers whose default in the library is not their CLEAR_STATE
 // value. The OOPS project read them from a console: version 0xd of sceAgcGetRegisterDefaults2,
-// and of its internal twin.
+// and of its internal counterpart.
 var agcDefaults = []struct {
 	first         register.ID
 	value         uint32

@@ -80,8 +80,8 @@ func (d *decoder) markCoverage() {
 // drawAndCopy records a draw that copies, waits for it, and copies the tiles that it covered.
 func (q *queue) drawAndCopy(d *decodedDraw) error {
 	config, _ := texture.ConfigOf(q.gpu) // the draw was decoded with it
-	marks := &d.Tests.Stencil
-	area := bytesOfSurface(config, marks)
+	covered := &d.Tests.Stencil
+	area := bytesOfSurface(config, covered)
 	// Ours is no larger than the guest's target, which so bounds it.
 	if _, err := q.load(inMemory(uint64(bytesOfSurface(config, &d.planeCopies[0].from).End()-1)), 1); err != nil {
 		return err
@@ -89,15 +89,15 @@ func (q *queue) drawAndCopy(d *decodedDraw) error {
 	if err := q.machine.MapCoverage(area.Size); err != nil {
 		return q.refuse("a copy of depths or stencils is not supported: %v", err)
 	}
-	for layer := range marks.Layers {
-		if err := q.record(&work.Clear{GPU: q.gpu, Surface: *marks, Layer: layer, Area: marks.Bounds()}); err != nil {
+	for layer := range covered.Layers {
+		if err := q.record(&work.Clear{GPU: q.gpu, Surface: *covered, Layer: layer, Area: covered.Bounds()}); err != nil {
 			return err
 		}
 	}
 	if err := q.record(&d.Draw); err != nil {
 		return err
 	}
-	c := coverage{texture.NewPlane(config, marks.Image), marks, make([]byte, area.Size)}
+	c := coverage{texture.NewPlane(config, covered.Image), covered, make([]byte, area.Size)}
 	if err := q.machine.Read(area.Start, c.stencils, backend.ForMetadata); err != nil {
 		return err
 	}

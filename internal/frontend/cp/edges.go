@@ -44,9 +44,9 @@ func (d *decoder) edgeFlags(outputs setting) {
 	if r.Front.Fill == work.Triangles && r.Back.Fill == work.Triangles {
 		return
 	}
-	r.UsesConnectionFlags = s.Stage == work.Vertex || d.open(register.PA_CL_NGG_CNTL).has("INDEX_BUF_EDGE_FLAG_ENA")
+	r.UsesPrimitiveFlags = s.Stage == work.Vertex || d.open(register.PA_CL_NGG_CNTL).has("INDEX_BUF_EDGE_FLAG_ENA")
 	r.UsesEdgeFlag = outputs.has("USE_VTX_EDGE_FLAG")
-	s.EdgeFlags, s.VertexFlags = r.UsesConnectionFlags && !(s.Stage == work.Primitive && d.Assembly.Geometry), r.UsesEdgeFlag
+	s.EdgeFlags, s.VertexFlags = r.UsesPrimitiveFlags && !(s.Stage == work.Primitive && d.Assembly.Geometry), r.UsesEdgeFlag
 }
 
 func (d *decoder) stipple() {

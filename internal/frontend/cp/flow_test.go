@@ -117,25 +117,25 @@ func TestBranch(t *testing.T) {
 }
 
 func TestLoopsThatMakeProgress(t *testing.T) {
-	const turns = 100_000
+	const iterations = 100_000
 	t.Run("counted by packets", func(t *testing.T) {
 		r := newRig(t)
-		r.run(add(data, 1), branch(1, 1, turns, commands, 23, 0, 0))
-		r.expect(data, turns)
+		r.run(add(data, 1), branch(1, 1, iterations, commands, 23, 0, 0))
+		r.expect(data, iterations)
 	})
 	t.Run("counted by a dispatch", func(t *testing.T) {
 		r, ran := newRig(t), 0
 		r.put(data, words{1})
 		r.onDispatch = func(*work.Dispatch) error {
 			ran++
-			if ran == turns {
+			if ran == iterations {
 				r.put(data, words{0})
 			}
 			return nil
 		}
 		r.run(group64, dispatch(1, 1, 1, 5), packet(0x22, data, 0, 0, 4), chain(commands, 19))
-		if ran != turns {
-			t.Errorf("%d turns", ran)
+		if ran != iterations {
+			t.Errorf("%d iterations", ran)
 		}
 	})
 	t.Run("ended by rewriting the chain", func(t *testing.T) {

@@ -149,11 +149,11 @@ func (d *decoder) mergedStage(p *work.Dispatch, stages setting, outputLanes uint
 		a.Invocations = max(instancing.get("CNT"), 1)
 	}
 	// A group has room for one primitive, whatever the registers say.
-	const mostCorners = 6
-	a.GroupVertices = max(sizes.get("ES_VERTS_PER_SUBGRP"), mostCorners)
+	const maxVertsPerPrim = 6
+	a.GroupVertices = max(sizes.get("ES_VERTS_PER_SUBGRP"), maxVertsPerPrim)
 	a.GroupPrimitives = max(sizes.get("GS_PRIMS_PER_SUBGRP"), 1) * a.Invocations
 	if d.gpu.AGC && stages.has("PRIMGEN_EN") && !stages.has("HS_EN") {
-		d.limitAGCGroups(mostCorners)
+		d.limitAGCGroups(maxVertsPerPrim)
 	}
 	if instancing.has("EN_MAX_VERT_OUT_PER_GS_INSTANCE") {
 		a.GroupPrimitives = 1

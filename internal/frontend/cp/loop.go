@@ -8,7 +8,7 @@ import (
 )
 
 // DefaultBudget is what a submission may spend in command loops before it is
-// reported as a hang: about 200,000 turns with one small dispatch in each.
+// reported as a hang: about 200,000 iterations with one small dispatch in each.
 // Commands outside loops are free.
 const DefaultBudget uint64 = 1 << 27
 
@@ -26,7 +26,7 @@ const (
 	blindFactor = 16
 )
 
-// progress counts what could make one turn of a loop differ from the last.
+// progress counts what could make one iteration of a loop differ from the last.
 type progress struct {
 	tests    uint64       // decisions that rest on memory
 	writes   uint64       // stores and dispatches

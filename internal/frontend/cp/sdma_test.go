@@ -45,14 +45,14 @@ func TestSDMAWindows(t *testing.T) {
 
 // The image's DCC says that it is opaque black.
 func TestSDMAEliminatesFastClears(t *testing.T) {
-	const keys, bytes4 = second, 10 | 1<<8
+	const dcc, bytes4 = second, 10 | 1<<8
 	r := newRig(t)
-	r.put(keys, slices.Repeat(words{0x4040_4040}, 1024))
-	r.succeeds(r.submit(cp.DMA, words{0x8008_0501, data, 0, 0, 15 << 16, 15, 2 | 27<<3 | 1<<9, data + 1<<16, 0, 0, 0, 0, 0, 0, keys, 0, bytes4}))
+	r.put(dcc, slices.Repeat(words{0x4040_4040}, 1024))
+	r.succeeds(r.submit(cp.DMA, words{0x8008_0501, data, 0, 0, 15 << 16, 15, 2 | 27<<3 | 1<<9, data + 1<<16, 0, 0, 0, 0, 0, 0, dcc, 0, bytes4}))
 	if len(r.fills) != 1 || r.fills[0].Element != [4]uint32{0xff00_0000} {
 		t.Errorf("the clears are %+v", r.fills)
 	}
-	r.expect(keys, 0xffff_ffff)
+	r.expect(dcc, 0xffff_ffff)
 }
 
 var badSDMA = []struct {

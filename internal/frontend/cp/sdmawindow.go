@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/amd/metadata"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
-	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // The SDMA engine copies boxes of elements between linear and tiled images. The host does that here.
@@ -71,7 +71,7 @@ func (q *queue) tiledWindow(p, meta []uint32, size extent) (*window, error) {
 	if len(meta) == 0 {
 		return w, nil
 	}
-	d = metadata.Attach(d, memory.Address(pointerAt(meta, 0).offset), meta[2]>>31 != 0, meta[2]>>8&1 != 0)
+	d = descriptor.WithMetadata(d, pointerAt(meta, 0).offset, meta[2]>>31 != 0, meta[2]>>8&1 != 0)
 	q.forMetadata = metadataMachine{q: q}
 	return w, metadata.Placed(metadata.EliminateImage(&q.forMetadata, q.gpu, d), q.place)
 }

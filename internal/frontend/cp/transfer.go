@@ -108,7 +108,7 @@ func (q *queue) condWrite(p pm4.Packet) error {
 	if err != nil {
 		return err
 	}
-	// Written or not, a later turn of a loop may differ.
+	// Written or not, a later iteration of a loop may differ.
 	q.progress.tests++
 	if !holds {
 		return nil

@@ -85,7 +85,7 @@ func FuzzTranslate(f *testing.F) {
 		if err := lifted.Func.Verify(); err != nil {
 			t.Fatalf("%v\n%v", err, lifted.Func)
 		}
-		host := abi.Host{Subgroup: 8 << (choices >> 6), MaxInvocations: 1024, SharedBytes: 32 << 10, SpanBits: 31, Float64: true, Int64Atomics: true, PreservesSpecials: true}
+		host := abi.Host{Subgroup: 8 << (choices >> 6), MaxInvocations: 1024, SharedBytes: 32 << 10, MappingBits: 31, Float64: true, Int64Atomics: true, PreservesSpecials: true}
 		_, err = compiler.Translate(lifted, d, compiler.Target{Host: host}, nil)
 		checkIsStop(t, err)
 	})

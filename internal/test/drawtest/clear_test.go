@@ -66,12 +66,12 @@ func TestMetadataThatADrawWrote(t *testing.T) {
 	}
 	onEachBackend(t, cases{
 		"as its target": eliminatesAgain(func(r *rig) {
-			r.target(0, keys, "FORMAT=4 NUMBER_TYPE=4")
+			r.target(0, metadataAt, "FORMAT=4 NUMBER_TYPE=4")
 			r.program(pixelCode, exporting(fmt.Sprint(white), "0", "0", "0"))
 		}),
 		"with a store": eliminatesAgain(func(r *rig) {
 			r.target(0, target1, "FORMAT=10")
-			r.program(pixelCode, fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v2, 0\nv_mov_b32 v3, %#x\nglobal_store_dword v2, v3, s[0:1]\n", keys, white)+exporting("0", "0", "0", "0"))
+			r.program(pixelCode, fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v2, 0\nv_mov_b32 v3, %#x\nglobal_store_dword v2, v3, s[0:1]\n", metadataAt, white)+exporting("0", "0", "0", "0"))
 		}),
 	})
 }

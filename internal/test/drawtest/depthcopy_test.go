@@ -98,7 +98,7 @@ func TestDepthCopies(t *testing.T) {
 	}
 	all["a pending clear"] = func(r *rig) {
 		r.bindApart(&copyCase{Target: target, format: 3, force: forceDepth})
-		r.state(fmt.Sprintf("DB_Z_INFO FORMAT=3 SW_MODE=24 TILE_SURFACE_ENABLE=1; DB_HTILE_DATA_BASE =%d; DB_HTILE_SURFACE PIPE_ALIGNED=1; DB_DEPTH_CLEAR =0x3f000000", keys>>8))
+		r.state(fmt.Sprintf("DB_Z_INFO FORMAT=3 SW_MODE=24 TILE_SURFACE_ENABLE=1; DB_HTILE_DATA_BASE =%d; DB_HTILE_SURFACE PIPE_ALIGNED=1; DB_DEPTH_CLEAR =0x3f000000", metadataAt>>8))
 		r.vertices(huge)
 		r.write(results, []uint32{3, 1, 0, 0})
 		r.packet(pm4.SetBase, 1, results, 0)

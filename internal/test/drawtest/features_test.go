@@ -49,7 +49,7 @@ func TestVariableRateShading(t *testing.T) {
 	draws := func(state string, ofDraw uint32, source, want string) func(*rig) {
 		return movable(func(r *rig) {
 			r.state(position + state)
-			r.write(keys, slices.Repeat([]uint32{0x40f}, 8<<10)) // HTILE for two pixels high
+			r.write(metadataAt, slices.Repeat([]uint32{0x40f}, 8<<10)) // HTILE for two pixels high
 			r.packet(pm4.SetUConfigReg, 0x263, ofDraw)
 			r.program(pixelCode, source)
 			r.draw(at(0, 0, 0), at(4.25, 0, 0), at(0, 4.25, 0))
@@ -84,7 +84,7 @@ func TestVariableRateShading(t *testing.T) {
 			r.expect(depthTarget, floats(1./32, 3./32, 5./32)...)
 		}),
 		"from HTILE": draws(fmt.Sprintf(`DB_Z_INFO FORMAT=1 SW_MODE=24 TILE_SURFACE_ENABLE=1; DB_DEPTH_SIZE_XY X_MAX=7 Y_MAX=7; DB_HTILE_DATA_BASE =%d
-				DB_HTILE_SURFACE VRS_HTILE_ENCODING=2; DB_RENDER_CONTROL STENCIL_COMPRESS_DISABLE=1; PA_CL_VRS_CNTL HTILE_RATE_COMBINER_MODE=3`, keys>>8),
+				DB_HTILE_SURFACE VRS_HTILE_ENCODING=2; DB_RENDER_CONTROL STENCIL_COMPRESS_DISABLE=1; PA_CL_VRS_CNTL HTILE_RATE_COMBINER_MODE=3`, metadataAt>>8),
 			0x01, rate, "6666.... 666..... 66...... 6......."),
 	})
 }

@@ -80,8 +80,8 @@ func TestPredicationOnOverflow(t *testing.T) {
 func TestGeometryProgramWithNoRing(t *testing.T) {
 	onEachBackend(t, cases{"it still runs": func(r *rig) {
 		r.state(fmt.Sprintf(`VGT_SHADER_STAGES_EN GS_EN=1; VGT_GS_MODE MODE=3; VGT_GS_OUT_PRIM_TYPE =2; VGT_GS_MAX_VERT_OUT =3; SPI_SHADER_PGM_LO_ES =%d
-			SPI_SHADER_PGM_RSRC1_GS =0xf0007; VGT_GS_ONCHIP_CNTL ES_VERTS_PER_SUBGRP=64 GS_PRIMS_PER_SUBGRP=64`, keys>>8))
-		r.program(keys, fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v0, 0\nv_bfe_u32 v1, s3, 8, 8\nglobal_store_dword v0, v1, s[0:1]", results))
+			SPI_SHADER_PGM_RSRC1_GS =0xf0007; VGT_GS_ONCHIP_CNTL ES_VERTS_PER_SUBGRP=64 GS_PRIMS_PER_SUBGRP=64`, metadataAt>>8))
+		r.program(metadataAt, fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v0, 0\nv_bfe_u32 v1, s3, 8, 8\nglobal_store_dword v0, v1, s[0:1]", results))
 		r.draw(append(whole(0), whole(0)...)...)
 		r.expect(results, 2)
 		r.expectPicture("")

@@ -28,7 +28,7 @@ const (
 	target1
 	depthTarget
 	results
-	keys
+	metadataAt
 	end
 
 	size     = 8

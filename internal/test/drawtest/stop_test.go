@@ -31,11 +31,11 @@ func (r *rig) expectStop(kind any, err error, want string) {
 	}
 }
 
-// withDCC makes target 0 a tiled one of four bytes a texel, whose keys are all one word.
+// withDCC makes target 0 a tiled one of four bytes a texel, whose DCC is all one word.
 func (r *rig) withDCC(key uint32) {
 	r.target(0, target0, "FORMAT=10 DCC_ENABLE=1")
-	r.state(fmt.Sprintf("CB_COLOR0_ATTRIB3 COLOR_SW_MODE=27; CB_COLOR0_DCC_BASE =%d; CB_COLOR0_CLEAR_WORD0 =0x11223344", keys>>8))
-	r.write(keys, slices.Repeat([]uint32{key}, 1024))
+	r.state(fmt.Sprintf("CB_COLOR0_ATTRIB3 COLOR_SW_MODE=27; CB_COLOR0_DCC_BASE =%d; CB_COLOR0_CLEAR_WORD0 =0x11223344", metadataAt>>8))
+	r.write(metadataAt, slices.Repeat([]uint32{key}, 1024))
 }
 
 func TestFastClears(t *testing.T) {
@@ -49,7 +49,7 @@ func TestFastClears(t *testing.T) {
 			r.state("CB_COLOR_CONTROL MODE=6")
 			r.draw(whole(0)...)
 			r.expect(target0+4, want)
-			r.expect(keys, 0xffffffff)
+			r.expect(metadataAt, 0xffffffff)
 		}
 	}
 	onEachBackend(t, all)
@@ -76,7 +76,7 @@ func TestStops(t *testing.T) {
 		"tiles in an unknown order": func(r *rig) {
 			r.withDCC(0)
 			r.state("CB_COLOR0_ATTRIB3 COLOR_SW_MODE=25")
-			r.write(keys+64, uint8(0xff))
+			r.write(metadataAt+64, uint8(0xff))
 			r.expectStop(new(refusal), r.try(whole(0)...), "differs within a block")
 		},
 		"an endless pixel program": func(r *rig) {
@@ -105,7 +105,7 @@ func TestBadAllocations(t *testing.T) {
 	onEachBackend(t, all)
 }
 
-var turns = flag.Int("turns", 300, "how many draws TestRandomState tries")
+var tries = flag.Int("tries", 300, "how many draws TestRandomState tries")
 
 // Whatever the registers hold, a draw ends in a result or in one of the three stops.
 func TestRandomState(t *testing.T) {
@@ -118,16 +118,16 @@ func TestRandomState(t *testing.T) {
 		}
 	}
 	rings := fmt.Sprintf(`SPI_SHADER_PGM_LO_ES =%d; SPI_SHADER_PGM_LO_LS =%[1]d; VGT_TF_MEMORY_BASE =%d; VGT_TF_RING_SIZE =64
-		VGT_LS_HS_CONFIG =0x4102; VGT_TF_PARAM =0x41; VGT_GSVS_RING_SIZE =64;`, keys>>8, vertexData>>8)
+		VGT_LS_HS_CONFIG =0x4102; VGT_TF_PARAM =0x41; VGT_GSVS_RING_SIZE =64;`, metadataAt>>8, vertexData>>8)
 	pipelines := []string{"", "VGT_STRMOUT_CONFIG =1", rings + "VGT_SHADER_STAGES_EN =0x2000", rings + "VGT_SHADER_STAGES_EN =0xb0", rings + "VGT_SHADER_STAGES_EN =0x45; VGT_PRIMITIVE_TYPE =9"}
 	random := rand.New(rand.NewPCG(1, 2))
-	for turn := range *turns {
-		t.Run(fmt.Sprint(turn), func(t *testing.T) {
+	for try := range *tries {
+		t.Run(fmt.Sprint(try), func(t *testing.T) {
 			r := newRig(t, wavelift.CPU)
 			r.depth("Z_WRITE_ENABLE=1 ZFUNC=7 STENCIL_ENABLE=1")
-			r.program(keys, "s_sendmsg 0x22")
+			r.program(metadataAt, "s_sendmsg 0x22")
 			r.set("VGT_PRIMITIVE_TYPE", random.Uint32N(22))
-			r.state(pipelines[turn/2%len(pipelines)])
+			r.state(pipelines[try/2%len(pipelines)])
 			for range 12 {
 				id := registers[random.IntN(len(registers))]
 				f := id.Fields()[random.IntN(len(id.Fields()))]
@@ -136,7 +136,7 @@ func TestRandomState(t *testing.T) {
 			vertices := make([]vertex, 7)
 			for i := range 4 * len(vertices) {
 				values := []float32{0, 1, -1, 0.3, 5, -1e30, 1e-40, float32(math.Inf(1)), float32(math.NaN())}
-				vertices[i/4].position[i%4] = values[random.IntN(len(values)-turn%2*4)]
+				vertices[i/4].position[i%4] = values[random.IntN(len(values)-try%2*4)]
 			}
 			r.vertices(vertices)
 			r.packet(pm4.DrawIndexAuto, 7, 2)

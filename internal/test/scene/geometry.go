@@ -43,9 +43,9 @@ const (
 // Geometry chooses the programs before the rasteriser.
 type Geometry struct {
 	Kind
-	Wave64      bool
-	Corners     int // of what is rasterised; 4 for a rectangle
-	Invocations int // of a geometry program; each takes the next instance's vertices
+	Wave64       bool
+	VertsPerPrim int // of what is rasterised; 4 for a rectangle
+	Invocations  int // of a geometry program; each takes the next instance's vertices
 	// The most vertices and primitives of a Passthrough or Culling group.
 	GroupVertices, GroupPrimitives int
 	Misc                           bool // the vector of size, layer and viewport is exported
@@ -76,7 +76,7 @@ func (d *Draw) SetGeometry(g Geometry) {
 		r.Set("SPI_SHADER_PGM_RSRC1_%s =0 VGPRS=15 FLOAT_MODE=0xc0 DX10_CLAMP=1; SPI_SHADER_PGM_RSRC2_%[1]s =0 USER_SGPR=2; VGT_SHADER_STAGES_EN %[1]s_W32_EN=%v", stage, !g.Wave64)
 	}
 	r.Set("SPI_VS_OUT_CONFIG VS_EXPORT_COUNT=1; PA_CL_VS_OUT_CNTL VS_OUT_MISC_VEC_ENA=%v VS_OUT_CCDIST0_VEC_ENA=%v VS_OUT_CCDIST1_VEC_ENA=%v", g.Misc, g.Distances > 0, g.Distances > 1)
-	r.Set("VGT_GS_OUT_PRIM_TYPE OUTPRIM_TYPE=%d; VGT_ESGS_RING_ITEMSIZE ITEMSIZE=1", g.Corners-1)
+	r.Set("VGT_GS_OUT_PRIM_TYPE OUTPRIM_TYPE=%d; VGT_ESGS_RING_ITEMSIZE ITEMSIZE=1", g.VertsPerPrim-1)
 	for i := range g.vectors() {
 		r.Set("SPI_SHADER_POS_FORMAT POS%d_EXPORT_FORMAT=4", i)
 	}
@@ -194,7 +194,7 @@ func (g Geometry) ngg() string {
 func (g Geometry) gather() string {
 	source := mergedStart + below(12) + findVertex(5, 8) + "v_lshlrev_b32 v21, 2, v30\nds_write_b32 v21, v20\ns_waitcnt lgkmcnt(0)\ns_barrier\n" + below(13)
 	for i := range 3 {
-		corner := min(i, g.Corners-1)
+		corner := min(i, g.VertsPerPrim-1)
 		source += fmt.Sprintf("v_bfe_u32 v21, v%d, %d, 16\nv_lshlrev_b32 v21, 2, v21\nds_read_b32 v21, v21\nv_mad_u32_u24 v21, v3, %d, v21\nv_and_b32 v%d, %d, v21\n",
 			corner/2, corner%2*16, InstanceVertices<<vertexShift, 10+i, TableBytes-1)
 	}
@@ -222,7 +222,7 @@ func (g Geometry) emittingToRing() string {
 		v_lshl_add_u32 v21, v21, 5, v30
 		v_lshl_add_u32 v21, v21, 2, s2
 	`, emitRing)
-	for i := range g.Corners {
+	for i := range g.VertsPerPrim {
 		source += fmt.Sprintf("global_store_dword v21, v%d, s[10:11] offset:%d\ns_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 0)\n", 10+i, 64*i)
 	}
 	return source + "s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)"

@@ -241,12 +241,12 @@ static void derivatives(void) {
     print(words, 2048);
 }
 
-/* Returns the last queue family that has some ability and no compute, or else 0. */
-static uint32_t family_with_only(VkQueueFlags ability) {
+/* Returns the last queue family that has some capability and no compute, or else 0. */
+static uint32_t family_with_only(VkQueueFlags capability) {
     VkQueueFamilyProperties families[8];
     uint32_t family = 8;
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &family, families);
-    while (--family && (families[family].queueFlags & (ability | VK_QUEUE_COMPUTE_BIT)) != ability) {}
+    while (--family && (families[family].queueFlags & (capability | VK_QUEUE_COMPUTE_BIT)) != capability) {}
     return family;
 }
 

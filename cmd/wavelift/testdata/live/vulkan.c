@@ -37,9 +37,9 @@ static void open_device(void) {
     const char *extensions[] = {"VK_EXT_external_memory_host", "VK_KHR_external_memory_fd", "VK_KHR_external_fence_fd",
                                 "VK_KHR_external_semaphore_fd", "VK_EXT_calibrated_timestamps"};
     VkDeviceQueueCreateInfo families[3];
-    VkQueueFamilyProperties abilities[count = 3];
+    VkQueueFamilyProperties properties[count = 3];
     float priority = 1;
-    vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, abilities);
+    vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, properties);
     for (uint32_t i = 0; i < count; i++)
         families[i] = *INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = i, .queueCount = 1, .pQueuePriorities = &priority);
     OK(vkCreateDevice(physical, INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO,
@@ -48,7 +48,7 @@ static void open_device(void) {
         .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.sparseBinding = 1, .sparseResidencyBuffer = 1, .sparseResidencyAliased = 1}), NULL, &device));
     for (uint32_t i = count; i--;) {
         vkGetDeviceQueue(device, i, 0, &queues[i]);
-        if (abilities[i].queueFlags & VK_QUEUE_SPARSE_BINDING_BIT) sparse_queue = queues[i];
+        if (properties[i].queueFlags & VK_QUEUE_SPARSE_BINDING_BIT) sparse_queue = queues[i];
     }
 }
 
@@ -237,7 +237,7 @@ static void copy_written(uint32_t first) {
 }
 
 /* Leaves the pages of `written` protected, and the program steady. */
-static void settle(void) {
+static void warm_up(void) {
     if (!copier.handle) {
         written = buffer(WATCHED, MAPPED, NULL), copied = buffer(TILE, MAPPED, NULL), copier = begin(0);
         copy(copier, copied.handle, written.handle, TILE);
@@ -266,18 +266,18 @@ static void tell(int child, uint32_t n) { CHECK(write(child, &n, 4) == 4 && read
 static void store_numbers(uint32_t first) { count_from(written.words, TILE, first); }
 
 static void forks(void) {
-    settle();
+    warm_up();
     if (!fork()) store_numbers(100), _exit(0);
     wait(NULL);
     copy_written(100);
 
-    settle();
+    warm_up();
     if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) store_numbers(200), _exit(0); /* which calls no handler */
     wait(NULL);
     copy_written(200);
 
     int child = start_child(store_numbers);
-    settle();
+    warm_up();
     for (uint32_t first = 300; first < 304; first++) tell(child, first), copy_written(first);
     tell(child, 400);
     close(child), wait(NULL);
@@ -299,7 +299,7 @@ static void debugger(void) {
     int child = start_child(poke_parent);
     prctl(PR_SET_PTRACER, last_child);
     copier.handle = NULL;
-    settle();
+    warm_up();
     tell(child, (uintptr_t)written.words >> 32), tell(child, (uintptr_t)written.words);
     tell(child, 500), copy_written(500);
     close(child), wait(NULL);
@@ -310,7 +310,7 @@ static void kernel_writes(void) {
     count_from(numbers, TILE, 600);
     CHECK(write(file, numbers, TILE) == TILE);
     copier.handle = NULL;
-    settle();
+    warm_up();
     CHECK(pread(file, written.words, TILE, 0) == TILE);
     copy_written(600);
 
@@ -320,7 +320,7 @@ static void kernel_writes(void) {
     if (ring < 0 || syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &(struct iovec){written.words, TILE}, 1)) return;
     char *queue = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
     struct io_uring_sqe *request = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
-    settle();
+    warm_up();
     *request = (struct io_uring_sqe){.opcode = IORING_OP_READ_FIXED, .fd = file, .addr = (uintptr_t)written.words, .len = TILE};
     ++*(uint32_t *)(queue + p.sq_off.tail);
     CHECK(syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) == 1 && written.words[0] == 600);
@@ -329,7 +329,7 @@ static void kernel_writes(void) {
 
 static void remapped(void) {
     copier.handle = NULL;
-    settle();
+    warm_up();
     uint32_t *second = mremap(written.words, 0, WATCHED, MREMAP_MAYMOVE);
     CHECK(second != MAP_FAILED);
     count_from(second, TILE, 700);

@@ -166,7 +166,7 @@ func (s *Bin) countClipped(vertices []Vertex) {
 // hiddenEdges has a bit for each edge of an unfilled triangle that lacks a flag.
 func (s *Bin) hiddenEdges(p *primitive) (hidden uint32) {
 	for i, v := range p.vertices {
-		if s.Raster.UsesConnectionFlags && p.own.word(work.Connection)>>(i*work.CornerShift+work.FlagShift)&1 == 0 ||
+		if s.Raster.UsesPrimitiveFlags && p.own.word(work.PrimitiveExport)>>(i*work.VertexIndexShift+work.FlagShift)&1 == 0 ||
 			s.Raster.UsesEdgeFlag && v.word(work.EdgeFlag) == 0 {
 			hidden |= 1 << i
 		}

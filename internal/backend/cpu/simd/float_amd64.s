@@ -127,7 +127,7 @@ TEXT ·rsq(SB), NOSPLIT, $0-56
 	FLOATS; SPLAT(ONE, X11, Y11); VCVTPS2PD X11, Y11
 	UNARY; FIRST; VEXTRACTF128 $1, Y0, X1; INVERSE_ROOT(X0); INVERSE_ROOT(X1); VINSERTF128 $1, X1, Y0, Y0; LEAVE; STORE
 
-// The next two take the routines' own steps in doubles, four lanes at a time in Y1.
+// The next two take the built-ins' own steps in doubles, four lanes at a time in Y1.
 #define SPLAT64(value, x, y) MOVQ $value, R8; VMOVQ R8, x; VPBROADCASTQ x, y
 #define IN_DOUBLES(steps) \
 	VCVTPS2PD X0, Y1; steps; VCVTPD2PSY Y1, X7 \

@@ -6,7 +6,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -16,11 +16,11 @@ import (
 var portable = kernels{
 	operations: operationsOf(
 		ir.Add, ir.Sub, ir.Mul, ir.And, ir.Or, ir.Xor, ir.Shl, ir.ShrU, ir.ShrS, ir.Eq, ir.LtU, ir.LtS, ir.Carry, ir.AddCarry, ir.Select),
-	routines: map[*routine.Routine][]variant{
-		softfloat.Add32Routine: {{singleRounding, 0, addSingles}},
-		softfloat.Mul32Routine: {{singleRounding, 0, mulSingles}},
-		softfloat.FMA32Routine: {{singleRounding, 0, fmaSingles}},
-		softfloat.FMA16Routine: {{halfRounding | keepsHalves | halvesSaturate, keepsHalves, fmaHalves}},
+	builtins: map[*builtin.Function][]variant{
+		softfloat.Add32Builtin: {{singleRounding, 0, addSingles}},
+		softfloat.Mul32Builtin: {{singleRounding, 0, mulSingles}},
+		softfloat.FMA32Builtin: {{singleRounding, 0, fmaSingles}},
+		softfloat.FMA16Builtin: {{halfRounding | keepsHalves | halvesSaturate, keepsHalves, fmaHalves}},
 	},
 	shuffle: func(d, a, b, _ *uint32, _ uint64, lanes int) uint64 {
 		words, values := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes)
@@ -108,7 +108,7 @@ func compare(op ir.Op, a, b []uint32) uint64 {
 
 func where(a, b []uint32, holds func(x, y uint32) bool) (mask uint64) {
 	for i := range a {
-		mask |= routine.Bit(holds(a[i], b[i])) << (i & 63)
+		mask |= builtin.Bit(holds(a[i], b[i])) << (i & 63)
 	}
 	return mask
 }

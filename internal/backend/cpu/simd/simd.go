@@ -1,12 +1,12 @@
 // Package simd has the commonest operations of the IR for whole waves of 32-bit
 // lanes, in the host's vector instructions or else in plain loops. ir.Eval and
-// the routines say what each means, and do the rest.
+// the built-ins say what each means, and do the rest.
 package simd
 
 import (
 	"encoding/binary"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -15,7 +15,7 @@ import (
 // to d, which is none of those, and returns booleans.
 type Kernel func(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 
-// A variant is a routine's kernel for the values of MODE whose bits under mask are as wanted.
+// A variant is a built-in's kernel for the values of MODE whose bits under mask are as wanted.
 type variant struct {
 	mask, want uint64
 	Kernel
@@ -33,7 +33,7 @@ const (
 // kernels are those of one instruction set.
 type kernels struct {
 	operations                     map[ir.Op]Kernel
-	routines                       map[*routine.Routine][]variant
+	builtins                       map[*builtin.Function][]variant
 	spread, shuffle, difference    Kernel
 	insertUnorm                    Kernel
 	compare, compareFlushing       Kernel
@@ -75,11 +75,11 @@ func Difference() Kernel { return host.difference }
 // InsertUnorm returns the kernel that gives b with texture.EncodeByte of a in it, shifted left by the scalar. Its d may be b.
 func InsertUnorm() Kernel { return host.insertUnorm }
 
-// Routine returns a kernel for a float routine in a mode, or nil. Its result is
+// KernelOf returns a kernel for a float built-in in a mode, or nil. Its result is
 // the lanes that it may have left wrong, such as those with a NaN, or with a
 // denormal that the mode may flush.
-func Routine(r *routine.Routine, mode uint64) Kernel {
-	for _, v := range host.routines[r] {
+func KernelOf(r *builtin.Function, mode uint64) Kernel {
+	for _, v := range host.builtins[r] {
 		if mode&v.mask == v.want {
 			return v.Kernel
 		}

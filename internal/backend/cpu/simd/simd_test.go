@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -127,8 +127,8 @@ func TestFloatOperations(t *testing.T) {
 	}
 }
 
-// check compares a kernel with its routine, and returns how many lanes it took.
-func (x trial) check(t *testing.T, r *routine.Routine, k Kernel, mode uint64) (taken int) {
+// check compares a kernel with its built-in, and returns how many lanes it took.
+func (x trial) check(t *testing.T, r *builtin.Function, k Kernel, mode uint64) (taken int) {
 	got, left := x.run(t, k, 0)
 	in, want := make([][]uint64, 3), make([]uint64, len(got))
 	for i, words := range [][]uint32{x.a, x.b, x.c}[:len(r.Params)-1] {
@@ -149,15 +149,15 @@ func (x trial) check(t *testing.T, r *routine.Routine, k Kernel, mode uint64) (t
 	return taken
 }
 
-func TestRoutinesMatchInTheLanesThatTheyTake(t *testing.T) {
+func TestBuiltinsMatchInTheLanesThatTheyTake(t *testing.T) {
 	onEachHost(t, func(t *testing.T) {
 		random := rand.New(rand.NewPCG(3, 4))
-		for r, variants := range host.routines {
+		for r, variants := range host.builtins {
 			for _, v := range variants {
 				taken, all := 0, 0
 				for x := range trials {
 					mode := uint64(random.Uint32())&^v.mask | v.want
-					taken, all = taken+x.check(t, r, Routine(r, mode), mode), all+len(x.a)
+					taken, all = taken+x.check(t, r, KernelOf(r, mode), mode), all+len(x.a)
 				}
 				if taken < all/10 {
 					t.Errorf("%s took only %d lanes of %d", r.Name, taken, all)
@@ -169,15 +169,15 @@ func TestRoutinesMatchInTheLanesThatTheyTake(t *testing.T) {
 
 var exhaustive = flag.Bool("exhaustive", false, "try every significand in TestApproximationsMatch")
 
-// These kernels take many steps, or other steps than their routines.
+// These kernels take many steps, or other steps than their built-ins.
 func TestApproximationsMatch(t *testing.T) {
 	stride := uint32(61)
 	if *exhaustive {
 		stride = 1
 	}
 	words := make([]uint32, 64)
-	for _, r := range []*routine.Routine{softfloat.Rcp32Routine, softfloat.Sqrt32Routine, softfloat.Rsq32Routine, softfloat.Exp232Routine, softfloat.Log232Routine} {
-		k := Routine(r, 0)
+	for _, r := range []*builtin.Function{softfloat.Rcp32Builtin, softfloat.Sqrt32Builtin, softfloat.Rsq32Builtin, softfloat.Exp232Builtin, softfloat.Log232Builtin} {
+		k := KernelOf(r, 0)
 		for next := uint32(0x3f80_0000); k != nil && next < 0x4080_0000; { // from 1 to 4
 			for i := range words {
 				words[i], next = next, next+stride

@@ -29,8 +29,8 @@ type Cache struct {
 	Redirects bool           // see Redirect
 
 	// For abi.Host, as of the last Remap.
-	SpanBits uint32
-	Sparse   bool
+	MappingBits uint32
+	Sparse      bool
 
 	device *device.Device
 	sched  *sched.Scheduler
@@ -39,11 +39,11 @@ type Cache struct {
 
 	generation     uint64
 	regions        []*memory.Region // as of that generation
-	spans          spanList
-	spansStale     bool       // they do not fit the regions
-	redirected     spanList   // nil until it is needed
-	unbound        memory.Set // sparse memory
-	tableRedirects bool       // in the control block
+	mappings       mappingList
+	mappingsStale  bool        // they do not fit the regions
+	redirected     mappingList // nil until it is needed
+	unbound        memory.Set  // sparse memory
+	tableRedirects bool        // in the control block
 	dirtyPages     Allocation
 
 	// What the host has written while a pass was open, whose draws must not see it.
@@ -55,7 +55,7 @@ type Cache struct {
 
 // New returns the cache of a space.
 func New(d *device.Device, s *sched.Scheduler, space *memory.Space) *Cache {
-	return &Cache{Tracker: memory.Tracker{OnWatch: space.Follow}, device: d, sched: s, space: space, heap: heap{device: d}, spansStale: true}
+	return &Cache{Tracker: memory.Tracker{OnWatch: space.Follow}, device: d, sched: s, space: space, heap: heap{device: d}, mappingsStale: true}
 }
 
 // Close frees the device's copy. The scheduler must have been abandoned.
@@ -106,9 +106,9 @@ func (c *Cache) Upload(r memory.Range) error {
 			c.sched.EndPass()
 		}
 		c.space.Keep(stale)
-		spans := c.spans.overlapping(stale)
-		for i := range spans {
-			if err := c.uploadPart(&spans[i], stale.Common(spans[i].Range)); err != nil {
+		mappings := c.mappings.overlapping(stale)
+		for i := range mappings {
+			if err := c.uploadPart(&mappings[i], stale.Common(mappings[i].Range)); err != nil {
 				return err
 			}
 		}
@@ -117,7 +117,7 @@ func (c *Cache) Upload(r memory.Range) error {
 	return nil
 }
 
-func (c *Cache) uploadPart(s *span, r memory.Range) error {
+func (c *Cache) uploadPart(s *mapping, r memory.Range) error {
 	copied := memory.Set{r}
 	for part, word := range c.Tracker.Fills(r) {
 		start, end := (part.Start+3)&^3, part.End()&^3
@@ -165,7 +165,7 @@ func (c *Cache) Readback(ranges memory.Set, show func(at memory.Address, bytes [
 func (c *Cache) CopyOut(ranges memory.Set, arrive func(at memory.Address, bytes []byte, sound bool)) error {
 	c.sched.EndPass()
 	for _, r := range ranges {
-		for _, s := range c.spans.overlapping(r) {
+		for _, s := range c.mappings.overlapping(r) {
 			part := r.Common(s.Range)
 			order := func(offset, size uint64) {
 				c.sched.Order([]memory.Range{{Start: part.Start + memory.Address(offset), Size: size}}, nil)
@@ -184,7 +184,7 @@ func (c *Cache) CopyOut(ranges memory.Set, arrive func(at memory.Address, bytes 
 // Download waits until the host has the bytes of r that it lacks.
 func (c *Cache) Download(r memory.Range, why backend.Cause) error {
 	stale := c.Tracker.StaleOnHost.Within(r)
-	if !c.device.Unified || slices.ContainsFunc(c.spans.overlapping(r), func(s span) bool { return s.home.block.Bytes == nil }) {
+	if !c.device.Unified || slices.ContainsFunc(c.mappings.overlapping(r), func(s mapping) bool { return s.home.block.Bytes == nil }) {
 		return cmp.Or(c.Readback(stale, nil), c.sched.Wait(why))
 	}
 	if err := c.sched.Wait(why); err != nil {
@@ -194,7 +194,7 @@ func (c *Cache) Download(r memory.Range, why backend.Cause) error {
 	defer c.Tracker.EndReadback(readback)
 	c.Tracker.Version++
 	for _, r := range stale {
-		for _, s := range c.spans.overlapping(r) {
+		for _, s := range c.mappings.overlapping(r) {
 			part := r.Common(s.Range)
 			from := s.slice(part.Start)
 			c.Tracker.Land(readback, c.space, part.Start, from.Buffer.Bytes[from.Offset:][:part.Size])

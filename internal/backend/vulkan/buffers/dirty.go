@@ -23,19 +23,19 @@ func (c *Cache) clearDirtyPages() error {
 }
 
 // FindDirtyPages waits for all work, and learns which pages of those that may be
-// dirty it has marked.
+// dirty it has dirtyPagesIn.
 func (c *Cache) FindDirtyPages() error {
 	const pageBytes, spill = 1 << abi.DirtyPageBits, 16
-	marks, err := c.sched.Download(c.dirtyPages.At(c.DirtyPages()), abi.DirtyPages, backend.ForDirtyPages)
+	dirtyBytes, err := c.sched.Download(c.dirtyPages.At(c.DirtyPages()), abi.DirtyPages, backend.ForDirtyPages)
 	if err != nil {
 		return err
 	}
 	t := &c.Tracker
 	for _, r := range t.MaybeDirty {
-		for _, s := range c.spans.overlapping(r) {
+		for _, s := range c.mappings.overlapping(r) {
 			part := r.Common(s.Range)
 			onDevice := memory.Range{Start: memory.Address(s.deviceAddress(part.Start)), Size: part.Size}
-			for page := range marked(marks, uint64(onDevice.Start-spill)/pageBytes, uint64(onDevice.End()-1)/pageBytes) {
+			for page := range dirtyPagesIn(dirtyBytes, uint64(onDevice.Start-spill)/pageBytes, uint64(onDevice.End()-1)/pageBytes) {
 				dirty := onDevice.Common(memory.Range{Start: memory.Address(page * pageBytes), Size: pageBytes + spill})
 				t.FoundDirty(memory.Range{Start: part.Start + dirty.Start - onDevice.Start, Size: dirty.Size})
 			}
@@ -46,11 +46,11 @@ func (c *Cache) FindDirtyPages() error {
 	return c.clearDirtyPages()
 }
 
-// marked yields the pages from first to last that have a mark.
-func marked(marks []byte, first, last uint64) iter.Seq[uint64] {
+// dirtyPagesIn yields the pages from first to last that have a mark.
+func dirtyPagesIn(dirtyBytes []byte, first, last uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		for page := first; page <= last; {
-			rest := marks[page%abi.DirtyPages:]
+			rest := dirtyBytes[page%abi.DirtyPages:]
 			rest = rest[:min(uint64(len(rest)), last-page+1)]
 			found := bytes.IndexByte(rest, 1)
 			if found < 0 {

@@ -12,7 +12,7 @@ import (
 
 // Small allocations share blocks, since a driver may allow only 4096 of its own.
 const (
-	heapAlignment    = abi.SpanAlignment
+	heapAlignment    = abi.MappingAlignment
 	sharedBlockBytes = 16 << 20
 	maxSharedBytes   = 4 << 20
 )

@@ -92,7 +92,7 @@ func (a *Adapter) examine() error {
 		Subgroup:       a.properties11.SubgroupSize,
 		MaxInvocations: min(limits.MaxComputeWorkGroupInvocations, limits.MaxComputeWorkGroupSize[0]),
 		SharedBytes:    limits.MaxComputeSharedMemorySize,
-		SpanBits:       abi.LeastSpanBits,
+		MappingBits:    abi.LeastMappingBits,
 	}
 	if err := a.chooseFeatures(); err != nil {
 		return err

@@ -49,7 +49,7 @@ func (a *Adapter) chooseMemoryFeatures(use func(extension string) bool) {
 	}
 }
 
-// chooseImageFeatures enables what host textures use. Without it they take the routines.
+// chooseImageFeatures enables what host textures use. Without it they take the built-ins.
 func (a *Adapter) chooseImageFeatures(use func(extension string) bool) {
 	has12 := vk.PhysicalDeviceVulkan12Features{}.Tagged()
 	has, on, on12, c := queryFeatures(a, has12), &a.features.Features, a.features12, &a.Caps

@@ -11,7 +11,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/diskcache"
 )
@@ -110,8 +110,8 @@ func (c *Compiler) Kernel(name string, key any, write func() ([]uint32, error)) 
 	})
 }
 
-// Routine is Kernel for a stage.Kernel of a routine that takes no constants.
-func (c *Compiler) Routine(r *routine.Routine) (vk.Pipeline, error) {
+// BuiltinKernel is Kernel for a stage.Kernel of a built-in that takes no constants.
+func (c *Compiler) BuiltinKernel(r *builtin.Function) (vk.Pipeline, error) {
 	return c.Kernel(r.Name, r, func() ([]uint32, error) { return stage.Kernel(r) })
 }
 

@@ -17,7 +17,7 @@ func (p *planner) planEdges() {
 	for flag, set := range map[setup.Style]bool{
 		setup.PointsRight: rules[work.Points].Right, setup.PointsBottom: rules[work.Points].Bottom,
 		setup.LinesBottom: rules[work.Lines].Bottom, setup.RectanglesBottom: rules[work.Rectangles].Bottom,
-		setup.UsesConnectionFlags: r.UsesConnectionFlags, setup.UsesEdgeFlag: r.UsesEdgeFlag,
+		setup.UsesPrimitiveFlags: r.UsesPrimitiveFlags, setup.UsesEdgeFlag: r.UsesEdgeFlag,
 	} {
 		if set {
 			p.vertex.Style |= flag

@@ -3,6 +3,7 @@ package pipelines
 import (
 	"fmt"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -97,13 +98,13 @@ type Formats struct {
 func NewFormats(d *device.Device) *Formats { return &Formats{d, map[texture.Format]*ColorFormat{}} }
 
 // Color returns the first format that holds a render target's every value.
-func (fs *Formats) Color(descriptor [8]uint32) (*ColorFormat, error) {
-	guest := texture.FormatOf(descriptor)
+func (fs *Formats) Color(image [8]uint32) (*ColorFormat, error) {
+	guest := texture.FormatOf(image)
 	if fs.colors[guest] == nil {
 		fs.colors[guest] = fs.find(guest, vk.FormatFeatureColorAttachmentBit)
 	}
 	if fs.colors[guest] == nil {
-		return nil, fmt.Errorf("a colour target of image format %d", texture.FormatNumber(descriptor))
+		return nil, fmt.Errorf("a colour target of image format %d", descriptor.ImageFormat.Of(image))
 	}
 	return fs.colors[guest], nil
 }
@@ -139,11 +140,11 @@ type SampledFormat struct {
 }
 
 // Sampled returns the format for a view of a texture, if there is one.
-func (fs *Formats) Sampled(descriptor [8]uint32) (f SampledFormat, ok bool) {
-	guest := texture.FormatOf(descriptor)
+func (fs *Formats) Sampled(image [8]uint32) (f SampledFormat, ok bool) {
+	guest := texture.FormatOf(image)
 	sources := [...]vk.ComponentSwizzle{vk.ComponentSwizzleR, vk.ComponentSwizzleG, vk.ComponentSwizzleB, vk.ComponentSwizzleA,
 		texture.SourceZero: vk.ComponentSwizzleZero, texture.SourceOne: vk.ComponentSwizzleOne}
-	if f.Host, f.Opaque = opaqueFormats[texture.FormatNumber(descriptor)]; !f.Opaque {
+	if f.Host, f.Opaque = opaqueFormats[descriptor.ImageFormat.Of(image)]; !f.Opaque {
 		plain := fs.find(guest.InMemoryOrder(), vk.FormatFeatureSampledImageBit)
 		if plain == nil || !guest.IsPlain() || !plain.InPlace() || int(plain.Bytes) != guest.ElementBytes() {
 			return f, false

@@ -36,15 +36,15 @@ type Plan struct {
 	drawState
 	Refusals []string // what the host cannot do; then the rest is incomplete
 
-	Area          image.Rectangle // all that may be covered
-	Attachments   []Attachment
-	Source        *ColorFormat // of a resolve
-	WritesStencil bool
-	MayMakeNaNs   bool // in some attachment
-	HostCorners   uint32
-	Dynamic       DynamicState
-	Frame         setup.Frame // but for its addresses, and what follows from programs and targets
-	Table         []uint32    // for Frame.Table, if the shaders read that
+	Area             image.Rectangle // all that may be covered
+	Attachments      []Attachment
+	Source           *ColorFormat // of a resolve
+	WritesStencil    bool
+	MayMakeNaNs      bool // in some attachment
+	HostVertsPerPrim uint32
+	Dynamic          DynamicState
+	Frame            setup.Frame // but for its addresses, and what follows from programs and targets
+	Table            []uint32    // for Frame.Table, if the shaders read that
 
 	Fixed  unique.Handle[FixedState]
 	Vertex unique.Handle[stage.Raster] // but for its varyings

@@ -47,7 +47,7 @@ func (p *planner) planRaster() {
 	p.planBias()
 	p.planViewports()
 	p.planClipping()
-	p.HostCorners = p.vertex.Style.HostCorners()
+	p.HostVertsPerPrim = p.vertex.Style.HostVertsPerPrim()
 	if p.vertex.Style&(setup.UsesViewport|setup.UsesPlanes|setup.Guarded) != 0 {
 		p.Table = slices.Concat(stage.Words(&r.Planes), stage.Words(&r.GuardBand))
 		for i := range p.mappings {
@@ -79,12 +79,12 @@ func (p *planner) planFaces() {
 	if r.Front.Culled {
 		p.fixed.cull |= vk.CullModeFrontBit
 	} else {
-		p.vertex.Style |= [...]setup.Style{work.Points: setup.FrontCorners, work.Lines: setup.FrontEdges, work.Triangles: 0}[r.Front.Fill]
+		p.vertex.Style |= [...]setup.Style{work.Points: setup.FrontPoints, work.Lines: setup.FrontEdges, work.Triangles: 0}[r.Front.Fill]
 	}
 	if r.Back.Culled {
 		p.fixed.cull |= vk.CullModeBackBit
 	} else {
-		p.vertex.Style |= [...]setup.Style{work.Points: setup.BackCorners, work.Lines: setup.BackEdges, work.Triangles: 0}[r.Back.Fill]
+		p.vertex.Style |= [...]setup.Style{work.Points: setup.BackPoints, work.Lines: setup.BackEdges, work.Triangles: 0}[r.Back.Fill]
 	}
 }
 
@@ -116,7 +116,7 @@ func (p *planner) biasOnHost() bool {
 		bias = r.Back.Bias
 	}
 	floats := depth.Exists() && texture.FormatOf(depth.Image).Number() == texture.Float
-	if p.vertex.Style.HostCorners() != 3 || !depth.Exists() || !r.Back.Culled && bias != r.Back.Bias ||
+	if p.vertex.Style.HostVertsPerPrim() != 3 || !depth.Exists() || !r.Back.Culled && bias != r.Back.Bias ||
 		bias.Units != 0 && (r.FloatBias && !floats || !r.FloatBias && r.BiasClamp != 0) || r.BiasClamp != 0 && !p.device.Caps.DepthBiasClamp {
 		return false
 	}
@@ -172,7 +172,7 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 	switch guard := band(v, r.GuardBand, 0); {
 	case r.Shape == work.Points:
 		p.Frame.DiscardBand = [2]float32{min(r.DiscardBand[0], r.GuardBand[0]), min(r.DiscardBand[1], r.GuardBand[1])}
-	case p.vertex.Style.HostCorners() == 3:
+	case p.vertex.Style.HostVertsPerPrim() == 3:
 		if scissor.Intersect(band(v, r.GuardBand, -spread)) != scissor.Intersect(band(v, r.GuardBand, spread)) {
 			p.refuse("a guard band that runs through multisampled pixels")
 		}
@@ -182,7 +182,7 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 			p.refuse("a filled and an unfilled face, and a guard band inside the scissor,")
 		}
 	}
-	if p.vertex.Style.HostCorners() != 3 || !scissor.In(band(v, r.DiscardBand, -spread)) {
+	if p.vertex.Style.HostVertsPerPrim() != 3 || !scissor.In(band(v, r.DiscardBand, -spread)) {
 		p.vertex.Style |= setup.Banded
 	}
 	return scissor

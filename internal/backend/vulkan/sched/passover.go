@@ -49,7 +49,7 @@ func (s *Scheduler) reportStops(b *batch) error {
 	if len(b.launches) == 0 {
 		return nil
 	}
-	blocks := (*[2][abi.StopRecords][abi.SpanTable]uint32)(unsafe.Pointer(&b.ownRecords.Bytes[0]))
+	blocks := (*[2][abi.StopRecords][abi.MappingTable]uint32)(unsafe.Pointer(&b.ownRecords.Bytes[0]))
 	var stops []error
 	for serial, l := range b.launches {
 		for i := range blocks {

@@ -86,7 +86,7 @@ func (s *Scheduler) sumSamples(to, base uint64) error {
 	if count == 0 && to == 0 {
 		return nil
 	}
-	kernel, err := s.pipelines.Routine(setup.SumSamplesRoutine)
+	kernel, err := s.pipelines.BuiltinKernel(setup.SumSamplesBuiltin)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (s *Scheduler) count(on bool) {
 
 // SetCondition records the test that decides whether predicated work runs.
 func (s *Scheduler) SetCondition(c setup.Condition) error {
-	kernel, err := s.pipelines.Routine(setup.DecideConditionRoutine)
+	kernel, err := s.pipelines.BuiltinKernel(setup.DecideConditionBuiltin)
 	if err = cmp.Or(err, s.ReadyState(), s.Reserve(Needs{})); err != nil {
 		return err
 	}

@@ -18,10 +18,10 @@ const (
 )
 
 const (
-	// MaxSpanBits bounds the span table.
-	MaxSpanBits     = 16
-	stopRecordBytes = 4 * abi.SpanTable
-	controlBytes    = allRecordsBytes + 4*abi.SpanWords<<MaxSpanBits
+	// MaxMappingBits bounds the table of mappings.
+	MaxMappingBits  = 16
+	stopRecordBytes = 4 * abi.MappingTable
+	controlBytes    = allRecordsBytes + 4*abi.MappingWords<<MaxMappingBits
 	// overread is for lavapipe, which makes some loads that a shader skips.
 	overread = 4 << 10
 )
@@ -99,8 +99,8 @@ func (s Slice) Address() [2]uint32 { return Split(s.Buffer.Address + s.Offset) }
 // Split returns the halves of an address.
 func Split(address uint64) [2]uint32 { return [2]uint32{uint32(address), uint32(address >> 32)} }
 
-// SpanTables are where modules look addresses up. Both must hold the same.
-func (s *Scheduler) SpanTables() [2]Slice {
+// MappingTables are where modules look addresses up. Both must hold the same.
+func (s *Scheduler) MappingTables() [2]Slice {
 	offset := 4 * uint64(s.device.Host.RecordWords())
 	return [...]Slice{{s.shared.controls[0], offset}, {s.shared.controls[1], offset}}
 }
@@ -145,7 +145,7 @@ func (s *Scheduler) Scratch(bytes uint64) (Slice, error) {
 		shared.scratchUsed = 0
 	}
 	offset := shared.scratchUsed
-	shared.scratchUsed += device.AlignUp(bytes, abi.SpanAlignment)
+	shared.scratchUsed += device.AlignUp(bytes, abi.MappingAlignment)
 	return Slice{shared.scratch, offset}, nil
 }
 

@@ -31,7 +31,7 @@ type launch struct {
 	origin stop.Place
 }
 
-func (l launch) stop(record *[abi.SpanTable]uint32) error {
+func (l launch) stop(record *[abi.MappingTable]uint32) error {
 	return l.Stop(record[abi.StopSite], uint64(record[abi.StopValue])|uint64(record[abi.StopValue+1])<<32, l.origin)
 }
 
@@ -129,7 +129,7 @@ func (s *Scheduler) awaitStops(predicated bool) {
 	if !s.stops.unmerged && !(predicated && s.stops.skipOld) {
 		return
 	}
-	kernel, err := s.pipelines.Routine(setup.MergeStopsRoutine)
+	kernel, err := s.pipelines.BuiltinKernel(setup.MergeStopsBuiltin)
 	if s.Fail(err) != nil {
 		return
 	}
@@ -183,7 +183,7 @@ func (s *Scheduler) takeStop(b *batch) {
 }
 
 func (b *batch) stop(deviceName string) (serial uint32, err error) {
-	var records [2][abi.SpanTable]uint32
+	var records [2][abi.MappingTable]uint32
 	if len(b.launches) > 0 {
 		copy(device.BytesOf(records[:]), b.stopRecord.Bytes)
 	}

@@ -12,8 +12,8 @@ import (
 
 // Float depths that no copy can load are loaded by a draw, which cannot write a NaN.
 // It writes an infinity instead: the one that fails the depth test, as the NaN would.
-// A denormal, which a host may flush, has the least normal number as its stand-in.
-// A write-back leaves the guest's depth wherever its stand-in is still there.
+// A denormal, which a host may flush, has the least normal number as its substitute.
+// A write-back leaves the guest's depth wherever its substitute is still there.
 //
 // A device with no unrestricted depths can hold neither, nor anything else beyond 0 to 1.
 
@@ -25,9 +25,9 @@ const (
 
 // depths is what a plane knows of such floats. The masks have a bit for each level.
 type depths struct {
-	standIn  uint32
-	examined uint16 // since the guest's bytes last changed
-	ordinary uint16 // of those: the host holds every depth as it is
+	substitute uint32
+	examined   uint16 // since the guest's bytes last changed
+	ordinary   uint16 // of those: the host holds every depth as it is
 }
 
 // drawsDepths reports whether a plane has floats that a draw loads.
@@ -40,8 +40,8 @@ func (c *Cache) holdsAsTheyAre(p *plane, levels uint16) bool {
 	return !c.drawsDepths(p) || levels&^(p.examined&p.ordinary) == 0
 }
 
-// standInFor returns the infinity that a test needs in place of a NaN, or 0 if either will do.
-func standInFor(test work.Compare) uint32 {
+// substituteFor returns the infinity that a test needs in place of a NaN, or 0 if either will do.
+func substituteFor(test work.Compare) uint32 {
 	switch test &^ work.Equal {
 	case work.Less:
 		return negativeInfinity
@@ -69,20 +69,20 @@ func (c *Cache) PrepareDepths(t *Target, d *work.Draw, m memory.Reader) (unsuppo
 			return "", nil
 		}
 	}
-	switch needed := standInFor(d.Tests.DepthTest); {
+	switch needed := substituteFor(d.Tests.DepthTest); {
 	case !c.device.Caps.UnrestrictedDepth:
 		return "a depth target that holds other floats than those from 0 to 1", nil
 	case meetsInfinity(d):
 		return "infinite depths or bounds, and a multisampled depth target that may hold a NaN,", nil
-	case needed != 0 && needed != p.standIn:
+	case needed != 0 && needed != p.substitute:
 		err = c.writeBack(p)
-		p.valid, p.standIn = 0, needed
+		p.valid, p.substitute = 0, needed
 		c.tracker.Version++
 	}
 	return "", err
 }
 
-// meetsInfinity reports whether a draw could tell a stand-in from a NaN.
+// meetsInfinity reports whether a draw could tell a substitute from a NaN.
 func meetsInfinity(d *work.Draw) bool {
 	t := &d.Tests
 	for _, v := range d.Raster.Viewports {
@@ -97,13 +97,13 @@ func meetsInfinity(d *work.Draw) bool {
 func (c *Cache) allOrdinary(p *plane, level uint32, m memory.Reader) (bool, error) {
 	ordinary := isUnitDepth
 	if c.device.Caps.UnrestrictedDepth {
-		ordinary = needsNoStandIn
+		ordinary = needsNoSubstitute
 	}
 	if word, known := c.tracker.Constant(p.watch.Range); known {
 		return ordinary(word), nil
 	}
 	if c.device.Caps.UnrestrictedDepth && c.tracker.OnDevice(p.watch.Range) {
-		return false, nil // stand-ins cost less than a wait
+		return false, nil // substitutes cost less than a wait
 	}
 	bytes := make([]byte, p.watch.Size)
 	if err := m.Read(p.watch.Start, bytes); err != nil {
@@ -130,7 +130,7 @@ func isUnitDepth(bits uint32) bool {
 	return bits == 0 || bits >= leastNormal && bits <= one
 }
 
-func needsNoStandIn(bits uint32) bool {
+func needsNoSubstitute(bits uint32) bool {
 	size := bits &^ (1 << 31)
 	return size == 0 || size >= leastNormal && size <= positiveInfinity
 }

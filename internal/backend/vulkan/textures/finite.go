@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -19,7 +19,7 @@ type finiteness struct {
 
 // filtersRightly reports whether the host's filter may serve a view.
 func (c *Cache) filtersRightly(v *view, m memory.Reader) bool {
-	p, format := v.plane, texture.FormatNumber(v.key.Image)
+	p, format := v.plane, descriptor.ImageFormat.Of(v.key.Image)
 	switch {
 	case v.exponents == nil, v.refilters != 0:
 		return true

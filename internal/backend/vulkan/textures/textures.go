@@ -121,7 +121,7 @@ func newPlane(config texture.Config, descriptor [8]uint32, kind stage.Plane) *pl
 	v := texture.ViewOf(config, descriptor)
 	p := &plane{View: v, gpu: config, descriptor: descriptor, transfer: stage.Transfer{Plane: kind, Samples: v.Samples, BlockBits: v.BlockBits}}
 	p.watch = memory.Watch{Range: bytesOf(&v), Owner: p, Changed: func() { p.valid, p.examined, p.scannedAs = 0, 0, 0 }}
-	p.standIn = negativeInfinity
+	p.substitute = negativeInfinity
 	return p
 }
 

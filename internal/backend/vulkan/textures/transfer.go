@@ -40,11 +40,11 @@ func (p *plane) layOut(level uint32) (texture.Shape, texture.Layout) {
 // place describes a transfer of a region of one level of the guest's.
 func (c *Cache) place(direction stage.Direction, p *plane, level uint32, r region) (stage.Transfer, *stage.TransferConstants) {
 	shape, layout := p.layOut(level)
-	span, _ := c.buffers.Span(p.watch.Start)
+	mapping, _ := c.buffers.Mapping(p.watch.Start)
 	key := p.transfer
 	key.Direction, key.Shape = direction, shape.Raw()
 	return key, &stage.TransferConstants{
-		Placement: setup.PlacementOf(layout, span.Device+layout.Base-uint64(span.Start)),
+		Placement: setup.PlacementOf(layout, mapping.Device+layout.Base-uint64(mapping.Start)),
 		Start:     [3]uint32{uint32(r.Min.X), uint32(r.Min.Y), r.first}, End: [2]uint32{uint32(r.Max.X), uint32(r.Max.Y)},
 	}
 }
@@ -53,9 +53,9 @@ func (c *Cache) place(direction stage.Direction, p *plane, level uint32, r regio
 func (c *Cache) transfer(direction stage.Direction, p *plane, level uint32, r region) error {
 	im := p.image
 	key, constants := c.place(direction, p, level+im.class.level, r)
-	key.StandsIn = c.drawsDepths(p)
-	if key.StandsIn {
-		constants.Element[1] = p.standIn
+	key.Substitutes = c.drawsDepths(p)
+	if key.Substitutes {
+		constants.Element[1] = p.substitute
 	}
 	switch {
 	case im.usage == opaqueUsage, direction == stage.Detile && c.copiesDepths(p):

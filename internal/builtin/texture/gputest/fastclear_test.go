@@ -17,9 +17,9 @@ func TestClearsBehindAChosenDescriptor(t *testing.T) {
 			s_dcache_inv
 			s_load_dwordx8 s[8:15], s[0:1], 0` + wait + `
 			image_load v20, v[4:5], s[8:15] dmask:0x1 dim:2D`
-		keys := slices.Repeat([]uint32{0xffff_ffff}, 1024)
-		keys[0] = 0x00ff_ffff // the tile at (8, 8) is cleared to 0
-		d, at := image{at: r.place(slices.Repeat(floats(1), 1<<14)), format: r32Float, mode: swizzleR, width: 32, height: 32}.words(), r.place(keys)
+		dcc := slices.Repeat([]uint32{0xffff_ffff}, 1024)
+		dcc[0] = 0x00ff_ffff // the tile at (8, 8) is cleared to 0
+		d, at := image{at: r.place(slices.Repeat(floats(1), 1<<14)), format: r32Float, mode: swizzleR, width: 32, height: 32}.words(), r.place(dcc)
 		d[7] = uint32(at >> 16)
 		enables := compressed | uint32(at>>8)<<24
 		r.expect(code, d, []uint32{7, 9, enables}, floats(1))

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
 // Parse is ir.Parse for text that must be right.
-func Parse(t testing.TB, text string, builtins ...*routine.Routine) *ir.Func {
+func Parse(t testing.TB, text string, builtins ...*builtin.Function) *ir.Func {
 	t.Helper()
 	f, err := ir.Parse(text, builtins...)
 	if err != nil {
@@ -26,12 +26,12 @@ func Parse(t testing.TB, text string, builtins ...*routine.Routine) *ir.Func {
 
 // Expect fails the test unless f is valid and is the function in the text. Names do
 // not count, nor the order of pure values in a block or of commutative arguments.
-func Expect(t testing.TB, f *ir.Func, text string, builtins ...*routine.Routine) {
+func Expect(t testing.TB, f *ir.Func, text string, builtins ...*builtin.Function) {
 	t.Helper()
 	if err := f.Verify(); err != nil {
 		t.Fatalf("%v in\n%v", err, f)
 	}
-	got, want := Canonical(f), Canonical(Parse(t, text, slices.Concat(builtins, f.Routines)...))
+	got, want := Canonical(f), Canonical(Parse(t, text, slices.Concat(builtins, f.Builtins)...))
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}

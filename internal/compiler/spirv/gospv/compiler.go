@@ -1,4 +1,4 @@
-// Package gospv compiles routines, which are written in a subset of Go, to
+// Package gospv compiles built-ins, which are written in a subset of Go, to
 // SPIR-V. It is a partial evaluator: whatever follows from the arguments that
 // are known now is computed now, and only the rest becomes code.
 //
@@ -11,18 +11,18 @@
 //     cannot be folded as a body: SSA in nested regions.
 //   - emit.go writes the live part of a body.
 //
-// docs/routines.md describes the subset.
+// docs/builtins.md describes the subset.
 package gospv
 
 import (
 	"fmt"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
 // Value is an argument or a result: a run-time id, or a constant that is known
-// now. A routine.Bool is an OpTypeBool (or 0 or 1), a Word a 32-bit integer and
+// now. A builtin.Bool is an OpTypeBool (or 0 or 1), a Word a 32-bit integer and
 // a Long a 64-bit one. A known result has its ID too.
 type Value struct {
 	ID    spv.ID
@@ -37,7 +37,7 @@ type Memory interface {
 	Store(f *spv.Function, bytes int, payload, address, value spv.ID)
 }
 
-// WideMemory is a Memory that does routine.LoadWords better than word by word.
+// WideMemory is a Memory that does builtin.LoadWords better than word by word.
 type WideMemory interface {
 	LoadWords(f *spv.Function, count int, payload, address spv.ID) []spv.ID
 }
@@ -47,7 +47,7 @@ type SparseMemory interface {
 	Unbound(f *spv.Function, payload, address spv.ID) spv.ID
 }
 
-// Compiler compiles routines into one module. Different Compilers may be used
+// Compiler compiles built-ins into one module. Different Compilers may be used
 // concurrently.
 type Compiler struct {
 	module    *spv.Module
@@ -82,20 +82,20 @@ func catch(err *error) {
 // Prepare does the work on r that is needed once for the process, and reports
 // whether r keeps to the subset. Call does it too; doing it ahead of time, on
 // any goroutine, takes it off the first translation.
-func Prepare(r *routine.Routine) (err error) {
+func Prepare(r *builtin.Function) (err error) {
 	defer catch(&err)
 	lowerEntry(r)
 	return nil
 }
 
 // bodyFor returns r's code for the arguments that are known, and the ids of the others.
-func (c *Compiler) bodyFor(r *routine.Routine, mem Memory, payload spv.ID, args []Value) (b *body, ids []spv.ID) {
+func (c *Compiler) bodyFor(r *builtin.Function, mem Memory, payload spv.ID, args []Value) (b *body, ids []spv.ID) {
 	reject := func(why string) { panic(failure{fmt.Errorf("%s.%s %s", r.Package, r.Name, why)}) }
 	if len(args) != len(r.Params) {
 		reject(fmt.Sprintf("takes %d arguments, not %d", len(r.Params), len(args)))
 	}
 	fn, memory := lowerEntry(r), Value{ID: payload}
-	if r.Effect == routine.Pure {
+	if r.Effect == builtin.Pure {
 		mem, memory = nil, Value{Known: true}
 	} else if mem == nil || payload == 0 {
 		reject("needs a memory and a payload")
@@ -131,7 +131,7 @@ func (c *Compiler) bodyFor(r *routine.Routine, mem Memory, payload spv.ID, args 
 
 // Weight returns about how many instructions a driver makes of a Call with these
 // arguments, once it has inlined everything. It emits nothing.
-func (c *Compiler) Weight(r *routine.Routine, mem Memory, args []Value) (weight int, err error) {
+func (c *Compiler) Weight(r *builtin.Function, mem Memory, args []Value) (weight int, err error) {
 	defer catch(&err)
 	const anyPayload = 1
 	b, _ := c.bodyFor(r, mem, anyPayload, args)
@@ -141,7 +141,7 @@ func (c *Compiler) Weight(r *routine.Routine, mem Memory, args []Value) (weight 
 // Call appends a call of r to f's open block and returns its results; f may be
 // in a later block afterwards. The payload is handed to mem's methods. Neither
 // is looked at if r is Pure. After an error, nothing has been emitted.
-func (c *Compiler) Call(f *spv.Function, r *routine.Routine, mem Memory, payload spv.ID, args []Value) (results []Value, err error) {
+func (c *Compiler) Call(f *spv.Function, r *builtin.Function, mem Memory, payload spv.ID, args []Value) (results []Value, err error) {
 	defer catch(&err)
 	b, ids := c.bodyFor(r, mem, payload, args)
 	outputs := c.emitCall(f, b, ids, inlineLimit)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -61,7 +61,7 @@ func (t trial) rowSize() int { return len(t.Params) + len(t.Results) + 1 }
 
 type module struct{ code, tables []uint32 }
 
-// module has each invocation call the routine on its row of the data.
+// module has each invocation call the built-in on its row of the data.
 func (t trial) module() (module, error) {
 	m := spv.New()
 	f := m.Function(m.Void())
@@ -79,8 +79,8 @@ func (t trial) module() (module, error) {
 		return f.Op(spv.OpLoad, u64, f.Op(spv.OpAccessChain, m.Pointer(spv.StorageClassUniform, u64), params, m.U32(0)))
 	}
 	row := f.Op(spv.OpIAdd, u64, data(f), f.Op(spv.OpUConvert, u64, f.Op(spv.OpIMul, u32, lane, m.U32(uint32(8*t.rowSize())))))
-	types := [...]spv.ID{routine.Bool: u32, routine.Word: u32, routine.Long: u64}
-	cell := func(i int, kind routine.Kind) spv.ID {
+	types := [...]spv.ID{builtin.Bool: u32, builtin.Word: u32, builtin.Long: u64}
+	cell := func(i int, kind builtin.Kind) spv.ID {
 		return f.Op(spv.OpConvertUToPtr, m.Pointer(spv.StorageClassPhysicalStorageBuffer, types[kind]), f.Op(spv.OpIAdd, u64, row, m.U64(uint64(8*i))))
 	}
 	const aligned = spv.ID(spv.MemoryAccessAligned)
@@ -88,7 +88,7 @@ func (t trial) module() (module, error) {
 	args := t.values()
 	for i, kind := range t.Params {
 		if !t.knows(i) {
-			if args[i].ID = f.Op(spv.OpLoad, types[kind], cell(i, kind), aligned, 8); kind == routine.Bool {
+			if args[i].ID = f.Op(spv.OpLoad, types[kind], cell(i, kind), aligned, 8); kind == builtin.Bool {
 				args[i].ID = f.Op(spv.OpINotEqual, m.Bool(), args[i].ID, m.U32(0))
 			}
 		}
@@ -98,14 +98,14 @@ func (t trial) module() (module, error) {
 	compiler.PlaceTables(func(f *spv.Function) spv.ID {
 		return f.Op(spv.OpIAdd, u64, data(f), m.U64(uint64(8*t.rowSize()*len(t.lanes))))
 	})
-	results, err := compiler.Call(f, t.Routine, memory, m.U64(0), args)
+	results, err := compiler.Call(f, t.Function, memory, m.U64(0), args)
 	if err != nil {
 		return module{}, err
 	}
 	results = append(results, gospv.Value{ID: f.Op(spv.OpLoad, u32, memory.digest)})
-	for i, kind := range append(slices.Clip(t.Results), routine.Word) {
+	for i, kind := range append(slices.Clip(t.Results), builtin.Word) {
 		id := results[i].ID
-		if kind == routine.Bool {
+		if kind == builtin.Bool {
 			id = f.Op(spv.OpSelect, u32, id, m.U32(1), m.U32(0))
 		}
 		f.Do(spv.OpStore, cell(len(t.Params)+i, kind), id, aligned, 8)
@@ -122,12 +122,12 @@ func bytesOf[T uint32 | uint64](t testing.TB, values []T) []byte {
 	return data
 }
 
-// forDeviceTrials tries each routine with nothing known, and as a translation would.
+// forDeviceTrials tries each built-in with nothing known, and as a translation would.
 func forDeviceTrials(t *testing.T, lanes int, test func(t *testing.T, try trial, module module)) {
-	for i, r := range allRoutines {
+	for i, r := range allBuiltins {
 		t.Run(r.Name, func(t *testing.T) {
 			random, specialised := rand.New(rand.NewPCG(2, uint64(i))), 1
-			if r.Package == "texture" && r.Effect != routine.Pure || r.Package == "tessellator" {
+			if r.Package == "texture" && r.Effect != builtin.Pure || r.Package == "tessellator" {
 				specialised = 4
 			}
 			first := 0
@@ -199,10 +199,10 @@ func TestDevicesAgreeWithGo(t *testing.T) {
 		fuses := slices.ContainsFunc(offered, func(d vulkan.DeviceInfo) bool { return d.Host.F32.FusedFMA })
 		forDeviceTrials(t, deviceLanes, func(t *testing.T, try trial, module module) {
 			if strings.HasPrefix(try.Name, "Fused") && !fuses {
-				t.Skip("only a device with a fused multiply-add is given this routine")
+				t.Skip("only a device with a fused multiply-add is given this built-in")
 			}
 			rows := try.runOn(t, device, module)
-			try.check(t, sameFor(try.Routine), func(lane int) []uint64 {
+			try.check(t, sameFor(try.Function), func(lane int) []uint64 {
 				return rows[lane*try.rowSize():][len(try.Params):try.rowSize()]
 			})
 		})

@@ -5,20 +5,20 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 )
 
-// sameFor says when a routine's compiled and native results agree. All do bit
+// sameFor says when a built-in's compiled and native results agree. All do bit
 // for bit but a sample's blend, which is the host's arithmetic on any floats,
 // and the NaN of a truncation.
-func sameFor(r *routine.Routine) func(got, want uint64) bool {
-	if r == softfloat.TruncateToHalfRoutine {
+func sameFor(r *builtin.Function) func(got, want uint64) bool {
+	if r == softfloat.TruncateToHalfBuiltin {
 		return func(got, want uint64) bool { return got == want || min(got&^(1<<31), want&^(1<<31)) > 0x7f80_0000 }
 	}
-	if r != texture.SampleRoutine {
+	if r != texture.SampleBuiltin {
 		return identical
 	}
 	return func(got, want uint64) bool {
@@ -30,13 +30,13 @@ func sameFor(r *routine.Routine) func(got, want uint64) bool {
 // The evaluator's output is interpreted here, which is quick enough to try
 // many specialisations: nothing known, what a translation knows, and any subset.
 func TestSpecialisationsAgreeWithGo(t *testing.T) {
-	for i, r := range allRoutines {
+	for i, r := range allBuiltins {
 		t.Run(r.Name, func(t *testing.T) {
 			if err := gospv.Prepare(r); err != nil {
 				t.Fatal(err)
 			}
 			random, count := rand.New(rand.NewPCG(1, uint64(i))), 8
-			if r.Effect != routine.Pure || r.Package == "tessellator" {
+			if r.Effect != builtin.Pure || r.Package == "tessellator" {
 				count = 100
 			}
 			for n := 0; n < count**rounds && !t.Failed(); n++ {

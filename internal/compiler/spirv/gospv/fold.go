@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
@@ -55,17 +55,17 @@ func foldBinary(op spv.Op, k kind, x, y uint64) uint64 {
 	case opSMax:
 		return uint64(max(sx, sy))
 	case spv.OpIEqual:
-		return routine.Bit(x == y)
+		return builtin.Bit(x == y)
 	case spv.OpINotEqual:
-		return routine.Bit(x != y)
+		return builtin.Bit(x != y)
 	case spv.OpULessThan:
-		return routine.Bit(x < y)
+		return builtin.Bit(x < y)
 	case spv.OpULessThanEqual:
-		return routine.Bit(x <= y)
+		return builtin.Bit(x <= y)
 	case spv.OpSLessThan:
-		return routine.Bit(sx < sy)
+		return builtin.Bit(sx < sy)
 	case spv.OpSLessThanEqual:
-		return routine.Bit(sx <= sy)
+		return builtin.Bit(sx <= sy)
 	}
 	panic("gospv: not an integer operation")
 }
@@ -85,13 +85,13 @@ func foldFloat[F float32 | float64](op spv.Op, x, y F, bitsOf func(F) uint64) ui
 	case opNMax:
 		return bitsOf(max(x, y))
 	case spv.OpFOrdEqual:
-		return routine.Bit(x == y)
+		return builtin.Bit(x == y)
 	case spv.OpFUnordNotEqual:
-		return routine.Bit(x != y)
+		return builtin.Bit(x != y)
 	case spv.OpFOrdLessThan:
-		return routine.Bit(x < y)
+		return builtin.Bit(x < y)
 	case spv.OpFOrdLessThanEqual:
-		return routine.Bit(x <= y)
+		return builtin.Bit(x <= y)
 	}
 	panic("gospv: not a float operation")
 }
@@ -126,11 +126,11 @@ func foldUnary(op spv.Op, from, to kind, x uint64) uint64 {
 	case opLSB:
 		return uint64(bits.Len64(x&-x) - 1)
 	case opFloor:
-		return fromSingle(routine.Floor(toSingle(x)))
+		return fromSingle(builtin.Floor(toSingle(x)))
 	case opRoundEven:
-		return fromSingle(routine.RoundEven(toSingle(x)))
+		return fromSingle(builtin.RoundEven(toSingle(x)))
 	case opFAbs:
-		return fromSingle(routine.Abs(toSingle(x)))
+		return fromSingle(builtin.Abs(toSingle(x)))
 	}
 	panic("gospv: not a unary operation")
 }

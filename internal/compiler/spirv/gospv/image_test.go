@@ -7,18 +7,18 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
-// imageFacts is how many of a routine's first parameters a translation knows.
-var imageFacts = map[*routine.Routine]int{
-	texture.IntersectRayRoutine: 4, texture.GradientsRoutine: 1, texture.LevelOfDetailRoutine: 7,
-	texture.SampleRoutine: 7, texture.CheckRoutine: 7, texture.BorderEntryRoutine: 7,
-	texture.LoadRoutine: 3, texture.StoreRoutine: 3, texture.SizeRoutine: 3, texture.NarrowRoutine: 1,
-	texture.LocateRoutine: 2, texture.DecodeElementRoutine: 2, texture.EncodeElementRoutine: 3,
-	texture.UnboundAtRoutine: 3, texture.UnboundInSampleRoutine: 7, metadata.PendingAtRoutine: 2, metadata.PendingInSampleRoutine: 2,
-	texture.ShapeOfRoutine: 1, texture.LayoutOfRoutine: 1, texture.WidenRoutine: 1,
+// imageFacts is how many of a built-in's first parameters a translation knows.
+var imageFacts = map[*builtin.Function]int{
+	texture.IntersectRayBuiltin: 4, texture.GradientsBuiltin: 1, texture.LevelOfDetailBuiltin: 7,
+	texture.SampleBuiltin: 7, texture.CheckBuiltin: 7, texture.BorderEntryBuiltin: 7,
+	texture.LoadBuiltin: 3, texture.StoreBuiltin: 3, texture.SizeBuiltin: 3, texture.NarrowBuiltin: 1,
+	texture.LocateBuiltin: 2, texture.DecodeElementBuiltin: 2, texture.EncodeElementBuiltin: 3,
+	texture.UnboundAtBuiltin: 3, texture.UnboundInSampleBuiltin: 7, metadata.PendingAtBuiltin: 2, metadata.PendingInSampleBuiltin: 2,
+	texture.ShapeOfBuiltin: 1, texture.LayoutOfBuiltin: 1, texture.WidenBuiltin: 1,
 }
 
 // imageState is an instruction, an image and a sampler that suit each other.
@@ -64,13 +64,13 @@ func anyImageState(random *rand.Rand) imageState {
 	}
 }
 
-// shapeArguments replaces arbitrary arguments by those that reach deep into a routine.
-func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *rand.Rand) {
+// shapeArguments replaces arbitrary arguments by those that reach deep into a built-in.
+func (s imageState) shapeArguments(r *builtin.Function, args []uint64, random *rand.Rand) {
 	n, layout := random.Uint32N, texture.LayoutOf(s.config, s.words)
 	number := func() uint32 { return math.Float32bits(float32(random.NormFloat64())) }
 	mostly := func() uint32 {
 		if n(8) == 0 {
-			return uint32(anyBits(random, routine.Word, nil))
+			return uint32(anyBits(random, builtin.Word, nil))
 		}
 		return math.Float32bits(float32(random.NormFloat64()) + 0.75)
 	}
@@ -83,34 +83,34 @@ func (s imageState) shapeArguments(r *routine.Routine, args []uint64, random *ra
 		Gradients: [2][3]uint32{{small(), small(), small()}, {small(), mostly(), small()}},
 		Offsets:   random.Uint32(), Border: [4]uint32{number(), number(), number(), mostly()},
 	}
-	copy(args, flatten(reflect.ValueOf(map[*routine.Routine][]any{
-		texture.SampleRoutine:           {s.op, s.shape, s.sampler, layout, point},
-		texture.LevelOfDetailRoutine:    {s.op, s.shape, s.sampler, layout, point},
-		texture.GradientsRoutine:        {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
-		texture.CheckRoutine:            {s.op ^ texture.Op(1<<n(16)), s.shape},
-		texture.BorderEntryRoutine:      {s.op, s.shape, s.sampler},
-		texture.LoadRoutine:             {s.op, s.shape, layout, texel},
-		texture.StoreRoutine:            {s.op, s.shape, layout, texel},
-		texture.SizeRoutine:             {s.op, s.shape, layout, n(8)},
-		texture.UnboundAtRoutine:        {s.op, s.shape, layout, texel},
-		texture.UnboundInSampleRoutine:  {s.op, s.shape, s.sampler, layout, point},
-		texture.UnboundInBufferRoutine:  {[4]uint32{random.Uint32(), random.Uint32(), n(99), random.Uint32()}, n(64), n(99), n(99), n(9), 1 + n(16)},
-		metadata.PendingAtRoutine:       {n(2), n(2), s.shape, layout, s.words, texel},
-		metadata.PendingInSampleRoutine: {n(2), n(2), s.shape, layout, s.words, s.op, s.sampler, point},
-		texture.FiniteRoutine:           {n(33)},
-		texture.LocateRoutine:           {s.shape, layout, texel},
-		texture.NarrowRoutine:           {n(4)},
-		texture.NarrowingOfRoutine:      {n(183)},
-		texture.WidenRoutine:            {n(183)},
-		texture.ShapeOfRoutine:          {s.config, s.words},
-		texture.LayoutOfRoutine:         {s.config, s.words},
-		texture.DecodeElementRoutine:    {n(80), n(1 << 12)},
-		texture.EncodeElementRoutine:    {n(80), n(1 << 12), 1 + n(4)},
-		texture.IntersectRayRoutine:     {n(9), n(2)<<31 | n(9)<<23, n(9), 8<<28 | n(2)<<24, layout.Base, uint64(n(1 << 12)), uint64(n(1 << 15)), [10]uint32{number(), number(), number(), number(), number(), number(), number(), number(), number(), number()}},
+	copy(args, flatten(reflect.ValueOf(map[*builtin.Function][]any{
+		texture.SampleBuiltin:           {s.op, s.shape, s.sampler, layout, point},
+		texture.LevelOfDetailBuiltin:    {s.op, s.shape, s.sampler, layout, point},
+		texture.GradientsBuiltin:        {2 + n(2), mostly(), mostly(), whole(), mostly(), mostly(), whole(), mostly(), mostly(), whole()},
+		texture.CheckBuiltin:            {s.op ^ texture.Op(1<<n(16)), s.shape},
+		texture.BorderEntryBuiltin:      {s.op, s.shape, s.sampler},
+		texture.LoadBuiltin:             {s.op, s.shape, layout, texel},
+		texture.StoreBuiltin:            {s.op, s.shape, layout, texel},
+		texture.SizeBuiltin:             {s.op, s.shape, layout, n(8)},
+		texture.UnboundAtBuiltin:        {s.op, s.shape, layout, texel},
+		texture.UnboundInSampleBuiltin:  {s.op, s.shape, s.sampler, layout, point},
+		texture.UnboundInBufferBuiltin:  {[4]uint32{random.Uint32(), random.Uint32(), n(99), random.Uint32()}, n(64), n(99), n(99), n(9), 1 + n(16)},
+		metadata.PendingAtBuiltin:       {n(2), n(2), s.shape, layout, s.words, texel},
+		metadata.PendingInSampleBuiltin: {n(2), n(2), s.shape, layout, s.words, s.op, s.sampler, point},
+		texture.FiniteBuiltin:           {n(33)},
+		texture.LocateBuiltin:           {s.shape, layout, texel},
+		texture.NarrowBuiltin:           {n(4)},
+		texture.NarrowingOfBuiltin:      {n(183)},
+		texture.WidenBuiltin:            {n(183)},
+		texture.ShapeOfBuiltin:          {s.config, s.words},
+		texture.LayoutOfBuiltin:         {s.config, s.words},
+		texture.DecodeElementBuiltin:    {n(80), n(1 << 12)},
+		texture.EncodeElementBuiltin:    {n(80), n(1 << 12), 1 + n(4)},
+		texture.IntersectRayBuiltin:     {n(9), n(2)<<31 | n(9)<<23, n(9), 8<<28 | n(2)<<24, layout.Base, uint64(n(1 << 12)), uint64(n(1 << 15)), [10]uint32{number(), number(), number(), number(), number(), number(), number(), number(), number(), number()}},
 	}[r])))
 }
 
-// flatten lists the integers in a value, as a routine takes them.
+// flatten lists the integers in a value, as a built-in takes them.
 func flatten(v reflect.Value) (flat []uint64) {
 	switch v.Kind() {
 	case reflect.Interface:

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// Specialised is a routine as the evaluator leaves it, before any SPIR-V.
+// Specialised is a built-in as the evaluator leaves it, before any SPIR-V.
 type Specialised struct{ body *body }
 
 // Specialise evaluates r for the arguments that are known.
-func Specialise(r *routine.Routine, args []Value) Specialised {
+func Specialise(r *builtin.Function, args []Value) Specialised {
 	fn := lowerEntry(r)
 	if fn.takesMemory {
 		args = append([]Value{{Known: true}}, args...)
@@ -44,18 +44,18 @@ func (b *body) instructions() (n int) {
 
 // Run interprets the code on the arguments that were not known. It panics if
 // a value is used before it is set, or lies outside its bit range.
-func (s Specialised) Run(m routine.Memory, args []uint64) []uint64 {
+func (s Specialised) Run(m builtin.Memory, args []uint64) []uint64 {
 	return interpret(s.body, m, args).list(s.body.results)
 }
 
 type interpreter struct {
 	*body
-	memory  routine.Memory
+	memory  builtin.Memory
 	values  []uint64
 	defined []bool
 }
 
-func interpret(b *body, m routine.Memory, args []uint64) *interpreter {
+func interpret(b *body, m builtin.Memory, args []uint64) *interpreter {
 	it := &interpreter{b, m, make([]uint64, len(b.insts)), make([]bool, len(b.insts))}
 	for i, v := range b.params {
 		it.set(v, args[i])
@@ -136,7 +136,7 @@ func (it *interpreter) region(r *region) {
 				outputs = append(outputs, uint64(it.memory.Load32(arg(1)+4*i)))
 			}
 		case opUnbound:
-			it.set(v, routine.Bit(it.memory.Unbound(arg(1))))
+			it.set(v, builtin.Bit(it.memory.Unbound(arg(1))))
 		case opStore8:
 			it.memory.Store8(arg(1), uint32(arg(2)))
 		case opStore16:
@@ -145,7 +145,7 @@ func (it *interpreter) region(r *region) {
 			it.memory.Store32(arg(1), uint32(arg(2)))
 		case opFma:
 			float := func(i int) float32 { return math.Float32frombits(uint32(arg(i))) }
-			it.set(v, uint64(math.Float32bits(routine.MulAdd(float(0), float(1), float(2)))))
+			it.set(v, uint64(math.Float32bits(builtin.MulAdd(float(0), float(1), float(2)))))
 		case spv.OpSelect:
 			it.set(v, arg(2-int(arg(0))))
 		default:

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"go/types"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine/portable"
+	"github.com/wavelift/wavelift/internal/builtin/portable"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
@@ -27,7 +27,7 @@ func storeIntrinsic(op spv.Op) intrinsic {
 func (b *builder) load(payload, address, count value, results []value) {
 	words, known := b.known(count)
 	if !known {
-		panic(failure{errors.New("the count of a routine.LoadWords is not a constant")})
+		panic(failure{errors.New("the count of a builtin.LoadWords is not a constant")})
 	}
 	access := b.append(operation{opLoad, void, [3]value{payload, address, count}}, bitRange{}, nil)
 	for i := range results {
@@ -54,21 +54,21 @@ var intrinsics = map[string]intrinsic{
 			results[0] = b.pure(spv.OpIAdd, word, atMost(32), top, b.constant(word, 1))
 		}
 	},
-	"routine.Folded":    func(b *builder, args, results []value) { results[0] = b.truth(b.at(args[0]).known()) },
-	"routine.Floor":     unaryIntrinsic(opFloor, single),
-	"routine.RoundEven": unaryIntrinsic(opRoundEven, single),
-	"routine.Abs":       unaryIntrinsic(opFAbs, single),
-	"routine.Min":       binaryIntrinsic(opNMin),
-	"routine.Max":       binaryIntrinsic(opNMax),
-	"routine.MulAdd":    func(b *builder, args, results []value) { results[0] = b.pure(opFma, single, unknown(single), args...) },
-	"routine.Load32":    func(b *builder, args, results []value) { b.load(args[0], args[1], b.constant(word, 1), results) },
-	"routine.LoadWords": func(b *builder, args, results []value) { b.load(args[0], args[1], args[2], results) },
-	"routine.Unbound": func(b *builder, args, results []value) {
+	"builtin.Folded":    func(b *builder, args, results []value) { results[0] = b.truth(b.at(args[0]).known()) },
+	"builtin.Floor":     unaryIntrinsic(opFloor, single),
+	"builtin.RoundEven": unaryIntrinsic(opRoundEven, single),
+	"builtin.Abs":       unaryIntrinsic(opFAbs, single),
+	"builtin.Min":       binaryIntrinsic(opNMin),
+	"builtin.Max":       binaryIntrinsic(opNMax),
+	"builtin.MulAdd":    func(b *builder, args, results []value) { results[0] = b.pure(opFma, single, unknown(single), args...) },
+	"builtin.Load32":    func(b *builder, args, results []value) { b.load(args[0], args[1], b.constant(word, 1), results) },
+	"builtin.LoadWords": func(b *builder, args, results []value) { b.load(args[0], args[1], args[2], results) },
+	"builtin.Unbound": func(b *builder, args, results []value) {
 		results[0] = b.append(operation{opUnbound, boolean, [3]value{args[0], args[1]}}, unknown(boolean), nil)
 	},
-	"routine.Store8":  storeIntrinsic(opStore8),
-	"routine.Store16": storeIntrinsic(opStore16),
-	"routine.Store32": storeIntrinsic(opStore32),
+	"builtin.Store8":  storeIntrinsic(opStore8),
+	"builtin.Store16": storeIntrinsic(opStore16),
+	"builtin.Store32": storeIntrinsic(opStore32),
 }
 
 // intrinsicFor returns nil for an ordinary function.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
-	"github.com/wavelift/wavelift/internal/builtin/routine/portable"
+	"github.com/wavelift/wavelift/internal/builtin"
+	"github.com/wavelift/wavelift/internal/builtin/portable"
 )
 
 // Lowered code is never changed, so all translations share it.
@@ -23,7 +23,7 @@ type (
 func nothing(*evaluator) {}
 
 // function is a lowered function. Its frame holds its results, its parameters
-// and its variables, one slot for each scalar. A routine.Memory is its payload.
+// and its variables, one slot for each scalar. A builtin.Memory is its payload.
 type function struct {
 	results, params []scalar
 	takesMemory     bool
@@ -40,7 +40,7 @@ func (fn *function) arguments(frame []value) []value {
 // lowered holds what has been lowered in this process. Lowering runs under its lock.
 var lowered = struct {
 	sync.Mutex
-	entries   sync.Map                  // *routine.Routine → *function; needs no lock
+	entries   sync.Map                  // *builtin.Function → *function; needs no lock
 	functions map[*types.Func]*function // nil while it is being lowered
 	tables    map[*types.Var][]uint64
 	shapes    map[types.Type][]scalar
@@ -56,13 +56,13 @@ func fail(at token.Pos, format string, args ...any) {
 
 func refuse(node ast.Node, what string) { fail(node.Pos(), "%s is outside the portable subset", what) }
 
-var routineKinds = [...]routine.Kind{boolean: routine.Bool, word: routine.Word, long: routine.Long}
+var builtinKinds = [...]builtin.Kind{boolean: builtin.Bool, word: builtin.Word, long: builtin.Long}
 
-func matches(shape []scalar, kinds []routine.Kind) bool {
-	return slices.EqualFunc(shape, kinds, func(t scalar, k routine.Kind) bool { return routineKinds[t.kind.integer()] == k })
+func matches(shape []scalar, kinds []builtin.Kind) bool {
+	return slices.EqualFunc(shape, kinds, func(t scalar, k builtin.Kind) bool { return builtinKinds[t.kind.integer()] == k })
 }
 
-func lowerEntry(r *routine.Routine) *function {
+func lowerEntry(r *builtin.Function) *function {
 	if fn, ok := lowered.entries.Load(r); ok {
 		return fn.(*function)
 	}
@@ -85,7 +85,7 @@ func lowerEntry(r *routine.Routine) *function {
 		params = params[1:]
 	}
 	if !matches(params, r.Params) || !matches(fn.results, r.Results) || pkg.Effect(object) > r.Effect {
-		fail(object.Pos(), "%s is not as its Routine describes it: run go generate", r.Name)
+		fail(object.Pos(), "%s is not as its Function describes it: run go generate", r.Name)
 	}
 	lowered.entries.Store(r, fn)
 	return fn

@@ -7,7 +7,7 @@ import (
 	"go/types"
 	"math"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // constant returns the bits of a constant expression.
@@ -18,7 +18,7 @@ func (l *lowering) constant(x ast.Expr) (uint64, bool) {
 	}
 	switch l.shape(x)[0].kind {
 	case boolean:
-		return routine.Bit(constant.BoolVal(c)), true
+		return builtin.Bit(constant.BoolVal(c)), true
 	case single:
 		f, _ := constant.Float32Val(c)
 		return fromSingle(f), true

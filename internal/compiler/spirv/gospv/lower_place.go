@@ -36,6 +36,9 @@ func slotPlace(slot int, t types.Type, node ast.Node) place {
 }
 
 func (l *lowering) place(x ast.Expr) place {
+	if l.pkg.Info.Types[x].Value != nil { // a constant, as the receiver of a method
+		return l.temporary(x)
+	}
 	switch x := ast.Unparen(x).(type) {
 	case *ast.Ident:
 		return l.variable(x)
@@ -57,6 +60,11 @@ func (l *lowering) place(x ast.Expr) place {
 		}
 		return array.indexed(l.expression(x.Index), x)
 	}
+	return l.temporary(x)
+}
+
+// temporary is the place of a value that no variable holds.
+func (l *lowering) temporary(x ast.Expr) place {
 	shape := l.shape(x)
 	return place{t: l.typeOf(x), shape: shape, unnamed: l.aggregate(x), size: len(shape)}
 }

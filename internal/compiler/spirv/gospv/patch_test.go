@@ -29,16 +29,16 @@ func (t trial) patchArguments(args []uint64, random *rand.Rand) {
 	if noisy := 1 + random.IntN(16); noisy < len(patch) {
 		patch[noisy] = args[noisy]
 	}
-	if t.Routine == tessellator.PatchOfRoutine {
+	if t.Function == tessellator.PatchOfBuiltin {
 		copy(args, patch)
 		return
 	}
-	words := trial{Routine: tessellator.PatchOfRoutine}.native(patch)[:len(tessellator.PatchOfRoutine.Results)]
+	words := trial{Function: tessellator.PatchOfBuiltin}.native(patch)[:len(tessellator.PatchOfBuiltin.Results)]
 	size := []uint64{3 + random.Uint64N(62), 1 + random.Uint64N(64)}
 	if len(t.lanes) > 0 && t.knows(1) {
 		size = t.lanes[0][1:3]
 	}
 	common := slices.Concat([]uint64{mode}, size, words)
-	groups := trial{Routine: tessellator.GroupsRoutine}.native(common)[0]
+	groups := trial{Function: tessellator.GroupsBuiltin}.native(common)[0]
 	copy(args, append(common, random.Uint64N(groups+1), random.Uint64N(min(size[0], size[1]+4))))
 }

@@ -4,22 +4,22 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/tessellator"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// A use is a routine as translations commonly call it.
+// A use is a built-in as translations commonly call it.
 type use struct {
-	name    string
-	routine *routine.Routine
-	known   map[int]uint64
-	most    int // instructions
+	name     string
+	function *builtin.Function
+	known    map[int]uint64
+	most     int // instructions
 }
 
-func imageUse(name string, r *routine.Routine, op texture.Op, format, mode, levels, selects uint32, sampler texture.Sampler, most int) use {
+func imageUse(name string, r *builtin.Function, op texture.Op, format, mode, levels, selects uint32, sampler texture.Sampler, most int) use {
 	const rbPlus, type2D = 1, 9
 	shape := texture.ShapeOf(rbPlus, [8]uint32{1: format << 20, 3: selects | (levels-1)<<16 | mode<<20 | type2D<<28, 5: (levels - 1) << 4})
 	u := use{name, r, map[int]uint64{}, most}
@@ -27,17 +27,17 @@ func imageUse(name string, r *routine.Routine, op texture.Op, format, mode, leve
 	for i, bits := range facts[:imageFacts[r]] {
 		u.known[i] = bits
 	}
-	if r == texture.SampleRoutine { // an instruction with no level gives zeros for both
+	if r == texture.SampleBuiltin { // an instruction with no level gives zeros for both
 		lod := len(r.Params) - len(flatten(reflect.ValueOf(texture.Point{}))) + 3
 		u.known[lod], u.known[lod+1] = 0, 0
 	}
 	return u
 }
 
-func patchUse(name string, r *routine.Routine, domain work.Domain, most int) use {
+func patchUse(name string, r *builtin.Function, domain work.Domain, most int) use {
 	mode := tessellator.ModeOf(&work.Tessellation{Domain: domain, Spacing: work.OddSpacing})
 	u := use{name, r, map[int]uint64{0: uint64(mode)}, most}
-	if r != tessellator.PatchOfRoutine {
+	if r != tessellator.PatchOfBuiltin {
 		u.known[1], u.known[2] = 64, 64
 	}
 	return u
@@ -52,7 +52,7 @@ func commonUses() []use {
 		sample                                       = texture.OpSample
 	)
 	clamped, repeated := texture.Sampler{0o222 | 1<<12, 0xfff << 12, bilinear}, texture.Sampler{0, 0xfff << 12, trilinear}
-	load, store, filter := texture.LoadRoutine, texture.StoreRoutine, texture.SampleRoutine
+	load, store, filter := texture.LoadBuiltin, texture.StoreBuiltin, texture.SampleBuiltin
 	return []use{
 		imageUse("load linear R32F", load, 0, r32Float, linearRows, 1, red, clamped, 20),
 		imageUse("load tiled RGBA8", load, 0, rgba8, render, 1, all, clamped, 72),
@@ -64,20 +64,20 @@ func commonUses() []use {
 		imageUse("bilinear BC1 at level 0", filter, sample, bc1, render, 8, all, repeated, 530),
 		imageUse("bilinear BC7", filter, sample, bc7, render, 1, all, repeated, 2050),
 		imageUse("trilinear sRGB with derivatives", filter, sample|texture.OpGradients, srgb, render, 8, all, repeated, 650),
-		patchUse("prepare a triangle patch", tessellator.PatchOfRoutine, work.TriangleDomain, 580),
-		patchUse("prepare a quad patch", tessellator.PatchOfRoutine, work.QuadDomain, 810),
-		patchUse("counts of a triangle patch", tessellator.CountsOfRoutine, work.TriangleDomain, 12),
-		patchUse("lane of a triangle patch", tessellator.LaneOfRoutine, work.TriangleDomain, 355),
-		patchUse("lane of a quad patch", tessellator.LaneOfRoutine, work.QuadDomain, 450),
-		patchUse("lane of isolines", tessellator.LaneOfRoutine, work.Isolines, 66),
+		patchUse("prepare a triangle patch", tessellator.PatchOfBuiltin, work.TriangleDomain, 580),
+		patchUse("prepare a quad patch", tessellator.PatchOfBuiltin, work.QuadDomain, 810),
+		patchUse("counts of a triangle patch", tessellator.CountsOfBuiltin, work.TriangleDomain, 12),
+		patchUse("lane of a triangle patch", tessellator.LaneOfBuiltin, work.TriangleDomain, 355),
+		patchUse("lane of a quad patch", tessellator.LaneOfBuiltin, work.QuadDomain, 450),
+		patchUse("lane of isolines", tessellator.LaneOfBuiltin, work.Isolines, 66),
 		{"any load", load, nil, 2800},
 		{"any sample", filter, nil, 6300},
 	}
 }
 
 func (u use) trial() trial {
-	t := trial{Routine: u.routine, lanes: make([][]uint64, groupLanes)}
-	args := make([]uint64, len(u.routine.Params))
+	t := trial{Function: u.function, lanes: make([][]uint64, groupLanes)}
+	args := make([]uint64, len(u.function.Params))
 	for i, bits := range u.known {
 		t.known, args[i] = t.known|1<<i, bits
 	}
@@ -90,7 +90,7 @@ func (u use) trial() trial {
 // The limits are a little above today's sizes: a rule that stops folding shows here.
 func TestCommonUsesStaySmall(t *testing.T) {
 	for _, u := range commonUses() {
-		if got := gospv.Specialise(u.routine, u.trial().values()).Instructions(); got > u.most {
+		if got := gospv.Specialise(u.function, u.trial().values()).Instructions(); got > u.most {
 			t.Errorf("%s has %d instructions, want at most %d", u.name, got, u.most)
 		}
 	}
@@ -100,7 +100,7 @@ func BenchmarkCompile(b *testing.B) {
 	for _, u := range commonUses() {
 		b.Run(u.name, func(b *testing.B) {
 			try := u.trial()
-			if err := gospv.Prepare(u.routine); err != nil {
+			if err := gospv.Prepare(u.function); err != nil {
 				b.Fatal(err)
 			}
 			b.ReportAllocs()
@@ -109,7 +109,7 @@ func BenchmarkCompile(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(float64(gospv.Specialise(u.routine, try.values()).Instructions()), "instructions")
+			b.ReportMetric(float64(gospv.Specialise(u.function, try.values()).Instructions()), "instructions")
 		})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
@@ -25,8 +25,8 @@ func TestWhatIsOutsideTheSubsetIsNamed(t *testing.T) {
 		"return table[x%17]":                                   "PlaceTables",
 	} {
 		text := "//wavelift:portable\n\npackage p\n\nvar table = [17]uint32{1 << 20}\n\nfunc F(x uint32) uint32 { " + body + " }\n"
-		r := &routine.Routine{Package: "p", Name: "F", Params: []routine.Kind{routine.Word}, Results: []routine.Kind{routine.Word},
-			Source: &routine.Source{Path: "p", Files: fstest.MapFS{"p.go": {Data: []byte(text)}}}}
+		r := &builtin.Function{Package: "p", Name: "F", Params: []builtin.Kind{builtin.Word}, Results: []builtin.Kind{builtin.Word},
+			Source: &builtin.Source{Path: "p", Files: fstest.MapFS{"p.go": {Data: []byte(text)}}}}
 		m := spv.New()
 		f := m.Function(m.Void(), m.Int(32))
 		size := f.Size()

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/wavelift/wavelift/internal/amd/metadata"
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
-	"github.com/wavelift/wavelift/internal/builtin/routine"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/builtin/tessellator"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -19,21 +19,21 @@ import (
 
 var rounds = flag.Int("rounds", 1, "how many times as many specialisations to try")
 
-var allRoutines = slices.Concat(language.Routines, softfloat.Routines, atomic.Routines, texture.Routines, metadata.Routines, tessellator.Routines)
+var allBuiltins = slices.Concat(language.Builtins, softfloat.Builtins, atomic.Builtins, texture.Builtins, metadata.Builtins, tessellator.Builtins)
 
-// A trial is one specialisation of a routine, and the arguments of some lanes.
+// A trial is one specialisation of a built-in, and the arguments of some lanes.
 type trial struct {
-	*routine.Routine
+	*builtin.Function
 	known int // a bit for each of the first parameters
 	lanes [][]uint64
 }
 
 // facts is the parameters that a translation knows, if it knows any.
-func facts(r *routine.Routine) int {
+func facts(r *builtin.Function) int {
 	switch {
 	case r.Package == "texture":
 		return 1<<imageFacts[r] - 1
-	case r.Package == "tessellator" && r != tessellator.PatchOfRoutine:
+	case r.Package == "tessellator" && r != tessellator.PatchOfBuiltin:
 		return 1<<3 - 1 // the mode and the size
 	case isFusedSinusoid(r):
 		return 0 // its zero is behind an optimisation barrier
@@ -45,14 +45,14 @@ func facts(r *routine.Routine) int {
 	return 1
 }
 
-func isFusedSinusoid(r *routine.Routine) bool {
-	return r == softfloat.FusedSin32Routine || r == softfloat.FusedCos32Routine
+func isFusedSinusoid(r *builtin.Function) bool {
+	return r == softfloat.FusedSin32Builtin || r == softfloat.FusedCos32Builtin
 }
 
 func (t trial) knows(param int) bool { return t.known>>param&1 != 0 }
 
-func newTrial(r *routine.Routine, known, lanes int, random *rand.Rand) trial {
-	t := trial{Routine: r, known: known}
+func newTrial(r *builtin.Function, known, lanes int, random *rand.Rand) trial {
+	t := trial{Function: r, known: known}
 	var image imageState
 	for lane := range lanes {
 		args := make([]uint64, len(r.Params))
@@ -88,10 +88,10 @@ func newTrial(r *routine.Routine, known, lanes int, random *rand.Rand) trial {
 
 // anyBits favours the edges of each float format, small numbers, and near
 // relatives of earlier arguments.
-func anyBits(random *rand.Rand, kind routine.Kind, earlier []uint64) uint64 {
-	mask := [...]uint64{routine.Bool: 1, routine.Word: math.MaxUint32, routine.Long: math.MaxUint64}[kind]
+func anyBits(random *rand.Rand, kind builtin.Kind, earlier []uint64) uint64 {
+	mask := [...]uint64{builtin.Bool: 1, builtin.Word: math.MaxUint32, builtin.Long: math.MaxUint64}[kind]
 	exponent, fraction := 11, 52
-	if kind == routine.Word {
+	if kind == builtin.Word {
 		if exponent, fraction = 8, 23; random.IntN(3) == 0 {
 			exponent, fraction = 5, 10
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -42,15 +43,15 @@ func (p *printer) describeDispatch(v cp.Visit) []string {
 }
 
 // guessDescriptors goes by looks, where there is no program to ask. Buffers and
-// images have a type, and a bit that is always set; samplers have no such marks.
+// images have a type, and a bit that is always set; samplers have neither.
 func guessDescriptors(userData []uint32) (found []string) {
 	const alignment = 4 // of descriptors in SGPRs
 	for i := 0; i+Buffer.Dwords <= len(userData); i += alignment {
 		words, kind := userData[i:], Buffer
-		switch {
-		case words[3]>>31 == 1 && words[2]>>31 == 1 && len(words) >= Image.Dwords:
+		switch buffer := [4]uint32(words); {
+		case len(words) >= Image.Dwords && descriptor.ImageValid.IsSet([8]uint32(words)) && descriptor.ImageResourceLevel.IsSet([8]uint32(words)):
 			kind = Image
-		case words[3]>>30 != 0 || words[3]>>24&1 == 0:
+		case descriptor.BufferType.Of(buffer) != 0 || descriptor.BufferResourceLevel.Of(buffer) == 0:
 			continue
 		}
 		found = append(found, fmt.Sprintf("likely %s in user data %d: %s", kind.Name, i, kind.Describe(words[:kind.Dwords])))

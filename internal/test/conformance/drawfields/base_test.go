@@ -35,7 +35,7 @@ type base struct {
 
 func newBase() *base {
 	b := &base{Draw: scene.NewDraw(), random: rand.New(rand.NewPCG(1, 0)), pixel: scene.Interpolate(0, scene.PerspectiveCenter, 24), loaded: work.HasPerspectiveCenter,
-		Geometry: scene.Geometry{Corners: 3, Invocations: 1, GroupVertices: 32, GroupPrimitives: 32, Misc: true, Distances: 2}}
+		Geometry: scene.Geometry{VertsPerPrim: 3, Invocations: 1, GroupVertices: 32, GroupPrimitives: 32, Misc: true, Distances: 2}}
 	b.Count, b.Vertices = 12, make([]scene.Vertex, 2*scene.InstanceVertices)
 	for i := range b.Vertices {
 		v, w := &b.Vertices[i], 1+b.random.Float32()

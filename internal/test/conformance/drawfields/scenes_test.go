@@ -50,8 +50,8 @@ var scenes = map[string]func(b *base){
 		b.set("VGT_DRAW_INITIATOR USE_OPAQUE=1; VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE =48; VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE =4")
 	},
 
-	"lines":      func(b *base) { b.Corners = 2; b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=3"); b.biased() },
-	"rectangles": func(b *base) { b.Corners = 4; b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=17") },
+	"lines":      func(b *base) { b.VertsPerPrim = 2; b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=3"); b.biased() },
+	"rectangles": func(b *base) { b.VertsPerPrim = 4; b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=17") },
 	"quads":      func(b *base) { b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=19") },
 	"points": func(b *base) {
 		b.points()
@@ -68,7 +68,7 @@ var scenes = map[string]func(b *base){
 		b.set("PA_SU_SC_MODE_CNTL POLY_MODE=1 POLYMODE_FRONT_PTYPE=1")
 	},
 	"stippled lines": func(b *base) {
-		b.Corners = 2
+		b.VertsPerPrim = 2
 		b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=3; PA_SC_MODE_CNTL_0 LINE_STIPPLE_ENABLE=1; PA_SC_LINE_STIPPLE LINE_PATTERN=0x35 AUTO_RESET_CNTL=2")
 	},
 	"smooth polygons": func(b *base) {
@@ -119,7 +119,7 @@ var scenes = map[string]func(b *base){
 			PA_SC_CONSERVATIVE_RASTERIZATION_CNTL POSTZ_AA_MASK_ENABLE=1 CENTROID_SAMPLE_OVERRIDE=1 COVERAGE_AA_MASK_ENABLE=1; PA_SC_AA_MASK_X0Y0_X1Y0 =1`)
 	},
 	"mesh shaders": func(b *base) {
-		b.Kind, b.Corners, b.GroupVertices, b.GroupPrimitives = scene.Emitting, 1, 1, 1
+		b.Kind, b.VertsPerPrim, b.GroupVertices, b.GroupPrimitives = scene.Emitting, 1, 1, 1
 		b.afterwards = func() {
 			b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=1; VGT_SHADER_STAGES_EN GS_FAST_LAUNCH=1; VGT_GS_ONCHIP_CNTL ES_VERTS_PER_SUBGRP=1 GS_PRIMS_PER_SUBGRP=1")
 		}
@@ -226,7 +226,7 @@ func (b *base) tessellated() {
 }
 
 func (b *base) points() {
-	b.Corners = 1
+	b.VertsPerPrim = 1
 	b.set("VGT_PRIMITIVE_TYPE PRIM_TYPE=1")
 }
 

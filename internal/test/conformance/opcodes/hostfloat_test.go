@@ -140,7 +140,7 @@ func hostOperands(k kind, rows int) [][4]uint32 {
 	return operands
 }
 
-// The CPU back end runs the routines, which the other tests hold to their meanings.
+// The CPU back end runs the built-ins, which the other tests hold to their meanings.
 func TestHostFloatInstructions(t *testing.T) {
 	const graphics, perProgram = work.Mode(0x1c0), 16
 	const rows, resultsAt = 32 * groupSize, 16 * 32 * groupSize

@@ -230,7 +230,7 @@ func (g *generator) newValue(name string, in scope) string {
 		"b": fmt.Sprint("b", wave), "u": fmt.Sprint("u", wave), "exec": "exec" + low, "vcc": "vcc" + low,
 		"size": g.State.Group[0], "lanes": wave - 1, "initial": g.State.Mode & 0xff, "exchange": g.exchangeAt(),
 		"pointers": pointersAt, "spare": uint64(spare - output), "areas": uint64(spare + areasAt - output), "shift": bits.Len(uint(wave - 1)),
-		"live": g.mask(36), "t": g.mask(38), "level": in.depth, "turns": fmt.Sprint("v", 24+in.depth),
+		"live": g.mask(36), "t": g.mask(38), "level": in.depth, "trips": fmt.Sprint("v", 24+in.depth),
 		"saved": g.mask(level), "looping": g.mask(level + 2), "link": rig.Registers("s", level+4, 2), "count": fmt.Sprint("s", level+6),
 	}[name]; ok {
 		return fmt.Sprint(fixed)

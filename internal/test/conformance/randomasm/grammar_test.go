@@ -45,7 +45,7 @@ var grammar = sync.OnceValue(func() map[string][]*rule {
 	return rules
 })
 
-// choose settles each {a|b} and {1..9} in a line, the innermost first.
+// choose resolves each {a|b} and {1..9} in a line, the innermost first.
 func choose(random *rand.Rand, line string) string {
 	for {
 		end := strings.IndexByte(line, '}')

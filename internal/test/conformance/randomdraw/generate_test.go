@@ -86,7 +86,7 @@ func (d *draw) assembly(c chooser) {
 	if s.instanced {
 		r.Set("VGT_NUM_INSTANCES =%d; VGT_INSTANCE_BASE_ID =%d", 2+c.below("instances", 2), c.sometimes("first instance", 30, 4))
 	}
-	if s.geometry.Corners != rectangle && c.chance("index limits", 20) {
+	if s.geometry.VertsPerPrim != rectangle && c.chance("index limits", 20) {
 		r.Set("GE_INDX_OFFSET =%d; GE_MIN_VTX_INDX =%d; GE_MAX_VTX_INDX =%d", oneOf(c, "index offset", 0, 5, -3), c.sometimes("least index", 40, 5), oneOf(c, "greatest index", -1, 20))
 	} else if s.topology.list && s.indexBytes == 0 {
 		d.run = s.topology.first
@@ -162,11 +162,11 @@ func (d *draw) vertices(c chooser) {
 	s, random := d.state, d.random
 	cuts := !s.floatBias // the exponent of a clipped primitive is open
 	sloped, cut, anyW := d.strays(c, "sloped", 60), cuts && d.strays(c, "cut", 50), d.strays(c, "any w", 40)
-	leaves := cuts && s.clipped && s.geometry.Corners == 3
+	leaves := cuts && s.clipped && s.geometry.VertsPerPrim == 3
 	behind := leaves && !s.divided && !s.reciprocal && d.strays(c, "behind the eye", 15)
 	grid, reach := oneOf[float32](c, "grid", 2, 2, 4, 1, 16, 1<<16), oneOf[float32](c, "reach", 12, 12, 5, 30)
 	far := leaves && s.geometry.Factors == 0 && d.strays(c, "far away", 15)
-	perspective := s.geometry.Factors == 0 && s.geometry.Corners != rectangle && c.chance("perspective", 50)
+	perspective := s.geometry.Factors == 0 && s.geometry.VertsPerPrim != rectangle && c.chance("perspective", 50)
 	around := func(center, reach float32) float32 {
 		return float32(int((center+reach*(2*random.Float32()-1))*grid)) / grid
 	}
@@ -220,7 +220,7 @@ func (d *draw) vertices(c chooser) {
 			v.Parameters[n/4][n%4] = []float32{0, 0.5, 1, 1.5*random.Float32() - 0.25}[min(random.IntN(16), 3)]
 			v.Factors[n] = float32(random.IntN(32)) / 8
 		}
-		if s.geometry.Corners == rectangle && inRun == 2 {
+		if s.geometry.VertsPerPrim == rectangle && inRun == 2 {
 			squareUp(d.Vertices[i-2:], random.IntN(3))
 		}
 	}

@@ -58,7 +58,7 @@ func (s *state) inputs(c chooser, p *pixelProgram, perSample, maySmooth bool) {
 	}
 	s.inexact = s.inexact || smooth
 	r.Set("SPI_PS_INPUT_CNTL_0 FLAT_SHADE=%v; SPI_PS_INPUT_CNTL_1 FLAT_SHADE=1", !smooth)
-	if smooth && s.geometry.Corners == 1 && c.chance("sprite", 70) {
+	if smooth && s.geometry.VertsPerPrim == 1 && c.chance("sprite", 70) {
 		r.Set("SPI_PS_INPUT_CNTL_0 PT_SPRITE_TEX=1; SPI_INTERP_CONTROL_0 PNT_SPRITE_ENA=1 PNT_SPRITE_OVRD_X=2 PNT_SPRITE_OVRD_Y=3 PNT_SPRITE_OVRD_Z=4 PNT_SPRITE_OVRD_W=1 PNT_SPRITE_TOP_1=%d", c.below("sprite top", 2))
 	}
 	if value := c.sometimes("default", 5, 5); value != 0 {

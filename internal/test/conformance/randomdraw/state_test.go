@@ -87,12 +87,12 @@ func (s *state) assembly(c chooser) {
 	*g = scene.Geometry{
 		Kind: oneOf(c, "programs", scene.Legacy, scene.Legacy, scene.Legacy, scene.Passthrough, scene.Passthrough, scene.Passthrough,
 			scene.Culling, scene.Culling, scene.Storing, scene.Emitting, scene.LegacyGeometry),
-		Wave64: c.chance("vertex wave64", 50), Corners: s.topology.corners, Invocations: 1 + c.sometimes("invocations", 30, 3),
+		Wave64: c.chance("vertex wave64", 50), VertsPerPrim: s.topology.corners, Invocations: 1 + c.sometimes("invocations", 30, 3),
 		GroupVertices: oneOf(c, "group vertices", 32, 64, 128, 12), GroupPrimitives: oneOf(c, "group primitives", 32, 64, 128, 5),
 	}
 	if g.Kind >= scene.Emitting {
-		g.Corners = min(g.Corners, 3)
-		g.Corners -= min(c.sometimes("fewer corners", 20, 3), g.Corners-1)
+		g.VertsPerPrim = min(g.VertsPerPrim, 3)
+		g.VertsPerPrim -= min(c.sometimes("fewer corners", 20, 3), g.VertsPerPrim-1)
 	} else if domain := c.sometimes("tessellation", 10, 4); domain != 0 {
 		const points, lines, clockwise = 0, 1, 2
 		output := clockwise + c.below("winding", 2)
@@ -102,10 +102,10 @@ func (s *state) assembly(c chooser) {
 			output = lines
 		}
 		s.topology, s.restarts = topology{9, 3, 3, true}, false
-		g.Factors, g.GroupPatches, g.Corners = 2*domain, oneOf(c, "group patches", 1, 3, 8), min(output+1, 3)
+		g.Factors, g.GroupPatches, g.VertsPerPrim = 2*domain, oneOf(c, "group patches", 1, 3, 8), min(output+1, 3)
 		s.Registers.Set("VGT_TF_PARAM TOPOLOGY=%d PARTITIONING=%d", output, c.below("spacing", 4))
 	}
-	if g.Corners == rectangle { // only a list without indices keeps its right angles
+	if g.VertsPerPrim == rectangle { // only a list without indices keeps its right angles
 		s.indexBytes, s.restarts = 0, false
 	}
 	if s.restarts && g.Kind == scene.Storing { // whether a vertex of no primitive is shaded is open
@@ -152,7 +152,7 @@ func (s *state) faces(c chooser) {
 	r, front, back := s.Registers, filled, filled
 	cull := oneOf(c, "culling", 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 2, 2, 3)
 	r.Set("PA_SU_SC_MODE_CNTL CULL_FRONT=%d CULL_BACK=%d FACE=%d", cull&1, cull>>1, c.below("face", 2))
-	if s.geometry.Corners == 3 && c.chance("unfilled", 10) {
+	if s.geometry.VertsPerPrim == 3 && c.chance("unfilled", 10) {
 		front, back = filled-c.below("front fill", 3), filled-c.below("back fill", 3)
 		r.Set("PA_SU_SC_MODE_CNTL POLY_MODE=1 POLYMODE_FRONT_PTYPE=%d POLYMODE_BACK_PTYPE=%d", front, back)
 		r.Set("PA_CL_NGG_CNTL INDEX_BUF_EDGE_FLAG_ENA=%v", c.chance("edge flags", 50))
@@ -160,7 +160,7 @@ func (s *state) faces(c chooser) {
 	if c.chance("OpenGL's edge rules", 30) {
 		r.Set("PA_SC_EDGERULE =%d", [...]uint32{0xaa959a6a, 0xaaaaa95a}[c.below("in a window", 2)])
 	}
-	if s.geometry.Corners == 2 || front == 1 || back == 1 {
+	if s.geometry.VertsPerPrim == 2 || front == 1 || back == 1 {
 		r.Set("PA_SC_LINE_CNTL DX10_DIAMOND_TEST_ENA=%v EXPAND_LINE_WIDTH=%v PERPENDICULAR_ENDCAP_ENA=%v", c.chance("diamonds", 40), c.chance("sloped width", 25), c.chance("square lines", 25))
 		s.inexact = true
 	}

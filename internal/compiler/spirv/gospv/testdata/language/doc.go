@@ -1,4 +1,4 @@
 // Package language uses each part of the portable subset, for the compiler's tests.
 package language
 
-//go:generate go run ../../../../../builtin/routine/gen
+//go:generate go run ../../../../../builtin/gen

@@ -6,15 +6,15 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
-//wavelift:routine
+//wavelift:builtin
 func Shifts(x, n uint32, y uint64) (uint32, uint32, int32, uint64, uint64, int64) {
 	return x << n, x >> n, int32(x) >> n, y << n, y >> (y >> 57), int64(y) >> n
 }
 
-//wavelift:routine
+//wavelift:builtin
 func Division(x, y int32, z uint64) (q, r int32, u, v uint32, w int64) {
 	if y != 0 {
 		q, r, u, v, w = x/y, x%y, uint32(x)/uint32(y), uint32(x)%uint32(y), int64(z)/int64(y)
@@ -22,13 +22,13 @@ func Division(x, y int32, z uint64) (q, r int32, u, v uint32, w int64) {
 	return q + x/7 + x%-8, r + x/-1, u + uint32(x)%24, v, w
 }
 
-//wavelift:routine
+//wavelift:builtin
 func Narrow(a uint8, b uint16, c int32) (uint8, uint16, int32, int64, bool) {
 	small, middle := int8(c), int16(b)
 	return a*a + ^a<<3, -b >> 1, int32(small/3 - small<<(a&15)), int64(middle*middle) + int64(small), small < int8(a)
 }
 
-//wavelift:routine
+//wavelift:builtin
 func Counts(x uint32, y uint64) [8]uint32 {
 	high, low := bits.Mul64(y, y+uint64(x))
 	sum, carry := bits.Add64(y, low, uint64(x&1))
@@ -39,20 +39,20 @@ func Counts(x uint32, y uint64) [8]uint32 {
 	}
 }
 
-//wavelift:routine
+//wavelift:builtin
 func Floats(x, y int32, z uint32) (float32, float64, int32, uint32, bool) {
 	a, b := float32(x), float32(z)
 	c := float32(a*b) + float32(y)
 	d := float64(float64(c)*float64(y)) - float64(z)
-	return -c, d, int32(a * 0.25), uint32(routine.Floor(b * 0.3)), math.Float32frombits(uint32(x)|1<<29) <= a
+	return -c, d, int32(a * 0.25), uint32(builtin.Floor(b * 0.3)), math.Float32frombits(uint32(x)|1<<29) <= a
 }
 
-//wavelift:routine
-func Loops(x, y uint32) (total, turns uint32) {
+//wavelift:builtin
+func Loops(x, y uint32) (total, iterations uint32) {
 outer:
 	for i := range x % 9 {
 		for j := uint32(0); ; j++ {
-			turns++
+			iterations++
 			switch {
 			case (y>>j)&7 == 5:
 				continue outer
@@ -63,7 +63,7 @@ outer:
 				total += j
 				continue outer
 			case total%11 == 10:
-				return turns, i
+				return iterations, i
 			case j == 2:
 				break
 			default:
@@ -79,7 +79,7 @@ outer:
 	return
 }
 
-//wavelift:routine
+//wavelift:builtin
 func Search(x uint32, y uint32) uint32 {
 	for i := uint32(0); i < 32; i++ {
 		if x>>i&3 == y&3 {
@@ -103,6 +103,15 @@ type tagged struct {
 	tag int8
 }
 
+type shift uint32
+
+const upperHalf shift = 16
+
+func (s shift) of(x uint32) uint32 { return x >> s }
+
+//wavelift:builtin
+func MethodOfAConstant(x uint32) uint32 { return upperHalf.of(x) }
+
 func (c cell) sum() uint64 { return uint64(c.key) + c.rest[0] - c.rest[1] }
 
 var (
@@ -113,7 +122,7 @@ var (
 	nibbles = [40]uint8{3, 1, 4, 1, 5, 9, 2, 6, 20: 5, 3, 5, 8, 39: 15}
 )
 
-//wavelift:routine
+//wavelift:builtin
 func Arrays(x, y uint32) (uint64, uint32, bool) {
 	local := cells
 	local[x%5].rest[y&1] += uint64(y)
@@ -129,13 +138,13 @@ func Arrays(x, y uint32) (uint64, uint32, bool) {
 	return t.sum() + uint64(t.tag), grid[x%6][y>>4&3] + squares[x%20] + uint32(nibbles[y%40]), local[1] == cells[1] || cells[y%5].used
 }
 
-//wavelift:routine
+//wavelift:builtin
 func WideTables(x uint32) (int64, float32) { return longs[x%17], ratios[x%18] }
 
-// LastLoad uses after a loop what lanes loaded in different turns.
+// LastLoad uses after a loop what lanes loaded in different iterations.
 //
-//wavelift:routine
-func LastLoad(m routine.Memory, at uint64, x uint32) uint32 {
+//wavelift:builtin
+func LastLoad(m builtin.Memory, at uint64, x uint32) uint32 {
 	for ; ; at += 4 {
 		var last uint32
 		if at&4 != 0 {
@@ -147,8 +156,8 @@ func LastLoad(m routine.Memory, at uint64, x uint32) uint32 {
 	}
 }
 
-//wavelift:routine
-func Accesses(m routine.Memory, at uint64, x uint32) uint32 {
+//wavelift:builtin
+func Accesses(m builtin.Memory, at uint64, x uint32) uint32 {
 	m.Load32(at + 4)
 	for x&3 != 0 && m.Load32(at)&1 != 0 {
 		m.Store8(at, x&0xff)

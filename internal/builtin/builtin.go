@@ -1,6 +1,6 @@
-// Package routine describes functions that are written once, in a subset of
+// Package builtin describes the built-in functions, which are written once, in a subset of
 // Go, and run both natively and, compiled to SPIR-V, on a device.
-package routine
+package builtin
 
 import "io/fs"
 
@@ -16,7 +16,7 @@ const (
 	Long      // 64 bits
 )
 
-// Effect says what a routine does to guest memory.
+// Effect says what a built-in does to guest memory.
 type Effect uint8
 
 // The effects.
@@ -26,9 +26,9 @@ const (
 	Writes
 )
 
-// Memory is guest memory as a routine sees it. Addresses are aligned to the
+// Memory is guest memory as a built-in sees it. Addresses are aligned to the
 // access. After an access to unmapped memory the work is a fault, but the
-// routine goes on: the load gives 0 and the store does nothing.
+// built-in goes on: the load gives 0 and the store does nothing.
 type Memory interface {
 	Load32(address uint64) uint32
 	// Unbound reports whether a byte is sparse memory with nothing behind it. It is never a fault.
@@ -48,8 +48,8 @@ func LoadWords(m Memory, address uint64, count uint32) (words [16]uint32) {
 	return words
 }
 
-// Routine is an entry point: a function that the IR can call for each lane.
-type Routine struct {
+// Function is an entry point: a function that the IR can call for each lane.
+type Function struct {
 	Package, Name   string
 	Params, Results []Kind // without the Memory, which comes first unless Effect is Pure
 	Effect          Effect

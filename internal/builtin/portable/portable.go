@@ -1,5 +1,5 @@
 // Package portable parses and type-checks packages that are written in the
-// routine subset. It needs no Go installation: the little that they may import
+// portable subset of Go. It needs no Go installation: the little that they may import
 // from elsewhere is declared under std.
 package portable
 
@@ -15,23 +15,23 @@ import (
 	"path"
 	"sync"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
+	"github.com/wavelift/wavelift/internal/builtin"
 )
 
 // FileMark is the first line of a portable file, and EntryMark is a line in
 // the comment of an entry point.
 const (
 	FileMark  = "//wavelift:portable"
-	EntryMark = "//wavelift:routine"
+	EntryMark = "//wavelift:builtin"
 )
 
-// RoutinePath is the import path of package routine.
-const RoutinePath = "github.com/wavelift/wavelift/internal/builtin/routine"
+// BuiltinPath is the import path of package builtin.
+const BuiltinPath = "github.com/wavelift/wavelift/internal/builtin"
 
 //go:embed std
 var std embed.FS
 
-var stdFiles = map[string]string{"math": "std/math.txt", "math/bits": "std/bits.txt", RoutinePath: "std/routine.txt"}
+var stdFiles = map[string]string{"math": "std/math.txt", "math/bits": "std/bits.txt", BuiltinPath: "std/builtin.txt"}
 
 // IsStandard reports whether any portable file may import a path.
 func IsStandard(importPath string) bool { return stdFiles[importPath] != "" }
@@ -74,7 +74,7 @@ type Package struct {
 
 var (
 	positions = token.NewFileSet()
-	loaded    sync.Map // *routine.Source or a standard path → func() (*Package, error)
+	loaded    sync.Map // *builtin.Source or a standard path → func() (*Package, error)
 )
 
 // Errorf returns an error that starts with a file and line.
@@ -89,7 +89,7 @@ func once(key any, load func() (*Package, error)) (*Package, error) {
 
 // Load checks a package the first time that it is asked for. It is safe for
 // concurrent use.
-func Load(source *routine.Source) (*Package, error) {
+func Load(source *builtin.Source) (*Package, error) {
 	return once(source, func() (*Package, error) {
 		files, err := Files(source.Files)
 		if err != nil {
@@ -102,7 +102,7 @@ func Load(source *routine.Source) (*Package, error) {
 	})
 }
 
-func loadImport(from *routine.Source, importPath string) (*Package, error) {
+func loadImport(from *builtin.Source, importPath string) (*Package, error) {
 	for _, source := range from.Imports {
 		if source.Path == importPath {
 			return Load(source)
@@ -116,7 +116,7 @@ func loadImport(from *routine.Source, importPath string) (*Package, error) {
 		if err != nil {
 			return nil, err
 		}
-		return check(&routine.Source{Path: importPath}, []File{{stdFiles[importPath], text}})
+		return check(&builtin.Source{Path: importPath}, []File{{stdFiles[importPath], text}})
 	})
 }
 
@@ -124,7 +124,7 @@ type importer func(path string) (*types.Package, error)
 
 func (i importer) Import(path string) (*types.Package, error) { return i(path) }
 
-func check(source *routine.Source, files []File) (*Package, error) {
+func check(source *builtin.Source, files []File) (*Package, error) {
 	p := &Package{
 		Info: &types.Info{
 			Types:      map[ast.Expr]types.TypeAndValue{},
@@ -214,15 +214,15 @@ func (p *Package) Declaration(fn *types.Func) *ast.FuncDecl { return p.functions
 // Initializer returns the expression that sets one of p's variables, or nil.
 func (p *Package) Initializer(v *types.Var) ast.Expr { return p.initializers[v] }
 
-// IsMemory reports whether t is routine.Memory.
+// IsMemory reports whether t is builtin.Memory.
 func IsMemory(t types.Type) bool {
 	named, ok := types.Unalias(t).(*types.Named)
-	return ok && named.Obj().Name() == "Memory" && named.Obj().Pkg().Path() == RoutinePath
+	return ok && named.Obj().Name() == "Memory" && named.Obj().Pkg().Path() == BuiltinPath
 }
 
 // Effect returns the strongest effect of the Memory methods that fn can reach.
-func (p *Package) Effect(fn *types.Func) routine.Effect {
-	effect, seen := routine.Pure, map[*types.Func]bool{}
+func (p *Package) Effect(fn *types.Func) builtin.Effect {
+	effect, seen := builtin.Pure, map[*types.Func]bool{}
 	var visit func(fn *types.Func)
 	visit = func(fn *types.Func) {
 		home := p.Home(fn)
@@ -232,12 +232,12 @@ func (p *Package) Effect(fn *types.Func) routine.Effect {
 		seen[fn] = true
 		if receiver := fn.Signature().Recv(); receiver != nil && IsMemory(receiver.Type()) {
 			if fn.Name() == "Load32" || fn.Name() == "Unbound" {
-				effect = max(effect, routine.Reads)
+				effect = max(effect, builtin.Reads)
 			} else {
-				effect = routine.Writes
+				effect = builtin.Writes
 			}
-		} else if fn.Pkg().Path() == RoutinePath && fn.Name() == "LoadWords" {
-			effect = max(effect, routine.Reads)
+		} else if fn.Pkg().Path() == BuiltinPath && fn.Name() == "LoadWords" {
+			effect = max(effect, builtin.Reads)
 		} else if decl := home.functions[fn]; decl != nil {
 			for node := range ast.Preorder(decl) {
 				if name, ok := node.(*ast.Ident); ok {

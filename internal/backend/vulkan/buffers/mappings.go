@@ -14,61 +14,63 @@ import (
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
-// spanBitChoices are few, because each needs its own translations.
-var spanBitChoices = []uint32{abi.LeastSpanBits, 5, 8, 12, sched.MaxSpanBits}
+// mappingBitChoices are few, because each needs its own translations.
+var mappingBitChoices = []uint32{abi.LeastMappingBits, 5, 8, 12, sched.MaxMappingBits}
 
-// spanOverread covers the dwords past a span's end that the device may read.
-const spanOverread = 8
+// mappingOverread covers the dwords past a mapping's end that the device may read.
+const mappingOverread = 8
 
-// span is a longest run of regions, and the memory that holds it.
-type span struct {
-	abi.Span
+// mapping is a contiguous mapping: a longest run of regions, and the memory that holds it.
+type mapping struct {
+	abi.Mapping
 	home *reservation
 }
 
 // reservation is device memory for a range of guest addresses. It is wider than
-// its spans, so that mapping or unmapping beside them moves nothing.
+// its mappings, so that a change to the regions beside them moves nothing.
 type reservation struct {
 	Allocation
 	covers memory.Range
 }
 
-// spanList is sorted by address.
-type spanList []span
+// mappingList is sorted by address.
+type mappingList []mapping
 
-// overlapping returns the spans that share a byte with r.
-func (l spanList) overlapping(r memory.Range) spanList {
+// overlapping returns the mappings that share a byte with r.
+func (l mappingList) overlapping(r memory.Range) mappingList {
 	l = l[sort.Search(len(l), func(i int) bool { return l[i].End() > r.Start }):]
 	return l[:sort.Search(len(l), func(i int) bool { return !l[i].Overlaps(r) })]
 }
 
-func (s *span) deviceAddress(at memory.Address) uint64 { return s.Device + uint64(at-s.Start) }
+func (s *mapping) deviceAddress(at memory.Address) uint64 { return s.Device + uint64(at-s.Start) }
 
-func (s *span) slice(at memory.Address) sched.Slice { return s.home.At(s.deviceAddress(at)) }
+func (s *mapping) slice(at memory.Address) sched.Slice { return s.home.At(s.deviceAddress(at)) }
 
-// Span returns the span that holds an address. It follows a Remap.
-func (c *Cache) Span(at memory.Address) (abi.Span, bool) { return c.spans.holding(at) }
+// Mapping returns the mapping that holds an address. It follows a Remap.
+func (c *Cache) Mapping(at memory.Address) (abi.Mapping, bool) { return c.mappings.holding(at) }
 
-// ProgramSpan is Span as programs are to see it.
-func (c *Cache) ProgramSpan(at memory.Address) (abi.Span, bool) { return c.forPrograms().holding(at) }
+// ProgramMapping is Mapping as programs are to see it.
+func (c *Cache) ProgramMapping(at memory.Address) (abi.Mapping, bool) {
+	return c.forPrograms().holding(at)
+}
 
-func (c *Cache) forPrograms() spanList {
+func (c *Cache) forPrograms() mappingList {
 	if c.Redirects {
 		return c.redirected
 	}
-	return c.spans
+	return c.mappings
 }
 
-func (l spanList) holding(at memory.Address) (abi.Span, bool) {
+func (l mappingList) holding(at memory.Address) (abi.Mapping, bool) {
 	if found := l.overlapping(memory.Range{Start: at, Size: 1}); len(found) > 0 {
-		return found[0].Span, true
+		return found[0].Mapping, true
 	}
-	return abi.Span{}, false
+	return abi.Mapping{}, false
 }
 
 // Locate says where the device has some bytes, if all are mapped. It follows a Remap.
 func (c *Cache) Locate(r memory.Range) (at sched.Slice, mapped bool) {
-	found := c.spans.overlapping(memory.Range{Start: r.Start, Size: 1})
+	found := c.mappings.overlapping(memory.Range{Start: r.Start, Size: 1})
 	if len(found) == 0 || !found[0].Holds(r) {
 		return at, false
 	}
@@ -105,15 +107,15 @@ func (c *Cache) NoticeRegions(leaving func(memory.Range)) {
 			c.Tracker.HostWrote(region.Range)
 		}
 	}
-	c.generation, c.regions, c.spansStale = c.space.Generation(), append(c.regions[:0], now...), true
+	c.generation, c.regions, c.mappingsStale = c.space.Generation(), append(c.regions[:0], now...), true
 	c.Aliases, c.redirected, c.Redirects = c.space.Aliases(), nil, false
 	c.Tracker.Version++
 }
 
-// Remap makes the spans fit the regions that have been noticed. After an error it
+// Remap makes the mappings fit the regions that have been noticed. After an error it
 // can be tried again.
 func (c *Cache) Remap() error {
-	if !c.spansStale {
+	if !c.mappingsStale {
 		return nil
 	}
 	var runs memory.Set
@@ -124,31 +126,31 @@ func (c *Cache) Remap() error {
 	for i := 0; i < len(runs) && len(unbound) > 0; i++ {
 		unbound.Remove(runs[i])
 	}
-	if count := len(runs) + len(unbound); count > 1<<sched.MaxSpanBits {
-		return stop.Refuse(stop.Place{}, "guest memory has %d separate runs of regions, and the Vulkan back end takes %d", count, 1<<sched.MaxSpanBits)
+	if count := len(runs) + len(unbound); count > 1<<sched.MaxMappingBits {
+		return stop.Refuse(stop.Place{}, "guest memory has %d separate mappings, and the Vulkan back end takes %d", count, 1<<sched.MaxMappingBits)
 	}
 	if err := c.sched.Reserve(sched.Needs{}); err != nil {
 		return err
 	}
 	c.sched.Barrier() // the gathered draws have the old addresses
-	if err := c.placeSpans(runs); err != nil {
+	if err := c.placeMappings(runs); err != nil {
 		return err
 	}
 	c.unbound, c.Sparse = unbound, len(unbound) > 0
-	c.chooseSpanBits()
+	c.chooseMappingBits()
 	if err := c.uploadTable(); err != nil {
 		return err
 	}
-	c.spansStale = false
+	c.mappingsStale = false
 	return nil
 }
 
-// placeSpans frees what is no longer mapped first, to make room for the rest.
-func (c *Cache) placeSpans(runs memory.Set) error {
-	c.replaceSpans(slices.DeleteFunc(slices.Clone(c.spans), func(s span) bool { return !runs.Overlaps(s.Range) }))
-	spans, made := make(spanList, len(runs)), []*reservation{}
+// placeMappings frees what is no longer mapped first, to make room for the rest.
+func (c *Cache) placeMappings(runs memory.Set) error {
+	c.replaceMappings(slices.DeleteFunc(slices.Clone(c.mappings), func(s mapping) bool { return !runs.Overlaps(s.Range) }))
+	mappings, made := make(mappingList, len(runs)), []*reservation{}
 	for i, run := range runs {
-		old := c.spans.overlapping(run)
+		old := c.mappings.overlapping(run)
 		home := reusable(old, run)
 		if home == nil {
 			var err error
@@ -160,19 +162,19 @@ func (c *Cache) placeSpans(runs memory.Set) error {
 			}
 			made = append(made, home)
 		}
-		spans[i] = span{abi.Span{Range: run, Device: uint64(home.Start + run.Start - home.covers.Start)}, home}
+		mappings[i] = mapping{abi.Mapping{Range: run, Device: uint64(home.Start + run.Start - home.covers.Start)}, home}
 	}
-	for i := range spans {
-		if err := c.moveInto(&spans[i]); err != nil {
+	for i := range mappings {
+		if err := c.moveInto(&mappings[i]); err != nil {
 			return err
 		}
 	}
-	c.replaceSpans(spans)
+	c.replaceMappings(mappings)
 	return nil
 }
 
-// reusable returns the largest old span's reservation that holds a run, unless it is far too large.
-func reusable(old spanList, run memory.Range) (home *reservation) {
+// reusable returns the largest old mapping's reservation that holds a run, unless it is far too large.
+func reusable(old mappingList, run memory.Range) (home *reservation) {
 	for _, s := range old {
 		if covers := s.home.covers; covers.Holds(run) && covers.Size <= 4*run.Size+maxSharedBytes && (home == nil || covers.Size > home.covers.Size) {
 			home = s.home
@@ -191,7 +193,7 @@ func (c *Cache) reserve(run memory.Range, grown bool) (*reservation, error) {
 	}
 	try := func(slack uint64) (*reservation, error) {
 		covers := memory.Between(run.Start-min(run.Start, memory.Address(slack)), run.End()+memory.Address(slack)).Rounded(heapAlignment)
-		a, err := c.heap.allocate(covers.Size + spanOverread)
+		a, err := c.heap.allocate(covers.Size + mappingOverread)
 		return &reservation{a, covers}, err
 	}
 	home, err := try(slack)
@@ -201,10 +203,10 @@ func (c *Cache) reserve(run memory.Range, grown bool) (*reservation, error) {
 	return home, err
 }
 
-// moveInto copies, on the device, the bytes that a new span has elsewhere.
-func (c *Cache) moveInto(to *span) error {
-	old := c.spans.overlapping(to.Range)
-	if to.home.block.Zeroed && !slices.ContainsFunc(old, func(s span) bool { return s.home == to.home }) {
+// moveInto copies, on the device, the bytes that a new mapping has elsewhere.
+func (c *Cache) moveInto(to *mapping) error {
+	old := c.mappings.overlapping(to.Range)
+	if to.home.block.Zeroed && !slices.ContainsFunc(old, func(s mapping) bool { return s.home == to.home }) {
 		for part, word := range c.Tracker.Fills(to.Range) {
 			if word == 0 && len(old.overlapping(part)) == 0 {
 				c.Tracker.StaleOnDevice.Remove(part)
@@ -215,7 +217,7 @@ func (c *Cache) moveInto(to *span) error {
 		if from.home == to.home {
 			continue
 		}
-		if c.Tracker.MaybeDirty.Overlaps(from.Range) { // the marks go by device addresses
+		if c.Tracker.MaybeDirty.Overlaps(from.Range) { // the dirty bits go by device addresses
 			if err := c.FindDirtyPages(); err != nil {
 				return err
 			}
@@ -236,24 +238,24 @@ func (c *Cache) moveInto(to *span) error {
 	return nil
 }
 
-// replaceSpans frees the reservations that only the old spans use.
-func (c *Cache) replaceSpans(spans spanList) {
-	kept := make(map[*reservation]bool, len(spans))
-	for _, s := range spans {
+// replaceMappings frees the reservations that only the old mappings use.
+func (c *Cache) replaceMappings(mappings mappingList) {
+	kept := make(map[*reservation]bool, len(mappings))
+	for _, s := range mappings {
 		kept[s.home] = true
 	}
-	for _, s := range c.spans {
+	for _, s := range c.mappings {
 		if !kept[s.home] {
 			kept[s.home] = true
 			c.Release(s.home.Allocation)
 		}
 	}
-	c.spans = spans
+	c.mappings = mappings
 }
 
-func (c *Cache) chooseSpanBits() {
+func (c *Cache) chooseMappingBits() {
 	entries := len(c.forPrograms()) + len(c.unbound)
-	c.SpanBits = spanBitChoices[slices.IndexFunc(spanBitChoices, func(bits uint32) bool { return entries <= 1<<bits })]
+	c.MappingBits = mappingBitChoices[slices.IndexFunc(mappingBitChoices, func(bits uint32) bool { return entries <= 1<<bits })]
 }
 
 // UpdateTable comes between the binding of programs and their launch.
@@ -264,10 +266,10 @@ func (c *Cache) UpdateTable() error {
 	return c.uploadTable()
 }
 
-// uploadTable writes the span table of the control block.
+// uploadTable writes the control block's table of mappings.
 func (c *Cache) uploadTable() (err error) {
 	if c.dirtyPages.block == nil { // the page after them stays zero, for sparse memory
-		if c.dirtyPages, err = c.heap.allocate(abi.DirtyPages + 2*abi.SpanAlignment); err != nil {
+		if c.dirtyPages, err = c.heap.allocate(abi.DirtyPages + 2*abi.MappingAlignment); err != nil {
 			return stop.Refuse(stop.Place{}, "%s has no memory: %v", c.device.Name(), err)
 		}
 		if err := c.clearDirtyPages(); err != nil {
@@ -283,11 +285,11 @@ func (c *Cache) uploadTable() (err error) {
 		entries = append(entries, entry{uint64(r.Start), uint64(r.End()), c.DirtyPages() + abi.DirtyPages, 1})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.start, b.start) })
-	for len(entries) < 1<<c.SpanBits {
+	for len(entries) < 1<<c.MappingBits {
 		entries = append(entries, entry{start: math.MaxUint64})
 	}
-	tables := c.sched.SpanTables()
+	tables := c.sched.MappingTables()
 	err = cmp.Or(c.sched.UploadAlone(tables[0], device.BytesOf(entries)), c.sched.UploadAlone(tables[1], device.BytesOf(entries)))
-	c.tableRedirects, c.spansStale = c.Redirects, c.spansStale || err != nil
+	c.tableRedirects, c.mappingsStale = c.Redirects, c.mappingsStale || err != nil
 	return err
 }

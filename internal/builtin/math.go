@@ -1,4 +1,4 @@
-package routine
+package builtin
 
 import "math"
 

@@ -1,5 +1,5 @@
-// Command gen writes routines_gen.go for the package in the current directory:
-// a routine.Routine for each entry point, and the embedded portable source.
+// Command gen writes builtins_gen.go for the package in the current directory:
+// a builtin.Function for each entry point, and the embedded portable source.
 package main
 
 import (
@@ -14,11 +14,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wavelift/wavelift/internal/builtin/routine"
-	"github.com/wavelift/wavelift/internal/builtin/routine/portable"
+	"github.com/wavelift/wavelift/internal/builtin"
+	"github.com/wavelift/wavelift/internal/builtin/portable"
 )
 
-const outputName = "routines_gen.go"
+const outputName = "builtins_gen.go"
 
 func main() {
 	log.SetFlags(0)
@@ -50,7 +50,7 @@ func generate(dir string) ([]byte, error) {
 
 type module struct {
 	dir, path string
-	sources   map[string]*routine.Source
+	sources   map[string]*builtin.Source
 }
 
 var moduleLine = regexp.MustCompile(`(?m)^module\s+(\S+)`)
@@ -59,7 +59,7 @@ func findModule(start string) (*module, error) {
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
 			if match := moduleLine.FindSubmatch(text); match != nil {
-				return &module{dir, string(match[1]), map[string]*routine.Source{}}, nil
+				return &module{dir, string(match[1]), map[string]*builtin.Source{}}, nil
 			}
 		}
 		if dir == filepath.Dir(dir) {
@@ -69,14 +69,14 @@ func findModule(start string) (*module, error) {
 }
 
 // source reads a package, and those of the module that it imports, from disk.
-func (m *module) source(importPath string, importers []string) (*routine.Source, error) {
+func (m *module) source(importPath string, importers []string) (*builtin.Source, error) {
 	if slices.Contains(importers, importPath) {
 		return nil, fmt.Errorf("%s imports itself", importPath)
 	}
 	if source := m.sources[importPath]; source != nil {
 		return source, nil
 	}
-	source := &routine.Source{Path: importPath, Files: os.DirFS(filepath.Join(m.dir, strings.TrimPrefix(importPath, m.path)))}
+	source := &builtin.Source{Path: importPath, Files: os.DirFS(filepath.Join(m.dir, strings.TrimPrefix(importPath, m.path)))}
 	m.sources[importPath] = source
 	files, err := portable.Files(source.Files)
 	if err != nil {

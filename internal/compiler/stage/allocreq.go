@@ -12,77 +12,77 @@ import (
 // allocator shares a group's GS_ALLOC_REQ among its waves, and holds the primitives
 // that they export against it.
 type allocator struct {
-	// corners is how many vertices a primitive has. It is 0 for a legacy vertex
-	// program, whose allocation is ours and needs no check.
-	corners int
-	at      [work.Connection + 1]ir.Offset // of the two exports
+	// vertsPerPrim is how many vertices a primitive has. It is 0 for a legacy vertex
+	// program, for which we make the request, so it needs no check.
+	vertsPerPrim int
+	at           [work.PrimitiveExport + 1]ir.Offset // of the two exports
 
-	allocation spv.ID // a shared variable
-	earlier    spv.ID // a private one: what this lane's request replaced
+	counted spv.ID // a shared variable with the request
+	earlier spv.ID // a private one: what this lane's request replaced
 }
 
 const (
 	allocatorBytes = 16
-	requested      = 1 << 31 // tells an allocation of nothing from none
+	requested      = 1 << 31 // tells a request for nothing from no request
 )
 
 // note is given each export of the program.
 func (a *allocator) note(export *ir.Node) {
-	if work.Output(export.Imm) <= work.Connection {
+	if work.Output(export.Imm) <= work.PrimitiveExport {
 		a.at[export.Imm] = export.At
 	}
 }
 
 func (a *allocator) declare(w *writer) {
-	if a.allocation == 0 {
-		a.allocation, a.earlier = w.m.Global(spv.StorageClassWorkgroup, w.u32), w.m.Global(spv.StorageClassPrivate, w.u32, w.m.U32(0))
+	if a.counted == 0 {
+		a.counted, a.earlier = w.m.Global(spv.StorageClassWorkgroup, w.u32), w.m.Global(spv.StorageClassPrivate, w.u32, w.m.U32(0))
 	}
 }
 
 func (a *allocator) begin(w *writer) {
 	a.declare(w)
-	w.Do(spv.OpStore, a.allocation, w.m.U32(0))
+	w.Do(spv.OpStore, a.counted, w.m.U32(0))
 	w.barrier()
 }
 
 func (a *allocator) request(w *writer, counts spv.ID) {
 	a.declare(w)
 	group, relaxed := w.m.U32(uint32(spv.ScopeWorkgroup)), w.m.U32(0)
-	w.Do(spv.OpStore, a.earlier, w.Op(spv.OpAtomicExchange, w.u32, a.allocation, group, relaxed, w.with(spv.OpBitwiseOr, counts, requested)))
+	w.Do(spv.OpStore, a.earlier, w.Op(spv.OpAtomicExchange, w.u32, a.counted, group, relaxed, w.with(spv.OpBitwiseOr, counts, requested)))
 }
 
-// counts is work.Allocated.
+// counts is work.UnpackAllocReq.
 func (a *allocator) counts(w *writer) (vertices, primitives spv.ID) {
-	allocation := w.Op(spv.OpLoad, w.u32, a.allocation)
-	return w.with(spv.OpBitwiseAnd, allocation, 0x7ff), w.with(spv.OpBitwiseAnd, w.with(spv.OpShiftRightLogical, allocation, 12), 0x7ff)
+	request := w.Op(spv.OpLoad, w.u32, a.counted)
+	return w.with(spv.OpBitwiseAnd, request, 0x7ff), w.with(spv.OpBitwiseAnd, w.with(spv.OpShiftRightLogical, request, 12), 0x7ff)
 }
 
-// connect is work.Connect.
-func (s *exporter) connect() (lanes fields, ok spv.ID) {
-	w, connection := s.w, s.exportOf(work.Connection)
+// unpackPrimitive is work.UnpackPrimitive.
+func (s *exporter) unpackPrimitive() (lanes fields, ok spv.ID) {
+	w, export := s.w, s.exportOf(work.PrimitiveExport)
 	for i := range uint32(3) {
-		lanes = append(lanes, w.with(spv.OpBitwiseAnd, w.with(spv.OpShiftRightLogical, connection, work.CornerShift*i), work.CornerMask))
+		lanes = append(lanes, w.with(spv.OpBitwiseAnd, w.with(spv.OpShiftRightLogical, export, work.VertexIndexShift*i), work.VertexIndexMask))
 	}
-	return lanes, w.Op(spv.OpULessThan, w.boolean, connection, w.m.U32(work.NoConnection))
+	return lanes, w.Op(spv.OpULessThan, w.boolean, export, w.m.U32(work.NullPrimitive))
 }
 
 // join waits for the whole group, and makes the CPU back end's checks.
 func (a *allocator) join(s *exporter, lanes []spv.ID, stop spirv.StopIf) {
 	w := s.w
 	w.barrier()
-	if a.corners == 0 {
+	if a.vertsPerPrim == 0 {
 		return
 	}
-	missing, again := w.isZero(w.Op(spv.OpLoad, w.u32, a.allocation)), w.isNonZero(w.Op(spv.OpLoad, w.u32, a.earlier))
-	stop(missing, a.at[work.Allocation], geometry.NoAllocation, w.m.U32(0))
-	stop(again, a.at[work.Allocation], geometry.SecondAllocation, w.m.U32(0))
+	missing, again := w.isZero(w.Op(spv.OpLoad, w.u32, a.counted)), w.isNonZero(w.Op(spv.OpLoad, w.u32, a.earlier))
+	stop(missing, a.at[work.GSAllocReq], geometry.NoAllocReq, w.m.U32(0))
+	stop(again, a.at[work.GSAllocReq], geometry.SecondAllocReq, w.m.U32(0))
 	vertices, primitives := a.counts(w)
 	for slot, lane := range lanes {
 		s.slot = slot
-		corners, drawn := s.connect()
+		indices, drawn := s.unpackPrimitive()
 		drawn = w.both(drawn, w.Op(spv.OpULessThan, w.boolean, lane, primitives))
-		for _, corner := range corners[:a.corners] {
-			stop(w.both(drawn, w.Op(spv.OpUGreaterThanEqual, w.boolean, corner, vertices)), a.at[work.Connection], geometry.UnallocatedVertex, corner)
+		for _, index := range indices[:a.vertsPerPrim] {
+			stop(w.both(drawn, w.Op(spv.OpUGreaterThanEqual, w.boolean, index, vertices)), a.at[work.PrimitiveExport], geometry.UnallocatedVertex, index)
 		}
 	}
 }
@@ -120,7 +120,7 @@ func (s *computeStage) Limits(host abi.Host) (invocations, sharedBytes uint32) {
 }
 
 func (s *computeStage) Export(f *spv.Function, imm uint64, slot int, value spv.ID) {
-	if work.Output(imm) == work.Allocation {
+	if work.Output(imm) == work.GSAllocReq {
 		s.request(s.writeTo(f), value)
 	} else {
 		s.exporter.Export(f, imm, slot, value)
