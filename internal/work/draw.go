@@ -200,6 +200,9 @@ type Attribute struct {
 	Sprite [4]SpriteChannel
 }
 
+// HasSprite reports whether a point replaces any channel.
+func (a Attribute) HasSprite() bool { return a.Sprite != [4]SpriteChannel{} }
+
 // SpriteChannel is what a channel holds across a point.
 type SpriteChannel uint8
 

@@ -61,7 +61,7 @@ func TestWaveSamplerMatchesSample(t *testing.T) {
 			}
 		}
 		var atHand []byte
-		if w.staged && b.layout.Bytes <= uint64(len(noise)) && served%8 != 0 {
+		if (w.staged || w.nearest) && b.layout.Bytes <= uint64(len(noise)) && served%8 != 0 {
 			atHand, b.bytes, b.forgetful = noise[:b.layout.Bytes], noise, false
 			staged++
 		}

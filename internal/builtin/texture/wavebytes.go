@@ -8,23 +8,22 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin"
 )
 
-// Most samples take the nearest texel or blend texels of four unorm bytes, with one
-// probe, and repeat or clamp to the edge. These go a stage at a time, each for all lanes.
-// That changes the order of the loads, so it is only for an image that cannot fault.
+// Most samples blend texels of four unorm bytes with one probe, and repeat or
+// clamp to the edge. These go a stage at a time, each for all lanes. That changes
+// the order of the loads, so it is only for an image that cannot fault.
 
 // takesStages reports whether the descriptors allow that.
 func (w *WaveSampler) takesStages() bool {
-	op, p, e := w.Op, w.Sampler, w.Sampler.encoding(w.Shape)
-	common := func(axis uint32) bool {
-		return p.mode(op, axis) == clampToEdge || p.mode(op, axis) == repeat && !descriptor.SamplerTruncate.IsSet(p)
-	}
-	return (w.takesOneTexel() && e.packing() == plain || e == x8y8z8w8|unorm && p.reduction() == reduceBlend) &&
-		p.anisotropy(op, w.Shape) == 0 && common(axisX) && common(axisY) && w.Shape.kind() == Dim2D &&
-		(op.dim() == Dim2D || op.dim() == Dim2DArray) && !op.has(OpGather|OpCompare|OpOffset)
+	op, p := w.Op, w.Sampler
+	return p.encoding(w.Shape) == x8y8z8w8|unorm && p.reduction() == reduceBlend && p.anisotropy(op, w.Shape) == 0 &&
+		w.isCommon(axisX) && w.isCommon(axisY) && w.Shape.kind() == Dim2D &&
+		(op.dim() == Dim2D || op.dim() == Dim2DArray) && !op.has(OpGather|OpCompare)
 }
 
-func (w *WaveSampler) takesOneTexel() bool {
-	return w.lookups[0].taps == 1 && !(w.Shape.hasLevels() && w.Sampler.mipFilter() == filterLinear)
+// isCommon reports whether an axis repeats or clamps to the edge, with no offset.
+func (w *WaveSampler) isCommon(axis uint32) bool {
+	mode := w.Sampler.mode(w.Op, axis)
+	return !w.Op.has(OpOffset) && (mode == clampToEdge || mode == repeat && !descriptor.SamplerTruncate.IsSet(w.Sampler))
 }
 
 // stages holds what passes between them, by lane.
@@ -39,10 +38,6 @@ type stages struct {
 func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
 	s := new(stages)
 	blending := w.chooseLevels(s, lanes, at)
-	if w.takesOneTexel() {
-		w.fetchNearest(s, image, lanes, at, results)
-		return
-	}
 	w.filterLevels(s, &s.lower, image, lanes, at)
 	if blending != 0 {
 		for lane := range s.level {
@@ -74,21 +69,6 @@ func (w *WaveSampler) sampleInStages(image []byte, lanes uint64, at *[WavePointW
 	}
 }
 
-func (w *WaveSampler) fetchNearest(s *stages, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
-	w.placeSpans(s, &s.across, axisX, lanes, at[0])
-	w.placeSpans(s, &s.down, axisY, lanes, at[1])
-	var offsets [64]uint32
-	for rest := lanes; rest != 0; rest &= rest - 1 {
-		lane := bits.TrailingZeros64(rest) % 64
-		level := &w.levels[s.level[lane]%16]
-		offsets[lane] = uint32(w.row(level, uint32(s.down[lane].low)).with(w.column(level, uint32(s.across[lane].low))))
-	}
-	var elements Lanes
-	e := w.lookups[0].encoding
-	elements.gather(image, int(e.bytes()), lanes, &offsets)
-	e.decodeWave(w.Shape.readSelects(), elements.First(len(at[0])), results)
-}
-
 // chooseLevels returns the lanes that blend two.
 func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords][]uint32) (blending uint64) {
 	if !w.choosing {
@@ -109,14 +89,16 @@ func (w *WaveSampler) chooseLevels(s *stages, lanes uint64, at *[WavePointWords]
 	return blending
 }
 
-// placeSpans is Sampler.spanOf in its two common modes.
-func (w *WaveSampler) placeSpans(s *stages, spans *[64]span, axis uint32, lanes uint64, coordinates []uint32) {
+// placeSpans is Sampler.spanOf, with a short cut for the common modes.
+func (w *WaveSampler) placeSpans(s *stages, spans *[64]span, axis uint32, lanes uint64, at *[WavePointWords][]uint32) {
 	mode, truncates, normalized := w.Sampler.mode(w.Op, axis), descriptor.SamplerTruncate.IsSet(w.Sampler), w.Sampler.normalized(w.Op)
+	common, coordinates, sizes := w.isCommon(axis), at[axis], &w.sizes[axis]
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % 64
-		size, x := w.levels[s.level[lane]%16].Width, coordinates[lane]
-		if axis == axisY {
-			size = w.levels[s.level[lane]%16].Height
+		size, x := sizes[s.level[lane]%16], coordinates[lane]
+		if !common {
+			spans[lane] = w.Sampler.spanOf(w.Op, x, at[pointOffsets][lane], axis, size, s.linear>>lane&1 != 0)
+			continue
 		}
 		scale := float32(int32(size * unit))
 		if !normalized {
@@ -147,8 +129,8 @@ func (w *WaveSampler) placeSpans(s *stages, spans *[64]span, axis uint32, lanes 
 
 // filterLevels is lookup.inLevel. As there, a bilinear filter leaves its channels to be normalised.
 func (w *WaveSampler) filterLevels(s *stages, values *[64][4]float32, image []byte, lanes uint64, at *[WavePointWords][]uint32) {
-	w.placeSpans(s, &s.across, axisX, lanes, at[0])
-	w.placeSpans(s, &s.down, axisY, lanes, at[1])
+	w.placeSpans(s, &s.across, axisX, lanes, at)
+	w.placeSpans(s, &s.down, axisY, lanes, at)
 	texel := func(offset uint64) uint32 { return binary.LittleEndian.Uint32(image[offset : offset+4]) }
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % 64

@@ -30,13 +30,14 @@ const (
 // worked out once. It gives the same bits, and meets the same fault first.
 type WaveSampler struct {
 	SampleDescriptors
-	lookups       [2]lookup // at a level of detail of 0, and at any other
-	levels        [16]Level
-	columns, rows *swizzleTable
-	z             uint32 // the last slice that was sampled
-	slice         Slice
-	choosing      bool // lanes may differ in their choice
-	staged        bool
+	lookups         [2]lookup // at a level of detail of 0, and at any other
+	levels          [16]Level
+	sizes           [3][16]uint32 // theirs, by axis
+	columns, rows   *swizzleTable
+	z               uint32 // the last slice that was sampled
+	slice           Slice
+	choosing        bool // lanes may differ in their choice
+	staged, nearest bool
 
 	// Neighbouring lanes mostly read the same texels, so those of one wave are kept decoded.
 	tags   [cachedTexels]uint64
@@ -55,9 +56,10 @@ func NewWaveSampler(d SampleDescriptors) *WaveSampler {
 	w := &WaveSampler{SampleDescriptors: d, columns: t.table(axisX), rows: t.table(axisY), slice: d.Layout.slice(s, t, 0)}
 	w.lookups = [2]lookup{newLookup(op, s, p, e, 0, Point{}), newLookup(op, s, p, e, 1, Point{})}
 	w.choosing = s.hasLevels() || p.linear(0) != p.linear(1) || p.anisotropy(op, s) != 0
-	w.staged = w.takesStages()
+	w.staged, w.nearest = w.takesStages(), w.takesOneTexel()
 	for n := range min(max(d.Layout.Levels, 1), uint32(len(w.levels))) {
 		w.levels[n] = d.Layout.level(s, t, n)
+		w.sizes[axisX][n], w.sizes[axisY][n], w.sizes[axisZ][n] = w.levels[n].Width, w.levels[n].Height, w.levels[n].Depth
 	}
 	return w
 }
@@ -87,7 +89,12 @@ func (t tiling) table(axis uint32) *swizzleTable {
 // Sample serves some lanes, and leaves any value in the others. at has the words of their Points. image has guest
 // memory from the layout's Base on, as far as that is at hand, and m has all of it.
 func (w *WaveSampler) Sample(m builtin.Memory, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
-	if w.staged && uint64(len(image)) >= w.Layout.Bytes {
+	switch atHand := uint64(len(image)) >= w.Layout.Bytes; {
+	case atHand && w.nearest:
+		if lanes = w.fetchNearest(image, lanes, at, results); lanes == 0 {
+			return
+		}
+	case atHand && w.staged:
 		w.sampleInStages(image, lanes, at, results)
 		return
 	}
@@ -193,15 +200,20 @@ func (w *WaveSampler) inLevel(m builtin.Memory, k *lookup, n uint32, at [3]uint3
 func (w *WaveSampler) texel(m builtin.Memory, k *lookup, n uint32, t tap) *[4]uint32 {
 	slot, tag := (t.x%16+t.y%4*16+(t.z+n)%2*64)%cachedTexels, uint64(t.x)|uint64(t.y)<<16|uint64(t.z)<<32|uint64(n+1)<<56
 	if w.tags[slot] != tag {
-		if t.z != w.z {
-			w.z, w.slice = t.z, w.Layout.slice(w.Shape, k.tiling, t.z)
-		}
+		w.seek(t.z)
 		level := &w.levels[n%16]
 		wide, high := k.encoding.footprint()
 		address := w.Layout.Base + w.row(level, t.y>>high).with(w.column(level, t.x>>wide))
 		w.tags[slot], w.texels[slot] = tag, k.encoding.decode(w.Shape.unpack(readElement(m, address, k.encoding.bytes()), t.x, t.y))
 	}
 	return &w.texels[slot]
+}
+
+// seek makes a slice the one that row refers to.
+func (w *WaveSampler) seek(z uint32) {
+	if z != w.z {
+		w.z, w.slice = z, w.Layout.slice(w.Shape, w.lookups[0].tiling, z)
+	}
 }
 
 // A waveRow is what a row of elements adds to tiling.address.

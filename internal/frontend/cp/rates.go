@@ -85,7 +85,7 @@ func (d *decoder) shadingRates() {
 		return
 	}
 	varies := func(a work.Attribute) bool {
-		return a.Source != work.Flat && a.Source != work.Constant && a.Source != work.PerPrimitive || a.Sprite != [4]work.SpriteChannel{}
+		return a.Source != work.Flat && a.Source != work.Constant && a.Source != work.PerPrimitive || a.HasSprite()
 	}
 	s := &d.Pixel.State
 	s.Coarse = asked == [2]uint8{} && s.Loaded&perPixel == 0 && !slices.ContainsFunc(d.Attributes[:s.Attributes], varies)

@@ -40,6 +40,15 @@ func TestEdgeRules(t *testing.T) {
 			r.program(pixelCode, showing("attr0.x"))
 			draws(points+windowRules+"; PA_SU_POINT_SIZE WIDTH=16 HEIGHT=8", ".24.....", at(1.5, 0.5, 0))(r)
 		},
+		"a triangle's corners are sprites too": movable(func(r *rig) {
+			corners := []vertex{at(1, 0.5, 0), at(4, 0.5, 0), at(1, 2.5, 0)}
+			corners[1].first[1], corners[2].first[1] = 1, 0.5
+			for channel, want := range map[string]string{"attr0.x": "13.13... ........ 13......", "attr0.y": "00.44... ........ 22......"} {
+				r.state("SPI_INTERP_CONTROL_0 PNT_SPRITE_ENA=1 PNT_SPRITE_OVRD_X=2 PNT_SPRITE_OVRD_Y=4; SPI_PS_INPUT_CNTL_0 PT_SPRITE_TEX=1")
+				r.program(pixelCode, showing(channel))
+				draws("PA_SU_SC_MODE_CNTL POLY_MODE=1; PA_SU_POINT_SIZE WIDTH=16 HEIGHT=8", want, corners...)(r)
+			}
+		}),
 		"the values across a rectangle stay": func(r *rig) {
 			corners := []vertex{at(0, 0.5, 0), at(0, 2.5, 0), at(1, 0.5, 0)}
 			corners[1].first[0] = 1

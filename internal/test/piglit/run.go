@@ -145,6 +145,10 @@ func (r run) subtests(files []string) (done []suite.Verdict) {
 }
 
 func (r *runner) runAlone(ctx context.Context, t test, results chan<- suite.Result) {
+	if _, err := os.Stat(filepath.Join(r.root, "bin", t.program)); err != nil {
+		results <- suite.Result{Name: t.name, Verdict: suite.Skip, Detail: "piglit was built without " + t.program}
+		return
+	}
 	alone := r.run(ctx, t, t.args...)
 	if ctx.Err() != nil {
 		return

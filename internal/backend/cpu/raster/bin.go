@@ -43,6 +43,7 @@ type Bin struct {
 	parts    [][]int32 // for each worker, the prims that reach its bands
 	added    uint32    // primitives, since the draw began
 	stippled uint32    // steps of the stipple so far
+	sprites  bool      // an attribute has sprite coordinates
 	fraction int64     // the bits that are set in any of their corners' coordinates
 	area     int       // of the set-up primitives' bounds
 	planes   []clipPlane
@@ -52,6 +53,7 @@ type Bin struct {
 // Begin makes s an empty bin of a draw. It keeps d and space until the next call.
 func (s *Bin) Begin(d *work.Draw, space *paging.Memory) {
 	s.Draw, s.Memory.Memory, s.GPU, s.added = d, space, d.Vertex.State.GPU, 0
+	s.sprites = slices.ContainsFunc(d.Attributes[:], work.Attribute.HasSprite)
 	s.Clear()
 	s.depth, s.stencil, s.colors = s.open(&d.Tests.Depth), s.open(&d.Tests.Stencil), s.colors[:0]
 	for i := range d.Colors {

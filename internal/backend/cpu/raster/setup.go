@@ -146,7 +146,7 @@ func (s *Bin) addPolygon(p *primitive, polygon []corner) {
 	for i, c := range polygon {
 		switch {
 		case face.Fill == work.Points && c.original && !c.hidden:
-			s.addPoint(p, c, bias)
+			s.addCorner(*p, c, bias)
 		case face.Fill == work.Lines && !c.hidden:
 			s.addLine(p, c, polygon[(i+1)%len(polygon)], bias)
 		case face.Fill == work.Triangles && i >= 2 && doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, c.fixedPos) > 0 == (area > 0):
@@ -207,6 +207,16 @@ func (s *Bin) addBoundingBox(p *primitive, c []corner) {
 	box.origin, box.values = triangle.origin, triangle.values
 	box.values[depth].start += s.offset(s.Raster.Front.Bias, c, 0)
 	s.keep(&box, outline)
+}
+
+// addCorner draws a vertex of an unfilled triangle. Its weights are those of the vertex, unless a sprite needs them.
+func (s *Bin) addCorner(p primitive, c corner, bias float64) {
+	if s.sprites {
+		own := p.vertices[int(math.Round(c.values[linearI]+2*c.values[linearI+1]))%3]
+		p.vertices, p.sprite = [3]Vertex{own, own, own}, true
+		clear(c.values[iOverW:])
+	}
+	s.addPoint(&p, c, bias)
 }
 
 func (s *Bin) addPoint(p *primitive, c corner, bias float64) {

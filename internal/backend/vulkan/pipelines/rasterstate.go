@@ -42,6 +42,9 @@ func (p *planner) planRaster() {
 	if r.PerspectiveCuts { // only the CPU sees whether it shows
 		p.refuse("linear attributes and DX_LINEAR_ATTR_CLIP_ENA=0 in PA_CL_CLIP_CNTL")
 	}
+	if r.Shape == work.Triangles && p.draws(work.Points) && slices.ContainsFunc(p.Attributes[:], work.Attribute.HasSprite) {
+		p.refuse("sprite coordinates on the corners of unfilled triangles (PT_SPRITE_TEX)")
+	}
 	p.planFaces()
 	p.planEdges()
 	p.planBias()
