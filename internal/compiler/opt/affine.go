@@ -33,6 +33,10 @@ type affines struct {
 	found   map[ir.Value]*affineAddress // nil where there is none
 }
 
+func (a *addresses) newAffines(scratch *arena.Arena) *affines {
+	return &affines{a, scratch, arena.Make[uint64](scratch, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
+}
+
 // laneBytes is the bytes that a lane touches: some pieces, at offsets from its address.
 type laneBytes struct {
 	offsets     []int64
@@ -44,8 +48,7 @@ type laneBytes struct {
 func (a *addresses) bytesApart(at address, e laneBytes) bool {
 	scratch := arena.New()
 	defer scratch.Release()
-	s := &affines{a, scratch, arena.Make[uint64](scratch, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
-	p := s.ofAddress(at)
+	p := a.newAffines(scratch).ofAddress(at)
 	if p == nil || a.aliased {
 		return false
 	}

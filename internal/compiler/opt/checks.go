@@ -139,7 +139,7 @@ func (e *checkEliminator) passes(check ir.Value, c checkContext) bool {
 	}
 	inside := e.LtU(e.contexts[c].rangeOf(index, 0).high, e.carry(size))
 	if !e.holds(inside) {
-		return false
+		return e.contexts[c].holdsInEveryCase(check)
 	}
 	if e.Op(inside) != ir.Const {
 		e.guards++

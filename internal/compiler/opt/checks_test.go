@@ -19,6 +19,27 @@ func TestChecks(t *testing.T) {
 			branch more loop out
 		out:`
 	}
+	// butterfly checks an index that is at most 63 for strides up to 32.
+	butterfly := func(size, predicate string) string {
+		return `
+			jump loop
+		loop:
+			stride:i32 = phi 1 next
+			more:bool = lt.u stride 64
+			branch more body out
+		body:
+			mask:i32 = add stride -1
+			low:i32 = and lane mask
+			twice:i32 = shl lane 1
+			index:i32 = sub twice low
+			other:i32 = add index stride
+			at:i32 = shl other 2
+			inside:bool = lt.u at ` + size + `
+			store[lds.4] ` + predicate + ` at x
+			next:i32 = shl stride 1
+			jump loop
+		out:`
+	}
 	const checked = `
 		inside:bool = lt.u lane4 128
 		store[lds.4] inside lane4 x`
@@ -43,6 +64,12 @@ func TestChecks(t *testing.T) {
 			at:i32 = shl x 2
 			store[lds.4] small at y`,
 		misfits: []userData{{8: 17}},
+	}, {
+		name: "an index that is in range for each power of two", launch: true,
+		before: butterfly("253", "inside"), after: butterfly("253", "true"),
+	}, {
+		name: "not one that reaches the end", launch: true,
+		before: butterfly("252", "inside"), after: butterfly("252", "inside"),
 	}, {
 		name: "the checks of one aligned access become one", launch: true,
 		before: `

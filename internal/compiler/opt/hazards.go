@@ -263,9 +263,23 @@ func (h *hazards) meets(earlier classes, later uint8, sameIteration bool) bool {
 	}
 	for earlier&known.conflicting == 0 && earlier&^known.judged != 0 {
 		class := bits.TrailingZeros64(uint64(earlier &^ known.judged))
-		if known.judged |= 1 << class; h.conflict(&h.aliasSets[class], &h.aliasSets[later], sameIteration) {
+		known.judged |= 1 << class
+		if h.conflict(&h.aliasSets[class], &h.aliasSets[later], sameIteration) && !(sameIteration && h.apartInLDS(uint8(class), later)) {
 			known.conflicting |= 1 << class
 		}
 	}
 	return earlier&known.conflicting != 0
+}
+
+func (h *hazards) apartInLDS(first, second uint8) bool {
+	return h.aliasSets[first].lds && h.apartInEveryCase(h.membersOf(first), h.membersOf(second))
+}
+
+func (h *hazards) membersOf(class uint8) (accesses []ir.Value) {
+	for i := range h.events {
+		if e := &h.events[i]; e.shared && e.class == class {
+			accesses = append(accesses, e.v)
+		}
+	}
+	return accesses
 }

@@ -18,6 +18,41 @@ func TestHazards(t *testing.T) {
 	const own = `
 		at:i64 = add first wide4
 		store[global.4] true at x`
+	butterfly := func(start, sync string) string {
+		return `
+			jump loop
+		loop:
+			stride:i32 = phi ` + start + ` next
+			mask:i32 = add stride -1
+			low:i32 = and lane mask
+			twice:i32 = shl lane 1
+			index:i32 = sub twice low
+			at:i32 = shl index 2
+			store[lds.4] true at x
+			other:i32 = add index stride
+			otherAt:i32 = shl other 2
+			` + sync + `
+			store[lds.4] true otherAt y
+			barrier
+			next:i32 = shl stride 1
+			jump loop`
+	}
+	reduction := func(active, sync string) string {
+		return `
+			jump loop
+		loop:
+			stride:i32 = phi 16 next
+			beyond:i32 = add stride 1
+			active:bool = ` + active + `
+			partner:i32 = add lane stride
+			at:i32 = shl partner 2
+			got:i32 = load[lds.4] active at
+			` + sync + `
+			store[lds.4] active lane4 got
+			barrier
+			next:i32 = shr.u stride 1
+			jump loop`
+	}
 	testPass(t, "hazards", []passCase{{
 		name:   "a lane reads its neighbour's LDS",
 		before: neighbour + read,
@@ -30,6 +65,20 @@ func TestHazards(t *testing.T) {
 		before: `
 			next:i32 = add lane4 128
 			store[lds.4] true lane4 x` + read,
+	}, {
+		name:   "not the two halves of a butterfly",
+		before: butterfly("1", ""),
+	}, {
+		name:   "a butterfly whose stride is no power of two",
+		before: butterfly("3", ""),
+		after:  butterfly("3", "wavesync"),
+	}, {
+		name:   "not a step of a tree reduction",
+		before: reduction("lt.u lane stride", ""),
+	}, {
+		name:   "a step in which one lane too many stores",
+		before: reduction("lt.u lane beyond", ""),
+		after:  reduction("lt.u lane beyond", "wavesync"),
 	}, {
 		name: "not a lane's own element",
 		before: own + `

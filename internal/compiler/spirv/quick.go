@@ -55,7 +55,7 @@ func (f floats) sinusoid(v ir.Value, slot int) spv.ID {
 	if isSine {
 		r = softfloat.FusedSin32Builtin
 	}
-	x := f.asBits(f.unfolded(turns, f.operand(turns, slot)))
+	x := f.asBits(f.operand(turns, slot)) // it needs no barrier, since it meets the opaque zero before it is rounded
 	result := f.callPure(r, gospv.Value{ID: x}, gospv.Value{ID: f.opaqueZero()})
 	if isSine && f.keeps && !f.HostFloat {
 		belowMagnitude := f.op(spv.OpISub, f.field(x, f.width.SignBit()-1), f.word(1))
