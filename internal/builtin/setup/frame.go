@@ -47,6 +47,8 @@ const (
 	UsesEdgeFlag
 	FromPayload
 
+	CutsBehindEye // the user clip planes cut only a triangle that reaches behind the eye
+
 	// What is drawn of a triangle, if it is not filled.
 	FrontEdges
 	FrontPoints

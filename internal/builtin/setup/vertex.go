@@ -187,6 +187,9 @@ func PlaneDistances(m builtin.Memory, style Style, table [2]uint32, exported [4]
 		for n := 0; n < planes; n++ {
 			at := Address(table) + uint64(16*n)
 			distances[n] = float32(c.x*loadFloat(m, at)) + float32(c.y*loadFloat(m, at+4)) + float32(c.z*loadFloat(m, at+8)) + float32(c.w*loadFloat(m, at+12))
+			if style.has(CutsBehindEye) && c.w > 0 { // a greater distance can only keep more
+				distances[n] = greater(distances[n], 0)
+			}
 		}
 	}
 	return distances

@@ -38,6 +38,9 @@ type Hooks struct {
 	Probe func(*Probe)
 	// Fragment reports what became of each sample that a primitive covers.
 	Fragment func(*Fragment)
+	// Depth, beside Fragment, returns the depth that the test is to compare with the
+	// stored one. That shows what another rounding would have drawn.
+	Depth func(depth, stored float32) float32
 }
 
 type key struct{}

@@ -203,6 +203,9 @@ func (p *Worker) testSample(q *quad, i, sample, lane int, f *fate) observe.Outco
 		if t.Bounded && !(f.storedDepth >= t.MinBound && f.storedDepth <= t.MaxBound) {
 			return observe.FailedDepthBounds
 		}
+		if p.rounded != nil {
+			f.depth = p.rounded(f.depth, f.storedDepth)
+		}
 		if !passes(t.DepthTest, f.depth, f.storedDepth) {
 			outcome = observe.FailedDepth
 		}

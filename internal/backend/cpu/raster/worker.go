@@ -23,6 +23,7 @@ type Worker struct {
 
 	shade   func(*Wave) error
 	observe func(*observe.Fragment)
+	rounded func(depth, stored float32) float32
 	colors  []observe.Color
 	passed  map[sampleKey]observe.Fragment // while observed: those that wait for their colours
 	inPlace bool                           // nobody need see its accesses of the targets
@@ -39,7 +40,8 @@ type sampleKey struct {
 
 // Rasterize draws one of the parts into which a bin is split. shade runs the pixel program.
 func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wave) error) error {
-	p.Bin, p.shade, p.observe, p.err = s, shade, observe.From(ctx).Fragment, nil
+	hooks := observe.From(ctx)
+	p.Bin, p.shade, p.observe, p.rounded, p.err = s, shade, hooks.Fragment, hooks.Depth, nil
 	if p.quads = p.quads[:0]; p.observe != nil {
 		p.passed = map[sampleKey]observe.Fragment{}
 	}

@@ -50,9 +50,13 @@ func (p *planner) planRaster() {
 	p.planBias()
 	p.planViewports()
 	p.planClipping()
+	planes := r.Planes
+	if p.needsSidePlanes() {
+		planes = p.planSidePlanes()
+	}
 	p.HostVertsPerPrim = p.vertex.Style.HostVertsPerPrim()
 	if p.vertex.Style&(setup.UsesViewport|setup.UsesPlanes|setup.Guarded) != 0 {
-		p.Table = slices.Concat(stage.Words(&r.Planes), stage.Words(&r.GuardBand))
+		p.Table = slices.Concat(stage.Words(&planes), stage.Words(&r.GuardBand))
 		for i := range p.mappings {
 			p.Table = append(p.Table, stage.Words(&p.mappings[i])...)
 		}
@@ -251,6 +255,26 @@ func (p *planner) planClipping() {
 	if planes := bits.OnesCount16(p.vertex.ClipDistances); planes > int(p.device.Properties.Limits.MaxClipDistances) {
 		p.refuse("%d clip planes", planes)
 	}
+}
+
+// needsSidePlanes reports whether the host would lose the depths of a triangle that reaches
+// behind the eye. With no near plane it is cut far outside the scissor, where its depths are vast.
+func (p *planner) needsSidePlanes() bool {
+	r := &p.Raster
+	return p.device.Quirks.CoarseDepthPlanes && r.Shape == work.Triangles && p.vertex.Style.HostVertsPerPrim() == 3 && !r.ClipNear &&
+		r.ClipPlanes|r.CullPlanes == 0 && !r.UsesViewport && bits.OnesCount16(p.vertex.ClipDistances)+4 <= int(p.device.Properties.Limits.MaxClipDistances)
+}
+
+// planSidePlanes has the user clip planes cut such a triangle just outside the scissor.
+func (p *planner) planSidePlanes() (planes [work.MaxPlanes][4]float32) {
+	v, box := &p.Raster.Viewports[0], p.Area.Inset(-8)
+	for axis, edges := range [2][2]int{{box.Min.X, box.Max.X}, {box.Min.Y, box.Max.Y}} {
+		planes[2*axis][axis], planes[2*axis][3] = v.Scale[axis], v.Offset[axis]-float32(edges[0])
+		planes[2*axis+1][axis], planes[2*axis+1][3] = -v.Scale[axis], float32(edges[1])-v.Offset[axis]
+	}
+	p.vertex.Style |= setup.UsesPlanes | setup.CutsBehindEye
+	p.vertex.ClipDistances |= 0xf << setup.PlaneDistance
+	return planes
 }
 
 // standardSamples are Vulkan's, by their number.

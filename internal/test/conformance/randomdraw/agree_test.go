@@ -193,6 +193,7 @@ func TestPastDifferences(t *testing.T) {
 			"lines of unfilled triangles over each other":        {701379, "draw 2: index limits=1, draw 2: index offset=1, draw 2: vertices=16, draws=2, state 0: back fill=1, state 0: face=1, state 0: front fill=2, state 0: topology=35, state 0: unfilled=1", false},
 			"floats exported to 10 and 11 bits":                  {1, "colour 0: format=10, draw 0: vertices=23", false},
 			"floats exported to halves":                          {1, "colour 0: format=6, draw 0: vertices=23", false},
+			"a sliver behind the eye, with no near plane":        {4202247, "depth=3, draw 0: behind the eye=1, draw 0: first instance=2, draw 0: grid=2, draw 0: perspective=1, draw 0: reach=2, draw 0: vertices=6, state 0: index bytes=4, state 0: instances=1, state 0: no near plane=1, state 0: topology=16, wild=1", false},
 			"a query of early tests and discards":                {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices
@@ -202,6 +203,19 @@ func TestPastDifferences(t *testing.T) {
 			k := generate(past.seed, given)
 			if o := c.compare(k); o.class != "" || o.refusal != "" && !past.refused || k.choices.String() != given.String() {
 				t.Errorf("%s: %+v\n%v", name, o, k)
+			}
+		}
+	})
+}
+
+// Many triangles lie on the same vertices, and each tie of depths changes a logic operation's result or a stencil.
+func TestManyTiesInOneSample(t *testing.T) {
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		c := newComparer(t)
+		defer c.close()
+		for _, seed := range []uint64{4004543, 4402198} {
+			if o := c.compare(generate(seed, nil)); o.class != "" {
+				t.Errorf("seed %d: %+v", seed, o)
 			}
 		}
 	})

@@ -15,7 +15,6 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/test/scene"
-	"github.com/wavelift/wavelift/internal/work"
 )
 
 // These are the bounds of "What the host decides" in docs/vulkan.md.
@@ -139,10 +138,27 @@ type reference struct {
 	ctx context.Context
 }
 
+// breakTies returns a hook that decides each tie of depths, within their bound, in any way.
+// Shaking neither makes a tie, nor breaks one between primitives on the same vertices.
+// Each scene leans its own way, so that many ties in one sample can all fall alike.
+func breakTies(r *rand.Rand) func(depth, stored float32) float32 {
+	leaning, loyalty := r.IntN(3), r.Float64()
+	return func(depth, stored float32) float32 {
+		if math.Abs(float64(depth-stored)) > 2*depthBound { // each may be off
+			return depth
+		}
+		way := leaning
+		if r.Float64() > loyalty {
+			way = r.IntN(3)
+		}
+		return stored + float32(way-1)*depthBound
+	}
+}
+
 // retrace draws a scene, and widens the misses to take in its results.
-func (r reference) retrace(s *scene.Scene, misses []miss, counts *counts) error {
+func (r reference) retrace(s *scene.Scene, ties func(depth, stored float32) float32, misses []miss, counts *counts) error {
 	written, passed := map[int]history{}, map[sample]int{}
-	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Fragment: func(f *observe.Fragment) {
+	result, err := r.Run(observe.With(r.ctx, &observe.Hooks{Depth: ties, Fragment: func(f *observe.Fragment) {
 		if f.Outcome == observe.Passed {
 			passed[sample{f.X, f.Y, f.Layer, f.Sample}]++
 		}
@@ -196,15 +212,6 @@ func (k *testCase) shaken(r *rand.Rand) *scene.Scene {
 			d.Registers.Set("PA_SU_SC_MODE_CNTL POLY_OFFSET_FRONT_ENABLE=1 POLY_OFFSET_BACK_ENABLE=1")
 			d.Registers.SetFloats(register.PA_SU_POLY_OFFSET_CLAMP, 0, within(sixteenths), 0, within(sixteenths), 0)
 		}
-		// Shaking neither makes a tie of depths, nor breaks one between primitives on the same vertices.
-		field := register.DB_DEPTH_CONTROL.Field("ZFUNC")
-		switch test := work.Compare(field.Of(d.Registers[register.DB_DEPTH_CONTROL])); {
-		case test == 0 || test == work.Always || r.IntN(2) == 0:
-		case test == work.Equal || test == work.Less|work.Greater:
-			d.Registers.SetField(register.DB_DEPTH_CONTROL, field, r.Uint32N(8))
-		default:
-			d.Registers.SetField(register.DB_DEPTH_CONTROL, field, uint32(test^work.Equal))
-		}
 		for n := range d.Vertices {
 			v := &d.Vertices[n]
 			w := v.Position[3]
@@ -252,7 +259,11 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 	var counts counts
 	miscounted := func() bool { return got.Samples != want.Samples && !counts.allow(got.Samples) }
 	for n, s := 0, &k.Scene; (len(misses) != 0 || miscounted()) && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
-		if err := r.retrace(s, misses, &counts); err != nil {
+		var ties func(depth, stored float32) float32
+		if n%2 == 1 {
+			ties = breakTies(random)
+		}
+		if err := r.retrace(s, ties, misses, &counts); err != nil {
 			return "", err
 		}
 		misses = slices.DeleteFunc(misses, func(m miss) bool { return m.explained() })
