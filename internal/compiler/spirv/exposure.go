@@ -46,22 +46,25 @@ var nanLayouts = []struct {
 type exposure struct {
 	*ir.Func
 	places     []nanPlaces
-	signatures []*sf.Signature // by built-in; nil for those of other packages
-	scratch    nanPlaces       // of what is loaded from there, since compilers spill to it
-	outputs    nanPlaces       // of what leaves the program
-	uses       []int32         // but for those in compares with a constant
-	again      bool            // a sweep has passed a value that has gained places since
+	signatures []*sf.Signature        // by built-in; nil for those of other packages
+	reloaded   map[ir.Space]nanPlaces // of what is loaded from where the program may have stored it
+	rereads    func(load ir.Value) bool
+	outputs    nanPlaces // of what leaves the program
+	uses       []int32   // but for those in compares with a constant
+	again      bool      // a sweep has passed a value that has gained places since
 }
 
-func findExposure(f *ir.Func, outputs nanPlaces) *exposure {
-	x := &exposure{Func: f, outputs: outputs, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Builtins))}
+// findExposure follows a dispatch's NaNs through LDS and memory. Those of a draw's stage
+// are followed only through scratch, since LDS there holds what one stage passes to the next.
+func findExposure(f *ir.Func, outputs nanPlaces, dispatch bool) *exposure {
+	x := &exposure{Func: f, outputs: outputs, reloaded: map[ir.Space]nanPlaces{}, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Builtins))}
 	for i, r := range f.Builtins {
 		if r.Source == sf.Add32Builtin.Source {
 			x.signatures[i], x.again = new(sf.SignatureOf(r)), true
 		}
 	}
 	if x.again {
-		x.uses = f.UseCounts()
+		x.uses, x.rereads = f.UseCounts(), findRereads(f, dispatch)
 		for v := range f.All {
 			if side, ok := x.comparesConstant(v); ok {
 				x.uses[f.Arg(v, side)]--
@@ -205,10 +208,38 @@ func (x *exposure) passBackAccess(v ir.Value) {
 	case op == ir.Store && a.Bytes < 4:
 		x.expose(allPlaces&^(lowF16*nanPlaces(a.Bytes/2)|highF16), data...)
 	}
-	if a.Space == ir.Scratch {
-		x.again = x.again || x.places[v]&^x.scratch != 0
-		x.scratch |= x.places[v]
-		x.expose(x.scratch, data...)
+	space := a.Space
+	if space != ir.Scratch && space != ir.LDS {
+		space = ir.Global // however it is addressed
+	}
+	if x.places[v]&^x.reloaded[space] != 0 && x.rereads(v) {
+		x.reloaded[space] |= x.places[v]
+		x.again = true
+	}
+	x.expose(x.reloaded[space], data...)
+}
+
+// findRereads returns a test of whether a load may see a store of the same program. In
+// guest memory, that is one which can run after a store, or can see another wave's.
+func findRereads(f *ir.Func, dispatch bool) func(load ir.Value) bool {
+	afterStore, stored := ir.ByValue[bool](f), ir.ByBlock[bool](f)
+	for again := dispatch; again; {
+		again = false
+		for b := range f.Blocks {
+			some := stored[b]
+			for _, v := range f.Blocks[b].Values {
+				afterStore[v] = some
+				some = some || f.Op(v) == ir.Store && f.Nodes[v].Access().Space != ir.Scratch && f.Nodes[v].Access().Space != ir.LDS
+			}
+			for _, succ := range f.Blocks[b].Succs {
+				again = again || some && !stored[succ] && int(succ) <= b
+				stored[succ] = stored[succ] || some
+			}
+		}
+	}
+	return func(load ir.Value) bool {
+		a := f.Nodes[load].Access()
+		return a.Space == ir.Scratch || dispatch && (a.Space == ir.LDS || afterStore[load] || a.Flags&ir.Coherent != 0)
 	}
 }
 

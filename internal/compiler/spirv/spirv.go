@@ -163,8 +163,8 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 
 	body := m.Function(e.void)
 	e.f = body
-	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0)
-	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces) })
+	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0, e.Stage == nil)
+	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces, false) })
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
 	if m.Has(spv.CapabilityFloat64) && !o.Host.Float64 {

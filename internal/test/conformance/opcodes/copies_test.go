@@ -120,3 +120,23 @@ func TestNearCopiesQuietAndFlush(t *testing.T) {
 		}
 	})
 }
+
+// A subtraction negates its second operand, so the guest's NaN is negative. Hosts give a positive one.
+func TestTheSignOfAStoredNaN(t *testing.T) {
+	testenv.OnEachBackend(t, func(t *testing.T, backend string) {
+		m := rig.Open(t, backend)
+		for _, through := range [][2]string{
+			{"ds_write_b32 v1, v4", "ds_read_b32 v4, v5"},
+			{"global_store_dword v1, v4, s[0:1]", "buffer_load_dword v4, v5, s[4:7], 0 offen"},
+		} {
+			e := newExample(t, through[0]+" | lds=256")
+			for _, line := range []string{
+				"! v2=0x3f800000 v3=0x7fc00001", "v_lshlrev_b32 v1, 2, v0", "v_xor_b32 v5, 4, v1", "v_sub_f32 v4, v2, v3",
+				through[0], through[1], "v_bfi_b32 v4, 0x7fffffff, 1.0, v4", "? v4=0xbf800000",
+			} {
+				e.add(t, line)
+			}
+			t.Run(e.title, func(t *testing.T) { e.run(t, m, backend != "cpu") })
+		}
+	})
+}
