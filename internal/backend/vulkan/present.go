@@ -73,7 +73,7 @@ func (b *Backend) present(s *slot, p Picture, e *Export) (err error) {
 		return err
 	}
 	if !b.buffers.Mapped(memory.Range{Start: memory.Address(view.Start), Size: view.Size}) {
-		return stop.Refuse(stop.Place{}, "some of it is unbound sparse memory")
+		return stop.Refuse(stop.Place{}, "some of the surface is unbound sparse memory")
 	}
 	if s.size != p.Size || s.format != format {
 		old := s.SharedImage
