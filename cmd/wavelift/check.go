@@ -29,7 +29,7 @@ Exit status:
   2  bad input or usage
   3  refusals`,
 		Example: `  wavelift check examples/broken/missing-wait
-  wavelift check testdata/corpus/bench/bench-nbody --workgroups 4 --json`,
+  wavelift check examples/mandelbrot --workgroups 4 --json`,
 		Args:              oneArgument("a job file or its folder"),
 		ValidArgsFunction: completeJobs,
 		RunE: func(cmd *cobra.Command, args []string) error {

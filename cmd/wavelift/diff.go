@@ -31,8 +31,8 @@ Exit status:
   2  bad input or usage, or there is no Vulkan device
   3  a back end refuses the job`,
 		Example: `  wavelift diff examples/mandelbrot
-  wavelift diff testdata/corpus/kernels/denormals/w32.toml --float host
-  wavelift diff testdata/corpus/driver/image-ode-march --all --tolerance 4 --json`,
+  wavelift diff examples/mandelbrot --float host
+  wavelift diff examples/scene --all --tolerance 4 --json`,
 		Args:              oneArgument("a job file or its folder"),
 		ValidArgsFunction: completeJobs,
 		RunE: func(cmd *cobra.Command, args []string) error {

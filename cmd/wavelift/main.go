@@ -50,7 +50,9 @@ func execute(ctx context.Context) exitStatus {
 	root := &cobra.Command{
 		Use:   "wavelift",
 		Short: "Run AMD RDNA2 GPU work on any Vulkan device, or on the CPU",
-		Example: `  wavelift run examples/mandelbrot
+		Example: `  wavelift exec -- vkcube --c 100
+  wavelift examples
+  wavelift run examples/mandelbrot
   wavelift devices`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -62,7 +64,7 @@ func execute(ctx context.Context) exitStatus {
 	root.SetErr(&escaper{out: os.Stderr})
 	root.SetFlagErrorFunc(flagError)
 	for _, command := range commands {
-		root.AddCommand(command())
+		root.AddCommand(withExamplesNote(command()))
 	}
 
 	stopShowing := showCompiles(terminal(os.Stderr), time.Second)

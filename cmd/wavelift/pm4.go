@@ -34,7 +34,7 @@ A stream is 32-bit words in hexadecimal or as raw little-endian bytes, in a file
 as arguments or on standard input. It may also be the text that this command
 prints, or the shorter one of docs/command-text.md; --words turns that into words.
 With --buffer, --image or --sampler, the words are descriptors instead.`,
-		Example: `  wavelift pm4 testdata/corpus/driver/compute-indirect
+		Example: `  wavelift pm4 examples/draw
   wavelift pm4 c0031500 8 1 1 41
   wavelift pm4 < commands.hex
   wavelift pm4 --words 'CB_COLOR0_INFO FORMAT=COLOR_8_8_8_8 BLEND_CLAMP=1'

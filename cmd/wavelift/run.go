@@ -49,10 +49,10 @@ Exit status (of many jobs, the highest):
   3  refused: something is not supported
   4  the guest faulted or would hang the GPU`,
 		Example: `  wavelift run examples/mandelbrot
-  wavelift run saxpy/w32.toml --backend cpu --dump result=result.bin
-  wavelift run saxpy/w32.toml --backend vulkan --json
-  wavelift run testdata/corpus/driver/draw-cubes --png pictures --report cubes.html
-  wavelift run testdata/corpus --timeout 1m --junit results.xml`,
+  wavelift run examples/mandelbrot --backend cpu --dump picture=picture.bin
+  wavelift run examples/mandelbrot --backend vulkan --json
+  wavelift run examples/scene --png pictures --report scene.html
+  wavelift run examples --timeout 1m --junit results.xml`,
 		ValidArgsFunction: completeJobs,
 		RunE:              f.run,
 	}

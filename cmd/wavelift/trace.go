@@ -43,7 +43,7 @@ is the first lane of each dispatch, and of each stage of each draw.`,
 		Example: `  wavelift trace examples/mandelbrot --thread 64,40
   wavelift trace examples/mandelbrot --workgroup 8,5 --wave 1 --register exec_lo
   wavelift trace examples/broken/zero-sample --thread 9 --opcode 'image_*'
-  wavelift trace testdata/corpus/driver/draw-triangle --pixel 60,60 --json`,
+  wavelift trace examples/draw --pixel 24,24 --json`,
 		Args:              oneArgument("a job file or its folder"),
 		ValidArgsFunction: completeJobs,
 		RunE:              f.run,

@@ -28,7 +28,7 @@ to the first NaN, infinity or zero among its inputs. With neither --at nor
 --pixel, the value is the first that fails an expectation.`,
 		Example: `  wavelift why examples/broken/zero-sample
   wavelift why examples/mandelbrot --at picture+0x5100 --depth 3
-  wavelift why testdata/corpus/driver/draw-cubes --pixel 64,64 --json`,
+  wavelift why examples/draw --pixel 24,24 --json`,
 		Args:              oneArgument("a job file or its folder"),
 		ValidArgsFunction: completeJobs,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -47,20 +47,30 @@ func build(ctx context.Context, scratch string) (string, error) {
 	work, err := os.MkdirTemp(cache, "building-")
 	if err == nil {
 		defer os.RemoveAll(work)
-		err = compile(ctx, work)
+		err = produce(ctx, work)
 	}
 	if err == nil {
 		err = os.WriteFile(filepath.Join(work, checksumFile), checksum(work), 0o666)
 	}
 	if err != nil { // The cache may be read-only, or full.
 		dir = filepath.Join(scratch, "radeon")
-		return dir, compile(ctx, dir)
+		return dir, produce(ctx, dir)
 	}
 	// Another run may have been first, or left a damaged folder.
 	if os.Rename(work, dir) != nil && !isBuilt(dir) {
 		return dir, errors.Join(os.RemoveAll(dir), os.Rename(work, dir))
 	}
 	return dir, nil
+}
+
+// prebuilt has the libraries in a release, whose users then need no compiler. Otherwise it is nil.
+var prebuilt fs.FS
+
+func produce(ctx context.Context, dir string) error {
+	if prebuilt != nil {
+		return os.CopyFS(dir, prebuilt)
+	}
+	return Compile(ctx, dir)
 }
 
 const checksumFile = "checksum"
@@ -108,7 +118,8 @@ func findCompiler() ([]string, error) {
 	return nil, fmt.Errorf("%s, but there is no C compiler: install gcc or clang, or set CC", why)
 }
 
-func compile(ctx context.Context, dir string) error {
+// Compile writes the sources to a folder, and builds the libraries there with the compiler that CC names.
+func Compile(ctx context.Context, dir string) error {
 	compiler, err := findCompiler()
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 func TestBuildsWithoutWarnings(t *testing.T) {
 	for _, compiler := range []string{"gcc", "clang"} {
 		t.Setenv("CC", testenv.Tool(t, compiler)+" -fsyntax-only -Wall -Wextra -Werror -Wno-unused-command-line-argument -D_FORTIFY_SOURCE=2")
-		if err := compile(t.Context(), t.TempDir()); err != nil {
+		if err := Compile(t.Context(), t.TempDir()); err != nil {
 			t.Error(err)
 		}
 	}
