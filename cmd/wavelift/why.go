@@ -72,6 +72,9 @@ func printAnswer(w io.Writer, a *why.Answer) {
 	fmt.Fprintln(w, a.Subject)
 	for _, draw := range a.Draws {
 		fmt.Fprintf(w, "\n%v\n", draw.Place)
+		if draw.Note != "" {
+			fmt.Fprintln(w, " ", draw.Note)
+		}
 		for _, f := range draw.Fragments {
 			fmt.Fprintln(w, " ", strings.Join(append([]string{f.Text}, f.Colors...), "\n    "))
 		}

@@ -36,6 +36,7 @@ type drawing struct {
 	programs map[*work.Dispatch]*program
 	workers  []*worker
 	consume  func() error // takes the bin after each batch
+	watch    drawWatch
 }
 
 func (c *cpu) Samples() (uint64, error) { return c.samples, nil }
@@ -47,7 +48,8 @@ func (c *cpu) clear(f *work.Clear) error {
 
 func (c *cpu) draw(ctx context.Context, d *work.Draw) error {
 	g := drawing{cpu: c, Draw: d, ctx: ctx, workers: c.workers, programs: map[*work.Dispatch]*program{}}
-	if hooks := observe.From(ctx); hooks.Group != nil || hooks.Fragment != nil {
+	g.watch.Hooks = observe.From(ctx)
+	if g.watch.Group != nil || g.watch.Fragment != nil {
 		g.workers = c.workers[:1]
 	}
 	var errs [4]error
@@ -127,6 +129,7 @@ func (g *drawing) collect(b *batch, group int) error {
 	if b.StartsStrip[group] {
 		g.bin.RestartStipple()
 	}
+	watchedBefore := g.watch.primitives
 	for i := range int(primitives) {
 		lanes, ok := work.UnpackPrimitive(b.vertex(group, i)[work.PrimitiveExport])
 		if !ok {
@@ -142,7 +145,14 @@ func (g *drawing) collect(b *batch, group int) error {
 		if g.Raster.PerspectiveCuts && g.bin.CutsInPerspective(corners[:g.Raster.Shape.Vertices()]) {
 			return stop.Refuse(place, "clipping a primitive in perspective, with linear attributes and DX_LINEAR_ATTR_CLIP_ENA=0 in PA_CL_CLIP_CNTL, is not supported")
 		}
-		g.bin.Add(b.vertex(group, i), corners[:g.Raster.Shape.Vertices()]...)
+		if g.watch.Primitive == nil {
+			g.bin.Add(b.vertex(group, i), corners[:g.Raster.Shape.Vertices()]...)
+		} else {
+			g.addWatched(b, group, b.vertex(group, i), corners[:g.Raster.Shape.Vertices()], lanes)
+		}
+	}
+	if g.watch.Primitive != nil {
+		g.endWatchedGroup(b, group, g.watch.primitives-watchedBefore)
 	}
 	return nil
 }
@@ -221,16 +231,4 @@ func (w *wave) export(o work.Output, lanes uint64, values []uint32) {
 			w.batch.exports[(group*w.batch.Lanes+inGroup)*w.batch.stride+int(o)] = values[lane]
 		}
 	}
-}
-
-// announce tells whoever watches that a group of a draw starts.
-func (w *worker) announce() {
-	if w.hooks.Group == nil || w.State.Stage == work.Compute {
-		return
-	}
-	group := observe.Group{Stage: w.State.Stage.String(), Program: &w.Program, State: &w.State}
-	if w.State.Stage == work.Pixel {
-		group.Pixels = w.raster.Pixels()
-	}
-	w.hooks.Group(&group)
 }

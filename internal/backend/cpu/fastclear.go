@@ -24,6 +24,9 @@ func (w *wave) eliminateFastClears(o *operation) error {
 	for i := range d {
 		d[i] = uint32(w.lane(o.in[1+i], 0))
 	}
+	if w.hooks.Image != nil {
+		w.hooks.Image(d)
+	}
 	if !metadata.HasMetadata(d) {
 		return nil
 	}
@@ -32,7 +35,7 @@ func (w *wave) eliminateFastClears(o *operation) error {
 	if slices.Contains(w.eliminated.descriptors, d) {
 		return nil
 	}
-	if err := metadata.EliminateImage(&hostMemory{raster.Memory{Memory: w.space, GPU: w.State.GPU}}, w.State.GPU, d); err != nil {
+	if err := metadata.EliminateImage(&hostMemory{raster.Memory{Memory: w.space, GPU: w.State.GPU}, w.hooks.Eliminated}, w.State.GPU, d); err != nil {
 		return metadata.Placed(err, w.program.code.Place(w.Dispatch, o.At))
 	}
 	w.eliminated.descriptors = append(w.eliminated.descriptors, d)
@@ -40,12 +43,18 @@ func (w *wave) eliminateFastClears(o *operation) error {
 }
 
 // hostMemory is guest memory as a metadata.Machine.
-type hostMemory struct{ raster.Memory }
+type hostMemory struct {
+	raster.Memory
+	eliminated func(*work.Clear) // or nil
+}
 
 func (*hostMemory) Constant(memory.Range) (uint32, bool) { return 0, false }
 
 func (m *hostMemory) Record(c work.Command) error {
 	if c, ok := c.(*work.Clear); ok {
+		if m.eliminated != nil {
+			m.eliminated(c)
+		}
 		return m.Clear(c)
 	}
 	return backend.ErrNeedsHost

@@ -129,7 +129,7 @@ func (t *waveTracker) beginDrawGroup(g *observe.Group) {
 	}
 	stages, stage := t.Current.Stages(), g.State.Stage
 	launch := stages[slices.IndexFunc(stages, func(d *work.Dispatch) bool { return d.State.Stage == stage })]
-	t.begin(&Group{Item: t.Current, ID: [3]uint32{t.started[stage]}, Program: &launch.Program, State: &launch.State, Pixels: slices.Clone(g.Pixels)})
+	t.begin(&Group{Item: t.Current, ID: [3]uint32{t.started[stage]}, Program: &launch.Program, State: &launch.State, Pixels: slices.Clone(g.Pixels), VertexIDs: g.VertexIDs})
 	t.started[stage]++
 }
 

@@ -10,11 +10,12 @@ import (
 // Group is a workgroup of a dispatch, or of a stage of a draw. It may be kept.
 type Group struct {
 	*Item
-	Ordinal int       // among its item's groups, from 0
-	ID      [3]uint32 // in a draw, counted along x through its stage
-	Program *work.Program
-	State   *work.State
-	Pixels  []observe.Pixel // of a pixel wave, by lane
+	Ordinal   int       // among its item's groups, from 0
+	ID        [3]uint32 // in a draw, counted along x through its stage
+	Program   *work.Program
+	State     *work.State
+	Pixels    []observe.Pixel // of a pixel wave, by lane
+	VertexIDs []uint32        // of the lanes that are given a vertex
 }
 
 // Moment orders the groups of a job, and finds one again in another run.

@@ -102,3 +102,15 @@ func (s *Session) Stopped(where stop.Place, lane *stop.Lane) Place {
 	}
 	return g.Where(lane.Wave, int(lane.Index), in)
 }
+
+// Faulting returns the instruction at which the current group has faulted, with the
+// registers before it, or nil if that group was not watched.
+func (s *Session) Faulting(f *stop.Fault) *Event {
+	t := &s.waves
+	if f.Lane == nil || t.detail != work.ProbeAll || int(f.Lane.Wave) >= len(t.waves) {
+		return nil
+	}
+	e := &Event{Group: t.group, Wave: t.waves[f.Lane.Wave]}
+	e.Instruction, e.Exec = t.instruction(e.Wave, ir.Offset(f.Place.Offset)), 1<<f.Lane.Index
+	return e
+}

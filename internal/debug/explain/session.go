@@ -35,7 +35,12 @@ type Watch struct {
 	Draw     func(*Item) work.Probes
 	Group    func(*Group) work.Probes
 	Executed func(*Event)
-	Fragment func(*observe.Fragment)
+	// These are as in observe.Hooks.
+	Image      func(descriptor [8]uint32)
+	Eliminated func(*work.Clear)
+	Primitive  func(*observe.Primitive)
+	Culled     func(primitives uint32)
+	Fragment   func(*observe.Fragment)
 	// GiveUp reports that a running program's group has taken too long, and that its rest goes unseen.
 	GiveUp func()
 }
@@ -82,7 +87,10 @@ func (s *Session) Run(ctx context.Context, j *job.Job, options wavelift.Options)
 
 // Attach returns a context in which the session watches the job that someone else runs.
 func (s *Session) Attach(ctx context.Context) context.Context {
-	hooks := &observe.Hooks{Backend: s.intercept, Job: s.begin, End: s.End, Step: s.step, Packet: s.packet, Register: s.Watch.Register, Fragment: s.Watch.Fragment}
+	hooks := &observe.Hooks{
+		Backend: s.intercept, Job: s.begin, End: s.End, Step: s.step, Packet: s.packet, Register: s.Register,
+		Image: s.Image, Eliminated: s.Eliminated, Primitive: s.Primitive, Culled: s.Culled, Fragment: s.Fragment,
+	}
 	if s.Watch.Group != nil {
 		s.waves.Session = s
 		hooks.Group, hooks.Probe = s.waves.beginDrawGroup, s.waves.probe

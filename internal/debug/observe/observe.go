@@ -36,6 +36,14 @@ type Hooks struct {
 	Group func(*Group)
 	// Probe reports a probe of a program whose State asks for them.
 	Probe func(*Probe)
+	// Image reports that a wave is about to use a descriptor, and Eliminated that
+	// a fast clear of that image is carried out first. Both need Group.
+	Image      func(descriptor [8]uint32)
+	Eliminated func(*work.Clear)
+	// Primitive reports each one that reaches the rasteriser. With that,
+	// Culled reports how many a group of the vertex stage has left out itself.
+	Primitive func(*Primitive)
+	Culled    func(primitives uint32)
 	// Fragment reports what became of each sample that a primitive covers.
 	Fragment func(*Fragment)
 	// Depth, beside Fragment, returns the depth that the test is to compare with the
@@ -62,6 +70,8 @@ type Group struct {
 	Program *work.Program
 	State   *work.State
 	Pixels  []Pixel // of a pixel wave, by lane; lanes past its end are unused
+	// VertexIDs are those of the lanes that are given a vertex.
+	VertexIDs []uint32
 }
 
 // Pixel is what one lane of a pixel wave shades.

@@ -54,6 +54,7 @@ type visit struct {
 	from *visit   // the value that it went into
 	// suspected: it went into the start of the search, but need not account for that.
 	suspected bool
+	note      string // for its link, if it is in no register
 }
 
 func (v *visit) word() uint32 {
@@ -128,7 +129,7 @@ func (v *visit) inputs() (inputs []*visit) {
 			inputs = append(inputs, v.reach(s.input(i, v.lane), as))
 		}
 	}
-	if v.version == nil && s.Memory && s.touches[v.touch].Op == ir.Atomic && s.sources[v.touch].by != nil {
+	if v.version == nil && s.Memory && v.touch != faulted && s.touches[v.touch].Op == ir.Atomic && s.sources[v.touch].by != nil {
 		inputs = append(inputs, v.reach(s.sources[v.touch], v.as))
 	}
 	return inputs
@@ -138,13 +139,18 @@ func (v *visit) inputs() (inputs []*visit) {
 func (v *visit) takes(i int) bool {
 	s, use := v.by, &v.by.Uses[i]
 	switch {
+	case v.touch == faulted:
+		return use.Role == explain.Address
 	case use.Role != explain.Data || s.Indexed:
 		return false
+	case interpolates(s) && use.Operand == 0: // the weight, which seldom matters
+		weight := s.input(i, v.lane)
+		return classOf(weight.version.in(weight.lane), isa.F32) >= infinity
 	case v.version == nil && s.Memory:
 		stored := s.Stored(s.piece(v.touch))
 		return stored < 0 || stored == i
 	case v.version == nil:
-		return true
+		return v.channel == 0 || int(use.Operand) == v.channel-1
 	case s.Selects && (use.Operand == 0) != (s.first>>v.lane&1 != 0):
 		return false
 	}

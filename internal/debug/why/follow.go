@@ -17,9 +17,11 @@ const maxHops = 8
 
 // lead is a value at which a search ended.
 type lead struct {
+	history *history
 	*visit
 	cause    *Cause
 	indirect bool
+	next     *lead // in the vertex stage, if the value was interpolated
 
 	// With no cause yet, it depends on who wrote the bytes that were loaded.
 	address memory.Address
@@ -57,12 +59,12 @@ func (in *inquiry) follow(w *writer) error {
 			return err
 		}
 		// Most colours have some channel at zero, and that explains nothing.
-		if best == nil || !copied && w.fragment != nil && best.weight() < Written.weight() {
+		if best == nil || !copied && w.fragment != nil && best.weight() < Written.weight() && best.class() < infinity {
 			in.addTree(h, start, 0, map[value]bool{})
-			return nil
+			return in.addVertexTrees(h, start)
 		}
-		in.addChain(h, best.visit)
-		if w, as, indirect = best.writer, best.as, indirect || best.indirect; w == nil || hop == maxHops {
+		in.addChain(best)
+		if w, as, indirect = best.writer, best.end().as, indirect || best.indirect; w == nil || hop == maxHops {
 			in.Cause, best.cause.Indirect = best.cause, indirect
 			return nil
 		}
@@ -74,8 +76,13 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 	var leads []*lead
 	var addresses []memory.Address
 	for _, v := range values {
-		l := in.examine(h, v)
-		l.indirect = v.suspected
+		var l *lead
+		if !interpolates(v.by) || v.by.forgotten {
+			l = in.examine(h, v)
+		} else if l, err = in.examineInterpolation(h, v); err != nil {
+			return nil, err
+		}
+		l.history, l.indirect = h, v.suspected
 		if leads = append(leads, l); l.cause == nil {
 			addresses = append(addresses, l.address)
 		}
@@ -98,7 +105,7 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 			}
 		}
 		// A suspect must be more than an everyday zero, and yields to what surely made the value.
-		if l.indirect && (l.weight() < Arithmetic.weight() || best != nil && !best.indirect && best.weight() >= Written.weight()) {
+		if l.indirect && (l.weight() < Arithmetic.weight() && (l.next == nil || l.class() < infinity) || best != nil && !best.indirect && best.weight() >= Written.weight()) {
 			continue
 		}
 		if best == nil || l.weight() > best.weight() {
@@ -111,9 +118,17 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 	return best, nil
 }
 
+// end returns the last of the leads that follow from one.
+func (l *lead) end() *lead {
+	if l.next != nil {
+		return l.next
+	}
+	return l
+}
+
 // weight is that of the cause. Arithmetic that gives zero is seldom a mistake.
 func (l *lead) weight() int {
-	if l.cause.Kind == Arithmetic && l.class() == zero {
+	if l.cause.Kind == Arithmetic && l.end().class() == zero {
 		return Given.weight()
 	}
 	return l.cause.Kind.weight()
@@ -143,8 +158,6 @@ func (in *inquiry) examine(h *history, v *visit) *lead {
 		return in.examineImage(h, v)
 	case s.Memory && v.version != nil:
 		return in.examineLoad(h, v)
-	case strings.HasPrefix(s.Name, "v_interp"):
-		return h.blame(v, Given, "trace the vertex stage to see what it exports", "the %v is interpolated from the vertices' attr%d", v.class(), s.Imm>>2)
 	}
 	var operands []string
 	for _, input := range v.inputs() {
@@ -202,7 +215,7 @@ func (v *visit) show() string {
 }
 
 func (in *inquiry) link(h *history, v *visit) Link {
-	l := Link{Place: h.place(v), Value: v.word()}
+	l := Link{Place: h.place(v), Value: v.word(), Text: v.note}
 	s, touch := v.by, v.touch
 	switch {
 	case v.version != nil:
@@ -213,7 +226,7 @@ func (in *inquiry) link(h *history, v *visit) Link {
 		if touch >= 0 && !s.touches[touch].Outside {
 			l.Text += ", from " + in.first.NameTouch(s.touches[touch])
 		}
-	case s.Memory:
+	case s.Memory && touch != faulted:
 		l.Text = "to " + in.first.NameTouch(s.touches[touch])
 	}
 	return l
@@ -221,20 +234,23 @@ func (in *inquiry) link(h *history, v *visit) Link {
 
 // addChain adds the way from the start of a search to a value. A loop makes
 // that long, so only its ends are kept.
-func (in *inquiry) addChain(h *history, end *visit) {
+func (in *inquiry) addChain(l *lead) {
 	const head, tail = 6, 8
 	var way []*visit
-	for v := end; v != nil; v = v.from {
+	for v := l.visit; v != nil; v = v.from {
 		way = append(way, v)
 	}
 	slices.Reverse(way)
 	skipped := max(len(way)-head-tail, 0)
 	for i, v := range way {
 		if i < head || i >= head+skipped {
-			if in.Chain = append(in.Chain, in.link(h, v)); i == head+skipped {
+			if in.Chain = append(in.Chain, in.link(l.history, v)); i == head+skipped {
 				in.Chain[len(in.Chain)-1].Skipped = skipped
 			}
 		}
+	}
+	if l.next != nil {
+		in.addChain(l.next)
 	}
 }
 

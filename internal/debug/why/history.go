@@ -21,6 +21,7 @@ type step struct {
 	*explain.Instruction
 	serial    int
 	wave      uint32
+	exec      uint64
 	inputs    []*version // by use
 	results   []*version
 	forgotten bool
@@ -50,8 +51,12 @@ type value struct {
 	version *version
 	wave    uint32
 	lane    int
-	touch   int // of a store
+	touch   int // of a store, or faulted
+	channel int // of an export, from 1; 0 for all
 }
+
+// faulted is the touch of an access that faulted. Its value is then its address.
+const faulted = -1
 
 // input returns the value that a step read for one of its uses.
 func (s *step) input(use, lane int) value {
@@ -85,31 +90,43 @@ func cellOf(wave uint32, t observe.Touch) cell {
 // history is a run that records one group, up to the store or export of a writer.
 type history struct {
 	explain.Session
-	writer    *writer
-	group     *explain.Group
-	registers map[uint32]*[explain.RegisterCount]*version // by wave
-	stored    map[cell]value
-	recent    []*step
-	count     int
-	stores    int
+	writer     *writer
+	group      *explain.Group
+	registers  map[uint32]*[explain.RegisterCount]*version // by wave
+	stored     map[cell]value
+	recent     []*step
+	count      int
+	stores     int
+	exports    []*step
+	primitives map[uint32]*shaded // that a pixel wave's values have led to
 
 	result value
 	done   bool
 }
 
+var errUnsteady = errors.New("the job does not do the same in each run, so its values cannot be followed")
+
 func (in *inquiry) record(w *writer) (*history, error) {
-	h := &history{writer: w, registers: map[uint32]*[explain.RegisterCount]*version{}, stored: map[cell]value{}}
-	h.Watch = explain.Watch{Draw: h.beginDraw, Group: h.beginGroup, Executed: h.executed}
-	if _, err := in.run(&h.Session); err != nil {
-		return nil, err
-	} else if h.result.by == nil {
-		return nil, errors.New("the job does not do the same in each run, so its values cannot be followed")
+	h, err := in.recordGroup(w)
+	if err == nil && h.result.by == nil {
+		err = errUnsteady
 	}
-	return h, nil
+	return h, err
+}
+
+// recordGroup also takes a writer that has only a group, and records all of that.
+func (in *inquiry) recordGroup(w *writer) (*history, error) {
+	h := &history{writer: w, registers: map[uint32]*[explain.RegisterCount]*version{}, stored: map[cell]value{}, primitives: map[uint32]*shaded{}}
+	h.Watch = explain.Watch{Draw: h.beginDraw, Group: h.beginGroup, Executed: h.executed}
+	_, err := in.run(&h.Session)
+	if err == nil && h.group == nil {
+		err = errUnsteady
+	}
+	return h, err
 }
 
 func (h *history) beginDraw(item *explain.Item) work.Probes {
-	if item.Number == h.writer.item.Number {
+	if item.Number == h.writer.group.Number {
 		return work.ProbeAll
 	}
 	return work.NoProbes
@@ -143,13 +160,16 @@ func (h *history) executed(e *explain.Event) {
 		registers[w.Reg], s.results = v, append(s.results, v)
 	}
 	h.touch(s)
+	if e.Encoding == isa.EXP {
+		h.exports = append(h.exports, s)
+	}
 	if w := h.writer; w.fragment != nil && e.Encoding == isa.EXP && int(e.Imm) == w.export && e.Exec>>w.lane&1 != 0 {
 		h.result = value{by: s, lane: w.lane}
 	}
 }
 
 func (h *history) newStep(e *explain.Event) *step {
-	s := &step{Instruction: e.Instruction, serial: h.count, wave: e.Wave.Index, touches: slices.Clone(e.Touches), image: e.Image}
+	s := &step{Instruction: e.Instruction, serial: h.count, wave: e.Wave.Index, exec: e.Exec, touches: slices.Clone(e.Touches), image: e.Image}
 	if h.registers[s.wave] == nil {
 		h.registers[s.wave] = new([explain.RegisterCount]*version)
 	}

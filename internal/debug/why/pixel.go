@@ -17,6 +17,8 @@ import (
 type PixelDraw struct {
 	Place     explain.Place `json:"place"`
 	Fragments []Fragment    `json:"fragments"`
+	// Note is about primitives that never reached the rasteriser, and may have covered the pixel.
+	Note string `json:"note,omitempty"`
 }
 
 // Fragment is one primitive's try at one sample of the pixel.
@@ -43,18 +45,77 @@ type pixelWatch struct {
 	group  *explain.Group
 
 	draws, scissored int
+	covering         map[int]bool // the draws that have a fragment there
 	largest          [2]uint32
 	last             *writer
+
+	// Of the current draw.
+	kept, dropped, culled uint32
+	firstDropping         explain.Fate
+	// doubtful are the draws that have only a Note.
+	doubtful []PixelDraw
 }
 
 func (in *inquiry) listDraws(within memory.Address) (*pixelWatch, error) {
-	p := &pixelWatch{inquiry: in, within: within}
-	p.Watch = explain.Watch{Draw: p.beginDraw, Fragment: p.fragment, Group: func(g *explain.Group) work.Probes {
+	p := &pixelWatch{inquiry: in, within: within, covering: map[int]bool{}}
+	p.Watch = explain.Watch{Item: p.item, Draw: p.beginDraw, Primitive: p.primitive, Culled: func(n uint32) { p.culled += n }, Fragment: p.fragment, Group: func(g *explain.Group) work.Probes {
 		p.group = g
 		return work.NoProbes
 	}}
 	_, err := in.run(&p.Session)
+	// In a whole frame, most draws lose some primitives.
+	const mostDoubtful = 8
+	in.Draws = append(in.Draws, p.doubtful[max(len(p.doubtful)-mostDoubtful, 0):]...)
+	slices.SortStableFunc(in.Draws, func(a, b PixelDraw) int { return a.Place.Draw - b.Place.Draw })
 	return p, err
+}
+
+// item notes a draw that has lost primitives, if nothing else is to be said of it.
+func (p *pixelWatch) item(item *explain.Item, run func() error) error {
+	p.kept, p.dropped, p.culled = 0, 0, 0
+	err := run()
+	if item.Draw == nil || !p.counts || len(p.Draws) > 0 && p.Draws[len(p.Draws)-1].Place.Draw == item.Place.Draw || p.Question.Draw != 0 && p.Question.Draw != item.Place.Draw {
+		return err
+	}
+	var note string
+	switch total := p.kept + p.dropped + p.culled; {
+	case p.culled > 0:
+		note = fmt.Sprintf("the vertex program itself culls %d of the draw's %d primitives, as drivers have it do for those that face away, lie outside the view or miss all samples", p.culled, total)
+		if faces := explain.Culling(&item.Draw.Raster); faces != "" {
+			note += "; " + faces
+		}
+	case p.dropped > 0 && p.kept == 0:
+		note = fmt.Sprintf("none of the draw's %d primitives is rasterised; the first %s", total, p.firstDropping.Text)
+	default:
+		return err
+	}
+	p.doubtful = append(p.doubtful, PixelDraw{Place: item.Place, Fragments: []Fragment{}, Note: note})
+	return err
+}
+
+func (p *pixelWatch) primitive(primitive *observe.Primitive) {
+	if !primitive.Dropped || !p.counts {
+		p.kept++
+		return
+	}
+	outline := explain.OutlineOf(p.Current.Draw, primitive)
+	if p.dropped++; p.dropped == 1 {
+		p.firstDropping = outline.Dropping()
+	}
+	if outline.Covers(p.Pixel[0], p.Pixel[1]) {
+		fate := outline.Dropping()
+		p.add(Fragment{Primitive: primitive.Number, Outcome: fate.Name, Text: fmt.Sprintf("primitive %d %s", primitive.Number, fate.Text)})
+	}
+}
+
+func (p *pixelWatch) add(f Fragment) {
+	if place := p.Current.Place; len(p.Draws) == 0 || p.Draws[len(p.Draws)-1].Place.Draw != place.Draw {
+		p.Draws = append(p.Draws, PixelDraw{Place: place})
+	}
+	// A primitive that is culled, or fails an early test, is told of before one that is being shaded.
+	fragments := &p.Draws[len(p.Draws)-1].Fragments
+	*fragments = append(*fragments, f)
+	slices.SortStableFunc(*fragments, func(a, b Fragment) int { return int(a.Primitive) - int(b.Primitive) })
 }
 
 // describePixel adds the draws behind bytes that the rasteriser wrote.
@@ -78,7 +139,7 @@ func (in *inquiry) askPixel() error {
 	case in.Question.Draw > p.draws:
 		return fmt.Errorf("there is no draw %d: the job has %d", in.Question.Draw, p.draws)
 	}
-	in.Subject = fmt.Sprintf("%s is covered in %d of the job's %d draws", name, len(in.Draws), p.draws)
+	in.Subject = fmt.Sprintf("%s is covered in %d of the job's %d draws", name, len(p.covering), p.draws)
 	if p.scissored > 0 {
 		in.Subject += fmt.Sprintf(", and is outside the scissor in %d", p.scissored)
 	}
@@ -106,17 +167,12 @@ func (p *pixelWatch) fragment(f *observe.Fragment) {
 		return
 	}
 	item := p.Current
-	if len(p.Draws) == 0 || p.Draws[len(p.Draws)-1].Place.Draw != item.Place.Draw {
-		p.Draws = append(p.Draws, PixelDraw{Place: item.Place})
-	}
+	p.covering[item.Place.Draw] = true
 	described := Fragment{Primitive: f.Primitive, Layer: f.Layer, Sample: f.Sample, Outcome: outcomes[f.Outcome], Text: describeFate(item.Draw, f)}
 	for _, c := range f.Colors {
 		described.Colors = append(described.Colors, p.describeColor(&item.Draw.Colors[c.Target], c))
 	}
-	// A primitive that fails an early test is told of before one that is being shaded.
-	fragments := &p.Draws[len(p.Draws)-1].Fragments
-	*fragments = append(*fragments, described)
-	slices.SortStableFunc(*fragments, func(a, b Fragment) int { return int(a.Primitive) - int(b.Primitive) })
+	p.add(described)
 	if len(f.Colors) > 0 && (p.Question.Draw == 0 || p.Question.Draw == item.Place.Draw) {
 		p.last = colorWriter(p.group, f, f.Colors[0])
 	}

@@ -83,6 +83,7 @@ const (
 	Given          Kind = "given"
 	Constant       Kind = "constant"
 	Forgotten      Kind = "forgotten"
+	BadAddress     Kind = "bad-address"
 )
 
 // weight says how likely a kind is to be the mistake, if there are several causes.
@@ -129,6 +130,9 @@ func Ask(ctx context.Context, j *job.Job, options wavelift.Options, q Question) 
 	switch {
 	case errors.Is(err, errNothingWrong) && in.Stop != nil:
 		in.Subject = "the job left no result"
+		if fault, ok := errors.AsType[*wavelift.Fault](in.Stop.Err); ok && fault.Lane != nil {
+			return &in.Answer, in.askFault(fault)
+		}
 		return &in.Answer, nil
 	case err != nil:
 		return nil, err

@@ -158,6 +158,52 @@ func TestPixels(t *testing.T) {
 	expect(t, explaintest.Triangle(t, "exp mrt0", "s_mov_b64 exec, 0\nexp mrt0", draw, "c0016900 203 40 "+draw), middle, "|is discarded")
 }
 
+func TestNaNInPackedHalves(t *testing.T) {
+	for _, pair := range []string{"v3, v2", "v2, v3"} {
+		j := explaintest.Triangle(t, "1c5 9 ", "1c5 4 ", "exp mrt0 v2, v3, v4, v5 done",
+			"v_sub_f32 v3, v3, v5\nv_sqrt_f32 v3, v3\nv_cvt_pkrtz_f16_f32 v2, "+pair+"\nv_cvt_pkrtz_f16_f32 v3, v4, v5\nexp mrt0 v2, v2, v3, v3 done compr")
+		expect(t, j, Question{Pixel: &[2]uint32{32, 32}}, "arithmetic|v_cvt_pkrtz|v_sqrt_f32 makes the first NaN")
+	}
+}
+
+func TestInterpolationLeadsToTheVertex(t *testing.T) {
+	middle := Question{Pixel: &[2]uint32{32, 32}}
+	const green = "v_mov_b32 v6, 0.5"
+	// Each vertex loads its green from "other", where the second finds a NaN.
+	const loaded = "v_mbcnt_lo_u32_b32 v8, -1, 0\nv_lshl_add_u32 v8, v8, 2, 0x400000\nv_mov_b32 v9, 0\nglobal_load_dword v6, v[8:9], off\ns_waitcnt 0"
+	expect(t, explaintest.Triangle(t, green, loaded, explaintest.DrawPacket, "c0053700 00100500 400000 0 3f000000 7fc00000 3f000000 "+explaintest.DrawPacket),
+		middle, "written|attr4.y|exp param4|y of vertex 1 of primitive 0|from other+0x4|WRITE_DATA")
+	expect(t, explaintest.Triangle(t, green, "v_sqrt_f32 v6, v2"), middle, "arithmetic|vertex 1|v_sqrt_f32 makes the first NaN, from 0xbf000000")
+	expect(t, explaintest.Triangle(t), middle, "|attr4.z: z of vertex 0|v_mov_b32_e32 v7, 0x3f400000")
+}
+
+func TestCulledDraws(t *testing.T) {
+	const draw = explaintest.DrawPacket
+	middle, corner := Question{Pixel: &[2]uint32{32, 32}}, Question{Pixel: &[2]uint32{1, 1}}
+	culled := explaintest.Triangle(t, draw, "c0016900 205 2 "+draw) // back faces, and front ones run anticlockwise
+	expect(t, culled, middle, "|0 of the job's 1 draws|primitive 0 is culled: it runs clockwise in the window, so it is a back face")
+	expect(t, culled, corner, "|none of the draw's 1 primitives is rasterised; the first is culled")
+	expect(t, explaintest.Triangle(t, "v_mov_b32 v3, 0\n", "v_mov_b32 v3, 2.0\n"), middle, "|beyond the far plane: z is 2 where w is 1")
+	expect(t, explaintest.Triangle(t, "v_mov_b32 v1, 0x200400", "v_mov_b32 v1, 0x80000000"), middle, "|the vertex program itself culls 1 of the draw's 1")
+}
+
+func TestFaults(t *testing.T) {
+	for program, want := range map[string]string{
+		index + "v_add_nc_u32 v0, 0xfc0, v0; v_mov_b32 v1, 0" + store: "just past the end of region \"out\"|thread 16,0,0|v_add_nc_u32|the thread's id",
+		index + load + "v_lshlrev_b32 v0, 2, v1" + store:              "thread 1,0,0|loaded value 0x401 (1025): in+0x4 is as the file in.s gives it",
+	} {
+		a, err := Ask(t.Context(), explaintest.Compute{Programs: []string{program}, In: ".long 0, 1025"}.Job(t), wavelift.Options{}, Question{Depth: 4})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for part := range strings.SplitSeq(want, "|") {
+			if text := fmt.Sprint(a.Subject, a.Chain, a.Cause); a.Cause.Kind != BadAddress || !strings.Contains(text, part) {
+				t.Errorf("no %q in %s", part, text)
+			}
+		}
+	}
+}
+
 func TestCopyOfATargetLeadsToItsDraws(t *testing.T) {
 	j, err := job.Load(filepath.Join(testenv.Corpus(t, "driver"), "draw-cubes"))
 	if err != nil {
@@ -184,4 +230,12 @@ func TestBadQuestions(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestFastClearedTexture(t *testing.T) {
+	j, err := job.Load(filepath.Join(testenv.Corpus(t, "draws"), "clears-sampled"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, j, Question{At: "result"}, "written|of the 1100 x 520|holds the value of a fast clear")
 }

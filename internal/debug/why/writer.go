@@ -2,6 +2,7 @@ package why
 
 import (
 	"fmt"
+	"image"
 	"math"
 	"slices"
 
@@ -35,9 +36,10 @@ type writerSearch struct {
 	writers   map[memory.Address]*writer
 	until     explain.Moment
 
-	group  *explain.Group
-	done   bool
-	texels map[work.Surface]map[explain.Texel][]memory.Address
+	group *explain.Group
+	// done: the moment has come. Its group still runs, for the fast clears that it is the first to meet.
+	done, over bool
+	texels     map[work.Surface]map[explain.Texel][]memory.Address
 }
 
 // findWriters returns the last writers of some bytes before a moment.
@@ -49,6 +51,7 @@ func (in *inquiry) findWriters(addresses []memory.Address, until explain.Moment)
 	s.Watch = explain.Watch{
 		Item: s.item, Draw: func(*explain.Item) work.Probes { return work.ProbeStores },
 		Group: s.beginGroup, Executed: s.executed, Fragment: s.fragment,
+		Eliminated: func(f *work.Clear) { s.noteClear(&explain.Item{Place: s.Current.Place, Clear: new(*f)}) },
 	}
 	_, err := in.run(&s.Session)
 	return s, err
@@ -61,30 +64,34 @@ func (s *writerSearch) within(r memory.Range) []memory.Address {
 }
 
 func (s *writerSearch) reach(m explain.Moment) {
-	if !m.Before(s.until) {
-		s.done = true
+	s.done, s.over = !m.Before(s.until), s.over || s.until.Before(m)
+	if s.over {
 		s.Stop()
 	}
 }
 
 func (s *writerSearch) item(item *explain.Item, run func() error) error {
 	s.reach(explain.Moment{Item: item.Number})
-	if s.done {
+	if s.over {
 		return nil
 	}
 	for _, at := range s.within(item.Written) {
 		s.writers[at] = &writer{address: at, item: item}
 	}
-	if f := item.Clear; f != nil {
-		for texel, addresses := range s.texelsOf(&item.Targets()[0]) {
-			if x, y := int(texel.X), int(texel.Y); texel.Layer == f.Layer && x >= f.Area.Min.X && x < f.Area.Max.X && y >= f.Area.Min.Y && y < f.Area.Max.Y {
-				for _, at := range addresses {
-					s.writers[at] = &writer{address: at, item: item}
-				}
+	if item.Clear != nil {
+		s.noteClear(item)
+	}
+	return run()
+}
+
+func (s *writerSearch) noteClear(item *explain.Item) {
+	for texel, addresses := range s.texelsOf(&item.Targets()[0]) {
+		if !s.over && texel.Layer == item.Clear.Layer && image.Pt(int(texel.X), int(texel.Y)).In(item.Clear.Area) {
+			for _, at := range addresses {
+				s.writers[at] = &writer{address: at, item: item}
 			}
 		}
 	}
-	return run()
 }
 
 // texelsOf returns the watched bytes that a target holds.
@@ -118,7 +125,7 @@ func bytesOf(t observe.Touch) memory.Range {
 func (s *writerSearch) executed(e *explain.Event) {
 	var hits []memory.Address
 	for _, t := range e.Touches {
-		if t.WritesMemory() {
+		if t.WritesMemory() && !s.done {
 			hits = append(hits, s.within(bytesOf(t))...)
 		}
 	}
@@ -178,7 +185,7 @@ func (in *inquiry) contentsCause(at memory.Address, w *writer, place explain.Pla
 	name, r := in.first.Name(at), in.first.RegionAt(at)
 	switch {
 	case w != nil && w.item.Clear != nil:
-		return &Cause{Kind: Written, Place: w.item.Place, Message: name + " holds the value of a fast clear"}
+		return &Cause{Kind: Written, Place: w.item.Place, Message: name + " holds the value of a fast clear: nothing has drawn or stored there since the image's metadata was cleared"}
 	case w != nil && w.group != nil:
 		return &Cause{Kind: Written, Place: w.item.Place, Message: name + " was written by an earlier program", Advice: "ask about it with --at " + name}
 	case w != nil && w.fragment != nil:
