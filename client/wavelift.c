@@ -15,7 +15,7 @@
 #include <string.h>
 
 enum { VERSION = 1, MAX_RANGES = 1024, MAX_TEXT = 4096, QUEUES = 256, MAX_UNWANTED = 16, MAX_EVENTS = 1 << 16, PAGE = 4096 };
-enum { HELLO = 1, MAP, UNMAP, CHANGED, SUBMIT, CONFIGURE, PAUSE, TRACK, PRESENT, READ_PIXELS, SUBMIT_AQL, CODE_OBJECT };
+enum { HELLO = 1, MAP, UNMAP, CHANGED, SUBMIT, CONFIGURE, PAUSE, TRACK, PRESENT, READ_PIXELS, SUBMIT_AQL, CODE_OBJECT, NOTE };
 enum { REPLY = 1, DONE, LOST, PASSED_OVER, INTERRUPT, PRESENTED };
 enum { TRACKED = 32 }; /* a flag of MAP */
 
@@ -729,6 +729,15 @@ wavelift_status wavelift_code_object(wavelift *gpu, uint64_t base, wavelift_file
     struct head head = {CODE_OBJECT, 0, 0};
     wavelift_range range = {base, size};
     return ask(gpu, head, &range, 1, file, NULL);
+}
+
+wavelift_status wavelift_note(wavelift *gpu, uint32_t kind, uint64_t value, wavelift_range range, wavelift_range padded, const char *text) {
+    struct head head = {NOTE, kind, value};
+    wavelift_range body[2 + 4096 / sizeof range] = {range, padded};
+    size_t length = text ? strlen(text) : 0;
+    if (length > sizeof body - 2 * sizeof range) return fail(WAVELIFT_INVALID, "a note's text has more than 4096 bytes");
+    if (length) memcpy(body + 2, text, length);
+    return ask(gpu, head, body, (uint32_t)(2 + (length + sizeof range - 1) / sizeof range), WAVELIFT_NO_FILE, NULL);
 }
 
 wavelift_access wavelift_faulting_access(wavelift *gpu, uint64_t *address) {

@@ -100,6 +100,10 @@ wavelift_status wavelift_submit_aql(wavelift *gpu, wavelift_queue queue, uint64_
  * base. Its kernels get their names, and their indirect calls their targets. You may close the file at once. */
 wavelift_status wavelift_code_object(wavelift *gpu, uint64_t base, wavelift_file file, uint64_t size);
 
+/* Tells a server that checks your work about your allocations and calls, after the submissions
+ * so far. docs/protocol.md has the kinds. Any other server ignores it. */
+wavelift_status wavelift_note(wavelift *gpu, uint32_t kind, uint64_t value, wavelift_range range, wavelift_range padded, const char *text);
+
 /* Waits until a submission is done and its results are in your memory. */
 wavelift_status wavelift_wait(wavelift *gpu, wavelift_fence fence, uint64_t timeout_ns);
 

@@ -56,6 +56,7 @@ func TestDecodeText(t *testing.T) {
 		{wave32, "d5810100 20000101", "v_mov_b32_e64 v0, -|v1|"},
 		{wave32, "7e0002fa ff114001", "v_mov_b32_dpp v0, -v1 row_mirror row_mask:0xf bank_mask:0xf"},
 		{wave32, "d7770000 20040101", "v_permlane16_b32 v0, -v1, s0, s1"},
+		{wave32, "d7781204 42010103", "v_permlanex16_b32 v4, v3, 0, 0 op_sel:[0,1]"},
 		{wave32, "d7784903 22010102", "v_permlanex16_b32 v3, -|v2|, 0, 0 op_sel:[1,0,0,1]"}, // from LLVM 15
 		{wave32, "d75a4000 040a0200", "v_interp_p2_f16 v0, v1, attr0.x, v2 op_sel:[0,0,0,1]"},
 		{wave32, "780004fa ff014001", "v_pk_fmac_f16_dpp v0, v1, v2 row_mirror row_mask:0xf bank_mask:0xf"},

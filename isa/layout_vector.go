@@ -212,6 +212,9 @@ func (c *codec) longALU() {
 	case op.has(isPermute):
 		c.number(&in.OpSel, field{11, 4}) // LLVM 15 sets the destination's bit with the first
 		in.OpSel &= 8 | 3
+		if withSecond := uint64(1<<12 | 1<<9 | 1<<62); c.bits&withSecond == withSecond {
+			c.known |= withSecond // and a selector's abs and neg with the second
+		}
 	case op.has(highShift):
 		c.selectHigh(2)
 	case op.has(highDst):

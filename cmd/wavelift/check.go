@@ -61,8 +61,12 @@ Exit status:
 
 func printFindings(w io.Writer, r *check.Result) {
 	for _, f := range slices.Concat(r.Refusals, r.Findings) {
-		fmt.Fprintln(w, describeFinding(f))
+		fmt.Fprintln(w, f.Text())
 	}
+	fmt.Fprintln(w, sumUp(r))
+}
+
+func sumUp(r *check.Result) string {
 	var parts []string
 	if len(r.Refusals) > 0 {
 		parts = append(parts, count(len(r.Refusals), "refusal", "refusals"))
@@ -71,14 +75,5 @@ func printFindings(w io.Writer, r *check.Result) {
 	if r.Unchecked > 0 {
 		parts = append(parts, fmt.Sprint(r.Unchecked, " more not"))
 	}
-	fmt.Fprintln(w, strings.Join(parts, ", "))
-}
-
-// describeFinding returns whole lines.
-func describeFinding(f check.Finding) string {
-	text := fmt.Sprintf("%s: %s\n  at %v\n%s", f.Rule, f.Message, f.Place, indented(f.Place.Frames.Lines()))
-	if f.Advice != "" {
-		text += fmt.Sprintf("  fix: %s\n", f.Advice)
-	}
-	return text
+	return strings.Join(parts, ", ")
 }

@@ -31,6 +31,7 @@ type execFlags struct {
 	options server.Options
 	radv    string
 	program drm.Options
+	check   checkFlags
 }
 
 func execCommand() *cobra.Command {
@@ -41,15 +42,20 @@ func execCommand() *cobra.Command {
 		Long: `Run a program whose one device is a Radeon, driven by the system's Mesa, with
 its submissions carried out by wavelift (Linux). A stop is printed, and reaches
 the program as a lost device. The exit status is the program's. If that is 0,
-it is 3 after a refusal, 4 after a fault or hang, and 2 if a recording failed.`,
+it is 3 after a refusal, 4 after a fault or hang, and 2 if a recording failed.
+
+With --check the work runs on the CPU, under the rules of ` + "`wavelift check`" + `. Each
+cause is printed once, and a program that would succeed exits with 1.`,
 		Example: `  wavelift exec -- vulkaninfo --summary
   wavelift exec --backend cpu -- vkcube --c 100
+  wavelift exec --check -- ./my_hip_program
   wavelift exec --gl zink --exit-on-stop -- glxgears
   wavelift exec --record capture --submissions 5-6 -- vkcube --c 10`,
 		RunE: f.run,
 	}
 	cmd.Flags().SetInterspersed(false)
 	addServerFlags(cmd, &f.options)
+	f.check.add(cmd)
 	cmd.Flags().StringVar(&f.radv, "radv", "", "the `MANIFEST` of a RADV other than the system's")
 	cmd.Flags().StringVar(&f.program.GL, "gl", "", "the `DRIVER` for OpenGL and OpenCL: radeonsi (the default) or zink")
 	cmd.Flags().BoolVar(&f.program.ExitOnStop, "exit-on-stop", false, "end a process at its first stop, with status 3 for a refusal and otherwise 4")
@@ -76,6 +82,11 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 	// An OpenGL driver goes on without its GPU, and the program may never know.
 	var firstLoss atomic.Pointer[error]
 	f.options.OnLoss = func(err error) { firstLoss.CompareAndSwap(nil, &err) }
+	checks, err := f.check.start(cmd, &f.options)
+	if err != nil {
+		return err
+	}
+	f.program.Check = checks != nil
 	s, err := listen(cmd, socket, f.options)
 	if err != nil {
 		return err
@@ -92,6 +103,9 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) (err error) {
 		}
 		if loss := firstLoss.Load(); loss != nil && err == exitOK {
 			err = statusOf(*loss)
+		}
+		if checks != nil {
+			err = f.check.finish(cmd, checks, err)
 		}
 	}()
 

@@ -103,6 +103,7 @@ func (w *wave) updateShared(o *operation, a ir.Access, operands []operand, lane 
 		now := w.updated(a, operands, lane, old)
 		if a.Bytes == 8 && host.CompareAndSwapUint64((*uint64)(word), old, now) || a.Bytes == 4 && host.CompareAndSwapUint32((*uint32)(word), uint32(old), uint32(now)) {
 			w.setLane(o.out[0], lane, old)
+			w.found[lane] = uint32(old)
 			return
 		}
 	}

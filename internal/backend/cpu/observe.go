@@ -51,7 +51,7 @@ func (g *drawing) addWatched(b *batch, group int, own raster.Vertex, corners []r
 	p := observe.Primitive{Number: g.watch.primitives, Dropped: g.bin.Area() == area}
 	// A program that culls moves the vertices that are left to the first lanes.
 	ids := b.vertexIDs(group)
-	exported, _ := work.Allocated(b.vertex(group, 0)[work.Allocation])
+	exported, _ := work.UnpackAllocReq(b.vertex(group, 0)[work.GSAllocReq])
 	inPlace := g.keepsPrimitives() && g.Assembly.Topology != work.Patches && int(exported) == len(ids)
 	for i, outputs := range corners {
 		v := observe.Vertex{Group: g.watch.groups, Lane: lanes[i], Outputs: outputs}

@@ -19,10 +19,8 @@ type Allocation struct {
 	Name string // such as `region "out"`; "" if only the calls tell what it is
 	// Made and Freed are calls, such as "hipMalloc at main.hip:20". Freed is "" while it lives.
 	Made, Freed string
-	// Padding is how many mapped bytes after it belong to nothing.
-	Padding uint64
-	// Internal: it is a runtime's own, and any access may be right.
-	Internal bool
+	// Padded also has the mapped bytes around it that belong to nothing. It is empty if that is not known.
+	Padded memory.Range
 	// Blank is the part in which a dword that holds Fill has not been given a value by the host.
 	Blank memory.Range
 	Fill  uint32
@@ -79,7 +77,7 @@ type Table struct {
 func (t *Table) All() []*Allocation { return t.sorted }
 
 func (a *Allocation) padded() memory.Range {
-	return memory.Range{Start: a.Start, Size: a.Size + a.Padding}
+	return cmp.Or(a.Padded, a.Range)
 }
 
 func (t *Table) firstEndingAfter(at memory.Address) int {
@@ -114,9 +112,9 @@ func (t *Table) Remove(r memory.Range) {
 
 // Find returns the allocation that has an address, in its padding if not in itself, or nil.
 func (t *Table) Find(at memory.Address) *Allocation {
-	if t.recent == nil || uint64(at-t.recent.Start) >= t.recent.padded().Size {
+	if t.recent == nil || uint64(at-t.recent.padded().Start) >= t.recent.padded().Size {
 		i := t.firstEndingAfter(at)
-		if i == len(t.sorted) || t.sorted[i].Start > at {
+		if i == len(t.sorted) || t.sorted[i].padded().Start > at {
 			return nil
 		}
 		t.recent = t.sorted[i]
@@ -124,10 +122,10 @@ func (t *Table) Find(at memory.Address) *Allocation {
 	return t.recent
 }
 
-// Nearest returns the program's own allocation that is nearest to an address, or nil.
+// Nearest returns the allocation that is nearest to an address, or nil.
 func (t *Table) Nearest(at memory.Address) (nearest *Allocation) {
 	for _, a := range t.sorted {
-		if !a.Internal && (nearest == nil || a.Distance(at) < nearest.Distance(at)) {
+		if nearest == nil || a.Distance(at) < nearest.Distance(at) {
 			nearest = a
 		}
 	}

@@ -105,8 +105,9 @@ func (c *checker) noteStores(e *explain.Event) {
 }
 
 // seeksBlanks is false for a job's command buffers: a recording leaves out the zeros that its program wrote.
+// Nor may a driver's copy be blamed for what it is given.
 func (c *checker) seeksBlanks(e *explain.Event) bool {
-	return c.Regions == nil || e.Group.Program.Source != nil
+	return (c.Regions == nil || e.Group.Program.Source != nil) && !e.Group.Place.Driver
 }
 
 func (c *checker) blankAdvice(g *explain.Group) string {

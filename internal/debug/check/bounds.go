@@ -11,6 +11,7 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
 
@@ -28,13 +29,14 @@ func (c *checker) breach(e *explain.Event, t *observe.Touch, a *allocation.Alloc
 			return LDSOutOfBounds
 		}
 	case t.Outside:
-		if c.guest.StrictBuffers && e.Group.Dispatch != nil && !e.Group.Place.Driver && !hasNullDescriptor(e) {
+		// In the other stages, drivers leave it to the range check to drop stores of their own.
+		if c.guest.StrictBuffers && (e.Group.Dispatch != nil || e.Group.State.Stage == work.Pixel) && !e.Group.Place.Driver && !hasNullDescriptor(e) {
 			return OutOfBounds
 		}
-	case a == nil || a.Internal:
-	case memory.Address(t.Address) >= a.End():
+	case a == nil:
+	case a.Distance(memory.Address(t.Address)) > 0:
 		return OutOfBounds
-	case memory.Address(t.Address)+memory.Address(t.Bytes) > a.End() && a.Padding != 0 && e.Encoding != isa.SMEM: // which has no narrow loads
+	case memory.Address(t.Address)+memory.Address(t.Bytes) > a.End() && a.Padded.Size != 0 && e.Encoding != isa.SMEM: // which has no narrow loads
 		return OutOfBounds
 	case a.Freed != "":
 		return UseAfterFree
@@ -60,12 +62,12 @@ func (c *checker) checkBounds(e *explain.Event) {
 		pieces[t.Lane]++
 		switch rule := c.breach(e, t, a); {
 		case rule == "":
-			if !t.Outside && t.Space != ir.Scratch && (a == nil || !a.Internal) {
+			if !t.Outside && t.Space != ir.Scratch {
 				c.inBounds = append(c.inBounds, touch{t, a, piece})
 			}
 		case t.Op == ir.Load && (e.Group.Dispatch == nil || t.Outside && t.Space != ir.LDS || piece > 0):
 		case e.Group.Live()>>t.Lane&1 != 0 && c.once(rule, e.Group, e.Instruction):
-			what, advice := c.describeBreach(e.Group, rule, t.Address, t.Outside)
+			what, advice := c.describeBreach(e.Group, rule, t.Address, bufferOf(e, t))
 			c.report(rule, e.Where(int(t.Lane)), advice, "%s %s %s", c.who(e.Group, e.Wave.Index, int(t.Lane)), verbs[t.Op], what)
 		}
 	}
@@ -80,7 +82,7 @@ type touch struct {
 
 var verbs = [...]string{ir.Load: "reads", ir.Store: "writes", ir.Atomic: "updates"}
 
-func (c *checker) describeBreach(g *explain.Group, rule Rule, address uint64, outside bool) (what, advice string) {
+func (c *checker) describeBreach(g *explain.Group, rule Rule, address, buffer uint64) (what, advice string) {
 	at := memory.Address(address)
 	switch t := c.terms(g); {
 	case rule == LDSOutOfBounds:
@@ -88,10 +90,19 @@ func (c *checker) describeBreach(g *explain.Group, rule Rule, address uint64, ou
 			"keep the index inside the array, or launch with more " + t.lds
 	case rule == UseAfterFree:
 		return c.Describe(at), "free it only after the last work that uses it"
-	case outside:
-		return "beyond the range of a buffer's descriptor, " + c.Describe(at), "check the index against the buffer's length, or enable robustBufferAccess"
+	case buffer != 0:
+		return fmt.Sprintf("byte %d of a binding, which is beyond its range; the binding starts %s", address-buffer, c.Describe(memory.Address(buffer))),
+			"check the index against the buffer's length, or enable robustBufferAccess"
 	}
 	return c.Describe(at), "check the index against the size, or allocate more"
+}
+
+// bufferOf returns the base of the buffer whose range check a touch has failed, or else 0.
+func bufferOf(e *explain.Event, t *observe.Touch) uint64 {
+	if !t.Outside || !t.InMemory() {
+		return 0
+	}
+	return uint64(e.Wave.Registers[e.Base.Reg][0]) | uint64(e.Wave.Registers[e.Base.Reg+1][0]&0xffff)<<32
 }
 
 // hasNullDescriptor reports whether an instruction uses a descriptor that points at nothing.
@@ -110,7 +121,7 @@ func hasNullDescriptor(e *explain.Event) bool {
 }
 
 func (c *checker) usesNullDescriptor(e *explain.Event) bool {
-	return !c.guest.NullDescriptors && !e.Group.Place.Driver && hasNullDescriptor(e)
+	return (!c.guest.NullDescriptors || e.Group.IsAQL()) && !e.Group.Place.Driver && hasNullDescriptor(e)
 }
 
 const bindAdvice = "bind a resource there before the dispatch or draw"

@@ -31,6 +31,19 @@ type Result struct {
 	Unchecked  uint64 `json:"unchecked_workgroups"`
 }
 
+// Conclude sets the status, and leaves no list nil.
+func (r *Result) Conclude() {
+	r.Refusals, r.Findings = append([]Finding{}, r.Refusals...), append([]Finding{}, r.Findings...)
+	switch {
+	case len(r.Refusals) > 0:
+		r.Status = "refused"
+	case len(r.Findings) > 0:
+		r.Status = "findings"
+	default:
+		r.Status = "clean"
+	}
+}
+
 // Options are the choices for Run.
 type Options struct {
 	wavelift.Options
@@ -65,9 +78,8 @@ type checker struct {
 	state  drawState
 
 	// Of the item.
-	passing bool                   // it is not to be checked
-	inItem  [work.Pixel + 1]uint64 // groups so far, by stage
-	region  *memory.Region         // the last that was read
+	inItem [work.Pixel + 1]uint64 // groups so far, by stage
+	region *memory.Region         // the last that was read
 
 	// Of the group.
 	checking bool
@@ -80,13 +92,20 @@ type checker struct {
 }
 
 func newChecker(guest *Guest, limit uint64) *checker {
-	c := &checker{guest: guest, limit: limit, seen: map[Cause]bool{}, Result: Result{Refusals: []Finding{}, Findings: []Finding{}}}
+	c := &checker{guest: guest, limit: limit, seen: map[Cause]bool{}}
 	c.stored.of = map[*allocation.Allocation][]uint64{}
 	c.Watch = explain.Watch{
-		Register: c.noteWrite, Draw: func(*explain.Item) work.Probes { return work.ProbeAll },
+		Register: c.noteWrite, Draw: probesOf,
 		Group: c.beginGroup, Executed: c.executed, Fragment: c.fragment, GiveUp: c.giveUp,
 	}
 	return c
+}
+
+func probesOf(draw *explain.Item) work.Probes {
+	if draw.Unwatched {
+		return work.NoProbes
+	}
+	return work.ProbeAll
 }
 
 // Run runs a job on the CPU. It passes over work that stops, to see the rest.
@@ -115,12 +134,7 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	if err == nil && !c.skipped {
 		c.checkGrouping(ctx, j, o.Options)
 	}
-	switch c.Status = "clean"; {
-	case len(c.Refusals) > 0:
-		c.Status = "refused"
-	case len(c.Findings) > 0:
-		c.Status = "findings"
-	}
+	c.Conclude()
 	return &c.Result, cmp.Or(err, ctx.Err())
 }
 
@@ -162,7 +176,7 @@ func (c *checker) checkItem(item *explain.Item, run func() error) error {
 	c.drawn.beginItem(item)
 	c.checkMetadata(item)
 	err := run()
-	if err == nil && item.Draw != nil {
+	if err == nil && item.Draw != nil && c.Registers != nil && !item.Unwatched {
 		c.checkDraw(item)
 	}
 	return err
@@ -170,9 +184,8 @@ func (c *checker) checkItem(item *explain.Item, run func() error) error {
 
 func (c *checker) beginGroup(g *explain.Group) work.Probes {
 	c.inItem[g.State.Stage]++
-	switch c.checking = !c.passing && (c.limit == 0 || c.inItem[g.State.Stage] <= c.limit); {
-	case c.passing:
-		return work.NoProbes
+	c.checking = !g.Unwatched && (c.limit == 0 || c.inItem[g.State.Stage] <= c.limit)
+	switch {
 	case !c.checking && c.Regions != nil: // whose fill does not show what was stored
 		c.Unchecked++
 		return work.ProbeStores
@@ -212,6 +225,8 @@ type progress struct {
 	// These are times of the global history.
 	invalidated uint32 // of its last s_dcache_inv
 	observed    uint32
+
+	lds ldsProgress
 }
 
 func (c *checker) executed(e *explain.Event) {
@@ -248,6 +263,9 @@ func (c *checker) executed(e *explain.Event) {
 	switch e.Name {
 	case "s_barrier":
 		c.passBarrier(e, w)
+		w.lds = ldsProgress{}
+	case "buffer_gl0_inv":
+		c.lds.noteFence(&w.lds)
 	case "s_endpgm":
 		w.ended = true
 	case "s_waitcnt_vscnt":

@@ -76,6 +76,7 @@ func TestPrograms(t *testing.T) {
 		"through a compare":   {"v_cmpx_eq_u32 0, v3", []string{"unwritten-register|v3|which lanes"}},
 		"from another lane":   {"s_mov_b32 exec_lo, 1; v_mov_b32 v2, 0; v_readlane_b32 s20, v2, 1; v_mov_b32 v1, s20;" + store1, []string{"unwritten-register|v2"}},
 		"a spill":             {"v_writelane_b32 v2, s0, 5; v_readlane_b32 s20, v2, 5; v_mov_b32 v1, s20;" + store1, nil},
+		"a spilled mask":      {"s_or_b32 s20, s20, 7; v_writelane_b32 v2, s20, 5; v_readlane_b32 s21, v2, 5; s_and_b32 exec_lo, s21, 7", nil},
 		"a dead copy":         {"v_mov_b32 v1, v5; v_mov_b32 v1, 0;" + store1, nil},
 		"selected away":       {"s_mov_b32 vcc_lo, -1; v_cndmask_b32 v1, v5, v0, vcc_lo;" + store1, nil},
 		"selected":            {"s_mov_b32 vcc_lo, -5; v_cndmask_b32 v1, v5, v0, vcc_lo;" + store1, []string{"unwritten-register|v5|lane 2"}},

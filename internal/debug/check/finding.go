@@ -20,6 +20,8 @@ const (
 	Hang              Rule = "hang"
 	OutOfBounds       Rule = "out-of-bounds"
 	UseAfterFree      Rule = "use-after-free"
+	BadFree           Rule = "bad-free"
+	FailedLaunch      Rule = "failed-launch"
 	LDSOutOfBounds    Rule = "lds-out-of-bounds"
 	NullDescriptor    Rule = "null-descriptor"
 	UnwrittenRegister Rule = "unwritten-register"
@@ -52,6 +54,21 @@ type Finding struct {
 	// Cause is what its repeats have in common, in other processes too.
 	Cause Cause `json:"-"`
 }
+
+// Text is the finding for people, as whole lines.
+func (f *Finding) Text() string {
+	text := fmt.Sprintf("%s: %s\n  at %v\n", f.Rule, f.Message, f.Place)
+	for _, line := range f.Place.Frames.Lines() {
+		text += "  " + line + "\n"
+	}
+	if f.Advice != "" {
+		text += fmt.Sprintf("  fix: %s\n", f.Advice)
+	}
+	return text
+}
+
+// CauseOf is the cause of a finding about a call of the host's.
+func CauseOf(rule Rule, call string) Cause { return Cause{rule: rule, detail: call} }
 
 // Cause is a rule and a line of source, or an instruction where there is no source.
 type Cause struct {

@@ -10,46 +10,102 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/observe"
 )
 
+// Two waves' accesses to LDS are ordered by a barrier, or else by a flag: the first wave has had a
+// fence and then set that, with an atomic or its next store, and the second has read it.
+
 // ldsHistory has the latest accesses to each byte of the group's LDS.
-type ldsHistory struct{ bytes []ldsByte }
+type ldsHistory struct {
+	bytes []ldsByte
+	now   uint32 // counts instructions
+}
 
 type ldsByte struct {
-	write ldsAccess
-	// reads are from different waves, so that one is always from another.
-	reads [2]ldsAccess
-	value uint8 // of a plain write
+	write          ldsAccess
+	reads, atomics ldsPair
+	value          uint8 // of a plain write
 	// tainted is set if what was written came from something never written.
 	tainted origin
 }
 
 // ldsAccess is none if it has no instruction.
 type ldsAccess struct {
-	in         *explain.Instruction
-	barriers   uint32
-	wave, lane uint8
-	op         ir.Op
+	in             *explain.Instruction
+	barriers, time uint32
+	wave, lane     uint8
+	op             ir.Op
+	flag           bool // it is the wave's first write after a fence
+}
+
+// An ldsPair is from different waves, so that one is always from another.
+type ldsPair [2]ldsAccess
+
+func (p *ldsPair) add(now *ldsAccess) {
+	if p[0].wave != now.wave {
+		p[1] = p[0]
+	}
+	p[0] = *now
+}
+
+// ldsProgress has times of the history.
+type ldsProgress struct {
+	accessed, written uint32 // last, since the wave's last barrier
+	fenced            uint32
+	observed          uint32 // of the latest flag that it has read
+}
+
+// noteFence takes the instruction with which a fence ends. So does a barrier, which has no access before it.
+func (h *ldsHistory) noteFence(p *ldsProgress) {
+	if p.accessed != 0 {
+		h.now++
+		p.fenced = h.now
+	}
 }
 
 func (h *ldsHistory) begin(size uint32) {
 	h.bytes = slices.Grow(h.bytes[:0], int(size))[:size]
 	clear(h.bytes)
+	h.now = 0
 }
 
 func (h *ldsHistory) of(t observe.Touch) []ldsByte { return h.bytes[t.Address:][:t.Bytes] }
 
-// races reports whether nothing orders a and a later access.
-func (a *ldsAccess) races(later *ldsAccess) bool {
-	return a.in != nil && a.wave != later.wave && a.barriers == later.barriers && (a.op != ir.Atomic || later.op != ir.Atomic)
+// checkLDSRace compares an access with some earlier ones.
+func (c *checker) checkLDSRace(e *explain.Event, t observe.Touch, now *ldsAccess, earlier ...*ldsAccess) {
+	for _, a := range earlier {
+		if a.in == nil || a.wave == now.wave || a.barriers != now.barriers {
+			continue
+		}
+		own, other := &c.waves[now.wave].lds, &c.waves[a.wave].lds
+		if a.flag && now.op != ir.Store {
+			own.observed = max(own.observed, a.time)
+		}
+		synchronises := a.op == ir.Atomic && now.op == ir.Atomic || a.flag && now.op != ir.Store || now.flag && a.op != ir.Store && polls(a, c.waves[a.wave])
+		if !synchronises && (a.time > other.fenced || a.time > own.observed) {
+			c.reportRace(e, t, a)
+		}
+	}
 }
 
+// polls reports whether a wave is still at an access, as it is while it waits for a flag.
+func polls(a *ldsAccess, w *wave) bool { return a.time == w.lds.accessed && !w.ended }
+
 func (c *checker) checkLDSRaces(e *explain.Event, w *wave) {
+	if !slices.ContainsFunc(c.inBounds, func(t touch) bool { return t.Space == ir.LDS }) {
+		return
+	}
+	c.lds.now++
+	op := c.inBounds[0].Op
+	flag := op != ir.Load && w.lds.fenced > w.lds.written
 	for _, t := range c.inBounds {
-		now := ldsAccess{e.Instruction, w.barriers, uint8(e.Wave.Index), t.Lane, t.Op}
+		now := ldsAccess{e.Instruction, w.barriers, c.lds.now, uint8(e.Wave.Index), t.Lane, t.Op, flag}
 		if t.Space == ir.LDS && t.Op == ir.Load {
 			c.readLDS(e, *t.Touch, &now)
 		} else if t.Space == ir.LDS {
 			c.writeLDS(e, t, &now, &w.unwritten)
 		}
+	}
+	if w.lds.accessed = c.lds.now; op != ir.Load {
+		w.lds.written = c.lds.now
 	}
 }
 
@@ -57,13 +113,8 @@ func (c *checker) readLDS(e *explain.Event, t observe.Touch, now *ldsAccess) {
 	bytes := c.lds.of(t)
 	for i := range bytes {
 		b := &bytes[i]
-		if b.write.races(now) {
-			c.reportRace(e, t, &b.write)
-		}
-		if b.reads[0].wave != now.wave {
-			b.reads[1] = b.reads[0]
-		}
-		b.reads[0] = *now
+		c.checkLDSRace(e, t, now, &b.atomics[0], &b.atomics[1], &b.write)
+		b.reads.add(now)
 	}
 }
 
@@ -80,16 +131,16 @@ func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, u *un
 	for i := range bytes {
 		b, value := &bytes[i], uint8(word>>(8*i))
 		// Storing what is there already changes nothing, whoever comes first.
-		if same := plain && b.write.op == ir.Store && b.value == value; !same {
-			for _, earlier := range [...]*ldsAccess{&b.write, &b.reads[0], &b.reads[1]} {
-				if earlier.races(now) {
-					c.reportRace(e, t, earlier)
-				}
-			}
+		if same := plain && b.write.in != nil && b.atomics[0].in == nil && b.value == value; !same {
+			c.checkLDSRace(e, t, now, &b.atomics[0], &b.atomics[1], &b.write, &b.reads[0], &b.reads[1])
 		} else if b.write.barriers != now.barriers && b.tainted == tainted {
 			continue
 		}
-		b.write, b.value, b.tainted = *now, value, tainted
+		if b.tainted = tainted; t.Op == ir.Atomic {
+			b.atomics.add(now)
+		} else {
+			b.write, b.value, b.atomics = *now, value, ldsPair{}
+		}
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/source"
 )
 
-// Guest is what is known of a running program. Its owner changes it only in Live.Prepare.
+// Guest is what is known of a running program. Its owner changes it only between items.
 type Guest struct {
 	Allocations allocation.Table
 	Language    source.Language // of its programs that do not tell
@@ -22,8 +22,8 @@ type Guest struct {
 type Live struct {
 	Guest      *Guest
 	Workgroups uint64 // as in Options
-	// Prepare sees each item first, may tell it more, and reports whether to check it.
-	Prepare func(*explain.Item) bool
+	// Prepare sees each dispatch and draw first. It may tell it more, or leave it unwatched.
+	Prepare func(*explain.Session, *explain.Item)
 	// Checked is told, after each dispatch or draw, of its new findings and its workgroups.
 	Checked func(*Result)
 }
@@ -33,9 +33,10 @@ func (l *Live) Attach(ctx context.Context) context.Context {
 	c := newChecker(l.Guest, l.Workgroups)
 	c.Job = &observe.Job{Allocations: &l.Guest.Allocations}
 	c.Watch.Item = func(item *explain.Item, run func() error) error {
-		if c.passing = !l.Prepare(item); item.Dispatch == nil && item.Draw == nil {
-			return run()
+		if item.Dispatch == nil && item.Draw == nil {
+			return c.checkItem(item, run)
 		}
+		l.Prepare(&c.Session, item)
 		err := c.checkItem(item, run)
 		c.recordStop(err)
 		l.Checked(&c.Result)

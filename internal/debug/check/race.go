@@ -88,7 +88,7 @@ func (h *globalHistory) beginItem(item *explain.Item) {
 	d := item.Dispatch
 	switch {
 	case d != nil && item.Place.Dispatch == h.dispatch: // the smaller groups at its edge
-	case d != nil && d.Overlaps && item.Place.Packet != "" && d.Program.Source == nil && h.dispatch != 0 && len(h.instructions) < math.MaxUint16/2:
+	case d != nil && d.Overlaps && item.Place.Packet != "" && !item.IsAQL() && h.dispatch != 0 && len(h.instructions) < math.MaxUint16/2:
 		h.itemStart = h.now
 	default:
 		h.reset()
@@ -169,11 +169,13 @@ func (c *checker) accessDword(e *explain.Event, w *wave, at uint64, now *access)
 	if dropped {
 		h.forgotten = h.now
 	}
-	if k > store && len(e.Results) > 0 {
-		if cell.write.wave != now.wave {
-			w.observed = max(w.observed, cell.write.time)
-		}
-		w.observed = max(w.observed, h.forgotten)
+	observed := max(w.observed, h.forgotten, cell.atomics[0].timeFor(now), cell.atomics[1].timeFor(now))
+	switch {
+	case k <= repeat || len(e.Results) == 0:
+	case k >= signal:
+		w.observed = max(observed, cell.write.timeFor(now))
+	default: // A sum does not wait for the store that clears it, so its result orders only what follows.
+		defer func() { w.observed = observed }()
 	}
 	if k == poll {
 		return
@@ -181,7 +183,7 @@ func (c *checker) accessDword(e *explain.Event, w *wave, at uint64, now *access)
 	value, mask := c.dword(memory.Address(at)), byteMasks[now.bytes()]
 	known := cell.write.bytes() | cell.reads[0].bytes() | cell.reads[1].bytes()
 	// Storing what is there already changes nothing, whoever comes first.
-	same := k == store && (cell.value^value)&mask == 0 && now.bytes()&^known == 0 && cell.write.kind() <= repeat
+	same := k == store && (cell.value^value)&mask == 0 && now.bytes()&^known == 0 && cell.atomics[0].time == 0
 	cell.value = cell.value&^mask | value&mask
 	if same && (cell.write.time == 0 || cell.write.bytes()&now.bytes() == now.bytes()) {
 		if cell.write.time != 0 && !c.isOrdered(w, &cell.write, now) {
@@ -189,19 +191,34 @@ func (c *checker) accessDword(e *explain.Event, w *wave, at uint64, now *access)
 		}
 		return
 	}
-	raced := c.races(e, w, at, &cell.write, now)
-	if k != read {
-		_ = raced || c.races(e, w, at, &cell.reads[0], now) || c.races(e, w, at, &cell.reads[1], now)
+	racesWith := func(p *pair) bool { return c.races(e, w, at, &p[0], now) || c.races(e, w, at, &p[1], now) }
+	raced := c.races(e, w, at, &cell.write, now) || racesWith(&cell.atomics) || k != read && racesWith(&cell.reads)
+	switch k {
+	case read:
+		cell.reads.add(now, h.groupStart)
+		// A loop of compare-and-swap, or a maximum, does well with an old value.
+		for _, written := range [...]*access{&cell.write, &cell.atomics[0]} {
+			if !raced && e.Encoding == isa.SMEM && written.kind() <= sum && written.time > max(w.invalidated, h.itemStart) {
+				c.reportStaleLoad(e, at, h.instructions[written.in])
+			}
+		}
+	case store:
 		cell.write.replace(now)
-		return
+		cell.atomics = pair{}
+	case signal:
+		cell.write = access{} // It has served as a flag.
+		fallthrough
+	default:
+		cell.atomics.add(now, h.groupStart)
 	}
-	if !raced && e.Encoding == isa.SMEM && cell.write.time > max(w.invalidated, h.itemStart) {
-		c.reportStaleLoad(e, at, h.instructions[cell.write.in])
+}
+
+// timeFor is an access's time, or 0 if a later one is of the same wave.
+func (a *access) timeFor(later *access) uint32 {
+	if a.wave == later.wave {
+		return 0
 	}
-	if latest, other := &cell.reads[0], &cell.reads[1]; latest.wave != now.wave && latest.time != 0 && (latest.wave < h.groupStart || other.time == 0 || other.wave >= h.groupStart) {
-		*other = *latest
-	}
-	cell.reads[0].replace(now)
+	return a.time
 }
 
 // replace keeps the bytes of a wave's narrow accesses together.

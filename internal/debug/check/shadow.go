@@ -12,7 +12,7 @@ type shadow struct {
 
 const (
 	shadowPageBytes = 1 << 10
-	mostShadowPages = 1 << 15 // for 32 MiB, in ten times that
+	mostShadowPages = 1 << 14 // for 16 MiB, in 16 times that
 )
 
 type shadowPage struct {
@@ -21,10 +21,19 @@ type shadowPage struct {
 }
 
 type cell struct {
-	write access
-	// reads are the latest, and the latest from another wave, or better from another group.
-	reads [2]access
-	value uint32 // after the latest access
+	write          access
+	reads, atomics pair
+	value          uint32 // after the latest access
+}
+
+// A pair is the latest access of some kinds, and the latest from another wave, or better from another group.
+type pair [2]access
+
+func (p *pair) add(now *access, groupStart uint32) {
+	if latest, other := &p[0], &p[1]; latest.wave != now.wave && latest.time != 0 && (latest.wave < groupStart || other.time == 0 || other.wave >= groupStart) {
+		*other = *latest
+	}
+	p[0].replace(now)
 }
 
 // access is none if its time is 0.

@@ -27,8 +27,16 @@ type unwritten struct {
 	from [explain.RegisterCount]origin
 	// scratch has the dwords that were stored to, with the taint of what was stored.
 	scratch map[scratchDword]origin
+	// spilled has the tainted bits of the scalars that were written to lanes. A lane mask seldom has all its bits written.
+	spilled map[spill]uint64
 
 	loaded, results []taint // room for one instruction
+}
+
+type spill struct {
+	reg   isa.Reg
+	lane  int
+	value uint32
 }
 
 type scratchDword struct {
@@ -38,22 +46,30 @@ type scratchDword struct {
 
 // origin is a read of something that was never written or is not there, or none if it has no instruction.
 type origin struct {
-	rule    Rule
-	in      *explain.Instruction
-	where   uint64 // the register, or the address
-	outside bool   // of its buffer
+	rule   Rule
+	in     *explain.Instruction
+	where  uint64 // the register, or the address
+	buffer uint64 // see bufferOf
+	// padding: one load had this after something that was written, and it has only been moved since.
+	padding bool
+}
+
+// isCopiedPadding reports whether a store may be copying a whole structure, with its gaps.
+func (o origin) isCopiedPadding() bool {
+	return o.padding && (o.rule == UnwrittenMemory || o.rule == UnwrittenLDS || o.rule == UnwrittenScratch)
 }
 
 const allBits = 1<<32 - 1
 
 func (u *unwritten) begin(e *explain.Event) {
 	clear(u.from[:])
-	u.scratch = map[scratchDword]origin{}
+	u.scratch, u.spilled = map[scratchDword]origin{}, map[spill]uint64{}
 	for r := range u.bad {
 		if u.bad[r] = allBits; isa.Reg(r) >= isa.V0 {
 			u.bad[r] = ^uint64(0)
 		}
 	}
+	u.bad[isa.ExecHi] = 0 // a wave32 has zeros there
 	next := isa.S0
 	for _, r := range e.Wave.Launched {
 		if u.bad[r] = 0; r == next {
@@ -130,7 +146,9 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 			t = u.scalarTaint(e, r)
 		default:
 			t = u.vectorTaint(e, r)
+			u.followSpill(e, &e.Writes[i], &t)
 		}
+		t.from.padding = t.from.padding && (e.Memory || strings.Contains(e.Name, "_mov_"))
 		results = append(results, t)
 	}
 	u.results = results
@@ -166,7 +184,9 @@ func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
 	case use.Role == explain.Data && e.Encoding == isa.EXP && isConsumed(e, u.origin(e, use.Reg)):
 		effect = "is exported"
 	case use.Role == explain.Data && slices.ContainsFunc(e.Touches, observe.Touch.WritesMemory): // anything is spilled to LDS and scratch
-		effect = "is stored"
+		if effect = "is stored"; u.from[use.Reg].isCopiedPadding() {
+			return
+		}
 	default:
 		return
 	}
@@ -215,7 +235,7 @@ func (c *checker) reportTaint(e *explain.Event, from origin, lane int, effect st
 	case NullDescriptor:
 		what, advice, onHardware = nameDescriptor(from.in)+", so the load gives zero", bindAdvice, ""
 	default:
-		what, advice = c.describeBreach(g, from.rule, from.where, from.outside)
+		what, advice = c.describeBreach(g, from.rule, from.where, from.buffer)
 		what, onHardware = "a load reads "+what, ""
 	}
 	if from.in.Cite() != e.Cite() {
@@ -231,7 +251,7 @@ func (c *checker) ldsOrigin(e *explain.Event, t observe.Touch) origin {
 		if b.tainted.in != nil {
 			return b.tainted
 		}
-		written = written || b.write.in != nil // the rest of a dword may be masked away
+		written = written || b.write.in != nil || b.atomics[0].in != nil // the rest of a dword may be masked away
 	}
 	if written {
 		return origin{}
@@ -272,6 +292,7 @@ func (c *checker) loadedTaints(e *explain.Event, u *unwritten) []taint {
 		return u.loaded
 	}
 	var words [64]uint8
+	var sound uint64 // the lanes that have loaded something that was written
 	for i := range e.Touches {
 		t := &e.Touches[i]
 		first, lanes := words[t.Lane], uint64(1)<<t.Lane
@@ -279,7 +300,11 @@ func (c *checker) loadedTaints(e *explain.Event, u *unwritten) []taint {
 		if e.Encoding == isa.SMEM {
 			lanes = allBits
 		}
-		for from := c.loadedOrigin(e, t, u); from.in != nil && first < min(words[t.Lane], e.Dst.Dwords); first++ {
+		from := c.loadedOrigin(e, t, u)
+		if from.padding = sound>>t.Lane&1 != 0; from.in == nil {
+			sound |= 1 << t.Lane
+		}
+		for ; from.in != nil && first < min(words[t.Lane], e.Dst.Dwords); first++ {
 			u.loaded[first].add(lanes, from)
 		}
 	}
@@ -291,7 +316,7 @@ func (c *checker) loadedOrigin(e *explain.Event, t *observe.Touch, u *unwritten)
 	a, dword := c.allocationOf(t), memory.Address(t.Address&^3)
 	switch rule := c.breach(e, t, a); {
 	case rule != "":
-		return origin{rule, e.Instruction, t.Address, t.Outside}
+		return origin{rule: rule, in: e.Instruction, where: t.Address, buffer: bufferOf(e, t)}
 	case t.Space == ir.LDS:
 		return c.ldsOrigin(e, *t)
 	case t.Space == ir.Scratch:
@@ -331,6 +356,19 @@ func (u *unwritten) vectorTaint(e *explain.Event, r isa.Reg) (t taint) {
 		t.bad &= e.Exec & allBits
 	}
 	return t
+}
+
+func (u *unwritten) followSpill(e *explain.Event, w *explain.Write, t *taint) {
+	switch {
+	case t.bad == 0:
+	case e.Name == "v_writelane_b32" && e.Src[0].Reg <= isa.ExecHi:
+		lane := bits.TrailingZeros64(w.Lanes)
+		u.spilled[spill{w.Reg, lane, w.Values[lane]}] = u.bad[e.Src[0].Reg]
+	case e.Name == "v_readlane_b32":
+		if bad, known := u.spilled[spill{e.Src[0].Reg, e.SourceLane(&e.Uses[0], 0), w.Values[0]}]; known {
+			t.bad = bad
+		}
+	}
 }
 
 // masksBits reports whether an instruction may use just a part of a source.

@@ -103,6 +103,9 @@ func (c *checker) checkWaits(e *explain.Event, w *counters) {
 			return c.outrunsLoad(e, w, &op, joins && q == op.queue && q != scalarLoads)
 		})
 	}
+	if e.Encoding == isa.FLAT && joins { // It adds to both counters, wherever it goes.
+		w.issued[vectorLoads+ldsAccesses-q]++
+	}
 	if joins {
 		w.issued[q]++
 		w.pending = append(w.pending, operation{e.Instruction, q, w.issued[q], e.Exec})

@@ -19,12 +19,18 @@ type Item struct {
 	Draw     *work.Draw
 	Clear    *work.Clear
 	Written  memory.Range // by a packet or the host, just before
+
+	// Unwatched may be set by Watch.Item: a dispatch's groups then run unseen, and side by side.
+	Unwatched bool
 }
 
 // Title names a dispatch or a draw in a message about another.
 func (item *Item) Title() string {
 	return Place{Dispatch: item.Place.Dispatch, Draw: item.Place.Draw, Call: item.Place.Call, Driver: item.Place.Driver}.String()
 }
+
+// IsAQL reports whether the item is a kernel that a compute runtime has queued. Signals order those, unseen.
+func (item *Item) IsAQL() bool { return item.Dispatch != nil && item.Place.Packet == "KERNEL_DISPATCH" }
 
 // Stages returns the programs that an item runs, in order.
 func (item *Item) Stages() (stages []*work.Dispatch) {
@@ -86,9 +92,12 @@ func (i interceptor) dispatch(ctx context.Context, d *work.Dispatch) error {
 	if s.whole == nil || d.First == s.whole.Dispatch.First {
 		s.whole, s.dispatches = item, s.dispatches+1
 	}
+	if d.Origin.Packet != "" { // an AQL packet has no hook
+		item.Place.Place = d.Origin
+	}
 	item.Place.Dispatch, item.Place.Program = s.dispatches, d.Program.Label()
 	return s.runItem(item, func() error {
-		if s.Watch.Group == nil {
+		if s.Watch.Group == nil || item.Unwatched {
 			return i.Backend.Record(ctx, d)
 		}
 		return s.guard(ctx, func(ctx context.Context) error { return i.dispatchEachGroup(ctx, item) })

@@ -43,10 +43,10 @@ func (s *Session) NameTouch(t observe.Touch) string {
 func (s *Session) Describe(at memory.Address) string {
 	const near = 1 << 20
 	a := s.Allocations.Find(at)
-	if a == nil || a.Distance(at) > 0 {
+	if a == nil {
 		a = s.Allocations.Nearest(at)
 	}
-	if s.RegionAt(at) != nil || a == nil || a.Internal || a.Distance(at) > near && s.Allocations.Find(at) == nil {
+	if s.RegionAt(at) != nil || a == nil || a.Distance(at) > near && s.Allocations.Find(at) == nil {
 		return "at " + s.Name(at)
 	}
 	return a.Relate(at, s.argumentFor(a))

@@ -29,7 +29,7 @@ func (f Frame) String() string {
 }
 
 // FileLine is the position without its column.
-func (f Frame) FileLine() string { return fmt.Sprintf("%s:%d", printable(f.File), f.Line) }
+func (f Frame) FileLine() string { return fmt.Sprintf("%s:%d", Printable(f.File), f.Line) }
 
 // MarshalJSON adds the text.
 func (f Frame) MarshalJSON() ([]byte, error) {
@@ -52,7 +52,7 @@ func (f Frame) Text() string {
 		lines, _ = files.LoadOrStore(f.Path, readLines(f.Path))
 	}
 	if lines := lines.([]string); f.Line >= 1 && f.Line <= len(lines) {
-		return printable(strings.TrimSpace(lines[f.Line-1]))
+		return Printable(strings.TrimSpace(lines[f.Line-1]))
 	}
 	return ""
 }
@@ -71,7 +71,8 @@ func readLines(name string) []string {
 	return strings.Split(string(text), "\n")
 }
 
-func printable(text string) string {
+// Printable keeps a text from the guest to one line, with no escapes for a terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
@@ -104,7 +105,7 @@ func (s Stack) Lines() (lines []string) {
 			heading = "called from " + heading
 		}
 		if f.Function != "" {
-			heading += ", in " + printable(f.Function)
+			heading += ", in " + Printable(f.Function)
 		}
 		lines = append(lines, heading)
 		if f.Text() != "" {

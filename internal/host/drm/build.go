@@ -21,10 +21,11 @@ import (
 //go:embed c
 var embedded embed.FS
 
-// The two libraries.
+// The libraries.
 const (
 	shim   = "libwavelift_drm.so"
 	driver = "libwavelift_radv.so"
+	calls  = "libwavelift_calls.so" // for exec --check
 )
 
 func sources() []fs.FS {
@@ -82,7 +83,7 @@ func isBuilt(dir string) bool {
 }
 
 func checksum(dir string) (text []byte) {
-	for _, name := range []string{shim, driver} {
+	for _, name := range []string{shim, driver, calls} {
 		library, _ := os.ReadFile(filepath.Join(dir, name))
 		text = fmt.Appendf(text, "%x  %s\n", sha256.Sum256(library), name)
 	}
@@ -130,11 +131,11 @@ func Compile(ctx context.Context, dir string) error {
 		}
 	}
 	all, _ := fs.Glob(os.DirFS(dir), "*.c")
-	const driverSource = "driver.c"
-	for library, files := range map[string][]string{
-		driver: {driverSource},
-		shim:   slices.DeleteFunc(all, func(name string) bool { return name == driverSource }),
-	} {
+	sourcesOf := map[string][]string{driver: {"driver.c", "objects.c"}, calls: {"calls.c"}}
+	sourcesOf[shim] = slices.DeleteFunc(all, func(name string) bool {
+		return slices.Contains(slices.Concat(sourcesOf[driver], sourcesOf[calls]), name)
+	})
+	for library, files := range sourcesOf {
 		flags := []string{"-std=gnu11", "-O2", "-fno-strict-aliasing", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread", "-o", library}
 		cmd := exec.CommandContext(ctx, compiler[0], slices.Concat(compiler[1:], flags, files, []string{"-ldl"})...)
 		cmd.Dir = dir

@@ -100,6 +100,7 @@ type Options struct {
 	Socket     string  // of the server
 	Scratch    string  // from MakeScratch
 	ExitOnStop bool
+	Check      bool // the server is told of the program's allocations and calls
 }
 
 // glVariables make Mesa's OpenGL and OpenCL use one driver, and fail rather than draw on the CPU.
@@ -126,14 +127,20 @@ func Environment(ctx context.Context, base []string, o Options) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	preload := filepath.Join(libraries, shim)
-	if strings.ContainsAny(preload, " :") {
-		// LD_PRELOAD has no quoting.
-		link := filepath.Join(scratch, "link-"+shim)
-		if err := os.Symlink(preload, link); err != nil {
-			return nil, err
+	preloaded := []string{shim}
+	if o.Check {
+		preloaded = append(preloaded, calls)
+	}
+	for i, name := range preloaded {
+		preloaded[i] = filepath.Join(libraries, name)
+		if strings.ContainsAny(libraries, " :") {
+			// LD_PRELOAD has no quoting.
+			link := filepath.Join(scratch, "link-"+name)
+			if err := os.Symlink(preloaded[i], link); err != nil {
+				return nil, err
+			}
+			preloaded[i] = link
 		}
-		preload = link
 	}
 	wrapper, manifest := *radv, filepath.Join(scratch, "radeon_icd.json")
 	wrapper.ICD.Library = filepath.Join(libraries, driver)
@@ -159,6 +166,12 @@ func Environment(ctx context.Context, base []string, o Options) ([]string, error
 	if env = append(env, glVariables(cmp.Or(o.GL, RadeonSI))...); o.ExitOnStop {
 		env = append(env, "WAVELIFT_EXIT_ON_STOP=1")
 	}
+	if o.Check {
+		// ROCm then gives each allocation pages of its own, with room for the shim's guards around them.
+		env = append(env, "WAVELIFT_CHECK=1", "HSA_DISABLE_FRAGMENT_ALLOCATOR=1", "HSA_SVM_GUARD_PAGES=1024")
+		// Its OpenCL ignores -g, but passes this on to clang.
+		env = append(env, extend("AMD_OCL_BUILD_OPTIONS_APPEND", " ", "-Wf,-g"))
+	}
 	// Where a name stands twice, os/exec takes the last.
 	return append(env,
 		"WAVELIFT_SOCKET="+o.Socket, "WAVELIFT_SYSFS="+sysfs, "WAVELIFT_RADV="+radv.ICD.Library,
@@ -166,7 +179,7 @@ func Environment(ctx context.Context, base []string, o Options) ([]string, error
 		// HIP then copies through buffers of its own. To pin the program's pages is to move them, and HIP
 		// keeps them pinned after the program may have freed them, which only a kernel can follow.
 		"GPU_PINNED_MIN_XFER_SIZE=1000000",
-		extend("LD_PRELOAD", ":", preload),
+		extend("LD_PRELOAD", ":", strings.Join(preloaded, ":")),
 		extend("ASAN_OPTIONS", ":", "verify_asan_link_order=0"), // The DRM shim does not hide malloc.
 		// No display can take this GPU's buffers, so the CPU presents them.
 		// Linear ones need no copy, for which RADV would want a DMA engine,

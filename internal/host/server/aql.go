@@ -64,7 +64,7 @@ func (r *runner) Remap(ctx context.Context) (changed bool, err error) {
 		case t.kind == mapMemory || t.kind == unmapMemory:
 			r.pending = slices.Delete(r.pending, i, i+1)
 			changed, err = true, r.changeMemory(ctx, t)
-		case t.kind == codeObject || t.kind == submit && (t.hsaQueue != 0 || len(t.ranges) == 0):
+		case t.kind == codeObject || t.kind == note || t.kind == submit && (t.hsaQueue != 0 || len(t.ranges) == 0):
 			i++
 		default:
 			return changed, nil

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/host/dirty"
 	"github.com/wavelift/wavelift/internal/host/shared"
@@ -216,6 +217,15 @@ func (g *GPU) Unmap(r memory.Range) error {
 	g.written.Untrack(r)
 	g.start(task{kind: unmapMemory, ranges: []memory.Range{r}})
 	return nil
+}
+
+// Note passes a note to the server's debugger, if it has one, after the submissions so far.
+func (g *GPU) Note(n *observe.Note) error {
+	err := checkRanges(n.Range, n.Padded)
+	if err == nil && g.server.options.NewDebugger != nil {
+		g.start(task{kind: note, note: n})
+	}
+	return err
 }
 
 // CheckFence returns an error unless a submission has f, or it is 0. Any goroutine may call it.

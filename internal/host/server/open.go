@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/shared"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -26,7 +27,7 @@ func (r *runner) open(ctx context.Context) (err error) {
 			return ctx.Err()
 		}
 	}
-	o, host := &r.server.options, gpu.Host{}
+	o, host := &r.server.options, gpu.Host{Wrap: observe.From(ctx).Backend}
 	if r.client.settings&KeepGoing != 0 {
 		host.PassOver, r.causes = r.passOver, causes{}
 	}
@@ -57,7 +58,7 @@ func (r *runner) postpone(t *task) (needed bool) {
 		}
 	}
 	r.pending = append(r.pending, t)
-	return t.kind != mapMemory && t.kind != codeObject // for an unmapping too: a GPU must take apart what overlaps
+	return t.kind != mapMemory && t.kind != codeObject && t.kind != note // for an unmapping too: a GPU must take apart what overlaps
 }
 
 // soleMapping returns the pending task that maps just a range, if no other maps any of it, or else -1.

@@ -3,11 +3,14 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"time"
 
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/host/record"
+	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // DefaultPatience is as long as Linux lets a Radeon's queue stand still.
@@ -33,6 +36,17 @@ type Options struct {
 	OnSubmission func(number int, counters wavelift.Counters)
 	// OnLoss, if set, is given the stop or failure that has lost a GPU, before its client hears.
 	OnLoss func(error)
+	// NewDebugger, if set, is called for each client.
+	NewDebugger func() Debugger
 	// Say is told, a line at a time, of stops and recordings.
 	Say func(line string)
+}
+
+// Debugger watches one client's GPU. Its methods are called in the order of the client's requests.
+type Debugger interface {
+	// Attach returns the context in which the GPU is to work.
+	Attach(context.Context) context.Context
+	Note(*observe.Note)
+	// Remapped reports that a range gets memory that is not sparse, or loses what it had.
+	Remapped(r memory.Range, mapped bool)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -46,6 +47,7 @@ const (
 	readPixels
 	submitAQL
 	codeObject
+	note
 )
 
 const (
@@ -142,6 +144,8 @@ func (r request) checkShape() error {
 		}
 	case codeObject:
 		ranges, hasDescriptor, unused = 1, true, uint64(r.detail)|r.value
+	case note:
+		ranges = max(count, 2)
 	case configure:
 		ranges, unused = 0, r.value
 	case pause:
@@ -171,6 +175,11 @@ func (r request) ranges() (ranges []memory.Range) {
 		ranges = append(ranges, memory.Range{Start: memory.Cut(order.Uint64(each)), Size: order.Uint64(each[8:])})
 	}
 	return ranges
+}
+
+func (r request) note() *observe.Note {
+	ranges := request{body: r.body[:2*rangeBytes]}.ranges()
+	return &observe.Note{Kind: observe.NoteKind(r.detail), Value: r.value, Range: ranges[0], Padded: ranges[1], Text: strings.TrimRight(string(r.body[2*rangeBytes:]), "\x00")}
 }
 
 func (r request) surface() (gpu.Surface, error) {

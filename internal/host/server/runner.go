@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/host/shared"
@@ -30,6 +31,7 @@ type task struct {
 	presentation *Presentation
 	hsaQueue     memory.Address // of a submission of AQL packets
 	object       []byte
+	note         *observe.Note
 
 	// How far a submission has come.
 	number  int // among those that have commands, from 1
@@ -49,7 +51,8 @@ type runner struct {
 	meter    meter
 	canvas   shared.Canvas
 	causes   causes
-	unheard  error // why the client could not be told of an event
+	debugger Debugger // or nil
+	unheard  error    // why the client could not be told of an event
 
 	pending     []*task
 	running     *task                 // the last that had AQL packets
@@ -62,6 +65,10 @@ type runner struct {
 }
 
 func (r *runner) run(ctx context.Context) {
+	if newDebugger := r.server.options.NewDebugger; newDebugger != nil {
+		r.debugger = newDebugger()
+		ctx = r.debugger.Attach(ctx)
+	}
 	if err := r.open(ctx); err == nil {
 		r.serve(ctx)
 	} else if ctx.Err() == nil {
@@ -69,11 +76,19 @@ func (r *runner) run(ctx context.Context) {
 		r.client.lose(err)
 	}
 	for _, t := range r.pending {
-		t.discard()
+		r.abandon(t)
 	}
 	for t := range r.client.tasks {
-		t.discard()
+		r.abandon(t)
 	}
+}
+
+// abandon still passes a note on, since the call that it tells of may be why the client has ended.
+func (r *runner) abandon(t *task) {
+	if t.kind == note {
+		r.debugger.Note(t.note)
+	}
+	t.discard()
 }
 
 func (r *runner) reportLoss(err error) {
@@ -205,6 +220,8 @@ func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
 				continue
 			}
 			err = r.present(ctx, t)
+		case note:
+			r.debugger.Note(t.note)
 		case codeObject:
 			r.loadCodeObject(t)
 		default:
@@ -217,6 +234,9 @@ func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
 }
 
 func (r *runner) changeMemory(ctx context.Context, t *task) error {
+	if r.debugger != nil && (t.kind == unmapMemory || t.file != nil) {
+		r.debugger.Remapped(t.ranges[0], t.kind == mapMemory)
+	}
 	switch {
 	case t.kind == unmapMemory:
 		r.gpu.Loaded().Remove(t.ranges[0])

@@ -124,6 +124,8 @@ func (s *session) carryOut(r request) (Fence, error) {
 		return g.SubmitAQL(r.detail, r.ranges()[0].Start, r.ranges()[1], Fence(r.value))
 	case codeObject:
 		return 0, g.LoadCodeObject(r.ranges()[0].Start, r.descriptor, r.ranges()[0].Size)
+	case note:
+		return 0, g.Note(r.note())
 	case configure:
 		return 0, g.Configure(Settings(r.detail))
 	case pause:

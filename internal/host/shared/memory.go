@@ -82,7 +82,13 @@ type Memory struct {
 func OpenGPU(o gpu.Options, host gpu.Host, recorded bool) (*gpu.GPU, *Memory, error) {
 	m := &Memory{recorded: recorded, budget: cmp.Or(o.Budget, backend.DefaultBudget)}
 	host.Process = process{m}
+	outer := host.Wrap
 	host.Shared, host.Untimed, host.Wrap = true, true, m.attach
+	if outer != nil {
+		host.Wrap = func(device backend.Backend, space *memory.Space) backend.Backend {
+			return outer(m.attach(device, space), space)
+		}
+	}
 	g, err := gpu.Open(o, host)
 	if err != nil {
 		return nil, nil, err

@@ -33,6 +33,11 @@ void *allocation_pointer(uint64_t handle, uint64_t size) {
     return a ? host_pointer(a->address, size) : NULL;
 }
 
+const struct buffer *sole_buffer_at(uint64_t address) {
+    const struct allocation *a = allocation_at(address, 1);
+    return a && a->address == address && a->buffers.count == 1 && !a->buffers.at[0]->user ? a->buffers.at[0] : NULL;
+}
+
 /* The program's own memory need not be whole pages, and other threads may be using the rest
  * of the first and the last. Those cannot be moved, so the GPU gets copies of them. */
 static int add_user_pages(struct allocation *a, uint64_t start) {
@@ -67,6 +72,7 @@ static void unmap_allocation(struct allocation *a) {
 
 static void free_allocation(struct allocation *a) {
     unmap_allocation(a);
+    notice_free(a->address);
     EACH(b, a->buffers) on_buffer_close(&(uint32_t){(*b)->handle});
     free(a->buffers.at);
     free(a);

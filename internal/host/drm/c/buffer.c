@@ -161,6 +161,7 @@ struct buffer *take_buffer(int fd, uint64_t size) {
 wavelift_status map_buffer(struct buffer *b, uint64_t address, uint64_t offset, uint64_t size, bool writable) {
     uint32_t rights = writable ? 0 : WAVELIFT_READ_ONLY;
     if (!b->home && size == b->made.size) b->home = address, b->rights = rights;
+    if (b->home == address) notice_mapping(address, b);
     uint32_t flags = b->made.flags & NO_CPU_ACCESS ? WAVELIFT_GPU_ONLY : b->watched && b->home ? WAVELIFT_ANNOUNCED : 0;
     return wavelift_map(gpu, address, size, node, b->offset + offset, flags | rights);
 }

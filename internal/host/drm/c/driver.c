@@ -2,6 +2,8 @@
  * learns of a lost device only when it submits. Until then its waits give
  * VK_ERROR_UNKNOWN and its polls go on for ever; here they report the loss.
  * And events bring the GPU's copies of host pointers up to date. */
+#include "driver.h"
+
 #include <dlfcn.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -16,14 +18,13 @@ enum { NOT_READY = 1, EVENT_SET = 3, EVENT_RESET = 4, INITIALIZATION_FAILED = -3
 
 #define ABSENT "it is not installed. Debian and Fedora have it in mesa-vulkan-drivers, or name its manifest with --radv"
 
-typedef void *finder(void *owner, const char *name);
-
 /* In the DRM shim, unless the program has dropped LD_PRELOAD. */
 __attribute__((weak)) bool wavelift_radeon_lost(void);
 __attribute__((weak)) void wavelift_radeon_exchange(void);
 
 static void *radv;
-static finder *find_in_instance, *find_in_device, *find_in_physical_device;
+finder *find_in_instance;
+static finder *find_in_device, *find_in_physical_device;
 
 static int checked(int result) {
     bool suspect = result == UNKNOWN || result == NOT_READY || result == EVENT_RESET;
@@ -80,9 +81,11 @@ static void *wrap(const char *name, void *function) {
     return function;
 }
 
-static void *vkGetDeviceProcAddr(void *device, const char *name) { return wrap(name, find_in_device(device, name)); }
+static void *vkGetDeviceProcAddr(void *device, const char *name) { return wrap(name, wrap_for_check(NULL, name, find_in_device(device, name))); }
 
-EXPORT void *vk_icdGetInstanceProcAddr(void *instance, const char *name) { return radv ? wrap(name, find_in_instance(instance, name)) : NULL; }
+EXPORT void *vk_icdGetInstanceProcAddr(void *instance, const char *name) {
+    return radv ? wrap(name, wrap_for_check(instance, name, find_in_instance(instance, name))) : NULL;
+}
 
 EXPORT void *vk_icdGetPhysicalDeviceProcAddr(void *instance, const char *name) {
     return find_in_physical_device ? find_in_physical_device(instance, name) : NULL;

@@ -13,9 +13,14 @@ static int add_path(struct dl_phdr_info *library, size_t size, void *list) {
     return 0;
 }
 
+bool is_wavelift(const char *library) {
+    const char *slash = strrchr(library, '/');
+    return strstr(slash ? slash : library, "libwavelift_");
+}
+
 static bool is_ours(const void *function) {
-    Dl_info found, shim;
-    return dladdr(function, &found) && dladdr(&gpu, &shim) && found.dli_fbase == shim.dli_fbase;
+    Dl_info found;
+    return dladdr(function, &found) && is_wavelift(found.dli_fname);
 }
 
 /* Its library then stays loaded. */

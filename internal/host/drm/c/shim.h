@@ -80,6 +80,8 @@ int start_thread(void *(*run)(void *), void *argument);
 /* A function of another library that is loaded, or NULL. */
 #define REAL(name) ({ static void *found; (__typeof__(&name))find_real(&found, #name); })
 void *find_real(void **found, const char *name);
+/* Whether a library is one of those that are built with the shim. */
+bool is_wavelift(const char *library);
 
 /* ---- list.c ---- */
 
@@ -230,6 +232,8 @@ int serve_kfd(unsigned request, void *argument);
 /* These give NULL unless the runtime has allocated some bytes there that the host can use. */
 void *host_pointer(uint64_t address, uint64_t size);
 void *allocation_pointer(uint64_t handle, uint64_t size);
+/* That of the allocation that starts at an address, if it has just one, and not of the program's own pages. */
+const struct buffer *sole_buffer_at(uint64_t address);
 /* Takes the allocation that starts at an address away from the GPU, for good. */
 void withdraw_allocation(uint64_t address);
 
@@ -251,6 +255,11 @@ void find_loader(void);
 /* Sends the server the code object that has a kernel's descriptor, unless it has that. */
 void announce_kernel(uint64_t descriptor);
 void notice_new_code(void);
+
+/* ---- note.c ---- */
+
+void notice_mapping(uint64_t address, const struct buffer *b);
+void notice_free(uint64_t address);
 
 /* ---- ring.c ---- */
 

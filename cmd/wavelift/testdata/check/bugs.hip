@@ -1,0 +1,212 @@
+// Each scenario has one bug. Its line says which rule must find it, and then parts of the finding.
+#include <hip/hip_runtime.h>
+
+#include <map>
+#include <string>
+
+template <class T> T *fresh(size_t n) {
+    T *p;
+    (void)hipMalloc(&p, n * sizeof(T));
+    return p;
+}
+
+template <class T> T *zeros(size_t n) {
+    T *p = fresh<T>(n);
+    (void)hipMemset(p, 0, n * sizeof(T));
+    return p;
+}
+
+__device__ int id() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+namespace kernels {
+template <class T> __global__ void past_the_end(T *o, int n) {
+    if (id() <= n) o[id()] = 1; // out-of-bounds|thread 1000,0,0 writes just past the end of `o`|4000 bytes from hipMalloc at bugs.hip:9|kernels::past_the_end<float>|hipLaunchKernel at bugs.hip:
+}
+}
+
+__global__ void whole_pages(int *o) {
+    o[id() + 1] = 1; // out-of-bounds|thread 1023,0,0 writes just past the end
+}
+
+__device__ float left_of(const float *in, int i) {
+    return in[i - 1]; // out-of-bounds|thread 0,0,0 reads 4 bytes before the start of `in`|called from bugs.hip:
+}
+
+__global__ void before_the_start(float *out, const float *in) { out[id()] = left_of(in, id()); }
+
+__global__ void far_past(char *o) {
+    o[id() * 1000] = 1; // out-of-bounds|thread 1,0,0 writes 900 bytes past the end
+}
+
+__global__ void wide_load(float *out, const float4 *in) {
+    float4 v = in[id()]; // out-of-bounds|just past the end of `in`
+    out[id()] = v.x + v.y + v.z + v.w;
+}
+
+__global__ void histogram(int *bins) {
+    atomicAdd(&bins[id() % 17], 1); // out-of-bounds|thread 16,0,0 updates just past the end of `bins`
+}
+
+__global__ void host_memory(short *o) {
+    o[id()] = 1; // out-of-bounds|thread 63,0,0|126 bytes from hipHostMalloc
+}
+
+__global__ void freed(int *out, const int *in) {
+    out[id()] = in[id()]; // use-after-free|reads at byte 0 of `in`|freed by hipFree at bugs.hip:
+}
+
+__global__ void lds_overrun(float *out) {
+    __shared__ float tile[64];
+    tile[threadIdx.x] = threadIdx.x; // lds-out-of-bounds|thread 64,0,0 writes shared memory at byte 256|only 256 bytes
+    __syncthreads();
+    out[id()] = tile[threadIdx.x % 64 ^ 1];
+}
+
+__global__ void dynamic_lds(float *out) {
+    extern __shared__ float sized[];
+    sized[threadIdx.x] = threadIdx.x; // lds-out-of-bounds|thread 16,0,0|only 64 bytes
+    __syncthreads();
+    out[id()] = sized[threadIdx.x % 16];
+}
+
+__global__ void no_barrier(float *out) {
+    __shared__ float tile[128];
+    tile[threadIdx.x] = threadIdx.x;
+    out[id()] = tile[threadIdx.x % 32]; // lds-race|__syncthreads()|writes at bugs.hip:
+}
+
+__global__ void lds_unwritten(float *out) {
+    __shared__ float tile[64];
+    if (threadIdx.x < 60) tile[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    float v = tile[63 - threadIdx.x]; // unwritten-lds|byte 252 of shared memory
+    out[id()] = v * 2 + 1;
+}
+
+__global__ void blocks_race(int *sum) {
+    if (threadIdx.x == 0) *sum += blockIdx.x + 1; // global-race|of another block|atomicAdd
+}
+
+__global__ void cleared_late(int *sum) {
+    if (id() == 0) *sum = 0;
+    if (threadIdx.x == 0) atomicAdd(sum, 1); // global-race|of another block writes
+}
+
+__global__ void bins_cleared_late(int *out) {
+    __shared__ int bins[8];
+    if (threadIdx.x < 8) bins[threadIdx.x] = 0;
+    atomicAdd(&bins[threadIdx.x % 8], 1); // lds-race|thread 32,0,0 updates|__syncthreads()
+    __syncthreads();
+    out[id()] = bins[threadIdx.x % 8];
+}
+
+__global__ void fence_for_barrier(int *out) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = threadIdx.x;
+    __threadfence_block();
+    out[id()] = tile[threadIdx.x / 2]; // lds-race|__syncthreads()
+}
+
+__global__ void in_place(float *a) {
+    a[id()] = a[(id() + 32) % 128] + 1; // global-race|__syncthreads()
+}
+
+__global__ void lanes_count(int *count) {
+    count[threadIdx.x / 8] += 1; // lane-race|thread 0,0,0 and thread 1,0,0|only one of the updates
+}
+
+__global__ void lanes_store(int *out) {
+    __shared__ int last;
+    last = threadIdx.x; // lane-race|different values|shared memory
+    __syncthreads();
+    out[id()] = last;
+}
+
+__global__ void half_copied(float *out, const float *in) {
+    float v = in[id()]; // unwritten-memory|byte 128 of `in`|hipMemset
+    out[id()] = v + 1;
+}
+
+__global__ void never_cleared(int *total) {
+    atomicAdd(total, id()); // unwritten-memory|an atomic updates|`total`
+}
+
+__global__ void some_waves(int *out) {
+    __shared__ int tile[128];
+    if (threadIdx.x < 64) {
+        tile[threadIdx.x] = threadIdx.x;
+        __syncthreads(); // divergent-barrier|has ended without reaching it|__syncthreads()
+        out[id()] = tile[63 - threadIdx.x];
+    }
+}
+
+__global__ void early_return(int *out, int n) {
+    __shared__ int tile[64];
+    if (threadIdx.x >= n) return;
+    tile[threadIdx.x] = threadIdx.x;
+    __syncthreads(); // divergent-barrier|thread 60,0,0 does not reach
+    out[id()] = tile[n - 1 - threadIdx.x];
+}
+
+using descriptor = int __attribute__((ext_vector_type(4)));
+__device__ float buffer_load(descriptor, int, int, int) __asm("llvm.amdgcn.raw.buffer.load.f32");
+
+__global__ void null_descriptor(float *out, const descriptor *table) {
+    float v = buffer_load(table[0], 4 * id(), 0, 0); // null-descriptor|gives zero
+    out[id()] = v;
+}
+
+__global__ void null_pointer(int *o) {
+    o[id()] = 1; // fault|null pointer|thread 0,0,0
+}
+
+void copy_too_much() {
+    char host[256] = {};
+    (void)hipMemcpy(fresh<char>(64), host, sizeof host, hipMemcpyHostToDevice); // out-of-bounds|hipMemcpy writes 256 bytes at byte 0 of the 64 bytes
+}
+
+void free_twice() {
+    int *p = fresh<int>(1);
+    (void)hipFree(p);
+    (void)hipFree(p); // bad-free|freed by hipFree at bugs.hip:
+}
+
+void large_block() {
+    whole_pages<<<1, 2048>>>(nullptr); // failed-launch|whole_pages does not run|2048,1,1 threads
+}
+
+int main(int argc, char **argv) {
+    const std::map<std::string, void (*)()> scenarios = {
+        {"past_the_end", [] { kernels::past_the_end<<<4, 256>>>(fresh<float>(1000), 1000); }},
+        {"whole_pages", [] { whole_pages<<<4, 256>>>(fresh<int>(1024)); }},
+        {"before_the_start", [] { before_the_start<<<1, 64>>>(fresh<float>(64), zeros<float>(64)); }},
+        {"far_past", [] { far_past<<<1, 64>>>(fresh<char>(100)); }},
+        {"wide_load", [] { wide_load<<<1, 3>>>(fresh<float>(3), (float4 *)zeros<float>(10)); }},
+        {"histogram", [] { histogram<<<1, 64>>>(zeros<int>(16)); }},
+        {"host_memory", [] { short *p; (void)hipHostMalloc(&p, 126); host_memory<<<1, 64>>>(p); }},
+        {"freed", [] { int *in = zeros<int>(64); (void)hipFree(in); freed<<<1, 64>>>(fresh<int>(64), in); }},
+        {"lds_overrun", [] { lds_overrun<<<1, 96>>>(fresh<float>(96)); }},
+        {"dynamic_lds", [] { dynamic_lds<<<1, 64, 64>>>(fresh<float>(64)); }},
+        {"no_barrier", [] { no_barrier<<<1, 128>>>(fresh<float>(128)); }},
+        {"lds_unwritten", [] { lds_unwritten<<<1, 64>>>(fresh<float>(64)); }},
+        {"blocks_race", [] { blocks_race<<<4, 64>>>(zeros<int>(1)); }},
+        {"cleared_late", [] { cleared_late<<<4, 64>>>(fresh<int>(1)); }},
+        {"bins_cleared_late", [] { bins_cleared_late<<<1, 64>>>(fresh<int>(64)); }},
+        {"fence_for_barrier", [] { fence_for_barrier<<<1, 64>>>(fresh<int>(64)); }},
+        {"in_place", [] { in_place<<<1, 128>>>(zeros<float>(128)); }},
+        {"lanes_count", [] { lanes_count<<<1, 32>>>(zeros<int>(4)); }},
+        {"lanes_store", [] { lanes_store<<<1, 32>>>(fresh<int>(32)); }},
+        {"half_copied", [] { float *in = fresh<float>(64); (void)hipMemset(in, 0, 128); half_copied<<<1, 64>>>(fresh<float>(64), in); }},
+        {"never_cleared", [] { never_cleared<<<2, 64>>>(fresh<int>(1)); }},
+        {"some_waves", [] { some_waves<<<1, 128>>>(fresh<int>(128)); }},
+        {"early_return", [] { early_return<<<1, 64>>>(fresh<int>(64), 60); }},
+        {"null_descriptor", [] { null_descriptor<<<1, 32>>>(fresh<float>(32), zeros<descriptor>(1)); }},
+        {"copy_too_much", copy_too_much},
+        {"free_twice", free_twice},
+        {"large_block", large_block},
+    };
+    for (const auto &[name, run] : scenarios)
+        if (argc == 1 || name == argv[1]) run();
+    // This ends the program, so it comes last. Nothing waits for it.
+    if (argc == 1) null_pointer<<<1, 1>>>(nullptr);
+}
