@@ -2,6 +2,7 @@ package shader
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
@@ -24,15 +25,11 @@ func translateStage(lifted *lift.Program, d *work.Dispatch, o Options, target co
 	refuse := func(why error) error {
 		return stop.Refuse(stop.Place{Program: d.Program.Label()}, "the program cannot be a %s shader of its own, only part of a whole draw: %v", model, why)
 	}
-	// Adapt cannot fail, so it is asked first.
-	if err := lifted.Refusals(d, lifted.Func); err != nil {
-		return nil, err
-	}
-	if plain.Adapt(lifted.Func, d); plain.Refusal != nil {
-		return nil, refuse(plain.Refusal)
-	}
 	target.Variant = plain
 	t, err := compiler.Translate(lifted, d, target, nil)
+	if why, ok := errors.AsType[stage.NotPlain](err); ok {
+		return nil, refuse(why)
+	}
 	if err == nil && plain.NeedsQuadWaves() {
 		plain.QuadWaves = true
 		t, err = compiler.Translate(lifted, d, target, nil)

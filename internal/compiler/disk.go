@@ -49,7 +49,7 @@ type StorableVariant interface {
 	Shape() any
 }
 
-// finder is a Module.Made that may find fault while the module is written.
+// finder is a Module.Shader that may find fault while the module is written.
 // Restoring a module writes nothing, so one with findings is not stored.
 type finder interface{ HasFindings() bool }
 
@@ -83,7 +83,7 @@ func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target)
 	if err != nil {
 		return nil, err
 	}
-	if made, ok := m.Made.(finder); ok && made.HasFindings() {
+	if shader, ok := m.Shader.(finder); ok && shader.HasFindings() {
 		return m, nil
 	}
 	var entry bytes.Buffer
@@ -127,8 +127,11 @@ func restore(entry []byte, lifted *lift.Program, d *work.Dispatch, target Target
 	if entry == nil || gob.NewDecoder(bytes.NewReader(entry)).Decode(&stored) != nil {
 		return nil
 	}
-	m, adapted, _ := newModule(lifted, d, target)
-	m.Preamble = stored.Preamble.Restore(adapted)
+	m, adapted, err := newModule(lifted, d, target)
+	if err != nil {
+		return nil
+	}
+	m.Preamble = stored.Preamble.Restore(adapted.Func)
 	if m.Preamble == nil {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/spirv"
+	"github.com/wavelift/wavelift/internal/compiler/stage"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -31,9 +32,8 @@ type Target struct {
 // Variant fits a graphics program to the pipeline around it. It is comparable.
 type Variant interface {
 	// Adapt rewrites a lifted program, leaving f as it is, and guards what it takes
-	// from d's user data. It may return a nil Stage for a compute shader, and
-	// anything that its caller needs later.
-	Adapt(f *ir.Func, d *work.Dispatch) (adapted *ir.Func, stage spirv.Stage, made any)
+	// from d's user data.
+	Adapt(f *ir.Func, d *work.Dispatch) (stage.Adapted, error)
 }
 
 // Module is a translated program.
@@ -41,8 +41,9 @@ type Module struct {
 	*spirv.Module
 	Preamble      *opt.Preamble
 	Lifted        *lift.Program
-	Made          any  // by the Variant
-	ImageBuiltins bool // see opt.Program
+	Shader        spirv.Stage     // the graphics stage that it is, or nil
+	Geometry      *stage.Geometry // its buffers, if it is a stage of a draw that runs as compute
+	ImageBuiltins bool            // see opt.Program
 	Stats         backend.ProgramStats
 	TranslateTime time.Duration
 	Restored      bool // from the disk
@@ -57,7 +58,11 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	if err := lifted.Refusals(d, lifted.Func); err != nil {
 		return nil, err
 	}
-	m, f, stage := newModule(lifted, d, target)
+	m, adapted, err := newModule(lifted, d, target)
+	if err != nil {
+		return nil, err
+	}
+	f, stage := adapted.Func, adapted.Stage
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
 	options := opt.Options{Waves: s.Waves(), GuestLDS: s.LDSBytes, Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, Inspect: inspector(d),
@@ -92,12 +97,17 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 }
 
 // newModule returns a module with no code yet, and what to write it from.
-func newModule(lifted *lift.Program, d *work.Dispatch, target Target) (m *Module, f *ir.Func, stage spirv.Stage) {
-	m, f = &Module{Lifted: lifted, target: target, dispatch: *d}, lifted.Func
-	if target.Variant != nil {
-		f, stage, m.Made = target.Variant.Adapt(f, d)
+func newModule(lifted *lift.Program, d *work.Dispatch, target Target) (*Module, stage.Adapted, error) {
+	m := &Module{Lifted: lifted, target: target, dispatch: *d}
+	if target.Variant == nil {
+		return m, stage.Adapted{Func: lifted.Func}, nil
 	}
-	return m, f, stage
+	adapted, err := target.Variant.Adapt(lifted.Func, d)
+	m.Geometry = adapted.Geometry
+	if m.Geometry == nil {
+		m.Shader = adapted.Stage
+	}
+	return m, adapted, err
 }
 
 // inspector prints the IR after the pass that WAVELIFT_DUMP_IR names, or after

@@ -13,11 +13,11 @@ import (
 // compiler turns the values of a function into steps on registers.
 type compiler struct {
 	*program
-	block    *block      // being filled
-	isVector []bool      // by register
-	results  [][]operand // by value; several for a tuple
-	spreads  []operand   // by uniform value: the same in every lane, if a step has asked for that
-	literals map[literal]register
+	block      *block      // being filled
+	isVector   []bool      // by register
+	results    [][]operand // by value; several for a tuple
+	broadcasts []operand   // by uniform value: the same in every lane, if a step has asked for that
+	literals   map[literal]register
 }
 
 // literal identifies a register that holds a constant.
@@ -29,7 +29,7 @@ type literal struct {
 func compile(f *ir.Func, code *lift.Code, reference bool) *program {
 	c := &compiler{
 		program:  &program{Func: f, code: code, reference: reference, all: ^uint64(0) >> (64 - f.Wave), outputs: int(work.Position), blocks: make([]block, len(f.Blocks))},
-		isVector: []bool{false}, results: make([][]operand, len(f.Nodes)), spreads: make([]operand, len(f.Nodes)), literals: map[literal]register{},
+		isVector: []bool{false}, results: make([][]operand, len(f.Nodes)), broadcasts: make([]operand, len(f.Nodes)), literals: map[literal]register{},
 	}
 	for b := range f.Blocks {
 		c.block = &c.blocks[b]
@@ -49,7 +49,7 @@ func compile(f *ir.Func, code *lift.Code, reference bool) *program {
 			c.blocks[b].edges[i] = c.edgeMoves(ir.BlockID(b), succ)
 		}
 	}
-	c.insertSpreads()
+	c.insertBroadcasts()
 	c.allocate()
 	return c.program
 }
@@ -166,20 +166,20 @@ func (c *compiler) inLanes(v ir.Value) operand {
 		return operand{longs, c.vectorLiteral(uint32(bits)), c.vectorLiteral(uint32(bits >> 32))}
 	case c.results[v][0].form != scalar:
 		return c.results[v][0]
-	case c.spreads[v].low == 0:
-		c.spreads[v] = c.newOperand(t, true)
+	case c.broadcasts[v].low == 0:
+		c.broadcasts[v] = c.newOperand(t, true)
 	}
-	return c.spreads[v]
+	return c.broadcasts[v]
 }
 
-// insertSpreads computes what inLanes has promised, as soon as each scalar is
+// insertBroadcasts computes what inLanes has promised, as soon as each scalar is
 // written: that is often outside the loop that reads the lanes.
-func (c *compiler) insertSpreads() {
+func (c *compiler) insertBroadcasts() {
 	wanted := make([][]operand, len(c.isVector))
-	for v, spread := range c.spreads {
-		if spread.low != 0 {
+	for v, broadcast := range c.broadcasts {
+		if broadcast.low != 0 {
 			source := c.results[v][0].low
-			wanted[source] = append(wanted[source], spread)
+			wanted[source] = append(wanted[source], broadcast)
 		}
 	}
 	var after func(written register)
@@ -187,10 +187,10 @@ func (c *compiler) insertSpreads() {
 		if int(written) >= len(wanted) {
 			return
 		}
-		spreads := wanted[written]
+		broadcasts := wanted[written]
 		wanted[written] = nil
-		for _, to := range spreads {
-			c.spread(to, written)
+		for _, to := range broadcasts {
+			c.broadcast(to, written)
 			after(to.low) // a mask is a scalar too, by its Ballot
 		}
 	}
@@ -215,14 +215,14 @@ func (c *compiler) insertSpreads() {
 	}
 }
 
-func (c *compiler) spread(to operand, from register) {
+func (c *compiler) broadcast(to operand, from register) {
 	if to.form == mask {
 		c.emit(step{opcode: scalarSelect, d: to.low, a: from, b: c.scalarLiteral(c.all), c: c.scalarLiteral(0)})
 		return
 	}
-	c.emit(step{opcode: vectorKernel, kernel: simd.Spread(), d: to.low, s: from})
+	c.emit(step{opcode: vectorKernel, kernel: simd.Broadcast(), d: to.low, s: from})
 	if to.form == longs {
-		c.emit(step{opcode: vectorKernel, kernel: simd.Spread(), d: to.high, s: c.onScalars(scalarShrU, from, c.scalarLiteral(32))})
+		c.emit(step{opcode: vectorKernel, kernel: simd.Broadcast(), d: to.high, s: c.onScalars(scalarShrU, from, c.scalarLiteral(32))})
 	}
 }
 

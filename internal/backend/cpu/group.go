@@ -27,10 +27,10 @@ type worker struct {
 	memos []memo
 
 	// Scratch space for one step.
-	in, out         columns
-	spread, offsets [64]uint32
-	found           [64]uint32 // by the last atomic
-	probed          observe.Probe
+	in, out            columns
+	broadcast, offsets [64]uint32
+	found              [64]uint32 // by the last atomic
+	probed             observe.Probe
 }
 
 func (w *worker) work(r *run) {

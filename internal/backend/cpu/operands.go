@@ -50,8 +50,8 @@ func (w *wave) asWords(o operand) []uint32 {
 	if o.form == words {
 		return w.vector(o.low)
 	}
-	fill(w.spread[:w.program.Wave], uint32(w.scalars[o.low]))
-	return w.spread[:w.program.Wave]
+	fill(w.broadcast[:w.program.Wave], uint32(w.scalars[o.low]))
+	return w.broadcast[:w.program.Wave]
 }
 
 func (w *wave) clearResults(o *operation) {

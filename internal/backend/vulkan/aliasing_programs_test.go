@@ -118,7 +118,7 @@ var sinks = map[string]string{
 	"global":  storeGlobal,
 	"buffer":  "buffer_store_dword v8, v9, s[40:43], 0 offen",
 	"pointer": hiddenPointer(80) + "global_store_dword v[12:13], v8, off",
-	// The dword after the entry is zero, but the host can bound the offset only by its span.
+	// The dword after the entry is zero, but the host can bound the offset only by its mapping.
 	"offset": "v_lshrrev_b32 v12, 30, v9\nglobal_load_dword v12, v12, s[0:1] offset:96\nv_add_nc_u32 v9, v9, v12\n" + storeGlobal,
 	"image":  fifteenths + "v_mov_b32 v4, 0\nimage_store v[12:15], v[2:4], s[40:47] dmask:15 dim:SQ_RSRC_IMG_2D_ARRAY",
 

@@ -16,7 +16,6 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/analysis"
-	"github.com/wavelift/wavelift/internal/compiler/spirv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/internal/lru"
@@ -217,7 +216,7 @@ func (b *Backend) newProgram(d *work.Dispatch, module *compiler.Module) (p *prog
 	}
 	p = &program{Program: sched.Program{Stopper: module}, mayFill: d.State.Stage == work.Compute && analysis.MayFill(module.Lifted.Func),
 		hasImages: module.ImageBuiltins || module.Preamble.AsksForImages()}
-	_, p.staged = module.Made.(spirv.Stage)
+	p.staged = module.Shader != nil
 	p.tables, err = b.device.ConstantBuffer(module.Tables)
 	return p, err
 }

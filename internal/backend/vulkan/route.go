@@ -44,7 +44,7 @@ func (v vertexVariant) Shape() any {
 	return []any{v.shape, v.compute, v.limits, v.raster.Value()}
 }
 
-func (v vertexVariant) Adapt(f *ir.Func, d *work.Dispatch) (*ir.Func, spirv.Stage, any) {
+func (v vertexVariant) Adapt(f *ir.Func, d *work.Dispatch) (stage.Adapted, error) {
 	var raster stage.Raster
 	if v.Vertex || v.Mesh {
 		f, raster = stage.FoldSwitches(f, &d.UserData), v.raster.Value()
@@ -54,15 +54,15 @@ func (v vertexVariant) Adapt(f *ir.Func, d *work.Dispatch) (*ir.Func, spirv.Stag
 			plain = stage.WithArguments(f)
 		}
 		if adapted, vertex := raster.AsVertex(plain); vertex != nil {
-			return adapted, vertex, vertex
+			return stage.Adapted{Func: adapted, Stage: vertex}, nil
 		}
 	}
 	f = v.Assemble(stage.OnlyLaunched(f, v.Lanes), v.Lanes)
 	if v.Mesh {
 		adapted, mesh := raster.AsMesh(f, v.compute, v.limits)
-		return adapted, mesh, mesh
+		return stage.Adapted{Func: adapted, Stage: mesh}, nil
 	}
-	return v.compute.AsCompute(f)
+	return v.compute.AsCompute(f), nil
 }
 
 // computeVariant runs a stage as compute, with the guest's own groups.
@@ -223,7 +223,7 @@ func (r *drawRun) bindVertex() error {
 			return err
 		}
 
-		switch module := r.vertex.Module; module.Made.(type) {
+		switch module := r.vertex.Module; module.Shader.(type) {
 		case *stage.Vertex:
 			r.route = backend.VertexShader
 			if module.Lowering == spirv.LaneLocal {

@@ -23,15 +23,15 @@ type fragmentVariant struct {
 
 func (v fragmentVariant) Shape() any { return []any{v.Value(), v.quadWaves} }
 
-func (v fragmentVariant) Adapt(f *ir.Func, d *work.Dispatch) (*ir.Func, spirv.Stage, any) {
+func (v fragmentVariant) Adapt(f *ir.Func, d *work.Dispatch) (stage.Adapted, error) {
 	pixel := v.Value()
 	pixel.QuadWaves, pixel.Ordered = v.quadWaves, d.State.Ordered
 	f, fragment := pixel.AsFragment(f)
-	return f, fragment, fragment
+	return stage.Adapted{Func: f, Stage: fragment}, nil
 }
 
-func (l *launch) geometry() *stage.Geometry { return l.Module.Made.(*stage.Geometry) }
-func (l *launch) fragment() *stage.Fragment { return l.Module.Made.(*stage.Fragment) }
+func (l *launch) geometry() *stage.Geometry { return l.Module.Geometry }
+func (l *launch) fragment() *stage.Fragment { return l.Module.Shader.(*stage.Fragment) }
 
 // module is nil if there is no such stage.
 func (l *launch) module() *compiler.Module {
@@ -163,7 +163,7 @@ func (r *drawRun) newPipeline(key pipelineKey) (_ *pipelines.Future, err error) 
 }
 
 func (r *drawRun) vertexModule(raster *stage.Raster) ([]uint32, error) {
-	if shader, own := r.vertex.Module.Made.(interface{ Err() error }); own {
+	if shader, own := r.vertex.Module.Shader.(interface{ Err() error }); own {
 		return stage.InVertexSet(r.vertex.Module.Words), shader.Err()
 	}
 	geometry := r.vertex.geometry()

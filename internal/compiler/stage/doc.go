@@ -2,8 +2,8 @@
 // makes no Vulkan call.
 //
 // A hull, primitive or vertex program is a workgroup's program, so it runs as
-// compute ([Geometry]) and leaves a record for each lane. A vertex shader of ours
-// ([PostTransform]) turns those records into host triangles. A program that only works on
+// compute ([Geometry]) and leaves each lane's exports in a post-transform buffer. A vertex
+// shader of ours ([PostTransform]) makes host triangles of those. A program that only works on
 // vertices can be the vertex shader itself ([Vertex]). A pixel program becomes a
 // fragment shader ([Pixel]). [Transfer] moves targets between guest bytes and
 // host images. Their arithmetic is portable Go, in package setup.

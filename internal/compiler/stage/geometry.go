@@ -22,9 +22,16 @@ type Header struct {
 	HostVertsPerPrim uint32    // see setup.Style.HostVertsPerPrim
 }
 
+// Adapted is a draw's program in the form that a host's pipeline takes.
+type Adapted struct {
+	Func     *ir.Func
+	Stage    spirv.Stage // nil for a plain compute shader
+	Geometry *Geometry   // nil unless it runs as compute
+}
+
 // GroupHeader starts the inputs of a group.
 type GroupHeader struct {
-	// A VkDrawIndirectCommand. The group's Allocation sets the first word.
+	// A VkDrawIndirectCommand. The group's GS_ALLOC_REQ sets the first word.
 	HostVertices, Instances, FirstHostVertex, FirstInstance uint32
 
 	Inputs [work.GroupNumber + 1]uint32
@@ -60,15 +67,15 @@ func (g *Geometry) GroupBytes(rows uint32) uint32 {
 
 // AsCompute rewrites a program that comes before the rasteriser so that its
 // inputs and exports are in the device's memory. Only an NGG program gets a stage.
-func (shape Compute) AsCompute(f *ir.Func) (*ir.Func, spirv.Stage, *Geometry) {
+func (shape Compute) AsCompute(f *ir.Func) Adapted {
 	c := &asCompute{Rewriter: ir.NewRewriter(f), Geometry: &Geometry{Lanes: shape.Lanes}, messages: shape.Messages}
 	c.layOut()
 	c.Visit = c.visit
 	if shape.VertsPerPrim == 0 {
-		return c.Run(), nil, c.Geometry
+		return Adapted{Func: c.Run(), Geometry: c.Geometry}
 	}
 	c.stage = &computeStage{allocator: allocator{vertsPerPrim: shape.VertsPerPrim}}
-	return c.Run(), c.stage, c.Geometry
+	return Adapted{Func: c.Run(), Stage: c.stage, Geometry: c.Geometry}
 }
 
 type asCompute struct {

@@ -24,24 +24,24 @@ type Plain struct {
 	// QuadWaves is for a second attempt: see NeedsQuadWaves.
 	QuadWaves bool
 
-	// Refusal says, after Adapt, why the program has no plain form.
-	Refusal error
-	stage   *exporter
-	pixel   *Fragment
+	stage *exporter
+	pixel *Fragment
 }
 
-// Adapt returns the program unchanged and no stage if there is a Refusal.
-func (p *Plain) Adapt(f *ir.Func, _ *work.Dispatch) (*ir.Func, spirv.Stage, any) {
+// NotPlain says why a program has no plain form.
+type NotPlain struct{ error }
+
+// Adapt fails with a NotPlain.
+func (p *Plain) Adapt(f *ir.Func, _ *work.Dispatch) (Adapted, error) {
 	adapt := p.vertex
 	if p.Pixel {
 		adapt = p.fragment
 	}
 	adapted, stage, err := adapt(f)
-	p.Refusal = err
 	if err != nil {
-		return f, nil, nil
+		return Adapted{}, NotPlain{err}
 	}
-	return adapted, stage, nil
+	return Adapted{Func: adapted, Stage: stage}, nil
 }
 
 // Err is what went wrong while the module was written.

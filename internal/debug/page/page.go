@@ -77,10 +77,10 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 		p.Rows[i].Share = 100 * p.Rows[i].WallSeconds / longest
 	}
 
-	survey := newSurvey(p)
+	collector := newCollector(p)
 	ctx, release := context.WithTimeout(ctx, checkTime)
 	defer release()
-	checked, err := check.Run(ctx, j, check.Options{Options: wavelift.Options{Budget: options.Budget}, Workgroups: checkedGroups, Join: survey.join})
+	checked, err := check.Run(ctx, j, check.Options{Options: wavelift.Options{Budget: options.Budget}, Workgroups: checkedGroups, Join: collector.join})
 	if p.Cut = errors.Is(err, context.DeadlineExceeded); err != nil && !p.Cut {
 		return nil, err
 	}

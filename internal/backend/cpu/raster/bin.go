@@ -135,8 +135,8 @@ func (s *Bin) Add(own Vertex, vertices ...Vertex) {
 		return
 	}
 
-	var corners [8]corner
-	polygon := corners[:0]
+	var projected [8]windowVertex
+	polygon := projected[:0]
 	for _, v := range s.clip(vertices, s.hiddenEdges(&p)) {
 		c, finite := s.project(&p, &v)
 		if !finite {
@@ -177,7 +177,7 @@ func (s *Bin) hiddenEdges(p *primitive) (hidden uint32) {
 }
 
 // keep adds a set-up primitive, unless the scissor leaves nothing of it.
-func (s *Bin) keep(f *setupPrim, outline []corner) {
+func (s *Bin) keep(f *setupPrim, outline []windowVertex) {
 	low, high := outline[0].fixedPos, outline[0].fixedPos
 	for _, c := range outline[1:] {
 		low, high = fixedPos{min(low.x, c.x), min(low.y, c.y)}, fixedPos{max(high.x, c.x), max(high.y, c.y)}

@@ -161,7 +161,7 @@ func (p *clipPlane) cut(kept, polygon []clipVertex, vertices []Vertex) []clipVer
 }
 
 // project takes a vertex to the window, in single precision, and onto the grid.
-func (s *Bin) project(p *primitive, v *clipVertex) (c corner, finite bool) {
+func (s *Bin) project(p *primitive, v *clipVertex) (c windowVertex, finite bool) {
 	w := float32(v.position[3])
 	var window [3]float64
 	for i := range window {
@@ -171,7 +171,7 @@ func (s *Bin) project(p *primitive, v *clipVertex) (c corner, finite bool) {
 		}
 		window[i] = float64(float32(divided*p.viewport.Scale[i]) + p.viewport.Offset[i])
 	}
-	c = corner{fixedPos: fixedPos{s.snap(window[0]), s.snap(window[1])}, hidden: v.hidden, original: v.original}
+	c = windowVertex{fixedPos: fixedPos{s.snap(window[0]), s.snap(window[1])}, hidden: v.hidden, original: v.original}
 	c.values[depth], c.values[oneOverW] = window[2], 1/v.position[3]
 	for i := range 2 {
 		c.values[iOverW+i] = v.weights[1+i] / v.position[3]

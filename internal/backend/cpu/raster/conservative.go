@@ -15,14 +15,14 @@ func (s *Bin) reach(e edge) int64 {
 
 // addConservative takes what clipping left of a triangle. One that has no area faces away,
 // and has its provoking vertex's values.
-func (s *Bin) addConservative(p *primitive, polygon []corner) {
+func (s *Bin) addConservative(p *primitive, polygon []windowVertex) {
 	var area, largest int64
 	f := setupPrim{primitive: *p}
 	for i := 2; i < len(polygon); i++ {
 		part := doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, polygon[i].fixedPos)
 		area += part
 		if max(part, -part) > largest {
-			f, _ = setUp(p, []corner{polygon[0], polygon[i-1], polygon[i]})
+			f, _ = setUp(p, []windowVertex{polygon[0], polygon[i-1], polygon[i]})
 			largest = max(part, -part)
 		}
 	}

@@ -33,15 +33,15 @@ const (
 	valueCount
 )
 
-// corner is a vertex in the window.
-type corner struct {
+// windowVertex is a vertex after the viewport transform.
+type windowVertex struct {
 	fixedPos
 	values           [valueCount]float64
 	size             [2]float32 // if it is drawn as a point
 	hidden, original bool       // as in clipVertex
 }
 
-func (c corner) moved(by fixedPos) corner {
+func (c windowVertex) moved(by fixedPos) windowVertex {
 	c.fixedPos = c.plus(by)
 	return c
 }
@@ -71,7 +71,7 @@ func (f *setupPrim) at(value int, s fixedPos) float64 {
 }
 
 // setUp takes the values from the first, second and last corners.
-func setUp(p *primitive, outline []corner) (f setupPrim, hasArea bool) {
+func setUp(p *primitive, outline []windowVertex) (f setupPrim, hasArea bool) {
 	a, b, c := &outline[0], &outline[1], &outline[len(outline)-1]
 	area := doubleArea(a.fixedPos, b.fixedPos, c.fixedPos)
 	if area == 0 {
@@ -116,7 +116,7 @@ func (e *edge) setInclusive(r work.EdgeRule, inclusive bool) {
 	}
 }
 
-func (s *Bin) addOutline(p *primitive, bias float64, outline ...corner) {
+func (s *Bin) addOutline(p *primitive, bias float64, outline ...windowVertex) {
 	if f, ok := setUp(p, outline); ok {
 		f.values[depth].start += bias
 		s.keep(&f, outline)
@@ -124,13 +124,13 @@ func (s *Bin) addOutline(p *primitive, bias float64, outline ...corner) {
 }
 
 // addPolygon takes what clipping left of a triangle.
-func (s *Bin) addPolygon(p *primitive, polygon []corner) {
+func (s *Bin) addPolygon(p *primitive, polygon []windowVertex) {
 	var area, largest int64
 	var slope float64
 	for i := 2; i < len(polygon); i++ {
 		part := doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, polygon[i].fixedPos)
 		if area += part; max(part, -part) > largest && (s.Raster.Front.Bias.Slope != 0 || s.Raster.Back.Bias.Slope != 0) {
-			f, _ := setUp(p, []corner{polygon[0], polygon[i-1], polygon[i]})
+			f, _ := setUp(p, []windowVertex{polygon[0], polygon[i-1], polygon[i]})
 			largest, slope = max(part, -part), pixel*max(math.Abs(f.values[depth].x), math.Abs(f.values[depth].y))
 		}
 	}
@@ -156,7 +156,7 @@ func (s *Bin) addPolygon(p *primitive, polygon []corner) {
 }
 
 // offset is the depth bias of a primitive that has some slope.
-func (s *Bin) offset(b work.Bias, corners []corner, slope float64) float64 {
+func (s *Bin) offset(b work.Bias, corners []windowVertex, slope float64) float64 {
 	if b == (work.Bias{}) {
 		return 0
 	}
@@ -179,7 +179,7 @@ func (s *Bin) offset(b work.Bias, corners []corner, slope float64) float64 {
 }
 
 // addRectangle adds the corner that is opposite the right angle.
-func (s *Bin) addRectangle(p *primitive, c []corner) {
+func (s *Bin) addRectangle(p *primitive, c []windowVertex) {
 	if s.Raster.BoundingBoxes {
 		s.addBoundingBox(p, c)
 		return
@@ -196,13 +196,13 @@ func (s *Bin) addRectangle(p *primitive, c []corner) {
 }
 
 // addBoundingBox carries a triangle's values on to the corners of the box around it.
-func (s *Bin) addBoundingBox(p *primitive, c []corner) {
+func (s *Bin) addBoundingBox(p *primitive, c []windowVertex) {
 	triangle, hasArea := setUp(p, c)
 	if !hasArea {
 		return
 	}
 	left, right, top, bottom := min(c[0].x, c[1].x, c[2].x), max(c[0].x, c[1].x, c[2].x), min(c[0].y, c[1].y, c[2].y), max(c[0].y, c[1].y, c[2].y)
-	outline := []corner{{fixedPos: fixedPos{left, top}}, {fixedPos: fixedPos{right, top}}, {fixedPos: fixedPos{right, bottom}}, {fixedPos: fixedPos{left, bottom}}}
+	outline := []windowVertex{{fixedPos: fixedPos{left, top}}, {fixedPos: fixedPos{right, top}}, {fixedPos: fixedPos{right, bottom}}, {fixedPos: fixedPos{left, bottom}}}
 	box, _ := setUp(p, outline)
 	box.origin, box.values = triangle.origin, triangle.values
 	box.values[depth].start += s.offset(s.Raster.Front.Bias, c, 0)
@@ -210,7 +210,7 @@ func (s *Bin) addBoundingBox(p *primitive, c []corner) {
 }
 
 // addCorner draws a vertex of an unfilled triangle. Its weights are those of the vertex, unless a sprite needs them.
-func (s *Bin) addCorner(p primitive, c corner, bias float64) {
+func (s *Bin) addCorner(p primitive, c windowVertex, bias float64) {
 	if s.sprites {
 		own := p.vertices[int(math.Round(c.values[linearI]+2*c.values[linearI+1]))%3]
 		p.vertices, p.sprite = [3]Vertex{own, own, own}, true
@@ -219,7 +219,7 @@ func (s *Bin) addCorner(p primitive, c corner, bias float64) {
 	s.addPoint(&p, c, bias)
 }
 
-func (s *Bin) addPoint(p *primitive, c corner, bias float64) {
+func (s *Bin) addPoint(p *primitive, c windowVertex, bias float64) {
 	// A radius has four bits of fraction.
 	radius := func(size float32) int64 {
 		if !(size > 0) {
@@ -228,8 +228,8 @@ func (s *Bin) addPoint(p *primitive, c corner, bias float64) {
 		return int64(min(size, 1<<13)*8) << (gridBits - 4)
 	}
 	x, y := radius(c.size[0]), radius(c.size[1])
-	square := [4]corner{c.moved(fixedPos{-x, -y}), c.moved(fixedPos{x, -y}), c.moved(fixedPos{x, y}), c.moved(fixedPos{-x, y})}
-	for axis, far := range [2]*corner{&square[1], &square[3]} {
+	square := [4]windowVertex{c.moved(fixedPos{-x, -y}), c.moved(fixedPos{x, -y}), c.moved(fixedPos{x, y}), c.moved(fixedPos{-x, y})}
+	for axis, far := range [2]*windowVertex{&square[1], &square[3]} {
 		if p.sprite {
 			far.values[linearI+axis], far.values[iOverW+axis] = 1, c.values[oneOverW]
 		}
@@ -237,13 +237,13 @@ func (s *Bin) addPoint(p *primitive, c corner, bias float64) {
 	s.addOutline(p, bias, square[:]...)
 }
 
-func lineSlope(from, to corner) float64 {
+func lineSlope(from, to windowVertex) float64 {
 	d := to.minus(from.fixedPos)
 	return pixel * math.Abs(to.values[depth]-from.values[depth]) / float64(max(d.x, -d.x, d.y, -d.y, 1))
 }
 
 // addLine includes a sample at the start, and not one at the end.
-func (s *Bin) addLine(p *primitive, from, to corner, bias float64) {
+func (s *Bin) addLine(p *primitive, from, to windowVertex, bias float64) {
 	r, d := &s.Raster, to.minus(from.fixedPos)
 	if d == (fixedPos{}) {
 		return
@@ -262,7 +262,7 @@ func (s *Bin) addLine(p *primitive, from, to corner, bias float64) {
 		side = fixedPos{0, int64(radius)}
 	}
 	other := fixedPos{}.minus(side)
-	outline := []corner{from.moved(side), to.moved(side), to.moved(other), from.moved(other)}
+	outline := []windowVertex{from.moved(side), to.moved(side), to.moved(other), from.moved(other)}
 	f, ok := setUp(p, outline)
 	if !ok {
 		return

@@ -60,7 +60,7 @@ func vectorised(otherwise kernels) kernels {
 			softfloat.Min16Builtin:       halves(minHalf),
 			softfloat.Max16Builtin:       halves(maxHalf),
 		},
-		spread: spread, shuffle: shuffle, difference: difference, insertUnorm: insertUnorm, gather: gather,
+		broadcast: broadcast, shuffle: shuffle, difference: difference, insertUnorm: insertUnorm, gather: gather,
 		compare: compareFloat, compareFlushing: compareFlushing, floatToSigned: toSigned, floatToUnsigned: toUnsigned,
 	}
 }
@@ -100,7 +100,7 @@ func addCarry(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func choose(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func popCount(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func shuffle(d, a, b, c *uint32, scalar uint64, lanes int) uint64
-func spread(d, a, b, c *uint32, scalar uint64, lanes int) uint64
+func broadcast(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func addFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func addNormal(d, a, b, c *uint32, scalar uint64, lanes int) uint64
 func mulFloat(d, a, b, c *uint32, scalar uint64, lanes int) uint64

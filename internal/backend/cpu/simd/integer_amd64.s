@@ -12,7 +12,7 @@ TEXT ·hasF16C(SB), NOSPLIT, $0-1
 	SETCS ret+0(FP)
 	RET
 
-TEXT ·spread(SB), NOSPLIT, $0-56
+TEXT ·broadcast(SB), NOSPLIT, $0-56
 	MOVQ scalar+32(FP), R8; VMOVD R8, X0; VPBROADCASTD X0, Y0
 	FOR; STORE
 

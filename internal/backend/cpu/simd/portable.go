@@ -33,7 +33,7 @@ var portable = kernels{
 		each(unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes), func(x, y uint32) uint32 { return texture.EncodeByte(x)<<(shift&31) | y })
 		return 0
 	},
-	spread: func(d, _, _, _ *uint32, scalar uint64, lanes int) uint64 {
+	broadcast: func(d, _, _, _ *uint32, scalar uint64, lanes int) uint64 {
 		words := unsafe.Slice(d, lanes)
 		for i := range words {
 			words[i] = uint32(scalar)

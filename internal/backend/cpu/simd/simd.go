@@ -34,7 +34,7 @@ const (
 type kernels struct {
 	operations                     map[ir.Op]Kernel
 	builtins                       map[*builtin.Function][]variant
-	spread, shuffle, difference    Kernel
+	broadcast, shuffle, difference Kernel
 	insertUnorm                    Kernel
 	compare, compareFlushing       Kernel
 	floatToSigned, floatToUnsigned Kernel
@@ -46,8 +46,8 @@ var host = vectorised(portable)
 // Operation returns the kernel that does to words what ir.Eval does, or nil.
 func Operation(op ir.Op) Kernel { return host.operations[op] }
 
-// Spread returns the kernel that puts the low half of its scalar in every lane.
-func Spread() Kernel { return host.spread }
+// Broadcast returns the kernel that puts the low half of its scalar in every lane.
+func Broadcast() Kernel { return host.broadcast }
 
 // Shuffle returns the kernel that gives each lane the word of a that b names.
 func Shuffle() Kernel { return host.shuffle }

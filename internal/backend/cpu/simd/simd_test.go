@@ -96,8 +96,8 @@ func TestOperationsMatchEval(t *testing.T) {
 					t.Fatalf("lane %d got %x from lane %d of %x", i, shuffled[i], lane, x.a)
 				}
 			}
-			if got, _ := x.run(t, Spread(), x.mask); !slices.Equal(got, slices.Repeat([]uint32{uint32(x.mask)}, len(got))) {
-				t.Fatalf("%x spreads as %x", x.mask, got)
+			if got, _ := x.run(t, Broadcast(), x.mask); !slices.Equal(got, slices.Repeat([]uint32{uint32(x.mask)}, len(got))) {
+				t.Fatalf("%x broadcasts as %x", x.mask, got)
 			}
 		}
 	})

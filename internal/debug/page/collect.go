@@ -37,30 +37,30 @@ type line struct {
 	Findings []check.Rule
 }
 
-// survey adds each dispatch and draw to a page as it runs.
-type survey struct {
+// collector adds each dispatch and draw to a page as it runs.
+type collector struct {
 	*page
 	programs  lift.Cache[map[string]*listing] // by name
 	registers map[*uint32][]uint32            // of each queue, at its last item
 	items     int
 }
 
-func newSurvey(p *page) *survey { return &survey{page: p, registers: map[*uint32][]uint32{}} }
+func newCollector(p *page) *collector { return &collector{page: p, registers: map[*uint32][]uint32{}} }
 
-func (s *survey) join(session *explain.Session) {
+func (c *collector) join(session *explain.Session) {
 	check := session.Watch.Item
 	session.Watch.Item = func(item *explain.Item, run func() error) error {
-		s.add(session, item)
+		c.add(session, item)
 		return check(item, run)
 	}
 }
 
-func (s *survey) add(session *explain.Session, item *explain.Item) {
+func (c *collector) add(session *explain.Session, item *explain.Item) {
 	if item.Dispatch == nil && item.Draw == nil {
 		return
 	}
-	row := &s.Rows[item.Place.Step-1]
-	if s.items++; s.items > mostItems {
+	row := &c.Rows[item.Place.Step-1]
+	if c.items++; c.items > mostItems {
 		row.Omitted++
 		return
 	}
@@ -68,7 +68,7 @@ func (s *survey) add(session *explain.Session, item *explain.Item) {
 	place.Step, place.Program = 0, ""
 	view := itemView{Title: place.String()}
 	for _, d := range item.Stages() {
-		if l := s.listing(session, d); l != nil {
+		if l := c.listing(session, d); l != nil {
 			view.Listings = append(view.Listings, l)
 		}
 		view.State = append(view.State, [2]string{d.State.Stage.String() + " program", describeProgram(d)})
@@ -79,7 +79,7 @@ func (s *survey) add(session *explain.Session, item *explain.Item) {
 		view.State = append(view.State, describeDraw(session, item)...)
 	}
 	if place.Packet != "" {
-		view.Registers = s.changedRegisters(session.Registers)
+		view.Registers = c.changedRegisters(session.Registers)
 	}
 	row.Items = append(row.Items, view)
 }
@@ -114,14 +114,14 @@ func describeDraw(session *explain.Session, item *explain.Item) [][2]string {
 	return state
 }
 
-func (s *survey) changedRegisters(now []uint32) (changed []string) {
-	before := s.registers[&now[0]]
+func (c *collector) changedRegisters(now []uint32) (changed []string) {
+	before := c.registers[&now[0]]
 	if before == nil {
 		before = make([]uint32, len(now))
 		for id, value := range register.ClearState() {
 			before[id] = value
 		}
-		s.registers[&now[0]] = before
+		c.registers[&now[0]] = before
 	}
 	for i, value := range now {
 		if id := register.ID(i); value != before[i] {
@@ -133,12 +133,12 @@ func (s *survey) changedRegisters(now []uint32) (changed []string) {
 }
 
 // listing returns a program's instructions, as far as its branches lead.
-func (s *survey) listing(session *explain.Session, d *work.Dispatch) *listing {
-	entry, err := s.programs.Get(d, session.Memory)
+func (c *collector) listing(session *explain.Session, d *work.Dispatch) *listing {
+	entry, err := c.programs.Get(d, session.Memory)
 	if err != nil {
 		return nil // the run reports it
 	}
-	l := &listing{Number: len(s.Listings) + 1, Name: d.Program.Label(), Stage: d.State.Stage.String(), Wave: d.State.Wave}
+	l := &listing{Number: len(c.Listings) + 1, Name: d.Program.Label(), Stage: d.State.Stage.String(), Wave: d.State.Wave}
 	if entry.Made == nil {
 		entry.Made = map[string]*listing{}
 	} else if made := entry.Made[l.Name]; made != nil {
@@ -151,10 +151,10 @@ func (s *survey) listing(session *explain.Session, d *work.Dispatch) *listing {
 		}
 	}
 	// A program is lifted again when its state changes.
-	if i := slices.IndexFunc(s.Listings, l.repeats); i >= 0 {
-		l = s.Listings[i]
+	if i := slices.IndexFunc(c.Listings, l.repeats); i >= 0 {
+		l = c.Listings[i]
 	} else {
-		s.Listings = append(s.Listings, l)
+		c.Listings = append(c.Listings, l)
 	}
 	entry.Made[l.Name] = l
 	return l
