@@ -115,3 +115,15 @@ func TestCheckFindsEachBugOfOpenCL(t *testing.T) {
 	result, _ := execChecked(t, filepath.Join(*otherMesa, "run"), compileC(t, "-g", "cmd/wavelift/testdata/check/opencl.c", "-l:libOpenCL.so.1"), "testdata/check/bugs.cl")
 	expectMarked(t, "testdata/check/bugs.cl", result.Findings)
 }
+
+func TestCheckOfOpenGL(t *testing.T) {
+	needFiles(t, "/usr/include/EGL/egl.h", "/usr/include/GL/glcorearb.h")
+	program := compileC(t, "cmd/wavelift/testdata/check/opengl.c", "-lEGL", "-lGL")
+	if result, status := execChecked(t, program); status != 0 {
+		t.Errorf("with no bug, status %d: %v", status, result)
+	}
+	result, status := execChecked(t, program, "bugs")
+	if found := result.Findings; status != 1 || len(found) != 2 || found[0].Rule != check.LDSRace || found[1].Rule != check.GlobalRace {
+		t.Errorf("status %d: %v", status, result)
+	}
+}

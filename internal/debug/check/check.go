@@ -50,8 +50,6 @@ type Options struct {
 	// Workgroups, if not 0, is how many to check in each dispatch, and in each
 	// stage of each draw. The others run unchecked.
 	Workgroups uint64
-	// Join, if not nil, may wrap the session's Watch, to see the run too.
-	Join func(*explain.Session)
 }
 
 // console is the GPU whose measured faults some rules are about.
@@ -125,9 +123,6 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 		if c.regroupable != nil {
 			c.left = digest(c.Memory)
 		}
-	}
-	if o.Join != nil {
-		o.Join(&c.Session)
 	}
 	o.Backend = wavelift.CPU
 	_, err := c.Session.Run(ctx, j, o.Options)

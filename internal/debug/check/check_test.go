@@ -98,6 +98,8 @@ func TestPrograms(t *testing.T) {
 		"a scalar load of a store": {"global_store_dword v0, v0, s[0:1]; s_barrier; s_load_dword s20, s[0:1], 4", []string{"stale-scalar-load|out+0x4|global_store_dword|s_dcache_inv"}},
 		"after an invalidation":    {"global_store_dword v0, v0, s[0:1]; s_barrier; s_dcache_inv; s_load_dword s20, s[0:1], 4", nil},
 
+		"a minimum that stays":  {"v_mov_b32 v1, 0; ds_write_b32 v1, v1; s_barrier; ds_min_u32 v1, v0; ds_read_b32 v2, v1", nil},
+		"a maximum that grows":  {"v_mov_b32 v1, 0; ds_write_b32 v1, v1; s_barrier; ds_max_u32 v1, v0; ds_read_b32 v2, v1", []string{"lds-race"}},
 		"beyond the LDS":        {"ds_write_b32 v0, v0 offset:260", []string{"lds-out-of-bounds|byte 512|only 512 bytes|thread 63,"}},
 		"up to its end":         {"ds_write_b32 v0, v0 offset:256", nil},
 		"groups with one place": {"v_mov_b32 v1, s16;" + store1, []string{"global-race|thread 64,0,0 writes|thread 0,0,0 of another workgroup"}},

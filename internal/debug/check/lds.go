@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
+	"github.com/wavelift/wavelift/internal/builtin/softfloat"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/observe"
@@ -34,6 +35,7 @@ type ldsAccess struct {
 	wave, lane     uint8
 	op             ir.Op
 	flag           bool // it is the wave's first write after a fence
+	idle           bool // it is a load, or an atomic that has changed nothing
 }
 
 // An ldsPair is from different waves, so that one is always from another.
@@ -79,11 +81,18 @@ func (c *checker) checkLDSRace(e *explain.Event, t observe.Touch, now *ldsAccess
 		if a.flag && now.op != ir.Store {
 			own.observed = max(own.observed, a.time)
 		}
-		synchronises := a.op == ir.Atomic && now.op == ir.Atomic || a.flag && now.op != ir.Store || now.flag && a.op != ir.Store && polls(a, c.waves[a.wave])
-		if !synchronises && (a.time > other.fenced || a.time > own.observed) {
+		harmless := a.op == ir.Atomic && now.op == ir.Atomic || a.idle && now.idle || a.flag && now.op != ir.Store || now.flag && a.op != ir.Store && polls(a, c.waves[a.wave])
+		if !harmless && (a.time > other.fenced || a.time > own.observed) {
 			c.reportRace(e, t, a)
 		}
 	}
+}
+
+func isIdle(e *explain.Event, t touch) bool {
+	if t.Op != ir.Atomic || t.Bytes != 4 || e.Data.Dwords != 1 || e.Data1.Dwords != 0 {
+		return t.Op == ir.Load
+	}
+	return atomic.Update32(t.Update, t.Found, e.Wave.Registers[e.Data.Reg][t.Lane], 0, softfloat.DefaultMode) == t.Found
 }
 
 // polls reports whether a wave is still at an access, as it is while it waits for a flag.
@@ -97,7 +106,7 @@ func (c *checker) checkLDSRaces(e *explain.Event, w *wave) {
 	op := c.inBounds[0].Op
 	flag := op != ir.Load && w.lds.fenced > w.lds.written
 	for _, t := range c.inBounds {
-		now := ldsAccess{e.Instruction, w.barriers, c.lds.now, uint8(e.Wave.Index), t.Lane, t.Op, flag}
+		now := ldsAccess{e.Instruction, w.barriers, c.lds.now, uint8(e.Wave.Index), t.Lane, t.Op, flag, isIdle(e, t)}
 		if t.Space == ir.LDS && t.Op == ir.Load {
 			c.readLDS(e, *t.Touch, &now)
 		} else if t.Space == ir.LDS {

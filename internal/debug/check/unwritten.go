@@ -184,7 +184,7 @@ func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
 	case use.Role == explain.Data && e.Encoding == isa.EXP && isConsumed(e, u.origin(e, use.Reg)):
 		effect = "is exported"
 	case use.Role == explain.Data && slices.ContainsFunc(e.Touches, observe.Touch.WritesMemory): // anything is spilled to LDS and scratch
-		if effect = "is stored"; u.from[use.Reg].isCopiedPadding() {
+		if effect = "is stored"; u.from[use.Reg].isCopiedPadding() || storesOutputs(e.Group) {
 			return
 		}
 	default:
@@ -195,6 +195,11 @@ func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
 	} else if lanes := u.lanes(e, use) & e.Exec & e.Group.Live(); lanes != 0 {
 		c.reportTaint(e, u.origin(e, use.Reg), bits.TrailingZeros64(lanes), effect)
 	}
+}
+
+// storesOutputs reports whether a stage hands its outputs on through memory, with those that the shader never set.
+func storesOutputs(g *explain.Group) bool {
+	return g.Draw != nil && (g.State.Stage == work.Hull || g.State == &g.Draw.Geometry.State)
 }
 
 // isPlaceholder recognises what ACO, RADV's compiler, gives an export or a

@@ -166,6 +166,7 @@ func (e *Event) reset() {
 
 func (t *waveTracker) probe(p *observe.Probe) {
 	if t.detail == work.NoProbes {
+		p.Enough = true
 		return
 	}
 	for int(p.Wave) >= len(t.waves) {

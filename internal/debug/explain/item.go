@@ -134,7 +134,9 @@ func (i interceptor) draw(ctx context.Context, d *work.Draw) error {
 		probes := s.Watch.Draw(item)
 		item.Draw.Serial = 0 // with probes it is another draw
 		for _, stage := range item.Stages() {
-			stage.State.Probes = probes
+			if stage.State.Stage != work.Pixel || !s.SkipsPixels {
+				stage.State.Probes = probes
+			}
 		}
 		return s.guard(ctx, func(ctx context.Context) error { return i.Backend.Record(ctx, item.Draw) })
 	})

@@ -35,6 +35,8 @@ type Watch struct {
 	Draw     func(*Item) work.Probes
 	Group    func(*Group) work.Probes
 	Executed func(*Event)
+	// SkipsPixels: Executed sees no pixel program, whatever Draw says.
+	SkipsPixels bool
 	// These are as in observe.Hooks.
 	Image      func(descriptor [8]uint32)
 	Eliminated func(*work.Clear)

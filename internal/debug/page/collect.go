@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,15 +12,27 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/debug/check"
 	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/debug/picture"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// itemView is a dispatch or a draw.
-type itemView struct {
-	Title     string
+// event is a dispatch or a draw.
+type event struct {
+	Number    int // from 1
+	Place     explain.Place
+	Name      string // such as "draw 3"
+	Summary   string
 	Listings  []*listing
 	State     [][2]string // a name and its value
-	Registers []string    // that changed since the item before
+	Registers []string    // that changed since the event before
+	Findings  []check.Finding
+
+	Targets         []photo // as it leaves them
+	Overlay         photo   // for the first of those
+	Textures        []photo
+	MoreTextures    bool
+	Inputs, Outputs table
 }
 
 // listing is a program's disassembly.
@@ -34,54 +47,91 @@ type listing struct {
 type line struct {
 	Offset   int64
 	Text     string
+	Source   string // if it differs from that of the line before
 	Findings []check.Rule
 }
 
-// collector adds each dispatch and draw to a page as it runs.
+// collector is a run that adds each dispatch and draw to a page.
 type collector struct {
+	explain.Session
 	*page
 	programs  lift.Cache[map[string]*listing] // by name
-	registers map[*uint32][]uint32            // of each queue, at its last item
-	items     int
+	registers map[*uint32][]uint32            // of each queue, at its last event
+
+	capture  *capture
+	targets  map[layerOf]*picture.Thumbnail // of the last draw, if nothing else has run since
+	textures map[[8]uint32]photo            // since the targets last changed
 }
 
-func newCollector(p *page) *collector { return &collector{page: p, registers: map[*uint32][]uint32{}} }
-
-func (c *collector) join(session *explain.Session) {
-	check := session.Watch.Item
-	session.Watch.Item = func(item *explain.Item, run func() error) error {
-		c.add(session, item)
-		return check(item, run)
+func newCollector(p *page) *collector {
+	s := &collector{page: p, registers: map[*uint32][]uint32{}, textures: map[[8]uint32]photo{}}
+	s.Watch = explain.Watch{
+		Item: s.item, Draw: func(*explain.Item) work.Probes { return work.ProbeAll }, SkipsPixels: true,
+		Group: func(g *explain.Group) work.Probes {
+			if g.Draw != nil && g.Ordinal == 0 {
+				return work.ProbeAll
+			}
+			return work.NoProbes
+		},
+		Executed:  func(e *explain.Event) { s.capture.vertices.executed(&s.Session, e) },
+		Image:     func(d [8]uint32) { s.capture.image(d) },
+		Primitive: func(p *observe.Primitive) { s.capture.primitive(p) },
+		Culled:    func(n uint32) { s.capture.culled += int(n) },
+		Fragment:  func(f *observe.Fragment) { s.capture.fragment(f) },
 	}
+	return s
 }
 
-func (c *collector) add(session *explain.Session, item *explain.Item) {
+func (s *collector) item(item *explain.Item, run func() error) error {
+	if item.Draw == nil || !s.keepsTargets(item) {
+		s.targets = nil
+		clear(s.textures)
+	}
 	if item.Dispatch == nil && item.Draw == nil {
-		return
+		return run()
 	}
-	row := &c.Rows[item.Place.Step-1]
-	if c.items++; c.items > mostItems {
-		row.Omitted++
-		return
+	if len(s.Events) == mostEvents {
+		s.MoreEvents = true
+		s.Stop()
+		return context.Canceled
 	}
-	place := item.Place
-	place.Step, place.Program = 0, ""
-	view := itemView{Title: place.String()}
-	for _, d := range item.Stages() {
-		if l := c.listing(session, d); l != nil {
-			view.Listings = append(view.Listings, l)
-		}
-		view.State = append(view.State, [2]string{d.State.Stage.String() + " program", describeProgram(d)})
-	}
+	e := s.describe(item)
+	s.Events, s.capture = append(s.Events, e), newCapture(item)
+	err := run()
+	s.develop(e, s.capture)
+	return err
+}
+
+// keepsTargets reports whether a draw follows another to the same targets, with no wait that would let it read what that wrote.
+func (s *collector) keepsTargets(item *explain.Item) bool {
+	return s.capture != nil && !item.Draw.Fenced && slices.Equal(item.Targets(), s.capture.Targets())
+}
+
+func (s *collector) describe(item *explain.Item) *event {
+	e := &event{Number: len(s.Events) + 1, Place: item.Place, Name: explain.Place{Dispatch: item.Place.Dispatch, Draw: item.Place.Draw}.String()}
 	if d := item.Dispatch; d != nil {
-		view.State = append(view.State, [2]string{"grid", fmt.Sprintf("%s workgroups of %s, from %s", explain.Tuple(d.Groups[:]), explain.Tuple(d.State.Group[:]), explain.Tuple(d.First[:]))})
+		e.Summary = d.Program.Label()
+		e.State = [][2]string{{"grid", fmt.Sprintf("%s workgroups of %s, from %s", explain.Tuple(d.Groups[:]), explain.Tuple(d.State.Group[:]), explain.Tuple(d.First[:]))}}
 	} else {
-		view.State = append(view.State, describeDraw(session, item)...)
+		a := &item.Draw.Assembly
+		e.Summary, e.State = fmt.Sprint(a.Count, " vertices"), describeDraw(&s.Session, item)
+		if a.Instances > 1 {
+			e.Summary += fmt.Sprint(" x ", a.Instances)
+		}
 	}
-	if place.Packet != "" {
-		view.Registers = c.changedRegisters(session.Registers)
+	if item.Place.Driver {
+		e.Summary = "the driver's own"
 	}
-	row.Items = append(row.Items, view)
+	for _, d := range item.Stages() {
+		if l := s.listing(d); l != nil {
+			e.Listings = append(e.Listings, l)
+		}
+		e.State = append(e.State, [2]string{d.State.Stage.String() + " program", describeProgram(d)})
+	}
+	if item.Place.Packet != "" && s.Registers != nil {
+		e.Registers = s.changedRegisters(s.Registers)
+	}
+	return e
 }
 
 func describeProgram(d *work.Dispatch) string {
@@ -97,6 +147,9 @@ func describeDraw(session *explain.Session, item *explain.Item) [][2]string {
 	state := [][2]string{
 		{"geometry", fmt.Sprintf("%s; vertices: %d; instances: %d", topologies[d.Assembly.Topology], d.Assembly.Count, d.Assembly.Instances)},
 		{"scissor", d.Raster.Viewports[0].Scissor.String()},
+	}
+	if faces := explain.Culling(&d.Raster); faces != "" {
+		state = append(state, [2]string{"culling", faces})
 	}
 	for _, t := range item.Targets() {
 		described := texture.DescribeImage(t.Image)
@@ -114,14 +167,14 @@ func describeDraw(session *explain.Session, item *explain.Item) [][2]string {
 	return state
 }
 
-func (c *collector) changedRegisters(now []uint32) (changed []string) {
-	before := c.registers[&now[0]]
+func (s *collector) changedRegisters(now []uint32) (changed []string) {
+	before := s.registers[&now[0]]
 	if before == nil {
 		before = make([]uint32, len(now))
 		for id, value := range register.ClearState() {
 			before[id] = value
 		}
-		c.registers[&now[0]] = before
+		s.registers[&now[0]] = before
 	}
 	for i, value := range now {
 		if id := register.ID(i); value != before[i] {
@@ -133,28 +186,32 @@ func (c *collector) changedRegisters(now []uint32) (changed []string) {
 }
 
 // listing returns a program's instructions, as far as its branches lead.
-func (c *collector) listing(session *explain.Session, d *work.Dispatch) *listing {
-	entry, err := c.programs.Get(d, session.Memory)
+func (s *collector) listing(d *work.Dispatch) *listing {
+	entry, err := s.programs.Get(d, s.Memory)
 	if err != nil {
 		return nil // the run reports it
 	}
-	l := &listing{Number: len(c.Listings) + 1, Name: d.Program.Label(), Stage: d.State.Stage.String(), Wave: d.State.Wave}
+	l := &listing{Number: len(s.Listings) + 1, Name: d.Program.Label(), Stage: d.State.Stage.String(), Wave: d.State.Wave}
 	if entry.Made == nil {
 		entry.Made = map[string]*listing{}
 	} else if made := entry.Made[l.Name]; made != nil {
 		return made
 	}
+	heading := ""
 	for _, piece := range entry.Pieces {
 		for at := piece.At; at < piece.At+ir.Offset(len(piece.Bytes)); {
-			in := explain.Decode(session.Memory, &d.Program, at, explain.Machine(&d.State))
+			in := explain.Decode(s.Memory, &d.Program, at, explain.Machine(&d.State))
 			l.Lines, at = append(l.Lines, line{Offset: int64(at), Text: in.Text}), at+ir.Offset(max(in.Size, 4))
+			if now := in.Stack().Heading(); now != heading && now != "" {
+				l.Lines[len(l.Lines)-1].Source, heading = now, now
+			}
 		}
 	}
 	// A program is lifted again when its state changes.
-	if i := slices.IndexFunc(c.Listings, l.repeats); i >= 0 {
-		l = c.Listings[i]
+	if i := slices.IndexFunc(s.Listings, l.repeats); i >= 0 {
+		l = s.Listings[i]
 	} else {
-		c.Listings = append(c.Listings, l)
+		s.Listings = append(s.Listings, l)
 	}
 	entry.Made[l.Name] = l
 	return l
@@ -166,6 +223,9 @@ func (l *listing) repeats(other *listing) bool {
 
 func (p *page) markFindings() {
 	for _, f := range p.Findings {
+		if i := slices.IndexFunc(p.Events, func(e *event) bool { return e.Place.Draw == f.Place.Draw && e.Place.Dispatch == f.Place.Dispatch }); i >= 0 {
+			p.Events[i].Findings = append(p.Events[i].Findings, f)
+		}
 		for _, l := range p.Listings {
 			i := slices.IndexFunc(l.Lines, func(line line) bool { return line.Offset == f.Place.Offset })
 			if l.Name == f.Place.Program && f.Place.Instruction != "" && i >= 0 {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
-	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,10 +21,15 @@ import (
 
 // These keep the page of a large job quick to make and to open.
 const (
-	checkedGroups = 64
-	checkTime     = 20 * time.Second
-	mostPictures  = 48
-	mostItems     = 400
+	checkedGroups  = 64
+	runTime        = 20 * time.Second // for the check, and again for the events
+	mostPictures   = 48
+	mostEvents     = 1000
+	mostAlbumBytes = 32 << 20
+	// Of one event.
+	mostTextures = 16
+	mostVertices = 24
+	mostColumns  = 12
 )
 
 //go:embed page.html
@@ -33,6 +37,7 @@ var source string
 
 var layout = template.Must(template.New("page").Funcs(template.FuncMap{
 	"ms":  func(seconds float64) string { return fmt.Sprintf("%.3f", 1e3*seconds) },
+	"inc": func(n int) int { return n + 1 },
 	"hex": func(n any) string { return fmt.Sprintf("%#04x", n) },
 }).Parse(source))
 
@@ -46,16 +51,18 @@ type page struct {
 	Rows     []stepRow
 	Listings []*listing
 
+	Events     []*event
+	MoreEvents bool // were left out
+	Album      album
+
 	Figures         []figure
 	OmittedPictures int
 }
 
 type stepRow struct {
 	job.StepReport
-	Number  int
-	Share   float64 // of the longest step's wall time, in percent
-	Items   []itemView
-	Omitted int
+	Number int
+	Share  float64 // of the longest step's wall time, in percent
 }
 
 type figure struct {
@@ -65,8 +72,8 @@ type figure struct {
 	Scale                     string // what black and white stand for, if not 0 and 1
 }
 
-// Write returns the page for a run. It runs the job once more, on the CPU, for
-// the findings and the state, so that the run's own timings stay undisturbed.
+// Write returns the page for a run. It runs the job twice more, on the CPU, for
+// the findings and the events, so that the run's own timings stay undisturbed.
 func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *job.Report, gallery *picture.Gallery) ([]byte, error) {
 	p := &page{Job: j, Report: report}
 	longest := 0.0
@@ -77,10 +84,17 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 		p.Rows[i].Share = 100 * p.Rows[i].WallSeconds / longest
 	}
 
-	collector := newCollector(p)
-	ctx, release := context.WithTimeout(ctx, checkTime)
+	onCPU := wavelift.Options{Backend: wavelift.CPU, Budget: options.Budget}
+	eventsTime, release := context.WithTimeout(ctx, runTime)
 	defer release()
-	checked, err := check.Run(ctx, j, check.Options{Options: wavelift.Options{Budget: options.Budget}, Workgroups: checkedGroups, Join: collector.join})
+	if _, err := newCollector(p).Run(eventsTime, j, onCPU); eventsTime.Err() != nil {
+		p.MoreEvents = true
+	} else if err != nil {
+		return nil, err
+	}
+	checkTime, release := context.WithTimeout(ctx, runTime)
+	defer release()
+	checked, err := check.Run(checkTime, j, check.Options{Options: onCPU, Workgroups: checkedGroups})
 	if p.Cut = errors.Is(err, context.DeadlineExceeded); err != nil && !p.Cut {
 		return nil, err
 	}
@@ -101,6 +115,19 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 	return text.Bytes(), err
 }
 
+// Chosen is the event that is shown first: one with a finding, or else the last draw of the job's own.
+func (p *page) Chosen() int {
+	chosen := 1
+	for _, e := range p.Events {
+		if e.Findings != nil {
+			return e.Number
+		} else if e.Targets != nil && !e.Place.Driver {
+			chosen = e.Number
+		}
+	}
+	return chosen
+}
+
 // interest puts the pictures that miss first, and those that nothing checks last.
 func (f *figure) interest() int { return min(f.Misses, 1) + min(len(f.Expected), 1) }
 
@@ -115,7 +142,7 @@ func newFigure(p *picture.Picture) (figure, error) {
 		if err != nil {
 			return f, err
 		}
-		*url = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file))
+		*url = dataURL("png", file)
 	}
 	return f, nil
 }

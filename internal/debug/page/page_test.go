@@ -1,13 +1,20 @@
 package page
 
 import (
+	"encoding/base64"
+	"image"
 	"image/color"
+	"image/png"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/explain/explaintest"
 	"github.com/wavelift/wavelift/internal/debug/picture"
+	"github.com/wavelift/wavelift/internal/test/testenv"
 	"github.com/wavelift/wavelift/job"
 )
 
@@ -56,6 +63,58 @@ func TestPageOfAWrongPicture(t *testing.T) {
 		if pair[0] != pair[1] {
 			t.Errorf("colour %d is %v, want %v", i, pair[0], pair[1])
 		}
+	}
+}
+
+// photos returns the pictures of each event, by their captions.
+func photos(t *testing.T, text string) (events []map[string]image.Image) {
+	for _, event := range strings.Split(text, `<div class="event"`)[1:] {
+		found := map[string]image.Image{}
+		for _, photo := range regexp.MustCompile(`class="photo (p\d+)" role="img" aria-label="(.*?)"`).FindAllStringSubmatch(event, -1) {
+			url := regexp.MustCompile(`\.` + photo[1] + ` \{ background-image: url\(data:image/png;base64,(.*?)\)`).FindStringSubmatch(text)
+			m, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(url[1])))
+			if err != nil {
+				t.Fatal(err)
+			}
+			found[photo[2]] = m
+		}
+		events = append(events, found)
+	}
+	return events
+}
+
+func TestEachDrawHasItsOwnPicture(t *testing.T) {
+	const draw = explaintest.DrawPacket
+	// The second draw adds to the first, and the third is culled.
+	_, text := run(t, explaintest.Triangle(t, draw, draw+" c0016900 1e0 40000101 "+draw+" c0016900 205 2 "+draw))
+	events := photos(t, text)
+	for i, want := range []color.RGBA{{0x40, 0x80, 0xbf, 0xff}, {0x80, 0xff, 0xff, 0xff}, {0x80, 0xff, 0xff, 0xff}} {
+		if m := events[i]["color0: target"]; m.At(32, 32) != want || m.At(1, 1) != (color.RGBA{A: 0xff}) {
+			t.Errorf("after draw %d the middle is %v and the corner %v", i+1, m.At(32, 32), m.At(1, 1))
+		}
+	}
+	for _, want := range []string{"<td>0, -0.5, 0, 1</td><td>32.0, 16.0</td>", "<td>0.25, 0.5, 0.75, 1</td>", "<td>0 (culled)</td>", "0 rasterised, 1 culled or clipped", "512 passed"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the page has no %s", want)
+		}
+	}
+}
+
+func TestTexturesAndVertexInputs(t *testing.T) {
+	j, err := job.Load(filepath.Join(testenv.Corpus(t, "driver"), "draw-cubes"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	gallery, text := run(t, j)
+	uploaded := gallery.Pictures[slices.IndexFunc(gallery.Pictures, func(p *picture.Picture) bool { return p.Name == "texture color0" })].Draw()
+	shown := photos(t, text)[3]["texture"]
+	for i := range 64 {
+		if want := uploaded.At(i%8, i/8).(color.NRGBA); shown.At(i%8, i/8) != (color.RGBA{want.R, want.G, want.B, 0xff}) {
+			t.Errorf("texel %d is %v, want %v", i, shown.At(i%8, i/8), want)
+		}
+	}
+	if !strings.Contains(text, "<th>vertices&#43;0x0</th>") || !strings.Contains(text, "<td>1, -1, -1</td>") {
+		t.Error("the page lacks the cube's first corner")
 	}
 }
 
