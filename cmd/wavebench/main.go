@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -26,6 +27,7 @@ const repeats = 5
 type bench struct {
 	corpus string
 	device int
+	hip    string
 	only   *regexp.Regexp
 	shrink uint32 // divides each side of the kernels' problems
 	out    io.Writer
@@ -54,6 +56,7 @@ func main() {
 	b := &bench{out: os.Stdout, only: regexp.MustCompile(""), shrink: 1}
 	flag.StringVar(&b.corpus, "corpus", "testdata/corpus", "the `folder` that holds bench/ and kernels/")
 	flag.IntVar(&b.device, "device", -1, "the `index` in \"wavelift devices\", or -1 for the best")
+	flag.StringVar(&b.hip, "hip", "", "a `command` that runs twins/kernels.hip under \"wavelift exec\"")
 	flag.Func("run", "time only the workloads whose names match a `regexp`", func(text string) (err error) {
 		b.only, err = regexp.Compile(text)
 		return err
@@ -78,7 +81,7 @@ func (b *bench) run() error {
 	var groups []string
 	var failures []error
 	ratios := map[string][]float64{}
-	for _, w := range append(recordedWorkloads(), kernelWorkloads()...) {
+	for _, w := range slices.Concat(recordedWorkloads(), b.kernelWorkloads(), b.hipWorkloads()) {
 		if !b.only.MatchString(w.name) {
 			continue
 		}
