@@ -134,7 +134,7 @@ var badJobs = []struct{ text, want string }{
 	{header + regionA + `file = "plain.bin.gz"`, "does not start as gzip does"},
 	{header + regionA + `file = "bad.hex"`, `bad.hex: line 2: "123456789" is not a 32-bit word`},
 
-	{header + "[[step]]\nlabel = \"x\"", "job.toml:3: step 1: it needs one of the keys submit, kernel, write"},
+	{header + "[[step]]\nlabel = \"x\"", "job.toml:3: step 1: it needs one of the keys submit, kernel, write, aql, loaded"},
 	{header + "[[step]]\nkernal = \"x\"", `job.toml:4: step 1: unknown key "kernal"`},
 	{header + "[[step]]\nkernel = \"x\"\nwrite = 0", `write: it cannot stand together with "kernel"`},
 	{header + `step = [{ submit = "video", address = 0, dwords = 1 }]`, `"video" is not one of gfx, compute, dma`},

@@ -9,6 +9,9 @@ import (
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/allocation"
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/frontend/aql"
+	"github.com/wavelift/wavelift/internal/frontend/codeobject"
+	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -60,8 +63,7 @@ func (r *run) allocations() *allocation.Table {
 
 // explain adds to a stop who caused it, what its address is near, and its source.
 func (r *run) explain(s *Stop) {
-	if k, ok := r.steps[s.Step-1].action.(*launch); ok && s.Place.Source != "" {
-		kernel, _ := k.object.parsed.Kernel(k.kernel) // it has run
+	if kernel := r.stoppedKernel(s); kernel != nil && s.Place.Source != "" {
 		s.Source = kernel.Source().Stack(s.Place.Offset).Lines()
 	}
 	fault, ok := errors.AsType[*wavelift.Fault](s.Err)
@@ -79,4 +81,20 @@ func (r *run) explain(s *Stop) {
 	if details != nil {
 		s.Message += ": " + strings.Join(details, ", ")
 	}
+}
+
+func (r *run) stoppedKernel(s *Stop) *codeobject.Kernel {
+	switch step := r.steps[s.Step-1].action.(type) {
+	case *launch:
+		if step.refusal == nil {
+			kernel, _ := step.object.parsed.Kernel(step.kernel) // it has run
+			return kernel
+		}
+	case *submitAQL:
+		var packet [aql.PacketBytes]byte
+		if r.gpu.Read(memory.Address(s.Place.PacketAddress), packet[:]) == nil {
+			return (*gpu.GPU)(r.gpu).Loaded().KernelOf(&packet)
+		}
+	}
+	return nil
 }

@@ -33,6 +33,8 @@ var stepKinds = []stepKind{
 	{"submit", []string{"address", "memory", "dwords", commands, "file"}, (*loader).readSubmit},
 	{"kernel", []string{"object", "grid", "group", "lds", "args"}, (*loader).readLaunch},
 	{"write", []string{"file", "values", "type"}, (*loader).readWrite},
+	{"aql", []string{"packets", "queue"}, (*loader).readAQL},
+	{"loaded", []string{"address"}, (*loader).readLoaded},
 }
 
 func (l *loader) readStep(t table) {

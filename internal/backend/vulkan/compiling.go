@@ -50,7 +50,7 @@ func (b *Backend) awaitCompile(l *launch) error {
 // isCompiling reports whether the CPU had better run some of a dispatch first.
 func (b *Backend) isCompiling(l *launch) bool {
 	p := l.program
-	if p.compiled || !b.options.Impatient || !backend.Basic(&l.Dispatch) {
+	if p.compiled || !backend.Basic(&l.Dispatch) {
 		return false
 	}
 	if b.device.Quirks.CompilesAtFirstUse {

@@ -29,12 +29,15 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 		return err
 	}
 	checksLoops := l.loops() && b.device.Host.CutsLoops
+	mayCallHost := l.State.Interrupts && l.Module.MayInterrupt()
 	switch {
 	case !backend.Basic(d) && checksLoops, d.Indirect != 0 && l.Module.LDSBuffer != 0:
 		return backend.ErrNeedsHost
 	case backend.Basic(d) && l.program.mayFill && b.filled(l):
 		return b.sched.Failed
-	case b.isCompiling(l):
+	case mayCallHost && b.isCompiling(l): // Its compile is long, and for nothing if it does.
+		return backend.DeclineCall(placeOf(d))
+	case b.options.Impatient && b.isCompiling(l):
 		return &l.program.meanwhile
 	}
 	if err := b.awaitCompile(l); err != nil {
@@ -43,7 +46,7 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 	if err := b.textures.Prepare(&b.guest.images); err != nil {
 		return metadata.Placed(err, placeOf(d))
 	}
-	if l.State.Interrupts && l.Module.MayInterrupt() {
+	if mayCallHost {
 		return b.unlessItCallsHost(l)
 	}
 	if checksLoops {

@@ -110,17 +110,20 @@ func (p *Processor) run(ctx context.Context, at codeobject.Pointers, place stop.
 	}
 	switch kind {
 	case kernelDispatch:
-		return p.dispatch(ctx, packet[:], at, place)
+		return p.dispatch(ctx, decodeDispatch(&packet), at, place)
 	case vendorSpecific:
 		return p.callPM4(ctx, packet[:], place)
 	}
 	return stop.Refuse(place, "an AQL packet of type %s: only kernel dispatches and PM4 can be submitted", place.Packet)
 }
 
-func (p *Processor) dispatch(ctx context.Context, raw []byte, at codeobject.Pointers, place stop.Place) error {
-	var packet codeobject.Packet
-	_, _ = binary.Decode(raw, le, &packet) // It is shorter than raw.
+func decodeDispatch(raw *[PacketBytes]byte) (packet codeobject.Packet) {
+	_, _ = binary.Decode(raw[:], le, &packet) // It is shorter than raw.
 	packet.Descriptor = memory.Cut(uint64(packet.Descriptor))
+	return packet
+}
+
+func (p *Processor) dispatch(ctx context.Context, packet codeobject.Packet, at codeobject.Pointers, place stop.Place) error {
 	var descriptor [codeobject.DescriptorBytes]byte
 	if err := p.read("the kernel's descriptor", packet.Descriptor, descriptor[:], place); err != nil {
 		return err

@@ -41,16 +41,32 @@ func (l *Loaded) Remove(r memory.Range) {
 
 func (o Object) has(at memory.Address) bool { return o.Holds(memory.Range{Start: at, Size: 1}) }
 
+// kernelAt returns the kernel that has a descriptor, or nil, and the base of its object.
+func (l *Loaded) kernelAt(descriptor memory.Address) (*codeobject.Kernel, memory.Address) {
+	for _, o := range l.Objects {
+		if o.has(descriptor) {
+			return o.KernelDescribedAt(uint64(descriptor - o.Start)), o.Start
+		}
+	}
+	return nil, 0
+}
+
+// KernelOf returns the kernel that a dispatch names, or nil.
+func (l *Loaded) KernelOf(raw *[PacketBytes]byte) *codeobject.Kernel {
+	k, _ := l.kernelAt(decodeDispatch(raw).Descriptor)
+	return k
+}
+
 func (l *Loaded) program(descriptor memory.Address) work.Program {
 	program, known := l.programs[descriptor]
 	if known {
 		return program
 	}
-	if i := slices.IndexFunc(l.Objects, func(o Object) bool { return o.has(descriptor) }); i >= 0 {
+	if k, base := l.kernelAt(descriptor); k != nil {
 		if l.programs == nil {
 			l.programs = map[memory.Address]work.Program{}
 		}
-		program, _ = l.Objects[i].ProgramAt(descriptor, l.Objects[i].Start)
+		program = k.Program(base)
 		l.programs[descriptor] = program
 	}
 	return program

@@ -15,10 +15,11 @@ func (k *Kernel) Dispatch(group [3]uint32, lds uint32, site Site) (*work.Dispatc
 	if err := k.checkShape(&Launch{Grid: [3]uint32{1, 1, 1}, Group: group, LDS: lds}); err != nil {
 		return nil, err
 	}
-	return k.descriptor.dispatch(site.GPU, k.program(site.Image), &Launch{Group: group, LDS: lds}, site.pointers())
+	return k.descriptor.dispatch(site.GPU, k.Program(site.Image), &Launch{Group: group, LDS: lds}, site.pointers())
 }
 
-func (k *Kernel) program(image memory.Address) work.Program {
+// Program returns the kernel's program, if the object's image is at an address.
+func (k *Kernel) Program(image memory.Address) work.Program {
 	p := work.Program{Entry: image + memory.Address(k.entry), Name: k.Title(), Source: k.Source()}
 	for _, offset := range k.object.functions {
 		p.Functions = append(p.Functions, image+memory.Address(offset))

@@ -102,6 +102,9 @@ func Open(data []byte) (*File, error) {
 	return f, nil
 }
 
+// Bytes returns the file.
+func (f *File) Bytes() []byte { return f.data }
+
 func (f *File) checkSection(s *elf.Section) error {
 	if s.Flags&elf.SHF_COMPRESSED != 0 && (s.Type != elf.SHT_PROGBITS || s.Flags&elf.SHF_ALLOC != 0) {
 		return fmt.Errorf("the code object is damaged: section %q claims to be compressed", s.Name)

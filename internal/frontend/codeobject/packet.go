@@ -49,12 +49,12 @@ func (p *Packet) Dispatches(gpu *profile.Profile, raw *[DescriptorBytes]byte, pr
 	return l.cover(whole), nil
 }
 
-// ProgramAt returns the program of the kernel whose descriptor is at an address, if o is loaded at base.
-func (o *Object) ProgramAt(descriptor, base memory.Address) (work.Program, bool) {
+// KernelDescribedAt returns the kernel whose descriptor is at an offset in the image, or nil.
+func (o *Object) KernelDescribedAt(descriptor uint64) *Kernel {
 	for _, k := range o.Kernels {
-		if base+memory.Address(k.descriptorAt) == descriptor {
-			return k.program(base), true
+		if k.descriptorAt == descriptor {
+			return k
 		}
 	}
-	return work.Program{}, false
+	return nil
 }

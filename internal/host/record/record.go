@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/wavelift/wavelift/internal/datafile"
+	"github.com/wavelift/wavelift/internal/frontend/aql"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -63,6 +64,7 @@ type Job struct {
 	document    document
 	writeAt     memory.Address
 	write       []byte // the step that is being gathered
+	objects     []aql.Object
 	submissions int
 	stopped     bool
 	doubts      []string
@@ -222,6 +224,24 @@ func (j *Job) Submit(number int, queue cp.Queue, buffers []memory.Range) {
 			})
 		}
 	}
+}
+
+// SubmitAQL records a submission of packets from the ring of the amd_queue_t at an address.
+func (j *Job) SubmitAQL(number int, queue memory.Address, packets memory.Range) {
+	j.submissions++
+	j.document.Steps = append(j.document.Steps, step{
+		AQL: packets.Start.String(), Packets: packets.Size / aql.PacketBytes, Queue: queue.String(), Label: fmt.Sprint("submission ", number),
+	})
+}
+
+// Loaded records the code objects that are new among all that the runtime has loaded.
+func (j *Job) Loaded(objects []aql.Object) {
+	for _, o := range objects {
+		if !slices.Contains(j.objects, o) {
+			j.document.Steps = append(j.document.Steps, step{Loaded: j.saveOnce("object", o.Bytes()), Address: o.Start.String()})
+		}
+	}
+	j.objects = slices.Clone(objects)
 }
 
 // Preamble records commands that give a queue the state left by earlier submissions.

@@ -39,6 +39,10 @@ type region struct {
 
 type step struct {
 	Submit  string `toml:"submit,omitempty"`
+	AQL     string `toml:"aql,omitempty"`
+	Packets uint64 `toml:"packets,omitempty"`
+	Queue   string `toml:"queue,omitempty"`
+	Loaded  string `toml:"loaded,omitempty"`
 	Address string `toml:"address,omitempty"`
 	Memory  string `toml:"memory,omitempty"`
 	Dwords  uint64 `toml:"dwords,omitempty"`

@@ -45,12 +45,15 @@ func (r *runner) loadCodeObject(t *task) {
 }
 
 func (r *runner) runPackets(ctx context.Context, t *task) error {
-	r.running, r.memory.StoredInPlace = t, false
+	r.running = t
 	return r.gpu.SubmitAQL(ctx, t.hsaQueue, t.ranges[0])
 }
 
 // Interrupt passes on that of a wave, which does not wait for the work before it.
 func (r *runner) Interrupt(context uint32) {
+	if r.recorder.job != nil {
+		r.recorder.job.Doubt("a kernel called its host, as for printf, and a job stops there")
+	}
 	r.tell(Event{Queue: r.running.fence.Queue(), Context: context})
 }
 

@@ -39,7 +39,8 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 	if err != nil {
 		return err
 	}
-	if t.fence.Queue() != inJob(t.fence.Queue()) {
+	r.job.Loaded(r.gpu.Loaded().Objects)
+	if t.hsaQueue == 0 && t.fence.Queue() != inJob(t.fence.Queue()) {
 		r.job.Doubt("a job has one compute queue, so several have shared its registers")
 	}
 	if queue := t.fence.Queue(); queue <= cp.Compute && !r.started[queue] && t.stalled == nil {
@@ -75,7 +76,9 @@ func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 	if r.job == nil || !span.Holds(t.number) {
 		return stopped
 	}
-	if stopped != nil || t.stalled == nil {
+	if t.hsaQueue != 0 {
+		r.job.SubmitAQL(t.number, t.hsaQueue, t.ranges[0])
+	} else if stopped != nil || t.stalled == nil {
 		r.job.Submit(t.number, inJob(t.fence.Queue()), t.ranges)
 	}
 	if stopped != nil {

@@ -93,7 +93,6 @@ func (p *inPlace) noteStores() error {
 		if m.shown().Overlaps(mp.Range) {
 			m.stale.Add(part)
 			mp.file.untouched.Remove(mp.inFile(part))
-			m.StoredInPlace = true
 		} else {
 			m.device.Invalidate(part)
 		}

@@ -51,8 +51,6 @@ type Memory struct {
 	OnLateChange Observer
 	Written      Written // or nil
 	Client       Client  // for the waves of AQL packets
-	// StoredInPlace is set when a dispatch has stored to the client's own pages, and not to a copy.
-	StoredInPlace bool
 
 	space       *memory.Space
 	device      backend.Backend

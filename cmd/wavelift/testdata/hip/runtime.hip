@@ -136,7 +136,7 @@ void calls() {
 }
 
 __global__ void greet(int *x) {
-    x[thread()]++; // once, though a device gives the dispatch up half way
+    x[thread()]++;
     if (thread() % 50 == 0) x[thread()] += printf("thread %03d says %s %.2f\n", thread(), "hello", thread() / 8.0) > 0;
 }
 
@@ -147,6 +147,19 @@ void print() {
     scale_and_add<<<4, 128>>>(d, 512, 2);
     auto got = fetch(d, 512);
     for (int i = 0; i < 512; i++) CHECK(got[i] == 2 * (i + 1 + (i % 50 == 0)) + i);
+}
+
+// It is small enough for any device to have compiled at once, and to give up half way.
+__global__ void knock(int *x, int at) {
+    x[thread()]++;
+    if (thread() == at) __builtin_amdgcn_s_sendmsg(1, 0);
+    x[thread()] *= 2;
+}
+
+void interrupt() {
+    int *d = on_device<int>(512);
+    for (int at : {-1, 300, -1}) knock<<<4, 128>>>(d, at);
+    for (int x : fetch(d, 512)) CHECK(x == 14);
 }
 
 // The larger blocks are more than the device's heap holds, so the host maps them while the wave waits.
@@ -197,7 +210,7 @@ int main(int count, char **names) {
 #define SCENARIO(name) {#name, name}
     const struct { const char *name; void (*run)(); } scenarios[] = {
         SCENARIO(launch), SCENARIO(streams), SCENARIO(threads), SCENARIO(host_memory), SCENARIO(calls), SCENARIO(print),
-        SCENARIO(heap), SCENARIO(assert_holds), SCENARIO(assert_fails), SCENARIO(fault),
+        SCENARIO(interrupt), SCENARIO(heap), SCENARIO(assert_holds), SCENARIO(assert_fails), SCENARIO(fault),
     };
     setvbuf(stdout, nullptr, _IOLBF, 0);
     for (int i = 1; i < count; i++)
