@@ -20,8 +20,8 @@ func (d *decoder) pixelStage() {
 	}
 
 	t.TestedCoverage = control.has("PRE_SHADER_DEPTH_COVERAGE_ENABLE")
-	if t.TestedCoverage && (!t.Early || d.Multisample.Shadings > 1) {
-		d.unsupported("PRE_SHADER_DEPTH_COVERAGE_ENABLE in %v, and late tests or per-sample shading,", control.id)
+	if t.TestedCoverage && !t.Early {
+		d.unsupported("PRE_SHADER_DEPTH_COVERAGE_ENABLE in %v, and late tests,", control.id)
 	}
 
 	colors := slices.ContainsFunc(d.Colors[:], func(c work.ColorTarget) bool { return c.Exists() })

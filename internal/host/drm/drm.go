@@ -108,6 +108,8 @@ func glVariables(name string) []string {
 	variables := []string{"MESA_LOADER_DRIVER_OVERRIDE=" + name, "GALLIUM_DRIVER=" + name, "RUSTICL_ENABLE=" + name}
 	if name == Zink {
 		variables = append(variables, "LIBGL_KOPPER_DRI2=1") // it needs no DRI3
+	} else {
+		variables = append(variables, "RADEON_DISABLE_PERFCOUNTERS=1") // there are no caches or cycles to count
 	}
 	return variables
 }

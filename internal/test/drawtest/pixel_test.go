@@ -188,6 +188,17 @@ func TestInputs(t *testing.T) {
 			r.shade(fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v3, 0\nglobal_store_dword v3, v2, s[0:1]\nexp null off, off, off, off done vm", target0))
 			r.expect(target0, 1)
 		}),
+		"each sample's run sees all that passed the early tests": movable(func(r *rig) {
+			r.depth("Z_ENABLE=1 Z_WRITE_ENABLE=1 ZFUNC=4")
+			r.state(`DB_Z_INFO FORMAT=3 SW_MODE=24 NUM_SAMPLES=2; CB_TARGET_MASK =0; PA_SC_MODE_CNTL_0 MSAA_ENABLE=1; PA_SC_AA_CONFIG MSAA_NUM_SAMPLES=2 MSAA_EXPOSED_SAMPLES=2
+				PA_SC_AA_MASK_X0Y0_X1Y0 =0x50005; PA_SC_AA_MASK_X0Y1_X1Y1 =0x50005`)
+			r.draw(whole(0.75)...)
+			r.state(`PA_SC_AA_MASK_X0Y0_X1Y0 =0xf000f; PA_SC_AA_MASK_X0Y1_X1Y1 =0xf000f; PA_SC_MODE_CNTL_1 PS_ITER_SAMPLE=1; DB_EQAA PS_ITER_SAMPLES=2
+				SPI_PS_INPUT_ADDR =0x4002; SPI_PS_INPUT_ENA =0x4002; DB_SHADER_CONTROL EXEC_ON_NOOP=1 DEPTH_BEFORE_SHADER=1 PRE_SHADER_DEPTH_COVERAGE_ENABLE=1`)
+			r.program(pixelCode, fmt.Sprintf("s_mov_b64 s[0:1], %#x\nv_mov_b32 v3, 0\nglobal_atomic_add v3, v2, s[0:1]\nexp null off, off, off, off done vm", results))
+			r.draw(whole(0.5)...)
+			r.expect(results, size*size*2*0b1010)
+		}),
 		"the position of the corner": func(r *rig) {
 			r.state("SPI_PS_INPUT_ADDR =0x302; SPI_PS_INPUT_ENA =0x302; SPI_BARYC_CNTL POS_FLOAT_ULC=1")
 			r.shade("exp mrt0 v2, v3, v2, v3 done vm")

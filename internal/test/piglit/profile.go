@@ -82,7 +82,8 @@ func readProfile(root, name string) (tests []test, err error) {
 			words[1] = path.Join("tests", words[1]) // a list of constants
 		}
 		if len(words) > 0 && options["require_platforms"] == "" {
-			tests = append(tests, test{t.Name, words[0], words[1:], options["run_concurrent"] != "True"})
+			window := options["run_concurrent"] != "True" || words[0] == "ppgtt_memory_alignment" // which aborts without one
+			tests = append(tests, test{t.Name, words[0], words[1:], window})
 		}
 	}
 	return tests, nil

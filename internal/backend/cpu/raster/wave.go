@@ -15,6 +15,7 @@ type quad struct {
 	*setupPrim
 	x, y           int
 	covered, alive [4]uint8 // samples; alive are this shading's, less those that failed early
+	others         [4]uint8 // those that are alive in the other shadings
 	shading        uint8
 	rate           work.Rate
 }
@@ -218,7 +219,7 @@ func (w *Wave) input(in work.Input, q *quad, i int) uint32 {
 			return uint32(q.insidePattern(i, fine))
 		}
 		if w.Tests.TestedCoverage {
-			return uint32(q.alive[i])
+			return uint32(q.alive[i] | q.others[i])
 		}
 		return uint32(q.covered[i])
 	case work.PullModel, work.PullModel + 1, work.PullModel + 2:

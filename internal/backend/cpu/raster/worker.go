@@ -187,12 +187,14 @@ var shadedTogether = [...]uint8{1: 0xff, 2: 0x55, 4: 0x11, 8: 0x01}
 // launch gives a covered quad a place in the wave for each of its shadings.
 func (p *Worker) launch(q *quad) {
 	m := &p.Multisample
+	if q.alive = q.covered; p.Tests.Early || !p.Shaded {
+		p.testQuad(q)
+	}
+	passed := binary.LittleEndian.Uint32(q.alive[:])
 	for q.shading = 0; q.shading < uint8(m.Shadings); q.shading++ {
-		own := shadedTogether[m.Shadings] << q.shading
-		binary.LittleEndian.PutUint32(q.alive[:], binary.LittleEndian.Uint32(q.covered[:])&(uint32(own)*0x01010101))
-		if p.Tests.Early || !p.Shaded {
-			p.testQuad(q)
-		}
+		own := uint32(shadedTogether[m.Shadings]<<q.shading) * 0x01010101
+		binary.LittleEndian.PutUint32(q.alive[:], passed&own)
+		binary.LittleEndian.PutUint32(q.others[:], passed&^own)
 		switch {
 		case q.alive == [4]uint8{}:
 		case !p.Shaded:
