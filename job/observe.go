@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/allocation"
@@ -70,16 +69,11 @@ func (r *run) explain(s *Stop) {
 	if !ok {
 		return
 	}
-	var details []string
-	if fault.Lane != nil && fault.Lane.Thread != nil {
+	if fault.Lane != nil {
 		s.Thread = fault.Lane.Thread
-		details = append(details, fmt.Sprintf("thread %d,%d,%d", s.Thread[0], s.Thread[1], s.Thread[2]))
 	}
-	if where := r.allocations().LocateFault(fault, nil); where != "" {
-		details = append(details, where)
-	}
-	if details != nil {
-		s.Message += ": " + strings.Join(details, ", ")
+	if details := r.allocations().Explain(fault); details != "" {
+		s.Message += ": " + details
 	}
 }
 

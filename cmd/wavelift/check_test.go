@@ -92,6 +92,15 @@ func TestCheckFindsEachBugOfHIP(t *testing.T) {
 	if _, status := execChecked(t, program, "past_the_end"); status != 1 {
 		t.Errorf("the status is %d", status)
 	}
+	for scenario, want := range map[string]string{"host_pointer": "through `o`, which points to no memory", "huge_index": "1073741820 bytes past the end of `o`"} {
+		if result, _ := execChecked(t, program, scenario); len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Message, want) {
+			t.Errorf("%s: %v", scenario, result.Findings)
+		}
+	}
+	unchecked, _ := exec.CommandContext(t.Context(), "wavelift", "exec", "--backend", "cpu", "--exit-on-stop", program, "huge_index").CombinedOutput()
+	if !regexp.MustCompile(`from bugs.hip:\d+:\d+]: thread 0,0,0, \d+ bytes .* the mapping at`).Match(unchecked) {
+		t.Errorf("with no --check: %s", unchecked)
+	}
 }
 
 func TestCheckPassesSoundHIP(t *testing.T) {

@@ -132,25 +132,31 @@ func (t *Table) Nearest(at memory.Address) (nearest *Allocation) {
 	return nearest
 }
 
-// Locate says where a stray address is, or "" if nothing is known. If name is not nil, it may know better what an allocation is called.
-func (t *Table) Locate(at memory.Address, name func(*Allocation) string) string {
-	const nullPages = 1 << 20
-	switch a := t.Nearest(at); {
-	case at < nullPages && (a == nil || a.Distance(at) > uint64(at)):
-		return "through a null pointer"
-	case a == nil:
-		return ""
-	case name == nil:
-		return a.Relate(at, "")
-	default:
-		return a.Relate(at, name(a))
-	}
+// ThroughNull says where an address is for which IsNull holds.
+const ThroughNull = "through a null pointer"
+
+// IsNull reports whether a stray address is likely an offset from a null pointer.
+func (t *Table) IsNull(at memory.Address) bool {
+	const reach = 1 << 30
+	a := t.Nearest(at)
+	return at < reach && (a == nil || a.Distance(at) > uint64(at))
 }
 
-// LocateFault is Locate for the address of a fault, if that is one of memory.
-func (t *Table) LocateFault(f *stop.Fault, name func(*Allocation) string) string {
-	if !strings.Contains(f.What, "address "+memory.Address(f.Address).String()) {
-		return ""
+// AddressOf returns the address of a fault, if that is one of memory.
+func AddressOf(f *stop.Fault) (at memory.Address, ok bool) {
+	return memory.Cut(f.Address), strings.Contains(f.What, "address "+memory.Address(f.Address).String())
+}
+
+// Explain says who caused a fault and what its address is near, as far as that is known.
+func (t *Table) Explain(f *stop.Fault) string {
+	var details []string
+	if f.Lane != nil && f.Lane.Thread != nil {
+		details = append(details, fmt.Sprintf("thread %d,%d,%d", f.Lane.Thread[0], f.Lane.Thread[1], f.Lane.Thread[2]))
 	}
-	return t.Locate(memory.Cut(f.Address), name)
+	if at, ok := AddressOf(f); ok && t.IsNull(at) {
+		details = append(details, ThroughNull)
+	} else if ok && len(t.sorted) > 0 {
+		details = append(details, t.Nearest(at).Relate(at, ""))
+	}
+	return strings.Join(details, ", ")
 }

@@ -16,8 +16,9 @@ import (
 
 // loads says which recent loads went into each of a wave's registers.
 type loads struct {
-	slots [64]load                      // by a hash of the instruction
-	into  [explain.RegisterCount]uint64 // a bit for each slot
+	slots  [64]load                      // by a hash of the instruction
+	into   [explain.RegisterCount]uint64 // a bit for each slot
+	vector uint64                        // the slots whose loads are not scalar
 }
 
 type load struct {
@@ -32,8 +33,11 @@ func (l *loads) begin() {
 func (l *loads) note(e *explain.Event) {
 	var from uint64
 	if e.Memory && len(e.Touches) > 0 && e.Touches[0].Op == ir.Load && e.Touches[0].Space != ir.Scratch {
-		slot := uint32(e.At) / 4 % 64
+		slot := slotOf(e.Instruction)
 		l.slots[slot], from = load{e.Instruction, append(l.slots[slot].touches[:0], e.Touches...)}, 1<<slot
+		if l.vector &^= from; e.Encoding != isa.SMEM {
+			l.vector |= from
+		}
 	} else if !e.Memory {
 		from = l.inData(e)
 	}
@@ -50,6 +54,17 @@ func (l *loads) inData(e *explain.Event) (slots uint64) {
 	}
 	return slots
 }
+
+// storesData reports whether a store's value comes from what lanes have loaded. Then it
+// is only by chance if that is there already, as it is where a test's inputs are all alike.
+func (l *loads) storesData(e *explain.Event) bool { return l.inData(e)&l.vector != 0 }
+
+// addsData is storesData for the loads other than one.
+func (l *loads) addsData(e *explain.Event, to *explain.Instruction) bool {
+	return l.inData(e)&l.vector&^(1<<slotOf(to)) != 0
+}
+
+func slotOf(load *explain.Instruction) uint32 { return uint32(load.At) / 4 % 64 }
 
 // updated returns the load by which a lane had read what a store's data comes from and replaces, or nil.
 func (l *loads) updated(e *explain.Event, t touch) *explain.Instruction {
@@ -99,7 +114,7 @@ func ascends(touches []touch) bool {
 func (c *checker) lanesRace(e *explain.Event, w *wave, first, second touch) bool {
 	g, loaded := e.Group, w.loads.updated(e, second)
 	differs := first.piece == second.piece && dataDiffers(e, first, second)
-	if !differs && (loaded == nil || g.Dispatch == nil || !c.changes(e, second)) {
+	if !differs && (loaded == nil || g.Dispatch == nil || !c.changes(e, second) && !w.loads.addsData(e, loaded)) {
 		return false
 	} else if !c.once(racingStore, g, e.Instruction) {
 		return true

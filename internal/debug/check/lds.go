@@ -110,7 +110,7 @@ func (c *checker) checkLDSRaces(e *explain.Event, w *wave) {
 		if t.Space == ir.LDS && t.Op == ir.Load {
 			c.readLDS(e, *t.Touch, &now)
 		} else if t.Space == ir.LDS {
-			c.writeLDS(e, t, &now, &w.unwritten)
+			c.writeLDS(e, t, &now, w)
 		}
 	}
 	if w.lds.accessed = c.lds.now; op != ir.Load {
@@ -127,8 +127,8 @@ func (c *checker) readLDS(e *explain.Event, t observe.Touch, now *ldsAccess) {
 	}
 }
 
-func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, u *unwritten) {
-	t, tainted := *stored.Touch, origin{}
+func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, w *wave) {
+	t, u, tainted := *stored.Touch, &w.unwritten, origin{}
 	word, use := storedWord(e, stored)
 	plain := use != nil
 	if plain && u.bad[use.Reg]>>t.Lane&1 != 0 {
@@ -140,7 +140,8 @@ func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, u *un
 	for i := range bytes {
 		b, value := &bytes[i], uint8(word>>(8*i))
 		// Storing what is there already changes nothing, whoever comes first.
-		if same := plain && b.write.in != nil && b.atomics[0].in == nil && b.value == value; !same {
+		same := plain && b.write.in != nil && b.atomics[0].in == nil && b.value == value
+		if !same || b.write.barriers != now.barriers && w.loads.storesData(e) {
 			c.checkLDSRace(e, t, now, &b.atomics[0], &b.atomics[1], &b.write, &b.reads[0], &b.reads[1])
 		} else if b.write.barriers != now.barriers && b.tainted == tainted {
 			continue

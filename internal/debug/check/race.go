@@ -188,8 +188,10 @@ func (c *checker) accessDword(e *explain.Event, w *wave, at uint64, now *access)
 	if same && (cell.write.time == 0 || cell.write.bytes()&now.bytes() == now.bytes()) {
 		if cell.write.time != 0 && !c.isOrdered(w, &cell.write, now) {
 			cell.write.what = uint8(repeat)<<4 | cell.write.bytes()
+			return
+		} else if !w.loads.storesData(e) {
+			return
 		}
-		return
 	}
 	racesWith := func(p *pair) bool { return c.races(e, w, at, &p[0], now) || c.races(e, w, at, &p[1], now) }
 	raced := c.races(e, w, at, &cell.write, now) || racesWith(&cell.atomics) || k != read && racesWith(&cell.reads)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"strings"
@@ -43,44 +44,86 @@ func (s *Session) NameTouch(t observe.Touch) string {
 func (s *Session) Describe(at memory.Address) string {
 	const near = 1 << 20
 	a := s.Allocations.Find(at)
-	if a == nil {
-		a = s.Allocations.Nearest(at)
-	}
-	if s.RegionAt(at) != nil || a == nil || a.Distance(at) > near && s.Allocations.Find(at) == nil {
+	if s.RegionAt(at) != nil || a == nil && s.Regions == nil {
 		return "at " + s.Name(at)
+	} else if a != nil && a.Distance(at) == 0 {
+		return a.Relate(at, s.nameOf(a))
+	} else if meant := s.meantBy(at); meant != nil && (a != nil || meant.Distance(at) <= near) {
+		return meant.Relate(at, s.nameOf(meant))
 	}
-	return a.Relate(at, s.argumentFor(a))
+	return "at " + s.Name(at)
+}
+
+// meantBy returns the allocation that a stray address was likely meant for, or nil:
+// the nearest, unless the kernel was not given that and has run over another.
+func (s *Session) meantBy(at memory.Address) *allocation.Allocation {
+	const adjacent = 64 << 10
+	meant := s.Allocations.Nearest(at)
+	if meant == nil || meant.Distance(at) <= adjacent {
+		return meant
+	}
+	var given *allocation.Allocation
+	for _, pointer := range s.pointers {
+		if a := s.Allocations.Find(pointer); a != nil && (given == nil || a.Distance(at) < given.Distance(at)) {
+			given = a
+		}
+	}
+	return cmp.Or(given, meant)
 }
 
 // DescribeFault is a fault's message, and what its address is near.
 func (s *Session) DescribeFault(f *stop.Fault) string {
-	return strings.TrimSuffix(f.What+", "+s.Allocations.LocateFault(f, s.argumentFor), ", ")
+	const reach = 1 << 30 // of an index
+	at, isAddress := allocation.AddressOf(f)
+	if !isAddress {
+		return f.What
+	} else if s.Allocations.IsNull(at) {
+		return f.What + ", " + allocation.ThroughNull
+	}
+	meant := s.meantBy(at)
+	for name, pointer := range s.pointers {
+		if offset := uint64(at - pointer); offset < reach && s.Memory.Find(pointer) == nil && s.Allocations.Find(pointer) == nil && (meant == nil || offset < meant.Distance(at)) {
+			return fmt.Sprintf("%s, through %s, which points to no memory that the GPU has, as a pointer of the host's does", f.What, name)
+		}
+	}
+	if meant == nil {
+		return f.What
+	}
+	return f.What + ", " + meant.Relate(at, s.nameOf(meant))
 }
 
-// argumentFor names an allocation after the current kernel's parameter that points into it, or returns "".
-func (s *Session) argumentFor(a *allocation.Allocation) string {
+// pointers yields the name and the value of each of the current kernel's arguments that may be a pointer.
+func (s *Session) pointers(yield func(string, memory.Address) bool) {
 	if s.Current == nil || s.Current.Dispatch == nil {
-		return ""
+		return
 	}
 	d := s.Current.Dispatch
 	kernel := d.Program.Source
 	if kernel == nil || kernel.ArgumentSGPR < 0 {
-		return ""
+		return
 	}
 	arguments := memory.Cut(uint64(d.UserData[kernel.ArgumentSGPR]) | uint64(d.UserData[kernel.ArgumentSGPR+1])<<32)
 	for i, p := range kernel.Parameters {
 		var pointer [8]byte
-		if p.Size != 8 || s.Memory.Read(arguments+memory.Address(p.Offset), pointer[:]) != nil || a.Distance(memory.Cut(binary.LittleEndian.Uint64(pointer[:]))) > 0 {
+		if p.Size != 8 || s.Memory.Read(arguments+memory.Address(p.Offset), pointer[:]) != nil {
 			continue
 		}
 		name := fmt.Sprint("argument ", i+1)
 		if given := kernel.ParameterName(i); given != "" {
 			name = "`" + given + "`"
 		}
-		if a.Name != "" {
-			name += ", which is " + a.Name
+		if !yield(name, memory.Cut(binary.LittleEndian.Uint64(pointer[:]))) {
+			return
 		}
-		return name
+	}
+}
+
+// nameOf names an allocation after the current kernel's parameter that points into it, or returns "".
+func (s *Session) nameOf(a *allocation.Allocation) string {
+	for name, pointer := range s.pointers {
+		if a.Distance(pointer) == 0 {
+			return strings.TrimSuffix(name+", which is "+a.Name, ", which is ")
+		}
 	}
 	return ""
 }

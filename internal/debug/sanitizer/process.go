@@ -13,6 +13,7 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // Process is what is known of one process. It is a server.Debugger.
@@ -23,8 +24,9 @@ type Process struct {
 
 	calls    map[uint32]string // by the numbers that markers hold
 	markers  []memory.Range
-	launches map[string][]launch // that have yet to run, by their kernel's name
-	last     explain.Place       // of the last dispatch
+	objects  map[memory.Address]*source.File // whose variables are known, by their bases
+	launches map[string][]launch             // that have yet to run, by their kernel's name
+	last     explain.Place                   // of the last dispatch
 }
 
 type launch struct {
@@ -34,7 +36,10 @@ type launch struct {
 
 // NewProcess starts with what OpenGL promises, since that sends no notes.
 func (s *Sanitizer) NewProcess() *Process {
-	return &Process{sanitizer: s, guest: check.Guest{Language: source.GLSL, NullDescriptors: true}, calls: map[uint32]string{}, launches: map[string][]launch{}}
+	return &Process{
+		sanitizer: s, guest: check.Guest{Language: source.GLSL, NullDescriptors: true},
+		calls: map[uint32]string{}, launches: map[string][]launch{}, objects: map[memory.Address]*source.File{},
+	}
 }
 
 // Attach returns a context in which the process's work is checked.
@@ -140,7 +145,9 @@ func (p *Process) prepare(s *explain.Session, item *explain.Item) {
 	if item.IsAQL() {
 		// ROCm copies and fills with kernels, which are as right as their arguments.
 		place.Driver = item.Dispatch.Program.Source == nil || strings.HasPrefix(place.Program, "__amd_rocclr_")
-		item.Unwatched = place.Driver
+		if item.Unwatched = place.Driver; !place.Driver {
+			p.addVariables(&item.Dispatch.Program)
+		}
 		if place.Call = p.last.Call; place.Dispatch != p.last.Dispatch { // or else it is the smaller groups at the edge
 			place.Call = p.takeLaunch(place.Program)
 		}
@@ -151,6 +158,19 @@ func (p *Process) prepare(s *explain.Session, item *explain.Item) {
 	}
 	if !strings.Contains(place.Program, p.sanitizer.Kernel) && !strings.Contains(place.Call, p.sanitizer.Kernel) {
 		item.Unwatched = true
+	}
+}
+
+// addVariables takes those of a kernel's code object for allocations.
+func (p *Process) addVariables(program *work.Program) {
+	file, base := program.Source.File, program.Entry-memory.Address(program.Source.Entry)
+	if p.objects[base] == file {
+		return
+	}
+	p.objects[base] = file
+	for _, v := range file.Variables() {
+		start := base + memory.Address(v.Address)
+		p.guest.Allocations.Add(&allocation.Allocation{Range: memory.Range{Start: start, Size: v.Size}, Padded: memory.Range{Start: start, Size: v.Room}, Name: "`" + v.Name + "`"})
 	}
 }
 

@@ -30,6 +30,7 @@ func Demangle(symbol string) string {
 
 // File is the debug information of an ELF file, which may have none. Any goroutine may use it.
 type File struct {
+	elf  *elf.File
 	data func() *dwarf.Data
 
 	lock  sync.Mutex
@@ -38,7 +39,7 @@ type File struct {
 
 // Of returns the debug information of an ELF file, which it keeps.
 func Of(file *elf.File) *File {
-	return &File{units: map[dwarf.Offset]*unit{}, data: sync.OnceValue(func() *dwarf.Data {
+	return &File{elf: file, units: map[dwarf.Offset]*unit{}, data: sync.OnceValue(func() *dwarf.Data {
 		defer ignoreDamage()
 		data, _ := file.DWARF()
 		return data

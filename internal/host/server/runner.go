@@ -93,7 +93,7 @@ func (r *runner) abandon(t *task) {
 
 func (r *runner) reportLoss(err error) {
 	o := &r.server.options
-	o.Say("the GPU is lost: " + err.Error())
+	o.Say("the GPU is lost: " + err.Error() + r.explain(err))
 	if o.OnLoss != nil {
 		o.OnLoss(err)
 	}

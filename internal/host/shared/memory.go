@@ -117,6 +117,15 @@ func (m *Memory) Space(ctx context.Context) (*memory.Space, error) {
 	return m.space, m.device.Read(ctx, memory.All, backend.ForCaller)
 }
 
+// Mappings yields those that are not sparse, by address.
+func (m *Memory) Mappings(yield func(memory.Range) bool) {
+	for _, mp := range m.mappings {
+		if !yield(mp.Range) {
+			return
+		}
+	}
+}
+
 func (m *Memory) bounds(r memory.Range) (first, end int) {
 	first = sort.Search(len(m.mappings), func(i int) bool { return m.mappings[i].End() > r.Start })
 	for end = first; end < len(m.mappings) && m.mappings[end].Overlaps(r); {

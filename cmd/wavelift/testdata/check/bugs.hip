@@ -107,6 +107,28 @@ __global__ void fence_for_barrier(int *out) {
     out[id()] = tile[threadIdx.x / 2]; // lds-race|__syncthreads()
 }
 
+// Its inputs are all alike, so the race changes nothing.
+__global__ void tiles(float *out, const float *in) {
+    __shared__ float tile[64];
+    float sum = 0;
+    for (int k = 0; k < 2; k++) {
+        tile[threadIdx.x] = in[64 * k + threadIdx.x];
+        __syncthreads();
+        for (int i = 0; i < 64; i++) sum += tile[i]; // lds-race|__syncthreads()
+    }
+    out[id()] = sum;
+}
+
+__global__ void lanes_sum(float *sum, const float *in) {
+    *sum += in[id()]; // lane-race|only one of the updates
+}
+
+__device__ int table[50];
+
+__global__ void variable() {
+    table[id()] = 1; // out-of-bounds|thread 50,0,0 writes just past the end of `table` (200 bytes)
+}
+
 __global__ void in_place(float *a) {
     a[id()] = a[(id() + 32) % 128] + 1; // global-race|__syncthreads()
 }
@@ -156,8 +178,8 @@ __global__ void null_descriptor(float *out, const descriptor *table) {
     out[id()] = v;
 }
 
-__global__ void null_pointer(int *o) {
-    o[id()] = 1; // fault|null pointer|thread 0,0,0
+__global__ void stray(int *o, size_t i) {
+    o[i] = 1; // fault|null pointer|thread 0,0,0
 }
 
 void copy_too_much() {
@@ -193,6 +215,9 @@ int main(int argc, char **argv) {
         {"cleared_late", [] { cleared_late<<<4, 64>>>(fresh<int>(1)); }},
         {"bins_cleared_late", [] { bins_cleared_late<<<1, 64>>>(fresh<int>(64)); }},
         {"fence_for_barrier", [] { fence_for_barrier<<<1, 64>>>(fresh<int>(64)); }},
+        {"tiles", [] { tiles<<<1, 64>>>(fresh<float>(64), zeros<float>(128)); }},
+        {"lanes_sum", [] { lanes_sum<<<1, 32>>>(zeros<float>(1), zeros<float>(32)); }},
+        {"variable", [] { variable<<<1, 64>>>(); }},
         {"in_place", [] { in_place<<<1, 128>>>(zeros<float>(128)); }},
         {"lanes_count", [] { lanes_count<<<1, 32>>>(zeros<int>(4)); }},
         {"lanes_store", [] { lanes_store<<<1, 32>>>(fresh<int>(32)); }},
@@ -207,6 +232,8 @@ int main(int argc, char **argv) {
     };
     for (const auto &[name, run] : scenarios)
         if (argc == 1 || name == argv[1]) run();
-    // This ends the program, so it comes last. Nothing waits for it.
-    if (argc == 1) null_pointer<<<1, 1>>>(nullptr);
+    // These end the program.
+    if (argc == 1) stray<<<1, 1>>>(nullptr, 0);
+    else if (argv[1] == std::string("host_pointer")) stray<<<1, 1>>>(&argc, 0);
+    else if (argv[1] == std::string("huge_index")) fresh<int>(1), stray<<<1, 1>>>(fresh<int>(1), 1 << 28), (void)hipDeviceSynchronize();
 }
