@@ -62,7 +62,7 @@ func (c *checker) checkBounds(e *explain.Event) {
 		pieces[t.Lane]++
 		switch rule := c.breach(e, t, a); {
 		case rule == "":
-			if !t.Outside && t.Space != ir.Scratch {
+			if !t.Outside && t.Space != ir.Scratch && t.Address != uint64(work.Clock) {
 				c.inBounds = append(c.inBounds, touch{t, a, piece})
 			}
 		case t.Op == ir.Load && (e.Group.Dispatch == nil || t.Outside && t.Space != ir.LDS || piece > 0):

@@ -100,6 +100,9 @@ func TestPrograms(t *testing.T) {
 
 		"a minimum that stays":  {"v_mov_b32 v1, 0; ds_write_b32 v1, v1; s_barrier; ds_min_u32 v1, v0; ds_read_b32 v2, v1", nil},
 		"a maximum that grows":  {"v_mov_b32 v1, 0; ds_write_b32 v1, v1; s_barrier; ds_max_u32 v1, v0; ds_read_b32 v2, v1", []string{"lds-race"}},
+		"bytes of one word":     {"v_lshrrev_b32 v1, 7, v0; ds_write_b8 v1, v1; s_waitcnt lgkmcnt(0); ds_read_u8 v2, v1", nil},
+		"and all of it":         {"v_lshrrev_b32 v1, 7, v0; ds_write_b8 v1, v1; v_mov_b32 v1, 0; ds_read_b32 v2, v1", []string{"lds-race"}},
+		"the clock":             {"s_memrealtime s[20:21]; s_waitcnt lgkmcnt(0); s_memtime s[20:21]", nil},
 		"beyond the LDS":        {"ds_write_b32 v0, v0 offset:260", []string{"lds-out-of-bounds|byte 512|only 512 bytes|thread 63,"}},
 		"up to its end":         {"ds_write_b32 v0, v0 offset:256", nil},
 		"groups with one place": {"v_mov_b32 v1, s16;" + store1, []string{"global-race|thread 64,0,0 writes|thread 0,0,0 of another workgroup"}},

@@ -143,8 +143,8 @@ func (c *checker) changes(e *explain.Event, t touch) bool {
 		return (cell.value^c.dword(memory.Address(t.Address&^3)))&byteMasks[(1<<t.Bytes-1)<<(t.Address&3)&15] != 0
 	}
 	word, _ := storedWord(e, t)
-	for i, b := range c.lds.of(*t.Touch) {
-		if b.value != uint8(word>>(8*i)) {
+	for cell, value := range c.lds.of(*t.Touch, word) {
+		if cell.value != value {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
@@ -16,14 +17,16 @@ import (
 
 // ldsHistory has the latest accesses to each byte of the group's LDS.
 type ldsHistory struct {
-	bytes []ldsByte
-	now   uint32 // counts instructions
+	dwords []ldsCell
+	now    uint32 // counts instructions
 }
 
-type ldsByte struct {
+// An ldsCell is a dword, until a part of that is accessed alone, or one of its bytes.
+type ldsCell struct {
+	bytes          *[4]ldsCell
 	write          ldsAccess
 	reads, atomics ldsPair
-	value          uint8 // of a plain write
+	value          uint32 // of a plain write
 	// tainted is set if what was written came from something never written.
 	tainted origin
 }
@@ -64,12 +67,39 @@ func (h *ldsHistory) noteFence(p *ldsProgress) {
 }
 
 func (h *ldsHistory) begin(size uint32) {
-	h.bytes = slices.Grow(h.bytes[:0], int(size))[:size]
-	clear(h.bytes)
+	count := int(size+3) / 4
+	h.dwords = slices.Grow(h.dwords[:0], count)[:count]
+	clear(h.dwords)
 	h.now = 0
 }
 
-func (h *ldsHistory) of(t observe.Touch) []ldsByte { return h.bytes[t.Address:][:t.Bytes] }
+// of yields the cells of a touch, each with its part of a word that the touch stores.
+func (h *ldsHistory) of(t observe.Touch, word uint32) iter.Seq2[*ldsCell, uint32] {
+	return func(yield func(*ldsCell, uint32) bool) {
+		for at, end := t.Address, t.Address+uint64(t.Bytes); at < end; {
+			cell, part := &h.dwords[at/4], word>>(8*(at-t.Address))
+			if cell.bytes == nil && at%4 == 0 && at+4 <= end {
+				at += 4
+			} else {
+				cell, part, at = &cell.split()[at%4], part&0xff, at+1
+			}
+			if !yield(cell, part) {
+				return
+			}
+		}
+	}
+}
+
+func (c *ldsCell) split() *[4]ldsCell {
+	if c.bytes == nil {
+		bytes := &[4]ldsCell{*c, *c, *c, *c}
+		for i := range bytes {
+			bytes[i].value = c.value >> (8 * i) & 0xff
+		}
+		c.bytes = bytes
+	}
+	return c.bytes
+}
 
 // checkLDSRace compares an access with some earlier ones.
 func (c *checker) checkLDSRace(e *explain.Event, t observe.Touch, now *ldsAccess, earlier ...*ldsAccess) {
@@ -119,9 +149,7 @@ func (c *checker) checkLDSRaces(e *explain.Event, w *wave) {
 }
 
 func (c *checker) readLDS(e *explain.Event, t observe.Touch, now *ldsAccess) {
-	bytes := c.lds.of(t)
-	for i := range bytes {
-		b := &bytes[i]
+	for b := range c.lds.of(t, 0) {
 		c.checkLDSRace(e, t, now, &b.atomics[0], &b.atomics[1], &b.write)
 		b.reads.add(now)
 	}
@@ -136,9 +164,7 @@ func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, w *wa
 	} else if t.Op == ir.Atomic && t.Update != atomic.Swap {
 		tainted = c.ldsOrigin(e, t)
 	}
-	bytes := c.lds.of(t)
-	for i := range bytes {
-		b, value := &bytes[i], uint8(word>>(8*i))
+	for b, value := range c.lds.of(t, word) {
 		// Storing what is there already changes nothing, whoever comes first.
 		same := plain && b.write.in != nil && b.atomics[0].in == nil && b.value == value
 		if !same || b.write.barriers != now.barriers && w.loads.storesData(e) {

@@ -54,7 +54,7 @@ func kindOf(e *explain.Event, t touch) kind {
 	case atomic.Swap, atomic.CompareSwap, atomic.FloatCompareSwap:
 		return signal
 	case atomic.Add, atomic.Sub, atomic.Or:
-		if len(e.Results) > 0 && e.Wave.Registers[e.Uses[operand].Reg][t.Lane] == 0 {
+		if len(e.Results) > 0 && operand >= 0 && e.Wave.Registers[e.Uses[operand].Reg][t.Lane] == 0 {
 			return signal
 		} else if t.Update != atomic.Or {
 			return sum

@@ -252,7 +252,7 @@ func (c *checker) reportTaint(e *explain.Event, from origin, lane int, effect st
 // ldsOrigin returns why the bytes of a touch are tainted, if they are.
 func (c *checker) ldsOrigin(e *explain.Event, t observe.Touch) origin {
 	written := false
-	for _, b := range c.lds.of(t) {
+	for b := range c.lds.of(t, 0) {
 		if b.tainted.in != nil {
 			return b.tainted
 		}
@@ -273,6 +273,9 @@ func (u *unwritten) scratchOrigin(e *explain.Event, t observe.Touch) origin {
 
 // noteScratch drops the taint that came from registers: compilers spill registers that hold nothing.
 func (u *unwritten) noteScratch(e *explain.Event) {
+	if !slices.ContainsFunc(e.Touches, func(t observe.Touch) bool { return t.Space == ir.Scratch && t.Op != ir.Load }) {
+		return
+	}
 	var nth [64]int
 	for _, t := range e.Touches {
 		use := e.Stored(nth[t.Lane])

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,6 +99,10 @@ func (s *collector) item(item *explain.Item, run func() error) error {
 	e := s.describe(item)
 	s.Events, s.capture = append(s.Events, e), newCapture(item)
 	err := run()
+	if errors.Is(err, context.DeadlineExceeded) {
+		s.Events = s.Events[:len(s.Events)-1]
+		return err
+	}
 	s.develop(e, s.capture)
 	return err
 }

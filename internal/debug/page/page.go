@@ -3,6 +3,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/binary"
@@ -55,7 +56,7 @@ type page struct {
 	MoreEvents bool // were left out
 	Album      album
 
-	Figures         []figure
+	Missed, Figures []figure
 	OmittedPictures int
 }
 
@@ -101,15 +102,9 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 	p.Checked, p.Findings = checked, slices.Concat(checked.Refusals, checked.Findings)
 	p.markFindings()
 
-	p.OmittedPictures = max(len(gallery.Pictures)-mostPictures, 0)
-	for _, pic := range gallery.Pictures[p.OmittedPictures:] {
-		f, err := newFigure(pic)
-		if err != nil {
-			return nil, err
-		}
-		p.Figures = append(p.Figures, f)
+	if err := p.addFigures(gallery.Pictures); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(p.Figures, func(a, b figure) int { return b.interest() - a.interest() })
 	var text bytes.Buffer
 	err = layout.Execute(&text, p)
 	return text.Bytes(), err
@@ -128,14 +123,30 @@ func (p *page) Chosen() int {
 	return chosen
 }
 
-// interest puts the pictures that miss first, and those that nothing checks last.
-func (f *figure) interest() int { return min(f.Misses, 1) + min(len(f.Expected), 1) }
+// addFigures takes the largest pictures, and of those that are alike the last.
+func (p *page) addFigures(pictures []*picture.Picture) error {
+	pictures = slices.Clone(pictures)
+	slices.Reverse(pictures)
+	slices.SortStableFunc(pictures, func(a, b *picture.Picture) int { return cmp.Compare(b.Width*b.Height, a.Width*a.Height) })
+	p.OmittedPictures = max(len(pictures)-mostPictures, 0)
+	for _, pic := range pictures[:len(pictures)-p.OmittedPictures] {
+		f, err := newFigure(pic)
+		if err != nil {
+			return err
+		} else if f.Misses > 0 {
+			p.Missed = append(p.Missed, f)
+		} else {
+			p.Figures = append(p.Figures, f)
+		}
+	}
+	return nil
+}
 
 func newFigure(p *picture.Picture) (figure, error) {
 	c := p.Compare()
 	f := figure{Picture: p, Misses: c.Misses, Near: c.Near, Scale: makeVisible(c.Got, c.Expected)}
 	for url, m := range map[*template.URL]image.Image{&f.Got: c.Got, &f.Expected: c.Expected, &f.Difference: c.Difference} {
-		if m == nil {
+		if m == nil || url != &f.Got && f.Misses+f.Near == 0 {
 			continue
 		}
 		file, err := picture.PNG(m)

@@ -156,6 +156,13 @@ __global__ void prints(int *out) {
     *out = 1;
 }
 
+__global__ void allocates(int *out) {
+    int *own = (int *)malloc(sizeof *own);
+    *(volatile int *)own = clock64() >= 0;
+    out[id()] = *(volatile int *)own;
+    free(own);
+}
+
 int main() {
     int *ones = filled(512, 1), *out = fresh<int>(512);
     auto zero = [] { return filled(8, 0); };
@@ -193,6 +200,8 @@ int main() {
     expect("private_array", out, 3);
     prints<<<1, 32>>>(out);
     expect("prints", out, 1);
+    allocates<<<2, 64>>>(out);
+    expect("allocates", out + 127, 1);
     for (int i = 0; i < 3; i++) { // The same addresses may come back.
         int *again = filled(64, 1);
         any<<<1, 64>>>(again, n);
