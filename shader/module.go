@@ -7,6 +7,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -42,6 +43,13 @@ type Module struct {
 	ArgumentBytes uint64     `json:"argument_bytes,omitempty"` // at "kernel_arguments"
 	Arguments     []Argument `json:"arguments,omitempty"`
 	Stops         []Stop     `json:"stops"`
+}
+
+// Release lets a later translation use the storage of m.SPIRV, and sets that to nil.
+// It is optional, and helps a program that translates many kernels.
+func (m *Module) Release() {
+	spv.Recycle(m.SPIRV)
+	m.SPIRV = nil
 }
 
 // Binding is a buffer descriptor.
@@ -88,15 +96,17 @@ func describe(t *compiler.Module, d *work.Dispatch, meanings []string, o Options
 	m := &Module{SPIRV: t.Words, Name: d.Program.Label(), Model: "compute", Wave: d.State.Wave, Group: d.State.Group,
 		Lowering: t.Stats.Lowering, Why: t.Stats.Why, Host: o.Host, HostFloat: o.HostFloat,
 		Invocations: t.Invocations, Spans: 1 << target.Host.MappingBits, LDSBuffer: t.LDSBuffer, Tables: t.Tables,
-		Parameters: append([]Parameter{}, header...), Stops: make([]Stop, 0, len(t.Sites))}
+		Parameters: append(make([]Parameter, 0, len(header)+len(meanings)), header...), Stops: make([]Stop, 0, len(t.Sites))}
 	m.Bindings = []Binding{
 		{0, abi.ParameterBinding, "parameters", "uniform_buffer", (t.Preamble.Words + 3) / 4 * 16},
 		{0, abi.ControlBinding, "control", "storage_buffer", 4 * (abi.MappingTable + abi.MappingWords*m.Spans)},
 	}
 	for i, register := range t.Preamble.UserData() {
-		name := fmt.Sprint("user_data.", register)
+		var name string
 		if int(register) < len(meanings) {
 			name = meanings[register]
+		} else {
+			name = fmt.Sprint("user_data.", register)
 		}
 		m.Parameters = append(m.Parameters, Parameter{4 * (abi.ParamHeaderWords + uint32(i)), name})
 	}

@@ -1,6 +1,7 @@
 package shader
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
@@ -69,7 +70,9 @@ func (o *Object) Translate(kernel string, options Options) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, a := range k.Arguments() {
+	arguments := k.Arguments()
+	m.Arguments = slices.Grow(m.Arguments, len(arguments))
+	for _, a := range arguments {
 		m.Arguments = append(m.Arguments, Argument{a.Offset, a.Size, a.Kind, a.TypeName})
 	}
 	m.ArgumentBytes = k.ArgumentBytes()

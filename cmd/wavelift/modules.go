@@ -1,33 +1,40 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode"
 	"unsafe"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/shader"
 )
 
 // fileNames counts the uses of each name, as a file system that ignores case would.
 type fileNames map[string]int
 
-var unsafeInName = regexp.MustCompile(`[^\w.$-]|^[.-]|^$|^(?i:con|prn|aux|nul|com\d|lpt\d)$`)
+var reservedName = regexp.MustCompile(`^(?i:con|prn|aux|nul|com\d|lpt\d|)$`) // by Windows, or empty
 
 func (used fileNames) stem(name string) string {
 	const longest = 120
-	stem := unsafeInName.ReplaceAllString(name, "_")
+	stem := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.$-", r) {
+			return '_'
+		}
+		return r
+	}, name)
+	if reservedName.MatchString(stem) {
+		stem = "_"
+	} else if stem[0] == '.' || stem[0] == '-' {
+		stem = "_" + stem[1:]
+	}
 	if stem != name || len(stem) > longest {
 		stem = fmt.Sprintf("%.*s-%.6x", longest-13, stem, sha256.Sum256([]byte(name)))
 	}
@@ -52,9 +59,10 @@ func (f *translateFlags) write(ctx context.Context, input string, tasks []*task)
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
+			var encoder moduleEncoder
 			for i := next.Add(1) - 1; int(i) < len(tasks) && ctx.Err() == nil; i = next.Add(1) - 1 {
 				t := tasks[i]
-				t.err = f.run(t, folder)
+				t.err = f.run(t, folder, &encoder)
 				t.translate, t.image = nil, nil // so that a library's objects go as they are done
 			}
 		})
@@ -82,22 +90,24 @@ func firstFailure(tasks []*task) error {
 	return &all
 }
 
-func (f *translateFlags) run(t *task, folder *outputFolder) error {
+func (f *translateFlags) run(t *task, folder *outputFolder, encoder *moduleEncoder) error {
 	m, err := t.translate(f.options)
 	if err != nil {
 		return err
 	}
+	defer m.Release()
 	t.summary = fmt.Sprintf("wave%d, %s", m.Wave, m.Lowering)
 	description := moduleFile{SPIRV: t.stem + ".spv", Module: m}
 	// SPIR-V may be in either byte order.
 	files := map[string][]byte{description.SPIRV: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(m.SPIRV))), 4*len(m.SPIRV))}
 	if m.CodeAddress != 0 {
 		var image []byte
-		if description.Image, image = t.image(m.CodeAddress); image != nil {
+		description.Image, image = t.image(m.CodeAddress)
+		if image != nil {
 			files[description.Image] = image
 		}
 	}
-	if files[t.stem+".json"], err = description.text(); err != nil {
+	if files[t.stem+".json"], err = encoder.encode(&description); err != nil {
 		return err
 	}
 	for name, data := range files {
@@ -106,37 +116,4 @@ func (f *translateFlags) run(t *task, folder *outputFolder) error {
 		}
 	}
 	return nil
-}
-
-// moduleFile is the JSON beside a module.
-type moduleFile struct {
-	SPIRV string `json:"spirv"`
-	Image string `json:"code_image,omitempty"`
-	*shader.Module
-	Stops struct{} `json:"stops,omitzero"` // hides the module's, which text writes
-}
-
-// text gives each stop one line, and spares the encoder them: a module may have
-// thousands, of a few kinds.
-func (f *moduleFile) text() ([]byte, error) {
-	var head bytes.Buffer
-	head.Grow(4096 + 96*len(f.Module.Stops))
-	if err := printJSON(&head, f); err != nil {
-		return nil, err
-	}
-	text := append(bytes.TrimSuffix(head.Bytes(), []byte("\n}\n")), ",\n  \"stops\": ["...)
-	kinds := map[[2]string]string{}
-	for _, s := range f.Module.Stops {
-		key := [2]string{s.Kind, s.What}
-		if kinds[key] == "" {
-			what, err := json.Marshal(s.What)
-			if err != nil {
-				return nil, err
-			}
-			kinds[key] = fmt.Sprintf(`, "kind": %q, "what": %s, "offset": `, s.Kind, what)
-		}
-		text = strconv.AppendUint(append(text, "\n    {\"site\": "...), uint64(s.Site), 10)
-		text = append(strconv.AppendInt(append(text, kinds[key]...), s.Offset, 10), "},"...)
-	}
-	return append(bytes.TrimSuffix(text, []byte(",")), "\n  ]\n}\n"...), nil
 }

@@ -24,7 +24,7 @@ func init() { commands = append(commands, translateCommand) }
 
 // ballastBytes is memory that is never touched, and only puts off the collector:
 // most objects leave a heap so small that it would be collected over and over.
-const ballastBytes = 128 << 20
+const ballastBytes = 16 << 20
 
 type translateFlags struct {
 	folder, kernel, host, float, pixel string
@@ -109,6 +109,7 @@ func (f *translateFlags) parse() (err error) {
 	for axis := 0; f.group != nil && axis < 3; axis++ {
 		f.options.Group[axis] = uint32(append(f.group, 1, 1)[axis])
 	}
+	f.options.Host = shader.DefaultHost()
 	if f.host != "" {
 		if f.options.Host, err = readHost(f.host); err != nil {
 			return fmt.Errorf("--host %w", err)
@@ -154,7 +155,8 @@ func (f *translateFlags) tasks(path string) ([]*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch a, err := readAGC(path, target.Chip); {
+	a, data, err := readAGC(path, target.Chip)
+	switch {
 	case err == nil:
 		return f.agcTask(path, a, target.Chip)
 	case !errors.Is(err, shader.ErrNoHeader):
@@ -166,7 +168,7 @@ func (f *translateFlags) tasks(path string) ([]*task, error) {
 	case f.registers != nil || f.target.wave != 0:
 		return nil, errors.New("--register and --wave are for a raw program, which needs --stage")
 	}
-	objects, err := readObjects(path, target.Chip)
+	objects, err := readObjects(path, data, target.Chip)
 	if err != nil {
 		return nil, err
 	}
@@ -177,13 +179,15 @@ func (f *translateFlags) tasks(path string) ([]*task, error) {
 	return tasks, nil
 }
 
-// readObjects returns a code object, or those that a bundle has for a chip.
-func readObjects(path string, chip isa.Chip) ([][]byte, error) {
+// readObjects returns a code object, or those that a bundle has for a chip. data has
+// the file's contents, if they have been read already.
+func readObjects(path string, data []byte, chip isa.Chip) ([][]byte, error) {
 	objects, err := codeobject.UnbundleFile(path, chip)
 	if objects == nil && err == nil {
-		var data []byte
-		if data, err = datafile.Read(path, chip, 1<<31); err != nil {
-			return nil, err
+		if !codeobject.Recognise(data) {
+			if data, err = datafile.Read(path, chip, 1<<31); err != nil {
+				return nil, err
+			}
 		}
 		if objects, err = codeobject.Unbundle(bytes.NewReader(data), int64(len(data)), chip); objects == nil && err == nil {
 			objects = [][]byte{data}

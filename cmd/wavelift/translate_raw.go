@@ -19,20 +19,21 @@ func readCode(path string, chip isa.Chip) ([]byte, error) {
 	return wordReader{chip: chip, parse: datafile.ParseCode}.readFile(path)
 }
 
-func readAGC(path string, chip isa.Chip) (*shader.AGC, error) {
+// readAGC also returns what it has read of a file that turns out to have no header.
+func readAGC(path string, chip isa.Chip) (a *shader.AGC, data []byte, err error) {
 	const mostBytes = 16 << 20 // a library of kernels is not worth reading whole
 	if info, err := os.Stat(path); err == nil && info.Size() > mostBytes {
-		return nil, fmt.Errorf("%s: %w", path, shader.ErrNoHeader)
+		return nil, nil, fmt.Errorf("%s: %w", path, shader.ErrNoHeader)
 	}
-	data, err := readCode(path, chip)
+	data, err = readCode(path, chip)
 	if err != nil {
-		return nil, fmt.Errorf("%w, so %w", err, shader.ErrNoHeader)
+		return nil, nil, fmt.Errorf("%w, so %w", err, shader.ErrNoHeader)
 	}
-	a, err := shader.LoadAGC(data)
+	a, err = shader.LoadAGC(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, data, fmt.Errorf("%s: %w", path, err)
 	}
-	return a, nil
+	return a, data, nil
 }
 
 func (f *translateFlags) agcTask(path string, a *shader.AGC, chip isa.Chip) ([]*task, error) {
@@ -42,7 +43,7 @@ func (f *translateFlags) agcTask(path string, a *shader.AGC, chip isa.Chip) ([]*
 	case f.stage != "" && f.stage != string(a.Stage):
 		return nil, fmt.Errorf("%s: its header says that it is a %s: leave --stage out", path, a.Kind)
 	case f.pixel != "":
-		pixel, err := readAGC(f.pixel, chip)
+		pixel, _, err := readAGC(f.pixel, chip)
 		if err == nil {
 			err = a.Feed(pixel)
 		}

@@ -30,8 +30,13 @@ func DecodeText(raw []byte) string {
 
 // IsText tells text from machine code and packets, where no name says which.
 func IsText(raw []byte) bool {
+	isControl := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+	const glance = 256 // which is enough for most files that are not text, however large
+	if strings.ContainsFunc(DecodeText(raw[:min(len(raw), glance)]), isControl) {
+		return false
+	}
 	text := DecodeText(raw)
-	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+	if strings.ContainsFunc(text, isControl) {
 		return false
 	}
 	marked := bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff})

@@ -13,6 +13,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -23,7 +24,7 @@ type Ranges struct {
 	Written memory.Set
 }
 
-// Finder reuses its tables. The zero value is ready.
+// Finder reuses its tables. The zero value is ready, and is not to be copied after use.
 type Finder struct {
 	// HostImages leaves out the texels of image instructions, which a module reads
 	// from host images.
@@ -33,20 +34,22 @@ type Finder struct {
 	launch *work.Dispatch
 	memory memory.Reader
 
-	found   []finding // by value
+	values  ranges.Analysis
 	calls   map[ir.Value][]uint64
 	trusted memory.Set // bytes that were taken to keep their values
-	reach   Ranges
+	found   Ranges
 }
 
 // Find returns the access ranges of a lifted program, which lasts until the next call.
 // Nothing but the program itself may write memory while it runs.
 func (f *Finder) Find(program *ir.Func, launch *work.Dispatch, m memory.Reader) *Ranges {
 	f.Func, f.launch, f.memory = program, launch, m
-	f.found = slices.Grow(f.found[:0], len(program.Nodes))[:len(program.Nodes)]
-	clear(f.found)
+	if f.values.Input == nil {
+		f.values.Input = f.input
+	}
+	f.values.Reset(program)
 	clear(f.calls)
-	r := &f.reach
+	r := &f.found
 	f.trusted, r.Touched, r.Written = f.trusted[:0], r.Touched[:0], r.Written[:0]
 	for v := range program.All {
 		bytes, writes := f.access(v)
@@ -70,9 +73,9 @@ func (f *Finder) access(v ir.Value) (bytes memory.Range, writes bool) {
 	switch a, args := n.Access(), f.Args(v); {
 	case f.IsConst(args[0], 0), n.Op == ir.CallMemory && f.HostImages:
 	case n.Op == ir.CallMemory:
-		return extent(f.of(args[1]), f.of(args[2]).high), f.Callee(v).Effect == builtin.Writes
+		return extent(f.values.Of(args[1]), f.values.Of(args[2]).High), f.Callee(v).Effect == builtin.Writes
 	case a.Space == ir.Global:
-		bytes = extent(f.of(args[1]), uint64(a.Bytes))
+		bytes = extent(f.values.Of(args[1]), uint64(a.Bytes))
 	case a.Space == ir.Buffer:
 		bytes = f.inBuffer(args[1:], uint64(a.Bytes))
 	}
@@ -80,25 +83,25 @@ func (f *Finder) access(v ir.Value) (bytes memory.Range, writes bool) {
 }
 
 // extent returns the bytes of an access that starts anywhere in an interval.
-func extent(start interval, size uint64) memory.Range {
-	first, spread, limit := memory.Cut(start.low), start.high-start.low, uint64(memory.Limit)
-	if spread >= limit || size >= limit || uint64(first)+spread+size > limit {
+func extent(start ranges.Interval, size uint64) memory.Range {
+	first, distance, limit := memory.Cut(start.Low), start.High-start.Low, uint64(memory.Limit)
+	if distance >= limit || size >= limit || uint64(first)+distance+size > limit {
 		return memory.All
 	}
-	return memory.Range{Start: first, Size: spread + size}
+	return memory.Range{Start: first, Size: distance + size}
 }
 
 // inBuffer bounds an access by its operands, and by its descriptor's range check.
 func (f *Finder) inBuffer(address []ir.Value, size uint64) memory.Range {
 	var words [4]uint32
 	for i := range words {
-		word := f.of(address[i])
-		if words[i] = uint32(word.low); !word.exact() {
+		word := f.values.Of(address[i])
+		if words[i] = uint32(word.Low); !word.Exact() {
 			return memory.All
 		}
 	}
 	records := uint64(descriptor.BufferRecords.Of(words))
-	index, offset := f.of(address[4]).high, f.of(address[5]).high+f.of(address[6]).high
+	index, offset := f.values.Of(address[4]).High, f.values.Of(address[5]).High+f.values.Of(address[6]).High
 	if descriptor.BufferAddLane.Of(words) != 0 {
 		index += uint64(f.Wave - 1)
 	}
@@ -114,5 +117,5 @@ func (f *Finder) inBuffer(address []ir.Value, size uint64) memory.Range {
 		farthest = math.MaxUint32
 	}
 	base := descriptor.BufferBase(words)
-	return extent(interval{base, base + farthest}, size)
+	return extent(ranges.Interval{Low: base, High: base + farthest}, size)
 }

@@ -5,50 +5,13 @@ import (
 	"slices"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/amd/profile"
-	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/lift"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
-
-func TestBoundsHoldEveryResult(t *testing.T) {
-	edges := rapid.OneOf(rapid.Uint64(), rapid.Uint64Range(0, 70), rapid.SampledFrom([]uint64{1<<31 - 1, 1 << 31, 1<<32 - 1, 1 << 63, 1<<64 - 1}))
-	for op := ir.Add; op <= ir.High; op++ {
-		rapid.Check(t, func(t *rapid.T) {
-			kind := rapid.SampledFrom([]ir.Type{ir.I32, ir.I64}).Draw(t, "type")
-			types, result := [3]ir.Type{kind, kind, kind}, kind
-			switch op {
-			case ir.Shl, ir.ShrU, ir.ShrS:
-				types[1] = ir.I32
-			case ir.DivU:
-				types, result = [3]ir.Type{ir.I32, ir.I32, ir.I32}, ir.I32
-			case ir.Select:
-				types[0] = ir.Bool
-			case ir.Pack:
-				types, result = [3]ir.Type{ir.I32, ir.I32, ir.I32}, ir.I64
-			case ir.Low, ir.High:
-				types[0], result = ir.I64, ir.I32
-			}
-			var in [3]interval
-			var lanes [4]uint64
-			for i, kind := range types {
-				three := rapid.SliceOfN(rapid.Map(edges, func(x uint64) uint64 { return x & kind.Ones() }), 3, 3).Draw(t, "ends and value")
-				slices.Sort(three)
-				in[i], lanes[i] = interval{three[0], three[2]}, three[1]
-			}
-			if b := bound(op, types[0], in[0], in[1], in[2]); b != anything && b.high <= result.Ones() {
-				if ir.Eval(op, types[0], 0, lanes[3:], lanes[:1], lanes[1:2], lanes[2:3]); lanes[3] < b.low || lanes[3] > b.high {
-					t.Fatalf("%v gives %#x, outside %#x", op, lanes[3], b)
-				}
-			}
-		})
-	}
-}
 
 // Each program has four groups of 64 lanes. s[0:1] points to a pointer to 0x9000,
 // s[4:7] is a buffer, s8 the group and v0 the lane.

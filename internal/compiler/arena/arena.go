@@ -3,14 +3,51 @@
 // cost as much as the work that is done in them.
 package arena
 
-import "sync"
+import (
+	"math/bits"
+	"reflect"
+	"sync"
+	"unsafe"
+)
 
 // Arena is storage for one goroutine. The nil Arena is the heap.
+//
+// What has no pointers is cut from chunks that all types and all arenas share, the
+// last one released first. So a translation keeps to little memory, which stays in
+// the processor's cache. The collector has to know the type of anything else.
 type Arena struct {
-	slabs []interface{ reset() } // a *slab[T] for each type
+	chunks []*chunk
+	free   []uint64               // the rest of one of them
+	slabs  []interface{ reset() } // a *slab[T] for each type
+}
+
+type chunk struct{ words []uint64 }
+
+const leastChunkWords = 1 << 12
+
+// spareChunks are by the logarithm of their sizes.
+var spareChunks [bits.UintSize]sync.Pool
+
+func (a *Arena) takeWords(n int) []uint64 {
+	if n <= len(a.free) {
+		taken := a.free[:n]
+		a.free = a.free[n:]
+		return taken
+	}
+	class := bits.Len(uint(max(n, leastChunkWords) - 1))
+	c, _ := spareChunks[class].Get().(*chunk)
+	if c == nil {
+		c = &chunk{make([]uint64, 1<<class)}
+	}
+	a.chunks = append(a.chunks, c)
+	if rest := c.words[n:]; len(rest) > len(a.free) {
+		a.free = rest
+	}
+	return c.words[:n]
 }
 
 type slab[T any] struct {
+	flat   bool  // T has no pointers, so the rest is not used
 	chunks [][]T // each doubles the size, at least
 	size   int
 	begun  int // of them
@@ -32,6 +69,21 @@ func (s *slab[T]) take(n int) []T {
 	return taken
 }
 
+func isFlat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return isFlat(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !isFlat(field.Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Complex128
+}
+
 var spare = sync.Pool{New: func() any { return new(Arena) }}
 
 // New returns an empty arena.
@@ -45,26 +97,41 @@ func (a *Arena) Release() {
 	for _, s := range a.slabs {
 		s.reset()
 	}
+	for _, c := range a.chunks {
+		spareChunks[bits.Len(uint(len(c.words)-1))].Put(c)
+	}
+	clear(a.chunks)
+	a.chunks, a.free = a.chunks[:0], nil
 	spare.Put(a)
 }
 
 func slabOf[T any](a *Arena) *slab[T] {
-	for _, s := range a.slabs {
+	for i, s := range a.slabs {
 		if s, ok := s.(*slab[T]); ok {
+			if i > 3 { // the types in most demand move towards the front
+				a.slabs[i], a.slabs[i/2] = a.slabs[i/2], s
+			}
 			return s
 		}
 	}
-	s := new(slab[T])
+	s := &slab[T]{flat: isFlat(reflect.TypeFor[T]())}
 	a.slabs = append(a.slabs, s)
 	return s
 }
 
 // Room returns an empty slice with a capacity.
 func Room[T any](a *Arena, capacity int) []T {
-	if a == nil {
+	if a == nil || capacity == 0 {
 		return make([]T, 0, capacity)
 	}
-	return slabOf[T](a).take(capacity)
+	var item T
+	if unsafe.Alignof(item) >= unsafe.Alignof(&item) { // or it has no pointer
+		if s := slabOf[T](a); !s.flat {
+			return s.take(capacity)
+		}
+	}
+	words := a.takeWords((capacity*int(unsafe.Sizeof(item)) + 7) / 8)
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(words))), capacity)[:0]
 }
 
 // Make returns n zeros.
@@ -86,4 +153,9 @@ func Grow[T any](a *Arena, s []T, n int) []T {
 }
 
 // Append is append.
-func Append[T any](a *Arena, s []T, item T) []T { return append(Grow(a, s, 1), item) }
+func Append[T any](a *Arena, s []T, item T) []T {
+	if len(s) == cap(s) {
+		s = Grow(a, s, 1)
+	}
+	return append(s, item)
+}

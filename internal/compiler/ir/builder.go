@@ -20,6 +20,7 @@ type Builder struct {
 
 	subtrees  []subtree // by block, if the dominator tree is known
 	shared    valueTable
+	constants constantTable
 	users     []users // by value
 	hashesAll bool    // and has no users
 	arguments []Value // scratch
@@ -41,36 +42,48 @@ func (b *Builder) Available(v Value) bool {
 // Const returns the constant with the low bits of bits.
 func (b *Builder) Const(t Type, bits uint64) Value {
 	bits &= t.Ones()
-	i := b.shared.entry(b.Arena, Key{imm: bits, kind: uint32(Const) | uint32(t)<<8})
-	e := &b.shared.entries[i]
-	if e.value == 0 {
-		e.value, _ = b.add(Const, t, bits, NoBlock)
+	slot := b.constants.slotOf(b.Func, t, bits)
+	if *slot == 0 {
+		*slot, _ = b.add(Const, t, bits, NoBlock)
+		b.constants.count++
 	}
-	return e.value
+	return *slot
 }
 
 // Value returns a value that computes op. It does not keep args.
 func (b *Builder) Value(op Op, t Type, imm uint64, args ...Value) Value {
-	switch flags := ops[op].flags; {
-	case flags&commutative != 0 && b.goesLast(args[0], args[1]):
-		args = []Value{args[1], args[0]}
-	case flags&ordered != 0 && op.Predicated() && b.IsConst(args[0], 0):
+	if len(args) <= inlineArgs {
+		return b.apply(op, t, imm, operandsOf(args))
+	}
+	if opFlagsOf[op]&ordered == 0 {
+		if v := b.fold(op, t, imm, args); v != 0 {
+			return v
+		}
+		return b.shareByKey(op, t, imm, args)
+	}
+	if op.Predicated() && b.IsConst(args[0], 0) {
 		return b.skipped(t)
-	case flags&ordered != 0:
-		return b.emit(op, t, imm, args)
 	}
-	if v := b.simplify(op, t, imm, args); v != 0 {
-		return v
-	}
-	return b.share(op, t, imm, args)
+	return b.emitList(op, t, imm, args)
 }
 
-// goesLast orders the arguments of a commutative operation: constants last.
-func (b *Builder) goesLast(x, y Value) bool {
-	if xConst, yConst := b.Op(x) == Const, b.Op(y) == Const; xConst != yConst {
-		return xConst
+// apply is Value for a few arguments.
+func (b *Builder) apply(op Op, t Type, imm uint64, a operands) Value {
+	flags := opFlagsOf[op]
+	if flags&ordered != 0 {
+		if op.Predicated() && b.IsConst(a.x, 0) {
+			return b.skipped(t)
+		}
+		return b.emit(op, t, imm, a)
 	}
-	return x > y
+	if flags&commutative != 0 { // its arguments go from old to new, and constants last
+		x, y := bit(b.Op(a.x) == Const)<<32|uint64(a.x), bit(b.Op(a.y) == Const)<<32|uint64(a.y)
+		a.x, a.y = Value(min(x, y)), Value(max(x, y))
+	}
+	if v := b.simplify(op, t, imm, a); v != 0 {
+		return v
+	}
+	return b.share(op, t, imm, a)
 }
 
 // skipped is the result of an operation that no lane carries out.
@@ -81,40 +94,37 @@ func (b *Builder) skipped(t Type) Value {
 	return b.Const(t, 0)
 }
 
-func (b *Builder) emit(op Op, t Type, imm uint64, args []Value) Value {
-	v, n := b.add(op, t, imm, b.Block)
-	b.SetArgs(v, args)
-	n.At, n.Divergent = b.At, b.varies(n)
-	block := &b.Blocks[b.Block]
+func (b *Builder) emit(op Op, t Type, imm uint64, a operands) Value {
+	f := b.Func
+	if len(f.Nodes) == cap(f.Nodes) {
+		f.Nodes = arena.Grow(f.Arena, f.Nodes, 1)
+	}
+	v := Value(len(f.Nodes))
+	f.Nodes = f.Nodes[:v+1]
+	n := &f.Nodes[v]
+	n.Op, n.Type, n.Block, n.At, n.Imm, n.list = op, t, b.Block, b.At, imm, 0
+	n.setInline(a)
+	n.Divergent, f.made[op] = anyDivergent(f.Nodes, a.x, a.y, a.z, a.w), true
+	if opFlagsOf[op]&ownDivergence != 0 {
+		n.Divergent = f.diverges(n)
+		f.noteSpace(n)
+	}
+	block := &f.Blocks[b.Block]
 	if len(block.Values) == cap(block.Values) {
-		block.Values = arena.Grow(b.Arena, block.Values, 16)
+		block.Values = arena.Grow(b.Arena, block.Values, 32)
 	}
 	block.Values = append(block.Values, v)
 	return v
 }
 
-// varies works out from a node's arguments whether lanes may differ in it.
-func (f *Func) varies(n *Node) bool {
-	args := f.args[n.firstArg:][:n.argCount]
-	if n.Op >= Ballot || len(args) == 0 {
-		switch flags := ops[n.Op].flags; {
-		case flags&(uniform|varying) != 0:
-			return flags&varying != 0
-		case n.Op == Shuffle:
-			args = args[1:]
-		case n.IsAccess():
-			// A buffer's descriptor may add the lane to the address.
-			if a := n.Access(); a.Space == Scratch || a.Space == Buffer && a.Flags&Scalar == 0 {
-				return true
-			}
-		}
+func (b *Builder) emitList(op Op, t Type, imm uint64, args []Value) Value {
+	if len(args) <= inlineArgs {
+		return b.emit(op, t, imm, operandsOf(args))
 	}
-	for _, arg := range args {
-		if f.Nodes[arg].Divergent {
-			return true
-		}
-	}
-	return false
+	v := b.emit(op, t, imm, operands{})
+	b.SetArgs(v, args)
+	b.Nodes[v].Divergent = b.diverges(&b.Nodes[v])
+	return v
 }
 
 // Call calls a pure built-in with one result.
@@ -198,5 +208,5 @@ func (b *Builder) Dword(loaded Value, i int) Value {
 	if b.Type(loaded) != Tuple {
 		return loaded
 	}
-	return b.Value(Extract, I32, uint64(i), loaded)
+	return b.apply(Extract, I32, uint64(i), operands{x: loaded})
 }

@@ -65,12 +65,21 @@ type Node struct {
 	Op        Op
 	Type      Type
 	Divergent bool
+	count     uint8 // of inline, or outOfLine
 	Block     BlockID
 	At        Offset
-	Imm       uint64
+	list      uint32 // the index in Func.lists of arguments that are out of line
 
-	firstArg, argCount uint32
+	// inline is padded with zeros, so that a walk can treat all four alike. That
+	// spares it a loop whose length the processor cannot predict.
+	inline [inlineArgs]Value
+	Imm    uint64
 }
+
+const (
+	inlineArgs = 4
+	outOfLine  = inlineArgs + 1
+)
 
 // Block is a run of values. With no successor the wave ends. With two, it goes
 // to the first if Cond holds.
@@ -97,7 +106,8 @@ type Func struct {
 	Nodes  []Node       // by Value
 	Arena  *arena.Arena // nil unless it is temporary
 
-	args       []Value
+	lists      [][]Value // arguments that do not fit in a Node
+	spareEdges []BlockID
 	dominators *Tree
 	census
 }
@@ -116,14 +126,22 @@ func (f *Func) MaskType() Type {
 	return I32
 }
 
-// Args returns v's arguments. A phi has one for each predecessor.
-func (f *Func) Args(v Value) []Value {
-	n := &f.Nodes[v]
-	return f.args[n.firstArg : n.firstArg+n.argCount : n.firstArg+n.argCount]
+// Args returns v's arguments. A phi has one for each predecessor. They may be
+// changed in place until the next value is made.
+func (f *Func) Args(v Value) []Value { return f.argsOf(&f.Nodes[v]) }
+
+func (f *Func) argsOf(n *Node) []Value {
+	if n.count <= inlineArgs {
+		return n.inline[:n.count:n.count]
+	}
+	return f.lists[n.list]
 }
 
 // Arg returns argument i of v.
-func (f *Func) Arg(v Value, i int) Value { return f.args[int(f.Nodes[v].firstArg)+i] }
+func (f *Func) Arg(v Value, i int) Value { return f.argsOf(&f.Nodes[v])[i] }
+
+// operand is Arg for an operation of a fixed, small arity.
+func (f *Func) operand(v Value, i int) Value { return f.Nodes[v].inline[i] }
 
 // Op returns v's operation.
 func (f *Func) Op(v Value) Op { return f.Nodes[v].Op }
@@ -162,55 +180,6 @@ func (f *Func) ResultCount(v Value) int {
 	return len(f.Callee(v).Results)
 }
 
-// All yields the phis and then the other values of each block in turn.
-func (f *Func) All(yield func(Value) bool) {
-	for i := range f.Blocks {
-		list := f.Blocks[i].Phis
-		for range 2 {
-			for _, v := range list {
-				if !yield(v) {
-					return
-				}
-			}
-			list = f.Blocks[i].Values
-		}
-	}
-}
-
-// Has reports whether any value has the operation.
-func (f *Func) Has(op Op) bool {
-	return f.made[op] && f.Some(func(v Value) bool { return f.Op(v) == op })
-}
-
-// Accesses reports whether any Load, Store or Atomic goes to a space.
-func (f *Func) Accesses(space Space) bool {
-	return f.addressed[space] && f.Some(func(v Value) bool { return f.Nodes[v].IsAccess() && f.Nodes[v].Access().Space == space })
-}
-
-// Some reports whether any value passes a test.
-func (f *Func) Some(test func(Value) bool) bool {
-	for v := range f.All {
-		if test(v) {
-			return true
-		}
-	}
-	return false
-}
-
-// UseCounts returns how often each value is an argument or a condition.
-func (f *Func) UseCounts() []int32 {
-	counts := ByValue[int32](f)
-	for v := range f.All {
-		for _, arg := range f.Args(v) {
-			counts[arg]++
-		}
-	}
-	for b := range f.Blocks {
-		counts[f.Blocks[b].Cond]++
-	}
-	return counts
-}
-
 // NewBlock adds an empty block.
 func (f *Func) NewBlock() BlockID {
 	f.Blocks = arena.Append(f.Arena, f.Blocks, Block{})
@@ -219,8 +188,19 @@ func (f *Func) NewBlock() BlockID {
 
 // Link adds an edge.
 func (f *Func) Link(from, to BlockID) {
-	f.Blocks[from].Succs = arena.Append(f.Arena, f.Blocks[from].Succs, to)
-	f.Blocks[to].Preds = arena.Append(f.Arena, f.Blocks[to].Preds, from)
+	f.appendEdge(&f.Blocks[from].Succs, to)
+	f.appendEdge(&f.Blocks[to].Preds, from)
+}
+
+func (f *Func) appendEdge(edges *[]BlockID, b BlockID) {
+	const usual = 2
+	if cap(*edges) == 0 {
+		if len(f.spareEdges) == 0 {
+			f.spareEdges = arena.Make[BlockID](f.Arena, 32*usual)
+		}
+		*edges, f.spareEdges = f.spareEdges[:0:usual], f.spareEdges[usual:]
+	}
+	*edges = arena.Append(f.Arena, *edges, b)
 }
 
 // Isolate splits v's block in three, and returns the middle one, which has v alone.
@@ -246,24 +226,51 @@ func (f *Func) Isolate(v Value) BlockID {
 }
 
 // NewPhi adds a phi with no arguments yet.
-func (f *Func) NewPhi(block BlockID, t Type, varying bool) Value {
+func (f *Func) NewPhi(block BlockID, t Type, divergent bool) Value {
 	v, n := f.add(Phi, t, 0, block)
-	n.Divergent = varying
+	n.Divergent = divergent
 	f.Blocks[block].Phis = arena.Append(f.Arena, f.Blocks[block].Phis, v)
 	return v
 }
 
 // SetArgs replaces v's arguments with a copy of args.
 func (f *Func) SetArgs(v Value, args []Value) {
-	first := len(f.args)
-	if first+len(args) > cap(f.args) {
-		f.args = arena.Grow(f.Arena, f.args, len(args))
+	n := &f.Nodes[v]
+	if len(args) <= inlineArgs {
+		n.setInline(operandsOf(args))
+		return
 	}
-	f.Nodes[v].firstArg, f.Nodes[v].argCount = uint32(first), uint32(len(args))
-	f.args = f.args[:first+len(args)]
-	for i, arg := range args { // too few for copy to pay
-		f.args[first+i] = arg
+	list := append(arena.Room[Value](f.Arena, len(args)), args...)
+	n.count, n.list, n.inline = outOfLine, uint32(len(f.lists)), [inlineArgs]Value{}
+	f.lists = arena.Append(f.Arena, f.lists, list)
+}
+
+// operands are up to four arguments, padded with zeros. Unlike an array, they travel in registers.
+type operands struct{ x, y, z, w Value }
+
+func operandsOf(args []Value) (a operands) {
+	switch len(args) {
+	case 4:
+		a.w = args[3]
+		fallthrough
+	case 3:
+		a.z = args[2]
+		fallthrough
+	case 2:
+		a.y = args[1]
+		fallthrough
+	case 1:
+		a.x = args[0]
 	}
+	return a
+}
+
+func (a operands) count() uint8 {
+	return uint8(bit(a.x != 0) + bit(a.y != 0) + bit(a.z != 0) + bit(a.w != 0))
+}
+
+func (n *Node) setInline(a operands) {
+	n.count, n.inline[0], n.inline[1], n.inline[2], n.inline[3] = a.count(), a.x, a.y, a.z, a.w
 }
 
 // Redefine makes v, in the entry block, an operation with no arguments.
@@ -280,8 +287,13 @@ func (f *Func) add(op Op, t Type, imm uint64, block BlockID) (Value, *Node) {
 	n := &f.Nodes[v]
 	*n = Node{}
 	n.Op, n.Type, n.Imm, n.Block = op, t, imm, block
-	if f.made[op] = true; n.IsAccess() {
-		f.addressed[Space(imm)] = true
-	}
+	f.made[op] = true
+	f.noteSpace(n)
 	return Value(v), n
+}
+
+func (f *Func) noteSpace(n *Node) {
+	if n.IsAccess() {
+		f.addressed[Space(n.Imm)] = true
+	}
 }

@@ -148,11 +148,11 @@ b2: <b1
 
 func TestVerifyNamesWhatIsWrong(t *testing.T) {
 	for want, spoil := range map[string]func(b *Builder, counter Value){
-		"is not available":  func(b *Builder, counter Value) { b.Args(counter)[0] = b.Arg(counter, 1) },
-		"wrong types":       func(b *Builder, counter Value) { b.Args(counter)[0] = b.Long(1) },
-		"not a phi of this": func(b *Builder, counter Value) { b.SetArgs(counter, b.Args(counter)[:1]) },
-		"should be varying": func(b *Builder, counter Value) { b.Nodes[counter].Divergent = true },
-		"takes a condition": func(b *Builder, _ Value) { b.Blocks[1].Cond = 0 },
+		"is not available":    func(b *Builder, counter Value) { b.Args(counter)[0] = b.Arg(counter, 1) },
+		"wrong types":         func(b *Builder, counter Value) { b.Args(counter)[0] = b.Long(1) },
+		"not a phi of this":   func(b *Builder, counter Value) { b.SetArgs(counter, b.Args(counter)[:1]) },
+		"should be divergent": func(b *Builder, counter Value) { b.Nodes[counter].Divergent = true },
+		"takes a condition":   func(b *Builder, _ Value) { b.Blocks[1].Cond = 0 },
 	} {
 		b, counter := countdown()
 		if err := b.Verify(); err != nil {

@@ -116,7 +116,10 @@ const (
 	ordered             // stays in its place, and is never shared
 	effect              // stays even if unused
 	uniform             // even if its arguments vary
-	varying             // even if they do not
+	divergent           // even if they do not
+	special             // whether it is divergent takes more than a look at all its arguments
+
+	ownDivergence = uniform | divergent | special
 )
 
 var ops = [opCount]struct {
@@ -125,8 +128,8 @@ var ops = [opCount]struct {
 	flags opFlags
 }{
 	Invalid: {"invalid", 0, 0}, Const: {"const", 0, 0}, Phi: {"phi", -1, ordered}, Extract: {"extract", 1, 0},
-	UserData: {"userdata", 0, 0}, GroupID: {"groupid", 0, 0}, WaveIndex: {"waveindex", 0, 0}, Lane: {"lane", 0, varying},
-	LaneInput: {"laneinput", 0, varying}, WaveInput: {"waveinput", 0, 0},
+	UserData: {"userdata", 0, 0}, GroupID: {"groupid", 0, 0}, WaveIndex: {"waveindex", 0, 0}, Lane: {"lane", 0, divergent},
+	LaneInput: {"laneinput", 0, divergent}, WaveInput: {"waveinput", 0, 0},
 
 	Add:          {"add", 2, evaluable | commutative},
 	Sub:          {"sub", 2, evaluable},
@@ -162,12 +165,12 @@ var ops = [opCount]struct {
 	Call:         {"call", -1, 0},
 	Known:        {"known", 1, evaluable},
 
-	Ballot: {"ballot", 1, uniform}, LaneBit: {"lanebit", 1, varying}, Any: {"any", 1, uniform},
-	Shuffle: {"shuffle", 2, 0}, FirstLane: {"firstlane", 2, uniform},
+	Ballot: {"ballot", 1, uniform}, LaneBit: {"lanebit", 1, divergent}, Any: {"any", 1, uniform},
+	Shuffle: {"shuffle", 2, special}, FirstLane: {"firstlane", 2, uniform},
 
-	Load:       {"load", -1, ordered},
-	Store:      {"store", -1, ordered | effect},
-	Atomic:     {"atomic", -1, ordered | effect | varying},
+	Load:       {"load", -1, ordered | special},
+	Store:      {"store", -1, ordered | effect | special},
+	Atomic:     {"atomic", -1, ordered | effect | divergent | special},
 	CallMemory: {"callmemory", -1, ordered | effect},
 	CallDevice: {"calldevice", -1, ordered | effect},
 	Sample:     {"sample", 2 + SampleWords, ordered},
@@ -185,14 +188,22 @@ var ops = [opCount]struct {
 	Guard: {"guard", 1, effect}, MayRead: {"mayread", 2, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},
 }
 
+// opFlagsOf is the flags alone, in a table that any Op indexes without a check.
+var opFlagsOf = func() (table [256]opFlags) {
+	for op := range ops {
+		table[op] = ops[op].flags
+	}
+	return table
+}()
+
 func (op Op) String() string { return ops[op].name }
 
 // Evaluable reports whether Eval computes op: each lane's result follows from
 // that lane's arguments alone.
-func (op Op) Evaluable() bool { return ops[op].flags&evaluable != 0 }
+func (op Op) Evaluable() bool { return opFlagsOf[op]&evaluable != 0 }
 
 // Commutative reports whether op's two arguments may change places.
-func (op Op) Commutative() bool { return ops[op].flags&commutative != 0 }
+func (op Op) Commutative() bool { return opFlagsOf[op]&commutative != 0 }
 
 // Predicated reports whether op's first argument is a predicate.
 func (op Op) Predicated() bool { return op >= Load && op <= Stop }

@@ -10,20 +10,22 @@ func (f *Func) HasRedundantPhis() bool {
 // phis included. It gives that value for each, and for any other value itself.
 // It starts by taking every phi to be redundant, with a source yet unknown.
 func (f *Func) redundantPhis() (same []Value, some bool) {
-	same = ByValue[Value](f)
+	same = uninitialised[Value](f)
 	for v := range same {
 		same[v] = Value(v)
 	}
+	redundant := 0
 	for b := range f.Blocks {
 		for _, phi := range f.Blocks[b].Phis {
 			same[phi] = 0
 		}
+		redundant += len(f.Blocks[b].Phis)
 	}
 	const patience = 32 // rounds, after which a change is for good
 	for round, changed := 0, true; changed; round++ {
 		changed = false
 		for b := range f.Blocks {
-			if round > 0 && !changed && !f.HasBackEdge(BlockID(b)) {
+			if len(f.Blocks[b].Phis) == 0 || round > 0 && !changed && !f.HasBackEdge(BlockID(b)) {
 				continue // nothing that it reads has changed since
 			}
 			for _, phi := range f.Blocks[b].Phis {
@@ -31,17 +33,13 @@ func (f *Func) redundantPhis() (same []Value, some bool) {
 				if round > patience && (only != same[phi] || same[phi] == phi) {
 					only = phi
 				}
+				redundant += int(bit(same[phi] == phi)) - int(bit(only == phi))
 				changed = changed || only != same[phi]
 				same[phi] = only
 			}
 		}
 	}
-	for b := range f.Blocks {
-		for _, phi := range f.Blocks[b].Phis {
-			some = some || same[phi] != phi
-		}
-	}
-	return same, some
+	return same, redundant > 0
 }
 
 // onlySource returns the one value that a phi's arguments are believed to

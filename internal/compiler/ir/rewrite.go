@@ -15,18 +15,20 @@ type Rewriter struct {
 	// Visit returns the copy of an old value that is not a phi, given the
 	// copies of its arguments. If nil, it is Copy.
 	Visit func(v Value, args []Value) Value
+	// Only, if it is set, has the operations that Visit sees. The rest are copied.
+	Only *OpSet
 
 	// Again reports that the copy has redundant phis, which another would drop.
 	Again bool
 
-	same       []Value   // by old value: what it always equals, which is itself unless it is a redundant phi
-	copies     []Value   // by old value
-	blocks     []BlockID // the new block of each old one
-	first      []BlockID // the first old block of each new one
-	last       []BlockID // and the last
-	loops      []BlockID // old headers, whose phis await their arguments
-	unfinished []func()
-	stack      []Value // of arguments
+	same        []Value   // by old value: what it always equals, which is itself unless it is a redundant phi
+	copies      []Value   // by old value
+	blocks      []BlockID // the new block of each old one
+	last        []BlockID // the last old block of each new one
+	loops       []BlockID // old headers, whose phis await their arguments
+	reshaped    bool      // a branch has lost an edge
+	unfinished  []func()
+	args, stack []Value // scratch, for values and for phis
 }
 
 // NewRewriter prepares a copy of f.
@@ -44,9 +46,9 @@ func NewRewriter(f *Func) *Rewriter {
 	}
 	count += count/2 + 32 // room for constants and for what the pass adds
 	r.Func = newFunc(f.Tables, f.Wave, a, count)
-	blocks := len(f.Blocks)
-	r.Blocks, r.subtrees = arena.Room[Block](a, blocks), arena.Room[subtree](a, blocks)
-	r.first, r.last = arena.Room[BlockID](a, blocks), arena.Room[BlockID](a, blocks)
+	// A block keeps its number until the copy is tidied, and one that is merged or not reached stays empty.
+	r.Blocks, r.subtrees, r.last = arena.Make[Block](a, len(f.Blocks)), f.dominators.subtrees, ByBlock[BlockID](f)
+	r.args = arena.Room[Value](a, 32)
 	return r
 }
 
@@ -56,7 +58,8 @@ func Simplify(f *Func) *Func {
 	for range rounds {
 		r := NewRewriter(f)
 		f = r.Run()
-		if r.Old.Release(); !r.Again {
+		r.Old.Release()
+		if !r.Again {
 			break
 		}
 	}
@@ -90,23 +93,11 @@ func (r *Rewriter) firstUse(v Value) Value {
 func (r *Rewriter) Run() *Func {
 	old := r.Old
 	r.blockFor(0)
-	args := arena.Room[Value](r.Arena, 32)
 	for b := range BlockID(len(old.Blocks)) {
 		if !r.enter(b) {
 			continue
 		}
-		for _, v := range old.Blocks[b].Values {
-			n := &old.Nodes[v]
-			args = args[:0]
-			for _, arg := range old.args[n.firstArg:][:n.argCount] {
-				args = append(args, r.New(arg))
-			}
-			if r.At = n.At; r.Visit == nil {
-				r.copies[v] = r.Value(n.Op, n.Type, n.Imm, args...)
-			} else {
-				r.copies[v] = r.Visit(v, args)
-			}
-		}
+		r.copyAll(old.Blocks[b].Values)
 		r.leave(b)
 	}
 	for _, header := range r.loops {
@@ -115,16 +106,44 @@ func (r *Rewriter) Run() *Func {
 	for i := 0; i < len(r.unfinished); i++ { // finishing one phi may start another
 		r.unfinished[i]()
 	}
-	r.Tidy()
+	if r.renumberBlocks() || r.reshaped {
+		r.dominators = r.findDominators()
+	} else {
+		r.dominators = old.dominators.clone(r.Arena)
+	}
+	r.DropDeadValues()
+	r.markDivergence()
 	r.Again = len(r.loops) > 0 && r.HasRedundantPhis()
 	return r.Func
 }
 
+func (r *Rewriter) copyAll(values []Value) {
+	copies := r.copies
+	for _, v := range values {
+		n := &r.Old.Nodes[v]
+		r.At = n.At
+		visited := r.Visit != nil && (r.Only == nil || r.Only[n.Op])
+		// The counts differ if the arguments are out of line, or one has yet to be copied.
+		a := operands{copies[n.inline[0]], copies[n.inline[1]], copies[n.inline[2]], copies[n.inline[3]]}
+		if !visited && a.count() == n.count {
+			copies[v] = r.apply(n.Op, n.Type, n.Imm, a)
+			continue
+		}
+		r.args = r.args[:0]
+		for _, arg := range r.Old.argsOf(n) {
+			r.args = append(r.args, r.New(arg))
+		}
+		if visited {
+			copies[v] = r.Visit(v, r.args)
+		} else {
+			copies[v] = r.Value(n.Op, n.Type, n.Imm, r.args...)
+		}
+	}
+}
+
 func (r *Rewriter) blockFor(old BlockID) BlockID {
 	if r.blocks[old] == NoBlock {
-		r.blocks[old] = r.NewBlock()
-		r.first, r.last = append(r.first, old), append(r.last, old)
-		r.subtrees = append(r.subtrees, r.Old.dominators.subtrees[old])
+		r.blocks[old] = old
 	}
 	return r.blocks[old]
 }
@@ -182,11 +201,11 @@ func (r *Rewriter) eachPhi(b BlockID, do func(phi Value, args []Value)) {
 // NewMerge returns a phi in a block that has been entered, or the one value
 // that it would always have. arg is called for each predecessor, with the
 // builder at its end; for a loop, that happens once the function is copied.
-func (r *Rewriter) NewMerge(block BlockID, t Type, varying bool, arg func(pred BlockID) Value) Value {
-	if !r.Old.HasBackEdge(r.first[block]) {
+func (r *Rewriter) NewMerge(block BlockID, t Type, divergent bool, arg func(pred BlockID) Value) Value {
+	if !r.Old.HasBackEdge(block) {
 		return r.merge(block, t, r.collect(block, arg))
 	}
-	phi := r.NewPhi(block, t, varying)
+	phi := r.NewPhi(block, t, divergent)
 	r.unfinished = append(r.unfinished, func() { r.SetArgs(phi, r.collect(block, arg)) })
 	return phi
 }
@@ -202,14 +221,14 @@ func (r *Rewriter) collect(block BlockID, arg func(pred BlockID) Value) []Value 
 }
 
 func (r *Rewriter) merge(block BlockID, t Type, args []Value) Value {
-	alike, varying := true, false
+	alike, divergent := true, false
 	for _, arg := range args {
-		alike, varying = alike && arg == args[0], varying || r.Divergent(arg)
+		alike, divergent = alike && arg == args[0], divergent || r.Divergent(arg)
 	}
 	if alike {
 		return args[0]
 	}
-	phi := r.NewPhi(block, t, varying)
+	phi := r.NewPhi(block, t, divergent)
 	r.SetArgs(phi, args)
 	return phi
 }
@@ -227,7 +246,7 @@ func (r *Rewriter) leave(b BlockID) {
 			cond, succs = r.Arg(cond, 0), []BlockID{succs[1], succs[0]}
 		}
 		if taken, ok := r.Constant(cond); ok {
-			succs = succs[1-taken:][:1]
+			succs, r.reshaped = succs[1-taken:][:1], true
 		} else {
 			r.Blocks[r.Block].Cond = cond
 		}

@@ -17,29 +17,29 @@ type users struct {
 const maxListed = 6
 
 // share returns an available value that is the computation, making one if need be.
-func (b *Builder) share(op Op, t Type, imm uint64, args []Value) Value {
-	if b.hashesAll {
-		return b.shareByKey(op, t, imm, args)
-	}
-	var newest Value
-	for _, arg := range args {
-		newest = max(newest, arg)
-	}
-	if len(b.users) <= len(b.Nodes) {
+func (b *Builder) share(op Op, t Type, imm uint64, a operands) Value {
+	if len(b.users) <= len(b.Nodes) && !b.hashesAll {
 		grown := arena.Make[users](b.Arena, max(cap(b.Nodes), 2*len(b.users))+1)
 		copy(grown, b.users)
 		b.users = grown
 	}
-	listed := 0
-	for v := b.users[newest].latest; v != 0; v = b.users[v].earlier {
-		if listed++; b.computes(v, op, t, imm, args) && b.Available(v) {
-			return v
+	newest, listed := max(a.x, a.y, a.z, a.w), maxListed
+	if !b.hashesAll {
+		listed = 0
+		for v := b.users[newest].latest; v != 0; v = b.users[v].earlier {
+			n := &b.Nodes[v]
+			differs := uint64(n.Op^op) | uint64(n.Type^t) | (n.Imm ^ imm) |
+				uint64((n.inline[0]^a.x)|(n.inline[1]^a.y)|(n.inline[2]^a.z)|(n.inline[3]^a.w))
+			if differs == 0 && b.Available(v) {
+				return v
+			}
+			listed++
 		}
 	}
 	if listed == maxListed {
-		return b.shareByKey(op, t, imm, args)
+		return b.shareByKey(op, t, imm, []Value{a.x, a.y, a.z, a.w}[:a.count()])
 	}
-	v := b.emit(op, t, imm, args)
+	v := b.emit(op, t, imm, a)
 	b.users[v].earlier, b.users[newest].latest = b.users[newest].latest, v
 	return v
 }
@@ -50,14 +50,14 @@ func (f *Func) computes(v Value, op Op, t Type, imm uint64, args []Value) bool {
 }
 
 func (b *Builder) shareByKey(op Op, t Type, imm uint64, args []Value) Value {
-	k := KeyOf(op, t, imm, args[:min(len(args), keyArgs)]...)
-	for i := keyArgs; i < len(args); i++ {
+	k := KeyOf(op, t, imm, args[:min(len(args), inlineArgs)]...)
+	for i := inlineArgs; i < len(args); i++ {
 		k.secondPair = k.secondPair*0x01000193 + uint64(args[i])
 	}
 	k.kind |= 1 << 16 // apart from the keys of Once
 	i := b.shared.entry(b.Arena, k)
 	if v := b.shared.entries[i].value; v == 0 || !b.Available(v) || !b.computes(v, op, t, imm, args) {
-		b.shared.entries[i].value = b.emit(op, t, imm, args)
+		b.shared.entries[i].value = b.emitList(op, t, imm, args)
 	}
 	return b.shared.entries[i].value
 }

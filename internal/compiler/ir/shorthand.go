@@ -12,10 +12,12 @@ func (b *Builder) Truth(holds bool) Value { return b.Const(Bool, bit(holds)) }
 func (b *Builder) Like(v Value, bits uint64) Value { return b.Const(b.Type(v), bits) }
 
 // Binary applies an operation whose result has the type of x.
-func (b *Builder) Binary(op Op, x, y Value) Value { return b.Value(op, b.Type(x), 0, x, y) }
+func (b *Builder) Binary(op Op, x, y Value) Value {
+	return b.apply(op, b.Type(x), 0, operands{x: x, y: y})
+}
 
 // Unary applies an operation whose result has the type of x.
-func (b *Builder) Unary(op Op, x Value) Value { return b.Value(op, b.Type(x), 0, x) }
+func (b *Builder) Unary(op Op, x Value) Value { return b.apply(op, b.Type(x), 0, operands{x: x}) }
 
 func (b *Builder) Add(x, y Value) Value    { return b.Binary(Add, x, y) }
 func (b *Builder) Sub(x, y Value) Value    { return b.Binary(Sub, x, y) }
@@ -40,23 +42,27 @@ func (b *Builder) Masked(x Value, mask uint64) Value { return b.And(x, b.Like(x,
 func (b *Builder) Up(x Value, n uint32) Value   { return b.Shl(x, b.Word(n)) }
 func (b *Builder) Down(x Value, n uint32) Value { return b.ShrU(x, b.Word(n)) }
 
-func (b *Builder) Eq(x, y Value) Value  { return b.Value(Eq, Bool, 0, x, y) }
-func (b *Builder) LtU(x, y Value) Value { return b.Value(LtU, Bool, 0, x, y) }
-func (b *Builder) LtS(x, y Value) Value { return b.Value(LtS, Bool, 0, x, y) }
+func (b *Builder) Eq(x, y Value) Value  { return b.apply(Eq, Bool, 0, operands{x: x, y: y}) }
+func (b *Builder) LtU(x, y Value) Value { return b.apply(LtU, Bool, 0, operands{x: x, y: y}) }
+func (b *Builder) LtS(x, y Value) Value { return b.apply(LtS, Bool, 0, operands{x: x, y: y}) }
 func (b *Builder) LeU(x, y Value) Value { return b.Not(b.LtU(y, x)) }
 
 // Is compares with a constant.
 func (b *Builder) Is(x Value, bits uint64) Value { return b.Eq(x, b.Like(x, bits)) }
 func (b *Builder) NonZero(x Value) Value         { return b.Not(b.Is(x, 0)) }
 
-func (b *Builder) Select(cond, x, y Value) Value { return b.Value(Select, b.Type(x), 0, cond, x, y) }
+func (b *Builder) Select(cond, x, y Value) Value {
+	return b.apply(Select, b.Type(x), 0, operands{x: cond, y: x, z: y})
+}
 
 // Number is 1 where cond holds and 0 elsewhere.
 func (b *Builder) Number(cond Value) Value { return b.Select(cond, b.Word(1), b.Word(0)) }
 
-func (b *Builder) Pack(low, high Value) Value { return b.Value(Pack, I64, 0, low, high) }
-func (b *Builder) Low(x Value) Value          { return b.Value(Low, I32, 0, x) }
-func (b *Builder) High(x Value) Value         { return b.Value(High, I32, 0, x) }
+func (b *Builder) Pack(low, high Value) Value {
+	return b.apply(Pack, I64, 0, operands{x: low, y: high})
+}
+func (b *Builder) Low(x Value) Value  { return b.apply(Low, I32, 0, operands{x: x}) }
+func (b *Builder) High(x Value) Value { return b.apply(High, I32, 0, operands{x: x}) }
 
 // Widen zero-extends an integer to 64 bits.
 func (b *Builder) Widen(x Value) Value {
@@ -92,8 +98,12 @@ func (b *Builder) Field(words []Value, field descriptor.BufferField) Value {
 	return b.Bits(words[f.Word()], f.Start(), f.Width())
 }
 
-func (b *Builder) Lane() Value                 { return b.Value(Lane, I32, 0) }
-func (b *Builder) Ballot(cond Value) Value     { return b.Value(Ballot, b.MaskType(), 0, cond) }
-func (b *Builder) LaneBit(mask Value) Value    { return b.Value(LaneBit, Bool, 0, mask) }
-func (b *Builder) Any(cond Value) Value        { return b.Value(Any, Bool, 0, cond) }
-func (b *Builder) Shuffle(x, lane Value) Value { return b.Value(Shuffle, I32, 0, x, lane) }
+func (b *Builder) Lane() Value { return b.Value(Lane, I32, 0) }
+func (b *Builder) Ballot(cond Value) Value {
+	return b.apply(Ballot, b.MaskType(), 0, operands{x: cond})
+}
+func (b *Builder) LaneBit(mask Value) Value { return b.apply(LaneBit, Bool, 0, operands{x: mask}) }
+func (b *Builder) Any(cond Value) Value     { return b.apply(Any, Bool, 0, operands{x: cond}) }
+func (b *Builder) Shuffle(x, lane Value) Value {
+	return b.apply(Shuffle, I32, 0, operands{x: x, y: lane})
+}

@@ -3,13 +3,10 @@ package ir
 import "math/bits"
 
 // simplify returns a cheaper value that equals a computation, or 0.
-func (b *Builder) simplify(op Op, t Type, imm uint64, args []Value) Value {
-	if len(args) == 0 {
-		return 0
-	}
-	x, y, z := args[0], args[min(1, len(args)-1)], args[len(args)-1]
-	if b.Op(x) == Const || op == Extract {
-		if v := b.fold(op, t, imm, args); v != 0 {
+func (b *Builder) simplify(op Op, t Type, imm uint64, a operands) Value {
+	x, y, z := a.x, a.y, a.z
+	if b.Op(x) == Const || op == Extract && b.Op(x) == Call {
+		if v := b.fold(op, t, imm, []Value{x, y, z, a.w}[:a.count()]); v != 0 {
 			return v
 		}
 	}
@@ -32,7 +29,7 @@ func (b *Builder) simplify(op Op, t Type, imm uint64, args []Value) Value {
 		return b.simplifyCrossLane(op, t, x, y)
 	case Not:
 		if b.Op(x) == Not {
-			return b.Arg(x, 0)
+			return b.operand(x, 0)
 		}
 	case MinU, MinS, MaxU, MaxS:
 		if x == y || op == MaxU && b.IsConst(y, 0) {
@@ -103,11 +100,12 @@ func (b *Builder) callOnConstants(imm uint64, args []Value) []uint64 {
 
 // WithConstant matches op(inner, constant).
 func (f *Func) WithConstant(v Value, op Op) (inner Value, constant uint64, ok bool) {
-	if f.Op(v) != op {
+	n := &f.Nodes[v]
+	if n.Op != op {
 		return 0, 0, false
 	}
-	constant, ok = f.Constant(f.Arg(v, 1))
-	return f.Arg(v, 0), constant, ok
+	second := &f.Nodes[n.inline[1]]
+	return n.inline[0], second.Imm, second.Op == Const
 }
 
 // LaneWritten matches a Select that replaces one lane, as v_writelane does.
@@ -115,7 +113,7 @@ func (f *Func) LaneWritten(v Value) (lane uint64, ok bool) {
 	if f.Op(v) != Select {
 		return 0, false
 	}
-	tested, lane, ok := f.WithConstant(f.Arg(v, 0), Eq)
+	tested, lane, ok := f.WithConstant(f.operand(v, 0), Eq)
 	return lane, ok && f.Op(tested) == Lane
 }
 
@@ -124,8 +122,8 @@ func (b *Builder) simplifyArithmetic(op Op, t Type, x, y Value) Value {
 	switch {
 	case op == Sub && x == y:
 		return b.Const(t, 0)
-	case op == Sub && b.Op(x) == Add && b.Arg(x, 0) == y:
-		return b.Arg(x, 1)
+	case op == Sub && b.Op(x) == Add && b.operand(x, 0) == y:
+		return b.operand(x, 1)
 	case op == Add && (b.countsLanesBelow(x, Low) && b.countsLanesBelow(y, High) || b.countsLanesBelow(y, Low) && b.countsLanesBelow(x, High)):
 		return b.Lane() // as v_mbcnt gives it
 	case !constant:
@@ -158,7 +156,7 @@ func (b *Builder) simplifyLogic(op Op, t Type, x, y Value) Value {
 	if op != And {
 		settles, keeps = keeps, settles
 	}
-	opposite := b.Op(x) == Not && b.Arg(x, 0) == y || b.Op(y) == Not && b.Arg(y, 0) == x
+	opposite := b.Op(x) == Not && b.operand(x, 0) == y || b.Op(y) == Not && b.operand(y, 0) == x
 	switch {
 	case b.IsConst(y, keeps):
 		return x
@@ -170,7 +168,7 @@ func (b *Builder) simplifyLogic(op Op, t Type, x, y Value) Value {
 		return x
 	case b.IsConst(y, settles) || opposite:
 		return b.Const(t, settles)
-	case op != Xor && b.Op(y) == op && (b.Arg(y, 0) == x || b.Arg(y, 1) == x):
+	case op != Xor && b.Op(y) == op && (b.operand(y, 0) == x || b.operand(y, 1) == x):
 		return y
 	}
 	if inner, m, ok := b.WithConstant(x, op); ok && b.Op(y) == Const {
@@ -192,8 +190,8 @@ func (b *Builder) simplifyMask(x Value, mask uint64) Value {
 		return b.Like(x, 0)
 	}
 	for i := 0; i < 2 && b.Op(x) == Or; i++ {
-		if b.PossibleBits(b.Arg(x, i))&mask == 0 {
-			return b.Once(ownKey(And, mask, x), func() Value { return b.Masked(b.Arg(x, 1-i), mask) })
+		if b.PossibleBits(b.operand(x, i))&mask == 0 {
+			return b.Once(ownKey(And, mask, x), func() Value { return b.Masked(b.operand(x, 1-i), mask) })
 		}
 	}
 	return 0
@@ -207,7 +205,7 @@ func (f *Func) PossibleBits(v Value) uint64 {
 
 func (f *Func) possibleBitsWithin(v Value, depth int) uint64 {
 	op, ones := f.Op(v), f.Type(v).Ones()
-	arg := func(i int) uint64 { return f.possibleBitsWithin(f.Arg(v, i), depth-1) }
+	arg := func(i int) uint64 { return f.possibleBitsWithin(f.operand(v, i), depth-1) }
 	switch {
 	case op == Const:
 		return f.Nodes[v].Imm
@@ -221,7 +219,7 @@ func (f *Func) possibleBitsWithin(v Value, depth int) uint64 {
 	case op == MinU:
 		return 1<<bits.Len64(min(arg(0), arg(1))) - 1
 	case op == Shl, op == ShrU:
-		if n, ok := f.Constant(f.Arg(v, 1)); ok && op == Shl {
+		if n, ok := f.Constant(f.operand(v, 1)); ok && op == Shl {
 			return arg(0) << n & ones
 		} else if ok {
 			return arg(0) >> n
@@ -258,11 +256,11 @@ func (b *Builder) simplifyShift(op Op, t Type, x, count Value) Value {
 
 // countsLanesBelow matches the count of one half of the mask of the lanes below this one.
 func (b *Builder) countsLanesBelow(v Value, half Op) bool {
-	if b.Op(v) != PopCount || b.Op(b.Arg(v, 0)) != half {
+	if b.Op(v) != PopCount || b.Op(b.operand(v, 0)) != half {
 		return false
 	}
-	bit, less, ok := b.WithConstant(b.Arg(b.Arg(v, 0), 0), Add)
-	return ok && less == I64.Ones() && b.Op(bit) == Shl && b.IsConst(b.Arg(bit, 0), 1) && b.Op(b.Arg(bit, 1)) == Lane
+	bit, less, ok := b.WithConstant(b.operand(b.operand(v, 0), 0), Add)
+	return ok && less == I64.Ones() && b.Op(bit) == Shl && b.IsConst(b.operand(bit, 0), 1) && b.Op(b.operand(bit, 1)) == Lane
 }
 
 func (b *Builder) simplifyCompare(op Op, x, y Value) Value {
@@ -274,8 +272,8 @@ func (b *Builder) simplifyCompare(op Op, x, y Value) Value {
 		return b.Truth(n != 0)
 	case op == Eq && constant && n&^b.PossibleBits(x) != 0:
 		return b.Truth(false)
-	case constant && b.Op(x) == Select && b.Op(b.Arg(x, 1)) == Const && b.Op(b.Arg(x, 2)) == Const:
-		return b.Select(b.Arg(x, 0), b.Value(op, Bool, 0, b.Arg(x, 1), y), b.Value(op, Bool, 0, b.Arg(x, 2), y))
+	case constant && b.Op(x) == Select && b.Op(b.operand(x, 1)) == Const && b.Op(b.operand(x, 2)) == Const:
+		return b.Select(b.operand(x, 0), b.Value(op, Bool, 0, b.operand(x, 1), y), b.Value(op, Bool, 0, b.operand(x, 2), y))
 	}
 	return 0
 }
@@ -287,11 +285,11 @@ func (b *Builder) simplifySelect(t Type, cond, x, y Value) Value {
 	case b.IsConst(cond, 0):
 		return y
 	case b.Op(cond) == Not:
-		return b.Select(b.Arg(cond, 0), y, x)
-	case b.Op(x) == Select && b.Arg(x, 0) == cond:
-		return b.Select(cond, b.Arg(x, 1), y)
-	case b.Op(y) == Select && b.Arg(y, 0) == cond:
-		return b.Select(cond, x, b.Arg(y, 2))
+		return b.Select(b.operand(cond, 0), y, x)
+	case b.Op(x) == Select && b.operand(x, 0) == cond:
+		return b.Select(cond, b.operand(x, 1), y)
+	case b.Op(y) == Select && b.operand(y, 0) == cond:
+		return b.Select(cond, x, b.operand(y, 2))
 	case t == Bool:
 		return b.Or(b.And(cond, x), b.AndNot(y, cond))
 	}
@@ -301,10 +299,10 @@ func (b *Builder) simplifySelect(t Type, cond, x, y Value) Value {
 // simplifyPack recovers 64-bit operations that the guest did in halves.
 func (b *Builder) simplifyPack(low, high Value) Value {
 	switch lowOp, highOp := b.Op(low), b.Op(high); {
-	case lowOp == Low && highOp == High && b.Arg(low, 0) == b.Arg(high, 0):
-		return b.Arg(low, 0)
-	case lowOp == Select && highOp == Select && b.Arg(low, 0) == b.Arg(high, 0),
-		highOp == AddCarry && b.Op(b.Arg(high, 2)) == Carry:
+	case lowOp == Low && highOp == High && b.operand(low, 0) == b.operand(high, 0):
+		return b.operand(low, 0)
+	case lowOp == Select && highOp == Select && b.operand(low, 0) == b.operand(high, 0),
+		highOp == AddCarry && b.Op(b.operand(high, 2)) == Carry:
 		return b.Once(ownKey(Pack, 0, low, high), func() Value { return b.joinHalves(low, high) })
 	}
 	return 0
@@ -312,14 +310,14 @@ func (b *Builder) simplifyPack(low, high Value) Value {
 
 func (b *Builder) joinHalves(low, high Value) Value {
 	if b.Op(high) == Select {
-		return b.Select(b.Arg(low, 0), b.Pack(b.Arg(low, 1), b.Arg(high, 1)), b.Pack(b.Arg(low, 2), b.Arg(high, 2)))
+		return b.Select(b.operand(low, 0), b.Pack(b.operand(low, 1), b.operand(high, 1)), b.Pack(b.operand(low, 2), b.operand(high, 2)))
 	}
-	p, q := b.Arg(b.Arg(high, 2), 0), b.Arg(b.Arg(high, 2), 1)
+	p, q := b.operand(b.operand(high, 2), 0), b.operand(b.operand(high, 2), 1)
 	if b.Add(p, q) != low {
 		return 0
 	}
 	// Either pairing gives the sum; the likelier one keeps a pointer whole.
-	r, s := b.Arg(high, 0), b.Arg(high, 1)
+	r, s := b.operand(high, 0), b.operand(high, 1)
 	if b.affinity(p, s)+b.affinity(q, r) > b.affinity(p, r)+b.affinity(q, s) {
 		r, s = s, r
 	}
@@ -330,8 +328,8 @@ func (b *Builder) joinHalves(low, high Value) Value {
 func (b *Builder) affinity(low, high Value) int {
 	l, h := &b.Nodes[low], &b.Nodes[high]
 	switch {
-	case (l.Op == Low || l.Op == Extract) && (h.Op == High || h.Op == Extract) && b.Arg(low, 0) == b.Arg(high, 0),
-		h.Op == AddCarry && l.Op == Add, h.Op == ShrS && b.Arg(high, 0) == low:
+	case (l.Op == Low || l.Op == Extract) && (h.Op == High || h.Op == Extract) && b.operand(low, 0) == b.operand(high, 0),
+		h.Op == AddCarry && l.Op == Add, h.Op == ShrS && b.operand(high, 0) == low:
 		return 4
 	case l.Op == h.Op && l.Divergent == h.Divergent:
 		return 2
@@ -344,9 +342,9 @@ func (b *Builder) affinity(low, high Value) int {
 func (b *Builder) simplifyHalf(op Op, x Value) Value {
 	switch {
 	case b.Op(x) == Pack && op == Low:
-		return b.Arg(x, 0)
+		return b.operand(x, 0)
 	case b.Op(x) == Pack:
-		return b.Arg(x, 1)
+		return b.operand(x, 1)
 	}
 	return 0
 }
@@ -354,19 +352,19 @@ func (b *Builder) simplifyHalf(op Op, x Value) Value {
 func (b *Builder) simplifyCrossLane(op Op, t Type, x, y Value) Value {
 	switch {
 	case op == LaneBit && b.Op(x) == Ballot:
-		return b.Arg(x, 0)
+		return b.operand(x, 0)
 	case op == LaneBit && (b.IsConst(x, 0) || b.IsConst(x, b.MaskType().Ones())):
 		return b.Truth(!b.IsConst(x, 0))
 	case op == LaneBit:
 		return 0
 	case op == Ballot && b.Op(x) == LaneBit:
-		return b.Arg(x, 0)
+		return b.operand(x, 0)
 	case op == Ballot && !b.Divergent(x):
 		return b.Select(x, b.Const(t, t.Ones()), b.Const(t, 0))
 	case !b.Divergent(x), op == Shuffle && b.Op(y) == Lane:
 		return x
 	case op == Any && b.Op(x) == And:
-		uniform, other := b.Arg(x, 0), b.Arg(x, 1)
+		uniform, other := b.operand(x, 0), b.operand(x, 1)
 		if b.Divergent(uniform) {
 			uniform, other = other, uniform
 		}

@@ -19,15 +19,14 @@ func NewTemporary(wave uint32, values int) *Func {
 func NewFunc(wave uint32) *Func { return newFunc(&Tables{}, wave, nil, 256) }
 
 func newFunc(tables *Tables, wave uint32, a *arena.Arena, values int) *Func {
-	return &Func{Tables: tables, Wave: wave, Arena: a,
-		Nodes: append(arena.Room[Node](a, 1+values), Node{}), args: arena.Room[Value](a, 2*values)}
+	return &Func{Tables: tables, Wave: wave, Arena: a, Nodes: append(arena.Room[Node](a, 1+values), Node{})}
 }
 
 // Borrow returns a temporary view of f, which is not to be edited. Releasing
 // it leaves f alone.
 func (f *Func) Borrow() *Func {
 	view := *f
-	view.Arena = arena.New()
+	view.Arena, view.spareEdges = arena.New(), nil
 	return &view
 }
 
@@ -41,14 +40,17 @@ func (f *Func) Release() {
 
 // Keep moves a tidy function to the heap.
 func (f *Func) Keep() *Func {
-	kept := &Func{Tables: f.Tables, Wave: f.Wave, Blocks: slices.Clone(f.Blocks), Nodes: slices.Clone(f.Nodes), args: slices.Clone(f.args), census: f.census}
+	kept := &Func{Tables: f.Tables, Wave: f.Wave, Blocks: slices.Clone(f.Blocks), Nodes: slices.Clone(f.Nodes), census: f.census}
 	values, edges := make([]Value, 0, len(f.Nodes)), make([]BlockID, 0, 4*len(f.Blocks))
 	for i := range kept.Blocks {
 		b := &kept.Blocks[i]
 		b.Phis, b.Values = moveInto(&values, b.Phis), moveInto(&values, b.Values)
 		b.Preds, b.Succs = moveInto(&edges, b.Preds), moveInto(&edges, b.Succs)
 	}
-	kept.dominators = &Tree{slices.Clone(f.dominators.Parent), slices.Clone(f.dominators.subtrees)}
+	for _, list := range f.lists {
+		kept.lists = append(kept.lists, moveInto(&values, list))
+	}
+	kept.dominators = f.dominators.clone(nil)
 	f.Release()
 	return kept
 }
@@ -63,3 +65,6 @@ func ByValue[T any](f *Func) []T { return arena.Make[T](f.Arena, len(f.Nodes)) }
 
 // ByBlock is ByValue for blocks.
 func ByBlock[T any](f *Func) []T { return arena.Make[T](f.Arena, len(f.Blocks)) }
+
+// uninitialised is ByValue for a table that is written before it is read.
+func uninitialised[T any](f *Func) []T { return arena.Room[T](f.Arena, len(f.Nodes))[:len(f.Nodes)] }

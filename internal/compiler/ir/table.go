@@ -13,26 +13,10 @@ type Key struct {
 	kind                       uint32
 }
 
-// keyArgs is how many arguments a Key holds.
-const keyArgs = 4
-
 // KeyOf returns the key of a computation with up to four arguments.
 func KeyOf(op Op, t Type, imm uint64, args ...Value) Key {
-	k := Key{imm: imm, kind: uint32(op) | uint32(t)<<8}
-	switch len(args) {
-	case 4:
-		k.secondPair = uint64(args[3]) << 32
-		fallthrough
-	case 3:
-		k.secondPair |= uint64(args[2])
-		fallthrough
-	case 2:
-		k.firstPair = uint64(args[1]) << 32
-		fallthrough
-	case 1:
-		k.firstPair |= uint64(args[0])
-	}
-	return k
+	a := operandsOf(args)
+	return Key{imm, uint64(a.x) | uint64(a.y)<<32, uint64(a.z) | uint64(a.w)<<32, uint32(op) | uint32(t)<<8}
 }
 
 // ownKey is the key of a simplification. No value has its type, so it is no
@@ -87,5 +71,34 @@ func (t *valueTable) reserve(a *arena.Arena, count int) {
 	}
 	for i := 1; i < len(t.entries); i++ {
 		*t.slotOf(t.entries[i].key) = uint32(i)
+	}
+}
+
+// constantTable is an open-addressed set of a function's constants.
+type constantTable struct {
+	slots []Value
+	count int
+}
+
+// slotOf returns the place of a constant, which is empty if the caller has to make it.
+func (t *constantTable) slotOf(f *Func, typ Type, imm uint64) *Value {
+	if 4*t.count >= len(t.slots) {
+		t.grow(f)
+	}
+	for i := (imm ^ imm>>29 + uint64(typ)<<20) * 0x9e3779b97f4a7c15 >> 40; ; i++ {
+		slot := &t.slots[i&uint64(len(t.slots)-1)]
+		if n := &f.Nodes[*slot]; n.Imm == imm && n.Type == typ || *slot == 0 {
+			return slot
+		}
+	}
+}
+
+func (t *constantTable) grow(f *Func) {
+	old := t.slots
+	t.slots = arena.Make[Value](f.Arena, max(256, 4*len(old)))
+	for _, v := range old {
+		if v != 0 {
+			*t.slotOf(f, f.Type(v), f.Nodes[v].Imm) = v
+		}
 	}
 }

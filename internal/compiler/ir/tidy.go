@@ -7,18 +7,21 @@ import (
 )
 
 // Tidy drops unreachable blocks and dead values, numbers the blocks in reverse
-// postorder, and marks as varying exactly the values that may be.
+// postorder, and marks as divergent exactly the values that may be.
 func (f *Func) Tidy() {
 	f.renumberBlocks()
 	f.dominators = f.findDominators()
 	f.DropDeadValues()
-	f.markVarying()
+	f.markDivergence()
 }
 
-func (f *Func) renumberBlocks() {
+func (f *Func) renumberBlocks() (changed bool) {
 	reachable := ByBlock[bool](f)
 	order := f.postorder(arena.Room[BlockID](f.Arena, len(f.Blocks)), 0, reachable, forwards)
 	slices.Reverse(order)
+	if len(order) == len(f.Blocks) && slices.IsSorted(order) {
+		return false
+	}
 	number, blocks := ByBlock[BlockID](f), arena.Room[Block](f.Arena, len(order))
 	for i, b := range order {
 		number[b], blocks = BlockID(i), append(blocks, f.Blocks[b])
@@ -36,41 +39,43 @@ func (f *Func) renumberBlocks() {
 			block.Preds[kept] = number[pred]
 			kept++
 		}
+		lostEdges := kept < len(block.Preds)
 		block.Preds = block.Preds[:kept]
 		for j, succ := range block.Succs {
 			block.Succs[j] = number[succ]
 		}
 		for _, phi := range block.Phis {
-			f.Nodes[phi].Block, f.Nodes[phi].argCount = BlockID(i), uint32(kept)
+			if lostEdges {
+				f.SetArgs(phi, f.Args(phi)[:kept])
+			}
+			f.Nodes[phi].Block = BlockID(i)
 		}
-		for _, v := range block.Values {
-			f.Nodes[v].Block = BlockID(i)
+		for j := 0; order[i] != BlockID(i) && j < len(block.Values); j++ {
+			f.Nodes[block.Values[j]].Block = BlockID(i)
 		}
 	}
 	f.Blocks = blocks
+	return true
 }
 
 // essential reports whether a value matters even if nothing uses it. A load
 // does if it can fault.
 func (n *Node) essential() bool {
-	return ops[n.Op].flags&effect != 0 || n.Op == Load && Space(n.Imm) <= Buffer
+	return bit(opFlagsOf[n.Op]&effect != 0)|bit(n.Op == Load)&bit(Space(n.Imm) <= Buffer) != 0
 }
 
 // DropDeadValues goes backwards, which meets each use before its definition,
 // save along the back edges of loops.
 func (f *Func) DropDeadValues() {
 	live := ByValue[bool](f)
-	var passed []Value // live, though the sweep has gone by
+	passed := arena.Room[Value](f.Arena, 64) // live, though the sweep has gone by
 	for b := BlockID(len(f.Blocks) - 1); b >= 0; b-- {
 		block := &f.Blocks[b]
 		live[block.Cond] = true
-		for i := len(block.Values) - 1; i >= 0; i-- {
-			if v := block.Values[i]; live[v] || f.Nodes[v].essential() {
-				live[v] = true
-				for _, arg := range f.Args(v) {
-					live[arg] = true
-				}
-			}
+		f.markLive(block.Values, live)
+		if !f.HasBackEdge(b) {
+			f.markLive(block.Phis, live)
+			continue
 		}
 		for _, phi := range block.Phis {
 			if live[phi] {
@@ -94,77 +99,97 @@ func (f *Func) DropDeadValues() {
 	}
 }
 
+// markLive has no branch on what is live, which is as good as random.
+func (f *Func) markLive(values []Value, live []bool) {
+	nodes := f.Nodes
+	for i := len(values) - 1; i >= 0; i-- {
+		v := values[i]
+		n := &nodes[v]
+		isLive := bit(live[v]) | bit(n.essential())
+		keep := -Value(isLive)
+		live[v] = isLive != 0
+		live[n.inline[0]&keep], live[n.inline[1]&keep], live[n.inline[2]&keep], live[n.inline[3]&keep] = true, true, true, true
+		if n.count == outOfLine {
+			f.MarkArgs(v, live, isLive != 0)
+		}
+	}
+}
+
 func only(wanted []bool, list []Value) []Value {
 	kept := 0
 	for _, v := range list {
-		if list[kept] = v; wanted[v] {
-			kept++
-		}
+		list[kept] = v
+		kept += int(bit(wanted[v]))
 	}
 	return list[:kept]
 }
 
-// markVarying starts by taking what comes around a loop to be uniform, and then
+// markDivergence starts by taking what comes around a loop to be uniform, and then
 // looks again at the few values that still seem so.
-func (f *Func) markVarying() {
-	uniform, loops := arena.Room[Value](f.Arena, len(f.Nodes)), false
+func (f *Func) markDivergence() {
+	uniform, count, loops := uninitialised[Value](f), 0, false
 	for b := range f.Blocks {
 		block := &f.Blocks[b]
-		loops = loops || f.HasBackEdge(BlockID(b))
-		for _, phi := range block.Phis {
-			varying := false
-			for i, arg := range f.Args(phi) {
-				varying = varying || block.Preds[i] < BlockID(b) && f.Divergent(arg)
+		if !f.HasBackEdge(BlockID(b)) {
+			count += f.updateDivergence(block.Phis, uniform[count:])
+		} else {
+			if !loops { // what comes before the first loop is final
+				count, loops = 0, true
 			}
-			if f.Nodes[phi].Divergent = varying; loops && !varying {
-				uniform = append(uniform, phi)
+			for _, phi := range block.Phis {
+				divergent := false
+				for i, arg := range f.Args(phi) {
+					divergent = divergent || block.Preds[i] < BlockID(b) && f.Divergent(arg)
+				}
+				f.Nodes[phi].Divergent, uniform[count] = divergent, phi
+				count += int(bit(!divergent))
 			}
 		}
-		for _, v := range block.Values {
-			n := &f.Nodes[v]
-			if n.Divergent = f.varies(n); loops && !n.Divergent {
-				uniform = append(uniform, v)
-			}
-		}
+		count += f.updateDivergence(block.Values, uniform[count:])
 	}
-	for count := 0; count != len(uniform); {
-		count = len(uniform)
-		uniform = slices.DeleteFunc(uniform, func(v Value) bool {
-			n := &f.Nodes[v]
-			n.Divergent = f.varies(n)
-			return n.Divergent
-		})
+	for before := 0; loops && count != before; {
+		before, count = count, f.updateDivergence(uniform[:count], uniform)
 	}
 }
 
-// Fixpoint calls update on every value in order, again and again, until it
-// reports no change. A function without loops takes one round.
-func (f *Func) Fixpoint(update func(Value) (changed bool)) {
-	changed := false
-	for b := range f.Blocks {
-		for _, phi := range f.Blocks[b].Phis {
-			changed = update(phi) || changed
+// updateDivergence lists the values that are uniform, and returns how many those are.
+func (f *Func) updateDivergence(values, uniform []Value) (count int) {
+	nodes := f.Nodes
+	for _, v := range values {
+		n := &nodes[v]
+		divergent := anyDivergent(nodes, n.inline[0], n.inline[1], n.inline[2], n.inline[3])
+		if opFlagsOf[n.Op]&ownDivergence != 0 || n.count == outOfLine {
+			divergent = f.diverges(n)
 		}
-		for _, v := range f.Blocks[b].Values {
-			changed = update(v) || changed
+		n.Divergent, uniform[count] = divergent, v
+		count += int(bit(!divergent))
+	}
+	return count
+}
+
+func anyDivergent(nodes []Node, x, y, z, w Value) bool {
+	return bit(nodes[x].Divergent)|bit(nodes[y].Divergent)|bit(nodes[z].Divergent)|bit(nodes[w].Divergent) != 0
+}
+
+// diverges works out from a node's arguments whether lanes may differ in it. Unless
+// its operation has ownDivergence, that is whether any of them is divergent.
+func (f *Func) diverges(n *Node) bool {
+	args := f.argsOf(n)
+	switch flags := opFlagsOf[n.Op]; {
+	case flags&(uniform|divergent) != 0:
+		return flags&divergent != 0
+	case n.Op == Shuffle:
+		args = args[1:]
+	case n.IsAccess():
+		// A buffer's descriptor may add the lane to the address.
+		if a := n.Access(); a.Space == Scratch || a.Space == Buffer && a.Flags&Scalar == 0 {
+			return true
 		}
 	}
-	for changed {
-		// Only a phi with a back edge can have missed something.
-		changed = false
-		for b := range f.Blocks {
-			block := &f.Blocks[b]
-			if !changed && !f.HasBackEdge(BlockID(b)) {
-				continue
-			}
-			for _, phi := range block.Phis {
-				changed = update(phi) || changed
-			}
-			if changed {
-				for _, v := range block.Values {
-					update(v)
-				}
-			}
+	for _, arg := range args {
+		if f.Nodes[arg].Divergent {
+			return true
 		}
 	}
+	return false
 }

@@ -32,8 +32,8 @@ func (f *Func) Verify() error {
 		if !f.wellTyped(v) {
 			return fmt.Errorf("b%d: %s: wrong types", n.Block, f.Line(v))
 		}
-		if !n.Divergent && f.varies(n) {
-			return fmt.Errorf("b%d: %s: should be varying", n.Block, f.Line(v))
+		if !n.Divergent && f.diverges(n) {
+			return fmt.Errorf("b%d: %s: should be divergent", n.Block, f.Line(v))
 		}
 	}
 	for b := range f.Blocks {
@@ -84,13 +84,13 @@ func (f *Func) wellTyped(v Value) bool {
 func (f *Func) signature(v Value) (Type, []Type) {
 	n := &f.Nodes[v]
 	t, first := n.Type, Void
-	if n.argCount > 0 {
+	if n.count > 0 {
 		first = f.Type(f.Arg(v, 0))
 	}
 	of := func(types ...Type) []Type { return types }
 	switch n.Op {
 	case Phi:
-		return t, slices.Repeat(of(t), int(n.argCount))
+		return t, slices.Repeat(of(t), len(f.Args(v)))
 	case Extract:
 		return t, of(Tuple)
 	case UserData, GroupID, WaveIndex, Lane, LaneInput, WaveInput, MulHighU, MulHighS, DivU, PopCount, LeadingZeros, Reverse, Shuffle:
@@ -128,7 +128,7 @@ func (f *Func) signature(v Value) (Type, []Type) {
 	case Load, Store, Atomic:
 		return t, accessSignature(n)
 	case Probe:
-		types := make([]Type, n.argCount)
+		types := make([]Type, len(f.Args(v)))
 		for i, arg := range f.Args(v) {
 			types[i] = f.Type(arg)
 		}

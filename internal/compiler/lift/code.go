@@ -59,7 +59,7 @@ func (p Piece) from(at ir.Offset) []byte {
 }
 
 func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
-	return &Code{target: target, entry: program.Entry, label: program.Label, memory: m, listing: newListing(), prepass: prepass{basicBlocks: map[ir.Offset]*basicBlock{}}}
+	return &Code{target: target, entry: program.Entry, label: program.Label, memory: m, listing: newListing()}
 }
 
 func (c *Code) address(at ir.Offset) memory.Address {
@@ -97,7 +97,7 @@ func (c *Code) record(at ir.Offset, bytes []byte) {
 	if last := len(c.Pieces) - 1; last >= 0 && c.Pieces[last].end() == at {
 		c.Pieces[last].Bytes = append(arena.Grow(c.arena, c.Pieces[last].Bytes, len(bytes)), bytes...)
 	} else {
-		c.Pieces = append(c.Pieces, Piece{at, slices.Clone(bytes)})
+		c.Pieces = append(c.Pieces, Piece{at, append(arena.Room[byte](c.arena, len(bytes)), bytes...)})
 	}
 }
 
@@ -114,30 +114,36 @@ func (c *Code) word(address uint64) (uint64, bool) {
 // explore decodes along the branches from an offset, since data may follow or
 // lie between the instructions.
 func (c *Code) explore(start ir.Offset) {
-	for leaders := []ir.Offset{start}; len(leaders) > 0; {
+	for leaders := append(make([]ir.Offset, 0, 32), start); len(leaders) > 0; {
 		first := leaders[len(leaders)-1]
 		leaders = leaders[:len(leaders)-1]
-		for at := first; c.decodedAt(at) == nil; {
-			d, bytes := c.add(at), c.peek(at, longestInstruction)
-			d.Inst, d.err = c.target.Decode(bytes)
-			c.record(at, bytes[:min(int(d.Size), len(bytes))])
-			at += ir.Offset(d.Size)
+		leaders = c.decodeRun(first, leaders)
+		c.decodedAt(first).leader = true
+	}
+}
+
+// decodeRun decodes until control leaves, or meets what is known. It appends the targets of branches.
+func (c *Code) decodeRun(at ir.Offset, targets []ir.Offset) []ir.Offset {
+	ways := ways()
+	for more := c.decodedAt(at) == nil; more; {
+		bytes, used := c.peek(at, longestInstruction), 0
+		for more && (used == 0 || len(bytes)-used >= longestInstruction) {
+			d := c.add(at + ir.Offset(used))
+			d.Inst, d.err = c.target.Decode(bytes[used:])
+			used += int(d.Size)
 			if c.exceeds(c.count, maxInstructions, "instructions") {
 				d.err = c.err
 			}
-			if d.err != nil {
-				break
+			next, way := at+ir.Offset(used), ways[d.Opcode]
+			if d.err == nil && way&branches != 0 {
+				targets = append(targets, next+4*ir.Offset(d.Imm))
 			}
-			way := wayOn(d.Opcode)
-			if way&branches != 0 {
-				leaders = append(leaders, at+4*ir.Offset(d.Imm))
-			}
-			if way&stays != 0 {
-				break
-			}
+			more = d.err == nil && way&stays == 0 && c.decodedAt(next) == nil
 		}
-		c.decodedAt(first).leader = true
+		c.record(at, bytes[:min(used, len(bytes))])
+		at += ir.Offset(used)
 	}
+	return targets
 }
 
 // finish lets go of what only lifting needs, and joins the pieces.

@@ -78,8 +78,6 @@ var waysByName = map[string]way{}
 
 var ways = sync.OnceValue(func() []way { return byOpcode(func(name string) way { return waysByName[name] }) })
 
-func wayOn(op isa.Opcode) way { return ways()[op] }
-
 func defineFlow(name string, w way, m meaning) {
 	waysByName[name] = w
 	define(name, m)

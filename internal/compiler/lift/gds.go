@@ -20,17 +20,14 @@ func (l *lifter) dataShare(address ir.Value) port {
 
 // gds gives zero and drops stores beyond a size, as LDS does.
 func (l *lifter) gds(address, size ir.Value) port {
-	return l.dwordwise(func(offset int64) port {
-		return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Value {
-			within := l.Plus(address, offset)
-			at := l.Add(l.Down(l.get(isa.M0), 16), within)
-			if op == ir.Atomic {
-				at = l.Masked(at, -uint64(a.Bytes))
-			}
-			a.Flags |= ir.Coherent
-			lanes = l.And(lanes, l.And(l.LtU(within, size), l.fits(at, a, work.GDSBytes)))
-			return l.direct(ir.Global, l.Add(l.Long(uint64(work.GDS)), l.Widen(at)))(op, a, lanes, data...)
+	return l.dwordwise(address, func(l *lifter, op ir.Op, a ir.Access, lanes, within ir.Value, data []ir.Value) []ir.Value {
+		at := l.Add(l.Down(l.get(isa.M0), 16), within)
+		if op == ir.Atomic {
+			at = l.Masked(at, -uint64(a.Bytes))
 		}
+		a.Flags |= ir.Coherent
+		lanes = l.And(lanes, l.And(l.LtU(within, size), l.fits(at, a, work.GDSBytes)))
+		return l.direct(ir.Global, l.Add(l.Long(uint64(work.GDS)), l.Widen(at)))(op, a, lanes, data...)
 	})
 }
 

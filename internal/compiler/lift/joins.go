@@ -30,9 +30,9 @@ type junction struct {
 }
 
 type joins struct {
-	junctions []junction // by block
-	blocks    map[spot]ir.BlockID
-	queue     []ir.BlockID // the next to lift is the last
+	junctions []junction          // by block
+	earlier   map[spot]ir.BlockID // those that are no longer the latest copies of their code
+	queue     []ir.BlockID        // the next to lift is the last
 	launched  []ir.Value
 
 	opened, misjudged bool // there is an open block; one should have been
@@ -47,13 +47,21 @@ func (l *lifter) newBlock(s spot) ir.BlockID {
 // blockAt returns the block that starts at a spot, to be lifted in its turn:
 // callees before callers, and then by rank.
 func (l *lifter) blockAt(s spot) ir.BlockID {
-	block, ok := l.blocks[s]
-	if ok {
+	if first := l.code.decodedAt(s.at); first == nil || !first.leader {
+		l.code.explore(s.at)
+	}
+	code := l.code.basicBlockAt(s.at)
+	if code.latest.frame == s.frame {
+		return code.latest.block
+	}
+	if block, ok := l.earlier[s]; ok {
 		return block
 	}
-	l.code.explore(s.at)
-	block = l.newBlock(s)
-	l.blocks[s], l.junctions[block].basicBlock = block, l.code.stretchAt(s.at)
+	if code.latest.frame != nil {
+		l.earlier[spot{code.latest.frame, s.at}] = code.latest.block
+	}
+	block := l.newBlock(s)
+	l.junctions[block].basicBlock, code.latest = code, blockCopy{s.frame, block}
 	place, _ := slices.BinarySearchFunc(l.queue, &l.junctions[block], func(queued ir.BlockID, j *junction) int {
 		q := &l.junctions[queued]
 		return cmp.Or(q.frame.depth-j.frame.depth, int(j.rank-q.rank))
@@ -80,9 +88,14 @@ func (l *lifter) goTo(s spot) {
 	}
 	j.late = true
 	l.misjudged = l.misjudged || !l.Dominating[j.dominator]
-	for r, v := range l.current[:l.top] {
-		l.misjudged = l.misjudged || v != l.among(j.base, isa.Reg(r)) && !j.phis.has(isa.Reg(r))
+	changed := j.phis
+	changed.addDifferences(j.base, l.current[:])
+	for r := isa.Reg(len(j.base)); r < l.top; r++ {
+		if l.current[r] != l.blank[r] {
+			changed.add(r)
+		}
 	}
+	l.misjudged = l.misjudged || changed != j.phis
 }
 
 // among returns a register of a snapshot, which ends where only zeros followed.
@@ -109,15 +122,12 @@ func (l *lifter) enter(block ir.BlockID) {
 	}
 	l.resume(block, j.base)
 	for _, other := range j.arrivals[min(1, len(j.arrivals)):] {
-		for r, v := range other {
-			if v != l.current[r] {
-				j.phis.add(isa.Reg(r))
-			}
-		}
+		j.phis.addDifferences(other, l.current[:])
 	}
+	l.Blocks[block].Phis = arena.Room[ir.Value](l.Arena, j.phis.count())
 	for r := range j.phis.each {
-		varying := r >= isa.V0
-		l.set(r, l.NewPhi(block, l.Type(l.blank[r]), varying))
+		divergent := r >= isa.V0
+		l.set(r, l.NewPhi(block, l.Type(l.blank[r]), divergent))
 	}
 }
 

@@ -8,63 +8,40 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// launchValues works out uniform values without running the program.
+// launchValues evaluates what follows from a launch's user data, and from memory as it is then.
 type launchValues struct {
-	*ir.Func
+	ir.Evaluator
 	dispatch *work.Dispatch
 	memory   memory.Reader
-	found    map[ir.Value]launchValue
 	certain  bool // no guess that the program leaves alone what it reads through the vector cache
 }
 
-type launchValue struct {
-	bits  uint64
-	known bool
+func valuesAt(f *ir.Func, d *work.Dispatch, m memory.Reader) *launchValues {
+	e := &launchValues{dispatch: d, memory: m}
+	e.Func, e.Input = f, e.input
+	return e
 }
 
-func (p *Program) valuesAt(d *work.Dispatch, m memory.Reader) *launchValues {
-	return &launchValues{Func: p.Func, dispatch: d, memory: m, found: map[ir.Value]launchValue{}}
-}
-
-func (e *launchValues) of(v ir.Value) launchValue {
-	result, seen := e.found[v]
-	if !seen {
-		result = e.compute(v)
-		e.found[v] = result
-	}
-	return result
-}
-
-func (e *launchValues) compute(v ir.Value) launchValue {
-	switch n := &e.Nodes[v]; {
-	case n.Op == ir.Const:
-		return launchValue{n.Imm, true}
+func (e *launchValues) input(v ir.Value) (bits uint64, known bool) {
+	f := e.Func
+	switch n := &f.Nodes[v]; {
 	case n.Op == ir.UserData:
-		return launchValue{uint64(e.dispatch.UserData[n.Imm]), true}
+		return uint64(e.dispatch.UserData[n.Imm]), true
 	case n.Op == ir.Load:
 		return e.load(v, 0)
-	case n.Op == ir.Extract && e.Op(e.Arg(v, 0)) == ir.Load:
-		return e.load(e.Arg(v, 0), n.Imm)
-	case n.Op.Evaluable() && !n.Divergent:
-		var lanes [4][1]uint64
-		for i, arg := range e.Args(v) {
-			operand := e.of(arg)
-			if lanes[1+i][0] = operand.bits; !operand.known {
-				return launchValue{}
-			}
-		}
-		ir.Eval(n.Op, e.Type(e.Arg(v, 0)), n.Imm, lanes[0][:], lanes[1][:], lanes[2][:], lanes[3][:])
-		return launchValue{lanes[0][0], true}
+	case n.Op == ir.Extract && f.Op(f.Arg(v, 0)) == ir.Load:
+		return e.load(f.Arg(v, 0), n.Imm)
 	}
-	return launchValue{}
+	return 0, false
 }
 
-func (e *launchValues) load(v ir.Value, dword uint64) launchValue {
-	if a := e.Nodes[v].Access(); a.Space != ir.Global || a.Bytes < 4 || e.certain && a.Flags&(ir.Scalar|ir.Coherent) != ir.Scalar {
-		return launchValue{}
+func (e *launchValues) load(v ir.Value, dword uint64) (bits uint64, known bool) {
+	a := e.Func.Nodes[v].Access()
+	if a.Space != ir.Global || a.Bytes < 4 || e.certain && a.Flags&(ir.Scalar|ir.Coherent) != ir.Scalar {
+		return 0, false
 	}
 	var word [4]byte
-	address := e.of(e.Arg(v, 1))
-	known := address.known && e.memory.Read(memory.Cut(address.bits+4*dword), word[:]) == nil
-	return launchValue{uint64(binary.LittleEndian.Uint32(word[:])), known}
+	address, known := e.Eval(e.Func.Arg(v, 1))
+	known = known && e.memory.Read(memory.Cut(address+4*dword), word[:]) == nil
+	return uint64(binary.LittleEndian.Uint32(word[:])), known
 }

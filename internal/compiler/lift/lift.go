@@ -55,7 +55,7 @@ func liftTemporary(program *work.Program, state *work.State, m memory.Reader, gu
 	code.explore(0)
 	for {
 		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 5*code.count+64)), code: code, state: state,
-			flow: flow{findings: found}, joins: joins{blocks: map[spot]ir.BlockID{}}}
+			flow: flow{findings: found}, joins: joins{earlier: map[spot]ir.BlockID{}}}
 		f := l.program()
 		if f == nil {
 			continue
@@ -124,7 +124,8 @@ var mustHandle = []struct {
 	{isa.Unorm, "unorm"}, {isa.R128, "r128"}, {isa.A16, "a16"}, {isa.D16, "d16"}}
 
 func (l *lifter) instruction(in *isa.Inst) {
-	if l.in, l.handled = in, 0; l.givesUp() {
+	l.in, l.handled = in, 0
+	if l.givesUp() {
 		return
 	}
 	if l.state.Probes != work.NoProbes {
@@ -184,7 +185,8 @@ func (l *lifter) launchCompute() {
 	l.setMask(isa.ExecLo, l.Ballot(live))
 	for axis, inner := 0, uint32(1); axis < int(s.ThreadIDs); axis++ {
 		id, size := l.Binary(ir.DivU, item, l.Word(inner)), s.Group[axis]
-		if inner *= size; size == 1 {
+		inner *= size
+		if size == 1 {
 			id = l.Word(0)
 		} else if inner < s.GroupSize() {
 			id = l.remainder(id, size)

@@ -9,11 +9,12 @@ import (
 type decoded struct {
 	isa.Inst
 	err    error
-	leader bool // something branches here
+	leader bool        // something branches here
+	starts *basicBlock // once the pre-pass has come here
 }
 
 // pageDwords is how much code a page of a listing covers.
-const pageDwords = 256
+const pageDwords = 1024
 
 // listing has the instructions that have been decoded, by offset.
 type listing struct {
@@ -30,12 +31,17 @@ func newListing() listing { return listing{arena: arena.New(), pages: map[ir.Off
 
 func (l *listing) slot(at ir.Offset) **decoded {
 	if start := at &^ (4*pageDwords - 1); start != l.start || l.page == nil {
-		if l.start, l.page = start, l.pages[start]; l.page == nil {
-			l.page = arena.Make[*decoded](l.arena, pageDwords)
-			l.pages[start] = l.page
-		}
+		l.turnTo(start)
 	}
-	return &l.page[(at-l.start)/4]
+	return &l.page[uint32(at)/4%pageDwords]
+}
+
+func (l *listing) turnTo(start ir.Offset) {
+	l.start, l.page = start, l.pages[start]
+	if l.page == nil {
+		l.page = arena.Make[*decoded](l.arena, pageDwords)
+		l.pages[start] = l.page
+	}
 }
 
 // decodedAt returns nil where nothing has been.
@@ -52,11 +58,13 @@ func (l *listing) each(yield func(*decoded) bool) {
 	}
 }
 
+// add returns the place of an instruction, for the caller to decode it into.
 func (l *listing) add(at ir.Offset) *decoded {
 	if len(l.spare) == 0 {
-		l.spare = arena.Make[decoded](l.arena, 64)
+		l.spare = arena.Room[decoded](l.arena, 64)[:64]
 	}
 	d := &l.spare[0]
+	d.leader, d.starts = false, nil
 	*l.slot(at), l.spare = d, l.spare[1:]
 	l.count++
 	return d

@@ -41,13 +41,18 @@ var fastCleared = ir.Problem{What: "a fast-cleared image (metadata %#x) whose de
 
 // choosesImages reports whether Images may miss a descriptor, whatever the launch.
 func choosesImages(f *ir.Func, layouts []ir.Value) bool {
+	if len(layouts) == 0 {
+		return false
+	}
 	// After s_dcache_inv, a descriptor may be one that the program has stored itself.
-	if len(layouts) != 0 && f.Some(func(v ir.Value) bool { return f.Op(v) == ir.Fence && ir.FenceKind(f.Nodes[v].Imm) == ir.AcquireScalar }) {
+	if f.Some(func(v ir.Value) bool { return f.Op(v) == ir.Fence && ir.FenceKind(f.Nodes[v].Imm) == ir.AcquireScalar }) {
 		return true
 	}
-	e := launchValues{f, new(work.Dispatch), zeros{}, map[ir.Value]launchValue{}, true}
+	e := valuesAt(f, new(work.Dispatch), zeros{})
+	e.certain = true
 	return slices.ContainsFunc(layouts, func(v ir.Value) bool {
-		return slices.ContainsFunc(f.Args(v), func(word ir.Value) bool { return !e.of(word).known })
+		_, known := e.EvalAll(nil, f.Args(v))
+		return !known
 	})
 }
 
@@ -62,16 +67,16 @@ func (p *Program) Images(d *work.Dispatch, m memory.Reader) (descriptors [][8]ui
 	if p.layouts == nil {
 		return nil
 	}
-	e := p.valuesAt(d, m)
+	e := valuesAt(p.Func, d, m)
 next:
 	for _, v := range p.layouts {
 		var words [8]uint32
 		for i, arg := range p.Func.Args(v)[1:] {
-			word := e.of(arg)
-			if !word.known {
+			word, known := e.Eval(arg)
+			if !known {
 				continue next
 			}
-			words[i] = uint32(word.bits)
+			words[i] = uint32(word)
 		}
 		descriptors = append(descriptors, words)
 	}

@@ -3,6 +3,7 @@ package lift
 import (
 	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
@@ -87,7 +88,7 @@ func (l *lifter) special(r isa.Reg, t ir.Type) ir.Value {
 
 // words reads each register of an operand.
 func (l *lifter) words(o isa.Operand) []ir.Value {
-	words := make([]ir.Value, o.Dwords)
+	words := l.newWords(int(o.Dwords))
 	for i := range words {
 		switch r := o.Reg + isa.Reg(i); {
 		case o.Reg == isa.Null:
@@ -100,6 +101,9 @@ func (l *lifter) words(o isa.Operand) []ir.Value {
 	}
 	return words
 }
+
+// newWords returns a list to fill, which lasts as long as the function.
+func (l *lifter) newWords(count int) []ir.Value { return arena.Room[ir.Value](l.Arena, count)[:count] }
 
 // setWords writes each register of an operand.
 func (l *lifter) setWords(o isa.Operand, words []ir.Value) {
@@ -153,7 +157,8 @@ func (l *lifter) sources() (s sources, lanes ir.Value) {
 		default:
 			v = l.scalar(o)
 		}
-		if v = l.partOf(v, o); isHalf(o.Type) {
+		v = l.partOf(v, o)
+		if isHalf(o.Type) {
 			v = l.halfOf(v, l.in.OpSel>>i&1 != 0)
 		}
 		s[i] = l.withSigns(v, o.Type, o.Abs, o.Neg)

@@ -30,9 +30,9 @@ type destination struct {
 }
 
 func (e *launchValues) destinationOf(v ir.Value) destination {
-	target := e.of(v)
-	to, near := offsetFrom(e.dispatch.Program.Entry, target.bits)
-	if !target.known || !near || e.memory.Read(memory.Cut(target.bits), make([]byte, 4)) != nil {
+	target, known := e.Eval(v)
+	to, near := offsetFrom(e.dispatch.Program.Entry, target)
+	if !known || !near || e.memory.Read(memory.Cut(target), make([]byte, 4)) != nil {
 		return destination{}
 	}
 	return destination{to, true}
@@ -110,7 +110,7 @@ const maxGuesses = 16
 // loadTargets notes where the launch sends the jumps that have no other target,
 // and reports whether that adds to the guesses.
 func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.Offset]ir.Offset) (learned bool) {
-	launch := p.valuesAt(d, m)
+	launch := valuesAt(p.Func, d, m)
 	for v := range p.Func.All {
 		jump := p.Func.Nodes[v].At
 		checks, always := checksTarget(p.Func, v)
@@ -137,6 +137,6 @@ func (p *Program) JumpsAlike(d *work.Dispatch, m memory.Reader) bool {
 	} else if p.loaded == nil {
 		return true
 	}
-	launch := p.valuesAt(d, m)
+	launch := valuesAt(p.Func, d, m)
 	return !slices.ContainsFunc(p.loaded, func(t loadedTarget) bool { return launch.destinationOf(t.value) != t.destination })
 }

@@ -16,24 +16,30 @@ type port func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Val
 
 // direct is a port that makes a single IR access.
 func (l *lifter) direct(space ir.Space, address ...ir.Value) port {
+	kept := append(l.newWords(len(address))[:0], address...)
 	return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Value {
 		a.Space = space
-		switch op {
-		case ir.Atomic:
-			return l.halves(l.Access(op, a, lanes, address, data[0], data[1], l.atomicMode(a.Update)))
-		case ir.Store:
-			l.Access(op, a, lanes, address, data...)
-			return nil
-		}
-		if l.in.Flags&(isa.GLC|isa.DLC) != 0 && space != ir.Scratch && space != ir.LDS {
-			a.Flags |= ir.Coherent
-		}
-		loaded, words := l.Access(op, a, lanes, address), make([]ir.Value, a.Dwords())
-		for i := range words {
-			words[i] = l.Dword(loaded, i)
-		}
-		return words
+		return l.access(op, a, lanes, kept, data)
 	}
+}
+
+// access makes a single IR access, as a port does.
+func (l *lifter) access(op ir.Op, a ir.Access, lanes ir.Value, address, data []ir.Value) []ir.Value {
+	switch op {
+	case ir.Atomic:
+		return l.halves(l.Access(op, a, lanes, address, data[0], data[1], l.atomicMode(a.Update)))
+	case ir.Store:
+		l.Access(op, a, lanes, address, data...)
+		return nil
+	}
+	if l.in.Flags&(isa.GLC|isa.DLC) != 0 && a.Space != ir.Scratch && a.Space != ir.LDS {
+		a.Flags |= ir.Coherent
+	}
+	loaded, words := l.Access(op, a, lanes, address), l.newWords(a.Dwords())
+	for i := range words {
+		words[i] = l.Dword(loaded, i)
+	}
+	return words
 }
 
 func (l *lifter) atomicMode(update atomic.Op) ir.Value {
@@ -43,16 +49,20 @@ func (l *lifter) atomicMode(update atomic.Op) ir.Value {
 	return l.mode()
 }
 
-// dwordwise splits loads and stores into dwords, each through its own port.
-func (l *lifter) dwordwise(at func(offset int64) port) port {
-	return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) (words []ir.Value) {
+// dwordAccess is a port's work on at most a dword, or on an atomic, at an address.
+type dwordAccess func(l *lifter, op ir.Op, a ir.Access, lanes, at ir.Value, data []ir.Value) []ir.Value
+
+// dwordwise is a port that splits loads and stores into dwords.
+func (l *lifter) dwordwise(address ir.Value, access dwordAccess) port {
+	return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Value {
 		if op == ir.Atomic {
-			return at(0)(op, a, lanes, data...)
+			return access(l, op, a, lanes, address, data)
 		}
-		piece := a
-		piece.Bytes = min(a.Bytes, 4)
-		for i := range a.Dwords() {
-			words = append(words, at(4*int64(i))(op, piece, lanes, data[min(i, len(data)):min(i+1, len(data))]...)...)
+		count := a.Dwords()
+		words := l.newWords(count)[:0]
+		a.Bytes = min(a.Bytes, 4)
+		for i := range count {
+			words = append(words, access(l, op, a, lanes, l.Plus(address, 4*int64(i)), data[min(i, len(data)):min(i+1, len(data))])...)
 		}
 		return words
 	}
@@ -66,28 +76,24 @@ func (l *lifter) fits(offset ir.Value, a ir.Access, size uint32) ir.Value {
 // lds is a port to the workgroup's memory, beyond which loads give zero and
 // stores vanish.
 func (l *lifter) lds(address ir.Value) port {
-	return l.dwordwise(func(offset int64) port {
-		return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Value {
-			at := l.Plus(address, offset)
-			if op == ir.Atomic {
-				at = l.Masked(at, -uint64(a.Bytes))
-			}
-			l.probeLDS(op, a, lanes, at)
-			return l.direct(ir.LDS, at)(op, a, l.And(lanes, l.fits(at, a, l.state.LDSBytes)), data...)
+	return l.dwordwise(address, func(l *lifter, op ir.Op, a ir.Access, lanes, at ir.Value, data []ir.Value) []ir.Value {
+		if op == ir.Atomic {
+			at = l.Masked(at, -uint64(a.Bytes))
 		}
+		l.probeLDS(op, a, lanes, at)
+		a.Space = ir.LDS
+		return l.access(op, a, l.And(lanes, l.fits(at, a, l.state.LDSBytes)), []ir.Value{at}, data)
 	})
 }
 
 // scratch is a port to the lane's own memory. Past its end lies another
 // wave's, so an access there is a fault.
 func (l *lifter) scratch(address ir.Value) port {
-	words := l.dwordwise(func(offset int64) port {
-		return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Value {
-			at := l.Plus(address, offset)
-			fits := l.fits(at, a, l.state.ScratchBytes)
-			l.fault(l.AndNot(lanes, fits), "scratch offset %#x is beyond the lane's allocation", at)
-			return l.direct(ir.Scratch, at)(op, a, l.And(lanes, fits), data...)
-		}
+	words := l.dwordwise(address, func(l *lifter, op ir.Op, a ir.Access, lanes, at ir.Value, data []ir.Value) []ir.Value {
+		fits := l.fits(at, a, l.state.ScratchBytes)
+		l.fault(l.AndNot(lanes, fits), "scratch offset %#x is beyond the lane's allocation", at)
+		a.Space = ir.Scratch
+		return l.access(op, a, l.And(lanes, fits), []ir.Value{at}, data)
 	})
 	return func(op ir.Op, a ir.Access, lanes ir.Value, data ...ir.Value) []ir.Value {
 		if op != ir.Atomic {

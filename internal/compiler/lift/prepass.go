@@ -1,7 +1,6 @@
 package lift
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -14,9 +13,8 @@ import (
 // lift blocks and which registers each loop writes. Nothing rests on it: a wrong
 // forecast is noticed, and costs another attempt.
 type prepass struct {
-	basicBlocks map[ir.Offset]*basicBlock
-	lastRank    int32
-	fuel        int // for the walks of loops, which keeps deep nests linear
+	lastRank int32
+	fuel     int // for the walks of loops, which keeps deep nests linear
 
 	// anywhere is what any instruction is known to write.
 	anywhere registerSet
@@ -31,6 +29,13 @@ type basicBlock struct {
 	writes, inLoop writes
 	preds, latches []*basicBlock
 	walkedFor      *basicBlock
+	latest         blockCopy
+}
+
+// blockCopy is what a basic block is lifted to in one frame.
+type blockCopy struct {
+	frame *frame
+	block ir.BlockID
 }
 
 type writes struct {
@@ -77,16 +82,18 @@ func (w *writes) includeInstruction(in *isa.Inst, unnamed []writes) {
 	}
 }
 
-// stretchAt surveys, if that is yet to be done, all that an offset leads to.
-func (c *Code) stretchAt(start ir.Offset) *basicBlock {
-	if s := c.basicBlocks[start]; s != nil {
-		return s
+// basicBlockAt scans, if that is yet to be done, all that an explored offset leads to.
+func (c *Code) basicBlockAt(start ir.Offset) *basicBlock {
+	first := c.decodedAt(start)
+	if first.starts != nil {
+		return first.starts
 	}
 	s := &arena.Make[basicBlock](c.arena, 1)[0]
-	c.basicBlocks[start] = s
+	first.starts = s
 	for _, at := range c.scan(s, start, make([]ir.Offset, 0, 2)) {
-		next := c.stretchAt(at)
-		if next.preds = arena.Append(c.arena, next.preds, s); next.rank == 0 {
+		next := c.basicBlockAt(at)
+		next.preds = arena.Append(c.arena, next.preds, s)
+		if next.rank == 0 {
 			next.latches = arena.Append(c.arena, next.latches, s)
 		}
 	}
@@ -102,8 +109,7 @@ func (c *Code) stretchAt(start ir.Offset) *basicBlock {
 
 // scan gathers a basic block's writes, and appends where it goes on.
 func (c *Code) scan(s *basicBlock, at ir.Offset, exits []ir.Offset) []ir.Offset {
-	for unnamed, ways := unnamedWrites(), ways(); ; {
-		d := c.decodedAt(at)
+	for d, unnamed, ways := c.decodedAt(at), unnamedWrites(), ways(); ; {
 		if d.err != nil {
 			return exits
 		}
@@ -116,7 +122,8 @@ func (c *Code) scan(s *basicBlock, at ir.Offset, exits []ir.Offset) []ir.Offset 
 		if way&stays != 0 {
 			return exits
 		}
-		if way&branches != 0 || c.decodedAt(at).leader {
+		d = c.decodedAt(at)
+		if way&branches != 0 || d.leader {
 			return append(exits, at)
 		}
 	}
@@ -125,12 +132,14 @@ func (c *Code) scan(s *basicBlock, at ir.Offset, exits []ir.Offset) []ir.Offset 
 // walkLoop goes backwards from the edges that close a loop.
 func (c *Code) walkLoop(header *basicBlock) {
 	header.inLoop, header.walkedFor = header.writes, header
-	for work := slices.Clone(header.latches); len(work) > 0; {
+	for work := append(make([]*basicBlock, 0, 32), header.latches...); len(work) > 0; {
 		s := work[len(work)-1]
-		if work = work[:len(work)-1]; s.walkedFor == header || s.rank == 0 {
+		work = work[:len(work)-1]
+		if s.walkedFor == header || s.rank == 0 {
 			continue
 		}
-		if c.fuel--; c.fuel < 0 {
+		c.fuel--
+		if c.fuel < 0 {
 			header.inLoop.anything, c.fuel = true, 0
 			return
 		}

@@ -3,6 +3,7 @@ package lift
 import (
 	"math/bits"
 
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -22,13 +23,32 @@ const (
 
 type registerSet [registerCount / 64]uint64
 
-func (s *registerSet) add(r isa.Reg)      { s[r/64] |= 1 << (r % 64) }
-func (s *registerSet) has(r isa.Reg) bool { return s[r/64]>>(r%64)&1 != 0 }
+func (s *registerSet) add(r isa.Reg) { s[r/64] |= 1 << (r % 64) }
 
 func (s *registerSet) addAll(more *registerSet) {
 	for i := range s {
 		s[i] |= more[i]
 	}
+}
+
+// addDifferences adds the registers of a snapshot that have other values now.
+func (s *registerSet) addDifferences(snapshot, now []ir.Value) {
+	const run = 8 // most runs are equal
+	for start := 0; start < len(snapshot); start += run {
+		if start+run <= len(snapshot) && [run]ir.Value(snapshot[start:]) == [run]ir.Value(now[start:]) {
+			continue
+		}
+		for r := start; r < min(start+run, len(snapshot)); r++ {
+			s[r/64] |= builtin.Bit(snapshot[r] != now[r]) << (r % 64)
+		}
+	}
+}
+
+func (s *registerSet) count() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
 }
 
 func (s *registerSet) each(yield func(isa.Reg) bool) {

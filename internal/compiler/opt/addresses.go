@@ -1,20 +1,19 @@
 package opt
 
 import (
-	"sync"
-
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
 // addresses proves where accesses go. It adds the guards that a proof needs to
 // the program's first block, so it is for passes that edit in place.
 type addresses struct {
 	*specialiser
-	waves   uint32
 	aliased bool // no distance keeps accesses apart
-	bounds  func() []interval
-	aligned func() []zeros
-	aligner func() *aligner
+	values  *ranges.Analysis
+	aligner *aligner
+	lanes   *ir.LaneTables              // by work-item
+	cases   map[ir.Value]*ir.LaneTables // the same, by the stride that is given
 	loops   map[ir.BlockID]*loop
 
 	// The ranges are those that values have in a block, where some compares have known outcomes.
@@ -24,12 +23,15 @@ type addresses struct {
 }
 
 func (o *optimiser) addresses(s *specialiser) *addresses {
-	aligned := sync.OnceValue(func() []zeros { return findZeros(s.Func, nil) })
-	return &addresses{specialiser: s, waves: o.Waves, aliased: o.Aliased, loops: map[ir.BlockID]*loop{}, ranges: map[ir.Value]launchRange{},
-		bounds:  sync.OnceValue(func() []interval { return findBounds(s.Func, o.Waves) }),
-		aligned: aligned,
-		aligner: sync.OnceValue(func() *aligner { return newAligner(s, aligned()) }),
+	return &addresses{specialiser: s, aliased: o.Aliased, loops: map[ir.BlockID]*loop{}, ranges: map[ir.Value]launchRange{},
+		cases: map[ir.Value]*ir.LaneTables{}, values: o.ranges(), aligner: newAligner(s, o.ranges()), lanes: &ir.LaneTables{Func: o.Func, Waves: int(o.Waves), Input: waveIndex, Limit: maxAffine}}
+}
+
+func waveIndex(n *ir.Node) func(wave, lane int) uint64 {
+	if n.Op != ir.WaveIndex {
+		return nil
 	}
+	return func(wave, _ int) uint64 { return uint64(wave) }
 }
 
 // address is an access's arguments that say where it is: a pointer, or a

@@ -7,6 +7,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
 // Addresses that are apart in their low 24 bits are apart. In those bits sums
@@ -20,21 +21,26 @@ const (
 // affineAddress says how a value differs among the lanes of a wave. In work-item i its
 // low bits are those of a uniform + fixed[i] + scaled[i]×pitch.
 type affineAddress struct {
-	fixed, scaled []uint64 // by work-item
+	fixed, scaled laneTable
 	pitch         ir.Value // an invariant, or 0
-	exact         bool     // the whole value is fixed[i]
 }
+
+// laneTable is by work-item, or nil for zeros.
+type laneTable []uint64
+
+func (t laneTable) at(item int) uint64 {
+	if t == nil {
+		return 0
+	}
+	return t[item]
+}
+
+var uniformAddress = &affineAddress{}
 
 // affines works out those of the values that one address is made from.
 type affines struct {
 	*addresses
-	scratch *arena.Arena // for the tables, which are large, and dead after one proof
-	zero    []uint64
-	found   map[ir.Value]*affineAddress // nil where there is none
-}
-
-func (a *addresses) newAffines(scratch *arena.Arena) *affines {
-	return &affines{a, scratch, arena.Make[uint64](scratch, int(a.waves*a.Wave)), map[ir.Value]*affineAddress{}}
+	found map[ir.Value]*affineAddress // nil where there is none
 }
 
 // laneBytes is the bytes that a lane touches: some pieces, at offsets from its address.
@@ -46,18 +52,21 @@ type laneBytes struct {
 
 // bytesApart reports whether no two lanes of a wave share bytes at an address.
 func (a *addresses) bytesApart(at address, e laneBytes) bool {
-	scratch := arena.New()
-	defer scratch.Release()
-	p := a.newAffines(scratch).ofAddress(at)
+	// The tables are large, and dead after one proof.
+	a.lanes.Arena = arena.New()
+	defer a.lanes.Arena.Release()
+	defer a.lanes.Forget()
+	s := &affines{a, map[ir.Value]*affineAddress{}}
+	p := s.ofAddress(at)
 	if p == nil || a.aliased {
 		return false
 	}
-	allowed := p.pitchesApart(a.Wave, e)
-	if p.pitch == 0 || allowed.low > allowed.high {
-		return allowed.low <= allowed.high
+	allowed := p.pitchesApart(int(a.Wave), a.lanes.Waves, e)
+	if p.pitch == 0 || allowed.Low > allowed.High {
+		return allowed.Low <= allowed.High
 	}
 	pitch := a.carry(p.pitch)
-	return a.holds(a.LeU(a.Plus(pitch, -int64(allowed.low)), a.Like(pitch, allowed.high-allowed.low)))
+	return a.holds(a.LeU(a.Plus(pitch, -int64(allowed.Low)), a.Like(pitch, allowed.High-allowed.Low)))
 }
 
 func (s *affines) ofAddress(at address) *affineAddress {
@@ -79,53 +88,21 @@ func (s *affines) ofAddress(at address) *affineAddress {
 }
 
 func (s *affines) of(v ir.Value) *affineAddress {
+	if !s.Divergent(v) {
+		return uniformAddress
+	}
 	found, seen := s.found[v]
 	if seen || len(s.found) > maxAffine {
 		return found
 	}
 	s.found[v] = nil
-	if found = s.evaluate(v); found == nil && s.Divergent(v) {
+	if table := s.lanes.Of(v); table != nil {
+		found = &affineAddress{fixed: table}
+	} else {
 		found = s.derive(v)
-	} else if found == nil {
-		found = &affineAddress{fixed: s.zero, scaled: s.zero}
 	}
 	s.found[v] = found
 	return found
-}
-
-func (s *affines) table(at func(item int) uint64) []uint64 {
-	table := arena.Make[uint64](s.scratch, len(s.zero))
-	for item := range table {
-		table[item] = at(item)
-	}
-	return table
-}
-
-// evaluate returns nil unless v follows from the work-item alone.
-func (s *affines) evaluate(v ir.Value) *affineAddress {
-	var table []uint64
-	switch n := &s.Nodes[v]; {
-	case n.Op == ir.Const:
-		table = s.table(func(int) uint64 { return n.Imm })
-	case n.Op == ir.Lane:
-		table = s.table(func(item int) uint64 { return uint64(item) % uint64(s.Wave) })
-	case n.Op == ir.WaveIndex:
-		table = s.table(func(item int) uint64 { return uint64(item) / uint64(s.Wave) })
-	case n.Op.Evaluable():
-		var in [3][]uint64
-		for i, arg := range s.Args(v) {
-			operand := s.of(arg)
-			if operand == nil || !operand.exact {
-				return nil
-			}
-			in[i] = operand.fixed
-		}
-		table = arena.Make[uint64](s.scratch, len(s.zero))
-		ir.Eval(n.Op, firstType(s.Func, v), n.Imm, table, in[0], in[1], in[2])
-	default:
-		return nil
-	}
-	return &affineAddress{fixed: table, scaled: s.zero, exact: true}
 }
 
 func (s *affines) derive(v ir.Value) *affineAddress {
@@ -133,7 +110,7 @@ func (s *affines) derive(v ir.Value) *affineAddress {
 	x, constant, withConstant := s.WithConstant(v, op)
 	switch {
 	case op == ir.Low, op == ir.Pack, op == ir.And && withConstant && constant&affineMask == affineMask:
-		return s.times(s.of(args[0]), 1)
+		return s.of(args[0])
 	case op == ir.Add, op == ir.Or && (s.fitsBelow(args[0], args[1]) || s.fitsBelow(args[1], args[0])):
 		return s.plus(s.of(args[0]), s.of(args[1]))
 	case op == ir.Sub:
@@ -156,28 +133,46 @@ func (s *affines) derive(v ir.Value) *affineAddress {
 
 // fitsBelow reports whether all of x's bits lie below those of y.
 func (s *affines) fitsBelow(x, y ir.Value) bool {
-	return s.Type(x) == ir.I32 && s.bounds()[x].high < 1<<s.aligned()[y]
+	return s.Type(x) == ir.I32 && s.values.Of(x).High < 1<<s.values.Zeros(y)
 }
 
 func (s *affines) times(x *affineAddress, factor uint64) *affineAddress {
 	if x == nil {
 		return nil
 	}
-	scale := func(table []uint64) []uint64 { return s.table(func(i int) uint64 { return table[i] * factor }) }
-	return &affineAddress{fixed: scale(x.fixed), scaled: scale(x.scaled), pitch: x.pitch}
+	scale := func(table laneTable) laneTable {
+		if table == nil {
+			return nil
+		}
+		scaled := arena.Room[uint64](s.lanes.Arena, len(table))[:len(table)]
+		for i, x := range table {
+			scaled[i] = x * factor
+		}
+		return scaled
+	}
+	return &affineAddress{scale(x.fixed), scale(x.scaled), x.pitch}
 }
 
 func (s *affines) plus(x, y *affineAddress) *affineAddress {
 	if x == nil || y == nil || x.pitch != 0 && y.pitch != 0 && x.pitch != y.pitch {
 		return nil
 	}
-	sum := func(a, b []uint64) []uint64 { return s.table(func(i int) uint64 { return a[i] + b[i] }) }
+	sum := func(a, b laneTable) laneTable {
+		if a == nil {
+			return b
+		} else if b == nil {
+			return a
+		}
+		total := arena.Room[uint64](s.lanes.Arena, len(a))[:len(a)]
+		ir.Eval(ir.Add, ir.I64, 0, total, a, b, nil)
+		return total
+	}
 	return &affineAddress{fixed: sum(x.fixed, y.fixed), scaled: sum(x.scaled, y.scaled), pitch: cmp.Or(x.pitch, y.pitch)}
 }
 
 func (s *affines) pitched(v, pitch ir.Value) *affineAddress {
 	if x := s.of(v); x != nil && x.pitch == 0 && s.before.has(pitch) {
-		return &affineAddress{fixed: s.zero, scaled: x.fixed, pitch: pitch}
+		return &affineAddress{scaled: x.fixed, pitch: pitch}
 	}
 	return nil
 }
@@ -185,7 +180,7 @@ func (s *affines) pitched(v, pitch ir.Value) *affineAddress {
 // common is the affineAddress that all of v's sources have. A loop's other values are
 // worked out as if its first's were that; if not, the whole proof fails with v.
 func (s *affines) common(v ir.Value, sources []ir.Value) *affineAddress {
-	first := s.times(s.of(sources[0]), 1)
+	first := s.of(sources[0])
 	s.found[v] = first
 	for _, source := range sources[1:] {
 		other := s.of(source)
@@ -197,28 +192,40 @@ func (s *affines) common(v ir.Value, sources []ir.Value) *affineAddress {
 }
 
 // inStep reports whether two tables differ by a uniform.
-func (s *affines) inStep(a, b []uint64) bool {
-	for i := range a {
-		if first := i - i%int(s.Wave); (a[i]-b[i]-a[first]+b[first])&affineMask != 0 {
-			return false
+func (s *affines) inStep(a, b laneTable) bool {
+	for first, size := 0, int(s.Wave); first < max(len(a), len(b)); first += size {
+		for i := first; i < first+size; i++ {
+			if (a.at(i)-b.at(i)-a.at(first)+b.at(first))&affineMask != 0 {
+				return false
+			}
 		}
 	}
 	return true
 }
 
-// pitchesApart returns the pitches that keep the laneBytess of any two lanes of a wave
+// pitchesApart returns the pitches that keep the laneBytes of any two lanes of a wave
 // apart. The interval may be empty.
-func (p *affineAddress) pitchesApart(wave uint32, e laneBytes) interval {
+func (p *affineAddress) pitchesApart(size, waves int, e laneBytes) ranges.Interval {
 	type place struct{ row, column int64 }
 	from := func(first, x uint64) int64 { return int64(x-first) << (64 - affineBits) >> (64 - affineBits) }
-	allowed, none := interval{0, affineMask}, interval{1, 0}
-	inOrder := func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) }
-	var lanes, places []place
-	for first := 0; first < len(p.fixed); first += int(wave) {
-		lanes, places = lanes[:0], places[:0]
-		for item := first; item < first+int(wave); item++ {
-			lanes = append(lanes, place{from(p.scaled[first], p.scaled[item]), from(p.fixed[first], p.fixed[item])})
+	allowed, none := ranges.Interval{High: affineMask}, ranges.Interval{Low: 1}
+	inOrder := func(a, b place) int {
+		if a.row != b.row {
+			return cmp.Compare(a.row, b.row)
 		}
+		return cmp.Compare(a.column, b.column)
+	}
+	var wave, previous [64]place
+	places := make([]place, 0, 2*len(wave))
+	for first := 0; first < waves*size; first += size {
+		for lane := range size {
+			wave[lane] = place{from(p.scaled.at(first), p.scaled.at(first+lane)), from(p.fixed.at(first), p.fixed.at(first+lane))}
+		}
+		if first > 0 && wave == previous { // as most are
+			continue
+		}
+		previous, places = wave, places[:0]
+		lanes := wave[:size]
 		if e.mayCoincide {
 			slices.SortFunc(lanes, inOrder)
 			lanes = slices.Compact(lanes)
@@ -237,7 +244,7 @@ func (p *affineAddress) pitchesApart(wave uint32, e laneBytes) interval {
 		}
 		for i, at := range places[1:] {
 			if step := at.row - places[i].row; step > 0 { // rows may neither overlap nor wrap around
-				allowed = interval{max(allowed.low, uint64((width+step-1)/step)), min(allowed.high, uint64((affineMask-width)/height))}
+				allowed.Low, allowed.High = max(allowed.Low, uint64((width+step-1)/step)), min(allowed.High, uint64((affineMask-width)/height))
 			} else if at.column-places[i].column < e.size {
 				return none
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/atomic"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
 // aliasSet is what is known of the bytes that some accesses touch.
@@ -26,13 +27,18 @@ type aliasSet struct {
 	address address     // if all have one and the same, and it varies
 	size    uint8       // of an access there
 
-	bytes   interval // of LDS
-	columns uint16   // which of each 16 bytes of LDS
+	bytes   ranges.Interval // of LDS
+	columns uint16          // which of each 16 bytes of LDS
+}
+
+// equals first looks at the fields in which most differ.
+func (p *aliasSet) equals(q *aliasSet) bool {
+	return p.address[0] == q.address[0] && p.bytes.Low == q.bytes.Low && *p == *q
 }
 
 func (p aliasSet) blurred(degree int) aliasSet {
 	if degree > 0 && !p.writes || degree > 1 {
-		p.address, p.size, p.store, p.bytes, p.columns = address{}, 0, 0, anyWord, 0xffff
+		p.address, p.size, p.store, p.bytes, p.columns = address{}, 0, 0, ranges.Full(ir.I32), 0xffff
 	}
 	if degree > 2 {
 		p = aliasSet{lds: p.lds, writes: p.writes, cached: p.cached, bytes: p.bytes, columns: p.columns}
@@ -58,10 +64,10 @@ func (h *hazards) aliasSetOf(v ir.Value) (p aliasSet, shared bool) {
 		p.combines, p.update, p.wide = true, a.Update, a.Bytes == 8
 	}
 	if a.Space == ir.LDS {
-		p.bytes = h.bounds()[args[1]]
-		p.bytes.high += uint64(a.Bytes) - 1
+		p.bytes = h.values.Of(args[1])
+		p.bytes.High += uint64(a.Bytes) - 1
 		base, offset := splitOffset(h.Func, args[1])
-		for start := offset; start < offset+16; start += 1 << h.aligned()[base] {
+		for start, step := offset, uint64(1)<<h.values.Zeros(base); start < offset+16; start += step {
 			p.columns |= bits.RotateLeft16(1<<a.Bytes-1, int(start%16))
 		}
 		return p, true
@@ -93,7 +99,7 @@ func (h *hazards) conflict(first, second *aliasSet, sameIteration bool) bool {
 		sameIteration && first.store != 0 && first.store == second.store:
 		return false
 	case first.lds:
-		return first.bytes.meets(second.bytes) && first.columns&second.columns != 0
+		return first.bytes.Overlaps(second.bytes) && first.columns&second.columns != 0
 	}
 	if sameIteration && first.address[0] != 0 {
 		at, offset := h.withoutOffset(first.address)

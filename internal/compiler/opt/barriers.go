@@ -10,16 +10,16 @@ import (
 // on which the waves of a group may disagree.
 func (o *optimiser) findEvenBarriers() {
 	o.EvenBarriers = true
-	if o.Waves == 1 || !o.Has(ir.Barrier) && !o.Has(ir.WaveSync) {
+	if o.Waves == 1 {
+		return
+	}
+	syncs := o.Find(syncOps)
+	if len(syncs) == 0 {
 		return
 	}
 	uneven := o.unevenBlocks()
-	for v := range o.All {
-		if o.Op(v) == ir.Barrier && uneven[o.Nodes[v].Block] {
-			o.EvenBarriers = false
-		}
-	}
-	for v := range o.All {
+	o.EvenBarriers = !slices.ContainsFunc(syncs, func(v ir.Value) bool { return o.Op(v) == ir.Barrier && uneven[o.Nodes[v].Block] })
+	for _, v := range syncs {
 		if o.Op(v) == ir.WaveSync && (uneven[o.Nodes[v].Block] || !o.EvenBarriers) {
 			o.unevenSync = v
 			return
@@ -27,11 +27,13 @@ func (o *optimiser) findEvenBarriers() {
 	}
 }
 
+var syncOps = ir.Ops(ir.Barrier, ir.WaveSync)
+
 // unevenBlocks marks those that some waves of a group may run more often than others.
 func (o *optimiser) unevenBlocks() []bool {
 	joins := o.PostDominators()
 	differs := ir.ByValue[bool](o.Func)
-	uneven, merges := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
+	uneven, merges, walked := ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func), ir.ByBlock[bool](o.Func)
 	// A walk goes on through blocks that an inner branch has marked, since its own join lies further.
 	walk, lastWalk := 0, ir.ByBlock[int](o.Func)
 	var markUneven func(b, join ir.BlockID)
@@ -44,19 +46,23 @@ func (o *optimiser) unevenBlocks() []bool {
 			}
 		}
 	}
-	for changed := o.Waves > 1; changed; {
-		changed = false
-		for v := range o.All {
-			n := &o.Nodes[v]
-			if !differs[v] && (uneven[n.Block] || n.Op == ir.Phi && merges[n.Block] || differsByWave(n) ||
-				slices.ContainsFunc(o.Args(v), func(arg ir.Value) bool { return differs[arg] })) {
+	changed := o.Waves > 1
+	mark := func(values []ir.Value, all bool) {
+		for _, v := range values {
+			if !differs[v] && (all || differsByWave(&o.Nodes[v]) || o.HasMarkedArg(v, differs)) {
 				differs[v], changed = true, true
 			}
 		}
-		for b := range o.Blocks {
-			if differs[o.Blocks[b].Cond] && !uneven[b] {
-				walk++
-				markUneven(ir.BlockID(b), joins.Parent[b])
+	}
+	for changed {
+		changed = false
+		for b := range ir.BlockID(len(o.Blocks)) {
+			block := &o.Blocks[b]
+			mark(block.Phis, uneven[b] || merges[b])
+			mark(block.Values, uneven[b])
+			if differs[block.Cond] && !uneven[b] && !walked[b] {
+				walk, walked[b], changed = walk+1, true, true
+				markUneven(b, joins.Parent[b])
 			}
 		}
 	}

@@ -16,12 +16,13 @@ func (f formula) not() formula { return f ^ 1 }
 // formulas is a reduced ordered binary decision diagram. Newer atoms are tested
 // first, so that adding a condition to a long chain of them makes one node.
 type formulas struct {
-	arena  *arena.Arena
-	nodes  []decision
-	unique []uint32 // indices of nodes, open-addressed
-	recent *[cacheSize]conjunction
-	atoms  uint32
-	fuel   int
+	arena   *arena.Arena
+	nodes   []decision
+	unique  []uint32 // indices of nodes, open-addressed
+	recent  *[cacheSize]conjunction
+	answers *[cacheSize / 4]conjunction // of settle: what b is wherever a holds
+	atoms   uint32
+	fuel    int
 }
 
 // decision is never negated along its "no" edge.
@@ -41,8 +42,9 @@ const (
 const cacheSize = 1024
 
 func newFormulas(a *arena.Arena) *formulas {
-	return &formulas{arena: a, nodes: arena.Make[decision](a, 1), unique: arena.Make[uint32](a, 1024),
-		recent: (*[cacheSize]conjunction)(arena.Make[conjunction](a, cacheSize))}
+	return &formulas{arena: a, nodes: append(arena.Room[decision](a, 1024), decision{}), unique: arena.Make[uint32](a, 2048),
+		recent:  (*[cacheSize]conjunction)(arena.Make[conjunction](a, cacheSize)),
+		answers: (*[cacheSize / 4]conjunction)(arena.Make[conjunction](a, cacheSize/4))}
 }
 
 // atom returns a formula about which nothing is known.
@@ -92,7 +94,8 @@ func (d *formulas) tryAnd(a, b formula, fuel int) (f formula, ok bool) {
 		return never, false
 	}
 	d.fuel = fuel
-	if f = d.conjoin(a, b); d.fuel < 0 {
+	f = d.conjoin(a, b)
+	if d.fuel < 0 {
 		*d.cached(failure.a, failure.b) = failure
 	}
 	return f, d.fuel >= 0
@@ -119,6 +122,14 @@ func (d *formulas) narrowed(context, condition formula) formula {
 	return context
 }
 
+// widened adds a case to a context. If that is costly, the context is everywhere.
+func (d *formulas) widened(context, more formula) formula {
+	if f, ok := d.tryAnd(context.not(), more.not(), andFuel); ok {
+		return f.not()
+	}
+	return always
+}
+
 func (d *formulas) or(a, b formula) formula  { return d.and(a.not(), b.not()).not() }
 func (d *formulas) xor(a, b formula) formula { return d.or(d.and(a, b.not()), d.and(a.not(), b)) }
 
@@ -139,7 +150,8 @@ func (d *formulas) excludes(a, b formula) bool {
 	if c := d.cached(a, b); c.a == a && c.b == b {
 		return c.result == never
 	}
-	if d.fuel--; d.fuel < 0 {
+	d.fuel--
+	if d.fuel < 0 {
 		return false
 	}
 	atom := max(d.nodes[a>>1].atom, d.nodes[b>>1].atom)
@@ -159,10 +171,17 @@ func (d *formulas) agree(context, a, b formula) bool {
 
 // settle returns what f is wherever the context holds, if that is one value.
 func (d *formulas) settle(context, f formula) (holds, settled bool) {
-	if d.implies(context, f.not()) {
-		return false, true
+	// The selects of a run of vector writes all ask the same question.
+	answer := &d.answers[mix(0, context, f)&(len(d.answers)-1)]
+	if answer.a != context || answer.b != f {
+		*answer = conjunction{context, f, f}
+		if d.implies(context, f.not()) {
+			answer.result = never
+		} else if d.implies(context, f) {
+			answer.result = always
+		}
 	}
-	return true, d.implies(context, f)
+	return answer.result != never, answer.result <= always
 }
 
 func (d *formulas) conjoin(a, b formula) formula {
@@ -175,7 +194,8 @@ func (d *formulas) conjoin(a, b formula) formula {
 	if c := d.cached(a, b); c.a == a && c.b == b {
 		return c.result
 	}
-	if d.fuel--; d.fuel < 0 {
+	d.fuel--
+	if d.fuel < 0 {
 		return never
 	}
 	atom := max(d.nodes[a>>1].atom, d.nodes[b>>1].atom)

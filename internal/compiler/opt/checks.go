@@ -91,7 +91,7 @@ func (e *checkEliminator) round(check ir.Value) {
 	if !constant || e.Type(base) != ir.I32 || limit > 1<<31 {
 		return
 	}
-	within := uint64(1)<<min(e.aligned()[base], widestAccess) - 1
+	within := uint64(1)<<min(e.values.Zeros(base), widestAccess) - 1
 	if within > 3 {
 		e.rounded[check] = roundedCheck{base, uint32(offset &^ within), uint32((limit + within - offset&within) &^ within)}
 	}

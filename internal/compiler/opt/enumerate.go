@@ -13,19 +13,20 @@ import (
 
 // inEveryCase reports whether some values follow from the work-item and at most one
 // power of two, and a claim about their tables holds whichever power that is.
-func (a *addresses) inEveryCase(values []ir.Value, claim func(*affines) bool) bool {
+func (a *addresses) inEveryCase(values []ir.Value, claim func(*ir.LaneTables) bool) bool {
 	stride, ok := a.strideBehind(values)
 	if !ok {
 		return false
 	}
+	if a.cases[stride] == nil {
+		a.cases[stride] = &ir.LaneTables{Func: a.Func, Waves: a.lanes.Waves, Input: waveIndex, Limit: maxAffine, Given: stride}
+	}
+	tables := a.cases[stride]
 	holdsFor := func(power uint32) bool {
-		scratch := arena.New()
-		defer scratch.Release()
-		s := a.newAffines(scratch)
-		if stride != 0 {
-			s.found[stride] = &affineAddress{fixed: s.table(func(int) uint64 { return uint64(power) }), scaled: s.zero, exact: true}
-		}
-		return !slices.ContainsFunc(values, func(v ir.Value) bool { return s.exactly(v) == nil }) && claim(s)
+		tables.Arena, tables.GivenBits = arena.New(), uint64(power)
+		defer tables.Arena.Release()
+		defer tables.Forget()
+		return !slices.ContainsFunc(values, func(v ir.Value) bool { return tables.Of(v) == nil }) && claim(tables)
 	}
 	for power := uint32(1); stride != 0 && power != 0; power <<= 1 {
 		if !holdsFor(power) {
@@ -74,37 +75,23 @@ func (a *addresses) isPowerOfTwo(v ir.Value, assumed []ir.Value) bool {
 	return len(assumed) < mostPhis && !slices.ContainsFunc(a.Args(v), func(arg ir.Value) bool { return !a.isPowerOfTwo(arg, append(assumed, v)) })
 }
 
-// exactly returns v in each work-item, or nil if that is not known.
-func (s *affines) exactly(v ir.Value) []uint64 {
-	if p := s.of(v); p != nil && p.exact {
-		return p.fixed
-	}
-	return nil
-}
-
-// itemsWhere yields the work-items in which some compares may have the given outcomes.
-func (s *affines) itemsWhere(outcomes []outcome) func(yield func(int) bool) {
-	ruledOut := arena.Make[bool](s.scratch, len(s.zero))
+// ruledOut marks the work-items in which some compares cannot have the given outcomes.
+func ruledOut(tables *ir.LaneTables, outcomes []outcome) []bool {
+	out := arena.Make[bool](tables.Arena, tables.Waves*int(tables.Func.Wave))
 	for _, o := range outcomes {
-		for item, result := range s.exactly(o.compare) {
-			ruledOut[item] = ruledOut[item] || (result != 0) != o.holds
+		for item, result := range tables.Of(o.compare) {
+			out[item] = out[item] || (result != 0) != o.holds
 		}
 	}
-	return func(yield func(int) bool) {
-		for item, out := range ruledOut {
-			if !out && !yield(item) {
-				return
-			}
-		}
-	}
+	return out
 }
 
 // holdsInEveryCase reports whether a compare holds wherever a's known outcomes do.
 func (a *addresses) holdsInEveryCase(compare ir.Value) bool {
-	return a.inEveryCase([]ir.Value{compare}, func(s *affines) bool {
-		results := s.exactly(compare)
-		for item := range s.itemsWhere(a.outcomes) {
-			if results[item] == 0 {
+	return a.inEveryCase([]ir.Value{compare}, func(tables *ir.LaneTables) bool {
+		results := tables.Of(compare)
+		for item, out := range ruledOut(tables, a.outcomes) {
+			if !out && results[item] == 0 {
 				return false
 			}
 		}
@@ -112,42 +99,52 @@ func (a *addresses) holdsInEveryCase(compare ir.Value) bool {
 	})
 }
 
+// ldsTouches is what an LDS access does in each work-item.
+type ldsTouches struct {
+	starts   []uint64
+	inactive []bool
+	bytes    uint64
+}
+
+func (a *addresses) touchesOf(tables *ir.LaneTables, access ir.Value) ldsTouches {
+	outcomes := make([]outcome, 0, 8)
+	eachCompare(a.Func, a.Arg(access, 0), true, func(compare ir.Value, holds bool) { outcomes = append(outcomes, outcome{compare, holds}) })
+	return ldsTouches{tables.Of(a.Arg(access, 1)), ruledOut(tables, outcomes), uint64(a.Nodes[access].Access().Bytes)}
+}
+
 // apartInEveryCase reports whether no LDS dword that a lane touches in the first
 // accesses is touched by another lane of its wave in the second.
 func (a *addresses) apartInEveryCase(first, second []ir.Value) bool {
-	var starts []ir.Value
-	for _, access := range slices.Concat(first, second) {
-		starts = append(starts, a.Arg(access, 1))
+	all := slices.Concat(first, second)
+	starts := make([]ir.Value, len(all))
+	for i, access := range all {
+		starts[i] = a.Arg(access, 1)
 	}
-	return a.inEveryCase(starts, func(s *affines) bool {
-		const several = -1
-		type place struct{ wave, dword uint32 }
-		touches := func(accesses []ir.Value) func(yield func(place, int) bool) {
-			return func(yield func(place, int) bool) {
-				for _, access := range accesses {
-					var outcomes []outcome
-					eachCompare(a.Func, a.Arg(access, 0), true, func(compare ir.Value, holds bool) { outcomes = append(outcomes, outcome{compare, holds}) })
-					starts, bytes := s.exactly(a.Arg(access, 1)), uint64(a.Nodes[access].Access().Bytes)
-					for item := range s.itemsWhere(outcomes) {
-						for dword := starts[item] / 4; dword <= (starts[item]+bytes-1)/4; dword++ {
-							if !yield(place{uint32(item) / a.Wave, uint32(dword) % (1 << 30)}, item) {
-								return
-							}
+	return a.inEveryCase(starts, func(tables *ir.LaneTables) bool {
+		const ldsDwords, several = 1 << 14, 0xff // an address beyond those is taken to wrap
+		touches := make([]ldsTouches, len(all))
+		owners := arena.Room[uint8](tables.Arena, ldsDwords)[:ldsDwords] // a lane plus one
+		for wave, size := 0, int(a.Wave); wave < tables.Waves; wave++ {
+			clear(owners)
+			for i, access := range all {
+				t := &touches[i]
+				if wave == 0 { // most that fail do so there, and early
+					*t = a.touchesOf(tables, access)
+				}
+				for lane := range size {
+					item, self := wave*size+lane, uint8(lane+1)
+					for dword := t.starts[item] / 4; !t.inactive[item] && dword <= (t.starts[item]+t.bytes-1)/4; dword++ {
+						owner := &owners[dword%ldsDwords]
+						switch shared := *owner != 0 && *owner != self; {
+						case shared && i >= len(first):
+							return false
+						case shared:
+							*owner = several
+						case i < len(first):
+							*owner = self
 						}
 					}
 				}
-			}
-		}
-		owners := map[place]int{}
-		for at, item := range touches(first) {
-			if owner, owned := owners[at]; owned && owner != item {
-				item = several
-			}
-			owners[at] = item
-		}
-		for at, item := range touches(second) {
-			if owner, owned := owners[at]; owned && owner != item {
-				return false
 			}
 		}
 		return true

@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/wavelift/wavelift/internal/compiler/ir"
+import (
+	"slices"
+
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+)
 
 // narrowable returns the arguments of an I64 whose low halves alone make its own.
 func narrowable(f *ir.Func, v ir.Value) []ir.Value {
@@ -16,22 +20,17 @@ func narrowable(f *ir.Func, v ir.Value) []ir.Value {
 // findHighUses marks the I64 whose high half matters. Compilers multiply and
 // add with v_mad_u64_u32, and leave whatever was there in the half that does
 // not, which would keep stale registers alive.
-func findHighUses(f *ir.Func) []bool {
+func findHighUses(f *ir.Func) ir.ValueSet {
 	needsHigh := ir.ByValue[bool](f)
-	var mark func(v ir.Value)
-	mark = func(v ir.Value) {
-		if f.Type(v) == ir.I64 && !needsHigh[v] {
-			needsHigh[v] = true
-			for _, arg := range f.Args(v) {
-				mark(arg)
-			}
+	for b := range f.Blocks {
+		for _, phi := range f.Blocks[b].Phis {
+			f.MarkArgs(phi, needsHigh, true)
 		}
 	}
-	for v := range f.All {
-		if f.Op(v) != ir.Low && (f.Type(v) != ir.I64 || narrowable(f, v) == nil) {
-			for _, arg := range f.Args(v) {
-				mark(arg)
-			}
+	for b := len(f.Blocks) - 1; b >= 0; b-- {
+		for _, v := range slices.Backward(f.Blocks[b].Values) {
+			n := &f.Nodes[v]
+			f.MarkArgs(v, needsHigh, n.Op != ir.Low && (n.Type != ir.I64 || needsHigh[v] || narrowable(f, v) == nil))
 		}
 	}
 	return needsHigh
@@ -57,9 +56,10 @@ func (m maskSplitter) low(v ir.Value) ir.Value {
 // pack makes one phi of a pair that carries the halves of a number.
 func (m maskSplitter) pack(low, high ir.Value) ir.Value {
 	if m.Op(low) == ir.Phi && m.Op(high) == ir.Phi && m.Nodes[low].Block == m.Nodes[high].Block {
-		key := ir.KeyOf(ir.Pack, ir.I64, 0, low, high)
-		return throughPhi(m.Rewriter, key, low, ir.I64, m.Divergent(low) || m.Divergent(high), func(pred ir.BlockID) ir.Value {
-			return m.pack(m.EdgeArg(low, pred), m.EdgeArg(high, pred))
+		return m.Once(ir.KeyOf(ir.Pack, ir.I64, 0, low, high), func() ir.Value {
+			return m.NewMerge(m.Nodes[low].Block, ir.I64, m.Divergent(low) || m.Divergent(high), func(pred ir.BlockID) ir.Value {
+				return m.pack(m.EdgeArg(low, pred), m.EdgeArg(high, pred))
+			})
 		})
 	}
 	v := m.Pack(low, high)

@@ -15,21 +15,28 @@ import (
 func (o *optimiser) orderAccesses() {
 	h := &hazards{eventsIn: ir.ByBlock[[]event](o.Func), acquiresScalars: acquiresScalars(o.Func), reached: map[basePointer]launchRange{}}
 	o.assume(func(s *specialiser) {
-		h.addresses, h.basePointers = o.addresses(s), newBasePointers(s.before)
+		h.addresses = o.addresses(s)
+		if o.Launch != nil {
+			h.basePointers = newBasePointers(s.before)
+		}
 		h.findEvents()
 		h.classify()
 		h.trace()
 	})
 	polled := h.findPolls()
-	signals := h.acquires || len(polled) > 0 || h.fences && o.Some(o.receivesSignal)
+	signals := h.acquires || len(polled) > 0 || h.fences && h.receivesSignal()
 	builder := ir.NewBuilder(o.Func)
 	for b, events := range h.eventsIn {
+		if len(events) == 0 {
+			continue
+		}
 		values := o.Blocks[b].Values
 		builder.Block, o.Blocks[b].Values = ir.BlockID(b), arena.Room[ir.Value](o.Arena, len(values)+len(events))
 		for _, v := range values {
 			if len(events) > 0 && events[0].v == v {
 				e := &events[0]
-				if events = events[1:]; !h.apply(builder, e, signals, polled[v]) {
+				events = events[1:]
+				if !h.apply(builder, e, signals, polled[v]) {
 					continue
 				}
 			}
@@ -44,7 +51,8 @@ func (h *hazards) apply(b *ir.Builder, e *event, signals, polled bool) bool {
 	if e.before.all()&h.guestWrites != 0 || h.Op(e.v) == ir.Barrier && e.before.unshared {
 		scope = ir.OrdersGuestMemory
 	}
-	if b.At = h.Nodes[e.v].At; e.syncs {
+	if e.syncs {
+		b.At = h.Nodes[e.v].At
 		b.Value(ir.WaveSync, ir.Void, scope)
 	}
 	switch n := &h.Nodes[e.v]; n.Op {
@@ -61,11 +69,16 @@ func (h *hazards) apply(b *ir.Builder, e *event, signals, polled bool) bool {
 	return true
 }
 
-// receivesSignal reports whether v lets a wave learn, other than at a barrier,
-// how far another has come. Only then do fences matter.
-func (o *optimiser) receivesSignal(v ir.Value) bool {
-	return o.Op(v) == ir.Load && o.Nodes[v].Access().Flags&ir.Coherent != 0 ||
-		slices.ContainsFunc(o.Args(v), func(arg ir.Value) bool { return o.Op(arg) == ir.Atomic })
+// receivesSignal reports whether a wave can learn, other than at a barrier, how far
+// another has come. Only then do fences matter.
+func (h *hazards) receivesSignal() bool {
+	for i := range h.events {
+		v := h.events[i].v
+		if n := &h.Nodes[v]; n.Op == ir.Load && n.Access().Flags&ir.Coherent != 0 || n.Op == ir.Atomic && h.uses()[v] > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // findPolls finds the LDS loads that a loop with no barrier repeats at one
@@ -159,29 +172,24 @@ func (h *hazards) findEvents() {
 			h.firstPiece[piece] = pieces[0]
 		}
 	}
-	counts := ir.ByBlock[int](h.Func)
-	for b := range h.Blocks {
-		for _, v := range h.Blocks[b].Values {
-			e := event{v: v}
-			switch n := &h.Nodes[v]; {
-			case n.Op == ir.Barrier:
-				h.barriers = append(h.barriers, n.Block)
-			case n.Op == ir.Fence:
-				h.fences, h.acquires = true, h.acquires || ir.FenceKind(n.Imm) >= ir.AcquireDevice
-			case n.IsAccess() || n.Op == ir.CallMemory:
-				e.aliasSet, e.shared = h.aliasSetOf(v)
-			default:
-				continue
-			}
-			h.events = arena.Append(h.Arena, h.events, e)
-			counts[b]++
+	found := h.Find(eventOps)
+	h.events = arena.Make[event](h.Arena, len(found))
+	for i, v := range found {
+		e, n := &h.events[i], &h.Nodes[v]
+		e.v = v
+		switch n.Op {
+		case ir.Barrier:
+			h.barriers = append(h.barriers, n.Block)
+		case ir.Fence:
+			h.fences, h.acquires = true, h.acquires || ir.FenceKind(n.Imm) >= ir.AcquireDevice
+		default:
+			e.aliasSet, e.shared = h.aliasSetOf(v)
 		}
-	}
-	rest := h.events
-	for b, count := range counts {
-		h.eventsIn[b], rest = rest[:count], rest[count:]
+		h.eventsIn[n.Block] = h.events[i-len(h.eventsIn[n.Block]) : i+1]
 	}
 }
+
+var eventOps = ir.Ops(ir.Load, ir.Store, ir.Atomic, ir.CallMemory, ir.Barrier, ir.Fence)
 
 // classify sorts the accesses into classes, forgetting detail until they are few enough.
 func (h *hazards) classify() {
@@ -194,9 +202,12 @@ func (h *hazards) classify() {
 				continue
 			}
 			p := e.blurred(blur)
-			class := slices.Index(h.aliasSets, p)
-			if class < 0 {
-				class, h.aliasSets = len(h.aliasSets), append(h.aliasSets, p)
+			class := 0
+			for class < len(h.aliasSets) && !h.aliasSets[class].equals(&p) {
+				class++
+			}
+			if class == len(h.aliasSets) {
+				h.aliasSets = append(h.aliasSets, p)
 			}
 			e.class = uint8(class)
 		}

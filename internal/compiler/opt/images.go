@@ -5,6 +5,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
 // maxTableEntries bounds the array of descriptors that one instruction picks from.
@@ -22,7 +23,7 @@ func (o *optimiser) resolveImages() {
 	if !o.Has(ir.ImageHandle) || !o.Some(func(v ir.Value) bool { return o.Op(v) == ir.ImageHandle && !in.has(v) }) {
 		return
 	}
-	bounds, nonZero := findBounds(o.Func, o.Waves), map[ir.Value]bool{}
+	bounds, nonZero := o.ranges(), map[ir.Value]bool{}
 	o.finish(o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		if handle, zero, ok := s.Old.WithConstant(v, ir.Eq); ok && zero == 0 && nonZero[handle] {
 			return s.Truth(false)
@@ -41,13 +42,13 @@ func (o *optimiser) resolveImages() {
 }
 
 // lookUpHandle also reports whether the handle cannot be 0.
-func (s *respecialiser) lookUpHandle(v ir.Value, bounds []interval) (handle ir.Value, complete bool) {
+func (s *respecialiser) lookUpHandle(v ir.Value, bounds *ranges.Analysis) (handle ir.Value, complete bool) {
 	words := s.Old.Args(v)
 	images, ok := s.elementOf(words[:8])
 	if !ok {
 		return s.Word(0), false
 	}
-	most := bounds[images.index].high + 1
+	most := bounds.Of(images.index).High + 1
 	count := min(most, maxTableEntries)
 	args := []ir.Value{s.firstOf(images, count), s.Long(0), s.Word(0), s.Word(0), s.Word(0), s.Word(0), s.Word(uint32(images.stride)), s.Word(uint32(count))}
 	if samplers, ok := s.elementOf(words[8:]); ok && samplers.index == images.index && samplers.stride == images.stride {

@@ -17,10 +17,12 @@ import (
 // the detours of a run can then be removed from the last to the first.
 func (o *optimiser) separateLanes() {
 	exchanges := o.mayExchange()
-	if o.Why = o.obstacle(exchanges); o.Why != "" {
+	o.Why = o.obstacle(exchanges)
+	if o.Why != "" {
 		return
 	}
-	if o.LaneLocal = true; exchanges {
+	o.LaneLocal = true
+	if exchanges {
 		o.LDSBytes = o.exchangeStart() + o.exchangeBytes()
 	} else if !o.Has(ir.Any) {
 		return
@@ -44,6 +46,11 @@ var crossings = map[ir.Op]string{
 	ir.WaveSync: "may share memory with another lane, with no barrier between",
 }
 
+var (
+	crossingOps = ir.Ops(ir.Ballot, ir.Any, ir.Shuffle, ir.FirstLane, ir.SampleQuad, ir.WaveSync)
+	connectives = ir.Ops(ir.And, ir.Or, ir.Xor, ir.Not)
+)
+
 // obstacle names what keeps the lanes together, if anything does.
 func (o *optimiser) obstacle(exchanges bool) string {
 	if o.WholeWaves != "" {
@@ -53,13 +60,14 @@ func (o *optimiser) obstacle(exchanges bool) string {
 		return fmt.Sprintf("the instruction at %#x %s", offset, what)
 	}
 	votes := ir.ByValue[bool](o.Func)
-	for v := range o.All {
+	for _, v := range o.Find(crossingOps) {
 		n := &o.Nodes[v]
 		if v == o.unevenSync || n.Op.CrossLane() && n.Op != ir.Any && !(exchanges && isExchange(n.Op)) {
 			return at(n.At, crossings[n.Op])
 		}
-		votes[v] = n.Op == ir.Any || isConnective(n.Op) && slices.ContainsFunc(o.Args(v), func(arg ir.Value) bool { return votes[arg] })
+		votes[v] = n.Op == ir.Any
 	}
+	o.Propagate(votes, connectives)
 	for v := range o.All {
 		for _, arg := range o.Args(v) {
 			if votes[arg] && !isConnective(o.Op(v)) {
@@ -176,7 +184,8 @@ func (p *prover) liveAt(v ir.Value, start ir.BlockID) bool {
 	seen := map[ir.BlockID]bool{p.Nodes[v].Block: true}
 	for work := slices.Clone(p.users[v]); len(work) > 0; {
 		b := work[len(work)-1]
-		if work = work[:len(work)-1]; b == start {
+		work = work[:len(work)-1]
+		if b == start {
 			return true
 		}
 		if !seen[b] {

@@ -118,10 +118,10 @@ func (l *Launch) load(enabled bool, at memory.Address) uint64 {
 // invariants finds the values of a function that are the same throughout a
 // dispatch, and what they are in one. The function may still be growing.
 type invariants struct {
-	f      *ir.Func
-	launch *Launch
-	state  []invariance
-	bits   map[ir.Value]uint64
+	f         *ir.Func
+	launch    *Launch
+	state     []invariance
+	evaluator ir.Evaluator
 }
 
 type invariance uint8
@@ -133,7 +133,9 @@ const (
 )
 
 func (o *optimiser) invariantsOf(f *ir.Func) *invariants {
-	return &invariants{f: f, launch: o.Launch, bits: map[ir.Value]uint64{}}
+	in := &invariants{f: f, launch: o.Launch}
+	in.evaluator = ir.Evaluator{Func: f, Input: in.input}
+	return in
 }
 
 // readsLaunch reports whether only the host can compute an operation.
@@ -164,34 +166,15 @@ func (in *invariants) all(values []ir.Value) bool {
 	return !slices.ContainsFunc(values, func(v ir.Value) bool { return !in.has(v) })
 }
 
+// value is for an invariant.
 func (in *invariants) value(v ir.Value) uint64 {
-	n := &in.f.Nodes[v]
-	if n.Op == ir.Const {
-		return n.Imm
-	}
-	bits, known := in.bits[v]
-	switch args := in.f.Args(v); {
-	case known:
-	case n.Op == ir.Call:
-		bits = in.call(v)[0]
-	case n.Op == ir.Extract:
-		bits = in.call(args[0])[n.Imm]
-	default:
-		bits = in.launch.compute(n, firstType(in.f, v), in.values(args))
-	}
-	in.bits[v] = bits
+	bits, _ := in.evaluator.Eval(v)
 	return bits
 }
 
-func (in *invariants) values(list []ir.Value) (bits []uint64) {
-	for _, v := range list {
-		bits = append(bits, in.value(v))
-	}
-	return bits
-}
-
-func (in *invariants) call(v ir.Value) []uint64 {
-	return in.f.EvalCall(in.f.Nodes[v].Imm, in.values(in.f.Args(v)))
+func (in *invariants) input(v ir.Value) (bits uint64, known bool) {
+	args, _ := in.evaluator.EvalAll(nil, in.f.Args(v))
+	return in.launch.compute(&in.f.Nodes[v], firstType(in.f, v), args), true
 }
 
 func firstType(f *ir.Func, v ir.Value) ir.Type {

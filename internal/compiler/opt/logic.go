@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
 // simplifyLogic finds which booleans are equal, and which are settled wherever
@@ -13,12 +14,14 @@ func (o *optimiser) simplifyLogic() {
 	const rounds = 10 // about one is needed for each level of nested loops
 	for range rounds {
 		unknowns := o.unknowns()
-		l := newLogic(o.Func, o.Waves)
+		l := newLogic(o.Func, o.ranges())
 		l.forward()
-		if l.backward(); !l.changed {
+		l.backward()
+		if !l.changed {
 			return
 		}
-		if o.finish(ir.NewRewriter(o.Func)); o.unknowns() == unknowns {
+		o.finish(ir.NewRewriter(o.Func))
+		if o.unknowns() == unknowns {
 			return
 		}
 	}
@@ -45,7 +48,7 @@ type logic struct {
 	*ir.Func
 	*formulas
 	dominators *ir.Tree
-	bounds     []interval
+	ranges     *ranges.Analysis
 	constants  [2]ir.Value // false and true
 
 	truth  []formula          // by boolean value
@@ -54,19 +57,20 @@ type logic struct {
 	first  byFormula[ir.Value]
 	same   []ir.Value // an equal value that dominates each, or 0
 	demand []formula  // where each value matters
-	rigid  []bool     // no context could simplify it, or anything that it is computed from
+	// simplifiable: a context might simplify it, or something that it is computed from.
+	simplifiable ir.ValueSet
 
 	readOnly, changed bool
 }
 
-func newLogic(f *ir.Func, waves uint32) *logic {
+func newLogic(f *ir.Func, r *ranges.Analysis) *logic {
 	b := ir.NewBuilder(f)
 	constants := [2]ir.Value{b.Truth(false), b.Truth(true)}
-	l := &logic{Func: f, formulas: newFormulas(f.Arena), dominators: f.Dominators(), bounds: findBounds(f, waves), constants: constants,
+	l := &logic{Func: f, formulas: newFormulas(f.Arena), dominators: f.Dominators(), ranges: r, constants: constants,
 		truth: ir.ByValue[formula](f), path: ir.ByBlock[formula](f),
-		same: ir.ByValue[ir.Value](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
+		same: ir.ByValue[ir.Value](f), simplifiable: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
 	for v := range f.Nodes {
-		l.truth[v], l.rigid[v] = formulaOf(f.IsConst(ir.Value(v), 1)), f.Op(ir.Value(v)) == ir.Const
+		l.truth[v] = formulaOf(f.IsConst(ir.Value(v), 1))
 	}
 	return l
 }
@@ -99,31 +103,31 @@ func (l *logic) forward() {
 				break
 			}
 		}
-		for _, list := range [][]ir.Value{block.Phis, block.Values} {
-			for _, v := range list {
-				if l.Type(v) == ir.Bool {
-					l.truth[v] = l.truthOf(v)
-					l.unify(v)
-				} else {
-					l.rigid[v] = l.isRigid(v)
-				}
-			}
+		l.learn(block.Phis, l.HasBackEdge(b))
+		l.learn(block.Values, false)
+	}
+}
+
+// learn gives booleans their formulas, and finds which values may be simplified.
+func (l *logic) learn(values []ir.Value, goAroundLoop bool) {
+	for _, v := range values {
+		n := &l.Nodes[v]
+		if n.Type == ir.Bool {
+			l.truth[v], l.simplifiable[v] = l.truthOf(v), true
+			l.unify(v)
+		} else {
+			l.simplifiable[v] = !usesArgsWhereItRuns[n.Op] && (l.HasMarkedArg(v, l.simplifiable) || n.Op == ir.Select || goAroundLoop)
 		}
 	}
 }
 
-func (l *logic) isRigid(v ir.Value) bool {
-	op := l.Op(v)
-	if op.Predicated() || op.CrossLane() { // their arguments matter wherever they run
-		return true
+// usesArgsWhereItRuns has the operations whose arguments matter even where their results do not.
+var usesArgsWhereItRuns = func() (set ir.OpSet) {
+	for op := range set {
+		set[op] = ir.Op(op).Predicated() || ir.Op(op).CrossLane()
 	}
-	for _, arg := range l.Args(v) {
-		if !l.rigid[arg] {
-			return false
-		}
-	}
-	return op != ir.Select
-}
+	return set
+}()
 
 // connective applies a boolean operation to the formulas of its arguments.
 func (d *formulas) connective(op ir.Op, args []ir.Value, truth func(ir.Value) formula) (f formula, ok bool) {
@@ -155,13 +159,9 @@ func (l *logic) truthOf(v ir.Value) formula {
 			*some = l.or(own, l.atom()) // in this lane, or in another
 		}
 		return *some
-	case ir.LtU, ir.LtS:
-		if holds, settled := l.bounds[args[0]].below(l.bounds[args[1]], l.Op(v) == ir.LtS); settled && l.Type(args[0]) == ir.I32 {
-			return formulaOf(holds)
-		}
-	case ir.Eq:
-		if l.Type(args[0]) == ir.I32 && !l.bounds[args[0]].meets(l.bounds[args[1]]) {
-			return never
+	case ir.LtU, ir.LtS, ir.Eq:
+		if l.Type(args[0]) == ir.I32 && l.ranges.Of(v).Exact() {
+			return formulaOf(l.ranges.Of(v).Low != 0)
 		}
 	case ir.Phi:
 		if l.HasBackEdge(b) {
@@ -204,6 +204,9 @@ func (l *logic) backward() {
 			edge, index := l.edge(b, succ), slices.Index(l.Blocks[succ].Preds, b)
 			for _, phi := range l.Blocks[succ].Phis {
 				context := edge
+				if !l.readOnly && !l.simplifiable[l.Arg(phi, index)] {
+					continue
+				}
 				if succ > b {
 					context = l.narrowed(edge, l.demand[phi])
 				}
@@ -278,12 +281,11 @@ func (l *logic) use(arg *ir.Value, context formula) {
 	if context == never {
 		return
 	}
-	if l.rigid[v] {
-		l.demand[v] = always
+	if l.readOnly {
+		l.demand[v] = l.widened(l.demand[v], context)
 		return
 	}
-	if l.readOnly {
-		l.demand[v] = l.or(l.demand[v], context)
+	if !l.simplifiable[v] {
 		return
 	}
 	for l.Op(v) == ir.Select {
@@ -300,6 +302,8 @@ func (l *logic) use(arg *ir.Value, context formula) {
 			v = l.same[v]
 		}
 	}
-	l.demand[v] = l.or(l.demand[v], context)
+	if l.simplifiable[v] {
+		l.demand[v] = l.widened(l.demand[v], context)
+	}
 	*arg, l.changed = v, l.changed || v != *arg
 }

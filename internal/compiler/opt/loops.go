@@ -29,10 +29,14 @@ func (o *optimiser) boundLoops() {
 // loop is a natural loop with one back edge.
 type loop struct {
 	header, latch ir.BlockID
-	inside        map[ir.BlockID]bool
+	members       []bool // by block, from the header on
 	innermost     bool
 	weight        uint64
 	limits        []limit
+}
+
+func (l *loop) has(b ir.BlockID) bool {
+	return b >= l.header && int(b-l.header) < len(l.members) && l.members[b-l.header]
 }
 
 // induction is a phi that each iteration changes by a step that stays the same.
@@ -58,7 +62,8 @@ func (a *addresses) loopAt(b ir.BlockID) *loop {
 	}
 	l, known := a.loops[b]
 	if !known {
-		if l = findLoop(a.Func, b); l != nil {
+		l = findLoop(a.Func, b)
+		if l != nil {
 			a.findLimits(l)
 		}
 		a.loops[b] = l
@@ -72,16 +77,28 @@ func findLoop(f *ir.Func, header ir.BlockID) *loop {
 	if slices.ContainsFunc(preds, func(pred ir.BlockID) bool { return pred >= header && pred != latch }) || !f.Dominators().Dominates(header, latch) {
 		return nil
 	}
-	l := &loop{header: header, latch: latch, inside: map[ir.BlockID]bool{header: true, latch: true}, innermost: true, weight: uint64(f.Blocks[header].Weight) + 1}
+	l := &loop{header: header, latch: latch, innermost: true, weight: uint64(f.Blocks[header].Weight) + 1}
+	work := make([]ir.BlockID, 0, 64)
+	add := func(b ir.BlockID) {
+		if missing := int(b-header) + 1 - len(l.members); missing > 0 {
+			l.members = append(l.members, make([]bool, missing)...)
+		}
+		l.members[b-header], work = true, append(work, b)
+	}
+	add(header)
+	if latch != header {
+		add(latch)
+	}
 	const mostBlocks = 256 // which keeps deep nests linear
-	for members, i := []ir.BlockID{latch}, 0; i < len(members) && members[i] != header; i++ {
-		if l.innermost = l.innermost && !f.HasBackEdge(members[i]); !l.innermost && i > mostBlocks {
+	for i := 1; i < len(work); i++ {
+		l.innermost = l.innermost && !f.HasBackEdge(work[i])
+		if !l.innermost && i > mostBlocks {
 			return nil
 		}
-		l.weight += uint64(f.Blocks[members[i]].Weight)
-		for _, pred := range f.Blocks[members[i]].Preds {
-			if !l.inside[pred] {
-				members, l.inside[pred] = append(members, pred), true
+		l.weight += uint64(f.Blocks[work[i]].Weight)
+		for _, pred := range f.Blocks[work[i]].Preds {
+			if !l.has(pred) {
+				add(pred)
 			}
 		}
 	}
@@ -89,13 +106,13 @@ func findLoop(f *ir.Func, header ir.BlockID) *loop {
 }
 
 func (a *addresses) findLimits(l *loop) {
-	for b := l.latch; l.inside[b]; b = a.Dominators().Parent[b] {
+	for b := l.latch; l.has(b); b = a.Dominators().Parent[b] {
 		block := &a.Blocks[b]
-		if block.Cond == 0 || l.inside[block.Succs[0]] == l.inside[block.Succs[1]] {
+		if block.Cond == 0 || l.has(block.Succs[0]) == l.has(block.Succs[1]) {
 			continue
 		}
 		passed := block.Succs[0]
-		if !l.inside[passed] {
+		if !l.has(passed) {
 			passed = block.Succs[1]
 		}
 		eachCompare(a.Func, block.Cond, passed == block.Succs[0], func(compare ir.Value, holds bool) {
@@ -135,7 +152,7 @@ func eachCompare(f *ir.Func, cond ir.Value, holds bool, yield func(compare ir.Va
 // isFixedIn reports whether v is the same in all iterations. Without a launch
 // only a constant is of any use.
 func (a *addresses) isFixedIn(l *loop, v ir.Value) bool {
-	return a.before.has(v) || a.before.launch != nil && !l.inside[a.Nodes[v].Block]
+	return a.before.has(v) || a.before.launch != nil && !l.has(a.Nodes[v].Block)
 }
 
 // matchCounter matches an induction variable plus a constant, or its next value.
@@ -146,7 +163,8 @@ func (a *addresses) matchCounter(l *loop, v ir.Value, test *limit) (ok bool) {
 	} else if op := a.Op(v); op == ir.Shl || op == ir.ShrU {
 		phi = a.Arg(v, 0)
 	}
-	if test.induction, ok = a.inductionOf(l, phi); !ok || a.Op(test.step) != ir.Const {
+	test.induction, ok = a.inductionOf(l, phi)
+	if !ok || a.Op(test.step) != ir.Const {
 		return false
 	}
 	return v == phi || v == a.EdgeArg(phi, l.latch) || test.op == ir.Add && a.Op(v) == ir.Add
@@ -165,7 +183,8 @@ func (a *addresses) inductionOf(l *loop, phi ir.Value) (in induction, ok bool) {
 		in.start = arg
 	}
 	next := a.EdgeArg(phi, l.latch)
-	switch in.op = a.Op(next); {
+	in.op = a.Op(next)
+	switch {
 	case in.op != ir.Add && in.op != ir.Shl && in.op != ir.ShrU:
 		return in, false
 	case a.Arg(next, 0) == phi:

@@ -1,10 +1,6 @@
 package opt
 
-import (
-	"slices"
-
-	"github.com/wavelift/wavelift/internal/compiler/ir"
-)
+import "github.com/wavelift/wavelift/internal/compiler/ir"
 
 // splitMasks does mask arithmetic on each lane's own bit. The real bits stay
 // only where something else reads them. On the way it joins the pairs of phis
@@ -13,6 +9,7 @@ import (
 func (o *optimiser) splitMasks() {
 	isMask, needsHigh := findMasks(o.Func), findHighUses(o.Func)
 	m := maskSplitter{ir.NewRewriter(o.Func)}
+	m.Only = splitOps
 	m.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		switch old := m.Old; old.Op(v) {
 		case ir.Known:
@@ -36,24 +33,20 @@ func (o *optimiser) splitMasks() {
 	o.finish(m.Rewriter)
 }
 
-func movesBits(op ir.Op) bool {
-	switch op {
-	case ir.And, ir.Or, ir.Xor, ir.Not, ir.Select, ir.Phi, ir.Pack, ir.Low, ir.High:
-		return true
-	}
-	return false
-}
+var (
+	splitOps  = ir.Ops(ir.Known, ir.Pack, ir.Low, ir.LaneBit, ir.Eq)
+	movesBits = ir.Ops(ir.And, ir.Or, ir.Xor, ir.Not, ir.Select, ir.Phi, ir.Pack, ir.Low, ir.High)
+	ballots   = ir.Ops(ir.Ballot)
+)
 
-// findMasks marks the integers whose bits may come from a Ballot.
-func findMasks(f *ir.Func) []bool {
+// findMasks marks the integers whose bits may come from a Ballot. No boolean is made
+// of those by moving bits.
+func findMasks(f *ir.Func) ir.ValueSet {
 	isMask := ir.ByValue[bool](f)
-	f.Fixpoint(func(v ir.Value) bool {
-		if isMask[v] || f.Type(v) == ir.Bool {
-			return false
-		}
-		isMask[v] = f.Op(v) == ir.Ballot || movesBits(f.Op(v)) && slices.ContainsFunc(f.Args(v), func(arg ir.Value) bool { return isMask[arg] })
-		return isMask[v]
-	})
+	for _, v := range f.Find(ballots) {
+		isMask[v] = true
+	}
+	f.Propagate(isMask, movesBits)
 	return isMask
 }
 
@@ -65,12 +58,10 @@ func (m maskSplitter) bit(mask ir.Value) ir.Value {
 	if !isConnective(op) && op != ir.Select && op != ir.Phi {
 		return m.LaneBit(mask)
 	}
-	key := ir.KeyOf(ir.LaneBit, ir.Bool, 0, mask)
-	if op == ir.Phi {
-		return throughPhi(m.Rewriter, key, mask, ir.Bool, true, func(pred ir.BlockID) ir.Value { return m.bit(m.EdgeArg(mask, pred)) })
-	}
-	return m.Once(key, func() ir.Value {
+	return m.Once(ir.KeyOf(ir.LaneBit, ir.Bool, 0, mask), func() ir.Value {
 		switch args := m.Args(mask); op {
+		case ir.Phi:
+			return m.NewMerge(m.Nodes[mask].Block, ir.Bool, true, func(pred ir.BlockID) ir.Value { return m.bit(m.EdgeArg(mask, pred)) })
 		case ir.Not:
 			return m.Not(m.bit(args[0]))
 		case ir.Select:

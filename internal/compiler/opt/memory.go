@@ -27,7 +27,7 @@ func (o *optimiser) checkAccesses() {
 		}
 		return s.Copy(v, args)
 	})
-	c.aligner, c.basePointers = newAligner(c.specialiser, findZeros(c.Old, nil)), newBasePointers(c.before)
+	c.aligner, c.basePointers = newAligner(c.specialiser, o.ranges()), newBasePointers(c.before)
 	o.finish(c.rewriter)
 }
 

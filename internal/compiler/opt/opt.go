@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
 // Options say what a program is optimised for.
@@ -65,6 +66,7 @@ func (u *Unsupported) Error() string { return u.What }
 type optimiser struct {
 	Options
 	Program
+	analysis   *ranges.Analysis
 	unevenSync ir.Value // a WaveSync that cannot be the whole group's
 	err        error
 }
@@ -116,10 +118,22 @@ func Run(f *ir.Func, options Options) (*Program, error) {
 	return &o.Program, nil
 }
 
+// ranges returns the analysis of the function, which passes share until one rewrites it.
+func (o *optimiser) ranges() *ranges.Analysis {
+	if f := o.Func; o.analysis == nil || o.analysis.Func() != f {
+		o.analysis = ranges.New(f)
+		o.analysis.Input = func(v ir.Value) (ranges.Interval, bool) {
+			return ranges.Interval{High: uint64(o.Waves - 1)}, f.Op(v) == ir.WaveIndex
+		}
+	}
+	return o.analysis
+}
+
 // finish runs a rewrite, and makes its result the program.
 func (o *optimiser) finish(r *ir.Rewriter) {
 	o.Func = r.Run()
-	if r.Old.Release(); r.Again {
+	r.Old.Release()
+	if r.Again {
 		o.Func = ir.Simplify(o.Func)
 	}
 }

@@ -35,9 +35,7 @@ func (o *optimiser) orderOverlaps() {
 			}
 		}
 	})
-	for _, store := range synced {
-		o.insertBefore(store, func(s *specialiser) { s.Value(ir.WaveSync, ir.Void, scopeOf(o.Nodes[store].Access().Space)) })
-	}
+	o.syncBefore(synced)
 	for _, store := range checked {
 		o.insertBefore(store, func(s *specialiser) {
 			args, bytes := s.Args(store), s.Nodes[store].Access().Bytes
@@ -67,28 +65,31 @@ func scopeOf(space ir.Space) uint64 {
 // storesByInstruction groups the stores to shared memory. Those to a buffer are the
 // sizes that a typed store may have, which exclude each other.
 func storesByInstruction(f *ir.Func) (groups [][]ir.Value) {
-	var last *ir.Node
-	for v := range f.All {
-		n := &f.Nodes[v]
-		switch a := n.Access(); {
-		case n.Op != ir.Store || a.Space == ir.Scratch || a.Space == ir.Device:
-			continue
-		case last != nil && last.At == n.At && last.Block == n.Block && last.Access().Space == a.Space &&
-			(a.Space != ir.Buffer || a.Bytes > last.Access().Bytes):
-			groups[len(groups)-1] = append(groups[len(groups)-1], v)
-		default:
-			groups = append(groups, []ir.Value{v})
+	all, start := f.Find(stores), 0
+	all = slices.DeleteFunc(all, func(v ir.Value) bool {
+		space := f.Nodes[v].Access().Space
+		return space == ir.Scratch || space == ir.Device
+	})
+	continues := func(last, n *ir.Node) bool {
+		a := n.Access()
+		return last.At == n.At && last.Block == n.Block && last.Access().Space == a.Space && (a.Space != ir.Buffer || a.Bytes > last.Access().Bytes)
+	}
+	groups = arena.Room[[]ir.Value](f.Arena, len(all))
+	for end := 1; end <= len(all); end++ {
+		if end == len(all) || !continues(&f.Nodes[all[end-1]], &f.Nodes[all[end]]) {
+			groups, start = append(groups, all[start:end]), end
 		}
-		last = n
 	}
 	return groups
 }
+
+var stores = ir.Ops(ir.Store)
 
 // piecesApart reports whether no lane's piece can meet a different piece of another lane.
 func (a *addresses) piecesApart(pieces []ir.Value) bool {
 	base, _ := splitOffset(a.Func, a.Arg(pieces[0], 1))
 	size := a.Nodes[pieces[0]].Access().Bytes
-	var offsets []int64
+	offsets := make([]int64, 0, 8)
 	for _, piece := range pieces {
 		rest, offset := splitOffset(a.Func, a.Arg(piece, 1))
 		if a.Op(base) == ir.Const && a.Op(rest) == ir.Const {
@@ -146,7 +147,7 @@ func (a *addresses) strideOf(v ir.Value) uint64 {
 	args := a.Args(v)
 	switch x, stride, multiplied := a.WithConstant(v, ir.Mul); {
 	case a.aliased:
-	case multiplied && a.Type(v) == ir.I32 && (a.bounds()[x].high+1)*stride <= 1<<32:
+	case multiplied && a.Type(v) == ir.I32 && (a.values.Of(x).High+1)*stride <= 1<<32:
 		return stride
 	case a.Op(v) == ir.Pack && a.Op(args[0]) == ir.Mul && (a.Op(args[1]) == ir.MulHighU || a.Op(args[1]) == ir.MulHighS) &&
 		slices.Equal(a.Args(args[0]), a.Args(args[1])): // a product in 64 bits
@@ -165,11 +166,11 @@ func (a *addresses) strideOf(v ir.Value) uint64 {
 func (a *addresses) congruent(v ir.Value, n zeros) bool {
 	type term struct {
 		ir.Value
-		zeros
+		zeros zeros
 	}
 	const mostTerms = 32
-	var aligned []term
-	for terms, count := []term{{v, n}}, 0; len(terms) > 0; count++ {
+	aligned := make([]term, 0, mostTerms)
+	for terms, count := append(make([]term, 0, 2*mostTerms+1), term{v, n}), 0; len(terms) > 0; count++ {
 		t := terms[0]
 		terms = terms[1:]
 		x, shift, shifted := a.WithConstant(t.Value, ir.Shl)
@@ -181,16 +182,34 @@ func (a *addresses) congruent(v ir.Value, n zeros) bool {
 			terms = append(terms, term{args[0], t.zeros}, term{args[1], t.zeros})
 		case count < mostTerms && (op == ir.Pack || op == ir.Low):
 			terms = append(terms, term{args[0], t.zeros})
-		case a.aligner().possible[t.Value] < t.zeros:
+		case a.aligner.possible.Zeros(t.Value) < t.zeros:
 			return false
 		default:
 			aligned = append(aligned, t)
 		}
 	}
 	for _, t := range aligned {
-		a.aligner().rely(t.Value, t.zeros)
+		a.aligner.rely(t.Value, t.zeros)
 	}
 	return true
+}
+
+// syncBefore puts a WaveSync before each of some stores, which are in their order.
+func (o *optimiser) syncBefore(stores []ir.Value) {
+	b := ir.NewEditor(o.Func)
+	for len(stores) > 0 {
+		b.Block = o.Nodes[stores[0]].Block
+		block := &o.Blocks[b.Block]
+		values := block.Values
+		block.Values = arena.Room[ir.Value](o.Arena, len(values)+min(len(values), len(stores)))
+		for _, v := range values {
+			if len(stores) > 0 && v == stores[0] {
+				b.At, stores = o.Nodes[v].At, stores[1:]
+				b.Value(ir.WaveSync, ir.Void, scopeOf(o.Nodes[v].Access().Space))
+			}
+			block.Values = append(block.Values, v)
+		}
+	}
 }
 
 // insertBefore puts the values that build makes right before v.

@@ -15,15 +15,21 @@ var errTooManyParameters = errors.New("the program has too many parameters")
 func (o *optimiser) extractPreamble() {
 	in := o.invariantsOf(o.Func)
 	for _, computes := range []bool{o.Launch != nil, false} {
-		onHost := ir.ByValue[bool](o.Func)
-		for v := range o.All {
-			op := o.Op(v)
-			onHost[v] = readsLaunch(op) || isForHost(op) || computes && in.has(v)
+		onHost, hosted := ir.ByValue[bool](o.Func), o.Find(hostOps)
+		for _, v := range hosted {
+			onHost[v] = true
+		}
+		if computes {
+			for v := range o.All {
+				onHost[v] = onHost[v] || in.has(v)
+			}
 		}
 		s := &scheduler{Func: o.Func, Preamble: &Preamble{Words: abi.ParamHeaderWords, tables: o.Tables}, slots: map[ir.Value]slot{}}
-		if s.scheduleAll(onHost); 4*s.Words <= abi.MaxParameterBytes {
-			if s.leaveParameters(onHost); !computes && o.Launch != nil {
-				o.DropDeadValues() // what only assumptions were made of
+		s.scheduleAll(hosted, onHost)
+		if 4*s.Words <= abi.MaxParameterBytes {
+			s.leaveParameters(onHost)
+			if !computes && o.Launch != nil {
+				o.DropDeadValues() // what only guards were made of
 			}
 			o.Preamble = s.Preamble
 			return
@@ -35,6 +41,14 @@ func (o *optimiser) extractPreamble() {
 // isForHost reports whether an operation only tells the host something.
 func isForHost(op ir.Op) bool { return op == ir.Guard || op == ir.MayRead || op == ir.MayWrite }
 
+var hostOps = func() *ir.OpSet {
+	var set ir.OpSet
+	for op := range set {
+		set[op] = readsLaunch(ir.Op(op)) || isForHost(ir.Op(op))
+	}
+	return &set
+}()
+
 // scheduler writes the preamble of a function.
 type scheduler struct {
 	*ir.Func
@@ -44,17 +58,20 @@ type scheduler struct {
 	isPassed []bool
 }
 
-func (s *scheduler) scheduleAll(onHost []bool) {
+func (s *scheduler) scheduleAll(hosted []ir.Value, onHost ir.ValueSet) {
 	// What the module is right for comes first, so that a mismatch is found early.
-	for v := range s.All {
+	for _, v := range hosted {
 		if isForHost(s.Op(v)) {
 			s.schedule(v)
 		}
 	}
 	s.isPassed = ir.ByValue[bool](s.Func)
 	for v := range s.All {
+		if onHost[v] || !s.HasMarkedArg(v, onHost) {
+			continue
+		}
 		for _, arg := range s.Args(v) {
-			if onHost[arg] && !onHost[v] {
+			if onHost[arg] {
 				s.pass(arg)
 			}
 		}

@@ -58,8 +58,10 @@ func (a *addresses) rangeOf(v ir.Value, depth int) launchRange {
 	if known {
 		return r
 	}
-	if r = a.anyOf(a.Type(v)); a.Type(v) == ir.I32 {
-		r = launchRange{a.Word(uint32(a.bounds()[v].low)), a.Word(uint32(a.bounds()[v].high))}
+	r = a.anyOf(a.Type(v))
+	if a.Type(v) == ir.I32 {
+		always := a.values.Of(v)
+		r = launchRange{a.Like(v, always.Low), a.Like(v, always.High)}
 	}
 	a.ranges[v] = r // which ends a walk around a loop
 	if a.before.has(v) {

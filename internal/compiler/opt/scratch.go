@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/wavelift/wavelift/internal/compiler/ir"
+import (
+	"github.com/wavelift/wavelift/internal/compiler/ir"
+	"github.com/wavelift/wavelift/internal/compiler/ranges"
+)
 
 // promoteScratch keeps in values the dwords of scratch that are only ever
 // written whole, at constant addresses: spills, and the variables of
@@ -70,21 +73,20 @@ func scratchDword(f *ir.Func, v ir.Value) (address uint64, ok bool) {
 
 // otherScratch says which dwords the remaining loads, or stores, may touch.
 func (o *optimiser) otherScratch(op ir.Op) func(address uint64) bool {
-	var bounds []interval
-	fixed, reach := map[uint64]bool{}, interval{low: 1 << 32}
+	fixed, others := map[uint64]bool{}, ranges.Interval{Low: 1 << 32}
 	for v := range o.All {
 		if _, whole := scratchDword(o.Func, v); whole || o.Op(v) != op || !isScratch(&o.Nodes[v]) {
 			continue
 		}
-		if bounds == nil {
-			bounds = findBounds(o.Func, o.Waves)
-		}
-		at := bounds[o.Arg(v, 1)]
-		if end := at.high + uint64(o.Nodes[v].Access().Bytes) - 1; at.low == at.high {
-			fixed[at.low&^3], fixed[end&^3] = true, true
+		at := o.ranges().Of(o.Arg(v, 1))
+		end := at.High + uint64(o.Nodes[v].Access().Bytes) - 1
+		if at.Exact() {
+			fixed[at.Low&^3], fixed[end&^3] = true, true
 		} else {
-			reach = reach.union(interval{at.low, end})
+			others = others.Union(ranges.Interval{Low: at.Low, High: end})
 		}
 	}
-	return func(address uint64) bool { return fixed[address] || reach.meets(interval{address, address + 3}) }
+	return func(address uint64) bool {
+		return fixed[address] || others.Overlaps(ranges.Interval{Low: address, High: address + 3})
+	}
 }

@@ -8,21 +8,15 @@ func (o *optimiser) forwardSpills() {
 	if !o.Has(ir.Shuffle) {
 		return
 	}
-	holdsSpills, any := ir.ByValue[bool](o.Func), false
-	o.Fixpoint(func(v ir.Value) bool {
-		_, written := o.LaneWritten(v)
-		if op := o.Op(v); op == ir.Phi || op == ir.Select {
-			for _, arg := range o.Args(v) {
-				written = written || holdsSpills[arg]
-			}
-		}
-		changed := written != holdsSpills[v]
-		holdsSpills[v], any = written, any || written
-		return changed
-	})
-	if !any {
+	holdsSpills, some := ir.ByValue[bool](o.Func), false
+	for _, v := range o.Find(selects) {
+		_, holdsSpills[v] = o.LaneWritten(v)
+		some = some || holdsSpills[v]
+	}
+	if !some {
 		return
 	}
+	o.Propagate(holdsSpills, choices)
 	r := ir.NewRewriter(o.Func)
 	r.Visit = func(v ir.Value, args []ir.Value) ir.Value {
 		if r.Old.Op(v) == ir.Shuffle && holdsSpills[r.Old.Arg(v, 0)] && r.Op(args[1]) == ir.Const {
@@ -32,6 +26,8 @@ func (o *optimiser) forwardSpills() {
 	}
 	o.finish(r)
 }
+
+var selects, choices = ir.Ops(ir.Select), ir.Ops(ir.Select, ir.Phi)
 
 // inLane returns what v is in a constant lane.
 func inLane(r *ir.Rewriter, v, lane ir.Value) ir.Value {
@@ -45,11 +41,7 @@ func inLane(r *ir.Rewriter, v, lane ir.Value) ir.Value {
 	if r.Op(v) != ir.Phi || !r.Divergent(v) {
 		return r.Shuffle(v, lane)
 	}
-	return throughPhi(r, ir.KeyOf(ir.Shuffle, ir.I32, 0, v, lane), v, ir.I32, false,
-		func(pred ir.BlockID) ir.Value { return inLane(r, r.EdgeArg(v, pred), lane) })
-}
-
-// throughPhi computes k, a function of a phi, as a phi of what it is along each edge.
-func throughPhi(r *ir.Rewriter, k ir.Key, phi ir.Value, t ir.Type, varying bool, along func(pred ir.BlockID) ir.Value) ir.Value {
-	return r.Once(k, func() ir.Value { return r.NewMerge(r.Nodes[phi].Block, t, varying, along) })
+	return r.Once(ir.KeyOf(ir.Shuffle, ir.I32, 0, v, lane), func() ir.Value {
+		return r.NewMerge(r.Nodes[v].Block, ir.I32, false, func(pred ir.BlockID) ir.Value { return inLane(r, r.EdgeArg(v, pred), lane) })
+	})
 }

@@ -41,7 +41,7 @@ func newProver(f *ir.Func) *prover {
 	p.reducible = f.Reducible()
 	// No path is taken to imply anything, since a lane may have been inactive there.
 	l := &logic{Func: f, formulas: p.formulas, readOnly: true, path: slices.Repeat([]formula{always}, len(f.Blocks)),
-		truth: ir.ByValue[formula](f), rigid: ir.ByValue[bool](f), demand: ir.ByValue[formula](f)}
+		truth: ir.ByValue[formula](f), demand: ir.ByValue[formula](f)}
 	for v := range f.Nodes {
 		l.truth[v] = formulaOf(f.IsConst(ir.Value(v), 1))
 		if p.zero == 0 && f.IsConst(ir.Value(v), 0) && f.Nodes[v].Type == ir.I32 {

@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
@@ -39,7 +40,9 @@ func (e *emitter) declareBindings(parameterWords uint32) {
 		spv.Member{Type: m.StridedArray(m.Vector(e.u64, 4), 0, 4*abi.MappingWords), Offset: 4 * e.Host.RecordWords()})
 	e.stopSite = m.Global(spv.StorageClassPrivate, e.u32, e.word(0))
 	e.stopValue = m.Global(spv.StorageClassPrivate, e.u64, m.U64(0))
-	e.builtIns, e.latestSite = map[spv.BuiltIn]spv.ID{}, map[ir.Offset]uint32{}
+	guess := len(e.Nodes) / 12
+	e.result.Sites, e.earlierSite = arena.Room[Site](e.Arena, guess), arena.Room[uint32](e.Arena, guess)
+	e.builtIns, e.latestSite = map[spv.BuiltIn]spv.ID{}, make(map[ir.Offset]uint32, guess)
 }
 
 func (e *emitter) builtIn(which spv.BuiltIn, t spv.ID) spv.ID {

@@ -8,7 +8,7 @@ import (
 )
 
 // isCanonical reports whether v is neither a denormal nor a signalling NaN.
-func (f floats) isCanonical(v ir.Value) bool {
+func (f *floats) isCanonical(v ir.Value) bool {
 	if bits, ok := f.magnitude(v); ok {
 		return bits == 0 || bits >= f.width.SmallestNormal() && bits <= f.width.Infinity()
 	}
@@ -36,7 +36,7 @@ func (f floats) isCanonical(v ir.Value) bool {
 }
 
 // isAlwaysCanonical reports whether arithmetic would find nothing to flush or to quiet in v.
-func (f floats) isAlwaysCanonical(v ir.Value) bool {
+func (f *floats) isAlwaysCanonical(v ir.Value) bool {
 	return !f.someSource(v, func(v ir.Value) (inDoubt bool, _ []ir.Value) {
 		if f.isCanonical(v) {
 			return false, nil
@@ -49,14 +49,14 @@ func (f floats) isAlwaysCanonical(v ir.Value) bool {
 }
 
 // isNumber reports whether v is a constant, and no NaN.
-func (f floats) isNumber(v ir.Value) bool {
+func (f *floats) isNumber(v ir.Value) bool {
 	magnitude, ok := f.magnitude(v)
 	return ok && magnitude <= f.width.Infinity()
 }
 
 // hasHostNaN reports whether a NaN in v is already the host's choice, so that
 // an instruction which passes it on need not keep its bits.
-func (f floats) hasHostNaN(v ir.Value) bool {
+func (f *floats) hasHostNaN(v ir.Value) bool {
 	return f.HostFloat || !f.someSource(v, func(v ir.Value) (mayHaveGuests bool, sources []ir.Value) {
 		if f.Op(v) != ir.Call {
 			return !f.isNumber(v), nil
@@ -75,7 +75,7 @@ func (f floats) hasHostNaN(v ir.Value) bool {
 
 // someSource reports whether a test holds for any value that v may be, but for its
 // sign. The test may name more values to try. A search that takes too long says yes.
-func (f floats) someSource(v ir.Value, test func(ir.Value) (holds bool, more []ir.Value)) bool {
+func (f *floats) someSource(v ir.Value, test func(ir.Value) (holds bool, more []ir.Value)) bool {
 	asked := make([]ir.Value, 0, maxSources)
 	var search func(v ir.Value) bool
 	search = func(v ir.Value) bool {
@@ -101,12 +101,12 @@ func (f floats) someSource(v ir.Value, test func(ir.Value) (holds bool, more []i
 }
 
 // unlessNaN returns result, or other bits where x is a NaN.
-func (f floats) unlessNaN(x, result, nan spv.ID) spv.ID {
+func (f *floats) unlessNaN(x, result, nan spv.ID) spv.ID {
 	return f.choose(f.bits, f.test(spv.OpIsNan, x), nan, result)
 }
 
 // quieted returns the bits of a NaN as an instruction passes it on in this mode.
-func (f floats) quieted(nan spv.ID) spv.ID {
+func (f *floats) quieted(nan spv.ID) spv.ID {
 	if !f.ieee {
 		return nan
 	}

@@ -49,7 +49,7 @@ func (e *emitter) compute(v ir.Value) {
 			case n.Op.Predicated():
 				e.define(v, slot, e.predicated(v, slot)...)
 			case n.Op == ir.Call:
-				e.define(v, slot, e.call(v, slot)...)
+				e.call(v, slot)
 			default:
 				e.define(v, slot, e.simple(v, slot))
 			}
@@ -142,15 +142,16 @@ func (e *emitter) integer(v ir.Value, x []spv.ID) spv.ID {
 	return f.Op(code, t, x...)
 }
 
-func (e *emitter) call(v ir.Value, slot int) []spv.ID {
+func (e *emitter) call(v ir.Value, slot int) {
 	result := e.native(v, slot)
 	if result == 0 {
-		return e.callBuiltin(v, slot, e.Args(v), nil, 0)
+		e.define(v, slot, e.callBuiltin(v, slot, e.Args(v), nil, 0)...)
+		return
 	}
 	if e.needsGuestNaN(v) && (e.redoing || !e.isGuess(v)) {
 		result = e.withGuestNaN(v, slot, result)
 	}
-	return []spv.ID{result}
+	e.define(v, slot, result)
 }
 
 func (e *emitter) callBuiltin(v ir.Value, slot int, args []ir.Value, memory gospv.Memory, payload spv.ID) []spv.ID {
@@ -171,7 +172,8 @@ func (e *emitter) callBuiltin(v ir.Value, slot int, args []ir.Value, memory gosp
 // callPure calls a built-in that the IR does not, for its one result.
 func (e *emitter) callPure(r *builtin.Function, args ...gospv.Value) spv.ID {
 	results, err := e.library.Call(e.f, r, nil, 0, args)
-	if e.err = cmp.Or(e.err, err); err != nil {
+	if err != nil {
+		e.err = cmp.Or(e.err, err)
 		return e.word(0)
 	}
 	return results[0].ID

@@ -53,14 +53,14 @@ func (e *emitter) watchOperands(v ir.Value) {
 	}
 }
 
-func (f floats) fractionBits() int { return bits.TrailingZeros64(f.width.SmallestNormal()) }
-func (f floats) one() uint64       { return uint64(f.bias()) << f.fractionBits() }
-func (f floats) bias() int         { return int(f.width.Infinity() >> f.fractionBits() / 2) }
+func (f *floats) fractionBits() int { return bits.TrailingZeros64(f.width.SmallestNormal()) }
+func (f *floats) one() uint64       { return uint64(f.bias()) << f.fractionBits() }
+func (f *floats) bias() int         { return int(f.width.Infinity() >> f.fractionBits() / 2) }
 
 // finest is the finest grain that no denormal has.
-func (f floats) finest() int { return f.bias() - 1 }
+func (f *floats) finest() int { return f.bias() - 1 }
 
-func (f floats) grain(v ir.Value) int {
+func (f *floats) grain(v ir.Value) int {
 	if magnitude, ok := f.magnitude(v); ok {
 		if magnitude == 0 {
 			return 0
@@ -80,7 +80,7 @@ func (f floats) grain(v ir.Value) int {
 }
 
 // require returns v's grain, after seeing to it that this is no finer than given.
-func (f floats) require(v ir.Value, grain int) int {
+func (f *floats) require(v ir.Value, grain int) int {
 	if known := f.grain(v); known <= grain {
 		return known
 	}
@@ -95,7 +95,7 @@ func (f floats) require(v ir.Value, grain int) int {
 	return grain
 }
 
-func (f floats) watch(v ir.Value, grain int) {
+func (f *floats) watch(v ir.Value, grain int) {
 	// A key is the top of a float without its sign, less one: zero has the greatest.
 	limit := uint32(f.bias()+f.fractionBits()-grain)<<(f.fractionBits()%32+1) - 1
 	i := slices.IndexFunc(f.watches, func(w watch) bool { return w.limit == limit })

@@ -12,15 +12,16 @@ const denormalUnit = 0x1p-97
 // inDoubles does f32 arithmetic in f64, where no operand or result is a
 // denormal and a product is exact. It takes floats, or if denormals must be
 // converted by hand, their bits. It returns bits.
-func (f floats) inDoubles(kind nativeKind, byHand bool, operands []spv.ID) spv.ID {
+func (f *floats) inDoubles(kind nativeKind, byHand bool, operands []spv.ID) spv.ID {
 	key := helperKey{computesInDoubles, uint64(kind)}
 	if byHand {
 		key.purpose = computesByHand
 	}
 	m, double := f.m, f.m.Float(64)
-	params := make([]spv.ID, len(operands))
+	params := make([]spv.ID, len(operands), 3)
 	for i := range params {
-		if params[i] = f.t; byHand {
+		params[i] = f.t
+		if byHand {
 			params[i] = f.u32
 		}
 	}

@@ -2,8 +2,11 @@ package spirv
 
 import (
 	"slices"
+	"sync"
 
+	"github.com/wavelift/wavelift/internal/builtin"
 	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
@@ -46,43 +49,89 @@ var nanLayouts = []struct {
 type exposure struct {
 	*ir.Func
 	places     []nanPlaces
-	signatures []*sf.Signature        // by built-in; nil for those of other packages
-	reloaded   map[ir.Space]nanPlaces // of what is loaded from where the program may have stored it
+	signatures []*sf.Signature          // by built-in; nil for those of other packages
+	reloaded   [ir.Device + 1]nanPlaces // of what is loaded from where the program may have stored it
 	rereads    func(load ir.Value) bool
-	outputs    nanPlaces // of what leaves the program
-	uses       []int32   // but for those in compares with a constant
-	again      bool      // a sweep has passed a value that has gained places since
+	outputs    nanPlaces   // of what leaves the program
+	carries    ir.ValueSet // the values that may hold a NaN of the host's; no others matter
+	uses       []int32     // but for those in compares with a constant
+	again      bool        // a sweep has passed a value that has gained places since
 }
+
+var (
+	nanSources = ir.Ops(ir.Call, ir.Load, ir.Atomic)
+	passesNaNs = func() *ir.OpSet {
+		var set ir.OpSet
+		for op := range set {
+			set[op] = true
+		}
+		for _, op := range []ir.Op{ir.Load, ir.Eq, ir.LtU, ir.LtS, ir.FloatCompare} {
+			set[op] = false
+		}
+		return &set
+	}()
+)
 
 // findExposure follows a dispatch's NaNs through LDS and memory. Those of a draw's stage
 // are followed only through scratch, since LDS there holds what one stage passes to the next.
 func findExposure(f *ir.Func, outputs nanPlaces, dispatch bool) *exposure {
-	x := &exposure{Func: f, outputs: outputs, reloaded: map[ir.Space]nanPlaces{}, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Builtins))}
+	x := &exposure{Func: f, outputs: outputs, places: ir.ByValue[nanPlaces](f), signatures: make([]*sf.Signature, len(f.Builtins))}
 	for i, r := range f.Builtins {
 		if r.Source == sf.Add32Builtin.Source {
-			x.signatures[i], x.again = new(sf.SignatureOf(r)), true
+			x.signatures[i], x.again = signatureOf(r), true
 		}
 	}
-	if x.again {
-		x.uses, x.rereads = f.UseCounts(), findRereads(f, dispatch)
-		for v := range f.All {
-			if side, ok := x.comparesConstant(v); ok {
-				x.uses[f.Arg(v, side)]--
-			}
+	if !x.again {
+		return x
+	}
+	x.carries, x.rereads = ir.ByValue[bool](f), findRereads(f, dispatch)
+	for _, v := range f.Find(nanSources) {
+		x.carries[v] = f.Op(v) == ir.Call || x.rereads(v)
+	}
+	f.Propagate(x.carries, passesNaNs)
+	users := arena.Room[ir.Value](f.Arena, len(f.Nodes))
+	for v := range f.All {
+		if x.carries[v] || f.HasMarkedArg(v, x.carries) {
+			users = append(users, v)
 		}
 	}
-	for x.again {
+	passed := ir.ByValue[nanPlaces](f) // the places that each had when a sweep last passed it
+	for first := true; x.again; first = false {
 		x.again = false
-		for b := len(f.Blocks) - 1; b >= 0; b-- {
-			for _, list := range [...][]ir.Value{f.Blocks[b].Values, f.Blocks[b].Phis} {
-				for i := len(list) - 1; i >= 0; i-- {
-					x.passBack(list[i])
-				}
+		for _, v := range slices.Backward(users) {
+			if first || passed[v] != x.places[v] || f.Nodes[v].IsAccess() {
+				passed[v] = x.places[v]
+				x.passBack(v)
 			}
 		}
 	}
 	return x
 }
+
+var signatures sync.Map // *builtin.Function → *sf.Signature
+
+func signatureOf(r *builtin.Function) *sf.Signature {
+	signature, ok := signatures.Load(r)
+	if !ok {
+		signature, _ = signatures.LoadOrStore(r, new(sf.SignatureOf(r)))
+	}
+	return signature.(*sf.Signature)
+}
+
+// isOnlyCompared reports whether all that uses v compares it with a constant.
+func (x *exposure) isOnlyCompared(v ir.Value) bool {
+	if x.uses == nil {
+		x.uses = x.UseCounts()
+		for _, compare := range x.Find(compares) {
+			if side, ok := x.comparesConstant(compare); ok {
+				x.uses[x.Arg(compare, side)]--
+			}
+		}
+	}
+	return x.uses[v] == 0
+}
+
+var compares = ir.Ops(ir.Eq, ir.LtU, ir.LtS)
 
 // isExposed reports whether a float built-in's call must give the guest's NaN.
 func (x *exposure) isExposed(call ir.Value) bool {
@@ -123,7 +172,8 @@ func (x *exposure) passBack(v ir.Value) {
 		x.expose(allPlaces, args[1])
 	case op == ir.Call && x.signatures[n.Imm] != nil:
 		for i, t := range x.signatures[n.Imm].Params {
-			if x.expose(allPlaces&^placesOfType[t]&^ignoredBeside(t), args[i]); x.isExposed(v) && !x.dropsNaN(v) {
+			x.expose(allPlaces&^placesOfType[t]&^ignoredBeside(t), args[i])
+			if x.isExposed(v) && !x.dropsNaN(v) {
 				x.expose(placesOfType[t], args[i])
 			}
 		}
@@ -152,7 +202,7 @@ func (x *exposure) passBack(v ir.Value) {
 		}
 	case op == ir.LtU || op == ir.LtS || op == ir.Eq:
 		x.passBackCompare(v)
-	case op == ir.Add && withConstant && x.uses[v] == 0: // the compares have looked through it
+	case op == ir.Add && withConstant && x.isOnlyCompared(v): // the compares have looked through it
 	default:
 		x.expose(allPlaces, args...)
 	}

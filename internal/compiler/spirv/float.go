@@ -109,6 +109,12 @@ func nativesOf(builtins []*builtin.Function) (found []native) {
 // nativeOf returns the host's instruction for a Call.
 func (e *emitter) nativeOf(v ir.Value) native { return e.natives[e.Nodes[v].Imm] }
 
+// operandsOf returns the arguments of a float routine's call, without the mode.
+func (e *emitter) operandsOf(call ir.Value) []ir.Value {
+	args := e.Args(call)
+	return args[:len(args)-1]
+}
+
 // Fields of the MODE register.
 const (
 	halfRounding       = 3 << 2
@@ -117,9 +123,12 @@ const (
 	saturatesHalves    = 1 << 23
 )
 
-// floats is how the guest and the host treat one width.
+// floats is how the guest and the host treat one width. It is shared, so a change is made to a copy.
 type floats struct {
 	*emitter
+	key              floatsKey
+	nearest, trusted bool // see floatsOf
+
 	width   ir.Type
 	bits, t spv.ID // the integer and the float type
 	host    abi.FloatUnit
@@ -131,56 +140,93 @@ type floats struct {
 	flushesByProduct bool // the host flushes in arithmetic, but not in this instruction
 }
 
+// floatsKey is all that a floats depends on in one module.
+type floatsKey struct {
+	mode          uint64
+	width         ir.Type
+	known, halves bool
+}
+
 // floatsOf reports false if the host cannot be trusted with the width, or the
 // mode is unknown or keeps denormals on one side only.
-func (e *emitter) floatsOf(width ir.Type, mode ir.Value) (f floats, nearest, ok bool) {
-	bits, known := e.Constant(mode)
-	f = floats{emitter: e, width: width, bits: e.typeOf(width), host: e.Host.F32, ieee: bits&ieeeMode != 0, mode: uint32(bits)}
+func (e *emitter) floatsOf(width ir.Type, mode ir.Value) (f *floats, nearest, ok bool) {
+	f = e.internFloats(width, mode, false)
+	return f, f.nearest, f.trusted
+}
+
+// floatsOfCall is floatsOf for a call that the host is known to carry out.
+func (e *emitter) floatsOfCall(v ir.Value) *floats {
+	args := e.Args(v)
+	return e.internFloats(e.Type(v), args[len(args)-1], e.nativeOf(v).kind >= halfSum)
+}
+
+// internFloats makes equal floats the same pointer. A program has few modes.
+func (e *emitter) internFloats(width ir.Type, mode ir.Value, halves bool) *floats {
+	key := floatsKey{width: width, halves: halves}
+	key.mode, key.known = e.Constant(mode)
+	if last := e.lastFloats; last != nil && last.key == key {
+		return last
+	}
+	if e.allFloats[key] == nil {
+		e.allFloats[key] = e.newFloats(key)
+	}
+	e.lastFloats = e.allFloats[key]
+	return e.lastFloats
+}
+
+func (e *emitter) newFloats(key floatsKey) *floats {
+	bits, width := key.mode, key.width
+	f := &floats{emitter: e, key: key, width: width, bits: e.typeOf(width), host: e.Host.F32, ieee: bits&ieeeMode != 0, mode: uint32(bits), halves: key.halves}
 	if width == ir.I64 {
 		f.host, bits = e.Host.F64, bits>>2
 	}
 	denormals := bits >> 4 & 3
-	if f.keeps = denormals != 0; e.HostFloat {
+	f.keeps = denormals != 0
+	f.trusted = key.known && (width != ir.I64 || e.Host.Float64)
+	if e.HostFloat {
 		f.host = abi.FloatUnit{FusedFMA: true, KeepsDenormals: f.keeps}
 	} else if !e.Host.PreservesSpecials || denormals != 0 && denormals != 3 {
-		return f, false, false
+		f.trusted = false
 	}
-	if !known || width == ir.I64 && !e.Host.Float64 {
-		return f, false, false
+	if f.trusted {
+		f.t, f.nearest = e.m.Float(int(width.Bits())), bits&3 == 0
 	}
-	f.t = e.m.Float(int(width.Bits()))
-	return f, bits&3 == 0, true
-}
-
-func (f floats) losesDenormals() bool { return f.keeps && !f.host.KeepsDenormals }
-func (f floats) mustFlush() bool      { return !f.keeps && f.host.KeepsDenormals }
-
-// flushesAsGuest reports whether both sides flush, with no help.
-func (f floats) flushesAsGuest() bool { return !f.keeps && !f.host.KeepsDenormals }
-
-// neverTrustedToFlush is for roundings, conversions, compares, minima and maxima,
-// in some of which NVIDIA keeps denormals after all.
-func (f floats) neverTrustedToFlush() floats {
-	f.flushesByProduct = f.flushesByProduct || f.flushesAsGuest() && f.width == ir.I32
-	f.host.KeepsDenormals = f.host.KeepsDenormals || !f.keeps && !f.HostFloat
+	if f.halves {
+		f.keeps = f.host.KeepsDenormals
+	}
 	return f
 }
 
-func (f floats) number(bits uint64) spv.ID { return f.constant(f.width, bits) }
-func (f floats) asFloat(x spv.ID) spv.ID   { return f.f.Op(spv.OpBitcast, f.t, x) }
-func (f floats) asBits(x spv.ID) spv.ID    { return f.f.Op(spv.OpBitcast, f.bits, x) }
+func (f *floats) losesDenormals() bool { return f.keeps && !f.host.KeepsDenormals }
+func (f *floats) mustFlush() bool      { return !f.keeps && f.host.KeepsDenormals }
 
-func (f floats) field(x spv.ID, mask uint64) spv.ID {
+// flushesAsGuest reports whether both sides flush, with no help.
+func (f *floats) flushesAsGuest() bool { return !f.keeps && !f.host.KeepsDenormals }
+
+// neverTrustedToFlush is for roundings, conversions, compares, minima and maxima,
+// in some of which NVIDIA keeps denormals after all.
+func (f *floats) neverTrustedToFlush() *floats {
+	wary := *f
+	wary.flushesByProduct = f.flushesByProduct || f.flushesAsGuest() && f.width == ir.I32
+	wary.host.KeepsDenormals = f.host.KeepsDenormals || !f.keeps && !f.HostFloat
+	return &wary
+}
+
+func (f *floats) number(bits uint64) spv.ID { return f.constant(f.width, bits) }
+func (f *floats) asFloat(x spv.ID) spv.ID   { return f.f.Op(spv.OpBitcast, f.t, x) }
+func (f *floats) asBits(x spv.ID) spv.ID    { return f.f.Op(spv.OpBitcast, f.bits, x) }
+
+func (f *floats) field(x spv.ID, mask uint64) spv.ID {
 	return f.f.Op(spv.OpBitwiseAnd, f.bits, x, f.number(mask))
 }
 
-func (f floats) flush(x spv.ID) spv.ID {
+func (f *floats) flush(x spv.ID) spv.ID {
 	tiny := f.test(spv.OpIEqual, f.field(x, f.width.Infinity()), f.number(0))
 	return f.choose(f.bits, tiny, f.field(x, f.width.SignBit()), x)
 }
 
 // unsigned looks through a change of sign.
-func (f floats) unsigned(v ir.Value) (inner ir.Value, op ir.Op) {
+func (f *floats) unsigned(v ir.Value) (inner ir.Value, op ir.Op) {
 	if inner, mask, ok := f.WithConstant(v, ir.Xor); ok && mask == f.width.SignBit() {
 		return inner, ir.Xor
 	}
@@ -191,14 +237,14 @@ func (f floats) unsigned(v ir.Value) (inner ir.Value, op ir.Op) {
 }
 
 // magnitude returns the bits of a constant without its sign.
-func (f floats) magnitude(v ir.Value) (uint64, bool) {
+func (f *floats) magnitude(v ir.Value) (uint64, bool) {
 	bits, ok := f.Constant(v)
 	return bits &^ f.width.SignBit(), ok
 }
 
 // operand returns v as a float that the host reads as the guest would, unless
 // it loses denormals.
-func (f floats) operand(v ir.Value, slot int) spv.ID {
+func (f *floats) operand(v ir.Value, slot int) spv.ID {
 	// A compiler folds constants unflushed.
 	if constant := f.Op(v) == ir.Const; (f.mustFlush() || !f.keeps && constant) && !f.isAlwaysCanonical(v) {
 		if f.flushesByProduct && !constant {
@@ -217,14 +263,14 @@ func (f floats) operand(v ir.Value, slot int) spv.ID {
 	}
 }
 
-func (f floats) apply(n native, x ...spv.ID) spv.ID {
+func (f *floats) apply(n native, x ...spv.ID) spv.ID {
 	if n.op != 0 {
 		return f.f.Exact(n.op, f.t, x...)
 	}
 	return f.ext(n.ext, x...)
 }
 
-func (f floats) ext(op spv.GLSL, x ...spv.ID) spv.ID { return f.f.ExactExt(op, f.t, x...) }
+func (f *floats) ext(op spv.GLSL, x ...spv.ID) spv.ID { return f.f.ExactExt(op, f.t, x...) }
 
 // native returns a call's result by the host's instruction, or 0.
 func (e *emitter) native(v ir.Value, slot int) spv.ID {
@@ -261,7 +307,7 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 	case n.kind == scale:
 		return f.scale(args[0], args[1], slot)
 	case n.kind == legacyProduct || n.kind == legacyFused:
-		return f.legacy(args, slot)
+		return f.legacy(v, slot)
 	case n.kind >= cubeID:
 		return f.cube(n.kind, args, slot)
 	case n.kind == fromInteger:
@@ -283,18 +329,20 @@ func (e *emitter) native(v ir.Value, slot int) spv.ID {
 			return converted
 		}
 	case n.kind <= fused:
-		return f.arithmetic(n, args, slot)
+		return f.arithmetic(n, v, slot)
 	}
 	return 0
 }
 
-func (f floats) root(n native, x ir.Value, slot int) spv.ID {
+func (f *floats) root(n native, x ir.Value, slot int) spv.ID {
 	// Vulkan promises the inverse square root to 2 ulp, which is enough for the
 	// sequences that compilers build on it. They need the other two to 1 ulp.
 	if n.ext != spv.GLSLInverseSqrt && !f.Host.AccurateRoots && !f.HostFloat {
 		return 0
 	}
-	f.keeps = f.keeps && f.HostFloat
+	flushing := *f
+	flushing.keeps = f.keeps && f.HostFloat
+	f = &flushing
 	operand := f.operand(x, slot)
 	if f.mayBeKnownDenormal(x) {
 		operand = f.optBarrierFloat(operand)
@@ -309,15 +357,17 @@ func (f floats) root(n native, x ir.Value, slot int) spv.ID {
 	return reciprocal
 }
 
-func (f floats) arithmetic(n native, args []ir.Value, slot int) spv.ID {
+// arithmetic computes a sum, a product or a fused one of a call's operands.
+func (f *floats) arithmetic(n native, call ir.Value, slot int) spv.ID {
+	args := f.operandsOf(call)
 	roundsTwice := n.kind == fused && !f.host.FusedFMA
 	byHand := f.losesDenormals() && (f.redoing || roundsTwice)
 	if (byHand || roundsTwice) && (f.width == ir.I64 || !f.Host.Float64) {
 		return 0
 	}
-	x := make([]spv.ID, len(args))
+	x, barriers := make([]spv.ID, len(args), 3), f.barriersOf(call, n.kind)
 	for i, arg := range args {
-		switch barrier := f.invitesFolding(n.kind, args, i); {
+		switch barrier := barriers>>i&1 != 0; {
 		case byHand && barrier:
 			x[i] = f.optBarrier(f.id(arg, slot))
 		case byHand:

@@ -76,7 +76,7 @@ func (e *emitter) inHalves(v ir.Value, slot int) spv.ID {
 	for i := range len(e.Args(v)) - 1 {
 		operands = append(operands, f.Op(spv.OpCompositeConstruct, pair, e.halfOperand(e.Arg(calls[0], i), slot), e.halfOperand(e.Arg(v, i), slot)))
 	}
-	both := floats{emitter: e, t: pair}.apply(e.nativeOf(v), operands...)
+	both := (&floats{emitter: e, t: pair}).apply(e.nativeOf(v), operands...)
 	result := func(index spv.ID) spv.ID {
 		half := f.Op(spv.OpCompositeExtract, f16, both, index)
 		bits := e.op(spv.OpBitcast, f.Op(spv.OpCompositeConstruct, pair, half, e.m.Null(f16)))
@@ -95,7 +95,7 @@ func (e *emitter) inHalves(v ir.Value, slot int) spv.ID {
 func (e *emitter) isPair(first, second ir.Value) bool {
 	a, b := &e.Nodes[first], &e.Nodes[second]
 	return first != 0 && !e.redoing && e.standIns == nil && a.At == b.At && a.Imm == b.Imm && a.Divergent == b.Divergent &&
-		e.home[first] == e.home[second] && e.start[first] < e.start[second]
+		e.facts[first].home == e.facts[second].home && e.facts[first].start < e.facts[second].start
 }
 
 func (e *emitter) isHalfNumber(v ir.Value) bool {

@@ -17,8 +17,8 @@ var hostCompares = [16]spv.Op{
 func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 	args, relation := e.Args(v), ir.Relation(e.Nodes[v].Imm)
 	f, _, ok := e.floatsOf(e.Type(args[0]), args[2])
+	f = f.neverTrustedToFlush() // which is a copy
 	// Beside a normal number, a denormal is as good as a zero.
-	f = f.neverTrustedToFlush()
 	for _, arg := range args[:2] {
 		if magnitude, constant := f.magnitude(arg); constant && magnitude >= f.width.SmallestNormal() {
 			f.keeps = f.host.KeepsDenormals
@@ -36,7 +36,7 @@ func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 		return e.f.Exact(op, e.boolean, side(args[0], args[1]), side(args[1], args[0]))
 	}
 
-	keeps := e.nonZero(e.masked(e.id(args[2], slot), map[ir.Type]uint32{ir.I32: 1 << 4, ir.I64: 1 << 6}[f.width]))
+	keeps := e.nonZero(e.masked(e.id(args[2], slot), [...]uint32{ir.I32: 1 << 4, ir.I64: 1 << 6}[f.width]))
 	if mode, known := e.Constant(args[2]); known {
 		keeps = e.m.Truth(ir.KeepsDenormalInputs(f.width, mode))
 	}
@@ -63,7 +63,7 @@ func (e *emitter) floatCompare(v ir.Value, slot int) spv.ID {
 // floatToInt saturates. If the host does not, it converts only what is in range.
 func (e *emitter) floatToInt(v ir.Value, slot int) spv.ID {
 	width, signed := e.Type(e.Arg(v, 0)), e.Nodes[v].Imm != 0
-	f := floats{emitter: e, width: width, bits: e.typeOf(width), t: e.m.Float(32)}
+	f := &floats{emitter: e, width: width, bits: e.typeOf(width), t: e.m.Float(32)}
 	op, limit := spv.OpConvertFToU, float64(1<<32)
 	if signed {
 		op, limit = spv.OpConvertFToS, 1<<31

@@ -11,7 +11,10 @@ import (
 const maxSources = 16
 
 // mayBe reports false only if no path makes v a constant with these bits.
-func (f floats) mayBe(v ir.Value, bits uint64) bool {
+func (f *floats) mayBe(v ir.Value, bits uint64) bool {
+	if op := f.Op(v); op == ir.Call || op == ir.Load || op == ir.Extract { // as most are
+		return f.isFoldable(v)
+	}
 	type question struct {
 		v    ir.Value
 		bits uint64
@@ -65,7 +68,8 @@ func (e *emitter) isFoldable(v ir.Value) bool {
 		e.foldabilities = ir.ByValue[foldability](e.Func)
 	}
 	if e.foldabilities[v] == unasked {
-		if e.foldabilities[v] = foldable; e.isOpaque(v) { // a cycle errs on the safe side
+		e.foldabilities[v] = foldable // so that a cycle errs on the safe side
+		if e.isOpaque(v) {
 			e.foldabilities[v] = opaque
 		}
 	}
@@ -87,7 +91,7 @@ func (e *emitter) isOpaque(v ir.Value) bool {
 	case ir.Phi:
 		return allOpaque(args)
 	case ir.Xor, ir.And, ir.ShrU:
-		inner, op := floats{emitter: e, width: n.Type}.unsigned(v)
+		inner, op := (&floats{emitter: e, width: n.Type}).unsigned(v)
 		return op != ir.Invalid && !e.isFoldable(inner) || e.isLoadedField(v)
 	case ir.Call:
 		kind, operands := e.nativeOf(v).kind, args[:len(args)-1]

@@ -11,14 +11,14 @@ import (
 
 // flushesInFMA reports whether one instruction of the host is the guest's fused
 // multiply-add, with denormals flushed.
-func (f floats) flushesInFMA() bool { return f.flushesAsGuest() && f.host.FusedFMA }
+func (f *floats) flushesInFMA() bool { return f.flushesAsGuest() && f.host.FusedFMA }
 
-func (f floats) canScale(x, omod ir.Value) bool {
+func (f *floats) canScale(x, omod ir.Value) bool {
 	return f.flushesInFMA() && !f.ieee && f.Op(omod) == ir.Const && f.hasHostNaN(x)
 }
 
 // scale is mul:2, mul:4 or div:2.
-func (f floats) scale(x, omod ir.Value, slot int) spv.ID {
+func (f *floats) scale(x, omod ir.Value, slot int) spv.ID {
 	if !f.canScale(x, omod) {
 		return 0
 	}
@@ -27,12 +27,13 @@ func (f floats) scale(x, omod ir.Value, slot int) spv.ID {
 }
 
 // scaledBy adds +0 to the product, since the guest makes +0 of either zero.
-func (f floats) scaledBy(x spv.ID, factor float32) spv.ID {
+func (f *floats) scaledBy(x spv.ID, factor float32) spv.ID {
 	return f.asBits(f.ext(spv.GLSLFma, x, f.m.F32(factor), f.opaqueConstant(0)))
 }
 
 // legacy is a product, fused if it has an addend, in which zero times anything is +0.
-func (f floats) legacy(args []ir.Value, slot int) spv.ID {
+func (f *floats) legacy(call ir.Value, slot int) spv.ID {
+	args := f.operandsOf(call)
 	if !f.flushesInFMA() {
 		return 0
 	}
@@ -41,15 +42,15 @@ func (f floats) legacy(args []ir.Value, slot int) spv.ID {
 	}
 	zero := f.or(isZero(args[0]), isZero(args[1]))
 	if len(args) == 2 {
-		return f.choose(f.bits, zero, f.word(0), f.arithmetic(natives[sf.Mul32Builtin], args, slot))
+		return f.choose(f.bits, zero, f.word(0), f.arithmetic(natives[sf.Mul32Builtin], call, slot))
 	}
 	addend := f.asBits(f.f.Exact(spv.OpFAdd, f.t, f.operand(args[2], slot), f.opaqueConstant(0)))
-	return f.choose(f.bits, zero, addend, f.arithmetic(natives[sf.FMA32Builtin], args, slot))
+	return f.choose(f.bits, zero, addend, f.arithmetic(natives[sf.FMA32Builtin], call, slot))
 }
 
 // cube is one of the four steps that project a direction on a cube. The host's
 // compiler shares the choice of a face among them.
-func (f floats) cube(kind nativeKind, args []ir.Value, slot int) spv.ID {
+func (f *floats) cube(kind nativeKind, args []ir.Value, slot int) spv.ID {
 	if !f.flushesInFMA() || f.ieee {
 		return 0
 	}

@@ -28,7 +28,7 @@ const (
 func (e *emitter) spanType() spv.ID { return e.m.Vector(e.u64, 4) }
 
 func (e *emitter) inSpanTable(t spv.ID, path ...spv.ID) spv.ID {
-	return e.chain(spv.StorageClassStorageBuffer, t, append([]spv.ID{e.control, e.word(spanTableMember)}, path...)...)
+	return e.chain(spv.StorageClassStorageBuffer, t, append(append(make([]spv.ID, 0, 4), e.control, e.word(spanTableMember)), path...)...)
 }
 
 // lookUp returns where the device has some guest bytes, or if they are not all

@@ -10,9 +10,9 @@ import (
 
 // hasMinMax reports whether NMin, NMax and NClamp serve, given operands that
 // are flushed and do not signal.
-func (f floats) hasMinMax() bool { return f.Host.ExactMinMax && f.width == ir.I32 && !f.keeps }
+func (f *floats) hasMinMax() bool { return f.Host.ExactMinMax && f.width == ir.I32 && !f.keeps }
 
-func (f floats) extreme(n native, a, b ir.Value, slot int) spv.ID {
+func (f *floats) extreme(n native, a, b ir.Value, slot int) spv.ID {
 	if f.losesDenormals() || f.ieee && !f.HostFloat && !(f.isCanonical(a) && f.isCanonical(b)) {
 		return 0
 	}
@@ -41,7 +41,7 @@ func (f floats) extreme(n native, a, b ir.Value, slot int) spv.ID {
 	return f.choose(f.bits, f.test(spv.OpFOrdEqual, f.asFloat(x), f.asFloat(y)), f.f.Op(tie, f.bits, x, y), picked)
 }
 
-func (f floats) hostExtreme(n native, a, b ir.Value, slot int) spv.ID {
+func (f *floats) hostExtreme(n native, a, b ir.Value, slot int) spv.ID {
 	// NVIDIA makes a clamp of max(min(x, 1), 0), which differs for a NaN. So it sees no constants.
 	input := func(v ir.Value) spv.ID { return f.unfolded(v, f.neverTrustedToFlush().operand(v, slot)) }
 	result := f.ext(n.ext, input(a), input(b))
@@ -52,7 +52,7 @@ func (f floats) hostExtreme(n native, a, b ir.Value, slot int) spv.ID {
 }
 
 // median handles a clamp between two constants, which is what compilers use it for.
-func (f floats) median(args []ir.Value, slot int) spv.ID {
+func (f *floats) median(args []ir.Value, slot int) spv.ID {
 	var bounds []float32
 	var x ir.Value
 	for _, arg := range args {
@@ -78,12 +78,12 @@ func (f floats) median(args []ir.Value, slot int) spv.ID {
 }
 
 // canClamp asks for a canonical operand: a host may flush in its clamp, and the guest does not.
-func (f floats) canClamp(x ir.Value) bool {
+func (f *floats) canClamp(x ir.Value) bool {
 	const dx10Clamp = 1 << 8
 	return f.hasMinMax() && f.mode&dx10Clamp != 0 && (f.HostFloat || f.isAlwaysCanonical(x))
 }
 
-func (f floats) clamp(x ir.Value, slot int) spv.ID {
+func (f *floats) clamp(x ir.Value, slot int) spv.ID {
 	if !f.canClamp(x) {
 		return 0
 	}
@@ -91,4 +91,4 @@ func (f floats) clamp(x ir.Value, slot int) spv.ID {
 }
 
 // saturate clamps to [0, 1], which hosts have as a free modifier. A NaN gives 0.
-func (f floats) saturate(x spv.ID) spv.ID { return f.ext(spv.GLSLNClamp, x, f.m.F32(0), f.m.F32(1)) }
+func (f *floats) saturate(x spv.ID) spv.ID { return f.ext(spv.GLSLNClamp, x, f.m.F32(0), f.m.F32(1)) }

@@ -33,7 +33,7 @@ func (e *emitter) withGuestNaN(v ir.Value, slot int, result spv.ID) spv.ID {
 	return f.orNaNOf(f.asFused(v, slot), result)
 }
 
-func (f floats) isNaN(bits spv.ID) spv.ID {
+func (f *floats) isNaN(bits spv.ID) spv.ID {
 	if f.halves {
 		return f.isHalfNaN(bits)
 	}
@@ -41,13 +41,13 @@ func (f floats) isNaN(bits spv.ID) spv.ID {
 }
 
 // orBuiltin returns result, or where a condition holds what v's built-in gives.
-func (f floats) orBuiltin(cond spv.ID, v ir.Value, slot int, result spv.ID) spv.ID {
+func (f *floats) orBuiltin(cond spv.ID, v ir.Value, slot int, result spv.ID) spv.ID {
 	return f.when(cond, []spv.ID{f.bits}, []spv.ID{result}, func() []spv.ID { return f.callBuiltin(v, slot, f.Args(v), nil, 0) })[0]
 }
 
 // asFused returns the operands that make a fused multiply-add of a sum or a product,
 // and give any other operation on one operand its NaN.
-func (f floats) asFused(v ir.Value, slot int) [3]spv.ID {
+func (f *floats) asFused(v ir.Value, slot int) [3]spv.ID {
 	operands, args := [3]spv.ID{0, f.number(f.one()), f.number(f.width.SignBit())}, f.Args(v)
 	for i, arg := range args[:len(args)-1] {
 		operands[i] = f.id(arg, slot)
@@ -59,11 +59,14 @@ func (f floats) asFused(v ir.Value, slot int) [3]spv.ID {
 }
 
 // orNaNOf returns result, or if that is a NaN the one that the guest makes of a×b + c.
-func (f floats) orNaNOf(operands [3]spv.ID, result spv.ID) spv.ID {
-	r := sf.NaN32Builtin
+func (f *floats) orNaNOf(operands [3]spv.ID, result spv.ID) spv.ID {
+	r, key := sf.NaN32Builtin, helperKey{picksNaN, uint64(f.width)<<32 | uint64(f.mode)}
 	if f.width == ir.I64 {
 		r = sf.NaN64Builtin
 	}
-	nan := f.callPure(r, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]}, gospv.Value{Known: true, Bits: uint64(f.mode)})
-	return f.choose(f.bits, f.isNaN(result), nan, result)
+	pick := f.helper(key, f.bits, []spv.ID{f.bits, f.bits, f.bits, f.bits}, func(args []spv.ID) spv.ID {
+		nan := f.callPure(r, gospv.Value{ID: args[0]}, gospv.Value{ID: args[1]}, gospv.Value{ID: args[2]}, gospv.Value{Known: true, Bits: uint64(f.mode)})
+		return f.choose(f.bits, f.isNaN(args[3]), nan, args[3])
+	})
+	return f.f.Call(f.bits, pick, operands[0], operands[1], operands[2], result)
 }

@@ -16,7 +16,7 @@ import (
 // operands go through an optimisation barrier, so that the host's instruction is carried out.
 
 // optBarrier returns the same bits, in a way that no compiler can see through.
-func (f floats) optBarrier(bits spv.ID) spv.ID {
+func (f *floats) optBarrier(bits spv.ID) spv.ID {
 	zero := f.opaqueZero()
 	if f.width == ir.I64 {
 		zero = f.long(spv.OpUConvert, zero)
@@ -28,23 +28,38 @@ func (e *emitter) opaqueZero() spv.ID {
 	return e.op(spv.OpBitwiseXor, e.parameter(abi.ParamTwo), e.word(2))
 }
 
-func (f floats) optBarrierFloat(x spv.ID) spv.ID { return f.asFloat(f.optBarrier(f.asBits(x))) }
+func (f *floats) optBarrierFloat(x spv.ID) spv.ID { return f.asFloat(f.optBarrier(f.asBits(x))) }
 
 // opaqueConstant returns an f32 that the host's compiler cannot know.
-func (f floats) opaqueConstant(x float32) spv.ID {
+func (f *floats) opaqueConstant(x float32) spv.ID {
 	return f.asFloat(f.optBarrier(f.word(math.Float32bits(x))))
 }
 
 // unfolded returns x, the float of v, behind a barrier if a compiler may work v out.
-func (f floats) unfolded(v ir.Value, x spv.ID) spv.ID {
+func (f *floats) unfolded(v ir.Value, x spv.ID) spv.ID {
 	if f.isFoldable(v) {
 		return f.optBarrierFloat(x)
 	}
 	return x
 }
 
+// barriersOf has a bit for each operand of a sum, a product or a fused one that needs a barrier.
+func (f *floats) barriersOf(call ir.Value, kind nativeKind) uint8 {
+	const found = 1 << 7
+	barriers := &f.facts[call].barriers
+	if *barriers == 0 {
+		*barriers = found
+		for i := range f.operandsOf(call) {
+			if f.invitesFolding(kind, f.operandsOf(call), i) {
+				*barriers |= 1 << i
+			}
+		}
+	}
+	return *barriers
+}
+
 // invitesFolding reports whether operand i of a sum, a product or a fused one needs a barrier.
-func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
+func (f *floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 	v := args[i]
 	magnitude, constant := f.magnitude(v)
 	switch {
@@ -58,24 +73,33 @@ func (f floats) invitesFolding(kind nativeKind, args []ir.Value, i int) bool {
 		return f.ieee
 	case f.mayBeKnownDenormal(v) && (slices.ContainsFunc(args[:i], f.isFoldable) || slices.ContainsFunc(args[i+1:], f.isFoldable)):
 		return true
-	case f.keeps && !f.ieee || !slices.ContainsFunc(args, func(other ir.Value) bool { return other != v && !f.isAlwaysCanonical(other) }):
-		return false // a copy would be right
+	case f.keeps && !f.ieee || !f.mayBeIdentity(kind, args, i):
+		return false
+	}
+	// A copy of a canonical number would be right.
+	return slices.ContainsFunc(args, func(other ir.Value) bool { return other != v && !f.isAlwaysCanonical(other) })
+}
+
+// mayBeIdentity reports whether operand i may make the operation a copy of another.
+func (f *floats) mayBeIdentity(kind nativeKind, args []ir.Value, i int) bool {
+	switch v := args[i]; {
 	case kind == sum || i == 2:
 		return f.mayBe(v, f.width.SignBit())
-	case kind == fused && constant && f.Op(args[1-i]) == ir.Const: // their product may be zero
+	case kind == fused && f.Op(v) == ir.Const && f.Op(args[1-i]) == ir.Const: // their product may be zero
 		return true
+	default:
+		return f.mayBe(v, f.one()) || f.mayBe(v, f.one()|f.width.SignBit())
 	}
-	return f.mayBe(v, f.one()) || f.mayBe(v, f.one()|f.width.SignBit())
 }
 
 // mayBeKnownDenormal reports whether v is left to the host to flush, though its
 // compiler may work v out, and then compute with it unflushed.
-func (f floats) mayBeKnownDenormal(v ir.Value) bool {
+func (f *floats) mayBeKnownDenormal(v ir.Value) bool {
 	return !f.keeps && !f.mustFlush() && !f.HostFloat && f.Op(v) != ir.Const && f.isFoldable(v) && !f.isAlwaysCanonical(v)
 }
 
 // flushed returns a constant as the host's arithmetic reads it.
-func (f floats) flushed(bits uint64) uint64 {
+func (f *floats) flushed(bits uint64) uint64 {
 	if bits&f.width.Infinity() == 0 && !(f.keeps && f.host.KeepsDenormals) {
 		return bits & f.width.SignBit()
 	}

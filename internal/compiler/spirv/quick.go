@@ -26,11 +26,11 @@ func (e *emitter) onDevice(r *builtin.Function) *builtin.Function {
 	return cmp.Or(quickForms[r].unfused, r)
 }
 
-func (f floats) hasExp2() bool { return f.Host.AccurateExp2 && f.Host.ExactMinMax }
+func (f *floats) hasExp2() bool { return f.Host.AccurateExp2 && f.Host.ExactMinMax }
 
 // exp2 splits off the whole part, because NVIDIA's Exp2 is up to 2.06 ulp off
 // for a negative operand. Rounding the rest adds at most 0.35 ulp to the host's 1.5.
-func (f floats) exp2(v ir.Value, slot int) spv.ID {
+func (f *floats) exp2(v ir.Value, slot int) spv.ID {
 	if !f.hasExp2() {
 		return 0
 	}
@@ -46,7 +46,7 @@ func (f floats) exp2(v ir.Value, slot int) spv.ID {
 
 // sinusoid returns a sine or a cosine. Only the sine of a denormal that the guest
 // keeps is left to the general built-in.
-func (f floats) sinusoid(v ir.Value, slot int) spv.ID {
+func (f *floats) sinusoid(v ir.Value, slot int) spv.ID {
 	if !f.host.FusedFMA {
 		return 0
 	}

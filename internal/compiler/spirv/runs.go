@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	sf "github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -49,19 +50,23 @@ func (e *emitter) isGuess(v ir.Value) bool {
 	return ok && nearest && (f.losesDenormals() || e.needsGuestNaN(v)) && (kind != fused || f.host.FusedFMA)
 }
 
-// floatsOfCall is floatsOf for a call that the host is known to carry out.
-func (e *emitter) floatsOfCall(v ir.Value) floats {
-	f, _, _ := e.floatsOf(e.Type(v), e.Arg(v, len(e.Args(v))-1))
-	if f.halves = e.nativeOf(v).kind >= halfSum; f.halves {
-		f.keeps = f.host.KeepsDenormals
+// isPlain has the operations that are simple, and neither begin a run nor end one that they do not use.
+var isPlain = func() (set ir.OpSet) {
+	for op := range set {
+		set[op] = ir.Op(op).Evaluable() || ir.Op(op) == ir.Extract
 	}
-	return f
-}
+	return set
+}()
 
 // computeAll writes consecutive values.
 func (e *emitter) computeAll(values []ir.Value) {
 	for ; len(values) > 0; values = values[1:] {
 		v := values[0]
+		if len(e.members) == 0 && e.slots == 1 && isPlain[e.Op(v)] { // as most are
+			e.at = e.Nodes[v].At
+			e.define(v, 0, e.simple(v, 0))
+			continue
+		}
 		if group := e.underOnePredicate(values); len(group) > 0 {
 			e.finishRun()
 			e.accessTogether(group)
@@ -86,7 +91,8 @@ func (e *emitter) computeAll(values []ir.Value) {
 				e.reloading++
 			}
 		}
-		if e.compute(v); guess || depends {
+		e.compute(v)
+		if guess || depends {
 			e.members = append(e.members, v)
 		}
 	}
@@ -106,7 +112,10 @@ func (e *emitter) mayChangeLDS(v ir.Value) bool {
 // recompute writes a run's members again. It loads their operands from LDS afresh,
 // each as late as it can, so that no register has to keep them.
 func (e *emitter) recompute() {
-	first := map[int]spv.ID{} // by cell
+	var first map[int]spv.ID // by cell
+	if len(e.reloads) > 0 {
+		first = map[int]spv.ID{}
+	}
 	for _, v := range e.members {
 		for _, arg := range e.Args(v) {
 			if !slices.Contains(e.reloads, arg) || first[e.cell(arg, 0, 0)] != 0 {
@@ -135,6 +144,10 @@ func (e *emitter) someNaN(results []ir.Value) spv.ID {
 }
 
 func (e *emitter) finishRun() {
+	if len(e.members)+len(e.reloads)+len(e.grains) == 0 {
+		e.lastHalf = 0
+		return
+	}
 	if doubted := e.or(e.sawTiny(), e.someNaN(e.lastExposed())); doubted != e.m.Truth(false) {
 		e.redo(doubted)
 	}
@@ -176,7 +189,7 @@ func (e *emitter) redo(doubted spv.ID) {
 			e.usesLeft[arg]--
 		}
 	}
-	var types []spv.ID
+	types := arena.Room[spv.ID](e.Arena, len(e.members)*e.slots)
 	eachResult := func(do func(v ir.Value, slot int)) {
 		for _, v := range e.members {
 			for slot := 0; e.usesLeft[v] > 0 && slot < e.copies(v); slot++ {
@@ -184,7 +197,8 @@ func (e *emitter) redo(doubted spv.ID) {
 			}
 		}
 	}
-	results := func() (ids []spv.ID) {
+	results := func() []spv.ID {
+		ids := arena.Room[spv.ID](e.Arena, len(types))
 		eachResult(func(v ir.Value, slot int) { ids = append(ids, e.id(v, slot)) })
 		return ids
 	}
@@ -210,7 +224,7 @@ func (e *emitter) redo(doubted spv.ID) {
 
 // redoByTurns settles one guess in each turn of a loop. That is slower, but has
 // one copy of the exact arithmetic where drivers would take minutes over many.
-func (e *emitter) redoByTurns(f floats) {
+func (e *emitter) redoByTurns(f *floats) {
 	eachGuess := func(do func(v ir.Value, slot, turn int)) {
 		turn := 0
 		for _, v := range e.guesses {

@@ -118,7 +118,7 @@ func (e *emitter) computePiece(p *piece) {
 
 // precedes reports whether a tuple that is in use is computed before s's members.
 func (e *emitter) precedes(tuple ir.Value, s stretch) bool {
-	return len(s.members) == 0 || e.start[tuple] < e.start[s.members[0]]
+	return len(s.members) == 0 || e.facts[tuple].start < e.facts[s.members[0]].start
 }
 
 // needsWholeWave reports whether all slots must have come as far as v before it runs.

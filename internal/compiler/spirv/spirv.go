@@ -125,6 +125,8 @@ type emitter struct {
 	at            ir.Offset
 	natives       []native      // by built-in
 	foldabilities []foldability // by value
+	allFloats     map[floatsKey]*floats
+	lastFloats    *floats
 	exposure      *exposure
 	keptNaNs      func() *exposure // for halves, whose NaNs are the guest's even in memory
 
@@ -148,7 +150,8 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	m := spv.New()
 	m.Arena = p.Arena
 	e := &emitter{Func: p.Func, Options: o, m: m, library: gospv.New(m), helpers: map[helperKey]*spv.Function{}, images: map[spv.ID]spv.ID{},
-		void: m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
+		allFloats: map[floatsKey]*floats{},
+		void:      m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
 	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
 	e.chooseLowering(p.LaneLocal)
 	e.declareBindings(p.Preamble.Words)
@@ -162,6 +165,8 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	e.declareLocalMemory(!p.EvenBarriers)
 
 	body := m.Function(e.void)
+	const usualWords = 16 // for each value
+	body.Reserve(usualWords * len(p.Nodes))
 	e.f = body
 	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0, e.Stage == nil)
 	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces, false) })
@@ -174,7 +179,9 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 		return nil, e.err
 	}
 	e.result.Words, e.result.Tables = m.Words(), e.library.Tables()
-	return &e.result, nil
+	result := e.result // which keeps neither the emitter nor its arena alive
+	result.Sites = append([]Site(nil), result.Sites...)
+	return &result, nil
 }
 
 // entryPoint wraps the body, which may return from anywhere.
@@ -250,6 +257,7 @@ const (
 	storesGlobal
 	computesInDoubles
 	computesByHand
+	picksNaN
 )
 
 // helper returns a function that is written once for each key.

@@ -153,13 +153,14 @@ func (l *layout) findLoops(outer *loop) {
 				if to := &l.pieces[succ]; to.loop == inner {
 					to.within, to.backward = to.within+1, to.backward || succ <= p
 				} else {
-					inner.exits = append(inner.exits, succ)
+					inner.exits = arena.Append(l.arena, inner.exits, succ)
 				}
 			}
 		}
 		for _, p := range members {
 			entries := l.pieces[p].preds - l.pieces[p].within
-			if inner.entries += entries; entries > 0 || l.pieces[p].backward && inner.depth >= maxLoopNesting {
+			inner.entries += entries
+			if entries > 0 || l.pieces[p].backward && inner.depth >= maxLoopNesting {
 				inner.headers = append(inner.headers, p)
 			}
 		}
@@ -191,7 +192,8 @@ func (l *layout) cycles(in *loop) (found [][]pieceID) {
 				l.pieces[member].number = done
 			}
 			if len(component) > 1 || !l.pieces[p].header && slices.Contains(l.pieces[p].succs, p) {
-				found = append(found, slices.Sorted(slices.Values(component)))
+				found = append(found, append(arena.Room[pieceID](l.arena, len(component)), component...))
+				slices.Sort(found[len(found)-1])
 			}
 			stack = stack[:base]
 		}

@@ -12,21 +12,37 @@ import (
 // nest that defines it also has variables, as do phis. A driver turns those
 // back into SSA form.
 type values struct {
-	start     []int32 // by value: its first cell
-	home      []pieceID
-	escapes   []bool
-	ids       []spv.ID // by cell: slot after slot, each with its elements
+	facts     []valueFacts // by value
+	ids       []spv.ID     // by cell: slot after slot, each with its elements
 	variables []spv.ID
 	arriving  [2 * ir.Tuple][]spv.ID // the variables of phis, by type and by whether they vary
 }
 
+type valueFacts struct {
+	start    int32 // its first cell
+	home     pieceID
+	from, to int32  // those of its home
+	constant spv.ID // of a Const, once it is declared
+	escapes  bool
+	barriers uint8 // see barriersOf
+}
+
 func (e *emitter) allocateValues() {
-	e.start, e.home, e.escapes = ir.ByValue[int32](e.Func), ir.ByValue[pieceID](e.Func), ir.ByValue[bool](e.Func)
+	e.number(e.body)
+	e.position = 0
+
+	e.facts = ir.ByValue[valueFacts](e.Func)
 	cells := 0
 	place := func(list []ir.Value, p pieceID) {
+		from, to := e.pieces[p].from, e.pieces[p].to
 		for _, v := range list {
-			e.start[v], e.home[v] = int32(cells), p
-			cells += e.copies(v) * e.ResultCount(v)
+			facts := &e.facts[v]
+			facts.start, facts.home, facts.from, facts.to = int32(cells), p, from, to
+			if e.slots == 1 && e.Type(v) != ir.Tuple {
+				cells++
+			} else {
+				cells += e.copies(v) * e.ResultCount(v)
+			}
 		}
 	}
 	for b := range e.Blocks {
@@ -37,8 +53,6 @@ func (e *emitter) allocateValues() {
 	}
 	e.ids, e.variables = e.idList(cells), e.idList(cells)
 
-	e.number(e.body)
-	e.position = 0
 	e.findEscapes(e.body)
 	e.position = 0
 }
@@ -61,8 +75,8 @@ func (e *emitter) number(list []statement) {
 }
 
 func (e *emitter) inScope(v ir.Value) bool {
-	home := &e.pieces[e.home[v]]
-	return home.from <= e.position && e.position <= home.to
+	facts := &e.facts[v]
+	return uint32(e.position-facts.from) <= uint32(facts.to-facts.from)
 }
 
 // atHand reports whether v may be used here, though it is no argument.
@@ -74,7 +88,11 @@ func (e *emitter) atHand(v ir.Value) bool {
 }
 
 func (e *emitter) findEscapes(list []statement) {
-	use := func(v ir.Value) { e.escapes[v] = e.escapes[v] || e.Op(v) != ir.Const && !e.inScope(v) }
+	use := func(v ir.Value) {
+		if facts := &e.facts[v]; facts.to != 0 && !e.inScope(v) { // a constant has no scope
+			facts.escapes = true
+		}
+	}
 	for i := range list {
 		e.position++
 		switch s := &list[i]; s.kind {
@@ -88,8 +106,9 @@ func (e *emitter) findEscapes(list []statement) {
 			use(e.Blocks[e.pieces[s.piece].block].Cond)
 		case takeEdge:
 			if to := e.pieces[s.target].block; s.target != e.ended && e.first[to] == s.target {
+				edge := slices.Index(e.Blocks[to].Preds, e.pieces[s.piece].block)
 				for _, phi := range e.Blocks[to].Phis {
-					use(e.EdgeArg(phi, e.pieces[s.piece].block))
+					use(e.Arg(phi, edge))
 				}
 			}
 		}
@@ -124,7 +143,7 @@ func (e *emitter) cell(v ir.Value, slot, i int) int {
 	if slot > 0 && e.Divergent(v) {
 		i += slot * e.ResultCount(v)
 	}
-	return int(e.start[v]) + i
+	return int(e.facts[v].start) + i
 }
 
 func (e *emitter) variable(v ir.Value, slot, i int) spv.ID {
@@ -146,12 +165,22 @@ func (e *emitter) constant(t ir.Type, bits uint64) spv.ID {
 }
 
 // id returns v in one slot.
-func (e *emitter) id(v ir.Value, slot int) spv.ID { return e.element(v, slot, 0) }
+func (e *emitter) id(v ir.Value, slot int) spv.ID {
+	facts := &e.facts[v]
+	if facts.constant != 0 {
+		return facts.constant
+	}
+	if slot == 0 && e.standIns == nil && e.inScope(v) {
+		return e.ids[facts.start]
+	}
+	return e.element(v, slot, 0)
+}
 
 func (e *emitter) element(v ir.Value, slot, i int) spv.ID {
 	switch n := &e.Nodes[v]; {
 	case n.Op == ir.Const:
-		return e.constant(n.Type, n.Imm)
+		e.facts[v].constant = e.constant(n.Type, n.Imm)
+		return e.facts[v].constant
 	case e.standIns != nil && e.standIns[v] != 0:
 		return e.standIns[v]
 	case e.inScope(v):
@@ -162,7 +191,8 @@ func (e *emitter) element(v ir.Value, slot, i int) spv.ID {
 
 func (e *emitter) define(v ir.Value, slot int, elements ...spv.ID) {
 	for i, id := range elements {
-		if e.ids[e.cell(v, slot, i)] = id; e.escapes[v] {
+		e.ids[e.cell(v, slot, i)] = id
+		if e.facts[v].escapes {
 			e.f.Do(spv.OpStore, e.variable(v, slot, i), id)
 		}
 	}
@@ -182,7 +212,7 @@ func (e *emitter) forgetValuesOf(l *loop) {
 			values = slices.Concat(e.Blocks[p.block].Phis, values)
 		}
 		for _, v := range values {
-			for slot := 0; e.escapes[v] && slot < e.copies(v); slot++ {
+			for slot := 0; e.facts[v].escapes && slot < e.copies(v); slot++ {
 				for i := range e.ResultCount(v) {
 					e.f.Do(spv.OpStore, e.variable(v, slot, i), e.m.Null(e.elementType(v, i)))
 				}
@@ -218,8 +248,9 @@ func (e *emitter) readPhis(b ir.BlockID) {
 }
 
 func (e *emitter) writePhis(from, to ir.BlockID) {
+	edge := slices.Index(e.Blocks[to].Preds, from)
 	e.eachPhi(to, func(phi ir.Value, slot int, variable spv.ID) {
-		e.f.Do(spv.OpStore, variable, e.id(e.EdgeArg(phi, from), slot))
+		e.f.Do(spv.OpStore, variable, e.id(e.Arg(phi, edge), slot))
 	})
 }
 

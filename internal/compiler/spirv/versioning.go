@@ -27,7 +27,7 @@ type speculation struct {
 }
 
 type requirement struct {
-	f     floats
+	f     *floats
 	v     ir.Value
 	grain int
 }
@@ -132,9 +132,9 @@ func (e *emitter) gatherNaNs(results []ir.Value) {
 // deferWatch reports whether v has a grain in every iteration, given only a watch
 // on what comes from before the loop. No guess is a denormal, so a sum that goes
 // around the loop needs no other.
-func (f floats) deferWatch(v ir.Value, grain int) bool {
+func (f *floats) deferWatch(v ir.Value, grain int) bool {
 	s := f.speculation
-	comesFromBefore := func(v ir.Value) bool { return f.Op(v) == ir.Const || f.pieces[f.home[v]].loop != s.loop }
+	comesFromBefore := func(v ir.Value) bool { return f.Op(v) == ir.Const || f.pieces[f.facts[v].home].loop != s.loop }
 	sources := []ir.Value{v}
 	if header := f.pieces[s.loop.headers[0]].block; f.Op(v) == ir.Phi && f.Nodes[v].Block == header && grain == f.finest() {
 		sources = slices.DeleteFunc(slices.Clone(f.Args(v)), func(arg ir.Value) bool {

@@ -18,12 +18,12 @@ type wave struct {
 	inQuad  bool   // a quad stands in for the subgroup: see QuadStage
 	// wavesInSubgroups: the program is lane-local, and a subgroup's barrier serves as its WaveSync.
 	wavesInSubgroups bool
-	tables           map[ir.Value][]uint64
+	tables           ir.LaneTables
 }
 
 func (e *emitter) chooseLowering(laneLocal bool) {
 	size, r := e.Host.Subgroup, &e.result
-	e.slots, e.width, e.tables = 1, min(size, e.Wave), map[ir.Value][]uint64{}
+	e.slots, e.width, e.tables = 1, min(size, e.Wave), ir.LaneTables{Func: e.Func, Waves: 1}
 	quads, _ := e.Stage.(QuadStage)
 	switch {
 	case laneLocal:
@@ -116,7 +116,7 @@ var subgroupCapabilities = map[spv.Op]spv.Capability{
 
 func (e *emitter) subgroup(op spv.Op, t spv.ID, operands ...spv.ID) spv.ID {
 	e.m.Capability(spv.CapabilityGroupNonUniform, subgroupCapabilities[op])
-	return e.f.Op(op, t, append([]spv.ID{e.word(uint32(spv.ScopeSubgroup))}, operands...)...)
+	return e.f.Op(op, t, append(append(make([]spv.ID, 0, 4), e.word(uint32(spv.ScopeSubgroup))), operands...)...)
 }
 
 // fromInvocation returns a word of one of the wave's invocations.
@@ -295,36 +295,10 @@ func (e *emitter) shuffle(v, x, lane ir.Value) {
 // table returns what v is in each lane of a folded wave, if that depends on
 // nothing but the lane.
 func (e *emitter) table(v ir.Value) []uint64 {
-	n, args := &e.Nodes[v], e.Args(v)
-	if e.slots == 1 || n.Op != ir.Const && !n.Divergent {
+	if e.slots == 1 {
 		return nil
 	}
-	table, known := e.tables[v]
-	if known {
-		return table
-	}
-	fill := func(at func(lane int) uint64) {
-		for lane := range int(e.Wave) {
-			table = append(table, at(lane))
-		}
-	}
-	switch {
-	case n.Op == ir.Const:
-		fill(func(int) uint64 { return n.Imm })
-	case n.Op == ir.Lane:
-		fill(func(lane int) uint64 { return uint64(lane) })
-	case n.Op == ir.LaneBit && e.Op(args[0]) == ir.Const:
-		fill(func(lane int) uint64 { return e.Nodes[args[0]].Imm >> lane & 1 })
-	case n.Op.Evaluable() && !slices.ContainsFunc(args, func(arg ir.Value) bool { return e.table(arg) == nil }):
-		var in [3][]uint64
-		for i, arg := range args {
-			in[i] = e.table(arg)
-		}
-		table = make([]uint64, e.Wave)
-		ir.Eval(n.Op, e.Type(args[0]), n.Imm, table, in[0], in[1], in[2])
-	}
-	e.tables[v] = table
-	return table
+	return e.tables.Of(v)
 }
 
 // constantIn reports whether v is one constant in all the lanes of a slot.

@@ -28,12 +28,12 @@ func (s *Fragment) Finish(f *ir.Func) *ir.Func {
 
 // leavesQuads reports whether a lane may read one of another quad.
 func leavesQuads(f *ir.Func) bool {
-	known := laneTables{f: f, waves: 1}
+	known := ir.LaneTables{Func: f, Waves: 1, Votes: true}
 	return f.Some(func(v ir.Value) bool {
 		if f.Op(v) != ir.Shuffle {
 			return false
 		}
-		sources := known.of(f.Arg(v, 1))
+		sources := known.Of(f.Arg(v, 1))
 		for lane, source := range sources {
 			if int(source)/4 != lane/4 {
 				return true

@@ -31,7 +31,7 @@ func (g groupShape) vertexIndex(primitive, i int) uint64 {
 type oneVertex struct {
 	*ir.Rewriter
 	shapes []groupShape
-	known  laneTables
+	known  ir.LaneTables
 
 	allocReqs, primitiveExports int
 	differs                     bool // from passing the primitives on
@@ -42,11 +42,11 @@ func forOneVertex(f *ir.Func) *ir.Func {
 	g := &oneVertex{shapes: groupShapes(int(f.Wave))}
 	for again := true; again; {
 		g.Rewriter = ir.NewRewriter(f)
-		g.known, g.Visit = laneTables{f: g.Func, waves: len(g.shapes), input: g.input}, g.fold
+		g.known, g.Visit = g.tablesOf(g.Func), g.fold
 		f, again = g.Run(), g.Again
 	}
 	g.Rewriter = ir.NewRewriter(f)
-	g.known, g.Visit = laneTables{f: f, waves: len(g.shapes), input: g.input}, g.reduce
+	g.known, g.Visit = g.tablesOf(f), g.reduce
 	f = ir.Simplify(g.Run())
 	if g.allocReqs != 1 || g.primitiveExports != 1 || g.differs ||
 		f.Some(func(v ir.Value) bool { return f.Op(v) == ir.WaveInput && f.Nodes[v].Imm >= ofTheGroup }) {
@@ -70,6 +70,11 @@ func (g *oneVertex) input(n *ir.Node) func(shape, lane int) uint64 {
 	return nil
 }
 
+// tablesOf has a wave for each shape of group.
+func (g *oneVertex) tablesOf(f *ir.Func) ir.LaneTables {
+	return ir.LaneTables{Func: f, Waves: len(g.shapes), Input: g.input, Votes: true}
+}
+
 // fold makes a constant of what is the same in every lane of every group, and so decides branches.
 func (g *oneVertex) fold(v ir.Value, args []ir.Value) ir.Value {
 	switch g.Old.Op(v) {
@@ -79,7 +84,7 @@ func (g *oneVertex) fold(v ir.Value, args []ir.Value) ir.Value {
 		return 0
 	}
 	copied := g.Copy(v, args)
-	if table := g.known.of(copied); table != nil && slices.Min(table) == slices.Max(table) {
+	if table := g.known.Of(copied); table != nil && slices.Min(table) == slices.Max(table) {
 		return g.Const(g.Type(copied), table[0])
 	}
 	return copied
@@ -92,14 +97,14 @@ func (g *oneVertex) reduce(v ir.Value, args []ir.Value) ir.Value {
 		g.dropPrimitives(v)
 		return 0
 	}
-	if table := g.known.of(v); table != nil {
+	if table := g.known.Of(v); table != nil {
 		if g.isNumber(table) || g.isMask(v) {
 			return g.Const(n.Type, table[0])
 		}
 		return g.marker(v)
 	}
 	for i, arg := range g.Old.Args(v) {
-		if table := g.known.of(arg); table != nil && !g.isNumber(table) && !takesMasks(n) {
+		if table := g.known.Of(arg); table != nil && !g.isNumber(table) && !takesMasks(n) {
 			args[i] = g.marker(arg)
 		}
 	}
@@ -124,7 +129,7 @@ func (g *oneVertex) isNumber(table []uint64) bool {
 
 // isMask reports whether v may be a mask, or half of one, in which all vertices have the same bit.
 func (g *oneVertex) isMask(v ir.Value) bool {
-	table, width := g.known.of(v), int(g.Old.Type(v).Bits())
+	table, width := g.known.Of(v), int(g.Old.Type(v).Bits())
 	if g.Old.Divergent(v) || width < 32 || table[0] != 0 && table[0] != 1<<width-1 {
 		return false
 	}
@@ -161,7 +166,7 @@ func (g *oneVertex) marker(v ir.Value) ir.Value {
 // dropPrimitives checks an export that the host's assembly replaces.
 func (g *oneVertex) dropPrimitives(export ir.Value) {
 	n := &g.Old.Nodes[export]
-	exports, values := g.known.of(g.Old.Arg(export, 0)), g.known.of(g.Old.Arg(export, 1))
+	exports, values := g.known.Of(g.Old.Arg(export, 0)), g.known.Of(g.Old.Arg(export, 1))
 	if exports == nil || values == nil || !g.alwaysRuns(n.Block) {
 		g.differs = true
 		return

@@ -14,6 +14,12 @@ import (
 func FoldSwitches(f *ir.Func, userData *[work.MaxUserData]uint32) *ir.Func {
 	taken := map[ir.Value]uint64{}
 	dominators := f.Dominators()
+	launch := ir.Evaluator{Func: f, Input: func(v ir.Value) (uint64, bool) {
+		if f.Op(v) != ir.UserData {
+			return 0, false
+		}
+		return uint64(userData[f.Nodes[v].Imm]), true
+	}}
 	for b := range f.Blocks {
 		block := &f.Blocks[b]
 		isSwitched := func(succ ir.BlockID) bool {
@@ -25,7 +31,7 @@ func FoldSwitches(f *ir.Func, userData *[work.MaxUserData]uint32) *ir.Func {
 		if block.Cond == 0 {
 			continue
 		}
-		if bits, ok := fromUserData(f, block.Cond, userData, 0); ok && slices.ContainsFunc(block.Succs, isSwitched) {
+		if bits, ok := launch.Eval(block.Cond); ok && slices.ContainsFunc(block.Succs, isSwitched) {
 			taken[block.Cond] = bits
 		}
 	}
@@ -42,25 +48,4 @@ func FoldSwitches(f *ir.Func, userData *[work.MaxUserData]uint32) *ir.Func {
 		return copied
 	}
 	return ir.Simplify(r.Run())
-}
-
-func fromUserData(f *ir.Func, v ir.Value, userData *[work.MaxUserData]uint32, depth int) (bits uint64, ok bool) {
-	const deepest = 8
-	switch n := &f.Nodes[v]; {
-	case n.Op == ir.Const:
-		return n.Imm, true
-	case n.Op == ir.UserData:
-		return uint64(userData[n.Imm]), true
-	case !n.Op.Evaluable() || depth == deepest:
-		return 0, false
-	}
-	var in []uint64
-	for _, arg := range f.Args(v) {
-		bits, ok := fromUserData(f, arg, userData, depth+1)
-		if !ok {
-			return 0, false
-		}
-		in = append(in, bits)
-	}
-	return ir.EvalOne(f.Op(v), f.Type(f.Arg(v, 0)), f.Nodes[v].Imm, in), true
 }

@@ -178,12 +178,12 @@ func (w *emitter) operation(in *inst) spv.ID {
 	if op == xor && in.kind == boolean && w.insts[operands[1]].op == opConstant {
 		return w.f.Op(spv.OpLogicalNot, t, w.id(operands[0]))
 	}
-	ids := make([]spv.ID, 0, len(in.args))
+	ids := make([]spv.ID, 0, len(inst{}.args))
 	for _, v := range operands {
 		ids = append(ids, w.id(v))
 	}
 	if w.emulates(in) {
-		return w.emulate(op, ids)
+		return w.emulate(op, slices.Clone(ids))
 	}
 	switch op {
 	case and, or, xor:

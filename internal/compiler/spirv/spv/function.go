@@ -1,5 +1,7 @@
 package spv
 
+import "github.com/wavelift/wavelift/internal/compiler/arena"
+
 // Function is a function under construction. Several may be written at a time.
 type Function struct {
 	Module *Module
@@ -43,7 +45,14 @@ func (f *Function) Op(op Op, t ID, operands ...ID) ID {
 
 // Define is Op for a result whose id was handed out earlier.
 func (f *Function) Define(id ID, op Op, t ID, operands ...ID) {
-	f.Module.add(&f.body, op, operands, t, id)
+	start, end := len(f.body), len(f.body)+3+len(operands)
+	if end > cap(f.body) {
+		f.Module.grow(&f.body, end-start)
+	}
+	f.body = f.body[:end]
+	words := f.body[start:end]
+	words[0], words[1], words[2] = uint32(end-start)<<16|uint32(op), uint32(t), uint32(id)
+	fill(words[3:], operands)
 }
 
 // Exact is Op for float arithmetic that must not be contracted.
@@ -55,7 +64,7 @@ func (f *Function) Exact(op Op, t ID, operands ...ID) ID {
 
 // Do appends an instruction with no result.
 func (f *Function) Do(op Op, operands ...ID) {
-	f.Module.add(&f.body, op, operands)
+	fill(f.Module.begin(&f.body, op, len(operands)), operands)
 	switch op {
 	case OpBranch, OpBranchConditional, OpSwitch, OpReturn, OpReturnValue, OpUnreachable, OpKill, OpTerminateInvocation:
 		f.open = false
@@ -87,6 +96,9 @@ func (f *Function) Call(t ID, callee *Function, args ...ID) ID {
 	return id
 }
 
+// Reserve makes room for so many more words.
+func (f *Function) Reserve(words int) { f.body = arena.Grow(f.Module.Arena, f.body, words) }
+
 // Size returns how many words the function has so far.
 func (f *Function) Size() int { return len(f.head) + len(f.body) }
 
@@ -94,7 +106,7 @@ func (f *Function) Size() int { return len(f.head) + len(f.body) }
 // is still open, it falls into the new one.
 func (f *Function) Label(label ID) {
 	f.Branch(label)
-	f.Module.add(&f.body, OpLabel, nil, label)
+	f.Module.begin(&f.body, OpLabel, 1)[0] = uint32(label)
 	f.block, f.open = label, true
 }
 

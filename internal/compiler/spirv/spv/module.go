@@ -8,6 +8,7 @@ package spv
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 )
@@ -28,18 +29,29 @@ type section []uint32
 
 // add appends one instruction, whose operands are head and then rest.
 func (m *Module) add(s *section, op Op, rest []ID, head ...ID) {
-	start, count := len(*s), 1+len(head)+len(rest)
-	if start+count > cap(*s) {
-		*s = arena.Grow(m.Arena, *s, max(count, 64))
+	words := m.begin(s, op, len(head)+len(rest))
+	fill(words, head)
+	fill(words[len(head):], rest)
+}
+
+// begin appends an instruction, and returns the place of its operands.
+func (m *Module) begin(s *section, op Op, operands int) []uint32 {
+	start, end := len(*s), len(*s)+1+operands
+	if end > cap(*s) {
+		m.grow(s, end-start)
 	}
-	*s = (*s)[:start+count]
-	words := (*s)[start:]
-	words[0] = uint32(count)<<16 | uint32(op)
-	for i, id := range head {
-		words[1+i] = uint32(id)
-	}
-	for i, id := range rest {
-		words[1+len(head)+i] = uint32(id)
+	*s = (*s)[:end]
+	words := (*s)[start:end]
+	words[0] = uint32(end-start)<<16 | uint32(op)
+	return words[1:]
+}
+
+func (m *Module) grow(s *section, words int) { *s = arena.Grow(m.Arena, *s, max(words, 128)) }
+
+func fill(words []uint32, ids []ID) {
+	words = words[:len(ids)]
+	for i, id := range ids {
+		words[i] = uint32(id)
 	}
 }
 
@@ -154,6 +166,19 @@ func (m *Module) ExecutionMode(f *Function, mode ExecutionMode, operands ...uint
 	m.add(&m.modes, OpExecutionMode, literals(operands), f.ID, ID(mode))
 }
 
+var recycled sync.Pool // of *section
+
+// Recycle lets a later module use the storage of what Words returned. Fresh memory
+// costs more to touch than a module does to copy.
+func Recycle(words []uint32) { recycled.Put(new(section(words))) }
+
+func newWords(capacity int) section {
+	if old, ok := recycled.Get().(*section); ok {
+		return slices.Grow((*old)[:0], capacity)
+	}
+	return make(section, 0, capacity)
+}
+
 // Words returns the finished module. Every block must have been ended.
 func (m *Module) Words() []uint32 {
 	const preamble, framing = 256, 1 // room for what is encoded here
@@ -161,7 +186,7 @@ func (m *Module) Words() []uint32 {
 	for _, f := range m.functions {
 		size += len(f.head) + len(f.body) + framing
 	}
-	out := append(make(section, 0, size), magic, version, 0, uint32(m.last)+1, 0)
+	out := append(newWords(size), magic, version, 0, uint32(m.last)+1, 0)
 	for _, c := range m.capabilities {
 		m.add(&out, OpCapability, nil, ID(c))
 	}
