@@ -11,7 +11,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -68,6 +70,9 @@ func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
 		formats: pipelines.NewFormats(q.device), buffers: buffers.New(q.device, q.sched, space)}
 	b.tracker, b.textures = &b.buffers.Tracker, textures.New(q.device, q.sched, q.pipelines, b.formats, b.buffers)
 	b.sched.Precise, b.sched.SerialDraws = !o.Shared, serialDraws
+	if o.Shared { // a server's GPU lasts as long as a program, and the command line names that
+		b.pipelines.Preload(strings.Join(os.Args, "\x00"))
+	}
 	if o.PassOver != nil {
 		b.sched.PassOver(func(stopped error) { o.PassOver(b.explain(stopped)) })
 	}

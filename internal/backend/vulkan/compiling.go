@@ -2,6 +2,8 @@ package vulkan
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -9,10 +11,14 @@ import (
 	"github.com/wavelift/wavelift/internal/stop"
 )
 
-// A dispatch needs its pipeline when it is recorded. Where the CPU could run it instead,
-// the back end declines it for as long as that is likely to be sooner.
+// A small program's dispatch is recorded while the driver compiles. A large one's waits,
+// since the driver may take long or fail. Where the CPU could run it instead, the back
+// end declines it for as long as that is likely to be sooner.
 
 const (
+	// smallWords is the size of a module that a GPU's driver compiles well within patience.
+	smallWords = 16_000
+
 	// patience is how long a dispatch waits for the driver before it is declined. Moving
 	// to the CPU has its own costs, and most compiles are shorter.
 	patience = 500 * time.Millisecond
@@ -24,24 +30,43 @@ const (
 	leastDeferred = 4 * time.Second
 )
 
+func (l *launch) isSmall() bool { return len(l.Module.Words) <= smallWords }
+
 // startCompile hands a compute program to the driver, unless that has it.
 func (b *Backend) startCompile(l *launch) {
-	if words := l.Module.Words; l.program.Pipeline == nil {
-		l.program.Pipeline = b.pipelines.Start(l.Program.Label(), func() (vk.Pipeline, error) { return b.pipelines.Compute(words, true) })
+	if l.program.Pipeline != nil {
+		return
 	}
+	words, place := l.Module.Words, placeOf(&l.Dispatch)
+	l.program.Pipeline = b.pipelines.Start(l.Program.Label(), func() (vk.Pipeline, error) {
+		pipeline, err := b.pipelines.Compute(words, true)
+		return pipeline, b.cannotCompile("the program", place, err)
+	})
 }
 
-// awaitCompile returns once a compute program has its pipeline.
+// cannotCompile makes a refusal of a driver's error, which comes after the work was recorded.
+func (b *Backend) cannotCompile(what string, place stop.Place, err error) error {
+	if err == nil {
+		return nil
+	}
+	reason := stop.Reason{What: fmt.Sprintf("%s cannot compile %s: %v", b.Name(), what, err), Place: place}
+	return backend.LateRefusal{Refusal: &stop.Refusal{Reasons: []stop.Reason{reason}}}
+}
+
+// awaitCompile returns once a compute program may be dispatched.
 func (b *Backend) awaitCompile(l *launch) error {
 	if l.program.compiled {
 		return nil
 	}
 	b.startCompile(l)
-	if err := b.sched.Await(l.program.Pipeline); err != nil {
-		return err
-	}
-	if _, err := l.program.Pipeline.Result(); err != nil {
-		return stop.Refuse(placeOf(&l.Dispatch), "%s cannot compile the program: %v", b.Name(), err)
+	if f := l.program.Pipeline; !l.isSmall() {
+		if err := f.Wait(b.sched.Context); err != nil {
+			return err
+		}
+		_, err := f.Result()
+		if late, refused := errors.AsType[backend.LateRefusal](err); refused {
+			return late.Refusal // nothing has been recorded, so the work can still move
+		}
 	}
 	l.program.compiled = true
 	return nil
@@ -50,7 +75,7 @@ func (b *Backend) awaitCompile(l *launch) error {
 // isCompiling reports whether the CPU had better run some of a dispatch first.
 func (b *Backend) isCompiling(l *launch) bool {
 	p := l.program
-	if p.compiled || !backend.Basic(&l.Dispatch) {
+	if p.compiled || l.isSmall() || !backend.Basic(&l.Dispatch) {
 		return false
 	}
 	if b.device.Quirks.CompilesAtFirstUse {

@@ -45,7 +45,7 @@ type program struct {
 	mayFill   bool
 	hasImages bool
 
-	compiled    bool          // its pipeline is there
+	compiled    bool          // it may be dispatched
 	compileTime time.Duration // an estimate, where the driver compiles at first use
 	meanwhile   backend.Compiling
 }

@@ -2,7 +2,6 @@ package vulkan
 
 import (
 	"errors"
-	"fmt"
 	"unique"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -154,11 +153,7 @@ func (r *drawRun) newPipeline(key pipelineKey) (_ *pipelines.Future, err error) 
 	b, place := r.Backend, placeOf(&r.Pixel)
 	return b.pipelines.Start(r.Vertex.Program.Label(), func() (vk.Pipeline, error) {
 		pipeline, err := b.pipelines.Graphics(key.assembly, &fixed, &key.formats, vertex, fragment)
-		if err != nil { // too late to move the draw
-			reason := stop.Reason{What: fmt.Sprintf("%s cannot compile the draw: %v", b.Name(), err), Place: place}
-			return 0, backend.LateRefusal{Refusal: &stop.Refusal{Reasons: []stop.Reason{reason}}}
-		}
-		return pipeline, nil
+		return pipeline, b.cannotCompile("the draw", place, err)
 	}), nil
 }
 

@@ -3,11 +3,9 @@
 package pipelines
 
 import (
-	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
@@ -27,8 +25,9 @@ type Compiler struct {
 	disk   *diskcache.Cache
 	own    map[any]vk.Pipeline // of modules that are no guest's program
 
-	lock  sync.Mutex
-	owned map[vk.Pipeline]bool
+	lock      sync.Mutex
+	owned     map[vk.Pipeline]bool
+	preloader *preloader // nil without Preload
 
 	workers   chan struct{} // has an element for each that is busy
 	building  sync.WaitGroup
@@ -72,20 +71,21 @@ func (c *Compiler) Close() {
 
 // Compute makes a pipeline. A guest's program needs full subgroups.
 func (c *Compiler) Compute(spirv []uint32, fullSubgroups bool) (vk.Pipeline, error) {
+	return c.make(describe(state{fullSubgroups: fullSubgroups && c.device.FullSubgroups}, spirv, nil))
+}
+
+func (c *Compiler) createCompute(p *description, cache vk.PipelineCache) (pipeline vk.Pipeline, err error) {
 	d := c.device
-	shader, err := c.shaderStage(vk.ShaderStageComputeBit, spirv)
+	shader, err := c.shaderStage(vk.ShaderStageComputeBit, p.modules[0])
 	if err != nil {
 		return 0, err
 	}
 	defer d.DestroyShaderModule(d.Handle, shader.Module, nil)
-	fullSubgroups = fullSubgroups && d.FullSubgroups
-	if fullSubgroups {
+	if p.fullSubgroups {
 		shader.Flags |= vk.PipelineShaderStageCreateRequireFullSubgroupsBit
 	}
-	info := vk.ComputePipelineCreateInfo{Stage: *shader, Layout: c.Layout.Handle}.Tagged()
-	return c.viaDisk(func(cache vk.PipelineCache, made *vk.Pipeline) error {
-		return d.CreateComputePipelines(d.Handle, cache, 1, info, nil, made)
-	}, fullSubgroups, spirv)
+	err = d.CreateComputePipelines(d.Handle, cache, 1, vk.ComputePipelineCreateInfo{Stage: *shader, Layout: c.Layout.Handle}.Tagged(), nil, &pipeline)
+	return pipeline, err
 }
 
 // Once returns the pipeline for a key, which build makes the first time.
@@ -129,44 +129,5 @@ func (c *Compiler) shaderStage(kind vk.ShaderStageFlags, spirv []uint32) (*vk.Pi
 // HasCompiled reports whether an earlier run has given the driver a guest's compute
 // program. A driver that has a cache of its own leaves an entry with a header alone.
 func (c *Compiler) HasCompiled(spirv []uint32) bool {
-	return c.disk.Get(c.keyOf(c.device.FullSubgroups, spirv)) != nil
-}
-
-func (c *Compiler) keyOf(state any, modules ...[]uint32) diskcache.Key {
-	p := &c.device.Properties
-	parts := [][]byte{fmt.Append(nil, p.VendorID, p.DeviceID, p.DriverVersion, p.PipelineCacheUUID, c.device.SizedStages, state)}
-	for _, module := range modules {
-		parts = append(parts, device.BytesOf(module))
-	}
-	return diskcache.KeyOf(parts...)
-}
-
-// viaDisk makes a pipeline from what the driver said of it in an earlier run. Each
-// has a VkPipelineCache of its own, so that a run reads only what it needs, and
-// runs do not undo each other's work.
-func (c *Compiler) viaDisk(build func(vk.PipelineCache, *vk.Pipeline) error, state any, modules ...[]uint32) (vk.Pipeline, error) {
-	d, key := c.device, c.keyOf(state, modules...)
-	earlier := c.disk.Get(key)
-	// With no cache the handle is null, and the pipeline is made without one.
-	cache, _ := device.Create(d, d.CreatePipelineCache, vk.PipelineCacheCreateInfo{
-		InitialDataSize: uintptr(len(earlier)), PInitialData: unsafe.Pointer(unsafe.SliceData(earlier)),
-	}.Tagged())
-	defer d.DestroyPipelineCache(d.Handle, cache, nil)
-
-	var pipeline vk.Pipeline
-	if err := build(cache, &pipeline); err != nil {
-		return 0, err
-	}
-	c.lock.Lock()
-	c.owned[pipeline] = true
-	c.lock.Unlock()
-
-	var size uintptr
-	if cache != 0 && c.disk != nil && d.GetPipelineCacheData(d.Handle, cache, &size, nil) == nil && size > uintptr(len(earlier)) {
-		data := make([]byte, size)
-		if d.GetPipelineCacheData(d.Handle, cache, &size, unsafe.Pointer(&data[0])) == nil {
-			c.disk.Put(key, data[:size])
-		}
-	}
-	return pipeline, nil
+	return c.disk.Get(c.keyOf(describe(state{fullSubgroups: c.device.FullSubgroups}, spirv, nil))) != nil
 }

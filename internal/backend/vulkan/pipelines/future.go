@@ -42,11 +42,19 @@ func (c *Compiler) Start(name string, build func() (vk.Pipeline, error)) *Future
 // Abandon drops the compiles that have not begun, and reports whether any is still running.
 func (c *Compiler) Abandon() (busy bool) {
 	c.abandoned.Store(true)
+	c.saveUsed()
 	return c.started.Load() > 0
 }
 
-// Done is closed once Result will not wait.
-func (f *Future) Done() <-chan struct{} { return f.done }
+// IsDone reports whether Result will not wait.
+func (f *Future) IsDone() bool {
+	select {
+	case <-f.done:
+		return true
+	default:
+		return false
+	}
+}
 
 // Result waits for the pipeline.
 func (f *Future) Result() (vk.Pipeline, error) {
@@ -56,6 +64,9 @@ func (f *Future) Result() (vk.Pipeline, error) {
 
 // Wait returns once the driver is done, or with an error when a context ends.
 func (f *Future) Wait(ctx context.Context) error {
+	if f.IsDone() {
+		return nil
+	}
 	select {
 	case <-f.done:
 		return nil

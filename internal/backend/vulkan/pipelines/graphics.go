@@ -121,13 +121,18 @@ func Truth(b bool) vk.Bool32 {
 
 // Graphics makes a pipeline. It needs no fragment shader.
 func (c *Compiler) Graphics(a Assembly, s *FixedState, formats *AttachmentFormats, vertex, fragment []uint32) (vk.Pipeline, error) {
+	return c.make(describe(state{graphics: true, assembly: a, fixed: *s, formats: *formats}, vertex, fragment))
+}
+
+func (c *Compiler) createGraphics(p *description, cache vk.PipelineCache) (pipeline vk.Pipeline, err error) {
+	a, s, formats := p.assembly, &p.fixed, &p.formats
 	d, kinds := c.device, []vk.ShaderStageFlags{vk.ShaderStageVertexBit, vk.ShaderStageFragmentBit}
 	if a.Mesh {
 		kinds[0] = vk.ShaderStageMeshBitEXT
 	}
 	var stages []vk.PipelineShaderStageCreateInfo
-	for i, spirv := range [][]uint32{vertex, fragment} {
-		if spirv == nil {
+	for i, spirv := range p.modules {
+		if len(spirv) == 0 {
 			continue
 		}
 		shader, err := c.shaderStage(kinds[i], spirv)
@@ -168,7 +173,6 @@ func (c *Compiler) Graphics(a Assembly, s *FixedState, formats *AttachmentFormat
 		ColorAttachmentCount: max(s.colors, 1), PColorAttachmentFormats: &formats.Colors[0],
 		DepthAttachmentFormat: formats.Depth, StencilAttachmentFormat: formats.Stencil,
 	}.Tagged())
-	return c.viaDisk(func(cache vk.PipelineCache, made *vk.Pipeline) error {
-		return d.CreateGraphicsPipelines(d.Handle, cache, 1, info, nil, made)
-	}, []any{a, *s, *formats}, vertex, fragment)
+	err = d.CreateGraphicsPipelines(d.Handle, cache, 1, info, nil, &pipeline)
+	return pipeline, err
 }

@@ -10,11 +10,17 @@ import (
 // batch is one submission to the device, and what lives as long.
 type batch struct {
 	pool vk.CommandPool
-	// The prologue is recorded last, when the batch's parameters are known.
-	prologue, commands vk.CommandBuffer
-	fence              vk.Fence
-	signals            vk.Semaphore // beside that, if it is not null
-	timer              timer
+	// The first of buffers is the prologue, which is recorded last, when the batch's
+	// parameters are known. The last that is in use is commands.
+	buffers   []vk.CommandBuffer
+	inUse     int
+	commands  vk.CommandBuffer
+	deferred  []deferredDispatch
+	condition *vk.ConditionalRenderingBeginInfoEXT // while commands is predicated
+
+	fence   vk.Fence
+	signals vk.Semaphore // beside that, if it is not null
+	timer   timer
 
 	// These are gathered on the host, and the prologue copies them to the device.
 	parameters, inputs         *device.Buffer
@@ -49,11 +55,6 @@ func (b *batch) create(d *device.Device, timed bool) (err error) {
 	if b.pool, err = device.Create(d, d.CreateCommandPool, vk.CommandPoolCreateInfo{QueueFamilyIndex: d.Family}.Tagged()); err != nil {
 		return err
 	}
-	var buffers [2]vk.CommandBuffer
-	if err := d.AllocateCommandBuffers(d.Handle, vk.CommandBufferAllocateInfo{CommandPool: b.pool, CommandBufferCount: 2}.Tagged(), &buffers[0]); err != nil {
-		return err
-	}
-	b.prologue, b.commands = buffers[0], buffers[1]
 	if b.fence, err = device.Create(d, d.CreateFence, vk.FenceCreateInfo{}.Tagged()); err != nil {
 		return err
 	}
@@ -64,6 +65,32 @@ func (b *batch) create(d *device.Device, timed bool) (err error) {
 		return err
 	}
 	return b.timer.create(d)
+}
+
+func (b *batch) prologue() vk.CommandBuffer { return b.buffers[0] }
+
+// nextBuffer returns the command buffer after those in use.
+func (b *batch) nextBuffer(d *device.Device) (next vk.CommandBuffer, err error) {
+	if b.inUse == len(b.buffers) {
+		if err := d.AllocateCommandBuffers(d.Handle, vk.CommandBufferAllocateInfo{CommandPool: b.pool, CommandBufferCount: 1}.Tagged(), &next); err != nil {
+			return 0, err
+		}
+		b.buffers = append(b.buffers, next)
+	}
+	next = b.buffers[b.inUse]
+	b.inUse++
+	return next, d.BeginCommandBuffer(next, beginOnce)
+}
+
+// beginCommands has the batch go on in a new command buffer.
+func (s *Scheduler) beginCommands() error {
+	next, err := s.recording.nextBuffer(s.device)
+	if err != nil {
+		return s.Fail(err)
+	}
+	s.recording.commands, s.order.bound = next, 0
+	s.bindImages()
+	return nil
 }
 
 // addInputs makes what only draws in compute need.
@@ -97,16 +124,14 @@ func (s *Scheduler) submit() error {
 		return err
 	}
 	b.timer.stop(d, b.commands)
-	if err := d.BeginCommandBuffer(b.prologue, beginOnce); err != nil {
-		return err
-	}
-	b.timer.reset(d, b.prologue)
+	prologue := b.prologue()
+	b.timer.reset(d, prologue)
 	if b.queries > 0 {
-		d.CmdResetQueryPool(b.prologue, shared.queries, 0, b.queries)
+		d.CmdResetQueryPool(prologue, shared.queries, 0, b.queries)
 	}
 	copyAhead := func(to, from *device.Buffer, size uint32) {
 		if size > 0 {
-			d.CmdCopyBuffer(b.prologue, from.Handle, to.Handle, 1, &vk.BufferCopy{Size: uint64(size)})
+			d.CmdCopyBuffer(prologue, from.Handle, to.Handle, 1, &vk.BufferCopy{Size: uint64(size)})
 		}
 	}
 	copyAhead(shared.inputs, b.inputs, b.inputsUsed)
@@ -120,18 +145,17 @@ func (s *Scheduler) submit() error {
 		s.Barrier()
 		for i, control := range shared.controls {
 			if !b.inherits {
-				d.CmdFillBuffer(b.prologue, control.Handle, 0, stopRecordBytes, 0)
+				d.CmdFillBuffer(prologue, control.Handle, 0, stopRecordBytes, 0)
 			}
 			s.Copy(b.stopRecord, uint64(i*stopRecordBytes), control, 0, stopRecordBytes)
 		}
 	}
 	// This also keeps the next prologue from the buffers that all batches share.
 	s.record(&finalBarrier)
-	if err := errors.Join(d.EndCommandBuffer(b.prologue), d.EndCommandBuffer(b.commands)); err != nil {
+	if err := errors.Join(d.EndCommandBuffer(prologue), s.finishDeferred(), d.EndCommandBuffer(b.commands)); err != nil {
 		return err
 	}
-	buffers := [...]vk.CommandBuffer{b.prologue, b.commands}
-	info := vk.SubmitInfo{CommandBufferCount: 2, PCommandBuffers: &buffers[0]}.Tagged()
+	info := vk.SubmitInfo{CommandBufferCount: uint32(b.inUse), PCommandBuffers: &b.buffers[0]}.Tagged()
 	if b.signals != 0 {
 		info.SignalSemaphoreCount, info.PSignalSemaphores, b.signals = 1, new(b.signals), 0
 	}
@@ -149,7 +173,7 @@ func (s *Scheduler) retire(b *batch) error {
 	clear(b.launches)
 	clear(b.callbacks)
 	b.launches, b.callbacks = b.launches[:0], b.callbacks[:0]
-	b.parametersUsed, b.inputsUsed, b.looked, b.queries, b.work = 0, 0, 0, 0, 0
+	b.inUse, b.parametersUsed, b.inputsUsed, b.looked, b.queries, b.work = 0, 0, 0, 0, 0, 0
 	elapsed, err := b.timer.collect(d)
 	s.elapsed += elapsed
 	return errors.Join(err, d.ResetFences(d.Handle, 1, &b.fence), d.ResetCommandPool(d.Handle, b.pool, 0))

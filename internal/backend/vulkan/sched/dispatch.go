@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/vk"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
@@ -10,7 +11,7 @@ import (
 
 // Program is a translated compute shader.
 type Program struct {
-	Pipeline *pipelines.Future // done before it is dispatched
+	Pipeline *pipelines.Future
 	Stopper
 	warm bool // it has been dispatched
 }
@@ -32,28 +33,48 @@ func (s *Scheduler) BindCompute(p vk.Pipeline) {
 
 // Dispatch records a dispatch, which the caller has ordered.
 func (s *Scheduler) Dispatch(p *Program, params []uint32, grid Grid, origin *stop.Place) {
-	d, b := s.device, s.recording
 	s.order.offset = s.Enter(p.Stopper, params, origin)
 	s.Launch(grid.Predicated, func() {
-		pipeline, _ := p.Pipeline.Result()
-		s.BindCompute(pipeline)
-		d.CmdBindDescriptorSets(b.commands, vk.PipelineBindPointCompute, s.pipelines.Layout.Handle, 0, 1, &s.shared.sets[0], 1, &s.order.offset)
-		if !p.warm && s.timed && d.Quirks.CompilesAtFirstUse { // which is not device time
-			b.timer.stop(d, b.commands)
-			d.CmdDispatch(b.commands, 0, 0, 0)
+		if !p.warm && s.timed && s.device.Quirks.CompilesAtFirstUse { // which is not device time
+			s.recording.timer.stop(s.device, s.Commands())
+			s.dispatch(p.Pipeline, Grid{}, false)
 			s.record(&fullBarrier)
 		}
 		if !p.warm {
 			s.noteFirstUse(p.Pipeline)
 		}
 		p.warm = true
-		b.timer.start(d, b.commands)
-		if at := grid.Indirect; at.Buffer != nil {
-			d.CmdDispatchIndirect(b.commands, at.Buffer.Handle, at.Offset)
-		} else {
-			d.CmdDispatch(b.commands, grid.Groups[0], grid.Groups[1], grid.Groups[2])
-		}
+		s.dispatch(p.Pipeline, grid, true)
 	})
+}
+
+func (s *Scheduler) dispatch(f *pipelines.Future, grid Grid, timed bool) {
+	d, b := s.device, s.recording
+	defers := !f.IsDone() && len(b.deferred) < maxDeferred
+	if !defers {
+		pipeline, ok := s.result(f)
+		if !ok {
+			return
+		}
+		s.BindCompute(pipeline)
+	}
+	d.CmdBindDescriptorSets(b.commands, vk.PipelineBindPointCompute, s.pipelines.Layout.Handle, 0, 1, &s.shared.sets[0], 1, &s.order.offset)
+	if timed {
+		b.timer.start(d, b.commands)
+	}
+	if defers {
+		s.deferDispatch(f, grid)
+	} else {
+		grid.record(d, b.commands)
+	}
+}
+
+func (g *Grid) record(d *device.Device, commands vk.CommandBuffer) {
+	if at := g.Indirect; at.Buffer != nil {
+		d.CmdDispatchIndirect(commands, at.Buffer.Handle, at.Offset)
+	} else {
+		d.CmdDispatch(commands, g.Groups[0], g.Groups[1], g.Groups[2])
+	}
 }
 
 // Kernel records a row of invocations of a stage.Kernel, which the caller has ordered.
@@ -67,15 +88,5 @@ func Kernel[T any](s *Scheduler, p vk.Pipeline, constants *T, invocations uint32
 func (s *Scheduler) noteFirstUse(f *pipelines.Future) {
 	if s.device.Quirks.CompilesAtFirstUse {
 		s.Free(progress.Begin(f.Name))
-	}
-}
-
-// Await waits for a pipeline that is not done, or for the context to end.
-func (s *Scheduler) Await(f *pipelines.Future) error {
-	select {
-	case <-f.Done():
-		return nil
-	default:
-		return f.Wait(s.Context)
 	}
 }

@@ -44,7 +44,7 @@ type order struct {
 }
 
 // reset starts a batch, whose first command must follow the prologue.
-func (o *order) reset() { o.opaque, o.bound = true, 0 }
+func (o *order) reset() { o.opaque = true }
 
 // Barrier comes before a command that must follow all so far, and precede all later ones.
 func (s *Scheduler) Barrier() {

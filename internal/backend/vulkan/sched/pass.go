@@ -123,14 +123,11 @@ func (s *Scheduler) EndPass() {
 }
 
 // awaitPipelines lets the workers finish what they began as the draws were gathered.
-// No context ends that, since the draws would be lost.
 func (s *Scheduler) awaitPipelines() {
 	var last *State
 	for i := range s.pass.draws {
 		if state := s.pass.draws[i].State; state != last {
-			if _, err := state.Pipeline.Result(); err != nil && s.Failed == nil {
-				s.Failed = err
-			}
+			s.result(state.Pipeline)
 			last = state
 		}
 	}

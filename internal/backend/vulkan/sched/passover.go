@@ -38,7 +38,7 @@ func (s *Scheduler) copyOwnRecords(b *batch) (err error) {
 	}
 	size := s.recordOffset(len(b.launches))
 	for i, control := range s.shared.controls {
-		s.device.CmdFillBuffer(b.prologue, control.Handle, 0, size, 0)
+		s.device.CmdFillBuffer(b.prologue(), control.Handle, 0, size, 0)
 		s.Copy(b.ownRecords, uint64(i*allRecordsBytes), control, 0, size)
 	}
 	return nil

@@ -163,11 +163,10 @@ func (s *Scheduler) begin() error {
 	s.recording, s.idle = b, s.idle[:last]
 	s.order.reset()
 	s.shared.scratchUsed, s.samples = 0, samples{}
-	if err := s.device.BeginCommandBuffer(s.recording.commands, beginOnce); err != nil {
+	if _, err := b.nextBuffer(s.device); err != nil { // the prologue
 		return s.Fail(err)
 	}
-	s.bindImages()
-	return nil
+	return s.beginCommands()
 }
 
 // Commands is the command buffer that Reserve has made ready.

@@ -155,9 +155,12 @@ func (s *Scheduler) conditionally(predicated bool, record func()) {
 		record()
 		return
 	}
-	s.device.CmdBeginConditionalRenderingEXT(s.Commands(), vk.ConditionalRenderingBeginInfoEXT{Buffer: at.Buffer.Handle, Offset: at.Offset, Flags: flags}.Tagged())
+	b := s.recording
+	b.condition = vk.ConditionalRenderingBeginInfoEXT{Buffer: at.Buffer.Handle, Offset: at.Offset, Flags: flags}.Tagged()
+	s.device.CmdBeginConditionalRenderingEXT(b.commands, b.condition)
 	record()
-	s.device.CmdEndConditionalRenderingEXT(s.Commands())
+	s.device.CmdEndConditionalRenderingEXT(b.commands)
+	b.condition = nil
 }
 
 // takeStop notes the stop of a finished batch, if it has one.
