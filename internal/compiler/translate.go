@@ -84,7 +84,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 		}
 		defer program.Release()
 		m.Module, err = spirv.Emit(program, spirv.Options{Host: host, HostFloat: target.HostFloat, FullSubgroups: launch != nil,
-			Waves: s.Waves(), LDSBytes: program.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage})
+			Waves: s.Waves(), LDSBytes: program.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage, Dispatch: s.Stage == work.Compute})
 	}
 	if unsupported, ok := errors.AsType[*opt.Unsupported](err); ok {
 		return nil, stop.Refuse(lifted.Place(d, unsupported.At), "%s", unsupported.What)

@@ -14,7 +14,7 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// maxLDSBufferBytes bounds what one host dispatch takes for LDS that is not shared memory.
+// maxLDSBufferBytes bounds what one host dispatch takes for LDS that is not shared memory, and large scratch.
 const maxLDSBufferBytes = 64 << 20
 
 func (b *Backend) dispatch(d *work.Dispatch) error {

@@ -11,9 +11,14 @@ import (
 // local is LDS and scratch, as arrays of dwords. The program has checked their bounds.
 type local struct {
 	shared     spv.ID   // LDS, unless that is in a buffer
-	scratch    []spv.ID // by slot
+	scratch    []spv.ID // by slot, unless that is in the buffer
+	scratchAt  uint32   // then, where it starts in a group's bytes
 	endedCount spv.ID   // of invocations, where barriers are uneven
 }
+
+// maxPrivateBytes bounds an invocation's scratch arrays. A driver reserves them for all that
+// its device can run at once, and NVIDIA's fails with no reason at about 15 KiB on an H200.
+const maxPrivateBytes = 8 << 10
 
 func (e *emitter) declareLocalMemory(countsEnded bool) {
 	m, room := e.m, e.Host.SharedBytes
@@ -35,8 +40,13 @@ func (e *emitter) declareLocalMemory(countsEnded bool) {
 	default:
 		e.shared = m.Global(spv.StorageClassWorkgroup, m.Array(e.u32, dwordsIn(e.LDSBytes)))
 	}
-	for range e.slots {
-		if usesScratch {
+	switch perInvocation := uint32(4 * e.slots * dwordsIn(e.ScratchBytes)); {
+	case !usesScratch:
+	case e.Dispatch && perInvocation > maxPrivateBytes:
+		e.scratchAt = e.result.LDSBuffer
+		e.result.LDSBuffer += (perInvocation*e.result.Invocations + 15) &^ 15
+	default:
+		for range e.slots {
 			e.scratch = append(e.scratch, m.Global(spv.StorageClassPrivate, m.Array(e.u32, dwordsIn(e.ScratchBytes))))
 		}
 	}
@@ -51,11 +61,19 @@ type dwords struct {
 	slot int
 }
 
-func (d dwords) inBuffer() bool { return d.Space == ir.LDS && d.shared == 0 }
+func (d dwords) inBuffer() bool {
+	if d.Space == ir.Scratch {
+		return d.scratch == nil
+	}
+	return d.shared == 0
+}
 
 // at returns a pointer to the t at an index.
 func (d dwords) at(t, index spv.ID) spv.ID {
 	switch {
+	case d.Space == ir.Scratch && d.inBuffer(): // the invocations are interleaved, so that their accesses coalesce
+		inSlot := d.op(spv.OpIAdd, d.op(spv.OpIMul, index, d.word(d.result.Invocations)), d.builtIn(spv.BuiltInLocalInvocationIndex, d.u32))
+		index = d.op(spv.OpIAdd, inSlot, d.word(d.scratchAt/4+uint32(d.slot*dwordsIn(d.ScratchBytes))*d.result.Invocations))
 	case d.Space == ir.Scratch:
 		return d.chain(spv.StorageClassPrivate, t, d.scratch[d.slot], index)
 	case !d.inBuffer():

@@ -26,6 +26,7 @@ type Options struct {
 	LDSBytes      uint32
 	ScratchBytes  uint32
 	Stage         Stage // nil for compute
+	Dispatch      bool  // the program is no stage of a draw
 }
 
 // Stage is the part of a draw's shader that meets the pipeline.
@@ -99,7 +100,7 @@ type Module struct {
 	Tables      []uint32 // constants for abi.ParamTables
 	Lowering    Lowering
 	Invocations uint32 // in a workgroup
-	LDSBuffer   uint32 // bytes for each workgroup, if LDS is not shared memory
+	LDSBuffer   uint32 // bytes for each workgroup: its LDS, unless that is shared memory, and then any large scratch
 	Loops       bool
 	GroupWork   uint64 // a guess at the instructions of all lanes of a workgroup
 	// It looks addresses up, and so may read or write more than its preamble lists.
@@ -168,7 +169,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	const usualWords = 16 // for each value
 	body.Reserve(usualWords * len(p.Nodes))
 	e.f = body
-	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0, e.Stage == nil)
+	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0, e.Dispatch)
 	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces, false) })
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
