@@ -149,10 +149,16 @@ func (r *drawRun) newPipeline(key pipelineKey) (_ *pipelines.Future, err error) 
 	if err != nil {
 		return nil, err
 	}
+	shaders := pipelines.Shaders{vertex, pipelines.FragmentShader: fragment}
+	if raster.DropsDegenerates && !key.assembly.Mesh {
+		if shaders[pipelines.GeometryShader], err = pipelines.OwnModule("degenerate-filter", raster.DegenerateFilter); err != nil {
+			return nil, err
+		}
+	}
 	r.stats.Pipelines++
 	b, place := r.Backend, placeOf(&r.Pixel)
 	return b.pipelines.Start(r.Vertex.Program.Label(), func() (vk.Pipeline, error) {
-		pipeline, err := b.pipelines.Graphics(key.assembly, &fixed, &key.formats, vertex, fragment)
+		pipeline, err := b.pipelines.Graphics(key.assembly, &fixed, &key.formats, shaders)
 		return pipeline, b.cannotCompile("the draw", place, err)
 	}), nil
 }

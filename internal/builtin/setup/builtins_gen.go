@@ -12,6 +12,7 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
+//go:embed area.go
 //go:embed clip.go
 //go:embed coverage.go
 //go:embed edges.go
@@ -38,6 +39,7 @@ var PortableSource = &builtin.Source{
 
 // Builtins lists the package's entry points.
 var Builtins = []*builtin.Function{
+	IsDegenerateBuiltin,
 	AlphaCoverageBuiltin,
 	VertexIDBuiltin,
 	QuotientBuiltin,
@@ -60,6 +62,73 @@ var Builtins = []*builtin.Function{
 	HostVertexBuiltin,
 	PlaceBuiltin,
 	PlaneDistancesBuiltin,
+}
+
+// IsDegenerateBuiltin describes IsDegenerate.
+var IsDegenerateBuiltin = &builtin.Function{
+	Package: "setup",
+	Name:    "IsDegenerate",
+	Params:  []builtin.Kind{builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word},
+	Results: []builtin.Kind{builtin.Bool},
+	Effect:  builtin.Pure,
+	Source:  PortableSource,
+	Run: func(m builtin.Memory, lanes uint64, in, out [][]uint64) {
+		ins := (*[44][]uint64)(in)
+		outs := (*[1][]uint64)(out)
+		var p0 Frame
+		var p1 [4]float32
+		var p2 [4]float32
+		var p3 [4]float32
+		for ; lanes != 0; lanes &= lanes - 1 {
+			lane := bits.TrailingZeros64(lanes)
+			p0.Records[0] = uint32(ins[0][lane])
+			p0.Records[1] = uint32(ins[1][lane])
+			p0.Table[0] = uint32(ins[2][lane])
+			p0.Table[1] = uint32(ins[3][lane])
+			p0.Viewport.Scale[0] = math.Float32frombits(uint32(ins[4][lane]))
+			p0.Viewport.Scale[1] = math.Float32frombits(uint32(ins[5][lane]))
+			p0.Viewport.Scale[2] = math.Float32frombits(uint32(ins[6][lane]))
+			p0.Viewport.Offset[0] = math.Float32frombits(uint32(ins[7][lane]))
+			p0.Viewport.Offset[1] = math.Float32frombits(uint32(ins[8][lane]))
+			p0.Viewport.Offset[2] = math.Float32frombits(uint32(ins[9][lane]))
+			p0.Viewport.DepthScale = math.Float32frombits(uint32(ins[10][lane]))
+			p0.Viewport.DepthOffset = math.Float32frombits(uint32(ins[11][lane]))
+			p0.Viewport.PerDepth = math.Float32frombits(uint32(ins[12][lane]))
+			p0.Edge = math.Float32frombits(uint32(ins[13][lane]))
+			p0.Subpixels = math.Float32frombits(uint32(ins[14][lane]))
+			p0.DiscardBand[0] = math.Float32frombits(uint32(ins[15][lane]))
+			p0.DiscardBand[1] = math.Float32frombits(uint32(ins[16][lane]))
+			p0.LastLayer = uint32(ins[17][lane])
+			p0.ParameterBytes = uint32(ins[18][lane])
+			p0.PointSize[0] = math.Float32frombits(uint32(ins[19][lane]))
+			p0.PointSize[1] = math.Float32frombits(uint32(ins[20][lane]))
+			p0.MinPointSize = math.Float32frombits(uint32(ins[21][lane]))
+			p0.MaxPointSize = math.Float32frombits(uint32(ins[22][lane]))
+			p0.LineWidth = math.Float32frombits(uint32(ins[23][lane]))
+			p0.Slope[0] = math.Float32frombits(uint32(ins[24][lane]))
+			p0.Slope[1] = math.Float32frombits(uint32(ins[25][lane]))
+			p0.Units[0] = math.Float32frombits(uint32(ins[26][lane]))
+			p0.Units[1] = math.Float32frombits(uint32(ins[27][lane]))
+			p0.BiasClamp = math.Float32frombits(uint32(ins[28][lane]))
+			p0.Indices.Offset = uint32(ins[29][lane])
+			p0.Indices.Min = uint32(ins[30][lane])
+			p0.Indices.Max = uint32(ins[31][lane])
+			p1[0] = math.Float32frombits(uint32(ins[32][lane]))
+			p1[1] = math.Float32frombits(uint32(ins[33][lane]))
+			p1[2] = math.Float32frombits(uint32(ins[34][lane]))
+			p1[3] = math.Float32frombits(uint32(ins[35][lane]))
+			p2[0] = math.Float32frombits(uint32(ins[36][lane]))
+			p2[1] = math.Float32frombits(uint32(ins[37][lane]))
+			p2[2] = math.Float32frombits(uint32(ins[38][lane]))
+			p2[3] = math.Float32frombits(uint32(ins[39][lane]))
+			p3[0] = math.Float32frombits(uint32(ins[40][lane]))
+			p3[1] = math.Float32frombits(uint32(ins[41][lane]))
+			p3[2] = math.Float32frombits(uint32(ins[42][lane]))
+			p3[3] = math.Float32frombits(uint32(ins[43][lane]))
+			r0 := IsDegenerate(p0, p1, p2, p3)
+			outs[0][lane] = builtin.Bit(r0)
+		}
+	},
 }
 
 // AlphaCoverageBuiltin describes AlphaCoverage.

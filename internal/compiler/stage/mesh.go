@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"unsafe"
+
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
@@ -24,7 +26,8 @@ type Mesh struct {
 	allocator
 	lanes  uint32
 	limits MeshLimits
-	layers spv.ID // a shared variable
+	// Shared variables, for what a primitive needs of its vertices.
+	layers, positions spv.ID
 }
 
 // FitsMesh reports whether a mesh shader with groups of some lanes can do all
@@ -60,7 +63,11 @@ func (s *Mesh) Model() spv.ExecutionModel { return spv.ExecutionModelMeshEXT }
 
 // Limits are those of a workgroup, less the shared words that Join needs.
 func (s *Mesh) Limits(abi.Host) (invocations, sharedBytes uint32) {
-	return s.limits.Invocations, s.limits.SharedBytes - allocatorBytes - 4*s.lanes
+	words := uint32(1)
+	if s.DropsDegenerates {
+		words += 4
+	}
+	return s.limits.Invocations, s.limits.SharedBytes - allocatorBytes - 4*words*s.lanes
 }
 
 // Begin starts the entry point.
@@ -87,13 +94,29 @@ func (s *Mesh) Export(f *spv.Function, imm uint64, slot int, value spv.ID) {
 func (s *Mesh) Join(entry *spv.Function, lanes []spv.ID, stop spirv.StopIf) {
 	w := s.writeTo(entry)
 	if s.Style&setup.UsesLayer != 0 { // which the guest exports with a vertex, and the host wants with a primitive
-		s.layers = w.m.Global(spv.StorageClassWorkgroup, w.m.Array(w.u32, int(s.lanes)))
-		for slot, lane := range lanes {
-			s.slot = slot
-			w.If(w.Op(spv.OpULessThan, w.boolean, lane, w.m.U32(s.lanes)), func() { w.Do(spv.OpStore, s.layerOf(lane), w.withinTargets(s.layer())) }, nil)
-		}
+		s.layers = s.share(lanes, w.u32, func() spv.ID { return w.withinTargets(s.layer()) })
+	}
+	if s.DropsDegenerates {
+		s.positions = s.share(lanes, w.m.Vector(w.u32, 4), func() spv.ID {
+			return w.vector(w.u32, s.placed(w.pushed(0, unsafe.Sizeof(setup.Frame{})))[:4]...)
+		})
 	}
 	s.join(&s.exporter, lanes, stop)
+}
+
+// share returns a shared array with a value from each lane.
+func (s *Mesh) share(lanes []spv.ID, t spv.ID, value func() spv.ID) spv.ID {
+	w := s.w
+	array := w.m.Global(spv.StorageClassWorkgroup, w.m.Array(t, int(s.lanes)))
+	for slot, lane := range lanes {
+		s.slot = slot
+		w.If(w.Op(spv.OpULessThan, w.boolean, lane, w.m.U32(s.lanes)), func() { w.Do(spv.OpStore, s.sharedBy(lane, t, array), value()) }, nil)
+	}
+	return array
+}
+
+func (s *Mesh) sharedBy(lane, t, array spv.ID) spv.ID {
+	return s.w.Op(spv.OpAccessChain, s.w.m.Pointer(spv.StorageClassWorkgroup, t), array, lane)
 }
 
 // End hands the exports to the host, which wants their counts first. Those of a
@@ -124,12 +147,22 @@ func (s *Mesh) writeTriangle(vertices spv.ID) {
 	}
 	t := w.m.Vector(w.u32, 3)
 	indices := w.Op(spv.OpSelect, t, drawn, w.vector(w.u32, vertexLanes...), w.m.Null(t))
+	if s.DropsDegenerates {
+		indices = w.Op(spv.OpSelect, t, w.isDegenerate(s.positionsOf(indices)), w.m.Null(t), indices)
+	}
 	w.output(spv.BuiltInPrimitiveTriangleIndicesEXT, t, indices)
 	if s.layers != 0 {
-		w.output(spv.BuiltInLayer, w.u32, w.Op(spv.OpLoad, w.u32, s.layerOf(w.part(w.u32, indices, 0))), spv.DecorationPerPrimitiveEXT)
+		w.output(spv.BuiltInLayer, w.u32, w.Op(spv.OpLoad, w.u32, s.sharedBy(w.part(w.u32, indices, 0), w.u32, s.layers)), spv.DecorationPerPrimitiveEXT)
 	}
 }
 
-func (s *Mesh) layerOf(vertex spv.ID) spv.ID {
-	return s.w.Op(spv.OpAccessChain, s.w.m.Pointer(spv.StorageClassWorkgroup, s.w.u32), s.layers, vertex)
+func (s *Mesh) positionsOf(indices spv.ID) (positions [3]fields) {
+	w, t := s.w, s.w.m.Vector(s.w.u32, 4)
+	for vertex := range positions {
+		position := w.Op(spv.OpLoad, t, s.sharedBy(w.part(w.u32, indices, vertex), t, s.positions))
+		for axis := range 4 {
+			positions[vertex] = append(positions[vertex], w.part(w.u32, position, axis))
+		}
+	}
+	return positions
 }

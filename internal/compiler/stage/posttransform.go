@@ -16,6 +16,8 @@ type Raster struct {
 	CullDistances uint16
 	Attributes    Attributes
 	Varyings      Varyings
+	// DropsDegenerates: a mesh shader drops triangles of no area, or a DegenerateFilter follows a vertex shader.
+	DropsDegenerates bool
 }
 
 // PostTransform is a vertex shader that reads what a stage has exported. Its push
@@ -39,8 +41,7 @@ func (r *PostTransform) Module() ([]uint32, error) {
 	layer := field(unsafe.Offsetof(v.Layer))[0]
 	r.writePosition(w, field(unsafe.Offsetof(v.Position))[:4], field(unsafe.Offsetof(v.Distances)), layer)
 	if r.Style&setup.UsesViewport != 0 {
-		w.m.Capability(spv.CapabilityShaderViewportIndex)
-		w.output(spv.BuiltInViewportIndex, w.u32, field(unsafe.Offsetof(v.Viewport))[0])
+		r.writeRoute(w, toViewport, field(unsafe.Offsetof(v.Viewport))[0])
 	}
 
 	records := append(unknown(frame.at(unsafe.Offsetof(f.Records), unsafe.Sizeof(f.Records))...), known(r.Record.Bytes-r.Record.Parameters)...)
@@ -84,8 +85,7 @@ func (r *PostTransform) Module() ([]uint32, error) {
 func (r *Raster) writePosition(w *writer, position, distances fields, layer spv.ID) {
 	m := w.m
 	if r.Style&setup.UsesLayer != 0 && w.elements == 0 { // a mesh shader gives it to its primitives
-		m.Capability(spv.CapabilityShaderLayer)
-		w.output(spv.BuiltInLayer, w.u32, w.withinTargets(layer))
+		r.writeRoute(w, toLayer, w.withinTargets(layer))
 	}
 	// A second pass over the same triangles may test for equal depths.
 	w.output(spv.BuiltInPosition, m.Vector(w.f32, 4), w.vector(w.f32, position...), spv.DecorationInvariant)

@@ -101,20 +101,26 @@ func (w *writer) withinTargets(layer spv.ID) spv.ID {
 	return w.Ext(spv.GLSLUMin, w.u32, layer, w.pushed(unsafe.Offsetof(setup.Frame{}.LastLayer), 4)[0])
 }
 
+func (s *Vertex) exports(first work.Output, n int) (list fields) {
+	for i := range work.Output(n) {
+		list = append(list, s.exportOf(first+i))
+	}
+	return list
+}
+
+// placed returns the position in the host's clip space, and its distances to the near and far planes.
+func (s *Vertex) placed(frame fields) fields {
+	return s.w.call(setup.PlaceBuiltin, known(uint32(s.Style)), unknown(frame...), unknown(s.exports(work.Position, 4)...))
+}
+
 func (s *Vertex) writeVertex() {
 	w := s.w
-	exports := func(first work.Output, n int) (list fields) {
-		for i := range work.Output(n) {
-			list = append(list, s.exportOf(first+i))
-		}
-		return list
-	}
 	frame := w.pushed(0, unsafe.Sizeof(setup.Frame{}))
-	placed := w.call(setup.PlaceBuiltin, known(uint32(s.Style)), unknown(frame...), unknown(exports(work.Position, 4)...))
-	distances, layer := append(exports(work.Distance, work.MaxDistances), placed[4:]...), s.layer()
+	placed := s.placed(frame)
+	distances, layer := append(s.exports(work.Distance, work.MaxDistances), placed[4:]...), s.layer()
 	if s.Style&setup.UsesPlanes != 0 {
 		table := frame.at(unsafe.Offsetof(setup.Frame{}.Table), unsafe.Sizeof(setup.Frame{}.Table))
-		distances = append(distances, w.call(setup.PlaneDistancesBuiltin, known(uint32(s.Style)), unknown(table...), unknown(exports(work.Position, 4)...))...)
+		distances = append(distances, w.call(setup.PlaneDistancesBuiltin, known(uint32(s.Style)), unknown(table...), unknown(s.exports(work.Position, 4)...))...)
 	}
 	s.writePosition(w, placed[:4], distances, layer)
 	s.writeVaryings(w, placed[3], func(in work.Input) spv.ID {

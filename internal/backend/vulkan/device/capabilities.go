@@ -126,6 +126,7 @@ func (a *Adapter) chooseDrawFeatures(use func(extension string) bool) {
 	need("shaderStorageImageExtendedFormats", take(&on.ShaderStorageImageExtendedFormats, has.ShaderStorageImageExtendedFormats))
 	need("shaderOutputLayer", take(&on12.ShaderOutputLayer, has12.ShaderOutputLayer))
 	need("shaderOutputViewportIndex", take(&on12.ShaderOutputViewportIndex, has12.ShaderOutputViewportIndex))
+	need("geometryShader", !a.Quirks.DrawsDegenerates || take(&on.GeometryShader, has.GeometryShader))
 	if missing != nil {
 		a.Caps.Missing = strings.Join(missing, "; ")
 		return

@@ -35,6 +35,8 @@ type Quirks struct {
 	// CoarseDepthPlanes: a triangle's depths are set up in single precision from the vertices that
 	// the clipper made. A sliver's are then off by a part of the greatest depth among those.
 	CoarseDepthPlanes bool
+	// DrawsDegenerates: a triangle of no area that is cut may cover a sample, which then gets arbitrary values.
+	DrawsDegenerates bool
 	// SafeReach, unless it is 0, is how many pixels a triangle may reach to the left of the origin, or
 	// above it, and be sure to be drawn. A larger one may vanish if the rest lies in the first 64 x 64.
 	SafeReach int
@@ -49,7 +51,7 @@ var quirks = []struct {
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.WritesOutOfBounds, q.CompilesAtFirstUse, q.HostAddresses = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.LoadsInUntakenBranches, q.SafeReach = true, true, 1024 }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpoilsLinear, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
-	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CoarseDepthPlanes = true }},
+	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CoarseDepthPlanes, q.DrawsDegenerates = true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample = true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 	{vk.DriverIdMesaRadv, vk.MakeVersion(25, 0, 0), func(q *Quirks) { q.BreaksWideExtremes = true }},

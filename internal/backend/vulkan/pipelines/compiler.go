@@ -71,12 +71,12 @@ func (c *Compiler) Close() {
 
 // Compute makes a pipeline. A guest's program needs full subgroups.
 func (c *Compiler) Compute(spirv []uint32, fullSubgroups bool) (vk.Pipeline, error) {
-	return c.make(describe(state{fullSubgroups: fullSubgroups && c.device.FullSubgroups}, spirv, nil))
+	return c.make(describe(state{fullSubgroups: fullSubgroups && c.device.FullSubgroups}, Shaders{spirv}))
 }
 
 func (c *Compiler) createCompute(p *description, cache vk.PipelineCache) (pipeline vk.Pipeline, err error) {
 	d := c.device
-	shader, err := c.shaderStage(vk.ShaderStageComputeBit, p.modules[0])
+	shader, err := c.shaderStage(vk.ShaderStageComputeBit, p.modules[FirstShader])
 	if err != nil {
 		return 0, err
 	}
@@ -129,5 +129,5 @@ func (c *Compiler) shaderStage(kind vk.ShaderStageFlags, spirv []uint32) (*vk.Pi
 // HasCompiled reports whether an earlier run has given the driver a guest's compute
 // program. A driver that has a cache of its own leaves an entry with a header alone.
 func (c *Compiler) HasCompiled(spirv []uint32) bool {
-	return c.disk.Get(c.keyOf(describe(state{fullSubgroups: c.device.FullSubgroups}, spirv, nil))) != nil
+	return c.disk.Get(c.keyOf(describe(state{fullSubgroups: c.device.FullSubgroups}, Shaders{spirv}))) != nil
 }

@@ -10,15 +10,25 @@ import (
 	"github.com/wavelift/wavelift/internal/diskcache"
 )
 
+// Shaders are a pipeline's modules. It needs only the first.
+type Shaders [3][]uint32
+
+// The places in Shaders.
+const (
+	FirstShader = iota // a compute, vertex or mesh shader
+	GeometryShader
+	FragmentShader
+)
+
 // description is all that a pipeline is made from.
 type description struct {
 	state
-	modules [2][]uint32 // a compute shader, or a vertex or mesh shader and perhaps a fragment shader
+	modules Shaders
 }
 
 // state has no pointers, so its bytes can go to disk.
 type state struct {
-	words         [2]int // in each module
+	words         [len(Shaders{})]int // in each module
 	graphics      bool
 	fullSubgroups bool
 	assembly      Assembly
@@ -26,29 +36,33 @@ type state struct {
 	formats       AttachmentFormats
 }
 
-func describe(s state, first, second []uint32) *description {
-	s.words = [2]int{len(first), len(second)}
-	return &description{s, [2][]uint32{first, second}}
+func describe(s state, modules Shaders) *description {
+	for i, module := range modules {
+		s.words[i] = len(module)
+	}
+	return &description{s, modules}
 }
 
 func (p *description) marshal() []byte {
-	return slices.Concat(device.BytesOf([]state{p.state}), device.BytesOf(p.modules[0]), device.BytesOf(p.modules[1]))
+	return slices.Concat(device.BytesOf([]state{p.state}), device.BytesOf(slices.Concat(p.modules[:]...)))
 }
 
 // unmarshal may return nonsense for what another build wrote, which then has another key.
 func unmarshal(data []byte) *description {
 	var s [1]state
+	var modules Shaders
 	data = data[copy(device.BytesOf(s[:]), data):]
-	words := make([]uint32, len(data)/4)
-	copy(device.BytesOf(words), data)
-	first := min(max(s[0].words[0], 0), len(words))
-	return describe(s[0], words[:first], words[first:])
+	for i, words := range s[0].words {
+		modules[i] = make([]uint32, min(max(words, 0), len(data)/4))
+		data = data[copy(device.BytesOf(modules[i]), data):]
+	}
+	return describe(s[0], modules)
 }
 
 func (c *Compiler) keyOf(p *description) diskcache.Key {
 	d := &c.device.Properties
 	return diskcache.KeyOf(fmt.Append(nil, d.VendorID, d.DeviceID, d.DriverVersion, d.PipelineCacheUUID, c.device.SizedStages, p.state),
-		device.BytesOf(p.modules[0]), device.BytesOf(p.modules[1]))
+		device.BytesOf(p.modules[FirstShader]), device.BytesOf(p.modules[GeometryShader]), device.BytesOf(p.modules[FragmentShader]))
 }
 
 // viaDisk makes a pipeline from what the driver said of it in an earlier run. Each

@@ -119,14 +119,14 @@ func Truth(b bool) vk.Bool32 {
 	return vk.False
 }
 
-// Graphics makes a pipeline. It needs no fragment shader.
-func (c *Compiler) Graphics(a Assembly, s *FixedState, formats *AttachmentFormats, vertex, fragment []uint32) (vk.Pipeline, error) {
-	return c.make(describe(state{graphics: true, assembly: a, fixed: *s, formats: *formats}, vertex, fragment))
+// Graphics makes a pipeline.
+func (c *Compiler) Graphics(a Assembly, s *FixedState, formats *AttachmentFormats, shaders Shaders) (vk.Pipeline, error) {
+	return c.make(describe(state{graphics: true, assembly: a, fixed: *s, formats: *formats}, shaders))
 }
 
 func (c *Compiler) createGraphics(p *description, cache vk.PipelineCache) (pipeline vk.Pipeline, err error) {
 	a, s, formats := p.assembly, &p.fixed, &p.formats
-	d, kinds := c.device, []vk.ShaderStageFlags{vk.ShaderStageVertexBit, vk.ShaderStageFragmentBit}
+	d, kinds := c.device, []vk.ShaderStageFlags{vk.ShaderStageVertexBit, vk.ShaderStageGeometryBit, vk.ShaderStageFragmentBit}
 	if a.Mesh {
 		kinds[0] = vk.ShaderStageMeshBitEXT
 	}

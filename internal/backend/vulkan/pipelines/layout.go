@@ -27,6 +27,9 @@ func (l *Layout) create(d *device.Device) (err error) {
 	if d.Caps.Mesh != (stage.MeshLimits{}) {
 		l.Stages |= vk.ShaderStageMeshBitEXT
 	}
+	if d.Quirks.DrawsDegenerates {
+		l.Stages |= vk.ShaderStageGeometryBit
+	}
 	setLayout := func(count uint32, bindless bool, kinds ...vk.DescriptorType) (layout vk.DescriptorSetLayout) {
 		var bindings []vk.DescriptorSetLayoutBinding
 		for i, kind := range kinds {

@@ -50,6 +50,7 @@ func (p *planner) planRaster() {
 	p.planBias()
 	p.planViewports()
 	p.planClipping()
+	p.vertex.DropsDegenerates = p.device.Quirks.DrawsDegenerates && p.draws(work.Triangles)
 	planes := r.Planes
 	if p.needsSidePlanes() {
 		planes = p.planSidePlanes()

@@ -233,6 +233,6 @@ func (c *Cache) loader(l drawnLoad) (vk.Pipeline, error) {
 		}
 		var formats pipelines.AttachmentFormats
 		*[...]*vk.Format{stage.ColorPlane: &formats.Colors[0], stage.DepthPlane: &formats.Depth, stage.StencilPlane: &formats.Stencil}[l.Plane] = l.format
-		return c.pipelines.Graphics(pipelines.TriangleList, pipelines.LoadState(l.Samples, l.Plane, l.bits), &formats, vertex, fragment)
+		return c.pipelines.Graphics(pipelines.TriangleList, pipelines.LoadState(l.Samples, l.Plane, l.bits), &formats, pipelines.Shaders{vertex, pipelines.FragmentShader: fragment})
 	})
 }

@@ -208,14 +208,18 @@ func TestPastDifferences(t *testing.T) {
 	})
 }
 
-// Many triangles lie on the same vertices, and each tie of depths changes a logic operation's result or a stencil.
-func TestManyTiesInOneSample(t *testing.T) {
+// TestPastSeeds keeps the cases that do not shrink.
+func TestPastSeeds(t *testing.T) {
 	testenv.OnEachDriver(t, func(t *testing.T) {
 		c := newComparer(t)
 		defer c.close()
-		for _, seed := range []uint64{4004543, 4402198} {
+		for seed, name := range map[uint64]string{
+			4004543: "many ties of depths under a logic operation",
+			4402198: "many ties of depths that count in a stencil",
+			5008439: "a triangle of no area, cut by both depth planes",
+		} {
 			if o := c.compare(generate(seed, nil)); o.class != "" {
-				t.Errorf("seed %d: %+v", seed, o)
+				t.Errorf("%s: %+v", name, o)
 			}
 		}
 	})
