@@ -150,7 +150,7 @@ func (r *drawRun) newPipeline(key pipelineKey) (_ *pipelines.Future, err error) 
 		return nil, err
 	}
 	shaders := pipelines.Shaders{vertex, pipelines.FragmentShader: fragment}
-	if raster.DropsDegenerates && !key.assembly.Mesh {
+	if raster.DropsDegenerates && r.route == backend.VertexShader {
 		if shaders[pipelines.GeometryShader], err = pipelines.OwnModule("degenerate-filter", raster.DegenerateFilter); err != nil {
 			return nil, err
 		}

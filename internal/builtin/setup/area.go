@@ -2,6 +2,22 @@
 
 package setup
 
+import "github.com/wavelift/wavelift/internal/builtin"
+
+// filled returns a vertex of a filled triangle.
+func (p primitive) filled(m builtin.Memory, i uint32) Vertex {
+	v := p.loadVertex(m, i)
+	if p.dropsDegenerates && IsDegenerate(p.frame, p.placed(m, 0), p.placed(m, 1), p.placed(m, 2)) {
+		return v.hidden()
+	}
+	return v
+}
+
+func (p primitive) placed(m builtin.Memory, i uint32) [4]float32 {
+	position, _, _ := Place(p.style, p.frame, p.position(m, i))
+	return position
+}
+
 // IsDegenerate reports whether a triangle has no area. Its vertices are as Place left them.
 //
 //wavelift:builtin

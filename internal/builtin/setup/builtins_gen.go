@@ -695,20 +695,21 @@ var WriteElementBuiltin = &builtin.Function{
 var HostVertexBuiltin = &builtin.Function{
 	Package: "setup",
 	Name:    "HostVertex",
-	Params:  []builtin.Kind{builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word},
+	Params:  []builtin.Kind{builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Bool, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word},
 	Results: []builtin.Kind{builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word, builtin.Word},
 	Effect:  builtin.Reads,
 	Source:  PortableSource,
 	Run: func(m builtin.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[56][]uint64)(in)
+		ins := (*[57][]uint64)(in)
 		outs := (*[32][]uint64)(out)
 		var p1 Style
 		var p2 Record
 		var p3 uint32
 		var p4 uint32
 		var p5 uint32
-		var p6 Frame
-		var p7 uint32
+		var p6 bool
+		var p7 Frame
+		var p8 uint32
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := bits.TrailingZeros64(lanes)
 			p1 = Style(uint32(ins[0][lane]))
@@ -734,40 +735,41 @@ var HostVertexBuiltin = &builtin.Function{
 			p3 = uint32(ins[20][lane])
 			p4 = uint32(ins[21][lane])
 			p5 = uint32(ins[22][lane])
-			p6.Records[0] = uint32(ins[23][lane])
-			p6.Records[1] = uint32(ins[24][lane])
-			p6.Table[0] = uint32(ins[25][lane])
-			p6.Table[1] = uint32(ins[26][lane])
-			p6.Viewport.Scale[0] = math.Float32frombits(uint32(ins[27][lane]))
-			p6.Viewport.Scale[1] = math.Float32frombits(uint32(ins[28][lane]))
-			p6.Viewport.Scale[2] = math.Float32frombits(uint32(ins[29][lane]))
-			p6.Viewport.Offset[0] = math.Float32frombits(uint32(ins[30][lane]))
-			p6.Viewport.Offset[1] = math.Float32frombits(uint32(ins[31][lane]))
-			p6.Viewport.Offset[2] = math.Float32frombits(uint32(ins[32][lane]))
-			p6.Viewport.DepthScale = math.Float32frombits(uint32(ins[33][lane]))
-			p6.Viewport.DepthOffset = math.Float32frombits(uint32(ins[34][lane]))
-			p6.Viewport.PerDepth = math.Float32frombits(uint32(ins[35][lane]))
-			p6.Edge = math.Float32frombits(uint32(ins[36][lane]))
-			p6.Subpixels = math.Float32frombits(uint32(ins[37][lane]))
-			p6.DiscardBand[0] = math.Float32frombits(uint32(ins[38][lane]))
-			p6.DiscardBand[1] = math.Float32frombits(uint32(ins[39][lane]))
-			p6.LastLayer = uint32(ins[40][lane])
-			p6.ParameterBytes = uint32(ins[41][lane])
-			p6.PointSize[0] = math.Float32frombits(uint32(ins[42][lane]))
-			p6.PointSize[1] = math.Float32frombits(uint32(ins[43][lane]))
-			p6.MinPointSize = math.Float32frombits(uint32(ins[44][lane]))
-			p6.MaxPointSize = math.Float32frombits(uint32(ins[45][lane]))
-			p6.LineWidth = math.Float32frombits(uint32(ins[46][lane]))
-			p6.Slope[0] = math.Float32frombits(uint32(ins[47][lane]))
-			p6.Slope[1] = math.Float32frombits(uint32(ins[48][lane]))
-			p6.Units[0] = math.Float32frombits(uint32(ins[49][lane]))
-			p6.Units[1] = math.Float32frombits(uint32(ins[50][lane]))
-			p6.BiasClamp = math.Float32frombits(uint32(ins[51][lane]))
-			p6.Indices.Offset = uint32(ins[52][lane])
-			p6.Indices.Min = uint32(ins[53][lane])
-			p6.Indices.Max = uint32(ins[54][lane])
-			p7 = uint32(ins[55][lane])
-			r0 := HostVertex(m, p1, p2, p3, p4, p5, p6, p7)
+			p6 = ins[23][lane] != 0
+			p7.Records[0] = uint32(ins[24][lane])
+			p7.Records[1] = uint32(ins[25][lane])
+			p7.Table[0] = uint32(ins[26][lane])
+			p7.Table[1] = uint32(ins[27][lane])
+			p7.Viewport.Scale[0] = math.Float32frombits(uint32(ins[28][lane]))
+			p7.Viewport.Scale[1] = math.Float32frombits(uint32(ins[29][lane]))
+			p7.Viewport.Scale[2] = math.Float32frombits(uint32(ins[30][lane]))
+			p7.Viewport.Offset[0] = math.Float32frombits(uint32(ins[31][lane]))
+			p7.Viewport.Offset[1] = math.Float32frombits(uint32(ins[32][lane]))
+			p7.Viewport.Offset[2] = math.Float32frombits(uint32(ins[33][lane]))
+			p7.Viewport.DepthScale = math.Float32frombits(uint32(ins[34][lane]))
+			p7.Viewport.DepthOffset = math.Float32frombits(uint32(ins[35][lane]))
+			p7.Viewport.PerDepth = math.Float32frombits(uint32(ins[36][lane]))
+			p7.Edge = math.Float32frombits(uint32(ins[37][lane]))
+			p7.Subpixels = math.Float32frombits(uint32(ins[38][lane]))
+			p7.DiscardBand[0] = math.Float32frombits(uint32(ins[39][lane]))
+			p7.DiscardBand[1] = math.Float32frombits(uint32(ins[40][lane]))
+			p7.LastLayer = uint32(ins[41][lane])
+			p7.ParameterBytes = uint32(ins[42][lane])
+			p7.PointSize[0] = math.Float32frombits(uint32(ins[43][lane]))
+			p7.PointSize[1] = math.Float32frombits(uint32(ins[44][lane]))
+			p7.MinPointSize = math.Float32frombits(uint32(ins[45][lane]))
+			p7.MaxPointSize = math.Float32frombits(uint32(ins[46][lane]))
+			p7.LineWidth = math.Float32frombits(uint32(ins[47][lane]))
+			p7.Slope[0] = math.Float32frombits(uint32(ins[48][lane]))
+			p7.Slope[1] = math.Float32frombits(uint32(ins[49][lane]))
+			p7.Units[0] = math.Float32frombits(uint32(ins[50][lane]))
+			p7.Units[1] = math.Float32frombits(uint32(ins[51][lane]))
+			p7.BiasClamp = math.Float32frombits(uint32(ins[52][lane]))
+			p7.Indices.Offset = uint32(ins[53][lane])
+			p7.Indices.Min = uint32(ins[54][lane])
+			p7.Indices.Max = uint32(ins[55][lane])
+			p8 = uint32(ins[56][lane])
+			r0 := HostVertex(m, p1, p2, p3, p4, p5, p6, p7, p8)
 			outs[0][lane] = uint64(math.Float32bits(r0.Position[0]))
 			outs[1][lane] = uint64(math.Float32bits(r0.Position[1]))
 			outs[2][lane] = uint64(math.Float32bits(r0.Position[2]))

@@ -56,7 +56,7 @@ func (p primitive) outline(m builtin.Memory, n, corner uint32) Vertex {
 	case corners:
 		return p.point(m, part, corner^1)
 	}
-	return p.loadVertex(m, min(n, 2)) // the other triangles have no area
+	return p.filled(m, min(n, 2)) // the other triangles have no area
 }
 
 // line returns a corner of the quad from one vertex to another.

@@ -33,14 +33,16 @@ type primitive struct {
 	clips    uint32 // a bit for each distance that does
 	export   uint32
 	vertices [3]uint32 // where their records are
+
+	dropsDegenerates bool
 }
 
 // HostVertex returns a vertex of the triangles that stand for the primitives in
 // the records. Groups have a number of lanes; the sets of distances have a bit for each.
 //
 //wavelift:builtin
-func HostVertex(m builtin.Memory, style Style, record Record, lanes, clipDistances, cullDistances uint32, frame Frame, index uint32) Vertex {
-	p := primitive{style: style, record: record, frame: frame, clips: clipDistances}
+func HostVertex(m builtin.Memory, style Style, record Record, lanes, clipDistances, cullDistances uint32, dropsDegenerates bool, frame Frame, index uint32) Vertex {
+	p := primitive{style: style, record: record, frame: frame, clips: clipDistances, dropsDegenerates: dropsDegenerates}
 	n, corner := index/style.HostVertsPerPrim(), index%style.HostVertsPerPrim()
 	p.export = p.word(m, n*record.Bytes, record.PrimitiveExport)
 	drawn := p.export>>31 == 0
@@ -76,7 +78,7 @@ func HostVertex(m builtin.Memory, style Style, record Record, lanes, clipDistanc
 	case style.has(Outlined):
 		v = p.outline(m, corner, quad)
 	case style.shape() == triangles:
-		v = p.loadVertex(m, corner)
+		v = p.filled(m, corner)
 	default:
 		v = p.rectangle(m, quad)
 	}

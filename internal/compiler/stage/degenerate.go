@@ -17,28 +17,9 @@ func (w *writer) isDegenerate(positions [3]fields) spv.ID {
 		unknown(positions[0]...), unknown(positions[1]...), unknown(positions[2]...))[0]
 }
 
-// route is a built-in that says where a triangle goes. A geometry shader cannot read one,
-// so it travels at a location after the varyings.
-type route struct {
-	style      setup.Style
-	builtIn    spv.BuiltIn
-	location   uint32
-	capability spv.Capability
-}
-
-var (
-	toLayer    = route{setup.UsesLayer, spv.BuiltInLayer, maxLocations, spv.CapabilityShaderLayer}
-	toViewport = route{setup.UsesViewport, spv.BuiltInViewportIndex, maxLocations + 1, spv.CapabilityShaderViewportIndex}
-)
-
-// writeRoute is for a vertex shader.
-func (r *Raster) writeRoute(w *writer, to route, value spv.ID) {
-	if r.DropsDegenerates {
-		w.Do(spv.OpStore, w.atLocation(spv.StorageClassOutput, w.u32, to.location), value)
-	} else {
-		w.m.Capability(to.capability)
-		w.output(to.builtIn, w.u32, value)
-	}
+// layerAfterVaryings declares the variable in which the layer travels, since a geometry shader cannot read the built-in.
+func (r *Raster) layerAfterVaryings(w *writer, class spv.StorageClass, t spv.ID) spv.ID {
+	return w.atLocation(class, t, uint32(r.Varyings.count))
 }
 
 func (w *writer) atLocation(class spv.StorageClass, t spv.ID, location uint32) spv.ID {
@@ -47,7 +28,7 @@ func (w *writer) atLocation(class spv.StorageClass, t spv.ID, location uint32) s
 	return variable
 }
 
-// DegenerateFilter returns the geometry shader that follows a vertex shader with
+// DegenerateFilter returns the geometry shader that follows a guest's vertex shader with
 // DropsDegenerates. It passes every other triangle on.
 func (r *Raster) DegenerateFilter() ([]uint32, error) {
 	w := newModule(spv.ExecutionModelGeometry)
@@ -71,11 +52,8 @@ func (r *Raster) DegenerateFilter() ([]uint32, error) {
 		t := m.Vector(r.Varyings.locations[i].class.component(w), 4)
 		all = append(all, passed{t, w.atLocation(spv.StorageClassInput, m.Array(t, 3), uint32(i)), output})
 	}
-	for _, to := range []route{toLayer, toViewport} {
-		if r.Style&to.style != 0 {
-			m.Capability(to.capability)
-			all = append(all, passed{w.u32, w.atLocation(spv.StorageClassInput, m.Array(w.u32, 3), to.location), w.declare(spv.StorageClassOutput, w.u32, to.builtIn, nil)})
-		}
+	if r.Style&setup.UsesLayer != 0 {
+		all = append(all, passed{w.u32, r.layerAfterVaryings(w, spv.StorageClassInput, m.Array(w.u32, 3)), w.declare(spv.StorageClassOutput, w.u32, spv.BuiltInLayer, nil)})
 	}
 
 	read := func(p passed, vertex int) spv.ID {

@@ -36,6 +36,7 @@ func (r *Raster) FitsMesh(lanes uint32, limits MeshLimits) bool {
 	const builtInVectors = 6 // position, distances, indices and layer
 	rotated := *r
 	rotated.Style &^= setup.ProvokingLast
+	rotated.DropsDegenerates = false // it needs no filter
 	return rotated.FitsVertex() && lanes <= limits.Vertices && lanes*16*uint32(r.Varyings.count+builtInVectors) <= limits.OutputBytes
 }
 

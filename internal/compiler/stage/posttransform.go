@@ -16,8 +16,10 @@ type Raster struct {
 	CullDistances uint16
 	Attributes    Attributes
 	Varyings      Varyings
-	// DropsDegenerates: a mesh shader drops triangles of no area, or a DegenerateFilter follows a vertex shader.
+	// DropsDegenerates: triangles of no area must not reach the host. A guest's vertex shader
+	// is then followed by a DegenerateFilter, which can read so many locations.
 	DropsDegenerates bool
+	FilterLocations  int
 }
 
 // PostTransform is a vertex shader that reads what a stage has exported. Its push
@@ -35,13 +37,17 @@ func (r *PostTransform) Module() ([]uint32, error) {
 	w := newModule(spv.ExecutionModelVertex)
 	frame := w.pushed(0, unsafe.Sizeof(f))
 	vertex := w.call(setup.HostVertexBuiltin, known(uint32(r.Style)), known(Words(&r.Record)...),
-		known(r.Lanes, uint32(r.ClipDistances), uint32(r.CullDistances)), unknown(frame...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))
+		known(r.Lanes, uint32(r.ClipDistances), uint32(r.CullDistances)), knownTruth(r.DropsDegenerates), unknown(frame...), unknown(w.input(spv.BuiltInVertexIndex, w.u32)))
 	field := func(offset uintptr) fields { return vertex[offset/4:] }
 
 	layer := field(unsafe.Offsetof(v.Layer))[0]
-	r.writePosition(w, field(unsafe.Offsetof(v.Position))[:4], field(unsafe.Offsetof(v.Distances)), layer)
+	r.writePosition(w, field(unsafe.Offsetof(v.Position))[:4], field(unsafe.Offsetof(v.Distances)))
+	if r.Style&setup.UsesLayer != 0 {
+		w.writeLayer(w.withinTargets(layer))
+	}
 	if r.Style&setup.UsesViewport != 0 {
-		r.writeRoute(w, toViewport, field(unsafe.Offsetof(v.Viewport))[0])
+		w.m.Capability(spv.CapabilityShaderViewportIndex)
+		w.output(spv.BuiltInViewportIndex, w.u32, field(unsafe.Offsetof(v.Viewport))[0])
 	}
 
 	records := append(unknown(frame.at(unsafe.Offsetof(f.Records), unsafe.Sizeof(f.Records))...), known(r.Record.Bytes-r.Record.Parameters)...)
@@ -82,11 +88,13 @@ func (r *PostTransform) Module() ([]uint32, error) {
 	return w.finish()
 }
 
-func (r *Raster) writePosition(w *writer, position, distances fields, layer spv.ID) {
+func (w *writer) writeLayer(layer spv.ID) {
+	w.m.Capability(spv.CapabilityShaderLayer)
+	w.output(spv.BuiltInLayer, w.u32, layer)
+}
+
+func (r *Raster) writePosition(w *writer, position, distances fields) {
 	m := w.m
-	if r.Style&setup.UsesLayer != 0 && w.elements == 0 { // a mesh shader gives it to its primitives
-		r.writeRoute(w, toLayer, w.withinTargets(layer))
-	}
 	// A second pass over the same triangles may test for equal depths.
 	w.output(spv.BuiltInPosition, m.Vector(w.f32, 4), w.vector(w.f32, position...), spv.DecorationInvariant)
 	var clips []spv.ID

@@ -13,7 +13,7 @@ import (
 // all that r asks for.
 func (r *Raster) FitsVertex() bool {
 	const wholePrimitive = setup.Biased | setup.Banded | setup.UsesViewport
-	if r.Style.HostVertsPerPrim() != 3 || r.Style&wholePrimitive != 0 || r.CullDistances != 0 {
+	if r.Style.HostVertsPerPrim() != 3 || r.Style&wholePrimitive != 0 || r.CullDistances != 0 || r.DropsDegenerates && r.Varyings.count >= r.FilterLocations {
 		return false
 	}
 	provokes := r.Style&setup.UsesLayer != 0
@@ -122,7 +122,14 @@ func (s *Vertex) writeVertex() {
 		table := frame.at(unsafe.Offsetof(setup.Frame{}.Table), unsafe.Sizeof(setup.Frame{}.Table))
 		distances = append(distances, w.call(setup.PlaneDistancesBuiltin, known(uint32(s.Style)), unknown(table...), unknown(s.exports(work.Position, 4)...))...)
 	}
-	s.writePosition(w, placed[:4], distances, layer)
+	s.writePosition(w, placed[:4], distances)
+	switch {
+	case s.Style&setup.UsesLayer == 0, w.elements != 0: // a mesh shader gives it to its primitives
+	case s.DropsDegenerates:
+		w.Do(spv.OpStore, s.layerAfterVaryings(w, spv.StorageClassOutput, w.u32), w.withinTargets(layer))
+	default:
+		w.writeLayer(w.withinTargets(layer))
+	}
 	s.writeVaryings(w, placed[3], func(in work.Input) spv.ID {
 		if n, channel, _, ok := asInterpolated(in); ok {
 			return s.exportOf(work.Parameter(int(s.Attributes[n].Parameter), channel))

@@ -63,6 +63,13 @@ func known(words ...uint32) (list values) {
 	return list
 }
 
+func knownTruth(holds bool) values {
+	if holds {
+		return known(1)
+	}
+	return known(0)
+}
+
 func unknown(ids ...spv.ID) (list values) {
 	for _, id := range ids {
 		list = append(list, gospv.Value{ID: id})

@@ -50,7 +50,10 @@ func (p *planner) planRaster() {
 	p.planBias()
 	p.planViewports()
 	p.planClipping()
-	p.vertex.DropsDegenerates = p.device.Quirks.DrawsDegenerates && p.draws(work.Triangles)
+	if p.device.Quirks.DrawsDegenerates && p.draws(work.Triangles) {
+		const builtInVectors = 3 // the position and the distances
+		p.vertex.DropsDegenerates, p.vertex.FilterLocations = true, int(p.device.Properties.Limits.MaxGeometryInputComponents/4)-builtInVectors
+	}
 	planes := r.Planes
 	if p.needsSidePlanes() {
 		planes = p.planSidePlanes()
