@@ -137,6 +137,8 @@ var badJobs = []struct{ text, want string }{
 	{header + "[[step]]\nlabel = \"x\"", "job.toml:3: step 1: it needs one of the keys submit, kernel, write, aql, loaded"},
 	{header + "[[step]]\nkernal = \"x\"", `job.toml:4: step 1: unknown key "kernal"`},
 	{header + "[[step]]\nkernel = \"x\"\nwrite = 0", `write: it cannot stand together with "kernel"`},
+	{header + `step = [{ aql = 8, packets = 1, queue = 0 }]`, `0x8 is not a multiple of 64`},
+	{header + `step = [{ loaded = "cut.hsaco", address = 0 }]`, `the code object is cut off`},
 	{header + `step = [{ submit = "video", address = 0, dwords = 1 }]`, `"video" is not one of gfx, compute, dma`},
 	{header + `step = [{ submit = "gfx", address = 0 }]`, `the key "dwords" is missing`},
 	{header + `step = [{ submit = "gfx", memory = "b" }]`, `no region is named "b"`},

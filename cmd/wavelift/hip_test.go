@@ -97,6 +97,9 @@ func TestHIP(t *testing.T) {
 	const aborted = 134
 	program := compileHIP(t, "cmd/wavelift/testdata/hip/runtime.hip", "-gline-tables-only")
 	testenv.OnEachBackend(t, func(t *testing.T, backend string) {
+		if backend != "cpu" && strings.Contains(string(stdoutOf(t, "wavelift", "devices")), "llvmpipe Mesa 22.") {
+			t.Skip("lavapipe 22.3 takes minutes to compile the kernels with which the runtime copies")
+		}
 		scenarios := strings.Fields("launch streams host_memory print interrupt heap assert_holds")
 		if backend == "cpu" { // lavapipe takes minutes to compile recursion, and the validation layer over many launches.
 			scenarios = append(scenarios, "calls", "threads")
