@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"io"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -60,5 +62,24 @@ func TestLikeness(t *testing.T) {
 		if err := c.check([]byte(c.got), []byte(one)); (err == nil) != c.same {
 			t.Errorf("%+v of %x: %v", c.likeness, c.got, err)
 		}
+	}
+}
+
+func TestHIPKernelsMatchTheirTwins(t *testing.T) {
+	dir := t.TempDir()
+	program, wavelift := filepath.Join(dir, "kernels"), filepath.Join(dir, "wavelift")
+	for _, words := range [][]string{
+		{testenv.Tool(t, "hipcc"), "--offload-arch=gfx1030", "twins/kernels.hip", "-o", program},
+		{"go", "build", "-o", wavelift, "../wavelift"},
+	} {
+		if output, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+	}
+	b := &bench{hip: wavelift + " exec --backend cpu " + program, device: -1, only: regexp.MustCompile("hip-(sgemm|reduction)"), shrink: 16, out: io.Discard}
+	if err := b.run(); errors.Is(err, vulkan.ErrNoDevice) {
+		testenv.Missing(t, err.Error())
+	} else if err != nil {
+		t.Error(err)
 	}
 }
