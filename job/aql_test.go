@@ -57,14 +57,28 @@ memory = "out"
 values = [9, 10, 11, 12, 13, 14, 0, 0]
 `
 
+// The words are the header and dimensions, the group, the grid, scratch and LDS, the descriptor and the arguments.
+const sixItems = "0x10002, 0x10004, 1, 6, 1, 1, 0, 0, 0x30000, 0, 0x50000, 0"
+
+func runAQL(t *testing.T, text string, at int, packet string) *Report {
+	path := filepath.Join(t.TempDir(), "job.toml")
+	if err := os.WriteFile(path, fmt.Appendf(nil, text, at, packet), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	j, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return mustRun(t, j)
+}
+
 func TestAQLSteps(t *testing.T) {
-	// The words are the header and dimensions, the group, the grid, scratch and LDS, the descriptor and the arguments.
 	for _, c := range []struct {
 		at           int
 		packet, stop string
 	}{
-		{0x20040, "0x10002, 0x10004, 1, 6, 1, 1, 0, 0, 0x30000, 0, 0x50000, 0", ""},
-		{0x20100, "0x10002, 0x10004, 1, 6, 1, 1, 0, 0, 0x30000, 0, 0x50000, 0", "is not in the ring"},
+		{0x20040, sixItems, ""},
+		{0x20100, sixItems, "is not in the ring"},
 		{0x20040, "0x00002, 0x10004, 1, 6, 1, 1, 0, 0, 0x30000, 0, 0x50000, 0", "the grid has no dimensions"},
 		{0x20040, "0x10002, 0x10000, 1, 6, 1, 1, 0, 0, 0x30000, 0, 0x50000, 0", "group"},
 		{0x20040, "0x10002, 0x10800, 1, 6, 1, 1, 0, 0, 0x30000, 0, 0x50000, 0", "1024"},
@@ -74,19 +88,27 @@ func TestAQLSteps(t *testing.T) {
 		{0x20040, "4", "an AQL packet of type AGENT_DISPATCH"},
 		{0x20040, "0x70000", "a vendor's AQL packet of format 7"},
 	} {
-		path := filepath.Join(t.TempDir(), "job.toml")
-		if err := os.WriteFile(path, fmt.Appendf(nil, aqlJob, c.at, c.packet), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		j, err := Load(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		switch report := mustRun(t, j); {
+		switch report := runAQL(t, aqlJob, c.at, c.packet); {
 		case c.stop == "" && report.Status != OK:
 			t.Errorf("%s: %v %v", c.packet, report.Stop, report.Mismatches)
 		case c.stop != "" && (report.Stop == nil || !strings.Contains(report.Stop.Message, c.stop)):
 			t.Errorf("%s: got %v, want a stop with %q", c.packet, report.Stop, c.stop)
 		}
+	}
+}
+
+// rocFFT calls its user's function so, from another code object and once for each element.
+func TestManyCallsThroughAnArgument(t *testing.T) {
+	const calls = 40
+	text := strings.Replace(aqlJob, "v_add_nc_u32 v1, s2, v0\n",
+		"v_add_nc_u32 v1, -31, v0\ns_load_dwordx2 s[2:3], s[0:1], 24\ns_waitcnt lgkmcnt(0)\n"+strings.Repeat("s_swappc_b64 s[6:7], s[2:3]\n", calls), 1)
+	text = strings.NewReplacer("size = 32\n", "values = [0, 0, 0, 0, 0, 0, 0x60000, 0]\n", "14, 0, 0]", "14]").Replace(text) + `
+[[memory]]
+name = "callee"
+address = 0x60000
+assembly = "v_add_nc_u32 v1, 1, v1\ns_setpc_b64 s[6:7]"
+`
+	if report := runAQL(t, text, 0x20040, sixItems); report.Status != OK {
+		t.Error(report.Stop, report.Mismatches)
 	}
 }

@@ -43,7 +43,7 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 	state, guesses := d.State, map[ir.Offset]ir.Offset{}
 	var pinned []pinnedWord
 	var unguessed []Piece
-	for {
+	for round := 0; ; round++ {
 		targets := targetSets{}
 		for jump, to := range guesses {
 			targets[jump] = []ir.Offset{to}
@@ -58,7 +58,7 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 			p.unguessed = unguessed
 		}
 		words := userDataOfJumps(p.Func)
-		if p.pinned = pinned; words == 0 && !p.loadTargets(d, m, guesses) {
+		if p.pinned = pinned; words == 0 && !p.loadTargets(d, m, guesses, round < maxRounds) {
 			return p, nil
 		}
 		state.FixedSGPRs |= words
@@ -104,12 +104,12 @@ func userDataOfJumps(f *ir.Func) (words uint32) {
 	return words
 }
 
-// maxGuesses bounds a chain of loaded jumps, each of which costs another lifting.
-const maxGuesses = 16
+// maxRounds bounds a chain of loaded jumps, each of which costs another lifting.
+const maxRounds = 16
 
 // loadTargets notes where the launch sends the jumps that have no other target,
 // and reports whether that adds to the guesses.
-func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.Offset]ir.Offset) (learned bool) {
+func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.Offset]ir.Offset, mayGuess bool) (learned bool) {
 	launch := valuesAt(p.Func, d, m)
 	for v := range p.Func.All {
 		jump := p.Func.Nodes[v].At
@@ -123,7 +123,7 @@ func (p *Program) loadTargets(d *work.Dispatch, m memory.Reader, guesses map[ir.
 		}
 		target := loadedTarget{p.Func.Arg(v, 1), launch.destinationOf(p.Func.Arg(v, 1))}
 		p.loaded = append(p.loaded, target)
-		if !guessed && target.mapped && len(guesses) < maxGuesses {
+		if !guessed && target.mapped && mayGuess {
 			guesses[jump], learned = target.to, true
 		}
 	}
