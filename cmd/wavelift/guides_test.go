@@ -39,3 +39,8 @@ func TestTheDriverGuideIsTrue(t *testing.T) {
 	needs(t, "cc", "xvfb-run", "vkcube", "vulkaninfo", "piglit")
 	followPage(t, "docs/guides/driver.md", "")
 }
+
+func TestTheSanitizerPageIsTrue(t *testing.T) {
+	needs(t, "cc", "hipcc")
+	followPage(t, "docs/sanitizer.md", "")
+}

@@ -33,8 +33,8 @@ type unwritten struct {
 	loaded, results []taint // room for one instruction
 }
 
+// A spill names no register, since that may itself go through scratch, and come back as another.
 type spill struct {
-	reg   isa.Reg
 	lane  int
 	value uint32
 }
@@ -371,9 +371,9 @@ func (u *unwritten) followSpill(e *explain.Event, w *explain.Write, t *taint) {
 	case t.bad == 0:
 	case e.Name == "v_writelane_b32" && e.Src[0].Reg <= isa.ExecHi:
 		lane := bits.TrailingZeros64(w.Lanes)
-		u.spilled[spill{w.Reg, lane, w.Values[lane]}] = u.bad[e.Src[0].Reg]
+		u.spilled[spill{lane, w.Values[lane]}] = u.bad[e.Src[0].Reg]
 	case e.Name == "v_readlane_b32":
-		if bad, known := u.spilled[spill{e.Src[0].Reg, e.SourceLane(&e.Uses[0], 0), w.Values[0]}]; known {
+		if bad, known := u.spilled[spill{e.SourceLane(&e.Uses[0], 0), w.Values[0]}]; known {
 			t.bad = bad
 		}
 	}

@@ -32,6 +32,22 @@ func (item *Item) Title() string {
 // IsAQL reports whether the item is a kernel that a compute runtime has queued. Signals order those, unseen.
 func (item *Item) IsAQL() bool { return item.Dispatch != nil && item.Place.Packet == "KERNEL_DISPATCH" }
 
+// arguments returns where a kernel's are, or 0.
+func (item *Item) arguments() memory.Address {
+	d := item.Dispatch
+	if d == nil || d.Program.Source == nil || d.Program.Source.ArgumentSGPR < 0 {
+		return 0
+	}
+	pointer := d.UserData[d.Program.Source.ArgumentSGPR:]
+	return memory.Cut(uint64(pointer[0]) | uint64(pointer[1])<<32)
+}
+
+// IsLaunchData reports whether an address is of a kernel's arguments, or of its packet.
+func (item *Item) IsLaunchData(at memory.Address) bool {
+	const mostArgumentBytes, packetBytes = 4096, 64
+	return item.arguments() != 0 && at-item.arguments() < mostArgumentBytes || item.IsAQL() && uint64(at)-item.Place.PacketAddress < packetBytes
+}
+
 // Stages returns the programs that an item runs, in order.
 func (item *Item) Stages() (stages []*work.Dispatch) {
 	d := item.Draw

@@ -94,15 +94,10 @@ func (s *Session) DescribeFault(f *stop.Fault) string {
 
 // pointers yields the name and the value of each of the current kernel's arguments that may be a pointer.
 func (s *Session) pointers(yield func(string, memory.Address) bool) {
-	if s.Current == nil || s.Current.Dispatch == nil {
+	if s.Current == nil || s.Current.arguments() == 0 {
 		return
 	}
-	d := s.Current.Dispatch
-	kernel := d.Program.Source
-	if kernel == nil || kernel.ArgumentSGPR < 0 {
-		return
-	}
-	arguments := memory.Cut(uint64(d.UserData[kernel.ArgumentSGPR]) | uint64(d.UserData[kernel.ArgumentSGPR+1])<<32)
+	kernel, arguments := s.Current.Dispatch.Program.Source, s.Current.arguments()
 	for i, p := range kernel.Parameters {
 		var pointer [8]byte
 		if p.Size != 8 || s.Memory.Read(arguments+memory.Address(p.Offset), pointer[:]) != nil {

@@ -36,8 +36,10 @@ func (in *inquiry) askFault(fault *stop.Fault) error {
 	// What the program loaded is likelier to be wrong than what it was launched with, and the last of that likeliest.
 	loads := search(start, (*visit).inputs, func(v *visit, last bool) bool { return last && v.version != nil && v.by != nil && v.by.Memory })
 	for _, v := range slices.Backward(loads) {
-		if touch := v.loadedBy(); touch >= 0 && v.by.touches[touch].InMemory() && in.first.RegionAt(memory.Address(v.by.touches[touch].Address)) == nil {
-			continue // an argument
+		if touch := v.loadedBy(); touch >= 0 && v.by.touches[touch].InMemory() {
+			if at := memory.Address(v.by.touches[touch].Address); in.first.RegionAt(at) == nil || h.group.IsLaunchData(at) {
+				continue
+			}
 		}
 		l, err := in.bestLead(h, []*visit{v})
 		if err != nil {
