@@ -124,7 +124,7 @@ func (p *Process) checkUse(n *observe.Note, c call, a *allocation.Allocation) {
 		verb = "writes"
 	}
 	switch {
-	case a == nil || a.Freed == byRuntime: // The host may have those addresses by now.
+	case a == nil:
 	case a.Freed != "":
 		p.report(check.UseAfterFree, c, "free it only after its last use", "%s %s %d bytes %s", c.name, verb, n.Range.Size, a.Relate(n.Range.Start, ""))
 	case !a.Holds(n.Range):

@@ -104,9 +104,8 @@ WRAP(hipFreeAsync, free_in_stream, a[0], a[1])
 
 /* The runtime takes freed memory for the host's, and would crash on it. So the note comes first. */
 static word copy(struct call *c, word to, word from, word size) {
-    describe(c, "");
-    if (size) wavelift_radeon_note(USED, true, to, size, c->text);
-    if (size && from) wavelift_radeon_note(USED, false, from, size, c->text);
+    if (size && wavelift_radeon_guards(to)) wavelift_radeon_note(USED, true, to, size, describe(c, ""));
+    if (size && wavelift_radeon_guards(from)) wavelift_radeon_note(USED, false, from, size, describe(c, ""));
     return pass_on(c);
 }
 

@@ -178,3 +178,11 @@ void wavelift_radeon_quarantine(uint64_t address) {
     if (g && g->freed && !g->quarantined) g->quarantined = reserve(address, g->pages.size).size;
     pthread_mutex_unlock(&lock);
 }
+
+bool wavelift_radeon_guards(uint64_t address) {
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    EACH(g, guarded) found |= (!g->freed || g->quarantined) && address - (g->pages.address - g->before.size) < g->before.size + g->pages.size + g->after.size;
+    pthread_mutex_unlock(&lock);
+    return found;
+}

@@ -31,3 +31,5 @@ IN_SHIM void wavelift_radeon_note_allocated(uint64_t address, uint64_t size, uin
 /* These are for what ROCm has allocated for the program. Addresses around it, and its own once it is freed, are kept from all other use. */
 IN_SHIM void wavelift_radeon_adopt(uint64_t address, uint64_t size, bool blank, const char *call);
 IN_SHIM void wavelift_radeon_quarantine(uint64_t address);
+/* Whether an address is of those, and so cannot be the host's. */
+IN_SHIM bool wavelift_radeon_guards(uint64_t address);
