@@ -96,7 +96,10 @@ void announce_kernel(uint64_t descriptor) {
 
 /* A program may free an object that it made at run time as soon as that is loaded. */
 EXPORT int hsa_executable_freeze(uint64_t executable, const char *options) {
-    int status = REAL(hsa_executable_freeze)(executable, options);
+    enum { NOT_INITIALIZED = 0x100b };
+    __typeof__(&hsa_executable_freeze) real = REAL(hsa_executable_freeze);
+    if (!real) return NOT_INITIALIZED;
+    int status = real(executable, options);
     pthread_mutex_lock(&lock);
     entries all = read_list();
     EACH(entry, all) send_object(entry, false);
