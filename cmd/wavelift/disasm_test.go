@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,8 @@ func agreeWithObjdump(t *testing.T, object string, objdumpFlags ...string) {
 		t.Fatal(err)
 	}
 	gotLines, wantLines := strings.Split(got.String()+"(end)", "\n"), strings.Split(string(want)+"(end)", "\n")
+	// llvm-objdump has demangled names and source lines only on request.
+	gotLines = slices.DeleteFunc(gotLines, func(line string) bool { return strings.HasPrefix(line, "; ") })
 	for i := range min(len(gotLines), len(wantLines)) {
 		if gotLines[i] != wantLines[i] {
 			t.Fatalf("%s, line %d:\ngot  %q\nwant %q", object, i+1, gotLines[i], wantLines[i])
