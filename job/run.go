@@ -151,8 +151,8 @@ func (r *run) runSteps(ctx context.Context) error {
 		}
 		r.report.Stop = asStop(err, i+1)
 		if r.report.Stop != nil {
-			r.addLines(r.report.Stop)
 			r.explain(r.report.Stop)
+			r.addLines(r.report.Stop)
 			break
 		} else if err != nil {
 			return fmt.Errorf("%s: step %d: %w", r.Path, i+1, err)

@@ -73,7 +73,7 @@ name = "program"
 		`file = "program.s"`:                 "job.toml:9, program.s:4",
 	} {
 		stop := runText(t, dispatch+contents, "program.s", program).Stop
-		if stop == nil || strings.Join(stop.Lines, ", ") != want || !strings.HasSuffix(stop.Message, "] at "+want) {
+		if stop == nil || strings.Join(stop.Lines, ", ") != want || !strings.HasSuffix(stop.Message, " at "+want) {
 			t.Errorf("got %v, want it at %s", stop, want)
 		}
 	}

@@ -34,6 +34,7 @@ func TestEmbeddingOnLinux(t *testing.T) {
 }
 
 func TestEmbeddingUnderWine(t *testing.T) {
+	testenv.Slow(t) // It builds the command for Windows, and sets up a new Wine prefix.
 	if runtime.GOARCH != "amd64" {
 		t.Skip("Wine runs x86-64 programs only on such a host")
 	}

@@ -35,6 +35,11 @@ func TestTheEmulatorGuideIsTrue(t *testing.T) {
 	followPage(t, "docs/guides/emulator.md", "")
 }
 
+func TestTheKernelGuideIsTrue(t *testing.T) {
+	needs(t, "cc", "hipcc")
+	followPage(t, "docs/guides/kernel.md", "")
+}
+
 func TestTheDriverGuideIsTrue(t *testing.T) {
 	needs(t, "cc", "xvfb-run", "vkcube", "vulkaninfo", "piglit")
 	followPage(t, "docs/guides/driver.md", "")

@@ -19,6 +19,14 @@ func Missing(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
+// Slow skips a test that takes long even with warm caches, unless CI=true or WAVELIFT_TEST_SLOW=1.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("CI") != "true" && os.Getenv("WAVELIFT_TEST_SLOW") != "1" {
+		t.Skip("this test is slow: set WAVELIFT_TEST_SLOW=1")
+	}
+}
+
 // Tool returns the path of NAME-19 or NAME, or calls Missing. It looks on
 // PATH, then where .ci/run installs.
 func Tool(t testing.TB, name string) string {
