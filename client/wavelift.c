@@ -211,7 +211,7 @@ static wavelift_file open_tracker(void) {
 struct view;
 static bool add_view(wavelift *gpu, wavelift_range guest, void *host, struct view **added) { return (void)gpu, (void)guest, (void)host, *added = NULL, true; }
 static void drop_view(struct view *view) { (void)view; }
-static void cut_views(wavelift *gpu, wavelift_range guest, const struct view *spared) { (void)gpu, (void)guest, (void)spared; }
+static void cut_views(wavelift *gpu, wavelift_range guest, const struct view *except) { (void)gpu, (void)guest, (void)except; }
 static void end_tracking(wavelift *gpu) { (void)gpu; }
 
 #else /* ==== Windows ==== */
@@ -423,12 +423,12 @@ static void drop_view(struct view *view) {
 }
 
 /* Forgets the views of some guest memory that the server has let go of. */
-static void cut_views(wavelift *gpu, wavelift_range guest, const struct view *spared) {
+static void cut_views(wavelift *gpu, wavelift_range guest, const struct view *except) {
     uint64_t start = guest.address % ADDRESSES, end = start + guest.size;
     lock(&views_lock);
     for (struct view *v = views; v; v = v->next) {
         uint64_t first = v->guest.address, last = first + v->guest.size;
-        if (v->gpu != gpu || v == spared || last <= start || end <= first) continue;
+        if (v->gpu != gpu || v == except || last <= start || end <= first) continue;
         if (end < last) {
             struct view behind = {v->next, gpu, {end, last - end}, v->host + (end - first)}, *rest = (struct view *)malloc(sizeof behind);
             if (!rest) continue;
@@ -475,7 +475,7 @@ struct wavelift {
     struct { void *pixels; size_t size; wavelift_file file; } canvas;
 
     mutex lock; /* guards the rest */
-    condition news;
+    condition progress;
     bool reading, replied, presented;
     struct answer reply, presentation;
     bool announces_waits; /* the server must have a change before its caller goes on */
@@ -549,8 +549,8 @@ static bool take(wavelift *gpu, struct answer *a, size_t size) {
 }
 
 /* Returns once something may have changed, or false at the deadline. The caller holds the lock. */
-static bool await_news(wavelift *gpu, uint64_t deadline) {
-    if (gpu->reading) return sleep_on(&gpu->news, &gpu->lock, deadline);
+static bool await_progress(wavelift *gpu, uint64_t deadline) {
+    if (gpu->reading) return sleep_on(&gpu->progress, &gpu->lock, deadline);
     gpu->reading = true;
     unlock(&gpu->lock);
 
@@ -562,13 +562,13 @@ static bool await_news(wavelift *gpu, uint64_t deadline) {
     if (size == GONE) lose(gpu, WAVELIFT_DISCONNECTED, "the wavelift server has gone");
     if (size > 0 && !take(gpu, &a, (size_t)size)) lose(gpu, WAVELIFT_DISCONNECTED, "the wavelift server sent a malformed message");
     gpu->reading = false;
-    wake_all(&gpu->news);
+    wake_all(&gpu->progress);
     return size != TIMED_OUT;
 }
 
 /* Waits for an answer that the server owes. The caller holds the lock. */
 static wavelift_status await_answer(wavelift *gpu, bool *arrived, const struct answer *a) {
-    while (!*arrived && !gpu->lost) await_news(gpu, WAVELIFT_FOREVER);
+    while (!*arrived && !gpu->lost) await_progress(gpu, WAVELIFT_FOREVER);
     if (!*arrived) return fail(gpu->lost, "%s", gpu->why);
     *arrived = false;
     return a->head.detail ? fail((wavelift_status)a->head.detail, "%s", a->text) : WAVELIFT_OK;
@@ -624,7 +624,7 @@ wavelift_status wavelift_connect(const char *path, wavelift **out) {
         free(gpu);
         return WAVELIFT_DISCONNECTED;
     }
-    init_condition(&gpu->news); /* These hold nothing that needs freeing, on either system. */
+    init_condition(&gpu->progress); /* These hold nothing that needs freeing, on either system. */
     init_mutex(&gpu->asking);
     init_mutex(&gpu->tracking);
     init_mutex(&gpu->presenting);
@@ -758,7 +758,7 @@ wavelift_status wavelift_wait(wavelift *gpu, wavelift_fence fence, uint64_t time
     if (fence > gpu->submitted[queue]) {
         status = fail(WAVELIFT_INVALID, "no submission has the fence %#llx", (unsigned long long)fence);
     } else {
-        while (gpu->done[queue] < fence && !gpu->lost && await_news(gpu, deadline)) continue;
+        while (gpu->done[queue] < fence && !gpu->lost && await_progress(gpu, deadline)) continue;
         if (gpu->done[queue] < fence)
             status = gpu->lost ? fail(gpu->lost, "%s", gpu->why) : fail(WAVELIFT_TIMEOUT, "the work is not done yet");
     }
@@ -773,7 +773,7 @@ wavelift_status wavelift_poll(wavelift *gpu, wavelift_event *event, uint64_t tim
     uint64_t deadline = deadline_after(timeout_ns);
 
     lock(&gpu->lock);
-    while (!gpu->events && !gpu->lost && await_news(gpu, deadline)) continue;
+    while (!gpu->events && !gpu->lost && await_progress(gpu, deadline)) continue;
     struct event *e = gpu->events;
     if (e) {
         if (!(gpu->events = e->next)) gpu->last_event = &gpu->events;

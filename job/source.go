@@ -89,8 +89,11 @@ func (s *source) line(offset uint64, chip isa.Chip, regions map[string]pm4.Regio
 		if parsed, err := pm4.Parse(text, regions); err == nil {
 			line = parsed.Line(offset)
 		}
-	} else if line = (isa.Target{Chip: chip}).LineAt(text, int(offset)); line == 0 {
-		line = isa.Target{Chip: chip, Wave64: true}.LineAt(text, int(offset))
+	} else {
+		line = isa.Target{Chip: chip}.LineAt(text, int(offset))
+		if line == 0 {
+			line = isa.Target{Chip: chip, Wave64: true}.LineAt(text, int(offset))
+		}
 	}
 	if line == 0 {
 		return ""

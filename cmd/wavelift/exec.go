@@ -146,7 +146,7 @@ func supervise(cmd *cobra.Command, program *exec.Cmd) error {
 			if status := program.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 				// A shell would say so, but it sees only the status.
 				if s := status.Signal(); s != syscall.SIGINT && s != syscall.SIGPIPE {
-					complain(cmd.ErrOrStderr(), fmt.Sprintf("%s was ended by signal %d: %v", program.Args[0], s, s))
+					printError(cmd.ErrOrStderr(), fmt.Sprintf("%s was ended by signal %d: %v", program.Args[0], s, s))
 				}
 				return exitBySignal + exitStatus(status.Signal())
 			}
@@ -156,7 +156,7 @@ func supervise(cmd *cobra.Command, program *exec.Cmd) error {
 }
 
 func cannotStart(cmd *cobra.Command, err error) error {
-	complain(cmd.ErrOrStderr(), err.Error())
+	printError(cmd.ErrOrStderr(), err.Error())
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return exitNotFound
 	}

@@ -55,7 +55,7 @@ func (f *checkFlags) start(cmd *cobra.Command, o *server.Options) (_ *sanitizer.
 // finish sums the findings up, and returns the exit status, given that of the run.
 func (f *checkFlags) finish(cmd *cobra.Command, s *sanitizer.Sanitizer, status error) error {
 	r := s.Result()
-	complain(cmd.ErrOrStderr(), sumUp(r))
+	printError(cmd.ErrOrStderr(), sumUp(r))
 	if f.file != nil {
 		if err := errors.Join(printJSON(f.file, r), f.file.Close()); err != nil {
 			return err

@@ -80,7 +80,7 @@ func execute(ctx context.Context) exitStatus {
 	if status == exitInterrupted {
 		err = errors.New("interrupted")
 	}
-	complain(root.ErrOrStderr(), err.Error())
+	printError(root.ErrOrStderr(), err.Error())
 	return status
 }
 
@@ -118,8 +118,8 @@ func statusOf(err error) exitStatus {
 	return exitBadInput
 }
 
-// complain prints a message as one line.
-func complain(w io.Writer, message string) {
+// printError prints a message as one line.
+func printError(w io.Writer, message string) {
 	lines := strings.FieldsFunc(message, func(r rune) bool { return r == '\n' || r == '\t' })
 	fmt.Fprintln(w, "wavelift:", strings.Join(lines, " "))
 }

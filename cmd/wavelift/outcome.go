@@ -29,9 +29,9 @@ func describeStop(s *job.Stop) string {
 	return text
 }
 
-// complainOfStop also shows the source.
-func complainOfStop(w io.Writer, j *job.Job, s *job.Stop) {
-	complain(w, j.Path+": "+describeStop(s))
+// printStop also shows the source.
+func printStop(w io.Writer, j *job.Job, s *job.Stop) {
+	printError(w, j.Path+": "+describeStop(s))
 	fmt.Fprint(w, indented(s.Source))
 }
 

@@ -99,10 +99,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	for _, mismatch := range report.Mismatches {
-		complain(cmd.ErrOrStderr(), j.Path+": "+mismatch)
+		printError(cmd.ErrOrStderr(), j.Path+": "+mismatch)
 	}
 	if report.Stop != nil && report.Stop.Kind == report.Status {
-		complainOfStop(cmd.ErrOrStderr(), j, report.Stop)
+		printStop(cmd.ErrOrStderr(), j, report.Stop)
 	}
 	return exitStatuses[report.Status]
 }

@@ -61,6 +61,6 @@ func listen(cmd *cobra.Command, socket string, o server.Options) (*server.Server
 	if given := cmd.Flags().Changed; o.Record == "" && (given("submissions") || given("record")) {
 		return nil, usageError(cmd, errors.New("recording needs a folder: --record DIR"))
 	}
-	o.Say = func(line string) { complain(cmd.ErrOrStderr(), line) }
+	o.Say = func(line string) { printError(cmd.ErrOrStderr(), line) }
 	return server.Listen(socket, o)
 }

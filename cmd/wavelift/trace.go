@@ -137,12 +137,12 @@ func (f *traceFlags) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case outcome.Cut:
-		complain(cmd.ErrOrStderr(), fmt.Sprintf("stopped after %d instructions: a larger --limit shows more", outcome.Lines))
+		printError(cmd.ErrOrStderr(), fmt.Sprintf("stopped after %d instructions: a larger --limit shows more", outcome.Lines))
 	case outcome.Report.Stop != nil:
-		complainOfStop(cmd.ErrOrStderr(), j, outcome.Report.Stop)
+		printStop(cmd.ErrOrStderr(), j, outcome.Report.Stop)
 		return exitStatuses[outcome.Report.Stop.Kind]
 	case outcome.Lines == 0:
-		complain(cmd.ErrOrStderr(), "no instruction passes the filters")
+		printError(cmd.ErrOrStderr(), "no instruction passes the filters")
 	}
 	return nil
 }

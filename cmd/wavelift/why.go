@@ -51,7 +51,7 @@ to the first NaN, infinity or zero among its inputs. With neither --at nor
 			if err != nil || answer.Stop == nil {
 				return err
 			}
-			complainOfStop(cmd.ErrOrStderr(), j, answer.Stop)
+			printStop(cmd.ErrOrStderr(), j, answer.Stop)
 			return exitStatuses[answer.Stop.Kind]
 		},
 	}

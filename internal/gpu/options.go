@@ -67,7 +67,8 @@ func (f Filter) Check() error {
 
 // openBackend fails only if a device is required, and there is none.
 func (g *GPU) openBackend(choice Backend, device string, o backend.Options) error {
-	if o.Impatient = choice == Auto; choice != CPU {
+	o.Impatient = choice == Auto
+	if choice != CPU {
 		if err := g.openVulkan(device, o); err == nil || choice == Vulkan || device != "" {
 			if err == nil && choice == Auto {
 				g.fallback = newFallback(g.engine, &g.space, o)

@@ -20,7 +20,8 @@ const (
 // access carries out a Load, Store or Atomic a dword at a time, in some lanes, the lowest first.
 func (w *wave) access(o *operation, lanes uint64) {
 	a := o.Access()
-	if w.clearResults(o); lanes == 0 {
+	w.clearResults(o)
+	if lanes == 0 {
 		return
 	}
 	if a.Space == ir.LDS || a.Space == ir.Scratch {
@@ -44,7 +45,8 @@ func (w *wave) access(o *operation, lanes uint64) {
 			pointer := w.lane(o.in[1], lane) + 4*uint64(i)
 			if a.Space == ir.Buffer {
 				at, inside := buffer.Locate(w.bufferAccessOf(o, lane), uint32(i))
-				if pointer = at; !inside {
+				pointer = at
+				if !inside {
 					continue
 				}
 			}

@@ -100,7 +100,8 @@ func (c *cpu) dispatch(ctx context.Context, d *work.Dispatch) error {
 	}
 	r := c.newRun(ctx, d, p)
 	if c.host != nil && p.MayReport(ir.Interrupt) {
-		if r.host = c.host; !c.host.SharesMemory() {
+		r.host = c.host
+		if !c.host.SharesMemory() {
 			return backend.DeclineCall(d.Origin)
 		}
 	}

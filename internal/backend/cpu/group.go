@@ -92,7 +92,8 @@ func (w *worker) runGroup(group uint64) error {
 	clear(w.lds)
 	for i := range w.waves {
 		wave := &w.waves[i]
-		if wave.block, wave.step, wave.status = 0, 0, ready; i >= launched {
+		wave.block, wave.step, wave.status = 0, 0, ready
+		if i >= launched {
 			wave.status = ended
 		}
 		wave.hostCall = hostCall{}
@@ -110,11 +111,13 @@ func (w *worker) runGroup(group uint64) error {
 				if err != nil {
 					return err
 				}
-				if budget -= spent; budget < 0 && wave.status == ready {
+				budget -= spent
+				if budget < 0 && wave.status == ready {
 					return ir.OutOfBudget(w.program.code.Place(w.Dispatch, wave.loopEnd))
 				}
 			}
-			if count[wave.status]++; wave.status == ready && w.State.InOrder {
+			count[wave.status]++
+			if wave.status == ready && w.State.InOrder {
 				break
 			}
 		}

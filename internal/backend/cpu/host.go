@@ -27,7 +27,8 @@ func (w *wave) interrupt(context uint32) error {
 
 func (w *wave) acquire(o *operation) error {
 	c := &w.hostCall
-	if c.waiting = c.waiting && (c.poll == nil || c.poll == o); !c.waiting {
+	c.waiting = c.waiting && (c.poll == nil || c.poll == o)
+	if !c.waiting {
 		return nil
 	}
 	c.poll, c.polls, w.loopEnd = o, c.polls+1, o.At

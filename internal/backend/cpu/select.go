@@ -284,7 +284,8 @@ func (c *compiler) lowerLDSRead(v ir.Value) bool {
 		if base, offset, ok := c.WithConstant(address, ir.Add); ok {
 			address, s.window.Offset = base, uint32(offset)
 		}
-		if s.a = c.inLanes(address).low; len(terms) == 2 {
+		s.a = c.inLanes(address).low
+		if len(terms) == 2 {
 			s.s = c.inLanes(terms[1-i]).low
 		}
 		c.results[v] = []operand{{form: words, low: s.d}}

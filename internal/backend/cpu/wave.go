@@ -163,7 +163,8 @@ func (w *wave) execute(o *operation) error {
 	case ir.CallMemory:
 		w.clearResults(o)
 		if lanes := w.predicate(o, o.in[0]); lanes != 0 && !w.callAtOnce(o, lanes) {
-			if w.call(o, o.in[builtinArgs:], lanes); w.view.problem != nil {
+			w.call(o, o.in[builtinArgs:], lanes)
+			if w.view.problem != nil {
 				w.findBadLane(o, lanes)
 			}
 		}

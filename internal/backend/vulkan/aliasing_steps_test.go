@@ -202,7 +202,8 @@ func (w *workload) chooseTargets(d *work.Draw) (targets []access, bounds image.R
 	d.Tests.Depth, d.Tests.WritesDepth = add(v), true
 	if v.format == formatR16Unorm {
 		d.Tests.DepthTest = work.Less // noise is in order only as integers
-	} else if v.guestImage = &w.images[stencilImage]; w.oneIn(2) {
+	} else if w.oneIn(2) {
+		v.guestImage = &w.images[stencilImage]
 		v.texelFormat = v.formats[0]
 		invert := work.StencilTest{Test: work.Always, Pass: work.Invert, WriteMask: 0x3c}
 		d.Tests.Stencil, d.Tests.Front, d.Tests.Back = add(v), invert, invert

@@ -113,7 +113,8 @@ func TestRoots64(t *testing.T) {
 			distance := c.precise(x)
 			distance.Sub(distance, precise(math.Float64frombits(got))).Quo(distance, precise(f64.ulp(want)))
 			ulps, _ := distance.Float64()
-			if worst = max(worst, math.Abs(ulps)); worst > 2 {
+			worst = max(worst, math.Abs(ulps))
+			if worst > 2 {
 				t.Fatalf("%s %#x in mode %#x = %#x: %v ulp from %x", c.name, a, mode, got, ulps, want)
 			}
 		})
@@ -154,7 +155,8 @@ func TestTrigPreop(t *testing.T) {
 			skipped := 53*segment + max(field-1077, 0)
 			var window float64
 			for position := 1200 - skipped; position > 1200-skipped-53; position-- {
-				if window *= 2; position >= 0 {
+				window *= 2
+				if position >= 0 {
 					window += float64(table.Bit(position))
 				}
 			}

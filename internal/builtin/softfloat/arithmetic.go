@@ -142,7 +142,8 @@ func (f format) fma(a, b, c uint32, scale int32) uint32 {
 	if f.negative(a ^ b ^ c) {
 		term = -term
 	}
-	if sum += term; negative64(sum) {
+	sum += term
+	if negative64(sum) {
 		sum, negative = -sum, !negative
 	}
 	if sum == 0 {

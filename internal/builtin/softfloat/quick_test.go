@@ -56,7 +56,8 @@ func TestQuickBuiltins(t *testing.T) {
 				want := c.exact(x)
 				_, exponent := math.Frexp(max(math.Abs(want), 0x1p-126))
 				ulps := math.Abs(float64(math.Float32frombits(got))-want) / math.Ldexp(1, exponent-24)
-				if worst = max(worst, ulps); !(ulps <= 2) {
+				worst = max(worst, ulps)
+				if !(ulps <= 2) {
 					t.Fatalf("%#x in mode %#x gives %#x, which is %.2f ulp from %g", a, mode, got, ulps, want)
 				}
 			}

@@ -102,7 +102,8 @@ func TestOutputModifier(t *testing.T) {
 			for omod, scale := range []int{0, 1, 2, -1} {
 				want := l.value(a, DefaultMode)
 				if omod != 0 && mode>>9&1 == 0 && mode>>l.modeShift&0x20 == 0 {
-					if want = l.converted(want, scale, mode); l.value(a, 0) == 0 {
+					want = l.converted(want, scale, mode)
+					if l.value(a, 0) == 0 {
 						want = 0
 					}
 				}
@@ -162,7 +163,8 @@ func TestConvertToIntegers(t *testing.T) {
 			return
 		}
 		check := func(name string, got int32, want, low, high float64) {
-			if want = min(max(want, low), high); float64(got) != want {
+			want = min(max(want, low), high)
+			if float64(got) != want {
 				t.Fatalf("%s %#x in mode %#x = %d, want %v", name, a, mode, got, want)
 			}
 		}

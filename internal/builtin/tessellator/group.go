@@ -111,7 +111,8 @@ func (p Patch) triangleLane(mode Mode, first, count, lane uint32) (point, [3]uin
 		inner, ahead = extra != firstOuter && (extra != lastRingOuter || !mode.has(quadDomain)), 0
 	}
 	if lane >= count+lastRingInner {
-		if s.outer, s.inner = 0, 0; !s.centre || !mode.has(quadDomain) {
+		s.outer, s.inner = 0, 0
+		if !s.centre || !mode.has(quadDomain) {
 			s.edge = 0
 		}
 	}
@@ -134,7 +135,8 @@ func (s step) vertexIndices(mode Mode, first, count, lane uint32) [3]uint32 {
 		}
 		if s.afterInner <= s.ringStart {
 			// The inner row ends where it starts. If not in this group, the ring is its last.
-			if inner = s.afterLastInner - (first + 1); inner >= count {
+			inner = s.afterLastInner - (first + 1)
+			if inner >= count {
 				inner = count + lastRingInner
 			}
 		}

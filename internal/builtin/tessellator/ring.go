@@ -135,7 +135,8 @@ func triangleCoordinates(mode Mode, at point, r ruler) (u, v uint32) {
 	edge, i := at.edge, at.ring+at.index
 	// Two sides would round their common corner differently. It belongs to the later one.
 	if i+at.ring == r.segments() {
-		if edge, i = edge+1, at.ring; edge == 3 {
+		edge, i = edge+1, at.ring
+		if edge == 3 {
 			edge = 0
 		}
 	}

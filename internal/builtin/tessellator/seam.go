@@ -106,7 +106,8 @@ func (p Patch) regularStep(mode Mode, ring, u, v, ringStart, n uint32) step {
 	}
 	s.afterInner = start - trailingOuterSteps(previous)
 	if !mode.has(oddSpacing) && previous == 2 { // that seam is OO
-		if s.afterInner = start - 2 - trailingOuterSteps(side); side == 2 {
+		s.afterInner = start - 2 - trailingOuterSteps(side)
+		if side == 2 {
 			s.afterInner = 0
 		}
 	}
@@ -114,7 +115,8 @@ func (p Patch) regularStep(mode Mode, ring, u, v, ringStart, n uint32) step {
 		s.afterInner = outermost.afterInner()
 	}
 	if s.inner != 0 {
-		if s.afterInner = start + 2*s.inner; 2*s.inner > middle {
+		s.afterInner = start + 2*s.inner
+		if 2*s.inner > middle {
 			s.afterInner++
 		}
 		if s.afterInner == n {

@@ -10,7 +10,8 @@ type reference struct{ least, most float32 }
 
 func (e encoding) referenceOf(bits uint32) reference {
 	const largestDenormal = 0x7fffff
-	if bits = e.clamp(bits); bits&floatInfinity == 0 {
+	bits = e.clamp(bits)
+	if bits&floatInfinity == 0 {
 		return reference{asFloat(signBit | largestDenormal), asFloat(largestDenormal)}
 	}
 	return reference{asFloat(bits), asFloat(bits)}

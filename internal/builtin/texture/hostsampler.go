@@ -123,7 +123,8 @@ func (p Sampler) describeLevels(op Op, s Shape, h *HostSampler) {
 		h.Anisotropy = 1 << probeBits
 	}
 	h.Bias, h.MaxLOD = float32(signExtend(descriptor.SamplerBias.Of(p), 14))/unit, float32(descriptor.SamplerMaxLOD.Of(p))/unit
-	if h.MipLinear = p.mipFilter() == filterLinear && s.hasLevels(); p.mipFilter() == filterNone {
+	h.MipLinear = p.mipFilter() == filterLinear && s.hasLevels()
+	if p.mipFilter() == filterNone {
 		h.MaxLOD = min(h.MaxLOD, 0.25) // the base level, and still a choice of filter
 	}
 	h.MinLOD = min(float32(descriptor.SamplerMinLOD.Of(p))/unit, h.MaxLOD)

@@ -89,11 +89,13 @@ func TestFilterAgainstModel(t *testing.T) {
 					if mode&mirrored != 0 {
 						x = math.Abs(x)
 					}
-					if x = min(max(x, 0), float64(size[axis])); p[2] == 0 {
+					x = min(max(x, 0), float64(size[axis]))
+					if p[2] == 0 {
 						x = min(x, float64(size[axis]-1))
 					}
 				}
-				if positions[axis] = x - 0.5; p[2] == 0 {
+				positions[axis] = x - 0.5
+				if p[2] == 0 {
 					positions[axis] = math.Floor(x)
 				}
 			}

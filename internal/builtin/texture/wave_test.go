@@ -27,7 +27,8 @@ func randomSample(t testing.TB, r *rand.Rand) (*bound, SampleDescriptors) {
 	if i.kind == DimCube {
 		i.width, i.depth = i.height, 6*i.depth
 	}
-	if i.firstLevel = r.Uint32N(i.levels); i.mode >= firstXORMode {
+	i.firstLevel = r.Uint32N(i.levels)
+	if i.mode >= firstXORMode {
 		i.xor = r.Uint32N(16)
 	}
 	b := bind(t, Config(r.IntN(2))|anyOf(r, 0, configRepeatsChannels), i.words())

@@ -91,7 +91,8 @@ func (t tiling) table(axis uint32) *swizzleTable {
 func (w *WaveSampler) Sample(m builtin.Memory, image []byte, lanes uint64, at *[WavePointWords][]uint32, results *[4][]uint32) {
 	switch atHand := uint64(len(image)) >= w.Layout.Bytes; {
 	case atHand && w.nearest:
-		if lanes = w.fetchNearest(image, lanes, at, results); lanes == 0 {
+		lanes = w.fetchNearest(image, lanes, at, results)
+		if lanes == 0 {
 			return
 		}
 	case atHand && w.staged:
@@ -130,7 +131,8 @@ func (w *WaveSampler) Sample(m builtin.Memory, image []byte, lanes uint64, at *[
 // lookupOf is newLookup for a lane.
 func (w *WaveSampler) lookupOf(detail uint32, at *[WavePointWords][]uint32, lane int) *lookup {
 	k := &w.lookups[min(detail, 1)]
-	if k.offsets = at[pointOffsets][lane]; w.Op.has(OpCompare) {
+	k.offsets = at[pointOffsets][lane]
+	if w.Op.has(OpCompare) {
 		k.reference = k.encoding.referenceOf(at[pointReference][lane])
 	}
 	if k.bordered && w.Sampler.borderType() == borderFromTable {
@@ -172,7 +174,8 @@ func (w *WaveSampler) inLevel(m builtin.Memory, k *lookup, n uint32, at [3]uint3
 			if c.seamless || c.bordered {
 				t = c.tap(i, far, volume)
 			}
-			if quad[i] = *w.texel(m, k, n, t); t.inBorder {
+			quad[i] = *w.texel(m, k, n, t)
+			if t.inBorder {
 				quad[i] = k.border
 			}
 			if t.offCorner {

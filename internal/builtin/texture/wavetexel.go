@@ -90,7 +90,8 @@ func (w *WaveImage) Store(image []byte, lanes uint64, at *WaveTexels, values *[4
 	var channels [4][]uint32
 	sources := [...][]uint32{nil, one[:], values[0], values[1], values[2], values[3]}
 	for channel, source := range toMemoryOrder([4]uint32{2, 3, 4, 5}, w.Shape.selects(), 1) {
-		if channels[channel] = sources[source]; source == 1 {
+		channels[channel] = sources[source]
+		if source == 1 {
 			fill(one[:], w.encoding.one())
 		}
 	}

@@ -22,7 +22,8 @@ func TestWaveImageMatchesLoadAndStore(t *testing.T) {
 	for range 3000 {
 		i := image{kind: anyOf(r, Dim1D, Dim2D, Dim2DArray, Dim3D), format: anyOf(r, rgba8, r.Uint32N(183), r.Uint32N(78)), mode: anyOf[uint32](r, 0, 1, 5, 9, 21, 25, modeZ, modeR),
 			selects: r.Uint32N(1 << 12), width: 1 + r.Uint32N(90), height: 1 + r.Uint32N(40), depth: 1 + r.Uint32N(3), levels: 1 + r.Uint32N(4)}
-		if i.firstLevel = r.Uint32N(i.levels); i.mode == modeR && r.IntN(2) == 0 {
+		i.firstLevel = r.Uint32N(i.levels)
+		if i.mode == modeR && r.IntN(2) == 0 {
 			i.kind, i.sampleBits, i.levels, i.firstLevel = Dim2DMSAAArray, 1+r.Uint32N(3), 1, 0
 		}
 		b := bind(t, Config(r.IntN(2))|anyOf(r, 0, configRepeatsChannels), i.words())

@@ -23,7 +23,8 @@ type barrierState struct {
 // passBarrier is called once all the waves that will arrive have done so.
 func (c *checker) passBarrier(e *explain.Event, w *wave) {
 	b := &c.barrier
-	if w.barriers++; w.barriers > b.count {
+	w.barriers++
+	if w.barriers > b.count {
 		b.count, b.in, b.wave, b.time = w.barriers, e.Instruction, e.Wave.Index, c.global.now
 		c.global.joinAtBarrier(c.waves)
 	}
@@ -32,7 +33,8 @@ func (c *checker) passBarrier(e *explain.Event, w *wave) {
 	}
 	g, t := e.Group, c.terms
 	report := func(in *explain.Instruction, wave uint32, what string) {
-		if b.diverged = true; c.once(DivergentBarrier, g, in) {
+		b.diverged = true
+		if c.once(DivergentBarrier, g, in) {
 			c.report(DivergentBarrier, g.Where(wave, explain.NoLane, in),
 				fmt.Sprintf("let the whole %s reach this %s: move it out of the condition, and do not return before it", t(g).group, t(g).plainBarrier), "%s", what)
 		}

@@ -23,7 +23,8 @@ type storedDwords struct {
 
 func (s *storedDwords) locate(a *allocation.Allocation, at memory.Address) (word *uint64, bit uint64) {
 	if s.recent != a {
-		if s.recent, s.bits = a, s.of[a]; s.bits == nil {
+		s.recent, s.bits = a, s.of[a]
+		if s.bits == nil {
 			s.bits = make([]uint64, a.Size/4/64+1)
 			s.of[a] = s.bits
 		}
@@ -80,7 +81,8 @@ func (c *checker) isChance(a *allocation.Allocation, at memory.Address) bool {
 // dword returns what is at a multiple of 4 now, with zeros for bytes that are not mapped.
 func (c *checker) dword(at memory.Address) uint32 {
 	if c.region == nil || !c.region.Holds(memory.Range{Start: at, Size: 4}) {
-		if c.region = c.Memory.Find(at); c.region == nil || !c.region.Holds(memory.Range{Start: at, Size: 4}) {
+		c.region = c.Memory.Find(at)
+		if c.region == nil || !c.region.Holds(memory.Range{Start: at, Size: 4}) {
 			var word [4]byte
 			_ = c.Memory.Read(at, word[:])
 			return binary.LittleEndian.Uint32(word[:])

@@ -191,7 +191,8 @@ func (c *checker) beginGroup(g *explain.Group) work.Probes {
 	c.Workgroups++
 	c.global.beginGroup(g)
 	c.lds.begin(g.State.LDSBytes)
-	if c.barrier, c.ldsBytes = (barrierState{}), uint64(g.State.LDSBytes); g.Dispatch != nil && (g.Dispatch.LDSAsked != 0 || g.State.LDSBytes == 0) {
+	c.barrier, c.ldsBytes = (barrierState{}), uint64(g.State.LDSBytes)
+	if g.Dispatch != nil && (g.Dispatch.LDSAsked != 0 || g.State.LDSBytes == 0) {
 		c.ldsBytes = uint64(g.Dispatch.LDSAsked)
 	}
 	for _, w := range c.waves {

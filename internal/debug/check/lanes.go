@@ -35,7 +35,8 @@ func (l *loads) note(e *explain.Event) {
 	if e.Memory && len(e.Touches) > 0 && e.Touches[0].Op == ir.Load && e.Touches[0].Space != ir.Scratch {
 		slot := slotOf(e.Instruction)
 		l.slots[slot], from = load{e.Instruction, append(l.slots[slot].touches[:0], e.Touches...)}, 1<<slot
-		if l.vector &^= from; e.Encoding != isa.SMEM {
+		l.vector &^= from
+		if e.Encoding != isa.SMEM {
 			l.vector |= from
 		}
 	} else if !e.Memory {
@@ -157,7 +158,8 @@ func storedWord(e *explain.Event, t touch) (word uint32, use *explain.Use) {
 	if i < 0 || t.Op != ir.Store {
 		return 0, nil
 	}
-	if word = e.Wave.Registers[e.Uses[i].Reg][t.Lane]; strings.HasSuffix(e.Name, "_hi") {
+	word = e.Wave.Registers[e.Uses[i].Reg][t.Lane]
+	if strings.HasSuffix(e.Name, "_hi") {
 		word >>= 16
 	}
 	return word & uint32(1<<(8*t.Bytes)-uint64(1)), &e.Uses[i]

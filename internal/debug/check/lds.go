@@ -143,7 +143,8 @@ func (c *checker) checkLDSRaces(e *explain.Event, w *wave) {
 			c.writeLDS(e, t, &now, w)
 		}
 	}
-	if w.lds.accessed = c.lds.now; op != ir.Load {
+	w.lds.accessed = c.lds.now
+	if op != ir.Load {
 		w.lds.written = c.lds.now
 	}
 }
@@ -172,7 +173,8 @@ func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, w *wa
 		} else if b.write.barriers != now.barriers && b.tainted == tainted {
 			continue
 		}
-		if b.tainted = tainted; t.Op == ir.Atomic {
+		b.tainted = tainted
+		if t.Op == ir.Atomic {
 			b.atomics.add(now)
 		} else {
 			b.write, b.value, b.atomics = *now, value, ldsPair{}

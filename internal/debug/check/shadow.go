@@ -56,7 +56,8 @@ func (s *shadow) reset() {
 // cell also reports whether a page was dropped to make room.
 func (s *shadow) cell(address uint64) (c *cell, dropped bool) {
 	if number := address / shadowPageBytes; s.recent == nil || s.recent.number != number {
-		if s.recent = s.pages[number]; s.recent == nil {
+		s.recent = s.pages[number]
+		if s.recent == nil {
 			s.recent, dropped = s.take()
 			s.recent.number, s.pages[number] = number, s.recent
 		}

@@ -139,7 +139,8 @@ func (t *waveTracker) begin(g *Group) work.Probes {
 	} else {
 		t.code = map[codeKey]map[ir.Offset]*Instruction{} // it may have been overwritten
 	}
-	if t.group, t.detail = g, t.Watch.Group(g); t.detail == work.NoProbes {
+	t.group, t.detail = g, t.Watch.Group(g)
+	if t.detail == work.NoProbes {
 		return t.detail
 	}
 	key := codeKey{g.Program.Entry, g.State.Wave}
@@ -192,7 +193,8 @@ func (t *waveTracker) probe(p *observe.Probe) {
 		e.Touches = e.Image.appendStores(e.Touches)
 	case observe.Done:
 		e.Instruction, e.Group, e.Wave = t.instruction(w, p.At), t.group, w
-		if t.finish(e); t.events == endlessGroup && t.rerun == nil {
+		t.finish(e)
+		if t.events == endlessGroup && t.rerun == nil {
 			p.Enough = true
 			t.GiveUp()
 		}
@@ -208,13 +210,15 @@ func (v *Values) set(lanes []uint64) {
 // instruction returns what a wave has just carried out, and follows its calls.
 func (t *waveTracker) instruction(w *Wave, at ir.Offset) *Instruction {
 	decoded := t.decoded
-	if w.call = w.callAt(at); w.call != nil {
+	w.call = w.callAt(at)
+	if w.call != nil {
 		decoded = w.call.callee
 	}
 	in := decoded[at]
 	if in == nil {
 		in = Decode(t.Memory, t.group.Program, at, Machine(t.group.State))
-		if in.Caller, decoded[at] = w.call, in; in.Name == "s_swappc_b64" && !w.call.isWithin(at) && t.detail == work.ProbeAll {
+		in.Caller, decoded[at] = w.call, in
+		if in.Name == "s_swappc_b64" && !w.call.isWithin(at) && t.detail == work.ProbeAll {
 			in.callee = map[ir.Offset]*Instruction{}
 		}
 	}
@@ -238,7 +242,8 @@ func (in *Instruction) isWithin(call ir.Offset) bool {
 }
 
 func (t *waveTracker) finish(e *Event) {
-	if e.Exec = e.Mask(isa.ExecLo); t.detail == work.ProbeAll {
+	e.Exec = e.Mask(isa.ExecLo)
+	if t.detail == work.ProbeAll {
 		e.completeWrites()
 	}
 	t.Executed(e)
@@ -247,7 +252,8 @@ func (t *waveTracker) finish(e *Event) {
 		e.Wave.Registers[w.Reg], e.Wave.used[w.Reg] = w.Values, true
 	}
 	e.reset()
-	if t.events++; t.events == longGroup && t.rerun != nil {
+	t.events++
+	if t.events == longGroup && t.rerun != nil {
 		t.suspectEndlessLoop()
 	}
 }

@@ -96,7 +96,8 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 	checkTime, release := context.WithTimeout(ctx, runTime)
 	defer release()
 	checked, err := check.Run(checkTime, j, check.Options{Options: onCPU, Workgroups: checkedGroups})
-	if p.Cut = errors.Is(err, context.DeadlineExceeded); err != nil && !p.Cut {
+	p.Cut = errors.Is(err, context.DeadlineExceeded)
+	if err != nil && !p.Cut {
 		return nil, err
 	}
 	p.Checked, p.Findings = checked, slices.Concat(checked.Refusals, checked.Findings)

@@ -29,7 +29,8 @@ func NewThumbnail(gpu *profile.Profile, descriptor [8]uint32, longestSide int) *
 	if err != nil || texture.Check(0, t.shape, texture.Sampler{}) != texture.NoProblem {
 		return nil
 	}
-	if t.Layout = texture.LayoutOf(config, descriptor); t.Layout.Bytes == 0 {
+	t.Layout = texture.LayoutOf(config, descriptor)
+	if t.Layout.Bytes == 0 {
 		return nil
 	}
 	width, height := int(t.Layout.First.Width), int(t.Layout.First.Height)

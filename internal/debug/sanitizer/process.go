@@ -145,10 +145,12 @@ func (p *Process) prepare(s *explain.Session, item *explain.Item) {
 	if item.IsAQL() {
 		// ROCm copies and fills with kernels, which are as right as their arguments.
 		place.Driver = item.Dispatch.Program.Source == nil || strings.HasPrefix(place.Program, "__amd_rocclr_")
-		if item.Unwatched = place.Driver; !place.Driver {
+		item.Unwatched = place.Driver
+		if !place.Driver {
 			p.addVariables(&item.Dispatch.Program)
 		}
-		if place.Call = p.last.Call; place.Dispatch != p.last.Dispatch { // or else it is the smaller groups at the edge
+		place.Call = p.last.Call
+		if place.Dispatch != p.last.Dispatch { // or else it is the smaller groups at the edge
 			place.Call = p.takeLaunch(place.Program)
 		}
 		p.last = *place
@@ -181,7 +183,8 @@ func (p *Process) takeLaunch(kernel string) string {
 		return ""
 	}
 	first := waiting[0]
-	if p.launches[kernel] = waiting[1:]; slices.ContainsFunc(waiting, func(l launch) bool { return l.stream != first.stream && l.call != first.call }) {
+	p.launches[kernel] = waiting[1:]
+	if slices.ContainsFunc(waiting, func(l launch) bool { return l.stream != first.stream && l.call != first.call }) {
 		for i := range waiting {
 			waiting[i] = launch{}
 		}

@@ -82,7 +82,8 @@ func Run(ctx context.Context, j *job.Job, options wavelift.Options, c Choice, pr
 	t.Watch = explain.Watch{Draw: t.chooseDraw, Group: t.chooseGroup, Executed: t.executed}
 	options.Backend = wavelift.CPU
 	report, err := t.Session.Run(ctx, j, options)
-	if t.Report = report; err == nil && !t.found && report.Stop == nil {
+	t.Report = report
+	if err == nil && !t.found && report.Stop == nil {
 		err = ErrNothingChosen
 	}
 	return t.Outcome, errors.Join(err, t.err)
@@ -143,7 +144,8 @@ func (t *tracer) executed(e *explain.Event) {
 	if e.Wave.Index != t.wave || t.Cut || t.err != nil || !t.passes(e) {
 		return
 	}
-	if t.Cut = t.Lines == t.Limit && t.Limit > 0; !t.Cut {
+	t.Cut = t.Lines == t.Limit && t.Limit > 0
+	if !t.Cut {
 		t.Lines, t.err = t.Lines+1, t.print(t.describe(e))
 	}
 	if t.Cut || t.err != nil {
@@ -201,7 +203,8 @@ func (t *tracer) accesses(e *explain.Event) (places []string) {
 			continue
 		}
 		follows := touch.Op == last.Op && touch.Outside == last.Outside && touch.Address == last.Address+uint64(last.Bytes)
-		switch last = touch; {
+		last = touch
+		switch {
 		case follows:
 		case touch.Outside && touch.Space == ir.LDS:
 			places = append(places, "beyond the LDS")
@@ -220,7 +223,8 @@ func (l *Line) String() string {
 	for _, w := range l.Writes {
 		effects = append(effects, w.Register+" = "+w.Text)
 	}
-	if effects = append(effects, l.Memory...); l.Inactive {
+	effects = append(effects, l.Memory...)
+	if l.Inactive {
 		effects = []string{"(inactive)"}
 	}
 	return strings.TrimRight(fmt.Sprintf("%#04x  %-52s  %s", l.Place.Offset, l.Place.Instruction, strings.Join(effects, ", ")), " ")

@@ -64,7 +64,8 @@ func (in *inquiry) follow(w *writer) error {
 			return in.addVertexTrees(h, start)
 		}
 		in.addChain(best)
-		if w, as, indirect = best.writer, best.end().as, indirect || best.indirect; w == nil || hop == maxHops {
+		w, as, indirect = best.writer, best.end().as, indirect || best.indirect
+		if w == nil || hop == maxHops {
 			in.Cause, best.cause.Indirect = best.cause, indirect
 			return nil
 		}
@@ -83,7 +84,8 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 			return nil, err
 		}
 		l.history, l.indirect = h, v.suspected
-		if leads = append(leads, l); l.cause == nil {
+		leads = append(leads, l)
+		if l.cause == nil {
 			addresses = append(addresses, l.address)
 		}
 	}
@@ -97,7 +99,8 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 	for _, l := range leads {
 		if l.cause == nil {
 			w := found.writers[l.address]
-			if l.cause = in.contentsCause(l.address, w, h.place(l.visit)); w != nil && (w.group != nil || w.fragment != nil) {
+			l.cause = in.contentsCause(l.address, w, h.place(l.visit))
+			if w != nil && (w.group != nil || w.fragment != nil) {
 				l.writer, l.refine = w, nil
 			} else if l.refine != nil && refinements > 0 {
 				l.refine(l.cause)
@@ -220,7 +223,8 @@ func (in *inquiry) link(h *history, v *visit) Link {
 	switch {
 	case v.version != nil:
 		l.Register = explain.RegisterName(v.version.reg)
-		if l.Text, touch = l.Register+" = "+v.show(), -1; s != nil && s.Memory {
+		l.Text, touch = l.Register+" = "+v.show(), -1
+		if s != nil && s.Memory {
 			touch = v.loadedBy()
 		}
 		if touch >= 0 && !s.touches[touch].Outside {
@@ -244,7 +248,8 @@ func (in *inquiry) addChain(l *lead) {
 	skipped := max(len(way)-head-tail, 0)
 	for i, v := range way {
 		if i < head || i >= head+skipped {
-			if in.Chain = append(in.Chain, in.link(l.history, v)); i == head+skipped {
+			in.Chain = append(in.Chain, in.link(l.history, v))
+			if i == head+skipped {
 				in.Chain[len(in.Chain)-1].Skipped = skipped
 			}
 		}
@@ -258,7 +263,8 @@ func (in *inquiry) addChain(l *lead) {
 func (in *inquiry) addTree(h *history, v *visit, depth int, seen map[value]bool) {
 	l := in.link(h, v)
 	l.Depth = depth
-	if in.Chain = append(in.Chain, l); depth == in.Depth || seen[v.value] {
+	in.Chain = append(in.Chain, l)
+	if depth == in.Depth || seen[v.value] {
 		return
 	}
 	seen[v.value] = true

@@ -99,7 +99,8 @@ func (p *pixelWatch) primitive(primitive *observe.Primitive) {
 		return
 	}
 	outline := explain.OutlineOf(p.Current.Draw, primitive)
-	if p.dropped++; p.dropped == 1 {
+	p.dropped++
+	if p.dropped == 1 {
 		p.firstDropping = outline.Dropping()
 	}
 	if outline.Covers(p.Pixel[0], p.Pixel[1]) {

@@ -93,10 +93,12 @@ func (in *inquiry) sourceOf(h *history, v *visit) (*source, error) {
 			continue
 		}
 		export := &visit{value: value{by: s, wave: wave, lane: lane, channel: 1 + channel}, as: as, note: fmt.Sprintf("%c of ", "xyzw"[channel])}
-		if export.note += "a vertex"; chosen.ID != nil {
+		export.note += "a vertex"
+		if chosen.ID != nil {
 			export.note = fmt.Sprintf("%c of vertex %d", "xyzw"[channel], *chosen.ID)
 		}
-		if export.note += fmt.Sprint(" of primitive ", p.Number); values != nil {
+		export.note += fmt.Sprint(" of primitive ", p.Number)
+		if values != nil {
 			export.note += ", whose vertices have " + strings.Join(values, ", ")
 		}
 		return &source{p.history, export}, nil

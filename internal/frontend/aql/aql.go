@@ -105,7 +105,8 @@ func (p *Processor) run(ctx context.Context, at codeobject.Pointers, place stop.
 		return err
 	}
 	kind := packet[0]
-	if place.Packet = fmt.Sprint(kind); int(kind) < len(typeNames) {
+	place.Packet = fmt.Sprint(kind)
+	if int(kind) < len(typeNames) {
 		place.Packet = typeNames[kind]
 	}
 	switch kind {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -15,8 +16,8 @@ const (
 	DescriptorBytes  = 64
 )
 
-// descriptor is a kernel descriptor, laid out as in the file.
-type descriptor struct {
+// kernelDescriptor is a kernel descriptor, laid out as in the file.
+type kernelDescriptor struct {
 	LDSBytes, ScratchBytes, ArgumentBytes uint32
 	_                                     [4]byte
 	EntryOffset                           int64 // from the descriptor
@@ -58,7 +59,7 @@ const (
 )
 
 // descriptorAt reads the descriptor that a symbol names, if it names one.
-func (f *File) descriptorAt(symbol elf.Symbol) (d descriptor, ok bool) {
+func (f *File) descriptorAt(symbol elf.Symbol) (d kernelDescriptor, ok bool) {
 	if !strings.HasSuffix(symbol.Name, descriptorSuffix) || symbol.Section == elf.SHN_UNDEF || int(symbol.Section) >= len(f.elf.Sections) {
 		return d, false
 	}
@@ -68,14 +69,14 @@ func (f *File) descriptorAt(symbol elf.Symbol) (d descriptor, ok bool) {
 	return d, err == nil
 }
 
-func (d *descriptor) wave() uint32 {
+func (d *kernelDescriptor) wave() uint32 {
 	if d.Properties&wave32 != 0 {
 		return 32
 	}
 	return 64
 }
 
-func (d *descriptor) vgprs() uint32 {
+func (d *kernelDescriptor) vgprs() uint32 {
 	granules := d.Rsrc1&0x3f + 1
 	if d.wave() == 32 {
 		return min(granules*8, maxVGPRs)
@@ -83,14 +84,14 @@ func (d *descriptor) vgprs() uint32 {
 	return min(granules*4+d.sharedVGPRs(), maxVGPRs)
 }
 
-func (d *descriptor) sharedVGPRs() uint32 {
+func (d *kernelDescriptor) sharedVGPRs() uint32 {
 	if d.wave() == 32 {
 		return 0
 	}
 	return d.Rsrc3 & 0xf * 8
 }
 
-func (d *descriptor) scratchBytes() uint64 {
+func (d *kernelDescriptor) scratchBytes() uint64 {
 	size := roundUp(uint64(d.ScratchBytes), 4)
 	if d.Properties&dynamicStack != 0 && size < trustedStack {
 		size += stackAllowance
@@ -99,7 +100,7 @@ func (d *descriptor) scratchBytes() uint64 {
 }
 
 // check rejects a descriptor that the hardware, or we, could not start.
-func (d *descriptor) check(kernel string) error {
+func (d *kernelDescriptor) check(kernel string) error {
 	where := stop.Place{Program: kernel}
 	switch {
 	case d.Properties&^knownProperties != 0:
@@ -115,7 +116,7 @@ func (d *descriptor) check(kernel string) error {
 }
 
 // state returns the part of a dispatch's state that the descriptor decides.
-func (d *descriptor) state() work.State {
+func (d *kernelDescriptor) state() work.State {
 	bit := func(n int) bool { return d.Rsrc2>>n&1 != 0 }
 	return work.State{
 		Wave:          d.wave(),
@@ -135,17 +136,16 @@ func (d *descriptor) state() work.State {
 // scratchBuffer is the private segment's buffer descriptor. Its base is 0,
 // because scratch is an address space of its own.
 func scratchBuffer(wave uint32) []uint32 {
-	const (
-		swizzleEnable = 1 << 31
-		selectXYZW    = 4 | 5<<3 | 6<<6 | 7<<9
-		format32Uint  = 20 << 12
-		addThreadID   = 1 << 23
-		resourceLevel = 1 << 24
-		oobSelect     = 2 << 28
-	)
-	indexStride := uint32(2) << 21
-	if wave == 64 {
-		indexStride = 3 << 21
-	}
-	return []uint32{0, swizzleEnable, ^uint32(0), selectXYZW | format32Uint | indexStride | addThreadID | resourceLevel | oobSelect}
+	const format32Uint = 20
+	var d [4]uint32
+	set := func(f descriptor.BufferField, value uint32) { d = f.With(d, value) }
+	set(descriptor.BufferSwizzle, 1)
+	set(descriptor.BufferRecords, ^uint32(0))
+	set(descriptor.BufferSelects, descriptor.SelectXYZW)
+	set(descriptor.BufferFormat, format32Uint)
+	set(descriptor.BufferIndexStride, 1+wave/32) // 8 << this is the wave's size
+	set(descriptor.BufferAddLane, 1)
+	set(descriptor.BufferResourceLevel, 1)
+	set(descriptor.BufferCheck, descriptor.CheckNotEmpty)
+	return d[:]
 }

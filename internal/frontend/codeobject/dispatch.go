@@ -38,7 +38,7 @@ func (s Site) pointers() Pointers {
 	return Pointers{s.Block + packetAt, s.Block + queueAt, s.Block + argumentsAt, s.ID}
 }
 
-func (k *descriptor) dispatch(gpu *profile.Profile, program work.Program, l *Launch, at Pointers) (*work.Dispatch, error) {
+func (k *kernelDescriptor) dispatch(gpu *profile.Profile, program work.Program, l *Launch, at Pointers) (*work.Dispatch, error) {
 	d := &work.Dispatch{Program: program, State: k.state()}
 	d.State.GPU, d.State.Group = gpu, l.Group
 	d.State.LDSBytes = uint32(roundUp(uint64(k.LDSBytes+l.LDS), ldsGranule))
@@ -68,7 +68,7 @@ type userValue struct {
 	fixed  bool
 }
 
-func (k *descriptor) userData(s *work.State, at Pointers) (values []userValue) {
+func (k *kernelDescriptor) userData(s *work.State, at Pointers) (values []userValue) {
 	pair := func(v uint64) []uint32 { return []uint32{uint32(v), uint32(v >> 32)} }
 	for _, value := range []userValue{
 		{wantsScratchBuffer, "scratch_buffer", scratchBuffer(s.Wave), true},

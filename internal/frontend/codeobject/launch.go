@@ -60,7 +60,7 @@ func (k *Kernel) Check(l *Launch) error {
 func volume(v [3]uint32) float64 { return float64(v[0]) * float64(v[1]) * float64(v[2]) }
 
 // checkLimits is about the hardware, and checkShape about the kernel's metadata too.
-func (d *descriptor) checkLimits(l *Launch) error {
+func (d *kernelDescriptor) checkLimits(l *Launch) error {
 	switch group := volume(l.Group); {
 	case volume(l.Grid) == 0:
 		return fmt.Errorf("grid %v is empty", l.Grid)

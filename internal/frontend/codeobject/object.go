@@ -32,7 +32,7 @@ type Kernel struct {
 	Name string
 
 	object       *Object
-	descriptor   descriptor
+	descriptor   kernelDescriptor
 	descriptorAt uint64 // offsets in the image
 	entry        uint64
 	metadata     kernelMetadata

@@ -111,12 +111,12 @@ func TestPrepare(t *testing.T) {
 
 func TestStackAllowance(t *testing.T) {
 	for _, c := range []struct {
-		d    descriptor
+		d    kernelDescriptor
 		want uint64
 	}{
-		{descriptor{ScratchBytes: 17}, 20},
-		{descriptor{ScratchBytes: 16, Properties: dynamicStack}, 4112},
-		{descriptor{ScratchBytes: 1024, Properties: dynamicStack}, 1024},
+		{kernelDescriptor{ScratchBytes: 17}, 20},
+		{kernelDescriptor{ScratchBytes: 16, Properties: dynamicStack}, 4112},
+		{kernelDescriptor{ScratchBytes: 1024, Properties: dynamicStack}, 1024},
 	} {
 		if got := c.d.scratchBytes(); got != c.want {
 			t.Errorf("%+v: got %d, want %d", c.d, got, c.want)

@@ -22,7 +22,7 @@ type Packet struct {
 // Dispatches returns the work that a packet asks for, given the bytes of its kernel's
 // descriptor. As the hardware does, it knows nothing of the kernel's metadata.
 func (p *Packet) Dispatches(gpu *profile.Profile, raw *[DescriptorBytes]byte, program work.Program, at Pointers) ([]work.Dispatch, error) {
-	var d descriptor
+	var d kernelDescriptor
 	_, _ = binary.Decode(raw[:], le, &d) // The size is right.
 	// The runtime's own kernels have an older descriptor, with other things in these places.
 	d.LDSBytes, d.ScratchBytes, d.Preload = p.LDSBytes, p.ScratchBytes, 0

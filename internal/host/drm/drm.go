@@ -31,7 +31,8 @@ var ErrNoDriver = errors.New("RADV, Mesa's Vulkan driver for Radeons, is not ins
 // FindDriver reads a manifest, or for "" the system's.
 func FindDriver(path string) (*Driver, error) {
 	if path == "" {
-		if path = systemManifest(); path == "" {
+		path = systemManifest()
+		if path == "" {
 			return nil, ErrNoDriver
 		}
 	}
@@ -165,7 +166,8 @@ func Environment(ctx context.Context, base []string, o Options) ([]string, error
 	if o.GL == "" && (values["MESA_LOADER_DRIVER_OVERRIDE"] == Zink || values["GALLIUM_DRIVER"] == Zink) {
 		o.GL = Zink
 	}
-	if env = append(env, glVariables(cmp.Or(o.GL, RadeonSI))...); o.ExitOnStop {
+	env = append(env, glVariables(cmp.Or(o.GL, RadeonSI))...)
+	if o.ExitOnStop {
 		env = append(env, "WAVELIFT_EXIT_ON_STOP=1")
 	}
 	if o.Check {

@@ -190,7 +190,8 @@ func (g *GPU) Map(m Mapping) (err error) {
 			return err
 		}
 	}
-	if g.written.Untrack(m.Range); m.View != 0 {
+	g.written.Untrack(m.Range)
+	if m.View != 0 {
 		t.promise.Announced, t.promise.AlwaysAnnounced = false, g.track(m)
 	}
 	if m.Zeros && t.file != nil {

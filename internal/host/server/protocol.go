@@ -130,7 +130,8 @@ func (r request) checkShape() error {
 	ranges, hasDescriptor, unused := count, false, uint64(0)
 	switch r.kind {
 	case mapMemory:
-		if ranges, hasDescriptor = 1, r.detail&mapSparse == 0; r.detail&mapTracked != 0 {
+		ranges, hasDescriptor = 1, r.detail&mapSparse == 0
+		if r.detail&mapTracked != 0 {
 			ranges++
 		}
 	case unmapMemory:
@@ -139,7 +140,8 @@ func (r request) checkShape() error {
 		unused = uint64(r.detail) | r.value
 	case submit:
 	case submitAQL:
-		if ranges = 2; count == ranges {
+		ranges = 2
+		if count == ranges {
 			unused = r.ranges()[0].Size
 		}
 	case codeObject:

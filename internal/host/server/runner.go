@@ -117,7 +117,8 @@ func (r *runner) serve(ctx context.Context) {
 	for _, move := range stats.Moves {
 		r.server.options.Say(fmt.Sprintf("moved to the CPU: program %s: %s", move.Program, move.Why))
 	}
-	if r.meter.read(); r.server.options.Stats {
+	r.meter.read()
+	if r.server.options.Stats {
 		for _, line := range r.meter.table() {
 			r.server.options.Say(line)
 		}
@@ -205,18 +206,21 @@ func (r *runner) runOne(ctx context.Context) (ran bool, err error) {
 		early := r.decoded[t.after.Queue()] < t.after
 		switch queue, before := t.fence.Queue(), t.stalled; t.kind {
 		case submit:
-			if blocked[queue] = blocked[queue] || early; blocked[queue] {
+			blocked[queue] = blocked[queue] || early
+			if blocked[queue] {
 				continue
 			}
 			if err = r.advance(ctx, t); err != nil {
 				err = &submissionError{t.number, err}
-			} else if blocked[queue] = t.stalled != nil; blocked[queue] {
+			} else if t.stalled != nil {
+				blocked[queue] = true
 				ran = ran || t.stalled != before
 				continue
 			}
 			r.decoded[queue] = t.fence
 		case presentImage:
-			if presenting = presenting || early; presenting {
+			presenting = presenting || early
+			if presenting {
 				continue
 			}
 			err = r.present(ctx, t)

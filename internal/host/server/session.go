@@ -147,7 +147,8 @@ func (s *session) mapMemory(r request) error {
 		ReadOnly: r.detail&mapReadOnly != 0,
 	}}
 	if r.detail&mapTracked != 0 {
-		if m.View = ranges[1].Start; m.View == 0 || ranges[1].Size != m.Size {
+		m.View = ranges[1].Start
+		if m.View == 0 || ranges[1].Size != m.Size {
 			return errors.New("the view is null, or has another size than its mapping")
 		}
 	}

@@ -23,11 +23,13 @@ func (r *runner) stall(t *task, hang *stop.Hang) error {
 		t.stalled = new(wait)
 	}
 	w, patience := t.stalled, r.server.options.Patience
-	if w.hang = hang; w.lasted < patience || w.reported {
+	w.hang = hang
+	if w.lasted < patience || w.reported {
 		return nil
 	}
 	err := fmt.Errorf("after %v: %w", patience, hang)
-	if w.reported = true; r.client.settings&KeepGoing == 0 {
+	w.reported = true
+	if r.client.settings&KeepGoing == 0 {
 		return err
 	}
 	r.passOver(err) // but go on waiting: what follows may not run yet

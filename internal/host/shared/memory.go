@@ -188,7 +188,8 @@ func (m *Memory) Map(ctx context.Context, r memory.Range, file *File, offset uin
 		return err
 	}
 	mp := &mapping{Range: r, Promise: promise, file: file, offset: offset}
-	if file.untouched.Remove(mp.inFile(r)); mp.borrows() && !file.mapped.Overlaps(mp.inFile(r)) {
+	file.untouched.Remove(mp.inFile(r))
+	if mp.borrows() && !file.mapped.Overlaps(mp.inFile(r)) {
 		for _, part := range zeros {
 			file.untouched.Add(mp.inFile(part))
 		}
@@ -254,7 +255,8 @@ func (m *Memory) copiesFor(mp *mapping) (*copies, error) {
 func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []byte) (*memory.Region, error)) (err error) {
 	mp.shared, mp.pages, err = mp.file.mapPages(mp.offset, mp.Size, writeThrough)
 	bytes := mp.shared
-	if mp.copies = c; c != nil {
+	mp.copies = c
+	if c != nil {
 		first := mp.offset - uint64(c.offsets.Start)
 		mp.private, mp.shadow = c.private[first:][:mp.Size], c.shadow[first:][:mp.Size]
 		bytes, c.users = mp.private, c.users+1
@@ -275,14 +277,17 @@ func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []
 	if c == nil {
 		return nil
 	}
-	if m.stale.Add(mp.Range); !mp.borrows() {
+	m.stale.Add(mp.Range)
+	if !mp.borrows() {
 		m.space.Claim(mp.Range) // from an alias that borrows
 	}
 	if mp.GPUOnly && !mp.ReadOnly { // a store is found when it is delivered
 		return nil
 	}
-	if m.visible.Add(mp.Range); !mp.AlwaysAnnounced {
-		if m.unpromised.Add(mp.Range); !mp.Announced {
+	m.visible.Add(mp.Range)
+	if !mp.AlwaysAnnounced {
+		m.unpromised.Add(mp.Range)
+		if !mp.Announced {
 			m.unannounced.Add(mp.Range)
 		}
 	}

@@ -47,7 +47,8 @@ func (r *runner) start(ctx context.Context) (end func(), err error) {
 		os.RemoveAll(r.scratch)
 	}
 	number, err := bufio.NewReader(said).ReadString('\n')
-	if r.display = ":" + strings.TrimSpace(number); err == nil {
+	r.display = ":" + strings.TrimSpace(number)
+	if err == nil {
 		r.scratch, err = os.MkdirTemp("", "piglit-")
 	}
 	if err != nil {
@@ -65,13 +66,17 @@ func (r *runner) run(ctx context.Context, t test, args ...string) run {
 	env := []string{"DISPLAY=" + r.display, "TMPDIR=" + r.scratch, "XDG_RUNTIME_DIR=" + r.scratch, "PIGLIT_SOURCE_DIR=" + r.root}
 	if r.backend == "llvmpipe" {
 		env = append(env, "LIBGL_ALWAYS_SOFTWARE=1")
-	} else if words = append(words, r.wavelift, "exec", "--exit-on-stop", "--gl", r.gl, "--backend", r.backend); r.mesa != "" {
-		words = append(words, "--radv", filepath.Join(r.mesa, "radv.json"))
+	} else {
+		words = append(words, r.wavelift, "exec", "--exit-on-stop", "--gl", r.gl, "--backend", r.backend)
+		if r.mesa != "" {
+			words = append(words, "--radv", filepath.Join(r.mesa, "radv.json"))
+		}
 	}
 	if r.mesa != "" {
 		words = append(words, filepath.Join(r.mesa, "run"))
 	}
-	switch words = append(append(words, "bin/"+t.program), args...); {
+	words = append(append(words, "bin/"+t.program), args...)
+	switch {
 	case t.isOpenCL():
 	case t.window:
 		words, env = append(words, "-auto"), append(env, "PIGLIT_PLATFORM=mixed_glx_egl")
@@ -123,7 +128,8 @@ func (r *runner) runBatch(ctx context.Context, tests []test, results chan<- suit
 				results <- suite.Result{Name: tests[i].name, Verdict: v, Spent: all.Spent / time.Duration(len(done))}
 			}
 		}
-		if tests = tests[len(done):]; len(tests) > 0 {
+		tests = tests[len(done):]
+		if len(tests) > 0 {
 			r.runAlone(ctx, tests[0], results)
 			tests = tests[1:]
 		}

@@ -32,7 +32,8 @@ func (r *runner) start(ctx context.Context, p program, flags ...string) suite.Pr
 // list gives a program all its cases.
 func (r *runner) list(ctx context.Context, p *program) error {
 	listing := r.start(ctx, *p, "--gtest_list_tests")
-	if p.cases = parseList(listing.Output); listing.Status != 0 {
+	p.cases = parseList(listing.Output)
+	if listing.Status != 0 {
 		return fmt.Errorf("%s lists no cases: status %d: %s", p.command[0], listing.Status, suite.Excerpt(listing.Output))
 	}
 	return nil
@@ -42,7 +43,8 @@ func parseList(output string) (cases []string) {
 	group := ""
 	for line := range strings.Lines(output) {
 		name, _, _ := strings.Cut(line, "  # ")
-		if name = strings.TrimSpace(name); !strings.HasPrefix(line, "  ") {
+		name = strings.TrimSpace(name)
+		if !strings.HasPrefix(line, "  ") {
 			group = name
 		} else if strings.HasSuffix(group, ".") && !strings.Contains(group+name, "DISABLED_") {
 			cases = append(cases, group+name)
@@ -103,7 +105,8 @@ func judge(p suite.Process) (all []outcome) {
 			o.Verdict, o.Detail = suite.Crash, fmt.Sprintf("status %d: %s", p.Status, suite.Excerpt(said))
 		default:
 			milliseconds, _ := strconv.Atoi(end[2])
-			if o.Verdict, o.share = verdicts[end[1]], float64(milliseconds+1); o.Verdict != suite.Pass {
+			o.Verdict, o.share = verdicts[end[1]], float64(milliseconds+1)
+			if o.Verdict != suite.Pass {
 				o.Detail = suite.Excerpt(said)
 			}
 		}

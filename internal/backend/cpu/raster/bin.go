@@ -109,7 +109,8 @@ type primitive struct {
 func (s *Bin) Add(own Vertex, vertices ...Vertex) {
 	r := &s.Raster
 	p := primitive{own: own, provoking: vertices[0], rule: r.EdgeRules[r.Shape], viewport: &r.Viewports[0], number: s.added, front: true, sprite: r.Shape == work.Points}
-	if s.added++; !r.Stipple.Continues {
+	s.added++
+	if !r.Stipple.Continues {
 		s.RestartStipple()
 	}
 	for i := range p.vertices {

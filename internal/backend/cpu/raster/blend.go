@@ -193,7 +193,8 @@ func (b *blender) scaled(x float32, f work.Factor, channel int) float32 {
 	case work.SecondAlpha:
 		factor = b.second[3]
 	case work.SaturatedAlpha:
-		if factor = 1; channel != 3 {
+		factor = 1
+		if channel != 3 {
 			factor = min(b.source[3], 1-b.destination[3])
 		}
 	}

@@ -129,13 +129,15 @@ func (s *Bin) addPolygon(p *primitive, polygon []windowVertex) {
 	var slope float64
 	for i := 2; i < len(polygon); i++ {
 		part := doubleArea(polygon[0].fixedPos, polygon[i-1].fixedPos, polygon[i].fixedPos)
-		if area += part; max(part, -part) > largest && (s.Raster.Front.Bias.Slope != 0 || s.Raster.Back.Bias.Slope != 0) {
+		area += part
+		if max(part, -part) > largest && (s.Raster.Front.Bias.Slope != 0 || s.Raster.Back.Bias.Slope != 0) {
 			f, _ := setUp(p, []windowVertex{polygon[0], polygon[i-1], polygon[i]})
 			largest, slope = max(part, -part), pixel*max(math.Abs(f.values[depth].x), math.Abs(f.values[depth].y))
 		}
 	}
 	face := &s.Raster.Front
-	if p.front = area > 0 == s.Raster.FrontClockwise; !p.front {
+	p.front = area > 0 == s.Raster.FrontClockwise
+	if !p.front {
 		face = &s.Raster.Back
 	}
 	if face.Culled {
@@ -274,7 +276,8 @@ func (s *Bin) addLine(p *primitive, from, to windowVertex, bias float64) {
 		f.edges[1].moveToDiamond(to.fixedPos, -1)
 		outline = append(outline, from.moved(fixedPos{-pixel, -pixel}), from.moved(fixedPos{pixel, pixel}))
 	}
-	if f.values[depth].start += bias; r.Stipple.Repeat != 0 {
+	f.values[depth].start += bias
+	if r.Stipple.Repeat != 0 {
 		f.stipple = s.advanceStipple(from.fixedPos, to.fixedPos)
 	}
 	s.keep(&f, outline)

@@ -37,7 +37,8 @@ func (m *Memory) open(s *work.Surface) (t target) {
 		return t
 	}
 	const remembered = 64
-	if t.Plane = m.layouts[s.Image]; t.Plane == nil {
+	t.Plane = m.layouts[s.Image]
+	if t.Plane == nil {
 		if len(m.layouts)%remembered == 0 {
 			m.layouts = map[[8]uint32]*texture.Plane{}
 		}
@@ -64,7 +65,8 @@ func (t *target) element(at uint32) memory.Range {
 func (t *target) holds(at uint32) bool { return uint64(at)+uint64(t.size) <= uint64(len(t.bytes)) }
 
 func (t *target) load(at uint32) (element [4]uint32, err error) {
-	if t.space.Touch(t.element(at), false); t.holds(at) {
+	t.space.Touch(t.element(at), false)
+	if t.holds(at) {
 		return texture.ReadElement(t.bytes[at:], t.size), nil
 	}
 	far := make([]byte, t.size)
@@ -73,7 +75,8 @@ func (t *target) load(at uint32) (element [4]uint32, err error) {
 }
 
 func (t *target) store(at uint32, element [4]uint32) error {
-	if t.space.Touch(t.element(at), true); t.holds(at) {
+	t.space.Touch(t.element(at), true)
+	if t.holds(at) {
 		texture.WriteElement(t.bytes[at:], t.size, &element)
 		return nil
 	}

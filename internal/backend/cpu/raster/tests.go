@@ -156,7 +156,8 @@ func (p *Worker) test(q *quad, i int, samples uint8, lane int) (passed uint8) {
 	for ; samples != 0; samples &= samples - 1 {
 		sample := bits.TrailingZeros8(samples)
 		var f fate
-		if f.outcome = p.testSample(q, i, sample, lane, &f); f.outcome == observe.Passed {
+		f.outcome = p.testSample(q, i, sample, lane, &f)
+		if f.outcome == observe.Passed {
 			passed |= 1 << sample
 			p.Passed++
 		}

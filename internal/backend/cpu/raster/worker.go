@@ -42,7 +42,8 @@ type sampleKey struct {
 func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wave) error) error {
 	hooks := observe.From(ctx)
 	p.Bin, p.shade, p.observe, p.rounded, p.err = s, shade, hooks.Fragment, hooks.Depth, nil
-	if p.quads = p.quads[:0]; p.observe != nil {
+	p.quads = p.quads[:0]
+	if p.observe != nil {
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
 	p.inPlace = !s.Reference && p.observe == nil && s.Fetch == nil
@@ -121,7 +122,8 @@ func (p *Worker) enterRun(q quad, last int) {
 	}
 	for x, full := q.x, int(p.Pixel.State.Wave)/4; x <= last; x += 2 {
 		p.quads = append(p.quads, q)
-		if p.quads[len(p.quads)-1].x = x; len(p.quads) == full {
+		p.quads[len(p.quads)-1].x = x
+		if len(p.quads) == full {
 			p.flush()
 		}
 	}
@@ -187,7 +189,8 @@ var shadedTogether = [...]uint8{1: 0xff, 2: 0x55, 4: 0x11, 8: 0x01}
 // launch gives a covered quad a place in the wave for each of its shadings.
 func (p *Worker) launch(q *quad) {
 	m := &p.Multisample
-	if q.alive = q.covered; p.Tests.Early || !p.Shaded {
+	q.alive = q.covered
+	if p.Tests.Early || !p.Shaded {
 		p.testQuad(q)
 	}
 	passed := binary.LittleEndian.Uint32(q.alive[:])
@@ -217,7 +220,8 @@ func (p *Worker) enter(q *quad) {
 	for i := 0; p.Statistics != nil && i < len(q.alive); i++ {
 		p.Runs += uint64(min(q.alive[i], 1))
 	}
-	if p.quads = append(p.quads, *q); 4*len(p.quads) == int(p.Pixel.State.Wave) {
+	p.quads = append(p.quads, *q)
+	if 4*len(p.quads) == int(p.Pixel.State.Wave) {
 		p.flush()
 	}
 }

@@ -95,7 +95,8 @@ func each(d, a, b []uint32, f func(x, y uint32) uint32) {
 }
 
 func compare(op ir.Op, a, b []uint32) uint64 {
-	switch b = b[:len(a)]; op {
+	b = b[:len(a)]
+	switch op {
 	case ir.Eq:
 		return where(a, b, func(x, y uint32) bool { return x == y })
 	case ir.LtU:
@@ -118,7 +119,8 @@ func where(a, b []uint32, holds func(x, y uint32) bool) (mask uint64) {
 func addSingles(d, a, b, _ *uint32, _ uint64, lanes int) (left uint64) {
 	words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
 	for i := range words {
-		if words[i] = math.Float32bits(single(x[i]) + single(y[i])); denormal(x[i]) || denormal(y[i]) || special(words[i]) {
+		words[i] = math.Float32bits(single(x[i]) + single(y[i]))
+		if denormal(x[i]) || denormal(y[i]) || special(words[i]) {
 			left |= 1 << (i & 63)
 		}
 	}
@@ -128,7 +130,8 @@ func addSingles(d, a, b, _ *uint32, _ uint64, lanes int) (left uint64) {
 func mulSingles(d, a, b, _ *uint32, _ uint64, lanes int) (left uint64) {
 	words, x, y := unsafe.Slice(d, lanes), unsafe.Slice(a, lanes), unsafe.Slice(b, lanes)
 	for i := range words {
-		if words[i] = math.Float32bits(single(x[i]) * single(y[i])); denormal(x[i]) || denormal(y[i]) || special(words[i]) {
+		words[i] = math.Float32bits(single(x[i]) * single(y[i]))
+		if denormal(x[i]) || denormal(y[i]) || special(words[i]) {
 			left |= 1 << (i & 63)
 		}
 	}

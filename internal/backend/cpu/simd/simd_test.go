@@ -23,7 +23,8 @@ var edges = []uint32{
 func column(r *rand.Rand, lanes int) []uint32 {
 	values := make([]uint32, lanes)
 	for i := range values {
-		switch values[i] = r.Uint32(); r.IntN(5) {
+		values[i] = r.Uint32()
+		switch r.IntN(5) {
 		case 0, 1, 2:
 			values[i] = edges[r.IntN(len(edges))] ^ r.Uint32()&(1<<31) ^ r.Uint32()&r.Uint32()&(1<<15)
 		case 3: // of a moderate size
@@ -142,7 +143,8 @@ func (x trial) check(t *testing.T, r *builtin.Function, k Kernel, mode uint64) (
 		if left>>i&1 != 0 {
 			continue
 		}
-		if taken++; uint64(got[i]) != want[i] {
+		taken++
+		if uint64(got[i]) != want[i] {
 			t.Fatalf("%s of %x, %x, %x in mode %x is %x, not %x", r.Name, x.a[i], x.b[i], x.c[i], mode, got[i], want[i])
 		}
 	}

@@ -55,7 +55,10 @@ func dirtyPagesIn(dirtyBytes []byte, first, last uint64) iter.Seq[uint64] {
 			found := bytes.IndexByte(rest, 1)
 			if found < 0 {
 				page += uint64(len(rest))
-			} else if page += uint64(found) + 1; !yield(page - 1) {
+				continue
+			}
+			page += uint64(found) + 1
+			if !yield(page - 1) {
 				return
 			}
 		}

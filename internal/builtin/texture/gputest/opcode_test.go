@@ -66,7 +66,8 @@ func sampleOf(opcode string, register int) (code string, want []float32) {
 	} else if has("d", "cd") {
 		address = append(address, "v6", "v7", "v8", "v9")
 	}
-	if address = append(address, "v10", "v11"); has("l", "cl") {
+	address = append(address, "v10", "v11")
+	if has("l", "cl") {
 		address, level = append(address, "v12"), 2
 	} else if has("b", "lz") {
 		level = 0
@@ -123,7 +124,8 @@ func TestDerivativesInADispatch(t *testing.T) {
 		biased, want := sampleOf("image_sample_b", 24)
 		quad := [][]uint32{sampleInput, sampleInput, sampleInput, sampleInput}
 		got, err := r.try(spread+"image_get_lod v[20:21]"+rest+"\nimage_sample v[22:23]"+rest+"\n"+biased, r.labelled().with(sampler{}), quad...)
-		if want = append([]float32{1, 1, label(2, 5, 1), 0}, want...); err != nil || !slices.Equal(got[0][:len(want)], floats(want...)) {
+		want = append([]float32{1, 1, label(2, 5, 1), 0}, want...)
+		if err != nil || !slices.Equal(got[0][:len(want)], floats(want...)) {
 			r.Errorf("got %#x and the error %v, want %v in the first lane", got, err, want)
 		}
 	})
