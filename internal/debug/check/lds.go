@@ -38,7 +38,7 @@ type ldsAccess struct {
 	wave, lane     uint8
 	op             ir.Op
 	flag           bool // it is the wave's first write after a fence
-	idle           bool // it is a load, or an atomic that has changed nothing
+	idle           bool // see isIdle
 }
 
 // An ldsPair is from different waves, so that one is always from another.
@@ -118,7 +118,12 @@ func (c *checker) checkLDSRace(e *explain.Event, t observe.Touch, now *ldsAccess
 	}
 }
 
+// isIdle reports whether a load may go beside an access: that is a load too, or an atomic
+// that has changed nothing, or a compare-and-swap, whose loop starts with a plain load.
 func isIdle(e *explain.Event, t touch) bool {
+	if t.Op == ir.Atomic && (t.Update == atomic.CompareSwap || t.Update == atomic.FloatCompareSwap) {
+		return true
+	}
 	if t.Op != ir.Atomic || t.Bytes != 4 || e.Data.Dwords != 1 || e.Data1.Dwords != 0 {
 		return t.Op == ir.Load
 	}

@@ -138,6 +138,16 @@ __global__ void float_max(float *best) {
     } while (old != seen);
 }
 
+// Each atomicAdd of a double is a loop of compare-and-swap.
+__global__ void shared_sum(double *out) {
+    __shared__ double sum;
+    if (threadIdx.x == 0) sum = 0;
+    __syncthreads();
+    atomicAdd(&sum, 1.);
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(out, sum);
+}
+
 __global__ void vote(const int *in, int *out) {
     int count = __syncthreads_count(in[id()]);
     if (__syncthreads_or(threadIdx.x == 70) && threadIdx.x == 0) *out = count;
@@ -194,6 +204,9 @@ int main() {
     expect("compact", n, 128);
     float_max<<<2, 64>>>(total = filled(1, 0.f));
     expect("float_max", total, 127.f);
+    double *sum = filled(1, 0.);
+    shared_sum<<<2, 64>>>(sum);
+    expect("shared_sum", sum, 128.);
     vote<<<1, 128>>>(ones, out);
     expect("vote", out, 128);
     private_array<<<1, 32>>>(ones, out);
