@@ -19,5 +19,8 @@ func (r *drawRun) checkShading() error {
 	if r.Counted && t.Early && (t.TakesSampleMask || m.AlphaToCoverage || t.Kills && r.device.Quirks.CountsAfterDiscards) {
 		return r.unsupported(r.Origin, "an occlusion query of early tests, and a pixel program that drops samples,")
 	}
+	if r.Counted && t.Kills && r.device.Quirks.CountsBlendedDiscards && r.plan.OnlyBlends() {
+		return r.unsupported(r.Origin, "an occlusion query of a pixel program that discards, where all that is written is blended,")
+	}
 	return nil
 }

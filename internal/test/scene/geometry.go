@@ -16,7 +16,8 @@ type Vertex struct {
 	_          uint32
 	Distances  [8]float32
 	Parameters [2][4]float32
-	Factors    [8]float32 // of a patch that starts here
+	Factors    [6]float32 // of a patch that starts here
+	Jitter     [2]float32 // each of its points moves by its own fraction of this
 }
 
 // A draw has a table of vertices. Ids wrap around in each instance's part, and instances in the table.
@@ -153,6 +154,8 @@ func (g Geometry) vertex(inputs int) string {
 		for c := range 4 {
 			source += fmt.Sprintf("v_sub_f32 v%d, v%[1]d, v%[3]d\nv_sub_f32 v%[2]d, v%[2]d, v%[3]d\nv_fmac_f32 v%[3]d, v%[1]d, v%[4]d\nv_fmac_f32 v%[3]d, v%[2]d, v%[5]d\n", 12+c, 16+c, 32+c, inputs, inputs+1)
 		}
+		source += fmt.Sprintf("global_load_dwordx2 v[12:13], v20, s[8:9] offset:120\nv_mul_f32 v14, 0x44a1b2c3, v%d\nv_fmac_f32 v14, 0x44d4e5f6, v%d\nv_fract_f32 v14, v14\n", inputs, inputs+1) +
+			"v_fmac_f32 v32, v12, v14\nv_fmac_f32 v33, v13, v14\n"
 		source += fmt.Sprintf("v_mov_b32 v48, v%d\nv_mov_b32 v49, v%d\n", inputs, inputs+1)
 	}
 	if g.Kind == Storing {

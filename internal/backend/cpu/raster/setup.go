@@ -3,6 +3,7 @@ package raster
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -136,7 +137,11 @@ func (s *Bin) addPolygon(p *primitive, polygon []windowVertex) {
 		}
 	}
 	face := &s.Raster.Front
-	p.front = area > 0 == s.Raster.FrontClockwise
+	clockwise := area > 0
+	if area == 0 && slices.ContainsFunc(polygon, func(v windowVertex) bool { return !v.original }) {
+		clockwise = s.wasClockwise(p) // an edge that lies in a plane may still be drawn
+	}
+	p.front = clockwise == s.Raster.FrontClockwise
 	if !p.front {
 		face = &s.Raster.Back
 	}
@@ -155,6 +160,26 @@ func (s *Bin) addPolygon(p *primitive, polygon []windowVertex) {
 			s.addOutline(p, bias, polygon[0], polygon[i-1], c)
 		}
 	}
+}
+
+// wasClockwise tells how a triangle turned before it was clipped: on the grid, if it is all before the eye.
+func (s *Bin) wasClockwise(p *primitive) bool {
+	var at [3][4]float64
+	var onGrid [3]fixedPos
+	for i := range at {
+		at[i] = s.clipPosition(p.vertices[i])
+		projected, _ := s.project(p, &clipVertex{position: at[i]})
+		onGrid[i] = projected.fixedPos
+	}
+	if min(at[0][3], at[1][3], at[2][3]) > 0 {
+		return doubleArea(onGrid[0], onGrid[1], onGrid[2]) > 0
+	}
+	var determinant float64
+	for i, a := range at {
+		b, c := at[(i+1)%3], at[(i+2)%3]
+		determinant += float64((float64(a[0]*b[1]) - float64(b[0]*a[1])) * c[3])
+	}
+	return determinant*float64(p.viewport.Scale[0])*float64(p.viewport.Scale[1]) > 0
 }
 
 // offset is the depth bias of a primitive that has some slope.

@@ -26,6 +26,8 @@ type Quirks struct {
 	IgnoresIndexOffset bool
 	// CountsAfterDiscards: an occlusion query lacks what a shader discards, even after early tests.
 	CountsAfterDiscards bool
+	// CountsBlendedDiscards: an occlusion query may have what a shader discards, if a draw only blends.
+	CountsBlendedDiscards bool
 	// ClampsFragCoord: a fragment shader reads its depth after the clamp.
 	ClampsFragCoord bool
 	// BreaksWideExtremes: a 64-bit atomic minimum or maximum at one address for all invocations is compiled wrongly.
@@ -55,7 +57,7 @@ var quirks = []struct {
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample = true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 	{vk.DriverIdMesaRadv, vk.MakeVersion(25, 0, 0), func(q *Quirks) { q.BreaksWideExtremes = true }},
-	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord = true }},
+	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord, q.CountsBlendedDiscards = true, true }},
 }
 
 func (a *Adapter) findQuirks() {

@@ -61,6 +61,12 @@ func (p *Plan) DrawsLike(other *Plan) bool {
 		})
 }
 
+// OnlyBlends reports whether the draw writes something, and only by blending.
+func (p *Plan) OnlyBlends() bool {
+	return len(p.Attachments) > 0 && !p.Tests.WritesDepth && !p.WritesStencil &&
+		!slices.ContainsFunc(p.Attachments, func(a Attachment) bool { return !p.Colors[a.Index].Blended })
+}
+
 // Attachment is a colour target that is written.
 type Attachment struct {
 	Index  int // in the draw's Colors

@@ -41,7 +41,7 @@ func newBase() *base {
 		v, w := &b.Vertices[i], 1+b.random.Float32()
 		v.Position, v.Size = [4]float32{b.within(-1.3, 1.3) * w, b.within(-1.3, 1.3) * w, b.within(0.1, 0.9) * w, w}, b.within(0, 6)
 		for n := range 8 {
-			v.Distances[n], v.Parameters[n/4][n%4], v.Factors[n] = b.within(-1, 1), b.within(0.1, 0.9), 2.5
+			v.Distances[n], v.Parameters[n/4][n%4], v.Factors[n%len(v.Factors)] = b.within(-1, 1), b.within(0.1, 0.9), 2.5
 		}
 	}
 	b.Registers.SetFloats(register.PA_CL_VPORT_XSCALE, 4, 4, 4, 4, 0.75, 0.125)

@@ -212,6 +212,8 @@ func (k *testCase) shaken(r *rand.Rand) *scene.Scene {
 			d.Registers.Set("PA_SU_SC_MODE_CNTL POLY_OFFSET_FRONT_ENABLE=1 POLY_OFFSET_BACK_ENABLE=1")
 			d.Registers.SetFloats(register.PA_SU_POLY_OFFSET_CLAMP, 0, within(sixteenths), 0, within(sixteenths), 0)
 		}
+		// Moving a patch's three vertices leaves its points that are in line so.
+		jitters := state.geometry.Factors != 0 && r.IntN(2) == 0
 		for n := range d.Vertices {
 			v := &d.Vertices[n]
 			w := v.Position[3]
@@ -221,7 +223,11 @@ func (k *testCase) shaken(r *rand.Rand) *scene.Scene {
 				w = 1 / w
 			}
 			for axis, bound := range bounds {
-				v.Position[axis] += within(2*bound) * w
+				if jitters && axis < len(v.Jitter) {
+					v.Jitter[axis] = within(2*bound) * w
+				} else {
+					v.Position[axis] += within(2*bound) * w
+				}
 			}
 			v.Position[3] *= 1 + within(parameterBound)
 			for c := range v.Parameters[0] {

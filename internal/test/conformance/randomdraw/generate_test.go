@@ -218,7 +218,9 @@ func (d *draw) vertices(c chooser) {
 				v.Distances[n] = distance() - 0.25
 			}
 			v.Parameters[n/4][n%4] = []float32{0, 0.5, 1, 1.5*random.Float32() - 0.25}[min(random.IntN(16), 3)]
-			v.Factors[n] = float32(random.IntN(32)) / 8
+			if factor := float32(random.IntN(32)) / 8; n < len(v.Factors) {
+				v.Factors[n] = factor
+			}
 		}
 		if s.geometry.VertsPerPrim == rectangle && inRun == 2 {
 			squareUp(d.Vertices[i-2:], random.IntN(3))
