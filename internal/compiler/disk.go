@@ -26,9 +26,9 @@ const (
 // OpenDisk returns the user's folder of modules, for Cache.Disk.
 func OpenDisk() *diskcache.Cache { return diskcache.Open("modules", diskBytes) }
 
-// build tells this translator from any other, or is nil. It is taken at the
+// Build tells this translator from any other, or is nil. It is taken at the
 // start, before the file can be replaced.
-var build = readBuildID()
+var Build = readBuildID()
 
 // readBuildID finds the hash of its contents that the Go linker puts near the start of a program.
 func readBuildID() []byte {
@@ -99,7 +99,7 @@ func (c *Cache) translate(lifted *lift.Program, d *work.Dispatch, target Target)
 // diskKey covers all that shapes a module but its guards. It is nil for one that cannot be kept.
 func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) *diskcache.Key {
 	variant, storable := target.Variant.(StorableVariant)
-	if c.Disk == nil || build == nil || inspector(d) != nil || target.Variant != nil && !storable {
+	if c.Disk == nil || Build == nil || inspector(d) != nil || target.Variant != nil && !storable {
 		return nil
 	}
 	code, state := lifted.Identity(), d.State
@@ -117,7 +117,7 @@ func (c *Cache) diskKey(lifted *lift.Program, d *work.Dispatch, target Target) *
 		return offsets
 	}
 	state.GPU, target.Variant = nil, nil
-	return new(diskcache.KeyOf(build, code, fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, fromEntry(d.Program.Functions),
+	return new(diskcache.KeyOf(Build, code, fmt.Appendf(nil, "%#v", []any{d.State.GPU.Name, state, fromEntry(d.Program.Functions),
 		fromEntry(d.Program.Pointed), target, shape, os.Getenv("WAVELIFT_LOWERING")})))
 }
 

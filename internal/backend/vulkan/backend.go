@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wavelift/wavelift/internal/backend"
@@ -22,6 +21,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
+	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 )
@@ -70,8 +70,10 @@ func New(space *memory.Space, o backend.Options, index int) (*Backend, error) {
 		formats: pipelines.NewFormats(q.device), buffers: buffers.New(q.device, q.sched, space)}
 	b.tracker, b.textures = &b.buffers.Tracker, textures.New(q.device, q.sched, q.pipelines, b.formats, b.buffers)
 	b.sched.Precise, b.sched.SerialDraws = !o.Shared, serialDraws
-	if o.Shared { // a server's GPU lasts as long as a program, and the command line names that
-		b.pipelines.Preload(strings.Join(os.Args, "\x00"))
+	if o.Shared && compiler.Build != nil {
+		// A server's GPU lasts as long as a program, which the command line names. The
+		// modules of another build, or for other features, might not suit this device.
+		b.pipelines.Preload(fmt.Sprint(os.Args, compiler.Build, b.device.Host, b.device.Caps))
 	}
 	if o.PassOver != nil {
 		b.sched.PassOver(func(stopped error) { o.PassOver(b.explain(stopped)) })

@@ -18,26 +18,20 @@ func (p primitive) placed(m builtin.Memory, i uint32) [4]float32 {
 	return position
 }
 
-// IsDegenerate reports whether a triangle has no area. Its vertices are as Place left them.
+// IsDegenerate reports whether a triangle's vertices, as Place left them, lie in a line
+// on the subpixel grid. One behind the eye counts where its ray meets the window.
 //
 //wavelift:builtin
 func IsDegenerate(frame Frame, a, b, c [4]float32) bool {
-	if frame.isOnGrid(a) && frame.isOnGrid(b) && frame.isOnGrid(c) {
-		x, y := frame.onGrid(a, 0), frame.onGrid(a, 1)
-		return (frame.onGrid(b, 0)-x)*(frame.onGrid(c, 1)-y) == (frame.onGrid(c, 0)-x)*(frame.onGrid(b, 1)-y)
-	}
-	// The host will cut it, in single precision. So it counts if its determinant is lost in that rounding.
-	var sum, size float32
-	for i := 0; i < 3; i++ {
-		rising, falling := float32(a[0]*b[1])*c[3], float32(b[0]*a[1])*c[3]
-		sum, size = sum+float32(float32(rising)-float32(falling)), size+float32(abs(rising)+abs(falling))
-		a, b, c = b, c, a
-	}
-	return abs(sum) < size*0x1p-22
+	x, y := frame.onGrid(a, 0), frame.onGrid(a, 1)
+	inLine := (frame.onGrid(b, 0)-x)*(frame.onGrid(c, 1)-y) == (frame.onGrid(c, 0)-x)*(frame.onGrid(b, 1)-y)
+	return inLine && frame.isNear(a) && frame.isNear(b) && frame.isNear(c)
 }
 
-// isOnGrid reports whether a position is in the host's viewport, where its subpixel can be recovered.
-func (f Frame) isOnGrid(p [4]float32) bool { return abs(p[0]) < p[3] && abs(p[1]) < p[3] }
+// isNear reports whether a position is within the range in which Place snaps.
+func (f Frame) isNear(p [4]float32) bool {
+	return float32(greater(abs(p[0]), abs(p[1]))*f.Half()) < float32(4*HalfViewport*abs(p[3]))
+}
 
 func (f Frame) onGrid(p [4]float32, axis int) int64 {
 	return int64(int32(roundToEven(p[axis] / p[3] * float32(f.Half()*f.Subpixels))))

@@ -181,6 +181,12 @@ func (x *exposure) passBack(v ir.Value) {
 		x.expose(allPlaces&^(wholeF32|wholeF64), args...)
 	case n.IsAccess():
 		x.passBackAccess(v)
+	case op == ir.CallMemory && writesGuestMemory(x.Func, v):
+		x.throughMemory(v, ir.Global, args)
+		x.expose(x.outputs, args...)
+	case op == ir.CallMemory:
+		x.throughMemory(v, ir.Global, nil)
+		x.expose(x.outputs, args...)
 	case !op.Evaluable() && op != ir.LaneBit: // textures and the fixed functions take any NaN alike
 		x.expose(x.outputs, args...)
 	case op == ir.Pack:
@@ -262,11 +268,23 @@ func (x *exposure) passBackAccess(v ir.Value) {
 	if space != ir.Scratch && space != ir.LDS {
 		space = ir.Global // however it is addressed
 	}
+	x.throughMemory(v, space, data)
+}
+
+// throughMemory exposes, in what is stored to a space, whatever is exposed in what is read back from it.
+func (x *exposure) throughMemory(v ir.Value, space ir.Space, data []ir.Value) {
 	if x.places[v]&^x.reloaded[space] != 0 && x.rereads(v) {
 		x.reloaded[space] |= x.places[v]
 		x.again = true
 	}
 	x.expose(x.reloaded[space], data...)
+}
+
+func writesGuestMemory(f *ir.Func, v ir.Value) bool {
+	if f.Op(v) == ir.CallMemory {
+		return f.Callee(v).Effect == builtin.Writes
+	}
+	return f.Op(v) == ir.Store && f.Nodes[v].Access().Space != ir.Scratch && f.Nodes[v].Access().Space != ir.LDS
 }
 
 // findRereads returns a test of whether a load may see a store of the same program. In
@@ -279,7 +297,7 @@ func findRereads(f *ir.Func, dispatch bool) func(load ir.Value) bool {
 			some := stored[b]
 			for _, v := range f.Blocks[b].Values {
 				afterStore[v] = some
-				some = some || f.Op(v) == ir.Store && f.Nodes[v].Access().Space != ir.Scratch && f.Nodes[v].Access().Space != ir.LDS
+				some = some || writesGuestMemory(f, v)
 			}
 			for _, succ := range f.Blocks[b].Succs {
 				again = again || some && !stored[succ] && int(succ) <= b
@@ -288,6 +306,9 @@ func findRereads(f *ir.Func, dispatch bool) func(load ir.Value) bool {
 		}
 	}
 	return func(load ir.Value) bool {
+		if f.Op(load) == ir.CallMemory {
+			return afterStore[load]
+		}
 		a := f.Nodes[load].Access()
 		return a.Space == ir.Scratch || dispatch && (a.Space == ir.LDS || afterStore[load] || a.Flags&ir.Coherent != 0)
 	}
