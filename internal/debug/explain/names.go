@@ -47,9 +47,9 @@ func (s *Session) Describe(at memory.Address) string {
 	if s.RegionAt(at) != nil || a == nil && s.Regions == nil {
 		return "at " + s.Name(at)
 	} else if a != nil && a.Distance(at) == 0 {
-		return a.Relate(at, s.nameOf(a))
+		return a.Relate(at, s.nameOf(a, at))
 	} else if meant := s.meantBy(at); meant != nil && (a != nil || meant.Distance(at) <= near) {
-		return meant.Relate(at, s.nameOf(meant))
+		return meant.Relate(at, s.nameOf(meant, at))
 	}
 	return "at " + s.Name(at)
 }
@@ -89,7 +89,7 @@ func (s *Session) DescribeFault(f *stop.Fault) string {
 	if meant == nil {
 		return f.What
 	}
-	return f.What + ", " + meant.Relate(at, s.nameOf(meant))
+	return f.What + ", " + meant.Relate(at, s.nameOf(meant, at))
 }
 
 // pointers yields the name and the value of each of the current kernel's arguments that may be a pointer.
@@ -113,14 +113,22 @@ func (s *Session) pointers(yield func(string, memory.Address) bool) {
 	}
 }
 
-// nameOf names an allocation after the current kernel's parameter that points into it, or returns "".
-func (s *Session) nameOf(a *allocation.Allocation) string {
-	for name, pointer := range s.pointers {
-		if a.Distance(pointer) == 0 {
-			return strings.TrimSuffix(name+", which is "+a.Name, ", which is ")
+// nameOf names an allocation after a parameter of the current kernel that points into it, or returns "".
+// A program may cut several arrays from one, so it takes the parameter that comes closest before an address.
+func (s *Session) nameOf(a *allocation.Allocation, at memory.Address) string {
+	name, start := "", a.Start
+	at = max(at, a.Start)
+	for parameter, pointer := range s.pointers {
+		if a.Distance(pointer) == 0 && (name == "" || uint64(at-pointer) < uint64(at-start)) {
+			name, start = parameter, pointer
 		}
 	}
-	return ""
+	if name == "" {
+		return ""
+	} else if start != a.Start { // Offsets count from the allocation's start, and not from the pointer.
+		name = "what " + name + " points into"
+	}
+	return strings.TrimSuffix(name+", which is "+a.Name, ", which is ")
 }
 
 // Stopped completes the place of a stop that the current item, packet or step has just met. The lane may be nil.

@@ -137,6 +137,11 @@ __global__ void lanes_count(int *count) {
     count[threadIdx.x / 8] += 1; // lane-race|thread 0,0,0 and thread 1,0,0|only one of the updates
 }
 
+__global__ void one_workspace(int *first, int *second, int *third) {
+    first[id()] = third[id()];
+    second[0] = id(); // lane-race|byte 128 of what `second` points into
+}
+
 __global__ void lanes_store(int *out) {
     __shared__ int last;
     last = threadIdx.x; // lane-race|different values|shared memory
@@ -220,6 +225,7 @@ int main(int argc, char **argv) {
         {"variable", [] { variable<<<1, 64>>>(); }},
         {"in_place", [] { in_place<<<1, 128>>>(zeros<float>(128)); }},
         {"lanes_count", [] { lanes_count<<<1, 32>>>(zeros<int>(4)); }},
+        {"one_workspace", [] { int *all = zeros<int>(96); one_workspace<<<1, 32>>>(all, all + 32, all + 64); }},
         {"lanes_store", [] { lanes_store<<<1, 32>>>(fresh<int>(32)); }},
         {"half_copied", [] { float *in = fresh<float>(64); (void)hipMemset(in, 0, 128); half_copied<<<1, 64>>>(fresh<float>(64), in); }},
         {"never_cleared", [] { never_cleared<<<2, 64>>>(fresh<int>(1)); }},
