@@ -42,6 +42,9 @@ func (t test) group() string {
 // A profile gives a command as a list in Python's syntax.
 var quoted = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
 
+// needWindows are programs that open a window even with -fbo, and abort if they cannot.
+var needWindows = []string{"ppgtt_memory_alignment", "viewport-clamp"}
+
 // readProfile returns the tests that any platform can run.
 func readProfile(root, name string) (tests []test, err error) {
 	file, err := os.Open(filepath.Join(root, "tests", name+".xml.gz"))
@@ -82,7 +85,7 @@ func readProfile(root, name string) (tests []test, err error) {
 			words[1] = path.Join("tests", words[1]) // a list of constants
 		}
 		if len(words) > 0 && options["require_platforms"] == "" {
-			window := options["run_concurrent"] != "True" || words[0] == "ppgtt_memory_alignment" // which aborts without one
+			window := options["run_concurrent"] != "True" || slices.Contains(needWindows, words[0])
 			tests = append(tests, test{t.Name, words[0], words[1:], window})
 		}
 	}
