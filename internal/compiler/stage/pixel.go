@@ -58,12 +58,43 @@ const maxInterpolatedLocations = maxLocations - int(flatClass) - 2
 // AsFragment rewrites a pixel program so that the host interpolates what it
 // can, and returns the stage that makes a fragment shader of it.
 func (p *Pixel) AsFragment(f *ir.Func) (*ir.Func, *Fragment) {
+	rewritten, stage := p.asFragment(f, channelSet{})
+	if twice := interpolatedBothWays(rewritten); twice != (channelSet{}) {
+		rewritten, stage = p.asFragment(f, twice)
+	}
+	stage.scan(rewritten)
+	return rewritten, stage
+}
+
+// channelSet has a bit for each channel of each attribute.
+type channelSet [work.MaxParameters]uint8
+
+func (p *Pixel) asFragment(f *ir.Func, byShader channelSet) (*ir.Func, *Fragment) {
 	stage := &Fragment{Pixel: p, idleLanesVote: idleLanesVote(f)}
-	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f)}
+	r := &asFragment{Rewriter: ir.NewRewriter(f), Fragment: stage, liveness: findLiveness(f), byShader: byShader}
 	r.Visit, stage.Varyings.timesW = r.visit, p.SpoilsLinear
-	f = withoutHelpers(ir.Simplify(r.Run()))
-	stage.scan(f)
-	return f, stage
+	return withoutHelpers(ir.Simplify(r.Run())), stage
+}
+
+// interpolatedBothWays finds the channels that the host interpolates, and the shader too, as for
+// interpolateAtOffset. Their last bits would differ where the guest's are the same.
+func interpolatedBothWays(f *ir.Func) (both channelSet) {
+	var byHost channelSet
+	for v := range f.All {
+		if f.Op(v) != ir.LaneInput {
+			continue
+		}
+		in := work.Input(f.Nodes[v].Imm)
+		if n, channel, _, ok := asInterpolated(in); ok {
+			byHost[n] |= 1 << channel
+		} else if n, channel, term, ok := in.AttributeTerm(); ok && term != work.P0 {
+			both[n] |= 1 << channel
+		}
+	}
+	for n := range both {
+		both[n] &= byHost[n]
+	}
+	return both
 }
 
 // withoutHelpers takes every lane to be live, if all that a helper could do is
@@ -86,6 +117,7 @@ type asFragment struct {
 	*ir.Rewriter
 	*Fragment
 	interpolated Varyings
+	byShader     channelSet // those that the host may not interpolate
 	liveness     []liveness // by old value
 }
 
@@ -168,7 +200,7 @@ func (r *asFragment) interpolation(second ir.Value) ir.Value {
 	switch a, in := &r.Attributes, interpolated(n, channel, classOf(how)); {
 	case a.isFlat(n, channel): // the other terms are 0, so the weights do not matter
 		value = r.Call(softfloat.Add32Builtin, r.laneInput(work.AttributeTerm(n, channel, work.P0)), r.Word(0), r.Arg(second, 3))
-	case a[n].Source == work.Smooth && r.interpolated.add(in, classOf(how), maxInterpolatedLocations):
+	case a[n].Source == work.Smooth && r.byShader[n]>>channel&1 == 0 && r.interpolated.add(in, classOf(how), maxInterpolatedLocations):
 		value = r.laneInput(in)
 	default:
 		return second

@@ -1,6 +1,7 @@
 package drawtest
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -51,6 +52,32 @@ func TestCoverageAlpha(t *testing.T) {
 		r.shade("v_mov_b32 v4, 0\nexp mrtz off, v4, off, off\n" + white)
 		r.expectPicture("")
 		r.shade("v_mov_b32 v4, 1.0\nexp mrtz off, v4, off, off\n" + exporting("1.0", "0", "0", "0"))
+		r.expectPicture(everyPixel)
+	}})
+}
+
+// Drivers add an offset to the weights for interpolateAtOffset, and one of 0 must change no bit.
+func TestInterpolatingAtNoOffset(t *testing.T) {
+	onEachBackend(t, cases{"in perspective": func(r *rig) {
+		corners := whole(0)
+		for i, w := range []float32{1, 3, 7} {
+			corners[i].first[0] = 0.1 + 1/w
+			for axis := range corners[i].position {
+				corners[i].position[axis] *= w
+			}
+		}
+		r.program(pixelCode, fmt.Sprintf(`s_mov_b64 s[2:3], %#x
+			s_load_dword s2, s[2:3], 0
+			s_waitcnt lgkmcnt(0)
+			v_add_f32 v2, s2, v0
+			v_add_f32 v3, s2, v1
+			v_interp_p1_f32 v4, v0, attr0.x
+			v_interp_p2_f32 v4, v1, attr0.x
+			v_interp_p1_f32 v5, v2, attr0.x
+			v_interp_p2_f32 v5, v3, attr0.x
+			v_cmp_eq_f32 vcc, v4, v5
+			v_cndmask_b32 v4, 0, 1.0, vcc`, results)+exportV4)
+		r.draw(corners...)
 		r.expectPicture(everyPixel)
 	}})
 }
