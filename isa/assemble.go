@@ -110,7 +110,8 @@ func (a *assembler) statements(rest [][]token) error {
 			continue
 		}
 		p, start := parser{assembler: a, tokens: rest[0]}, len(a.code)
-		if p.statement(); p.err != nil {
+		p.statement()
+		if p.err != nil {
 			return p.err
 		} else if a.final && a.emitted != nil {
 			a.emitted(rest[0][0].line, start, len(a.code))
@@ -125,7 +126,8 @@ func (a *assembler) here() value { return value{n: int64(len(a.code)), addresses
 func (p *parser) labels() {
 	for p.ahead(1).text == ":" {
 		name := p.next()
-		if p.next(); name.kind == tokenNumber {
+		p.next()
+		if name.kind == tokenNumber {
 			p.defineLocal(name)
 		} else {
 			p.define(name, p.here(), true)

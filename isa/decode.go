@@ -40,7 +40,8 @@ func (c *codec) read(code []byte) {
 		c.reject("there is no %v", c.Chip)
 		return
 	}
-	if in.Encoding = encodingOf(uint32(c.bits)); in.Encoding == noEncoding {
+	in.Encoding = encodingOf(uint32(c.bits))
+	if in.Encoding == noEncoding {
 		in.Size = 4
 		c.reject("no encoding starts this way")
 		return

@@ -73,7 +73,8 @@ func (p *parser) apply(operator token, a, b value) value {
 }
 
 func (p *parser) primary() (v value) {
-	if p.depth++; p.depth > maxExpressionDepth {
+	p.depth++
+	if p.depth > maxExpressionDepth {
 		p.fail("the expression is nested too deeply")
 	}
 	switch t := p.next(); {

@@ -35,7 +35,8 @@ func (t Target) Format(in *Inst) string {
 			text.WriteString(separator)
 			text.WriteString(piece)
 		}
-		if separator = ", "; s.kind == slotExportTarget {
+		separator = ", "
+		if s.kind == slotExportTarget {
 			separator = " "
 		}
 	}

@@ -176,7 +176,8 @@ func (c *codec) flatAddress() {
 func (c *codec) export() {
 	in := &c.in
 	c.number(&in.DMask, field{0, 4})
-	if c.unsignedImm(field{4, 6}); exportTargetOf(in.Imm) == nil {
+	c.unsignedImm(field{4, 6})
+	if exportTargetOf(in.Imm) == nil {
 		c.reject("export target %d is reserved", in.Imm)
 	}
 	c.flag(Compressed, 10)

@@ -70,7 +70,8 @@ func (c *codec) sdwa() {
 	c.move(shortSource, codeSDWA)
 	if in.Encoding != VOPC {
 		c.part(&in.Dst, 40)
-		if c.number(&in.DstUnused, field{43, 2}); in.DstUnused > 2 {
+		c.number(&in.DstUnused, field{43, 2})
+		if in.DstUnused > 2 {
 			c.reject("dst_unused 3 is reserved")
 		}
 		c.flag(Clamp, 45)
@@ -93,7 +94,8 @@ func (c *codec) sdwaSource(i int, register, modifiers uint8) {
 		return
 	}
 	scalar := c.writing && o.Reg < V0
-	if c.bit(&scalar, modifiers+7); scalar {
+	c.bit(&scalar, modifiers+7)
+	if scalar {
 		c.operand(o, field{register, 8}, s, classScalar&^classLiteral)
 	} else {
 		c.vgpr(o, register, s)
@@ -280,7 +282,8 @@ func (c *codec) attribute(number, channel, parameter field) {
 	in.Imm = int32(c.move(number, uint32(in.Imm)>>2)<<2 | c.move(channel, uint32(in.Imm)))
 	if c.op.sources == 0 {
 		p := c.move(parameter, uint32(in.Format))
-		if in.Format = uint8(p); int(p) >= len(parameterNames) {
+		in.Format = uint8(p)
+		if int(p) >= len(parameterNames) {
 			c.reject("interpolation parameter %d is reserved", p)
 		}
 	}

@@ -84,7 +84,8 @@ func (p *parser) instruction() {
 	var best instParser
 	for _, f := range forms {
 		attempt := instParser{parser: *p, mnemonic: mnemonic, op: op}
-		if attempt.assemble(opcode, f); attempt.err == nil {
+		attempt.assemble(opcode, f)
+		if attempt.err == nil {
 			p.cursor = attempt.cursor
 			return
 		}
@@ -124,7 +125,8 @@ func (p *instParser) assemble(opcode Opcode, f form) {
 	}
 	p.modifiers()
 	p.finish()
-	if p.advance(); p.err != nil {
+	p.advance()
+	if p.err != nil {
 		return
 	}
 
@@ -197,7 +199,8 @@ func (p *instParser) slot(s slot) {
 	case slotImmediate:
 		in.Imm = p.immediate(p.op.imm)
 	case slotScalarOffset:
-		if in.SOffset = (Operand{Reg: Null, Dwords: 1}); p.registerAhead(0) {
+		in.SOffset = (Operand{Reg: Null, Dwords: 1})
+		if p.registerAhead(0) {
 			in.SOffset = p.register()
 		} else if !p.atEnd() && at.text != "glc" && at.text != "dlc" {
 			readOffset(&p.parser, in)
@@ -235,7 +238,8 @@ func (p *instParser) imageAddress() {
 	}
 	for more := true; more; more = int(in.NSACount) < len(in.NSA) && p.accept(",") {
 		at := p.peek()
-		if in.Addr = p.register(); in.Addr.Dwords != 1 {
+		in.Addr = p.register()
+		if in.Addr.Dwords != 1 {
 			p.failAt(at, "an address lists single registers")
 		}
 		in.NSA[in.NSACount] = in.Addr.Reg
@@ -333,7 +337,8 @@ func (p *instParser) checkScalarReads() {
 		read = append(read, Operand{Reg: VCCLo, Dwords: 2})
 	}
 	for _, o := range in.Src {
-		if o = (Operand{Reg: o.Reg, Dwords: o.Dwords}); o.Reg.class() == classStatus {
+		o = (Operand{Reg: o.Reg, Dwords: o.Dwords})
+		if o.Reg.class() == classStatus {
 			o.Dwords = 1
 		}
 		if o.Dwords != 0 && o.Reg != Null && o.Reg.class()&classScalar&^classInline != 0 && !slices.Contains(read, o) {

@@ -59,7 +59,8 @@ func (p *parser) register() Operand {
 		if word.text == file.prefix {
 			p.expect("[")
 			first = p.integer(0, math.MaxInt16)
-			if last = first; p.accept(":") {
+			last = first
+			if p.accept(":") {
 				last = p.integer(first, first+31)
 			}
 			p.expect("]")

@@ -83,7 +83,8 @@ func (a *assembler) repeat(statements [][]token) (span int, err error) {
 		return 0, p.err
 	}
 	for open := 1; open > 0; open += nesting(statements[span]) {
-		if span++; span == len(statements) {
+		span++
+		if span == len(statements) {
 			return 0, &sourceError{r.at, r.at.text + " has no .endr"}
 		}
 	}
@@ -99,7 +100,8 @@ func (a *assembler) repeat(statements [][]token) (span int, err error) {
 	p = parser{assembler: a, tokens: statements[span]}
 	p.labels()
 	p.next()
-	if p.expectEnd(); p.err != nil {
+	p.expectEnd()
+	if p.err != nil {
 		return 0, p.err
 	}
 	return span + 1, nil
@@ -117,9 +119,11 @@ func (a *assembler) substitute(r *repetition, turn int64, body [][]token) (resul
 				n++
 			}
 			run := rest[:n]
-			if rest = rest[n:]; slices.ContainsFunc(run, func(t token) bool { return t.text == `\` }) {
+			rest = rest[n:]
+			if slices.ContainsFunc(run, func(t token) bool { return t.text == `\` }) {
 				text := r.spell(run, turn, maxRepeated-a.repeated)
-				if a.repeated += len(text); a.repeated > maxRepeated {
+				a.repeated += len(text)
+				if a.repeated > maxRepeated {
 					break
 				}
 				if run, err = rescan(text, run[0]); err != nil {
@@ -158,7 +162,8 @@ func (r *repetition) spell(run []token, turn int64, room int) string {
 			run = run[1:]
 			continue
 		}
-		if run = run[2:]; starts(`\`, "(", ")") {
+		run = run[2:]
+		if starts(`\`, "(", ")") {
 			run = run[3:]
 		}
 	}

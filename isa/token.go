@@ -58,21 +58,25 @@ func tokenize(source string) (statements [][]token, err error) {
 		case c == ';' || c == '#' || strings.HasPrefix(rest, "//"):
 			n = strings.IndexByte(rest, '\n')
 		case strings.HasPrefix(rest, "/*"):
-			if n = strings.Index(rest[2:], "*/") + 4; n < 4 {
+			n = strings.Index(rest[2:], "*/") + 4
+			if n < 4 {
 				return nil, &sourceError{at, "the comment never ends"}
 			}
 		default:
-			if at.kind, n = scan(rest); n == 0 {
+			at.kind, n = scan(rest)
+			if n == 0 {
 				return nil, &sourceError{at, "the string never ends"}
 			}
 			keep = true
 		}
-		if at.text, rest = rest[:n], rest[n:]; keep {
+		at.text, rest = rest[:n], rest[n:]
+		if keep {
 			tokens = append(tokens, at)
 		}
 		at.glued = keep
 		for _, r := range at.text {
-			if at.column++; r == '\n' {
+			at.column++
+			if r == '\n' {
 				at.line, at.column = at.line+1, 1
 			}
 		}
@@ -84,7 +88,8 @@ func tokenize(source string) (statements [][]token, err error) {
 func scan(text string) (kind tokenKind, n int) {
 	switch c := text[0]; {
 	case c == '"':
-		if n = strings.IndexAny(text[1:], "\"\n") + 2; text[n-1] != '"' {
+		n = strings.IndexAny(text[1:], "\"\n") + 2
+		if text[n-1] != '"' {
 			return tokenString, 0
 		}
 		return tokenString, n

@@ -122,7 +122,8 @@ func LoadAGC(data []byte) (*AGC, error) {
 	}
 	if !inELF {
 		// No instruction is a zero dword, though one may start with a zero byte.
-		if code = data[h.HeaderBytes:]; uint64(len(code)) > uint64(h.CodeBytes) {
+		code = data[h.HeaderBytes:]
+		if uint64(len(code)) > uint64(h.CodeBytes) {
 			code = data[max((len(data)-len(bytes.TrimLeft(code, "\x00")))&^3, int(h.HeaderBytes)):]
 		}
 	}

@@ -66,7 +66,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
 	options := opt.Options{Waves: s.Waves(), GuestLDS: s.LDSBytes, Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, Inspect: inspector(d),
-		NoWindows: spirv.HoldsSpans(host), SkipsBranches: host.SkipsBranches}
+		NoFastPaths: spirv.HoldsSpans(host), SkipsBranches: host.SkipsBranches}
 	// A frame has too many draws for longer preambles, and a loop that is cut short proves nothing by ending.
 	options.KeepsChecks = target.Variant != nil || host.CutsLoops
 	if os.Getenv("WAVELIFT_LOWERING") != "" {
@@ -138,7 +138,8 @@ func (m *Module) Stop(site uint32, value uint64, origin stop.Place) error {
 		return fmt.Errorf("internal error: %s stopped at site %d of %d", m.Stats.Name, site, len(m.Sites))
 	}
 	d, s := m.dispatch, m.Sites[site-1]
-	if d.Origin = origin; s.Problem == (ir.Problem{}) {
+	d.Origin = origin
+	if s.Problem == (ir.Problem{}) {
 		return ir.OutOfBudget(m.Lifted.Place(&d, s.At))
 	}
 	return m.Lifted.Stopped(&d, m.Lifted.Func, s.At, s.Problem, value)

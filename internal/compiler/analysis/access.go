@@ -53,7 +53,8 @@ func (f *Finder) Find(program *ir.Func, launch *work.Dispatch, m memory.Reader) 
 	f.trusted, r.Touched, r.Written = f.trusted[:0], r.Touched[:0], r.Written[:0]
 	for v := range program.All {
 		bytes, writes := f.access(v)
-		if r.Touched.Add(bytes); writes {
+		r.Touched.Add(bytes)
+		if writes {
 			r.Written.Add(bytes)
 		}
 	}
@@ -96,7 +97,8 @@ func (f *Finder) inBuffer(address []ir.Value, size uint64) memory.Range {
 	var words [4]uint32
 	for i := range words {
 		word := f.values.Of(address[i])
-		if words[i] = uint32(word.Low); !word.Exact() {
+		words[i] = uint32(word.Low)
+		if !word.Exact() {
 			return memory.All
 		}
 	}

@@ -25,7 +25,8 @@ func MayFill(f *ir.Func) bool {
 	values := 0
 	for b := range ir.BlockID(len(f.Blocks)) {
 		block := &f.Blocks[b]
-		if values += len(block.Values); values > maxValues || slices.ContainsFunc(block.Succs, func(to ir.BlockID) bool { return to != b+1 }) {
+		values += len(block.Values)
+		if values > maxValues || slices.ContainsFunc(block.Succs, func(to ir.BlockID) bool { return to != b+1 }) {
 			return false
 		}
 	}
@@ -210,7 +211,8 @@ func (p *fillProver) bytesOf(a ir.Access, address []ir.Value) (bytes memory.Rang
 // the first lane's on pass the range check.
 func (p *fillProver) inBuffer(address []ir.Value) (at linear, room uint64, ok bool) {
 	fixed, known := p.constants([]ir.Value{address[0], address[1], address[2], address[3], address[4], address[6]})
-	if at, ok = p.of(address[5]); !ok || !known {
+	at, ok = p.of(address[5])
+	if !ok || !known {
 		return at, 0, false
 	}
 	words, index, skipped := [4]uint32{uint32(fixed[0]), uint32(fixed[1]), uint32(fixed[2]), uint32(fixed[3])}, fixed[4], at.base+fixed[5]

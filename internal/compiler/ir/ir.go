@@ -1,7 +1,7 @@
 // Package ir is the SSA form of one wave's program.
 //
 // Every value is computed for all lanes of the wave, whatever EXEC holds. A
-// value is uniform, or varying if lanes may differ. EXEC appears only as data:
+// value is uniform, or divergent if lanes may differ. EXEC appears only as data:
 // a vector write is a Select on it, and a memory access takes it as a
 // predicate. Scalar registers hold real bits; Ballot and LaneBit convert
 // between those and per-lane booleans. Branches are uniform.

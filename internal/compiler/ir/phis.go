@@ -46,7 +46,8 @@ func (f *Func) redundantPhis() (same []Value, some bool) {
 // have, or else the phi.
 func onlySource(phi Value, args, same []Value) (only Value) {
 	for _, arg := range args {
-		switch arg = same[arg]; {
+		arg = same[arg]
+		switch {
 		case arg == 0 || arg == only || arg == phi:
 		case only != 0:
 			return phi

@@ -77,7 +77,8 @@ func (b *Builder) WidenSigned(x Value) Value { return b.Pack(x, b.ShrS(x, b.Word
 
 // Bits extracts a run of bits, zero-extended.
 func (b *Builder) Bits(x Value, start, width uint32) Value {
-	if x = b.Down(x, start); uint64(start+width) >= b.Type(x).Bits() {
+	x = b.Down(x, start)
+	if uint64(start+width) >= b.Type(x).Bits() {
 		return x
 	}
 	return b.Masked(x, 1<<width-1)

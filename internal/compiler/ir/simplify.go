@@ -66,7 +66,8 @@ func (b *Builder) fold(op Op, t Type, imm uint64, args []Value) Value {
 		var in [4]uint64
 		for i, arg := range args {
 			var ok bool
-			if in[i], ok = b.Constant(arg); !ok {
+			in[i], ok = b.Constant(arg)
+			if !ok {
 				return 0
 			}
 		}
@@ -151,23 +152,23 @@ func (b *Builder) simplifyArithmetic(op Op, t Type, x, y Value) Value {
 }
 
 func (b *Builder) simplifyLogic(op Op, t Type, x, y Value) Value {
-	// An And is settled by zero and leaves all ones alone; an Or is the reverse.
-	settles, keeps := uint64(0), t.Ones()
+	// An And is absorbed by zero and leaves all ones alone; an Or is the reverse.
+	absorbs, keeps := uint64(0), t.Ones()
 	if op != And {
-		settles, keeps = keeps, settles
+		absorbs, keeps = keeps, absorbs
 	}
 	opposite := b.Op(x) == Not && b.operand(x, 0) == y || b.Op(y) == Not && b.operand(y, 0) == x
 	switch {
 	case b.IsConst(y, keeps):
 		return x
-	case op == Xor && b.IsConst(y, settles):
+	case op == Xor && b.IsConst(y, absorbs):
 		return b.Not(x)
 	case op == Xor && x == y:
 		return b.Const(t, 0)
 	case x == y:
 		return x
-	case b.IsConst(y, settles) || opposite:
-		return b.Const(t, settles)
+	case b.IsConst(y, absorbs) || opposite:
+		return b.Const(t, absorbs)
 	case op != Xor && b.Op(y) == op && (b.operand(y, 0) == x || b.operand(y, 1) == x):
 		return y
 	}

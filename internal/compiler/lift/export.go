@@ -137,7 +137,8 @@ func (l *lifter) exportPixel(target int, values [4]ir.Value) {
 		}
 	default:
 		format := l.state.Colors[target]
-		if values = l.unpackExport(format, values); format == work.ExportR || format == work.ExportRG {
+		values = l.unpackExport(format, values)
+		if format == work.ExportR || format == work.ExportRG {
 			values[3] = l.Word(uint32(single.one))
 		}
 		for c, v := range values {

@@ -24,11 +24,11 @@ type frame struct {
 	depth   int
 	entry   ir.Offset
 	link    isa.Reg // holds the return address on entry
-	returns []spot
+	returns []location
 }
 
-// spot is an instruction in a copy of a function.
-type spot struct {
+// location is an instruction in a copy of a function.
+type location struct {
 	frame *frame
 	at    ir.Offset
 }
@@ -55,9 +55,9 @@ type findings struct {
 
 // indirectJump is the end of a block that goes wherever a value says.
 type indirectJump struct {
-	spot
+	location
 	target  ir.Value
-	choices []spot
+	choices []location
 	call    bool
 	returns bool // it jumps to its frame's link register
 
@@ -132,12 +132,12 @@ func (l *lifter) pointer(at ir.Offset) ir.Value {
 
 // program lifts all that the entry leads to, or gives up and returns nil.
 func (l *lifter) program() *ir.Func {
-	l.newBlock(spot{})
+	l.newBlock(location{})
 	l.Dominating[0] = true
 	l.clearRegisters()
 	l.launch()
 	l.launched = l.snapshot()
-	l.goTo(spot{&frame{link: isa.Null}, 0})
+	l.goTo(location{&frame{link: isa.Null}, 0})
 	for len(l.queue) > 0 && !l.outgrown {
 		block := l.queue[len(l.queue)-1]
 		l.queue = l.queue[:len(l.queue)-1]
@@ -156,7 +156,8 @@ func (l *lifter) program() *ir.Func {
 		l.learnJoins()
 	default:
 		l.finishPhis()
-		if l.Tidy(); l.opened || l.HasRedundantPhis() {
+		l.Tidy()
+		if l.opened || l.HasRedundantPhis() {
 			return guardInputs(ir.Simplify(l.Func), l.state)
 		}
 		return guardInputs(l.Func, l.state)
@@ -167,12 +168,12 @@ func (l *lifter) program() *ir.Func {
 
 func (l *lifter) liftBlock(block ir.BlockID) {
 	l.enter(block)
-	start := l.junctions[block].spot
+	start := l.junctions[block].location
 	l.frame, l.ended = start.frame, false
 	for at := start.at; !l.ended; at = l.next() {
 		d := l.code.decodedAt(at)
 		if at != start.at && d.leader {
-			l.goTo(spot{l.frame, at})
+			l.goTo(location{l.frame, at})
 			break
 		}
 		l.At, l.Blocks[block].At = at, at
@@ -188,7 +189,7 @@ func (l *lifter) liftBlock(block ir.BlockID) {
 
 func (l *lifter) branch(taken ir.Value) {
 	l.ended = true
-	first, second := spot{l.frame, l.branchTarget()}, spot{l.frame, l.next()}
+	first, second := location{l.frame, l.branchTarget()}, location{l.frame, l.next()}
 	if l.Op(taken) == ir.Not {
 		taken, first, second = l.Arg(taken, 0), second, first
 	}
@@ -206,7 +207,7 @@ func (l *lifter) branch(taken ir.Value) {
 
 func (l *lifter) jumpTo(target ir.Value, call bool) {
 	l.ended = true
-	jump := indirectJump{spot: spot{l.frame, l.At}, target: target, call: call}
+	jump := indirectJump{location: location{l.frame, l.At}, target: target, call: call}
 	offsets := l.targets[l.At]
 	if address, known := l.Constant(target); known {
 		offsets = nil
@@ -220,16 +221,16 @@ func (l *lifter) jumpTo(target ir.Value, call bool) {
 		if len(offsets) == 0 {
 			// Go on as if it had returned, to find the later calls in this round.
 			l.Stop(l.Truth(true), unknownTarget, target)
-			l.goTo(spot{l.frame, l.next()})
+			l.goTo(location{l.frame, l.next()})
 			l.jumps = append(l.jumps, jump)
 			return
 		}
 	}
 	for _, at := range offsets {
-		to := spot{l.frame, at}
+		to := location{l.frame, at}
 		if call {
 			to.frame = l.calleeAt(at)
-		} else if slices.ContainsFunc(l.frame.returns, func(s spot) bool { return s.at == at }) {
+		} else if slices.ContainsFunc(l.frame.returns, func(s location) bool { return s.at == at }) {
 			continue // connectJump adds it, in the caller's frame
 		}
 		jump.choices = append(jump.choices, to)
@@ -246,14 +247,14 @@ func (l *lifter) jumpTo(target ir.Value, call bool) {
 }
 
 // expect has a block lifted, though the edges to it are yet to come.
-func (l *lifter) expect(s spot) {
+func (l *lifter) expect(s location) {
 	l.open[s.at] = true
 	l.blockAt(s)
 }
 
 // calleeAt returns the frame for a call from the current instruction.
 func (l *lifter) calleeAt(entry ir.Offset) *frame {
-	callee, back := l.frame, spot{l.frame, l.next()}
+	callee, back := l.frame, location{l.frame, l.next()}
 	if l.oneFrame {
 		l.expect(back)
 	} else {
@@ -263,7 +264,8 @@ func (l *lifter) calleeAt(entry ir.Offset) *frame {
 		l.outgrown = l.outgrown || len(l.Nodes) > inlineLimit
 		callee = &frame{caller: l.frame, depth: l.frame.depth + 1, entry: entry}
 	}
-	if callee.link = l.in.Dst.Reg; !slices.Contains(callee.returns, back) {
+	callee.link = l.in.Dst.Reg
+	if !slices.Contains(callee.returns, back) {
 		callee.returns = append(callee.returns, back)
 	}
 	return callee
@@ -295,7 +297,7 @@ func (l *lifter) connectJump(jump indirectJump) {
 		}
 		if !l.IsConst(matches[i], 0) {
 			l.goTo(to)
-			rest := l.newBlock(jump.spot)
+			rest := l.newBlock(jump.location)
 			l.Link(l.Block, rest)
 			l.Blocks[l.Block].Cond, l.Blocks[rest].At = matches[i], jump.at
 			l.moveTo(rest)

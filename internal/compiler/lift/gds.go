@@ -42,7 +42,8 @@ func (l *lifter) counterAt(offset int64) port {
 // orderedCount updates up to four counters, one for each of the first active
 // lanes. The dispatch runs its waves in order, so none has to wait its turn.
 func (l *lifter) orderedCount() {
-	if l.has(isa.GDS); !l.state.InOrder {
+	l.has(isa.GDS)
+	if !l.state.InOrder {
 		l.refuse("%v needs a dispatch with ORDERED_APPEND_ENBL", l.in.Opcode)
 		return
 	}

@@ -56,7 +56,8 @@ func (l *lifter) orFetched(i image, at, byBuiltin []ir.Value) []ir.Value {
 	}
 	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
 	copy(args.Coordinates[:], at[:texelLevel])
-	if args.Level = at[texelLevel]; texture.Dim(l.in.Dim).Multisampled() {
+	args.Level = at[texelLevel]
+	if texture.Dim(l.in.Dim).Multisampled() {
 		args.Level = at[texelSample]
 	}
 	return l.fromHost(ir.Sample, l.And(l.exec(), i.onHost), i, [3]int8{}, &args, byBuiltin)
@@ -74,7 +75,8 @@ func (s sampling) orSampled(l *lifter, i image, at point, byBuiltin []ir.Value) 
 	finite := func(limit uint32, v ir.Value) ir.Value { return l.Call(texture.FiniteBuiltin, l.Word(limit), v) }
 	if dim := texture.Dim(l.in.Dim); dim == texture.DimCube {
 		cube := l.CallAll(texture.CubePointOfBuiltin, slices.Concat(coordinates, gradients)...)
-		if coordinates = cube[:4]; s.op&texture.OpGradients != 0 && !s.implicit {
+		coordinates = cube[:4]
+		if s.op&texture.OpGradients != 0 && !s.implicit {
 			gradients = cube[4:]
 		}
 	} else {
@@ -95,7 +97,8 @@ func (s sampling) orSampled(l *lifter, i image, at point, byBuiltin []ir.Value) 
 	}
 	args := ir.SampleArgsOf(l.zeros(ir.SampleWords))
 	copy(args.Coordinates[:], coordinates)
-	if args.Level = finite(texture.LODLimit, at.level); s.op&texture.OpCompare != 0 {
+	args.Level = finite(texture.LODLimit, at.level)
+	if s.op&texture.OpCompare != 0 {
 		const depth16 = 7
 		args.Reference = l.Call(texture.HostReferenceBuiltin, l.Is(l.imageFormat(i), depth16), at.reference)
 	}

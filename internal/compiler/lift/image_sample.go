@@ -134,7 +134,8 @@ func (s sampling) point(l *lifter) (p point) {
 		p.inAnyLane = whole.point(false)[:texelLevel]
 	}
 	at := address.point(s.level || s.clamp)
-	if p.coordinates = at[:texelLevel]; s.level {
+	p.coordinates = at[:texelLevel]
+	if s.level {
 		p.level = at[texelLevel]
 	} else if s.clamp {
 		p.least = at[texelLevel]

@@ -18,7 +18,7 @@ import (
 
 // junction is the start of a block.
 type junction struct {
-	spot
+	location
 	*basicBlock
 	arrivals [][]ir.Value // the registers, along each edge
 	lifted   bool
@@ -30,23 +30,23 @@ type junction struct {
 }
 
 type joins struct {
-	junctions []junction          // by block
-	earlier   map[spot]ir.BlockID // those that are no longer the latest copies of their code
-	queue     []ir.BlockID        // the next to lift is the last
+	junctions []junction              // by block
+	earlier   map[location]ir.BlockID // those that are no longer the latest copies of their code
+	queue     []ir.BlockID            // the next to lift is the last
 	launched  []ir.Value
 
 	opened, misjudged bool // there is an open block; one should have been
 }
 
-func (l *lifter) newBlock(s spot) ir.BlockID {
-	l.junctions = arena.Append(l.Arena, l.junctions, junction{spot: s, dominator: l.Block})
+func (l *lifter) newBlock(s location) ir.BlockID {
+	l.junctions = arena.Append(l.Arena, l.junctions, junction{location: s, dominator: l.Block})
 	l.Dominating = arena.Append(l.Arena, l.Dominating, false)
 	return l.NewBlock()
 }
 
-// blockAt returns the block that starts at a spot, to be lifted in its turn:
+// blockAt returns the block that starts at a location, to be lifted in its turn:
 // callees before callers, and then by rank.
-func (l *lifter) blockAt(s spot) ir.BlockID {
+func (l *lifter) blockAt(s location) ir.BlockID {
 	if first := l.code.decodedAt(s.at); first == nil || !first.leader {
 		l.code.explore(s.at)
 	}
@@ -58,7 +58,7 @@ func (l *lifter) blockAt(s spot) ir.BlockID {
 		return block
 	}
 	if code.latest.frame != nil {
-		l.earlier[spot{code.latest.frame, s.at}] = code.latest.block
+		l.earlier[location{code.latest.frame, s.at}] = code.latest.block
 	}
 	block := l.newBlock(s)
 	l.junctions[block].basicBlock, code.latest = code, blockCopy{s.frame, block}
@@ -75,7 +75,7 @@ func (l *lifter) snapshot() []ir.Value {
 }
 
 // goTo adds an edge from the current block.
-func (l *lifter) goTo(s spot) {
+func (l *lifter) goTo(s location) {
 	block := l.blockAt(s)
 	l.Link(l.Block, block)
 	j := &l.junctions[block]

@@ -55,7 +55,7 @@ func liftTemporary(program *work.Program, state *work.State, m memory.Reader, gu
 	code.explore(0)
 	for {
 		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 5*code.count+64)), code: code, state: state,
-			flow: flow{findings: found}, joins: joins{earlier: map[spot]ir.BlockID{}}}
+			flow: flow{findings: found}, joins: joins{earlier: map[location]ir.BlockID{}}}
 		f := l.program()
 		if f == nil {
 			continue

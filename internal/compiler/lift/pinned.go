@@ -58,7 +58,8 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 			p.unguessed = unguessed
 		}
 		words := userDataOfJumps(p.Func)
-		if p.pinned = pinned; words == 0 && !p.loadTargets(d, m, guesses, round < maxRounds) {
+		p.pinned = pinned
+		if words == 0 && !p.loadTargets(d, m, guesses, round < maxRounds) {
 			return p, nil
 		}
 		state.FixedSGPRs |= words

@@ -68,7 +68,8 @@ func (l *lifter) probeEffect(v ir.Value, all bool) {
 
 // probeLDS shows an access before the bounds check takes lanes out of it.
 func (l *lifter) probeLDS(op ir.Op, a ir.Access, lanes, address ir.Value) {
-	if a.Space = ir.LDS; l.state.Probes == work.ProbeAll {
+	a.Space = ir.LDS
+	if l.state.Probes == work.ProbeAll {
 		l.probe(observe.Subject{Kind: observe.Access, Op: op, What: a.Imm()}, lanes, address)
 	}
 }

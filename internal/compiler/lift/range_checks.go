@@ -39,7 +39,8 @@ func rangeChecks(f *ir.Func, dominators *ir.Tree, block ir.BlockID) (checks []ra
 		leads[below] = true
 		for todo := slices.Clone(f.Blocks[below].Preds); len(todo) > 0; {
 			last := todo[len(todo)-1]
-			if todo = todo[:len(todo)-1]; last != b && !leads[last] {
+			todo = todo[:len(todo)-1]
+			if last != b && !leads[last] {
 				leads[last], todo = true, append(todo, f.Blocks[last].Preds...)
 			}
 		}

@@ -210,7 +210,8 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 	case work.HasW:
 		v = l.input(work.PositionW)
 	case work.HasFace:
-		if v = l.input(work.FrontFacing); !l.state.IntegerFace {
+		v = l.input(work.FrontFacing)
+		if !l.state.IntegerFace {
 			v = l.Select(l.NonZero(v), l.Word(uint32(single.one)), l.Word(uint32(single.one|single.sign())))
 		}
 	case work.HasAncillary:
@@ -219,7 +220,8 @@ func (l *lifter) pixelInput(in work.PixelInputs) []ir.Value {
 			v = l.Or(v, l.Up(l.Masked(l.input(work.ShadingRate), 15), 2))
 		}
 	case work.HasCoverage:
-		if v = l.input(work.Coverage); l.state.OneSample {
+		v = l.input(work.Coverage)
+		if l.state.OneSample {
 			v = l.Select(l.NonZero(v), l.Word(1), l.Word(0))
 		}
 	case work.HasPixel:

@@ -57,7 +57,8 @@ func (t tainter) run(f *ir.Func) *ir.Func {
 		if v == 0 || decides[v] {
 			return
 		}
-		if decides[v] = true; f.Op(v) == ir.Phi { // which is never visited
+		decides[v] = true
+		if f.Op(v) == ir.Phi { // which is never visited
 			for _, arg := range f.Args(v) {
 				mark(arg)
 			}

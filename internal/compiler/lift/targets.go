@@ -82,7 +82,8 @@ func (s *valueSearch) candidates(v ir.Value, call bool, program *work.Program) (
 		}
 		targets = append(targets, slices.DeleteFunc(slices.Clone(program.Functions), func(a memory.Address) bool { return !kept[uint32(a)] })...)
 	}
-	if targets = append(targets, program.Pointed...); len(targets) == 0 {
+	targets = append(targets, program.Pointed...)
+	if len(targets) == 0 {
 		return program.Functions
 	}
 	return targets

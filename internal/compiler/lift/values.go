@@ -17,7 +17,8 @@ type valueSet struct {
 
 func (s valueSet) normalised() valueSet {
 	slices.Sort(s.some)
-	if s.some = slices.Compact(s.some); len(s.some) > maxValues {
+	s.some = slices.Compact(s.some)
+	if len(s.some) > maxValues {
 		return valueSet{}
 	}
 	return s
@@ -76,7 +77,7 @@ func (s *valueSearch) compute(v ir.Value, lane uint64) valueSet {
 	case n.Type == ir.Bool:
 		return upTo(1, 1)
 	case n.Op == ir.Phi && s.heed == heedCertain && s.HasBackEdge(n.Block):
-		s.heed = heedNone // the checks were of this turn's values
+		s.heed = heedNone // the checks were of this iteration's values
 		defer func() { s.heed = heedCertain }()
 		return s.union(args, lane)
 	case n.Op == ir.Phi:
@@ -139,7 +140,8 @@ func (s *valueSearch) evaluate(v ir.Value) valueSet {
 	rows, complete := 1, true
 	for i, arg := range s.Args(v) {
 		set := s.values(arg)
-		if complete = complete && set.complete; rows*len(set.some) > 16*maxValues {
+		complete = complete && set.complete
+		if rows*len(set.some) > 16*maxValues {
 			return valueSet{}
 		}
 		for j := range i {

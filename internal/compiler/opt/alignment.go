@@ -28,7 +28,7 @@ func (o *optimiser) noteAlignments() {
 // zerosUpTo are those of the greatest power of two that is at most bytes.
 func zerosUpTo(bytes uint8) zeros { return zeros(bits.Len8(bytes) - 1) }
 
-// aligner proves old values aligned, assuming as little as it can.
+// aligner proves old values aligned, with as few guards as it can.
 type aligner struct {
 	s *specialiser
 	// always has the zeros in any dispatch, and possible those in this one.
@@ -64,7 +64,7 @@ func (a *aligner) alignment(most uint8, values ...ir.Value) uint8 {
 	return 1 << n
 }
 
-// rely makes the assumptions under which v has n zeros.
+// rely adds the guards under which v has n zeros.
 func (a *aligner) rely(v ir.Value, n zeros) {
 	f, s := a.s.Old, a.s
 	if a.proven(v) >= n {

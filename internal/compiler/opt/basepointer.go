@@ -111,7 +111,8 @@ func (o *basePointers) start(word ir.Value) ir.Value {
 	for steps := 0; steps < 16 && !o.has(word); steps++ {
 		switch args := f.Args(word); f.Op(word) {
 		case ir.Add, ir.AddCarry, ir.And, ir.Or:
-			if word = args[0]; o.has(args[1]) && f.Op(args[1]) != ir.Const {
+			word = args[0]
+			if o.has(args[1]) && f.Op(args[1]) != ir.Const {
 				word = args[1]
 			}
 		case ir.Phi, ir.Sub:

@@ -20,7 +20,7 @@ type formulas struct {
 	nodes   []decision
 	unique  []uint32 // indices of nodes, open-addressed
 	recent  *[cacheSize]conjunction
-	answers *[cacheSize / 4]conjunction // of settle: what b is wherever a holds
+	answers *[cacheSize / 4]conjunction // of decide: what b is wherever a holds
 	atoms   uint32
 	fuel    int
 }
@@ -141,7 +141,8 @@ func (d *formulas) implies(a, b formula) bool {
 
 // excludes reports whether a and b are known never to hold together.
 func (d *formulas) excludes(a, b formula) bool {
-	switch a, b = min(a, b), max(a, b); {
+	a, b = min(a, b), max(a, b)
+	switch {
 	case a == never || a == b.not():
 		return true
 	case a == always || a == b:
@@ -169,8 +170,8 @@ func (d *formulas) agree(context, a, b formula) bool {
 	return a == b || d.and(context, a) == d.and(context, b)
 }
 
-// settle returns what f is wherever the context holds, if that is one value.
-func (d *formulas) settle(context, f formula) (holds, settled bool) {
+// decide returns what f is wherever the context holds, if that is one value.
+func (d *formulas) decide(context, f formula) (holds, decided bool) {
 	// The selects of a run of vector writes all ask the same question.
 	answer := &d.answers[mix(0, context, f)&(len(d.answers)-1)]
 	if answer.a != context || answer.b != f {
@@ -185,7 +186,8 @@ func (d *formulas) settle(context, f formula) (holds, settled bool) {
 }
 
 func (d *formulas) conjoin(a, b formula) formula {
-	switch a, b = min(a, b), max(a, b); {
+	a, b = min(a, b), max(a, b)
+	switch {
 	case a == never || a == b.not():
 		return never
 	case a == always || a == b:

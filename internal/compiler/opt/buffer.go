@@ -17,13 +17,13 @@ type buffer struct {
 
 func (s *specialiser) buffer(address []ir.Value) *buffer {
 	words := address[:4]
-	fact := func(f descriptor.BufferField) ir.Value { return s.known(s.Field(words, f)) }
+	guarded := func(f descriptor.BufferField) ir.Value { return s.known(s.Field(words, f)) }
 	b := &buffer{s: s,
 		base:   s.Pack(words[0], s.Field(words, descriptor.BufferBaseHigh)),
 		stride: s.Field(words, descriptor.BufferStride), records: s.Field(words, descriptor.BufferRecords),
-		check: fact(descriptor.BufferCheck), swizzled: s.NonZero(fact(descriptor.BufferSwizzle)),
+		check: guarded(descriptor.BufferCheck), swizzled: s.NonZero(guarded(descriptor.BufferSwizzle)),
 		interleave: s.Plus(s.Field(words, descriptor.BufferIndexStride), 3),
-		index:      s.Add(address[4], s.Mul(s.Lane(), fact(descriptor.BufferAddLane))),
+		index:      s.Add(address[4], s.Mul(s.Lane(), guarded(descriptor.BufferAddLane))),
 		offset:     address[5], scalarOffset: address[6],
 	}
 	return b

@@ -16,8 +16,8 @@ func (o *optimiser) eliminateChecks() {
 		return
 	}
 	e := &checkEliminator{contexts: map[checkContext]*addresses{}, seen: ir.ByValue[bool](o.Func),
-		settled: map[ir.Value]settledCheck{}, rounded: map[ir.Value]roundedCheck{}}
-	o.assume(func(s *specialiser) {
+		decided: map[ir.Value]decidedCheck{}, rounded: map[ir.Value]roundedCheck{}}
+	o.withGuards(func(s *specialiser) {
 		e.addresses = o.addresses(s)
 		loopEnd := ir.NoBlock
 		for b := range ir.BlockID(len(o.Blocks)) {
@@ -37,7 +37,7 @@ func (o *optimiser) eliminateChecks() {
 			}
 		}
 	})
-	if len(e.settled) == 0 && len(e.rounded) == 0 {
+	if len(e.decided) == 0 && len(e.rounded) == 0 {
 		return
 	}
 	r := ir.NewRewriter(o.Func)
@@ -45,7 +45,7 @@ func (o *optimiser) eliminateChecks() {
 		if c, ok := e.rounded[v]; ok {
 			return r.LtU(r.Plus(r.New(c.base), int64(c.offset)), r.Word(c.limit))
 		}
-		check, ok := e.settled[v]
+		check, ok := e.decided[v]
 		switch {
 		case !ok:
 			return r.Copy(v, args)
@@ -60,7 +60,7 @@ func (o *optimiser) eliminateChecks() {
 type checkEliminator struct {
 	*addresses
 	contexts map[checkContext]*addresses
-	settled  map[ir.Value]settledCheck
+	decided  map[ir.Value]decidedCheck
 	rounded  map[ir.Value]roundedCheck
 	seen     []bool
 	guards   int
@@ -72,8 +72,8 @@ type checkContext struct {
 	given ir.Value
 }
 
-// settledCheck is the outcome of a compare, or of one side of an And where the other holds.
-type settledCheck struct {
+// decidedCheck is the outcome of a compare, or of one side of an And where the other holds.
+type decidedCheck struct {
 	holds bool
 	side  int
 }
@@ -106,7 +106,7 @@ func (e *checkEliminator) visit(v ir.Value) {
 	switch block := e.Nodes[v].Block; e.Op(v) {
 	case ir.LtU:
 		if e.passes(v, checkContext{block, 0}) {
-			e.settled[v] = settledCheck{holds: true}
+			e.decided[v] = decidedCheck{holds: true}
 		} else {
 			e.round(v)
 		}
@@ -120,8 +120,8 @@ func (e *checkEliminator) visit(v ir.Value) {
 			if e.Op(check) == ir.Not {
 				check, holds = e.Arg(check, 0), false
 			}
-			if _, done := e.settled[check]; !done && e.Op(check) == ir.LtU && e.passes(check, checkContext{block, e.Arg(v, 1-side)}) {
-				e.settled[v] = settledCheck{holds, side}
+			if _, done := e.decided[check]; !done && e.Op(check) == ir.LtU && e.passes(check, checkContext{block, e.Arg(v, 1-side)}) {
+				e.decided[v] = decidedCheck{holds, side}
 				return
 			}
 		}

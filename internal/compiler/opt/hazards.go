@@ -14,7 +14,7 @@ import (
 // and drops the fences that order nothing.
 func (o *optimiser) orderAccesses() {
 	h := &hazards{eventsIn: ir.ByBlock[[]event](o.Func), acquiresScalars: acquiresScalars(o.Func), reached: map[basePointer]launchRange{}}
-	o.assume(func(s *specialiser) {
+	o.withGuards(func(s *specialiser) {
 		h.addresses = o.addresses(s)
 		if o.Launch != nil {
 			h.basePointers = newBasePointers(s.before)

@@ -62,7 +62,8 @@ func (s *specialiser) loadAtLaunch(a ir.Access, args []ir.Value) (dwords []ir.Va
 		inside := predicate
 		if a.Space == ir.Buffer {
 			b := s.buffer(address)
-			if at = s.Add(b.base, s.Widen(b.within(4*i))); !whole {
+			at = s.Add(b.base, s.Widen(b.within(4*i)))
+			if !whole {
 				inside = s.And(inside, b.holds(4*i+4))
 			}
 		} else {

@@ -95,7 +95,8 @@ func (s *specialiser) elementOf(words []ir.Value) (e element, ok bool) {
 			return e, false
 		}
 		address, offset := splitOffset(f, f.Arg(load, 1))
-		if offset += 4 * f.Nodes[word].Imm; i == 0 {
+		offset += 4 * f.Nodes[word].Imm
+		if i == 0 {
 			e.address, e.offset = address, offset
 		} else if address != e.address || offset != e.offset+4*uint64(i) {
 			return e, false
@@ -114,7 +115,8 @@ func (s *specialiser) affine(v ir.Value) (index ir.Value, stride uint64) {
 	}
 	op, inner := f.Op(v), args[0]
 	if s.before.has(inner) {
-		if inner = args[1]; op != ir.Add {
+		inner = args[1]
+		if op != ir.Add {
 			return v, 1
 		}
 	}

@@ -184,7 +184,7 @@ func firstType(f *ir.Func, v ir.Value) ir.Type {
 	return ir.Void
 }
 
-// specialiser builds values that may rely on facts about the dispatch.
+// specialiser builds values that may rely on the dispatch, and guards what they rely on.
 type specialiser struct {
 	*ir.Builder
 	Old           *ir.Func
@@ -192,8 +192,8 @@ type specialiser struct {
 	carried       map[ir.Value]ir.Value
 }
 
-// assume lets a pass that edits the program in place add assumptions to it.
-func (o *optimiser) assume(build func(s *specialiser)) {
+// withGuards lets a pass that edits the program in place add guards to it.
+func (o *optimiser) withGuards(build func(s *specialiser)) {
 	count := len(o.Blocks[0].Values)
 	build(o.inPlace())
 	if len(o.Blocks[0].Values) > count {
@@ -270,18 +270,18 @@ func (s *specialiser) known(v ir.Value) ir.Value {
 }
 
 // holds reports whether a condition may be relied on. One that is false in
-// this dispatch is not assumed to be so, since the general code serves both.
+// this dispatch gets no guard, since the general code serves both.
 func (s *specialiser) holds(cond ir.Value) bool {
 	return s.after.has(cond) && s.after.value(cond) != 0 && s.IsConst(s.known(cond), 1)
 }
 
-func (s *specialiser) span(op ir.Op, address ir.Value) ir.Value {
+func (s *specialiser) mapping(op ir.Op, address ir.Value) ir.Value {
 	return s.Value(op, ir.I64, 0, address)
 }
 
 // isMapped is the condition that some bytes from an invariant address on are mapped.
 func (s *specialiser) isMapped(address, size ir.Value) ir.Value {
-	return s.LeU(size, s.span(ir.SpanAfter, address))
+	return s.LeU(size, s.mapping(ir.SpanAfter, address))
 }
 
 // less subtracts, and stops at zero.
@@ -292,7 +292,7 @@ func (s *specialiser) less(x, y ir.Value) ir.Value {
 	return s.Sub(s.Binary(ir.MaxU, x, y), y)
 }
 
-// atEntry builds in the first block, for an assumption that serves them all.
+// atEntry builds in the first block, for a guard that serves them all.
 func (s *specialiser) atEntry(build func()) {
 	here := s.Block
 	s.Block = 0

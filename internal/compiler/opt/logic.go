@@ -7,7 +7,7 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/ranges"
 )
 
-// simplifyLogic finds which booleans are equal, and which are settled wherever
+// simplifyLogic finds which booleans are equal, and which are decided wherever
 // they matter. That restores EXEC after a region, and drops the Select of a
 // vector write where no inactive lane is read.
 func (o *optimiser) simplifyLogic() {
@@ -15,7 +15,6 @@ func (o *optimiser) simplifyLogic() {
 	for range rounds {
 		unknowns := o.unknowns()
 		l := newLogic(o.Func, o.ranges())
-		l.forward()
 		l.backward()
 		if !l.changed {
 			return
@@ -63,6 +62,7 @@ type logic struct {
 	readOnly, changed bool
 }
 
+// newLogic runs the forward sweep.
 func newLogic(f *ir.Func, r *ranges.Analysis) *logic {
 	b := ir.NewBuilder(f)
 	constants := [2]ir.Value{b.Truth(false), b.Truth(true)}
@@ -72,6 +72,7 @@ func newLogic(f *ir.Func, r *ranges.Analysis) *logic {
 	for v := range f.Nodes {
 		l.truth[v] = formulaOf(f.IsConst(ir.Value(v), 1))
 	}
+	l.forward()
 	return l
 }
 
@@ -289,14 +290,14 @@ func (l *logic) use(arg *ir.Value, context formula) {
 		return
 	}
 	for l.Op(v) == ir.Select {
-		holds, settled := l.settle(context, l.truth[l.Arg(v, 0)])
-		if !settled {
+		holds, decided := l.decide(context, l.truth[l.Arg(v, 0)])
+		if !decided {
 			break
 		}
 		v = l.Arg(v, 2-int(formulaOf(holds)))
 	}
 	if l.Type(v) == ir.Bool {
-		if holds, settled := l.settle(context, l.truth[v]); settled {
+		if holds, decided := l.decide(context, l.truth[v]); decided {
 			v = l.constants[formulaOf(holds)]
 		} else if l.same[v] != 0 {
 			v = l.same[v]

@@ -13,7 +13,7 @@ const maxBoundedWork = 1 << 26
 // boundLoops marks the innermost loops that a counter is sure to end soon
 // enough. A host can unroll them, which a check in each iteration would prevent.
 func (o *optimiser) boundLoops() {
-	o.assume(func(s *specialiser) {
+	o.withGuards(func(s *specialiser) {
 		a := o.addresses(s)
 		for b := range ir.BlockID(len(o.Blocks)) {
 			if l := a.loopAt(b); l != nil && l.innermost {

@@ -17,7 +17,7 @@ func (o *optimiser) checkAccesses() {
 		o.noteAlignments() // which is all that there is to do
 		return
 	}
-	c := checker{noWindows: o.NoWindows, marksPages: o.DirtyBits, skipsBranches: o.SkipsBranches}
+	c := checker{noFastPaths: o.NoFastPaths, marksPages: o.DirtyBits, skipsBranches: o.SkipsBranches}
 	c.respecialiser = o.respecialiser(func(s *respecialiser, v ir.Value, args []ir.Value) ir.Value {
 		switch n := &s.Old.Nodes[v]; {
 		case n.IsAccess():
@@ -36,10 +36,10 @@ type checker struct {
 	aligner      *aligner
 	basePointers *basePointers
 
-	noWindows, marksPages, skipsBranches bool
+	noFastPaths, marksPages, skipsBranches bool
 }
 
-// mayTouch tells the host of guest bytes that a Device access may reach.
+// mayTouch tells the host of guest bytes that a Device access may covered.
 func (c *checker) mayTouch(writes bool, bytes extent) {
 	op := ir.MayRead
 	if writes {
@@ -83,7 +83,7 @@ func (c *checker) access(v ir.Value, args []ir.Value) results {
 	if a.Space != ir.Global {
 		return c.emit(t, a.Space, address[0])
 	}
-	return c.throughWindow(t, address[0], c.basePointers.ofAccess(v))
+	return c.withFastPath(t, address[0], c.basePointers.ofAccess(v))
 }
 
 func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
@@ -102,10 +102,10 @@ func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
 		t.predicate = c.And(t.predicate, b.holds(end))
 		within, size := c.Widen(b.within(start)), b.extent(start+uint32(t.Bytes))
 		if c.after.launch == nil || size == 0 || t.Align < t.natural() || !c.holds(c.isMapped(b.base, c.Binary(ir.MaxU, size, c.Long(1)))) {
-			return c.throughWindow(t, c.Add(b.base, within), c.basePointers.ofAccess(v))
+			return c.withFastPath(t, c.Add(b.base, within), c.basePointers.ofAccess(v))
 		}
 		c.mayTouch(t.op != ir.Load, extent{b.base, size})
-		return c.onDevice(t, c.Add(c.span(ir.SpanDevice, b.base), within), b.base, nil)
+		return c.onDevice(t, c.Add(c.mapping(ir.SpanDevice, b.base), within), b.base, nil)
 	}
 
 	// Dwords are checked one by one, which is the same as all at once if the
@@ -142,15 +142,15 @@ func (t transfer) natural() uint8 {
 // leastMarkedBytes is where reading a whole range back costs more than finding its dirty pages.
 const leastMarkedBytes = 1 << 20
 
-// throughWindow guesses that an address is in the span of its base pointer. The lanes
+// withFastPath guesses that an address is in the contiguous mapping of its base pointer. The lanes
 // in which it is not, or is misaligned, make the general access.
-func (c *checker) throughWindow(t transfer, address ir.Value, from basePointer) results {
-	if from.low == 0 || c.after.launch == nil || c.noWindows {
+func (c *checker) withFastPath(t transfer, address ir.Value, from basePointer) results {
+	if from.low == 0 || c.after.launch == nil || c.noFastPaths {
 		return c.emit(t, ir.Global, address)
 	}
-	inside, device, reach := c.narrowWindow(address, t.Bytes)
+	inside, device, covered := c.narrowCheck(address, t.Bytes)
 	if inside == 0 {
-		inside, device, reach = c.wideWindow(address, t.Bytes, from)
+		inside, device, covered = c.wideCheck(address, t.Bytes, from)
 	}
 	general, fast := t, t
 	if t.Align < t.natural() {
@@ -165,11 +165,11 @@ func (c *checker) throughWindow(t transfer, address ir.Value, from basePointer) 
 		c.mayTouch(t.op != ir.Load, extent{address, c.Long(uint64(t.Bytes))})
 		return c.emit(fast, ir.Device, device)
 	}
-	if t.op != ir.Load && c.marksPages && !c.IsConst(c.known(c.LtU(reach.size, c.Long(leastMarkedBytes))), 1) {
+	if t.op != ir.Load && c.marksPages && !c.IsConst(c.known(c.LtU(covered.size, c.Long(leastMarkedBytes))), 1) {
 		fast.Flags |= ir.Marks
-		c.Value(ir.MayWrite, ir.Void, 1, reach.start, reach.size)
+		c.Value(ir.MayWrite, ir.Void, 1, covered.start, covered.size)
 	} else {
-		c.mayTouch(t.op != ir.Load, reach)
+		c.mayTouch(t.op != ir.Load, covered)
 	}
 	general.predicate, fast.predicate = c.AndNot(t.predicate, inside), c.And(t.predicate, inside)
 	pointer := c.pointer(from)
@@ -185,7 +185,7 @@ func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise result
 	// there that is always made, from somewhere harmless if need be.
 	unconditional := t.op == ir.Load && !c.Divergent(device) && !c.skipsBranches
 	if unconditional {
-		harmless := c.Masked(c.span(ir.SpanDevice, mapped), ^uint64(abi.MappingAlignment-1))
+		harmless := c.Masked(c.mapping(ir.SpanDevice, mapped), ^uint64(abi.MappingAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)
 	}
 	found := c.emit(t, ir.Device, device)
@@ -210,37 +210,39 @@ func splitOffset(f *ir.Func, address ir.Value) (rest ir.Value, offset uint64) {
 	return address, 0
 }
 
-// extent is the guest bytes that a window covers.
+// extent is the guest bytes that a fast path covers.
 type extent struct{ start, size ir.Value }
 
-// narrowWindow checks an invariant plus a scaled 32-bit index with one 32-bit
+// narrowCheck checks an invariant plus a scaled 32-bit index with one 32-bit
 // compare. It returns zeros for any other address.
-func (c *checker) narrowWindow(address ir.Value, bytes uint8) (inside, device ir.Value, reach extent) {
+func (c *checker) narrowCheck(address ir.Value, bytes uint8) (inside, device ir.Value, covered extent) {
 	address, offset := splitOffset(c.Func, address)
 	start, index, shift := c.Long(0), c.Word(0), uint64(0)
 	for terms, count := []ir.Value{address}, 0; len(terms) > 0; count++ {
 		term := terms[0]
-		switch terms = terms[1:]; {
+		terms = terms[1:]
+		switch {
 		case c.after.has(term):
 			start = c.Add(start, term)
 		case c.Op(term) == ir.Add && count < 8:
 			terms = append(terms, c.Args(term)...)
 		case !c.IsConst(index, 0):
-			return 0, 0, reach
+			return 0, 0, covered
 		default:
-			if index, shift = c.scaledIndex(term); index == 0 {
-				return 0, 0, reach
+			index, shift = c.scaledIndex(term)
+			if index == 0 {
+				return 0, 0, covered
 			}
 		}
 	}
-	room := c.span(ir.SpanAfter, start)
+	room := c.mapping(ir.SpanAfter, start)
 	if c.after.value(room) == 0 {
-		return 0, 0, reach
+		return 0, 0, covered
 	}
 	// Below 2^31 it makes no difference how the index was extended.
 	starts := c.less(room, c.Long(offset+uint64(bytes)-1))
 	count := c.Binary(ir.MinU, c.Down(c.Plus(starts, 1<<shift-1), uint32(shift)), c.Long(math.MaxInt32+1))
-	device = c.Add(c.span(ir.SpanDevice, start), c.Up(c.Widen(index), uint32(shift)))
+	device = c.Add(c.mapping(ir.SpanDevice, start), c.Up(c.Widen(index), uint32(shift)))
 	return c.LtU(index, c.Low(count)), c.Plus(device, int64(offset)), extent{start, room}
 }
 
@@ -266,14 +268,14 @@ func (c *checker) scaledIndex(v ir.Value) (index ir.Value, shift uint64) {
 	return 0, 0
 }
 
-func (c *checker) wideWindow(address ir.Value, bytes uint8, from basePointer) (inside, device ir.Value, reach extent) {
+func (c *checker) wideCheck(address ir.Value, bytes uint8, from basePointer) (inside, device ir.Value, covered extent) {
 	address, offset := splitOffset(c.Func, address)
 	pointer := c.pointer(from)
 	if from.loaded || from.high != 0 { // the bits above the address may differ
 		address, pointer = c.Masked(address, uint64(memory.Limit-1)), c.Masked(pointer, uint64(memory.Limit-1))
 	}
-	before := c.span(ir.SpanBefore, pointer)
-	reach = extent{c.Sub(pointer, before), c.Add(before, c.span(ir.SpanAfter, pointer))}
-	starts, within := c.less(reach.size, c.Long(offset+uint64(bytes)-1)), c.Sub(address, reach.start)
-	return c.LtU(within, starts), c.Plus(c.Add(c.Sub(c.span(ir.SpanDevice, pointer), before), within), int64(offset)), reach
+	before := c.mapping(ir.SpanBefore, pointer)
+	covered = extent{c.Sub(pointer, before), c.Add(before, c.mapping(ir.SpanAfter, pointer))}
+	starts, within := c.less(covered.size, c.Long(offset+uint64(bytes)-1)), c.Sub(address, covered.start)
+	return c.LtU(within, starts), c.Plus(c.Add(c.Sub(c.mapping(ir.SpanDevice, pointer), before), within), int64(offset)), covered
 }

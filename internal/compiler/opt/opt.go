@@ -25,8 +25,8 @@ type Options struct {
 	// GuestLDS is the bytes of LDS that the program has. Lanes may exchange values
 	// between there and ExchangesBelow, if that makes it lane-local.
 	GuestLDS, ExchangesBelow uint32
-	// NoWindows has every pointer looked up, for a host on which that is as fast.
-	NoWindows bool
+	// NoFastPaths has every pointer looked up, for a host on which that is as fast.
+	NoFastPaths bool
 	// SkipsBranches is that of abi.Host.
 	SkipsBranches bool
 	// KeepsChecks leaves all range checks to the device.
@@ -71,25 +71,60 @@ type optimiser struct {
 	err        error
 }
 
+// passes are in their order. Each comment says why the pass stands there, what it needs
+// besides a tidy function, and how it works.
 var passes = []struct {
 	name string
 	run  func(*optimiser)
 }{
+	// First, since any later pass may need to see through a spilled pointer or mask. It
+	// needs nothing. It forwards lane writes to lane reads, and adds phis on demand.
 	{"spills", (*optimiser).forwardSpills},
+	// It needs constant addresses, for which a spilled stack pointer has to be forwarded.
+	// It is mem2reg, with the SSA construction of Braun and others.
 	{"scratch", (*optimiser).promoteScratch},
+	// Before the analyses, which can then take arguments and descriptors for invariants. It
+	// needs a launch. It is partial evaluation, with a guard for each constant that it makes.
 	{"hoist", (*optimiser).hoistLoads},
+	// It needs hoist to have folded every Known that it can, and masks to have kept the
+	// rest. It is a forward taint analysis, and changes nothing.
 	{"modes", (*optimiser).checkModes},
+	// Before logic, which understands only booleans. It needs nothing, and leaves no Known.
+	// It pushes LaneBit, Pack and Low up through bitwise operations and phis.
 	{"masks", (*optimiser).splitMasks},
+	// It needs masks as booleans. It comes before all that match addresses, which the selects
+	// of inactive lanes would hide. With a BDD, a forward sweep gives each boolean a formula,
+	// and a backward sweep finds in which lanes each value is demanded.
 	{"logic", (*optimiser).simplifyLogic},
+	// It needs indices that logic has stripped, and descriptors that are still scalar loads.
+	// Before hazards, since it may drop calls that access memory. It matches base + stride × index.
 	{"images", (*optimiser).resolveImages},
+	// It needs the stores of an instruction still in a row. Before hazards, which orders
+	// the loops that it makes. It tests congruence, and then affine lane addresses.
 	{"overlaps", (*optimiser).orderOverlaps},
+	// It needs every access still in its guest space. Before barriers, which judges the
+	// WaveSyncs that it adds. It is a forward dataflow analysis of pending alias sets.
 	{"hazards", (*optimiser).orderAccesses},
+	// It needs every WaveSync in place, and branches still uniform. It is a divergence
+	// analysis among waves, with control dependence from post-dominators.
 	{"barriers", (*optimiser).findEvenBarriers},
+	// It needs what overlaps and barriers found, and all that crosses lanes in view. It runs
+	// an inactive lane symbolically along both edges of each branch on a vote.
 	{"lane-local", (*optimiser).separateLanes},
+	// It needs lanes that branch by themselves, and a launch. Before loops, to which it
+	// shows counters. It is jump threading, through latches.
 	{"threading", (*optimiser).threadJumps},
+	// It needs the final shape of loops, which no later pass changes but by folding. It
+	// finds induction variables, and bounds trip counts by interval arithmetic.
 	{"loops", (*optimiser).boundLoops},
+	// After all that reason about guest addresses, since it replaces them with the
+	// device's. It leaves no Buffer access. It gives each access a bounds-checked fast path.
 	{"memory", (*optimiser).checkAccesses},
+	// It needs a launch, and the compares that memory has spelt out. It is bounds-check
+	// elimination, by intervals whose ends the preamble computes.
 	{"checks", (*optimiser).eliminateChecks},
+	// Last, since any pass may add guards, and none can see through a Param. It needs
+	// nothing. It cuts the invariants out of the function, as a straight-line preamble.
 	{"parameters", (*optimiser).extractPreamble},
 }
 

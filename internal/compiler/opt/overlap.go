@@ -19,7 +19,7 @@ func (o *optimiser) orderOverlaps() {
 		return
 	}
 	var serial, synced, checked []ir.Value
-	o.assume(func(s *specialiser) {
+	o.withGuards(func(s *specialiser) {
 		a := o.addresses(s)
 		for _, pieces := range storesByInstruction(o.Func) {
 			if len(pieces) > 1 && o.Nodes[pieces[0]].Access().Space != ir.Buffer && !a.piecesApart(pieces) {

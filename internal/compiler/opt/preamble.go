@@ -21,10 +21,10 @@ type Preamble struct {
 	results []uint64 // by slot, from the last run
 	args    []uint64 // scratch
 
-	// For Rerun: the steps that use each slot and each input, and a bit for each step that is due.
+	// For Rerun: the steps that use each slot and each input, and a bit for each step that is dirty.
 	users   []stepSet
 	readers [64]stepSet
-	due     []uint64
+	dirty   []uint64
 }
 
 type slot uint32
@@ -80,16 +80,16 @@ func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *ab
 	if p.users == nil {
 		p.findUsers()
 	}
-	due, results := p.due, p.results
-	clear(due)
+	dirty, results := p.dirty, p.results
+	clear(dirty)
 	for ; changed != 0; changed &= changed - 1 {
-		p.readers[bits.TrailingZeros64(uint64(changed))].addTo(due)
+		p.readers[bits.TrailingZeros64(uint64(changed))].addTo(dirty)
 	}
 	l.missed = false
-	for word := range due {
-		for due[word] != 0 {
-			s := &p.steps[64*word+bits.TrailingZeros64(due[word])]
-			due[word] &= due[word] - 1
+	for word := range dirty {
+		for dirty[word] != 0 {
+			s := &p.steps[64*word+bits.TrailingZeros64(dirty[word])]
+			dirty[word] &= dirty[word] - 1
 			before := results[s.result]
 			if s.Op == ir.LaunchLoad { // most steps are, and most of those find what they found before
 				results[s.result] = l.loadNearby(results[s.first[0]] != 0, memory.Cut(results[s.first[1]]+s.Imm))
@@ -98,10 +98,10 @@ func (p *Preamble) Rerun(changed Inputs, l *Launch, params []uint32, touched *ab
 			}
 			if s.Op == ir.Call {
 				for i := range p.tables.Builtins[s.Imm].Results {
-					p.users[s.result+slot(i)].addTo(due)
+					p.users[s.result+slot(i)].addTo(dirty)
 				}
 			} else if results[s.result] != before {
-				p.users[s.result].addTo(due)
+				p.users[s.result].addTo(dirty)
 			}
 		}
 	}
@@ -128,7 +128,7 @@ func (s stepSet) addTo(words []uint64) {
 }
 
 func (p *Preamble) findUsers() {
-	p.users, p.due = make([]stepSet, len(p.results)), make([]uint64, (len(p.steps)+63)/64)
+	p.users, p.dirty = make([]stepSet, len(p.results)), make([]uint64, (len(p.steps)+63)/64)
 	for i, s := range p.steps {
 		for _, arg := range s.args {
 			p.users[arg].add(i)
@@ -156,7 +156,8 @@ func (p *Preamble) run(s *step, l *Launch, params []uint32, touched *abi.Accesse
 		}
 		*list = append(*list, memory.Range{Start: memory.Cut(x), Size: y})
 	case ir.Param:
-		if params[s.Imm] = uint32(x); s.Type == ir.I64 {
+		params[s.Imm] = uint32(x)
+		if s.Type == ir.I64 {
 			params[s.Imm+1] = uint32(x >> 32)
 		}
 	case ir.LaunchLoad:

@@ -100,12 +100,12 @@ func (p *prover) termOf(f formula) term {
 	return t
 }
 
-// plain looks through the Selects that are settled.
+// plain looks through the Selects that are decided.
 func (p *prover) plain(t term) term {
 	for p.isValue(t) && p.Op(ir.Value(t)) == ir.Select {
 		args := p.Args(ir.Value(t))
-		holds, settled := p.settle(p.given, p.truth(term(args[0])))
-		if !settled {
+		holds, decided := p.decide(p.given, p.truth(term(args[0])))
+		if !decided {
 			break
 		}
 		t = term(args[2-formulaOf(holds)])
@@ -142,7 +142,8 @@ func (p *prover) walk(from, first, join ir.BlockID, inactive bool) *walk {
 		b := w.queue[len(w.queue)-1]
 		w.queue = w.queue[:len(w.queue)-1]
 		block := &p.Blocks[b]
-		if p.fuel -= 1 + len(block.Values); p.fuel < 0 || !p.reducible {
+		p.fuel -= 1 + len(block.Values)
+		if p.fuel < 0 || !p.reducible {
 			return nil
 		}
 		for _, v := range block.Values {
@@ -152,7 +153,7 @@ func (p *prover) walk(from, first, join ir.BlockID, inactive bool) *walk {
 		}
 		succs := block.Succs
 		if block.Cond != 0 {
-			if holds, settled := p.settle(p.given, p.truth(w.term(block.Cond))); settled {
+			if holds, decided := p.decide(p.given, p.truth(w.term(block.Cond))); decided {
 				succs = succs[1-formulaOf(holds):][:1]
 			}
 		}
@@ -215,7 +216,8 @@ func (w *walk) compute(v ir.Value) bool {
 	case op == ir.Barrier || op == ir.WaveSync || isExchange(op):
 		return false
 	case op.Predicated() && w.and(w.given, truth(args[0])) == never:
-		if w.terms[v] = w.anything(v); op == ir.Load && w.Type(v) != ir.Tuple {
+		w.terms[v] = w.anything(v)
+		if op == ir.Load && w.Type(v) != ir.Tuple {
 			w.terms[v] = w.zero
 		}
 		return true
@@ -226,7 +228,7 @@ func (w *walk) compute(v ir.Value) bool {
 	case w.Type(v) == ir.Void:
 		return true
 	case op == ir.Select:
-		if holds, settled := w.settle(w.given, truth(args[0])); settled {
+		if holds, decided := w.decide(w.given, truth(args[0])); decided {
 			w.terms[v] = w.term(args[2-formulaOf(holds)])
 			return true
 		}

@@ -19,14 +19,14 @@ type Analysis struct {
 	InputZeros func(v ir.Value) Zeros
 
 	f          *ir.Func
-	facts      []facts    // by value
+	state      []state    // by value
 	intervals  []Interval // by value, where bounded
 	onBackEdge bool
 	pending    []ir.Value // whose zeros are being found
 	cyclic     bool       // one of those is a phi
 }
 
-type facts struct {
+type state struct {
 	bounded, counted bool
 	zeros            Zeros
 }
@@ -36,27 +36,27 @@ func New(f *ir.Func) *Analysis { return &Analysis{f: f} }
 
 // Reset turns to another function, and uses the tables again. Neither function may be temporary.
 func (a *Analysis) Reset(f *ir.Func) {
-	a.f, a.facts, a.intervals = f, a.facts[:0], a.intervals[:0]
+	a.f, a.state, a.intervals = f, a.state[:0], a.intervals[:0]
 }
 
 // Func returns the function.
 func (a *Analysis) Func() *ir.Func { return a.f }
 
 func (a *Analysis) grow() {
-	old, size := len(a.facts), len(a.f.Nodes)
-	a.facts = arena.Grow(a.f.Arena, a.facts, size-old)[:size]
+	old, size := len(a.state), len(a.f.Nodes)
+	a.state = arena.Grow(a.f.Arena, a.state, size-old)[:size]
 	a.intervals = arena.Grow(a.f.Arena, a.intervals, size-old)[:size]
-	clear(a.facts[old:])
+	clear(a.state[old:])
 }
 
 // Of returns the interval of a boolean or an integer.
 func (a *Analysis) Of(v ir.Value) Interval {
-	if int(v) >= len(a.facts) {
+	if int(v) >= len(a.state) {
 		a.grow()
 	}
-	if !a.facts[v].bounded {
+	if !a.state[v].bounded {
 		i := a.bound(v)
-		a.intervals[v], a.facts[v].bounded = i, true
+		a.intervals[v], a.state[v].bounded = i, true
 	}
 	return a.intervals[v]
 }
@@ -113,7 +113,7 @@ func (a *Analysis) merge(phi ir.Value) Interval {
 		case a.onBackEdge:
 			return full
 		default:
-			a.intervals[phi], a.facts[phi].bounded, a.onBackEdge = full, true, true
+			a.intervals[phi], a.state[phi].bounded, a.onBackEdge = full, true, true
 			all = all.Union(a.Of(arg))
 			a.onBackEdge = false
 		}

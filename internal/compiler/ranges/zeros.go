@@ -18,7 +18,7 @@ func ZerosOf(x uint64) Zeros { return min(Zeros(bits.TrailingZeros64(x)), mostZe
 // Zeros returns how many an integer is sure to have. The analysis is optimistic: what
 // goes around a loop starts with all of them, and loses them until nothing changes.
 func (a *Analysis) Zeros(v ir.Value) Zeros {
-	if len(a.facts) < len(a.f.Nodes) {
+	if len(a.state) < len(a.f.Nodes) {
 		a.grow()
 	}
 	a.pending, a.cyclic = a.pending[:0], false
@@ -27,23 +27,23 @@ func (a *Analysis) Zeros(v ir.Value) Zeros {
 		changed = false
 		for _, v := range a.pending {
 			zeros := a.inherited(v)
-			a.facts[v].zeros, changed = zeros, changed || zeros != a.facts[v].zeros
+			a.state[v].zeros, changed = zeros, changed || zeros != a.state[v].zeros
 		}
 	}
-	return a.facts[v].zeros
+	return a.state[v].zeros
 }
 
 // count lists in postorder the new values that v takes its zeros from, and gives each a first count.
 func (a *Analysis) count(v ir.Value) {
-	if a.facts[v].counted {
+	if a.state[v].counted {
 		return
 	}
-	a.facts[v].counted, a.facts[v].zeros = true, mostZeros
+	a.state[v].counted, a.state[v].zeros = true, mostZeros
 	a.cyclic = a.cyclic || a.f.Op(v) == ir.Phi
 	for _, source := range ZeroSources(a.f, v) {
 		a.count(source)
 	}
-	a.facts[v].zeros = a.inherited(v)
+	a.state[v].zeros = a.inherited(v)
 	a.pending = arena.Append(a.f.Arena, a.pending, v)
 }
 
@@ -69,15 +69,15 @@ func (a *Analysis) inherited(v ir.Value) (zeros Zeros) {
 	case n.Op == ir.Const:
 		return ZerosOf(n.Imm)
 	case shifted:
-		zeros = a.facts[sources[0]].zeros + Zeros(count%n.Type.Bits())
+		zeros = a.state[sources[0]].zeros + Zeros(count%n.Type.Bits())
 	case n.Op == ir.Mul:
-		zeros = a.facts[sources[0]].zeros + a.facts[sources[1]].zeros
+		zeros = a.state[sources[0]].zeros + a.state[sources[1]].zeros
 	case n.Op == ir.And:
-		zeros = max(a.facts[sources[0]].zeros, a.facts[sources[1]].zeros)
+		zeros = max(a.state[sources[0]].zeros, a.state[sources[1]].zeros)
 	case sources != nil:
 		zeros = mostZeros
 		for _, source := range sources {
-			zeros = min(zeros, a.facts[source].zeros)
+			zeros = min(zeros, a.state[source].zeros)
 		}
 	}
 	if a.InputZeros != nil {

@@ -17,7 +17,8 @@ var hostAtomics = map[atomic.Op]spv.Op{
 func (e *emitter) atomic(v ir.Value, pointer spv.ID, scope spv.Scope, data []spv.ID) spv.ID {
 	update, t, compute := e.Nodes[v].Access().Update, e.typeOf(e.Type(v)), atomic.Update32Builtin
 	if t == e.u64 {
-		if compute = atomic.Update64Builtin; !e.Host.Int64Atomics {
+		compute = atomic.Update64Builtin
+		if !e.Host.Int64Atomics {
 			e.refuse("a 64-bit atomic on a device that has none")
 		}
 		e.m.Capability(spv.CapabilityInt64Atomics)
@@ -41,7 +42,7 @@ func (e *emitter) compareSwap(t, pointer spv.ID, scope spv.Scope, value, expecte
 	return e.f.Op(spv.OpAtomicCompareExchange, t, pointer, e.word(uint32(scope)), e.word(0), e.word(0), value, expected)
 }
 
-// swapUntilDone makes any update atomic. It needs no budget: each failed turn
+// swapUntilDone makes any update atomic. It needs no budget: each failed iteration
 // is another invocation's success.
 func (e *emitter) swapUntilDone(t, pointer spv.ID, scope spv.Scope, updated func(old spv.ID) spv.ID) spv.ID {
 	e.result.Loops = true

@@ -24,7 +24,7 @@ func (e *emitter) declareBudget() {
 }
 
 func (e *emitter) isBounded(l *loop) bool {
-	return len(l.headers) == 1 && e.Blocks[e.pieces[l.headers[0]].block].Bounded
+	return len(l.headers) == 1 && e.Blocks[e.regions[l.headers[0]].block].Bounded
 }
 
 // spend charges an iteration of a loop to the budget.
@@ -83,30 +83,30 @@ func (e *emitter) inStrips(l *loop, strip func(paused spv.ID)) {
 // leave at its header and enter again, without the rest of its group.
 func (e *emitter) mayBeReentered(l *loop) bool {
 	return len(l.headers) == 1 && !l.meets && !e.Host.CutsLoops && !e.isEndless(l) &&
-		!slices.ContainsFunc(l.members, func(p pieceID) bool { return e.pieces[p].loop != l }) &&
+		!slices.ContainsFunc(l.members, func(p regionID) bool { return e.regions[p].loop != l }) &&
 		!e.loopHas(l, func(v ir.Value) bool { return e.Op(v) == ir.Barrier || e.Op(v) == ir.WaveSync })
 }
 
 func (e *emitter) loopHas(l *loop, test func(ir.Value) bool) bool {
-	return slices.ContainsFunc(l.members, func(p pieceID) bool { return slices.ContainsFunc(e.pieces[p].values, test) })
+	return slices.ContainsFunc(l.members, func(p regionID) bool { return slices.ContainsFunc(e.regions[p].values, test) })
 }
 
-// isEndless reports whether a loop that has taken one turn can neither end nor
-// fault: it has no way out, or each turn is like the last.
+// isEndless reports whether a loop that has taken one iteration can neither end nor
+// fault: it has no way out, or each iteration is like the last.
 func (e *emitter) isEndless(l *loop) bool {
-	repeats := len(l.headers) == 1 && len(e.Blocks[e.pieces[l.headers[0]].block].Phis) == 0
+	repeats := len(l.headers) == 1 && len(e.Blocks[e.regions[l.headers[0]].block].Phis) == 0
 	if l.meets || !repeats && len(l.exits) > 0 {
 		return false
 	}
 	return !e.loopHas(l, func(v ir.Value) bool { return e.Op(v).Predicated() || e.Op(v) == ir.Barrier })
 }
 
-// weigh returns what a turn costs, apart from inner loops that pay for
+// weigh returns what an iteration costs, apart from inner loops that pay for
 // themselves. Waves that wait for each other share one budget.
 func (e *emitter) weigh(l *loop) (weight uint32) {
 	together := l.meets
 	for _, member := range l.members {
-		p := &e.pieces[member]
+		p := &e.regions[member]
 		if p.loop != l || member == e.ended {
 			continue
 		}
@@ -127,7 +127,7 @@ func (e *emitter) weigh(l *loop) (weight uint32) {
 // loopEnd is the place of a loop's last branch.
 func (e *emitter) loopEnd(l *loop) (at ir.Offset) {
 	for _, member := range l.members {
-		if p := &e.pieces[member]; len(p.succs) > 0 && (p.succs[0] <= member || p.succs[len(p.succs)-1] <= member) {
+		if p := &e.regions[member]; len(p.succs) > 0 && (p.succs[0] <= member || p.succs[len(p.succs)-1] <= member) {
 			at = e.Blocks[p.block].At
 		}
 	}

@@ -12,7 +12,8 @@ func (f *floats) isCanonical(v ir.Value) bool {
 	if bits, ok := f.magnitude(v); ok {
 		return bits == 0 || bits >= f.width.SmallestNormal() && bits <= f.width.Infinity()
 	}
-	if v, _ = f.unsigned(v); f.Op(v) != ir.Call {
+	v, _ = f.unsigned(v)
+	if f.Op(v) != ir.Call {
 		return false
 	}
 	kind, args := f.nativeOf(v).kind, f.Args(v)
@@ -79,7 +80,8 @@ func (f *floats) someSource(v ir.Value, test func(ir.Value) (holds bool, more []
 	asked := make([]ir.Value, 0, maxSources)
 	var search func(v ir.Value) bool
 	search = func(v ir.Value) bool {
-		if v, _ = f.unsigned(v); slices.Contains(asked, v) {
+		v, _ = f.unsigned(v)
+		if slices.Contains(asked, v) {
 			return false
 		} else if len(asked) == maxSources {
 			return true

@@ -40,7 +40,7 @@ func (e *emitter) compute(v ir.Value) {
 	case n.Op.CrossLane() && n.Op != ir.SampleQuad:
 		e.crossLanes(v)
 	case e.isTooLargeToCopy(v):
-		e.inTurns([]ir.Value{v}, func() { e.compute(v) })
+		e.loopOverSlots([]ir.Value{v}, func() { e.compute(v) })
 	default:
 		for slot := range e.copies(v) {
 			switch bits, constant := e.constantIn(v, slot); {

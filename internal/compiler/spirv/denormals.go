@@ -27,7 +27,8 @@ const (
 func (e *emitter) watchOperands(v ir.Value) {
 	args, f := e.Args(v), e.floatsOfCall(v)
 	finest := f.finest()
-	if e.guesses = append(e.guesses, v); !f.losesDenormals() {
+	e.guesses = append(e.guesses, v)
+	if !f.losesDenormals() {
 		return
 	}
 	if e.grains == nil {
@@ -107,7 +108,8 @@ func (f *floats) watch(v ir.Value, grain int) {
 		if f.width == ir.I64 {
 			key = f.op(spv.OpBitwiseOr, f.high(key), f.f.Ext(spv.GLSLUMin, f.u32, f.low(key), f.word(1)))
 		}
-		if key = f.op(spv.OpISub, f.up(key, 1), f.word(1)); f.watches[i].least != 0 {
+		key = f.op(spv.OpISub, f.up(key, 1), f.word(1))
+		if f.watches[i].least != 0 {
 			key = f.f.Ext(spv.GLSLUMin, f.u32, f.watches[i].least, key)
 		}
 		f.watches[i].least = key

@@ -94,8 +94,8 @@ func (e *emitter) inHalves(v ir.Value, slot int) spv.ID {
 // isPair reports whether two calls are the halves of one instruction, and the first may be written again.
 func (e *emitter) isPair(first, second ir.Value) bool {
 	a, b := &e.Nodes[first], &e.Nodes[second]
-	return first != 0 && !e.redoing && e.standIns == nil && a.At == b.At && a.Imm == b.Imm && a.Divergent == b.Divergent &&
-		e.facts[first].home == e.facts[second].home && e.facts[first].start < e.facts[second].start
+	return first != 0 && !e.redoing && e.inThisSlot == nil && a.At == b.At && a.Imm == b.Imm && a.Divergent == b.Divergent &&
+		e.info[first].home == e.info[second].home && e.info[first].start < e.info[second].start
 }
 
 func (e *emitter) isHalfNumber(v ir.Value) bool {

@@ -11,13 +11,13 @@ type flow struct {
 	budget
 	next     spv.ID // a variable
 	position int32  // of the statement being written
-	turn
+	innermost
 }
 
-// turn is the innermost loop that is being written.
-type turn struct {
+// innermost is the innermost loop that is being written.
+type innermost struct {
 	current *spv.Loop
-	entered spv.ID // "next" at the start of the turn, plus two
+	entered spv.ID // "next" at the start of the iteration, plus two
 	// lavapipe 22.3 goes on computing a loop's values for lanes that have left
 	// it, and protects only its header's phis. There a break sets this variable,
 	// and the header does the leaving.
@@ -29,7 +29,7 @@ func (e *emitter) program(l *layout) {
 	e.layout, e.next = l, e.f.Local(e.u32, e.word(0))
 	e.result.GroupWork = e.guessWork()
 	e.allocateValues()
-	e.planTurns()
+	e.planSlotLoops()
 	e.beginWave()
 	if l.ended >= 0 {
 		e.f.Do(spv.OpStore, e.endedCount, e.word(0))
@@ -45,7 +45,7 @@ func (e *emitter) program(l *layout) {
 func (e *emitter) guessWork() uint64 {
 	work := uint64(1)
 	for b := range e.Blocks {
-		work += uint64(e.Blocks[b].Weight) << (5 * min(e.pieces[e.first[b]].loop.depth, 2))
+		work += uint64(e.Blocks[b].Weight) << (5 * min(e.regions[e.first[b]].loop.depth, 2))
 	}
 	return work * uint64(e.Waves*e.Wave)
 }
@@ -61,16 +61,16 @@ func (e *emitter) statement(s *statement) {
 	body := func() { e.statements(s.body) }
 	e.position++
 	switch s.kind {
-	case runPiece:
-		p := &e.pieces[s.piece]
-		if e.first[p.block] == s.piece {
+	case runRegion:
+		p := &e.regions[s.region]
+		if e.first[p.block] == s.region {
 			e.readPhis(p.block)
 		}
-		e.computePiece(p)
+		e.computeRegion(p)
 	case takeEdge:
-		e.edge(s.piece, s.target)
+		e.edge(s.region, s.target)
 	case branchOn:
-		cond := e.id(e.Blocks[e.pieces[s.piece].block].Cond, 0)
+		cond := e.id(e.Blocks[e.regions[s.region].block].Cond, 0)
 		if s.negated {
 			cond = e.not(cond)
 		}
@@ -104,12 +104,12 @@ func (e *emitter) statement(s *statement) {
 	}
 }
 
-func (e *emitter) edge(from, to pieceID) {
-	target := &e.pieces[to]
+func (e *emitter) edge(from, to regionID) {
+	target := &e.regions[to]
 	if to == e.ended {
 		e.f.Op(spv.OpAtomicIAdd, e.u32, e.endedCount, e.word(uint32(spv.ScopeWorkgroup)), e.word(0), e.word(1))
 	} else if e.first[target.block] == to {
-		e.writePhis(e.pieces[from].block, target.block)
+		e.writePhis(e.regions[from].block, target.block)
 	}
 	if target.named {
 		e.f.Do(spv.OpStore, e.next, e.word(uint32(to)))
@@ -136,15 +136,17 @@ func (e *emitter) repeat(s *statement) {
 }
 
 func (e *emitter) writeLoop(s *statement, paused spv.ID) {
-	f, outer := e.f, e.turn
-	if e.turn = (turn{paused: paused}); paused != 0 {
+	f, outer := e.f, e.innermost
+	e.innermost = innermost{paused: paused}
+	if paused != 0 {
 		f.Do(spv.OpStore, paused, e.m.Truth(false))
 	}
 	if e.Host.CutsLoops && e.result.Lowering == LaneLocal {
 		e.leaving = f.Local(e.boolean)
 		f.Do(spv.OpStore, e.leaving, e.m.Truth(false))
 	}
-	if e.result.Loops, e.current = true, f.Loop(nil, nil); e.leaving != 0 {
+	e.result.Loops, e.current = true, f.Loop(nil, nil)
+	if e.leaving != 0 {
 		e.current.While(e.not(e.test(spv.OpLoad, e.leaving)))
 	}
 	if len(s.loop.headers) > 1 {
@@ -158,7 +160,7 @@ func (e *emitter) writeLoop(s *statement, paused spv.ID) {
 		e.meet(s.loop)
 	}
 	e.current.End()
-	e.turn = outer
+	e.innermost = outer
 }
 
 // meet is the barrier of a group whose waves may have ended. The second host
@@ -171,18 +173,18 @@ func (e *emitter) meet(l *loop) {
 	e.spend(l)
 }
 
-// detectCutLoops runs a loop of four turns. A host that has used up its count of
-// turns leaves it after one, though its compiler may have worked a turn ahead.
+// detectCutLoops runs a loop of four iterations. A host that has used up its count of
+// iterations leaves it after one, though its compiler may have worked an iteration ahead.
 func (e *emitter) detectCutLoops() {
 	two := e.parameter(abi.ParamTwo)
 	l := e.f.Loop([]spv.ID{e.u32, e.u32}, []spv.ID{e.word(0), e.word(1)})
 	// The squares keep a compiler from working out the loop's result.
-	turns := e.op(spv.OpIAdd, l.Values[0], e.word(1))
+	iterations := e.op(spv.OpIAdd, l.Values[0], e.word(1))
 	check := e.op(spv.OpIAdd, e.op(spv.OpIMul, l.Values[1], l.Values[1]), two)
-	l.While(e.test(spv.OpULessThan, turns, e.op(spv.OpIAdd, two, two)))
-	l.End(turns, check)
-	const afterFourTurns = 15131 // by way of 3, 11 and 123
-	e.f.If(e.test(spv.OpINotEqual, check, e.word(afterFourTurns)), func() {
+	l.While(e.test(spv.OpULessThan, iterations, e.op(spv.OpIAdd, two, two)))
+	l.End(iterations, check)
+	const afterFourIterations = 15131 // by way of 3, 11 and 123
+	e.f.If(e.test(spv.OpINotEqual, check, e.word(afterFourIterations)), func() {
 		e.f.Do(spv.OpStore, e.stopWord(abi.StopLoopCut), e.word(1))
 	}, nil)
 }

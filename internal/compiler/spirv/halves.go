@@ -72,7 +72,7 @@ func (f *floats) halfArithmetic(v ir.Value, args []ir.Value, slot int) spv.ID {
 	}
 	exact := func(op spv.Op, x, y spv.ID) spv.ID { return f.f.Exact(op, f.t, x, y) }
 	var result spv.ID
-	doubted := f.m.Truth(false)
+	needsRedo := f.m.Truth(false)
 	switch f.nativeOf(v).kind {
 	case halfSum:
 		result = exact(spv.OpFAdd, x[0], x[1])
@@ -86,8 +86,8 @@ func (f *floats) halfArithmetic(v ir.Value, args []ir.Value, slot int) spv.ID {
 			return f.f.Exact(spv.OpFOrdNotEqual, f.boolean, exact(spv.OpFSub, result, a), b)
 		}
 		mayBeTie := f.not(f.nonZero(f.masked(f.asBits(result), 1<<12-1)))
-		doubted = f.and(mayBeTie, f.or(lost(term, x[2]), lost(x[2], term)))
+		needsRedo = f.and(mayBeTie, f.or(lost(term, x[2]), lost(x[2], term)))
 	}
-	doubted = f.or(doubted, f.test(spv.OpIsNan, result))
-	return f.orBuiltin(doubted, v, slot, f.packHalf(result))
+	needsRedo = f.or(needsRedo, f.test(spv.OpIsNan, result))
+	return f.orBuiltin(needsRedo, v, slot, f.packHalf(result))
 }

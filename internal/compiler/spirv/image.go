@@ -69,11 +69,13 @@ func (e *emitter) sample(v ir.Value, slot int) []spv.ID {
 	var more []spv.ID
 	switch {
 	case op&texture.OpGather != 0:
-		if code = [2]spv.Op{spv.OpImageGather, spv.OpImageDrefGather}; !compares {
+		code = [2]spv.Op{spv.OpImageGather, spv.OpImageDrefGather}
+		if !compares {
 			operands = append(operands, e.word(op.Channel()))
 		}
 	case e.Op(v) == ir.SampleQuad:
-		if code = [2]spv.Op{spv.OpImageSampleImplicitLod, spv.OpImageSampleDrefImplicitLod}; !e.IsConst(args.Level, 0) {
+		code = [2]spv.Op{spv.OpImageSampleImplicitLod, spv.OpImageSampleDrefImplicitLod}
+		if !e.IsConst(args.Level, 0) {
 			mask, more = spv.ImageOperandsBias, []spv.ID{vector(f32, args.Level)}
 		}
 	case op&texture.OpGradients != 0:

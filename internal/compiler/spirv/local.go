@@ -172,7 +172,10 @@ func (e *emitter) accessTogether(group []ir.Value) {
 	for _, v := range group {
 		if e.Op(v) == ir.Add {
 			e.compute(v)
-		} else if accesses = append(accesses, v); e.Op(v) == ir.Load {
+			continue
+		}
+		accesses = append(accesses, v)
+		if e.Op(v) == ir.Load {
 			types, zeros = append(types, e.u32), append(zeros, e.word(0))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // HoldsSpans reports whether modules for a host keep the whole span table in
-// variables, which makes windows pointless. lavapipe 22.3 runs both sides of
+// variables, which makes fast paths pointless. lavapipe 22.3 runs both sides of
 // every branch, and compiles each access slowly, as a loop over the lanes.
 func HoldsSpans(host abi.Host) bool { return host.CutsLoops && host.MappingBits <= 5 }
 

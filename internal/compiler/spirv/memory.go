@@ -155,7 +155,8 @@ func (e *emitter) vectors(a ir.Access, each func(t spv.ID, first, count int)) {
 
 func (e *emitter) load(a ir.Access, device spv.ID) (dwords []spv.ID) {
 	coherent := a.Flags&ir.Coherent != 0 // and so read in whole, single dwords
-	if a.Align = max(a.Align, 1); coherent {
+	a.Align = max(a.Align, 1)
+	if coherent {
 		a.Align = min(a.Align, 4)
 	}
 	switch bytes := int(a.Bytes); {

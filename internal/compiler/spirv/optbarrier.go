@@ -46,7 +46,7 @@ func (f *floats) unfolded(v ir.Value, x spv.ID) spv.ID {
 // barriersOf has a bit for each operand of a sum, a product or a fused one that needs a barrier.
 func (f *floats) barriersOf(call ir.Value, kind nativeKind) uint8 {
 	const found = 1 << 7
-	barriers := &f.facts[call].barriers
+	barriers := &f.info[call].barriers
 	if *barriers == 0 {
 		*barriers = found
 		for i := range f.operandsOf(call) {

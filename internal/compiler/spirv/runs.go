@@ -148,8 +148,8 @@ func (e *emitter) finishRun() {
 		e.lastHalf = 0
 		return
 	}
-	if doubted := e.or(e.sawTiny(), e.someNaN(e.lastExposed())); doubted != e.m.Truth(false) {
-		e.redo(doubted)
+	if needsRedo := e.or(e.sawTiny(), e.someNaN(e.lastExposed())); needsRedo != e.m.Truth(false) {
+		e.redo(needsRedo)
 	}
 	e.clearRun()
 }
@@ -180,7 +180,7 @@ func (e *emitter) lastExposed() (last []ir.Value) {
 	return last
 }
 
-func (e *emitter) redo(doubted spv.ID) {
+func (e *emitter) redo(needsRedo spv.ID) {
 	if e.usesLeft == nil {
 		e.usesLeft = e.UseCounts()
 	}
@@ -203,10 +203,10 @@ func (e *emitter) redo(doubted spv.ID) {
 		return ids
 	}
 	eachResult(func(v ir.Value, _ int) { types = append(types, e.typeOf(e.Type(v))) })
-	settled := e.when(doubted, types, results(), func() []spv.ID {
+	merged := e.when(needsRedo, types, results(), func() []spv.ID {
 		e.redoing = true
 		if f := e.floatsOfCall(e.guesses[0]); f.losesDenormals() && (f.width == ir.I64 || e.slots > FewCopies) && len(e.guesses)*e.slots > 2 {
-			e.redoByTurns(f)
+			e.redoInLoop(f)
 		} else {
 			e.recompute()
 		}
@@ -217,47 +217,48 @@ func (e *emitter) redo(doubted spv.ID) {
 		e.ids[e.cell(v, 0, 0)] = 0 // neither version may be used from now on
 	}
 	eachResult(func(v ir.Value, slot int) {
-		e.define(v, slot, settled[0])
-		settled = settled[1:]
+		e.define(v, slot, merged[0])
+		merged = merged[1:]
 	})
 }
 
-// redoByTurns settles one guess in each turn of a loop. That is slower, but has
+// redoInLoop makes exact one guess in each iteration of a loop. That is slower, but has
 // one copy of the exact arithmetic where drivers would take minutes over many.
-func (e *emitter) redoByTurns(f *floats) {
-	eachGuess := func(do func(v ir.Value, slot, turn int)) {
-		turn := 0
+func (e *emitter) redoInLoop(f *floats) {
+	eachGuess := func(do func(v ir.Value, slot, iteration int)) {
+		iteration := 0
 		for _, v := range e.guesses {
 			for slot := range e.copies(v) {
-				do(v, slot, turn)
-				turn++
+				do(v, slot, iteration)
+				iteration++
 			}
 		}
 	}
 	var types, values []spv.ID
 	eachGuess(func(v ir.Value, slot, _ int) { types, values = append(types, f.bits), append(values, e.id(v, slot)) })
-	turns := len(values)
+	iterations := len(values)
 	l := e.f.Loop(append(types, e.u32), append(values, e.word(0)))
-	eachGuess(func(v ir.Value, slot, turn int) { e.define(v, slot, l.Values[turn]) })
+	eachGuess(func(v ir.Value, slot, iteration int) { e.define(v, slot, l.Values[iteration]) })
 	for _, v := range e.members {
 		if !slices.Contains(e.guesses, v) {
 			e.compute(v)
 		}
 	}
-	l.While(e.test(spv.OpULessThan, l.Values[turns], e.word(uint32(turns))))
+	l.While(e.test(spv.OpULessThan, l.Values[iterations], e.word(uint32(iterations))))
 
 	var operands [3]spv.ID // a sum and a product are fused ones too
-	due := make([]spv.ID, turns)
-	eachGuess(func(v ir.Value, slot, turn int) {
+	current := make([]spv.ID, iterations)
+	eachGuess(func(v ir.Value, slot, iteration int) {
 		own := f.asFused(v, slot)
-		due[turn] = e.test(spv.OpIEqual, l.Values[turns], e.word(uint32(turn)))
+		current[iteration] = e.test(spv.OpIEqual, l.Values[iterations], e.word(uint32(iteration)))
 		for i := range operands {
-			operands[i] = e.choose(f.bits, due[turn], own[i], cmp.Or(operands[i], own[i]))
+			operands[i] = e.choose(f.bits, current[iteration], own[i], cmp.Or(operands[i], own[i]))
 		}
 	})
 	var exact spv.ID
 	if f.width == ir.I32 && e.Host.Float64 {
-		if exact = f.inDoubles(fused, true, operands[:]); slices.ContainsFunc(e.guesses, e.needsGuestNaN) {
+		exact = f.inDoubles(fused, true, operands[:])
+		if slices.ContainsFunc(e.guesses, e.needsGuestNaN) {
 			exact = f.orNaNOf(operands, exact)
 		}
 	} else {
@@ -268,9 +269,9 @@ func (e *emitter) redoByTurns(f *floats) {
 		exact = e.callPure(fma, gospv.Value{ID: operands[0]}, gospv.Value{ID: operands[1]}, gospv.Value{ID: operands[2]},
 			gospv.Value{Known: true, Bits: uint64(f.mode)})
 	}
-	for turn := range values {
-		values[turn] = e.choose(f.bits, due[turn], exact, l.Values[turn])
+	for iteration := range values {
+		values[iteration] = e.choose(f.bits, current[iteration], exact, l.Values[iteration])
 	}
-	l.End(append(values, e.op(spv.OpIAdd, l.Values[turns], e.word(1)))...)
+	l.End(append(values, e.op(spv.OpIAdd, l.Values[iterations], e.word(1)))...)
 	e.result.Loops = true
 }

@@ -6,10 +6,10 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// A folded module has a copy of each varying value for each slot. A driver
+// A folded module has a copy of each divergent value for each slot. A driver
 // inlines every call, and its compile time grows faster than the code: on
 // lavapipe, as the square of the accesses. So what would be too large to copy is
-// written once, in a loop that gives each slot a turn.
+// written once, in a loop that gives each slot an iteration.
 
 // FewCopies of a program are no burden.
 const FewCopies = 2
@@ -17,20 +17,20 @@ const FewCopies = 2
 // Weights are in SPIR-V instructions.
 const (
 	maxCopiedCall    = 2400  // for all copies of one call
-	maxCopiedProgram = 12000 // beyond this, stretches of other values take turns too
+	maxCopiedProgram = 12000 // beyond this, runs of other values go into such loops too
 	dwordWeight      = 32    // of an access
 	lookUpWeight     = 256   // of its address
 	carriedWeight    = 4     // of taking a value into a loop, or out of it
 )
 
-// turns is the state of the loops over the slots.
-type turns struct {
-	crowded     bool    // the program is too large to copy
-	sparesTurns bool    // the host counts turns, which the guest's loops need
-	uses        []int32 // by value
-	// standIns has, inside a loop, what each incoming value is in this turn, and
+// slotLoops is the state of the loops over the slots.
+type slotLoops struct {
+	crowded          bool    // the program is too large to copy
+	sparesIterations bool    // the host counts iterations, which the guest's loops need
+	uses             []int32 // by value
+	// inThisSlot has, inside a loop, what each incoming value is in this iteration, and
 	// 0 for the values that the loop computes.
-	standIns map[ir.Value]spv.ID
+	inThisSlot map[ir.Value]spv.ID
 }
 
 // weight estimates one copy of v.
@@ -70,8 +70,8 @@ func (e *emitter) isTooLargeToCopy(v ir.Value) bool {
 	return e.copies(v) > 1 && e.callWeight(v)*e.slots > maxCopiedCall
 }
 
-// planTurns decides whether stretches take turns.
-func (e *emitter) planTurns() {
+// planSlotLoops decides whether runs of values go into loops over the slots.
+func (e *emitter) planSlotLoops() {
 	if e.slots <= FewCopies {
 		return
 	}
@@ -81,44 +81,45 @@ func (e *emitter) planTurns() {
 	}
 	e.crowded = total > maxCopiedProgram
 	for b := range ir.BlockID(len(e.Blocks)) {
-		e.sparesTurns = e.sparesTurns || e.Host.CutsLoops && e.HasBackEdge(b)
+		e.sparesIterations = e.sparesIterations || e.Host.CutsLoops && e.HasBackEdge(b)
 	}
 }
 
-// stretch is consecutive values in which no lane sees another's work.
-type stretch struct {
+// laneRun is consecutive values in which no lane sees another's work.
+type laneRun struct {
 	ahead   []ir.Value // are computed first, as usual
 	members []ir.Value
 }
 
-// computePiece writes a piece's values.
-func (e *emitter) computePiece(p *piece) {
-	if e.lastHalf = 0; e.speculation != nil {
+// computeRegion writes a region's values.
+func (e *emitter) computeRegion(p *region) {
+	e.lastHalf = 0
+	if e.speculation != nil {
 		e.speculate(p)
 		return
 	}
-	if !e.crowded || e.sparesTurns && p.loop.depth > 0 {
+	if !e.crowded || e.sparesIterations && p.loop.depth > 0 {
 		e.computeAll(p.values)
 		return
 	}
-	var s stretch
+	var s laneRun
 	for _, v := range p.values {
 		switch n := &e.Nodes[v]; {
 		case e.needsWholeWave(v):
-			e.computeStretch(s)
-			s = stretch{ahead: append(s.ahead[:0], v), members: s.members[:0]}
+			e.computeLaneRun(s)
+			s = laneRun{ahead: append(s.ahead[:0], v), members: s.members[:0]}
 		case !n.Divergent, n.Op == ir.Lane, n.Op == ir.LaneBit, n.Op == ir.Extract && e.precedes(e.Arg(v, 0), s):
 			s.ahead = append(s.ahead, v)
 		default:
 			s.members = append(s.members, v)
 		}
 	}
-	e.computeStretch(s)
+	e.computeLaneRun(s)
 }
 
 // precedes reports whether a tuple that is in use is computed before s's members.
-func (e *emitter) precedes(tuple ir.Value, s stretch) bool {
-	return len(s.members) == 0 || e.facts[tuple].start < e.facts[s.members[0]].start
+func (e *emitter) precedes(tuple ir.Value, s laneRun) bool {
+	return len(s.members) == 0 || e.info[tuple].start < e.info[s.members[0]].start
 }
 
 // needsWholeWave reports whether all slots must have come as far as v before it runs.
@@ -133,7 +134,7 @@ func (e *emitter) needsWholeWave(v ir.Value) bool {
 	}
 }
 
-func (e *emitter) computeStretch(s stretch) {
+func (e *emitter) computeLaneRun(s laneRun) {
 	e.computeAll(s.ahead)
 	in, out := e.boundaryOf(s.members)
 	saved := -carriedWeight * (len(in) + len(out) + 4)
@@ -144,10 +145,10 @@ func (e *emitter) computeStretch(s stretch) {
 		e.computeAll(s.members)
 		return
 	}
-	e.inTurns(s.members, func() { e.computeAll(s.members) })
+	e.loopOverSlots(s.members, func() { e.computeAll(s.members) })
 }
 
-// boundaryOf returns the varying values that members take from outside, and the
+// boundaryOf returns the divergent values that members take from outside, and the
 // members that are used there.
 func (e *emitter) boundaryOf(members []ir.Value) (in, out []ir.Value) {
 	if e.uses == nil {
@@ -171,9 +172,9 @@ func (e *emitter) boundaryOf(members []ir.Value) (in, out []ir.Value) {
 	return in, out
 }
 
-// inTurns loops over the slots, and has members written as if there were one.
-// Their results move down a queue, so that the last turn leaves each in its place.
-func (e *emitter) inTurns(members []ir.Value, write func()) {
+// loopOverSlots loops over the slots, and has members written as if there were one.
+// Their results move down a queue, so that the last iteration leaves each in its place.
+func (e *emitter) loopOverSlots(members []ir.Value, write func()) {
 	in, out := e.boundaryOf(members)
 	slots, types, initial := e.slots, []spv.ID{e.u32}, []spv.ID{e.word(0)}
 	for range slots {
@@ -185,22 +186,22 @@ func (e *emitter) inTurns(members []ir.Value, write func()) {
 		}
 	}
 	loop := e.f.Loop(types, initial)
-	turn, queue := loop.Values[0], loop.Values[1:]
-	loop.While(e.test(spv.OpULessThan, turn, e.word(uint32(slots))))
+	iteration, queue := loop.Values[0], loop.Values[1:]
+	loop.While(e.test(spv.OpULessThan, iteration, e.word(uint32(slots))))
 
-	e.standIns = e.standInsOf(in, turn)
+	e.inThisSlot = e.pickSlot(in, iteration)
 	for _, v := range members {
-		e.standIns[v] = 0
+		e.inThisSlot[v] = 0
 	}
 	e.slots = 1
 	write()
-	next := append([]spv.ID{e.op(spv.OpIAdd, turn, e.word(1))}, queue[len(queue)/slots:]...)
+	next := append([]spv.ID{e.op(spv.OpIAdd, iteration, e.word(1))}, queue[len(queue)/slots:]...)
 	for _, v := range out {
 		for i := range e.ResultCount(v) {
 			next = append(next, e.element(v, 0, i))
 		}
 	}
-	e.slots, e.standIns, e.result.Loops = slots, nil, true
+	e.slots, e.inThisSlot, e.result.Loops = slots, nil, true
 	loop.End(next...)
 
 	for _, v := range members {
@@ -214,17 +215,17 @@ func (e *emitter) inTurns(members []ir.Value, write func()) {
 	}
 }
 
-// standInsOf picks from each value the slot whose turn it is.
-func (e *emitter) standInsOf(values []ir.Value, turn spv.ID) map[ir.Value]spv.ID {
-	standIns := map[ir.Value]spv.ID{}
+// pickSlot picks from each value the slot of this iteration.
+func (e *emitter) pickSlot(values []ir.Value, iteration spv.ID) map[ir.Value]spv.ID {
+	inThisSlot := map[ir.Value]spv.ID{}
 	for _, v := range values {
-		standIns[v] = e.id(v, 0)
+		inThisSlot[v] = e.id(v, 0)
 	}
 	for slot := 1; slot < e.slots; slot++ {
-		due := e.test(spv.OpIEqual, turn, e.word(uint32(slot)))
+		current := e.test(spv.OpIEqual, iteration, e.word(uint32(slot)))
 		for _, v := range values {
-			standIns[v] = e.choose(e.typeOf(e.Type(v)), due, e.id(v, slot), standIns[v])
+			inThisSlot[v] = e.choose(e.typeOf(e.Type(v)), current, e.id(v, slot), inThisSlot[v])
 		}
 	}
-	return standIns
+	return inThisSlot
 }

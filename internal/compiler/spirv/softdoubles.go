@@ -31,7 +31,8 @@ func (e *emitter) softDouble(f *spv.Function, op spv.Op, operands []spv.ID) spv.
 		args = append(args, gospv.Value{ID: id})
 	}
 	results, err := e.library.Call(f, softDoubles[op], nil, 0, append(args, gospv.Value{Known: true, Bits: uint64(sf.DefaultMode)}))
-	if e.err = cmp.Or(e.err, err); err != nil {
+	e.err = cmp.Or(e.err, err)
+	if err != nil {
 		return 0
 	}
 	return results[0].ID

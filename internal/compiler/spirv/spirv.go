@@ -2,7 +2,7 @@
 // package abi.
 //
 // An invocation carries one lane, or in the folded lowering several: its slots.
-// A varying value has an id for each slot, and a uniform value has one.
+// A divergent value has an id for each slot, and a uniform value has one.
 package spirv
 
 import (
@@ -136,7 +136,7 @@ type emitter struct {
 
 	values
 	wave
-	turns
+	slotLoops
 	bindings
 	heldSpans
 	images map[spv.ID]spv.ID // the variable of abi.ImageSet, by the type of its elements
@@ -227,7 +227,8 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		group.Join(main, e.lanesInGroup(), stopIf)
 		e.publishStop()
 	}
-	if e.result.Loops = e.result.Loops || e.library.Loops(); e.result.Loops && e.Host.CutsLoops {
+	e.result.Loops = e.result.Loops || e.library.Loops()
+	if e.result.Loops && e.Host.CutsLoops {
 		e.detectCutLoops()
 	}
 	if e.Stage != nil {

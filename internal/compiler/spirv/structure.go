@@ -9,8 +9,8 @@ import (
 )
 
 // The plan gives any graph the nested form that SPIR-V demands, and copies no
-// code. A piece is written where the last edge into it has been seen. If that
-// place is also reached on the way to other pieces, a guard tests a variable,
+// code. A region is written where the last edge into it has been seen. If that
+// place is also reached on the way to other regions, a guard tests a variable,
 // "next", that says where control is going. The graphs of structured programs
 // need no guard. A loop with several entries tests the same variable.
 
@@ -21,14 +21,14 @@ const (
 	maxLoopNesting = 10
 )
 
-// pieceID indexes layout.pieces. Its order is that of the blocks.
-type pieceID int32
+// regionID indexes layout.regions. Its order is that of the blocks.
+type regionID int32
 
-// piece is a block, or where barriers are uneven the part of one up to a barrier.
-type piece struct {
+// region is a block, or where barriers are uneven the part of one up to a barrier.
+type region struct {
 	block  ir.BlockID
 	values []ir.Value
-	succs  []pieceID
+	succs  []regionID
 	preds  int
 	loop   *loop // the innermost
 	header bool  // of that loop
@@ -36,7 +36,7 @@ type piece struct {
 
 	// These serve the search for one loop's inner ones.
 	number, within int  // in Tarjan's order; the edges into it from its own cycle
-	backward       bool // one of those comes from a later piece
+	backward       bool // one of those comes from a later region
 
 	// What it defines can be used by the statements from..to, without a variable.
 	from, to int32
@@ -45,22 +45,22 @@ type piece struct {
 type loop struct {
 	parent  *loop
 	depth   int
-	headers []pieceID
-	members []pieceID
-	entries int       // edges from outside
-	exits   []pieceID // one for each edge that leaves
-	// meets: this is the loop around everything, and each turn ends in a barrier.
+	headers []regionID
+	members []regionID
+	entries int        // edges from outside
+	exits   []regionID // one for each edge that leaves
+	// meets: this is the loop around everything, and each iteration ends in a barrier.
 	meets bool
 }
 
 type statementKind uint8
 
 const (
-	runPiece   statementKind = iota
-	takeEdge                 // from piece to target: sets phis, and "next"
-	branchOn                 // piece's condition: body, or otherwise
+	runRegion  statementKind = iota
+	takeEdge                 // from region to target: sets phis, and "next"
+	branchOn                 // region's condition: body, or otherwise
 	guardNext                // body, if "next" is among the targets
-	guardEntry               // body, if this turn of the loop began at target
+	guardEntry               // body, if this iteration of the loop began at target
 	repeat                   // body, as a loop
 	breakLoop
 	continueLoop
@@ -69,29 +69,29 @@ const (
 
 type statement struct {
 	kind            statementKind
-	piece, target   pieceID
+	region, target  regionID
 	negated         bool
-	targets         []pieceID
+	targets         []regionID
 	loop            *loop
 	body, otherwise []statement
 }
 
 type layout struct {
-	arena  *arena.Arena
-	pieces []piece
-	first  []pieceID // of each block
-	ended  pieceID   // where waves wait for the rest of the group, or -1
-	body   []statement
+	arena   *arena.Arena
+	regions []region
+	first   []regionID // of each block
+	ended   regionID   // where waves wait for the rest of the group, or -1
+	body    []statement
 }
 
 // plan lays f out. With uneven barriers, each wave runs to its next barrier or
-// to its end in one turn of an outer loop, which has the only host barrier.
+// to its end in one iteration of an outer loop, which has the only host barrier.
 func plan(f *ir.Func, unevenBarriers bool) *layout {
-	l := &layout{arena: f.Arena, ended: -1, pieces: arena.Room[piece](f.Arena, len(f.Blocks)+1)}
+	l := &layout{arena: f.Arena, ended: -1, regions: arena.Room[region](f.Arena, len(f.Blocks)+1)}
 	resumes := l.cut(f, unevenBarriers)
-	root := &loop{members: arena.Make[pieceID](f.Arena, len(l.pieces))}
-	for p := range l.pieces {
-		root.members[p] = pieceID(p)
+	root := &loop{members: arena.Make[regionID](f.Arena, len(l.regions))}
+	for p := range l.regions {
+		root.members[p] = regionID(p)
 	}
 	if unevenBarriers {
 		l.findLoops(&loop{parent: root, depth: 1, headers: resumes, members: root.members, entries: 1, meets: true})
@@ -102,34 +102,34 @@ func plan(f *ir.Func, unevenBarriers bool) *layout {
 	return l
 }
 
-// cut makes the pieces, and returns those at which a turn of the outer loop can start.
-func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
-	resumes = []pieceID{0}
-	l.first = ir.ByBlock[pieceID](f)
-	last := ir.ByBlock[pieceID](f)
+// cut makes the regions, and returns those at which an iteration of the outer loop can start.
+func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []regionID) {
+	resumes = []regionID{0}
+	l.first = ir.ByBlock[regionID](f)
+	last := ir.ByBlock[regionID](f)
 	for b := range f.Blocks {
-		l.first[b] = pieceID(len(l.pieces))
+		l.first[b] = regionID(len(l.regions))
 		values, start := f.Blocks[b].Values, 0
 		for i, v := range values {
 			if atBarriers && f.Op(v) == ir.Barrier {
-				next := pieceID(len(l.pieces) + 1)
-				l.pieces = append(l.pieces, piece{block: ir.BlockID(b), values: values[start:i], succs: []pieceID{next}})
+				next := regionID(len(l.regions) + 1)
+				l.regions = append(l.regions, region{block: ir.BlockID(b), values: values[start:i], succs: []regionID{next}})
 				resumes, start = append(resumes, next), i+1
 			}
 		}
-		last[b] = pieceID(len(l.pieces))
-		l.pieces = append(l.pieces, piece{block: ir.BlockID(b), values: values[start:]})
+		last[b] = regionID(len(l.regions))
+		l.regions = append(l.regions, region{block: ir.BlockID(b), values: values[start:]})
 	}
 	for b := range f.Blocks {
 		for _, succ := range f.Blocks[b].Succs {
-			l.pieces[last[b]].succs = arena.Append(l.arena, l.pieces[last[b]].succs, l.first[succ])
-			l.pieces[l.first[succ]].preds++
+			l.regions[last[b]].succs = arena.Append(l.arena, l.regions[last[b]].succs, l.first[succ])
+			l.regions[l.first[succ]].preds++
 		}
 	}
-	l.pieces[0].preds = 1 // the launch
+	l.regions[0].preds = 1 // the launch
 	if atBarriers {
-		l.ended = pieceID(len(l.pieces))
-		l.pieces = append(l.pieces, piece{block: ir.NoBlock})
+		l.ended = regionID(len(l.regions))
+		l.regions = append(l.regions, region{block: ir.NoBlock})
 		resumes = append(resumes, l.ended)
 	}
 	return resumes
@@ -138,19 +138,19 @@ func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []pieceID) {
 // findLoops finds the cycles that remain in a loop without the edges to its headers.
 func (l *layout) findLoops(outer *loop) {
 	for _, p := range outer.members {
-		l.pieces[p].loop, l.pieces[p].number = outer, 0
+		l.regions[p].loop, l.regions[p].number = outer, 0
 	}
 	for _, p := range outer.headers {
-		l.pieces[p].header, l.pieces[p].named = true, len(outer.headers) > 1
+		l.regions[p].header, l.regions[p].named = true, len(outer.headers) > 1
 	}
 	for _, members := range l.cycles(outer) {
 		inner := &loop{parent: outer, depth: outer.depth + 1, members: members}
 		for _, p := range members {
-			l.pieces[p].loop, l.pieces[p].within, l.pieces[p].backward = inner, 0, false
+			l.regions[p].loop, l.regions[p].within, l.regions[p].backward = inner, 0, false
 		}
 		for _, p := range members {
-			for _, succ := range l.pieces[p].succs {
-				if to := &l.pieces[succ]; to.loop == inner {
+			for _, succ := range l.regions[p].succs {
+				if to := &l.regions[succ]; to.loop == inner {
 					to.within, to.backward = to.within+1, to.backward || succ <= p
 				} else {
 					inner.exits = arena.Append(l.arena, inner.exits, succ)
@@ -158,9 +158,9 @@ func (l *layout) findLoops(outer *loop) {
 			}
 		}
 		for _, p := range members {
-			entries := l.pieces[p].preds - l.pieces[p].within
+			entries := l.regions[p].preds - l.regions[p].within
 			inner.entries += entries
-			if entries > 0 || l.pieces[p].backward && inner.depth >= maxLoopNesting {
+			if entries > 0 || l.regions[p].backward && inner.depth >= maxLoopNesting {
 				inner.headers = append(inner.headers, p)
 			}
 		}
@@ -169,17 +169,17 @@ func (l *layout) findLoops(outer *loop) {
 }
 
 // cycles is Tarjan's search for strongly connected components.
-func (l *layout) cycles(in *loop) (found [][]pieceID) {
+func (l *layout) cycles(in *loop) (found [][]regionID) {
 	const done = 1 << 30
-	stack, visited := arena.Room[pieceID](l.arena, len(in.members)), 0
-	var visit func(p pieceID) int
-	visit = func(p pieceID) int {
+	stack, visited := arena.Room[regionID](l.arena, len(in.members)), 0
+	var visit func(p regionID) int
+	visit = func(p regionID) int {
 		visited++
 		own, base := visited, len(stack)
-		l.pieces[p].number, stack = own, append(stack, p)
+		l.regions[p].number, stack = own, append(stack, p)
 		low := own
-		for _, succ := range l.pieces[p].succs {
-			if s := &l.pieces[succ]; s.loop == in && !s.header {
+		for _, succ := range l.regions[p].succs {
+			if s := &l.regions[succ]; s.loop == in && !s.header {
 				if s.number == 0 {
 					low = min(low, visit(succ))
 				}
@@ -189,10 +189,10 @@ func (l *layout) cycles(in *loop) (found [][]pieceID) {
 		if low == own {
 			component := stack[base:]
 			for _, member := range component {
-				l.pieces[member].number = done
+				l.regions[member].number = done
 			}
-			if len(component) > 1 || !l.pieces[p].header && slices.Contains(l.pieces[p].succs, p) {
-				found = append(found, append(arena.Room[pieceID](l.arena, len(component)), component...))
+			if len(component) > 1 || !l.regions[p].header && slices.Contains(l.regions[p].succs, p) {
+				found = append(found, append(arena.Room[regionID](l.arena, len(component)), component...))
 				slices.Sort(found[len(found)-1])
 			}
 			stack = stack[:base]
@@ -200,24 +200,24 @@ func (l *layout) cycles(in *loop) (found [][]pieceID) {
 		return low
 	}
 	for _, p := range in.members {
-		if l.pieces[p].number == 0 {
+		if l.regions[p].number == 0 {
 			visit(p)
 		}
 	}
 	return found
 }
 
-// arrival counts the edges that have been taken to a piece that is yet to be
+// arrival counts the edges that have been taken to a region that is yet to be
 // written. Those into an inner loop count for its first header.
 type arrival struct {
-	target pieceID
+	target regionID
 	edges  int
 }
 
-// inner returns the loop directly inside "in" that holds a piece, or "in"
-// itself, or nil if the piece is outside.
-func (l *layout) inner(in *loop, p pieceID) *loop {
-	at := l.pieces[p].loop
+// inner returns the loop directly inside "in" that holds a region, or "in"
+// itself, or nil if the region is outside.
+func (l *layout) inner(in *loop, p regionID) *loop {
+	at := l.regions[p].loop
 	for at != nil && at != in && at.parent != in {
 		at = at.parent
 	}
@@ -229,7 +229,7 @@ func (l *layout) arrive(waiting []arrival, in *loop, more ...arrival) []arrival 
 		if at := l.inner(in, a.target); at != nil && at != in {
 			a.target = at.headers[0]
 		}
-		i, found := slices.BinarySearchFunc(waiting, a.target, func(w arrival, p pieceID) int { return cmp.Compare(p, w.target) })
+		i, found := slices.BinarySearchFunc(waiting, a.target, func(w arrival, p regionID) int { return cmp.Compare(p, w.target) })
 		if found {
 			waiting[i].edges += a.edges
 			continue
@@ -243,17 +243,17 @@ func (l *layout) arrive(waiting []arrival, in *loop, more ...arrival) []arrival 
 	return waiting
 }
 
-// name lets a guard tell a waiting piece from others.
-func (l *layout) name(in *loop, target pieceID) {
+// name lets a guard tell a waiting region from others.
+func (l *layout) name(in *loop, target regionID) {
 	for _, p := range l.targetsOf(in, target) {
-		l.pieces[p].named = true
+		l.regions[p].named = true
 	}
 }
 
-// leaves reports whether an edge to a piece is a break or a continue.
-func (l *layout) leaves(in *loop, p pieceID) bool {
+// leaves reports whether an edge to a region is a break or a continue.
+func (l *layout) leaves(in *loop, p regionID) bool {
 	at := l.inner(in, p)
-	return at == nil || at == in && l.pieces[p].header
+	return at == nil || at == in && l.regions[p].header
 }
 
 func (l *layout) ready(in *loop, a arrival) bool {
@@ -263,10 +263,10 @@ func (l *layout) ready(in *loop, a arrival) bool {
 	if at := l.inner(in, a.target); at != in {
 		return a.edges == at.entries
 	}
-	return a.edges == l.pieces[a.target].preds
+	return a.edges == l.regions[a.target].preds
 }
 
-// drain writes what can be written of the pieces that are waiting, which are in
+// drain writes what can be written of the regions that are waiting, which are in
 // descending order, and returns the rest.
 func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int, outermost bool) []arrival {
 	for depth < maxNesting || outermost {
@@ -289,26 +289,26 @@ func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int,
 	return waiting
 }
 
-func (l *layout) targetsOf(in *loop, p pieceID) []pieceID {
+func (l *layout) targetsOf(in *loop, p regionID) []regionID {
 	if at := l.inner(in, p); at != nil && at != in {
 		return at.headers
 	}
-	return []pieceID{p}
+	return []regionID{p}
 }
 
 func (l *layout) write(out *[]statement, s statement) { *out = arena.Append(l.arena, *out, s) }
 
-// enter writes what an edge to a piece leads to.
-func (l *layout) enter(out *[]statement, p pieceID, in *loop, depth int) []arrival {
+// enter writes what an edge to a region leads to.
+func (l *layout) enter(out *[]statement, p regionID, in *loop, depth int) []arrival {
 	switch at := l.inner(in, p); {
 	case at == nil:
 		l.write(out, statement{kind: breakLoop})
 	case at != in:
 		return l.writeLoop(out, at, depth+1)
-	case l.pieces[p].header:
+	case l.regions[p].header:
 		l.write(out, statement{kind: continueLoop, loop: in})
 	default:
-		return l.writePiece(out, p, in, depth)
+		return l.writeRegion(out, p, in, depth)
 	}
 	return nil
 }
@@ -318,12 +318,12 @@ func (l *layout) writeLoop(out *[]statement, this *loop, depth int) (waiting []a
 	for _, header := range this.headers {
 		switch {
 		case len(this.headers) == 1:
-			waiting = l.writePiece(&s.body, header, this, depth)
+			waiting = l.writeRegion(&s.body, header, this, depth)
 		case header == l.ended:
 			waiting = l.arrive(waiting, this, arrival{header, 1})
 		default:
 			guard := statement{kind: guardEntry, target: header}
-			rest := l.drain(&guard.body, l.writePiece(&guard.body, header, this, depth+1), this, depth+1, false)
+			rest := l.drain(&guard.body, l.writeRegion(&guard.body, header, this, depth+1), this, depth+1, false)
 			s.body, waiting = append(s.body, guard), l.arrive(waiting, this, rest...)
 		}
 	}
@@ -335,13 +335,13 @@ func (l *layout) writeLoop(out *[]statement, this *loop, depth int) (waiting []a
 	return waiting
 }
 
-func (l *layout) writePiece(out *[]statement, p pieceID, in *loop, depth int) []arrival {
-	edge := func(out *[]statement, to pieceID) []arrival {
-		l.write(out, statement{kind: takeEdge, piece: p, target: to})
+func (l *layout) writeRegion(out *[]statement, p regionID, in *loop, depth int) []arrival {
+	edge := func(out *[]statement, to regionID) []arrival {
+		l.write(out, statement{kind: takeEdge, region: p, target: to})
 		return l.arrive(nil, in, arrival{to, 1})
 	}
-	l.write(out, statement{kind: runPiece, piece: p})
-	succs := l.pieces[p].succs
+	l.write(out, statement{kind: runRegion, region: p})
+	succs := l.regions[p].succs
 	switch {
 	case len(succs) == 0 && l.ended >= 0:
 		return edge(out, l.ended)
@@ -352,7 +352,7 @@ func (l *layout) writePiece(out *[]statement, p pieceID, in *loop, depth int) []
 		return edge(out, succs[0])
 	}
 	// After an arm that control never comes out of, the other needs no nest.
-	s, first, second := statement{kind: branchOn, piece: p}, succs[0], succs[1]
+	s, first, second := statement{kind: branchOn, region: p}, succs[0], succs[1]
 	if l.finality(in, second) > l.finality(in, first) {
 		s.negated, first, second = true, second, first
 	}
@@ -369,13 +369,13 @@ func (l *layout) writePiece(out *[]statement, p pieceID, in *loop, depth int) []
 	return l.arrive(waiting, in, others...)
 }
 
-func (l *layout) finality(in *loop, p pieceID) int {
+func (l *layout) finality(in *loop, p regionID) int {
 	switch {
 	case l.inner(in, p) == nil:
 		return 3
 	case l.leaves(in, p):
 		return 2
-	case len(l.pieces[p].succs) == 0:
+	case len(l.regions[p].succs) == 0:
 		return 1
 	}
 	return 0

@@ -9,24 +9,24 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
 
-// tracer runs a plan as a device would, and lists the pieces that it passes.
+// tracer runs a plan as a device would, and lists the regions that it passes.
 type tracer struct {
 	*layout
 	choices []bool // of the branches in turn; the run ends with them
-	next    pieceID
-	passed  []pieceID
+	next    regionID
+	passed  []regionID
 }
 
-func (r *tracer) run(list []statement, entered pieceID) (jump statementKind, jumped bool) {
+func (r *tracer) run(list []statement, entered regionID) (jump statementKind, jumped bool) {
 	for _, s := range list {
 		var inner []statement
 		switch s.kind {
-		case runPiece:
-			if r.passed = append(r.passed, s.piece); len(r.passed) == len(r.choices) {
+		case runRegion:
+			if r.passed = append(r.passed, s.region); len(r.passed) == len(r.choices) {
 				return endWave, true
 			}
 		case takeEdge:
-			if r.pieces[s.target].named {
+			if r.regions[s.target].named {
 				r.next = s.target
 			}
 		case branchOn:
@@ -70,9 +70,9 @@ func checkPlan(t rapid.TB, f *ir.Func, uneven bool, choices []bool) {
 	f.Tidy()
 	r := &tracer{layout: plan(f, uneven), choices: choices}
 	r.run(r.body, 0)
-	want := []pieceID{0}
+	want := []regionID{0}
 	for len(want) < len(choices) {
-		succs := r.pieces[want[len(want)-1]].succs
+		succs := r.regions[want[len(want)-1]].succs
 		if len(succs) == 0 {
 			break
 		} else if !choices[len(want)] {

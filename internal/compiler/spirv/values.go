@@ -12,15 +12,15 @@ import (
 // nest that defines it also has variables, as do phis. A driver turns those
 // back into SSA form.
 type values struct {
-	facts     []valueFacts // by value
-	ids       []spv.ID     // by cell: slot after slot, each with its elements
+	info      []valueInfo // by value
+	ids       []spv.ID    // by cell: slot after slot, each with its elements
 	variables []spv.ID
 	arriving  [2 * ir.Tuple][]spv.ID // the variables of phis, by type and by whether they vary
 }
 
-type valueFacts struct {
+type valueInfo struct {
 	start    int32 // its first cell
-	home     pieceID
+	home     regionID
 	from, to int32  // those of its home
 	constant spv.ID // of a Const, once it is declared
 	escapes  bool
@@ -31,13 +31,13 @@ func (e *emitter) allocateValues() {
 	e.number(e.body)
 	e.position = 0
 
-	e.facts = ir.ByValue[valueFacts](e.Func)
+	e.info = ir.ByValue[valueInfo](e.Func)
 	cells := 0
-	place := func(list []ir.Value, p pieceID) {
-		from, to := e.pieces[p].from, e.pieces[p].to
+	place := func(list []ir.Value, p regionID) {
+		from, to := e.regions[p].from, e.regions[p].to
 		for _, v := range list {
-			facts := &e.facts[v]
-			facts.start, facts.home, facts.from, facts.to = int32(cells), p, from, to
+			info := &e.info[v]
+			info.start, info.home, info.from, info.to = int32(cells), p, from, to
 			if e.slots == 1 && e.Type(v) != ir.Tuple {
 				cells++
 			} else {
@@ -48,8 +48,8 @@ func (e *emitter) allocateValues() {
 	for b := range e.Blocks {
 		place(e.Blocks[b].Phis, e.first[b])
 	}
-	for p := range e.pieces {
-		place(e.pieces[p].values, pieceID(p))
+	for p := range e.regions {
+		place(e.regions[p].values, regionID(p))
 	}
 	e.ids, e.variables = e.idList(cells), e.idList(cells)
 
@@ -61,27 +61,28 @@ func (e *emitter) idList(n int) []spv.ID { return arena.Make[spv.ID](e.Arena, n)
 
 func (e *emitter) number(list []statement) {
 	for i := range list {
-		if e.position++; list[i].kind == runPiece {
-			e.pieces[list[i].piece].from = e.position
+		e.position++
+		if list[i].kind == runRegion {
+			e.regions[list[i].region].from = e.position
 		}
 		e.number(list[i].body)
 		e.number(list[i].otherwise)
 	}
 	for i := range list {
-		if list[i].kind == runPiece {
-			e.pieces[list[i].piece].to = e.position
+		if list[i].kind == runRegion {
+			e.regions[list[i].region].to = e.position
 		}
 	}
 }
 
 func (e *emitter) inScope(v ir.Value) bool {
-	facts := &e.facts[v]
-	return uint32(e.position-facts.from) <= uint32(facts.to-facts.from)
+	info := &e.info[v]
+	return uint32(e.position-info.from) <= uint32(info.to-info.from)
 }
 
 // atHand reports whether v may be used here, though it is no argument.
 func (e *emitter) atHand(v ir.Value) bool {
-	if _, inTurn := e.standIns[v]; e.standIns != nil && e.Divergent(v) && !inTurn {
+	if _, inLoop := e.inThisSlot[v]; e.inThisSlot != nil && e.Divergent(v) && !inLoop {
 		return false
 	}
 	return e.inScope(v) && e.ids[e.cell(v, 0, 0)] != 0
@@ -89,24 +90,24 @@ func (e *emitter) atHand(v ir.Value) bool {
 
 func (e *emitter) findEscapes(list []statement) {
 	use := func(v ir.Value) {
-		if facts := &e.facts[v]; facts.to != 0 && !e.inScope(v) { // a constant has no scope
-			facts.escapes = true
+		if info := &e.info[v]; info.to != 0 && !e.inScope(v) { // a constant has no scope
+			info.escapes = true
 		}
 	}
 	for i := range list {
 		e.position++
 		switch s := &list[i]; s.kind {
-		case runPiece:
-			for _, v := range e.pieces[s.piece].values {
+		case runRegion:
+			for _, v := range e.regions[s.region].values {
 				for _, arg := range e.Args(v) {
 					use(arg)
 				}
 			}
 		case branchOn:
-			use(e.Blocks[e.pieces[s.piece].block].Cond)
+			use(e.Blocks[e.regions[s.region].block].Cond)
 		case takeEdge:
-			if to := e.pieces[s.target].block; s.target != e.ended && e.first[to] == s.target {
-				edge := slices.Index(e.Blocks[to].Preds, e.pieces[s.piece].block)
+			if to := e.regions[s.target].block; s.target != e.ended && e.first[to] == s.target {
+				edge := slices.Index(e.Blocks[to].Preds, e.regions[s.region].block)
 				for _, phi := range e.Blocks[to].Phis {
 					use(e.Arg(phi, edge))
 				}
@@ -143,7 +144,7 @@ func (e *emitter) cell(v ir.Value, slot, i int) int {
 	if slot > 0 && e.Divergent(v) {
 		i += slot * e.ResultCount(v)
 	}
-	return int(e.facts[v].start) + i
+	return int(e.info[v].start) + i
 }
 
 func (e *emitter) variable(v ir.Value, slot, i int) spv.ID {
@@ -166,12 +167,12 @@ func (e *emitter) constant(t ir.Type, bits uint64) spv.ID {
 
 // id returns v in one slot.
 func (e *emitter) id(v ir.Value, slot int) spv.ID {
-	facts := &e.facts[v]
-	if facts.constant != 0 {
-		return facts.constant
+	info := &e.info[v]
+	if info.constant != 0 {
+		return info.constant
 	}
-	if slot == 0 && e.standIns == nil && e.inScope(v) {
-		return e.ids[facts.start]
+	if slot == 0 && e.inThisSlot == nil && e.inScope(v) {
+		return e.ids[info.start]
 	}
 	return e.element(v, slot, 0)
 }
@@ -179,10 +180,10 @@ func (e *emitter) id(v ir.Value, slot int) spv.ID {
 func (e *emitter) element(v ir.Value, slot, i int) spv.ID {
 	switch n := &e.Nodes[v]; {
 	case n.Op == ir.Const:
-		e.facts[v].constant = e.constant(n.Type, n.Imm)
-		return e.facts[v].constant
-	case e.standIns != nil && e.standIns[v] != 0:
-		return e.standIns[v]
+		e.info[v].constant = e.constant(n.Type, n.Imm)
+		return e.info[v].constant
+	case e.inThisSlot != nil && e.inThisSlot[v] != 0:
+		return e.inThisSlot[v]
 	case e.inScope(v):
 		return e.ids[e.cell(v, slot, i)]
 	}
@@ -192,7 +193,7 @@ func (e *emitter) element(v ir.Value, slot, i int) spv.ID {
 func (e *emitter) define(v ir.Value, slot int, elements ...spv.ID) {
 	for i, id := range elements {
 		e.ids[e.cell(v, slot, i)] = id
-		if e.facts[v].escapes {
+		if e.info[v].escapes {
 			e.f.Do(spv.OpStore, e.variable(v, slot, i), id)
 		}
 	}
@@ -206,13 +207,13 @@ func (e *emitter) forgetValuesOf(l *loop) {
 		return
 	}
 	for _, member := range l.members {
-		p := &e.pieces[member]
+		p := &e.regions[member]
 		values := p.values
 		if e.first[p.block] == member {
 			values = slices.Concat(e.Blocks[p.block].Phis, values)
 		}
 		for _, v := range values {
-			for slot := 0; e.facts[v].escapes && slot < e.copies(v); slot++ {
+			for slot := 0; e.info[v].escapes && slot < e.copies(v); slot++ {
 				for i := range e.ResultCount(v) {
 					e.f.Do(spv.OpStore, e.variable(v, slot, i), e.m.Null(e.elementType(v, i)))
 				}
@@ -270,10 +271,10 @@ func (e *emitter) and(x, y spv.ID) spv.ID { return e.logical(spv.OpLogicalAnd, t
 func (e *emitter) or(x, y spv.ID) spv.ID  { return e.logical(spv.OpLogicalOr, false, x, y) }
 
 func (e *emitter) logical(op spv.Op, neutral bool, x, y spv.ID) spv.ID {
-	switch keeps, settles := e.m.Truth(neutral), e.m.Truth(!neutral); {
-	case x == keeps || y == settles:
+	switch keeps, absorbs := e.m.Truth(neutral), e.m.Truth(!neutral); {
+	case x == keeps || y == absorbs:
 		return y
-	case y == keeps || x == settles:
+	case y == keeps || x == absorbs:
 		return x
 	}
 	return e.test(op, x, y)

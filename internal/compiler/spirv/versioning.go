@@ -21,9 +21,9 @@ type speculation struct {
 	absorbed map[ir.Value]bool
 	// Operands from before the loop are watched once, after it.
 	invariants []requirement
-	// watchedIn has, for the values that have their grain from a watch, the piece of that.
-	watchedIn map[ir.Value]*piece
-	piece     *piece // being written
+	// watchedIn has, for the values that have their grain from a watch, the region of that.
+	watchedIn map[ir.Value]*region
+	region    *region // being written
 }
 
 type requirement struct {
@@ -53,12 +53,12 @@ func (e *emitter) inTwoVersions(l *loop, write func()) {
 		value := f.Op(spv.OpLoad, t, variable)
 		restores = append(restores, func() { f.Do(spv.OpStore, variable, value) })
 	}
-	e.eachPhi(e.pieces[l.headers[0]].block, func(phi ir.Value, _ int, variable spv.ID) { save(e.typeOf(e.Type(phi)), variable) })
+	e.eachPhi(e.regions[l.headers[0]].block, func(phi ir.Value, _ int, variable spv.ID) { save(e.typeOf(e.Type(phi)), variable) })
 	for _, variable := range []spv.ID{e.next, e.fuel, e.stopSite} {
 		save(e.u32, variable)
 	}
 
-	s := &speculation{loop: l, nans: f.Local(e.m.Float(32), e.m.F32(0)), absorbed: e.absorbedIn(l), watchedIn: map[ir.Value]*piece{}}
+	s := &speculation{loop: l, nans: f.Local(e.m.Float(32), e.m.F32(0)), absorbed: e.absorbedIn(l), watchedIn: map[ir.Value]*region{}}
 	e.speculation = s
 	write()
 	e.speculation, e.position = nil, position
@@ -75,9 +75,9 @@ func (e *emitter) inTwoVersions(l *loop, write func()) {
 	for _, r := range s.invariants {
 		r.f.require(r.v, r.grain)
 	}
-	doubted := e.or(e.sawTiny(), e.test(spv.OpIsNan, take(e.m.Float(32), s.nans, e.m.F32(0))))
+	needsRedo := e.or(e.sawTiny(), e.test(spv.OpIsNan, take(e.m.Float(32), s.nans, e.m.F32(0))))
 	e.clearRun()
-	f.If(doubted, func() {
+	f.If(needsRedo, func() {
 		for _, restore := range restores {
 			restore()
 		}
@@ -85,8 +85,8 @@ func (e *emitter) inTwoVersions(l *loop, write func()) {
 	}, nil)
 }
 
-// speculate writes a piece of a first version.
-func (e *emitter) speculate(p *piece) {
+// speculate writes a region of a first version.
+func (e *emitter) speculate(p *region) {
 	s, f := e.speculation, e.f
 	for v, home := range s.watchedIn {
 		if e.position > home.to {
@@ -94,9 +94,10 @@ func (e *emitter) speculate(p *piece) {
 			delete(s.watchedIn, v)
 		}
 	}
-	s.piece = p
+	s.region = p
 	for _, v := range p.values {
-		if e.at = e.Nodes[v].At; e.isGuess(v) {
+		e.at = e.Nodes[v].At
+		if e.isGuess(v) {
 			e.watchOperands(v)
 		}
 		e.compute(v)
@@ -134,16 +135,16 @@ func (e *emitter) gatherNaNs(results []ir.Value) {
 // around the loop needs no other.
 func (f *floats) deferWatch(v ir.Value, grain int) bool {
 	s := f.speculation
-	comesFromBefore := func(v ir.Value) bool { return f.Op(v) == ir.Const || f.pieces[f.facts[v].home].loop != s.loop }
+	comesFromBefore := func(v ir.Value) bool { return f.Op(v) == ir.Const || f.regions[f.info[v].home].loop != s.loop }
 	sources := []ir.Value{v}
-	if header := f.pieces[s.loop.headers[0]].block; f.Op(v) == ir.Phi && f.Nodes[v].Block == header && grain == f.finest() {
+	if header := f.regions[s.loop.headers[0]].block; f.Op(v) == ir.Phi && f.Nodes[v].Block == header && grain == f.finest() {
 		sources = slices.DeleteFunc(slices.Clone(f.Args(v)), func(arg ir.Value) bool {
 			return !comesFromBefore(arg) && f.isGuess(arg) && f.floatsOfCall(arg) == f
 		})
 	}
 	if len(sources) != 1 || !comesFromBefore(sources[0]) || f.Op(sources[0]) != ir.Const && !f.atHand(sources[0]) {
 		v, _ = f.unsigned(v)
-		s.watchedIn[v] = s.piece
+		s.watchedIn[v] = s.region
 		return false
 	}
 	s.invariants = append(s.invariants, requirement{f, sources[0], grain})
@@ -157,7 +158,7 @@ func (e *emitter) absorbedIn(l *loop) map[ir.Value]bool {
 	}
 	absorbed, byGuesses := map[ir.Value]bool{}, map[ir.Value]int32{}
 	for _, member := range l.members {
-		for _, v := range e.pieces[member].values {
+		for _, v := range e.regions[member].values {
 			if !e.isGuess(v) {
 				continue
 			}

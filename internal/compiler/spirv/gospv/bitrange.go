@@ -85,7 +85,8 @@ func rangeOf(op spv.Op, k kind, x, y bitRange) bitRange {
 	case opUMax, opSMin:
 		return x.union(y)
 	case opSMax:
-		if r = x.union(y); x.may&y.may&k.sign() == 0 {
+		r = x.union(y)
+		if x.may&y.may&k.sign() == 0 {
 			r.may &^= k.sign()
 		}
 	case spv.OpIEqual:

@@ -43,7 +43,7 @@ const (
 	opConstant spv.Op = 1<<16 + iota // low half, high half
 	opParam                          // its number
 	opBranch                         // condition
-	opLoop                           // whether to take another turn
+	opLoop                           // whether to take another iteration
 	opCall                           //
 	opResult                         // the number of an output, call or load
 	opPick                           // index, which is in range, into constant words

@@ -119,7 +119,8 @@ func (e *evaluator) call(fn *function, frame []value) []value {
 	args := fn.arguments(frame)
 	pattern := make([]bitRange, len(args))
 	for i, arg := range args {
-		if pattern[i] = unknown(e.kindOf(arg)); e.at(arg).op == opConstant {
+		pattern[i] = unknown(e.kindOf(arg))
+		if e.at(arg).op == opConstant {
 			pattern[i] = e.at(arg).bitRange
 		}
 	}

@@ -117,7 +117,8 @@ func (c *Compiler) bodyFor(r *builtin.Function, mem Memory, payload spv.ID, args
 		}
 	}
 	key := specialisation{fn, mem, encode(pattern), true}
-	if b = c.bodies[key]; b == nil && mem == nil {
+	b = c.bodies[key]
+	if b == nil && mem == nil {
 		b = pureBody(key, pattern)
 		c.bodies[key] = b
 	} else if b == nil {

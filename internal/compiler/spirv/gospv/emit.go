@@ -298,7 +298,8 @@ func (b *body) escaping(loop value) (list []value) {
 	}
 	for v := range value(len(b.insts)) {
 		if in := &b.insts[v]; b.live[v] && (v < first || v > loop) {
-			if note(in.operands()); in.op == opCall {
+			note(in.operands())
+			if in.op == opCall {
 				note(in.list)
 			}
 		}

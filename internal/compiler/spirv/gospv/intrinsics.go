@@ -31,7 +31,8 @@ func (b *builder) load(payload, address, count value, results []value) {
 	}
 	access := b.append(operation{opLoad, void, [3]value{payload, address, count}}, bitRange{}, nil)
 	for i := range results {
-		if results[i] = b.constant(word, 0); uint64(i) < words {
+		results[i] = b.constant(word, 0)
+		if uint64(i) < words {
 			results[i] = b.pure(opResult, word, unknown(word), value(i), access)
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
 )
 
-// A loop whose condition is known at every turn is unrolled, within limits.
+// A loop whose condition is known at every iteration is unrolled, within limits.
 const (
-	unrollTurns  = 64
-	unrollWeight = 4096 // instructions, with calls inlined
-	foldTurns    = 4096 // for a loop that leaves no code at all
+	unrollIterations = 64
+	unrollWeight     = 4096 // instructions, with calls inlined
+	foldIterations   = 4096 // for a loop that leaves no code at all
 )
 
 // loop is a lowered for statement, without its initialisation.
@@ -45,13 +45,13 @@ func (l *loop) run(e *evaluator) {
 
 // unroll reports whether it could.
 func (l *loop) unroll(e *evaluator, start checkpoint) bool {
-	for turns := 0; e.path != nil; turns++ {
+	for iterations := 0; e.path != nil; iterations++ {
 		holds, ok := e.known(l.condition(e))
 		if ok && holds == 0 {
 			break
 		}
 		weight := e.spent.weight - start.spent.weight
-		if !ok || weight > unrollWeight || turns >= unrollTurns && weight > 0 || turns >= foldTurns {
+		if !ok || weight > unrollWeight || iterations >= unrollIterations && weight > 0 || iterations >= foldIterations {
 			return false
 		}
 		l.advance(e)
@@ -64,13 +64,14 @@ func (l *loop) unroll(e *evaluator, start checkpoint) bool {
 func (l *loop) advance(e *evaluator) {
 	root := e.path
 	l.body(e)
-	if e.land(root, l.next); e.path != nil {
+	e.land(root, l.next)
+	if e.path != nil {
 		l.post(e)
 	}
 }
 
-// turn runs the test and one turn.
-func (l *loop) turn(e *evaluator) {
+// iteration runs the test and one iteration.
+func (l *loop) iteration(e *evaluator) {
 	if l.condition != nil {
 		e.divert(e.not(l.condition(e)), nothing, l.done)
 	}
@@ -79,37 +80,37 @@ func (l *loop) turn(e *evaluator) {
 	}
 }
 
-// roll makes a real loop. It supposes that no slot changes from turn to turn,
+// roll makes a real loop. It supposes that no slot changes from one iteration to the next,
 // and starts over with a phi for each that does, so all the others stay known.
 func (l *loop) roll(e *evaluator, start checkpoint) {
-	var varying []int
+	var divergent []int
 	for {
 		e.restore(start)
 		inside := &path{region: &region{parent: e.region, depth: e.region.depth + 1}}
 		e.run(inside, e.vars)
-		phis := make([]value, len(varying))
-		for i, slot := range varying {
+		phis := make([]value, len(divergent))
+		for i, slot := range divergent {
 			k := e.kindOf(e.vars[slot])
 			phis[i] = e.record(inst{operation: operation{spv.OpPhi, k, [3]value{e.vars[slot]}}, bitRange: unknown(k), region: e.region})
 			e.vars[slot] = phis[i]
 		}
-		l.turn(e)
+		l.iteration(e)
 		e.jump(l.again)
 		e.collapse(inside)
 
 		back := inside.exitTo(l.again)
-		if back < 0 { // it never takes a second turn
+		if back < 0 { // it never takes a second iteration
 			e.restore(start)
-			l.turn(e)
+			l.iteration(e)
 			return
 		}
 		again := inside.exits[back]
 		for slot := range l.again.live {
-			if again.vars[slot] != start.vars[slot] && !slices.Contains(varying, slot) {
-				varying = append(varying, slot)
+			if again.vars[slot] != start.vars[slot] && !slices.Contains(divergent, slot) {
+				divergent = append(divergent, slot)
 			}
 		}
-		if len(varying) > len(phis) {
+		if len(divergent) > len(phis) {
 			continue
 		}
 		if len(inside.exits) == 1 {
@@ -119,7 +120,7 @@ func (l *loop) roll(e *evaluator, start checkpoint) {
 		e.region = start.region
 		owner := e.append(operation{opLoop, void, [3]value{again.when}}, bitRange{}, &detail{regions: [2]*region{inside.region}, phis: phis, first: value(start.insts)})
 		inside.region.owner = owner
-		for i, slot := range varying {
+		for i, slot := range divergent {
 			e.at(phis[i]).args[1], e.at(phis[i]).args[2] = again.vars[slot], owner
 		}
 		e.wait(start.path, slices.Delete(inside.exits, back, back+1))

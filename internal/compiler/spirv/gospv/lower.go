@@ -160,7 +160,8 @@ func lowerTable(pkg *portable.Package, v *types.Var, use token.Pos) []uint64 {
 	table := make([]uint64, len(values))
 	for i, element := range values {
 		var ok bool
-		if table[i], ok = e.known(element); !ok {
+		table[i], ok = e.known(element)
+		if !ok {
 			fail(v.Pos(), "the table %s is not constant", v.Name())
 		}
 	}

@@ -213,7 +213,8 @@ func (l *lowering) composite(x *ast.CompositeLit) aggregate {
 	n := 0
 	for _, element := range x.Elts {
 		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			if element = pair.Value; isStruct {
+			element = pair.Value
+			if isStruct {
 				for n = 0; fields.Field(n).Name() != pair.Key.(*ast.Ident).Name; {
 					n++
 				}

@@ -30,7 +30,8 @@ func (l *lowering) block(list []ast.Stmt) statement {
 		root := e.path
 		for i, step := range steps {
 			e.surface(root, before[i])
-			if step(e); e.path == nil {
+			step(e)
+			if e.path == nil {
 				return
 			}
 		}
@@ -108,7 +109,8 @@ func (l *lowering) declaration(decl *ast.GenDecl) statement {
 		spec := spec.(*ast.ValueSpec)
 		var names []ast.Expr
 		for _, name := range spec.Names {
-			if names = append(names, name); spec.Values == nil {
+			names = append(names, name)
+			if spec.Values == nil {
 				slot, shape := l.declare(l.pkg.Info.Defs[name]), l.shape(name)
 				steps = append(steps, func(e *evaluator) { e.zero(e.vars[slot:], shape) })
 			}
@@ -207,7 +209,8 @@ func (l *lowering) ifStatement(s *ast.IfStmt) statement {
 			then(e)
 			return
 		}
-		if e.divert(c, then, done); e.path != nil {
+		e.divert(c, then, done)
+		if e.path != nil {
 			otherwise(e)
 		}
 		e.land(root, done)

@@ -141,7 +141,8 @@ func (e *evaluator) resume(p *path, l *label) {
 	i := p.exitTo(l)
 	taken := p.exits[i]
 	others := slices.Delete(p.exits, i, i+1)
-	if p.exits = nil; len(others) > 0 {
+	p.exits = nil
+	if len(others) > 0 {
 		var rest *path
 		p, rest = e.fork(p, taken.when)
 		e.wait(rest, others)
@@ -150,7 +151,8 @@ func (e *evaluator) resume(p *path, l *label) {
 }
 
 func (e *evaluator) wait(p *path, exits []exit) {
-	if p.exits = exits; len(exits) == 1 {
+	p.exits = exits
+	if len(exits) == 1 {
 		exits[0].when = e.truth(true)
 	}
 }

@@ -63,14 +63,14 @@ func (f *Function) ChooseOne(condition, t ID, then, otherwise func() ID) ID {
 //	...
 //	l.End(f.Op(OpIAdd, u32, l.Values[0], one))
 type Loop struct {
-	Values                  []ID // at the start of a turn; usable after the loop too
+	Values                  []ID // at the start of an iteration; usable after the loop too
 	Header, Continue, Merge ID
 
 	f    *Function
 	phis []Phi
 }
 
-// Loop opens a loop that carries values of the types from turn to turn.
+// Loop opens a loop that carries values of the types from one iteration to the next.
 func (f *Function) Loop(types, initial []ID) *Loop {
 	m := f.Module
 	l := &Loop{Header: m.NewID(), Continue: m.NewID(), Merge: m.NewID(), f: f}
@@ -93,7 +93,7 @@ func (l *Loop) While(condition ID) {
 	l.f.Label(stay)
 }
 
-// End closes the loop, with the values for the next turn, and opens the block
+// End closes the loop, with the values for the next iteration, and opens the block
 // after it. Unless the caller has started the Continue block, End does.
 func (l *Loop) End(next ...ID) {
 	f := l.f
