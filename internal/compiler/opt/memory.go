@@ -181,9 +181,9 @@ func (c *checker) withFastPath(t transfer, address ir.Value, from basePointer) r
 // zeros. mapped is any mapped invariant.
 func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise results) results {
 	predicate := t.predicate
-	// lavapipe 26.2 makes a uniform load even in a branch that no lane takes. So
-	// there that is always made, from somewhere harmless if need be.
-	unconditional := t.op == ir.Load && !c.Divergent(device) && !c.skipsBranches
+	// lavapipe 26.2 makes a uniform load even in a branch that no lane takes, and it may find an
+	// address uniform where we do not. So there a load is always made, from somewhere harmless if need be.
+	unconditional := t.op == ir.Load && !c.skipsBranches
 	if unconditional {
 		harmless := c.Masked(c.mapping(ir.SpanDevice, mapped), ^uint64(abi.MappingAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)

@@ -139,3 +139,14 @@ func readProgram(text string) (l launch, source string, err error) {
 	l.Groups = groups
 	return l, source, err
 }
+
+// Its group of 21 leaves a folded module with lanes that never run. Their address is a
+// constant far out of range, from which lavapipe would load whatever the branch says.
+func TestALoadOfLanesThatDoNotExist(t *testing.T) {
+	testenv.OnEachDriver(t, func(t *testing.T) {
+		c := comparer{rig.Open(t, "cpu"), rig.Open(t, "vulkan")}
+		if d := c.compareAll(generate(900555)); d.class != "" {
+			t.Errorf("%s: %s", d.class, d.detail)
+		}
+	})
+}
