@@ -155,7 +155,8 @@ func TestAgainstLLVM(t *testing.T) {
 		seen := make(map[Opcode]bool)
 		for i, code := range pieces {
 			insts[i], errs[i] = target.Decode(code)
-			if pieces[i] = code[:insts[i].Size]; errs[i] == nil {
+			pieces[i] = code[:insts[i].Size]
+			if errs[i] == nil {
 				// Encoding clears the unread fields, which LLVM may insist on.
 				pieces[i] = checkRoundTrip(t, target, &insts[i])
 				seen[insts[i].Opcode] = true
@@ -273,7 +274,8 @@ func checkRoundTrip(t *testing.T, target Target, in *Inst) []byte {
 		t.Fatalf("%s: %v", target.Format(in), err)
 	}
 	again, err := target.Decode(code)
-	if again.Size = in.Size; err != nil || again != *in {
+	again.Size = in.Size
+	if err != nil || again != *in {
 		t.Fatalf("%+v\ncame back from %s as\n%+v (%v)", *in, toWords(code), again, err)
 	}
 	return code

@@ -66,7 +66,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	s := &d.State
 	host := spirv.HostFor(stage, target.Host)
 	options := opt.Options{Waves: s.Waves(), GuestLDS: s.LDSBytes, Launch: launch, DirtyBits: target.DirtyBits, Aliased: target.Aliased, Inspect: inspector(d),
-		NoFastPaths: spirv.HoldsSpans(host), SkipsBranches: host.SkipsBranches}
+		NoFastPaths: spirv.HoldsMappings(host), SkipsBranches: host.SkipsBranches}
 	// A frame has too many draws for longer preambles, and a loop that is cut short proves nothing by ending.
 	options.KeepsChecks = target.Variant != nil || host.CutsLoops
 	if os.Getenv("WAVELIFT_LOWERING") != "" {

@@ -22,7 +22,8 @@ func (b *Backend) dispatch(d *work.Dispatch) error {
 		return err
 	}
 	l := &b.compute
-	if l.Dispatch = *d; d.Indirect != 0 {
+	l.Dispatch = *d
+	if d.Indirect != 0 {
 		l.Groups = b.device.Properties.Limits.MaxComputeWorkGroupCount
 	}
 	if err := b.bindAll(func() error { return b.bind(l, nil) }, nil, l); err != nil {
@@ -65,7 +66,8 @@ func (b *Backend) filled(l *launch) bool {
 	onHost := &b.programs.onHost
 	onHost.guestMemory, onHost.written = &b.guest, onHost.written[:0]
 	fill, ok := analysis.ConstantFill(l.Module.Lifted.Func, &l.Dispatch, onHost)
-	if ok = ok && !b.saveWaits(fill.Range) && b.fill(&fill) == nil; ok {
+	ok = ok && !b.saveWaits(fill.Range) && b.fill(&fill) == nil
+	if ok {
 		b.sched.Counters.Dispatches++
 	}
 	return ok
@@ -93,7 +95,8 @@ func (b *Backend) recordDispatch(l *launch) error {
 		if err := b.reserve(0, l); err != nil {
 			return err
 		}
-		if b.sched.EndPass(); ldsBytes != 0 {
+		b.sched.EndPass()
+		if ldsBytes != 0 {
 			lds, err := b.scratch(l, uint64(piece[0])*uint64(piece[1])*uint64(piece[2])*uint64(ldsBytes))
 			if err != nil {
 				return err

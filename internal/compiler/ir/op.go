@@ -97,13 +97,13 @@ const (
 	// words of an S# that stands in if the second is 0, a stride and a count. It
 	// gives the TableField, from bit 32 of Imm, of a table of their handles.
 	ImageTable
-	SpanBefore // address: how many bytes before it are mapped without a gap
-	SpanAfter  // address: how many bytes from it on are
-	SpanDevice // address: where the device has that byte
-	Guard      // the module is right only while the argument equals Imm
-	MayRead    // address, size: Device accesses may read these bytes
-	MayWrite   // or write them; with Imm 1, only in the pages that they mark as dirty
-	Param      // the parameter at dword Imm
+	MappingBefore // address: how many bytes before it are mapped without a gap
+	MappingAfter  // address: how many bytes from it on are
+	MappingDevice // address: where the device has that byte
+	Guard         // the module is right only while the argument equals Imm
+	MayRead       // address, size: Device accesses may read these bytes
+	MayWrite      // or write them; with Imm 1, only in the pages that they mark as dirty
+	Param         // the parameter at dword Imm
 
 	opCount
 )
@@ -184,7 +184,7 @@ var ops = [opCount]struct {
 
 	LaunchLoad: {"launchload", 2, 0}, LastGroup: {"lastgroup", 0, 0}, DrawParam: {"drawparam", 0, 0}, OnDevice: {"ondevice", 2, 0},
 	ImageHandle: {"imagehandle", 12, 0}, ImageTable: {"imagetable", 8, 0},
-	SpanBefore: {"spanbefore", 1, 0}, SpanAfter: {"spanafter", 1, 0}, SpanDevice: {"spandevice", 1, 0},
+	MappingBefore: {"mappingbefore", 1, 0}, MappingAfter: {"mappingafter", 1, 0}, MappingDevice: {"mappingdevice", 1, 0},
 	Guard: {"guard", 1, effect}, MayRead: {"mayread", 2, effect}, MayWrite: {"maywrite", 2, effect}, Param: {"param", 0, 0},
 }
 

@@ -15,7 +15,7 @@ func (c *checker) call(v ir.Value, args []ir.Value) ir.Value {
 	}
 	c.mayTouch(r.Effect == builtin.Writes, extent{start, size})
 	// A built-in that is told where its bytes start counts every address from there.
-	device, rest := c.mapping(ir.SpanDevice, start), slices.Clone(args[3:])
+	device, rest := c.mapping(ir.MappingDevice, start), slices.Clone(args[3:])
 	shift := c.Sub(device, start)
 	if base := slices.Index(r.Params, builtin.Long); base >= 0 && rest[base] == start {
 		rest[base], shift = device, c.Long(0)

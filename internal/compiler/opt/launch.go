@@ -45,17 +45,17 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in []uint64) uint64 {
 		return l.load(in[0] != 0, memory.Cut(in[1]))
 	case ir.DrawParam, ir.OnDevice, ir.ImageHandle, ir.ImageTable:
 		return l.askDevice(n, in)
-	case ir.SpanBefore, ir.SpanAfter, ir.SpanDevice:
+	case ir.MappingBefore, ir.MappingAfter, ir.MappingDevice:
 		at := memory.Cut(in[0])
-		switch span, mapped := l.Memory.Mapping(at); {
+		switch mapping, mapped := l.Memory.Mapping(at); {
 		case !mapped:
 			return 0
-		case n.Op == ir.SpanBefore:
-			return uint64(at - span.Start)
-		case n.Op == ir.SpanAfter:
-			return uint64(span.End() - at)
+		case n.Op == ir.MappingBefore:
+			return uint64(at - mapping.Start)
+		case n.Op == ir.MappingAfter:
+			return uint64(mapping.End() - at)
 		default:
-			return span.Device + uint64(at-span.Start)
+			return mapping.Device + uint64(at-mapping.Start)
 		}
 	}
 	return ir.EvalOne(n.Op, argType, n.Imm, in)
@@ -140,7 +140,7 @@ func (o *optimiser) invariantsOf(f *ir.Func) *invariants {
 
 // readsLaunch reports whether only the host can compute an operation.
 func readsLaunch(op ir.Op) bool {
-	return op == ir.UserData || op >= ir.LaunchLoad && op <= ir.SpanDevice
+	return op == ir.UserData || op >= ir.LaunchLoad && op <= ir.MappingDevice
 }
 
 // has reports whether v is an invariant whose value can be asked for.
@@ -281,7 +281,7 @@ func (s *specialiser) mapping(op ir.Op, address ir.Value) ir.Value {
 
 // isMapped is the condition that some bytes from an invariant address on are mapped.
 func (s *specialiser) isMapped(address, size ir.Value) ir.Value {
-	return s.LeU(size, s.mapping(ir.SpanAfter, address))
+	return s.LeU(size, s.mapping(ir.MappingAfter, address))
 }
 
 // less subtracts, and stops at zero.

@@ -105,7 +105,7 @@ func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
 			return c.withFastPath(t, c.Add(b.base, within), c.basePointers.ofAccess(v))
 		}
 		c.mayTouch(t.op != ir.Load, extent{b.base, size})
-		return c.onDevice(t, c.Add(c.mapping(ir.SpanDevice, b.base), within), b.base, nil)
+		return c.onDevice(t, c.Add(c.mapping(ir.MappingDevice, b.base), within), b.base, nil)
 	}
 
 	// Dwords are checked one by one, which is the same as all at once if the
@@ -185,7 +185,7 @@ func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise result
 	// address uniform where we do not. So there a load is always made, from somewhere harmless if need be.
 	unconditional := t.op == ir.Load && !c.skipsBranches
 	if unconditional {
-		harmless := c.Masked(c.mapping(ir.SpanDevice, mapped), ^uint64(abi.MappingAlignment-1))
+		harmless := c.Masked(c.mapping(ir.MappingDevice, mapped), ^uint64(abi.MappingAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)
 	}
 	found := c.emit(t, ir.Device, device)
@@ -235,14 +235,14 @@ func (c *checker) narrowCheck(address ir.Value, bytes uint8) (inside, device ir.
 			}
 		}
 	}
-	room := c.mapping(ir.SpanAfter, start)
+	room := c.mapping(ir.MappingAfter, start)
 	if c.after.value(room) == 0 {
 		return 0, 0, covered
 	}
 	// Below 2^31 it makes no difference how the index was extended.
 	starts := c.less(room, c.Long(offset+uint64(bytes)-1))
 	count := c.Binary(ir.MinU, c.Down(c.Plus(starts, 1<<shift-1), uint32(shift)), c.Long(math.MaxInt32+1))
-	device = c.Add(c.mapping(ir.SpanDevice, start), c.Up(c.Widen(index), uint32(shift)))
+	device = c.Add(c.mapping(ir.MappingDevice, start), c.Up(c.Widen(index), uint32(shift)))
 	return c.LtU(index, c.Low(count)), c.Plus(device, int64(offset)), extent{start, room}
 }
 
@@ -274,8 +274,8 @@ func (c *checker) wideCheck(address ir.Value, bytes uint8, from basePointer) (in
 	if from.loaded || from.high != 0 { // the bits above the address may differ
 		address, pointer = c.Masked(address, uint64(memory.Limit-1)), c.Masked(pointer, uint64(memory.Limit-1))
 	}
-	before := c.mapping(ir.SpanBefore, pointer)
-	covered = extent{c.Sub(pointer, before), c.Add(before, c.mapping(ir.SpanAfter, pointer))}
+	before := c.mapping(ir.MappingBefore, pointer)
+	covered = extent{c.Sub(pointer, before), c.Add(before, c.mapping(ir.MappingAfter, pointer))}
 	starts, within := c.less(covered.size, c.Long(offset+uint64(bytes)-1)), c.Sub(address, covered.start)
-	return c.LtU(within, starts), c.Plus(c.Add(c.Sub(c.mapping(ir.SpanDevice, pointer), before), within), int64(offset)), covered
+	return c.LtU(within, starts), c.Plus(c.Add(c.Sub(c.mapping(ir.MappingDevice, pointer), before), within), int64(offset)), covered
 }

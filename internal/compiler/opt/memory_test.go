@@ -21,7 +21,7 @@ func TestMemory(t *testing.T) {
 			starts:i32 = add atLeast -3
 			inside:bool = lt.u lane4 starts
 			stores:bool = and exec inside
-			device:i64 = spandevice base
+			device:i64 = mappingdevice base
 			at:i64 = add device wide4
 			store[device.4.align4] stores at y`,
 		// It is misaligned, too long, unmapped, swizzled, checked by index, or adds the lane.
@@ -30,7 +30,7 @@ func TestMemory(t *testing.T) {
 		name: "a pointer plus an index gets a bounds-checked fast path", launch: true,
 		before: throughPointer + "\nstore[global.4] true at y",
 		after: throughPointer + `
-			room:i64 = spanafter first
+			room:i64 = mappingafter first
 			maywrite first room
 			atLeast:i64 = max.u room 3:i64
 			elements:i64 = shr.u atLeast 2
@@ -39,7 +39,7 @@ func TestMemory(t *testing.T) {
 			inside:bool = lt.u x count
 			outside:bool = not inside
 			store[global.4.align4] outside at y
-			device:i64 = spandevice first
+			device:i64 = mappingdevice first
 			fast:i64 = add device scaled
 			store[device.4.align4] inside fast y`,
 		misfits: []userData{{0: 2}, {1: 3}},

@@ -22,7 +22,7 @@ type bindings struct {
 // The members of the control block.
 const (
 	stopRecordMember = iota
-	spanTableMember
+	mappingTableMember
 )
 
 func (e *emitter) declareBindings(parameterWords uint32) {

@@ -109,7 +109,7 @@ func nativesOf(builtins []*builtin.Function) (found []native) {
 // nativeOf returns the host's instruction for a Call.
 func (e *emitter) nativeOf(v ir.Value) native { return e.natives[e.Nodes[v].Imm] }
 
-// operandsOf returns the arguments of a float routine's call, without the mode.
+// operandsOf returns the arguments of a float built-in's call, without the mode.
 func (e *emitter) operandsOf(call ir.Value) []ir.Value {
 	args := e.Args(call)
 	return args[:len(args)-1]

@@ -17,7 +17,8 @@ func TestNoDepthOfSelectsConcealsAOne(t *testing.T) {
 	}
 	v := b.Word(one)
 	for depth := range uint64(100) {
-		if v = b.Select(b.Is(data, depth), b.Value(ir.Param, ir.I32, 1+depth), v); !mayBeOne(v) {
+		v = b.Select(b.Is(data, depth), b.Value(ir.Param, ir.I32, 1+depth), v)
+		if !mayBeOne(v) {
 			t.Fatalf("a 1 behind %d selects would get no barrier", depth+1)
 		}
 	}

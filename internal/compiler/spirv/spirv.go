@@ -138,7 +138,7 @@ type emitter struct {
 	wave
 	slotLoops
 	bindings
-	heldSpans
+	heldMappings
 	images map[spv.ID]spv.ID // the variable of abi.ImageSet, by the type of its elements
 	local
 	flow
@@ -212,7 +212,7 @@ func (e *emitter) entryPoint(body *spv.Function) {
 		m.Extension("SPV_KHR_maximal_reconvergence")
 		m.ExecutionMode(main, spv.ExecutionModeMaximallyReconvergesKHR)
 	}
-	e.withHeldSpans(func() { main.Call(e.void, body) })
+	e.withHeldMappings(func() { main.Call(e.void, body) })
 	stopIf := func(cond spv.ID, at ir.Offset, p ir.Problem, value spv.ID) {
 		e.stop(cond, e.site(at, p), e.pack(value, e.word(0)))
 	}

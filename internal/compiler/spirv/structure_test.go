@@ -22,7 +22,8 @@ func (r *tracer) run(list []statement, entered regionID) (jump statementKind, ju
 		var inner []statement
 		switch s.kind {
 		case runRegion:
-			if r.passed = append(r.passed, s.region); len(r.passed) == len(r.choices) {
+			r.passed = append(r.passed, s.region)
+			if len(r.passed) == len(r.choices) {
 				return endWave, true
 			}
 		case takeEdge:
@@ -30,7 +31,8 @@ func (r *tracer) run(list []statement, entered regionID) (jump statementKind, ju
 				r.next = s.target
 			}
 		case branchOn:
-			if inner = s.otherwise; r.choices[len(r.passed)] != s.negated {
+			inner = s.otherwise
+			if r.choices[len(r.passed)] != s.negated {
 				inner = s.body
 			}
 		case guardNext:
@@ -43,7 +45,8 @@ func (r *tracer) run(list []statement, entered regionID) (jump statementKind, ju
 			}
 		case repeat:
 			for jump = continueLoop; jump != breakLoop && r.next != r.ended; {
-				if jump, _ = r.run(s.body, r.next); jump == endWave {
+				jump, _ = r.run(s.body, r.next)
+				if jump == endWave {
 					return endWave, true
 				}
 			}
@@ -93,7 +96,8 @@ func TestAPlanGoesWhereItsGraphDoes(t *testing.T) {
 		b, n := ir.NewBuilder(ir.NewFunc(32)), rapid.IntRange(3, 16).Draw(t, "blocks")
 		b.Blocks = make([]ir.Block, n)
 		for from := range ir.BlockID(n) {
-			if b.Block = from; rapid.IntRange(0, 3).Draw(t, "barrier") == 0 {
+			b.Block = from
+			if rapid.IntRange(0, 3).Draw(t, "barrier") == 0 {
 				b.Value(ir.Barrier, ir.Void, 0)
 			}
 			count := rapid.SampledFrom([]int{2, 2, 1, 2, 0}).Draw(t, "edges")

@@ -65,14 +65,16 @@ func (u *unwritten) begin(e *explain.Event) {
 	clear(u.from[:])
 	u.scratch, u.spilled = map[scratchDword]origin{}, map[spill]uint64{}
 	for r := range u.bad {
-		if u.bad[r] = allBits; isa.Reg(r) >= isa.V0 {
+		u.bad[r] = allBits
+		if isa.Reg(r) >= isa.V0 {
 			u.bad[r] = ^uint64(0)
 		}
 	}
 	u.bad[isa.ExecHi] = 0 // a wave32 has zeros there
 	next := isa.S0
 	for _, r := range e.Wave.Launched {
-		if u.bad[r] = 0; r == next {
+		u.bad[r] = 0
+		if r == next {
 			next++
 		}
 	}
@@ -178,13 +180,15 @@ func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
 	case use.Role == explain.Address && e.Memory:
 		effect = "goes into an address"
 	case use.Role != explain.Data && (e.Encoding == isa.SOPP || strings.HasSuffix(e.Name, "pc_b64")):
-		if effect = "decides a branch"; use.Type == isa.Mask && e.Mask(isa.VCCLo)&^(u.bad[isa.VCCLo]|u.bad[isa.VCCHi]<<32) != 0 {
+		effect = "decides a branch"
+		if use.Type == isa.Mask && e.Mask(isa.VCCLo)&^(u.bad[isa.VCCLo]|u.bad[isa.VCCHi]<<32) != 0 {
 			return // a sound bit is set, whatever the others are
 		}
 	case use.Role == explain.Data && e.Encoding == isa.EXP && isConsumed(e, u.origin(e, use.Reg)):
 		effect = "is exported"
 	case use.Role == explain.Data && slices.ContainsFunc(e.Touches, observe.Touch.WritesMemory): // anything is spilled to LDS and scratch
-		if effect = "is stored"; u.from[use.Reg].isCopiedPadding() || storesOutputs(e.Group) {
+		effect = "is stored"
+		if u.from[use.Reg].isCopiedPadding() || storesOutputs(e.Group) {
 			return
 		}
 	default:
@@ -279,7 +283,8 @@ func (u *unwritten) noteScratch(e *explain.Event) {
 	var nth [64]int
 	for _, t := range e.Touches {
 		use := e.Stored(nth[t.Lane])
-		if nth[t.Lane]++; t.Space != ir.Scratch || t.Op == ir.Load {
+		nth[t.Lane]++
+		if t.Space != ir.Scratch || t.Op == ir.Load {
 			continue
 		}
 		var from origin
@@ -309,7 +314,8 @@ func (c *checker) loadedTaints(e *explain.Event, u *unwritten) []taint {
 			lanes = allBits
 		}
 		from := c.loadedOrigin(e, t, u)
-		if from.padding = sound>>t.Lane&1 != 0; from.in == nil {
+		from.padding = sound>>t.Lane&1 != 0
+		if from.in == nil {
 			sound |= 1 << t.Lane
 		}
 		for ; from.in != nil && first < min(words[t.Lane], e.Dst.Dwords); first++ {
@@ -428,7 +434,8 @@ func (u *unwritten) decidedByOther(e *explain.Event, use *explain.Use) uint64 {
 	}
 	value, constant := e.Constant(other)
 	known := uint64(allBits)
-	if value >>= 32 * use.Word; !constant {
+	value >>= 32 * use.Word
+	if !constant {
 		r := other.Reg + isa.Reg(use.Word)
 		value, known = uint64(e.Wave.Registers[r][0]), known&^u.bad[r]
 	}

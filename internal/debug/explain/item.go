@@ -62,7 +62,8 @@ func (item *Item) Stages() (stages []*work.Dispatch) {
 	if d.Rings.Bytes != 0 {
 		stages = append(stages, &d.Geometry)
 	}
-	if stages = append(stages, &d.Vertex); d.Shaded {
+	stages = append(stages, &d.Vertex)
+	if d.Shaded {
 		stages = append(stages, &d.Pixel)
 	}
 	return stages

@@ -104,7 +104,10 @@ func inBatches(tests []test) (batches [][]test) {
 	for _, t := range tests {
 		if !t.isShader() {
 			batches = append(batches, []test{t})
-		} else if shaders[t.program] = append(shaders[t.program], t); len(shaders[t.program]) == 1 {
+			continue
+		}
+		shaders[t.program] = append(shaders[t.program], t)
+		if len(shaders[t.program]) == 1 {
 			programs = append(programs, t.program)
 		}
 	}

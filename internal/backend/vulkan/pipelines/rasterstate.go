@@ -104,7 +104,8 @@ func (p *planner) planBias() {
 	if r.Front.Bias == (work.Bias{}) && r.Back.Bias == (work.Bias{}) || r.Shape < work.Triangles && !r.BiasedLines {
 		return
 	}
-	if p.biased = true; p.biasOnHost() {
+	p.biased = true
+	if p.biasOnHost() {
 		return
 	}
 	p.vertex.Style |= setup.Biased
@@ -163,7 +164,8 @@ func (p *planner) reach() int {
 	r := &p.Raster
 	size := r.LineWidth
 	if p.draws(work.Points) {
-		if size = max(size, r.PointSize[0], r.PointSize[1]); r.UsesPointSize {
+		size = max(size, r.PointSize[0], r.PointSize[1])
+		if r.UsesPointSize {
 			size = max(size, r.MinPointSize, r.MaxPointSize)
 		}
 	}
@@ -189,7 +191,8 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 		}
 		scissor = scissor.Intersect(guard)
 	case !r.ClipNear || !r.ClipFar || !scissor.Empty() && !scissor.Inset(-p.reach()).In(guard): // the band also cuts off what is behind the eye
-		if p.vertex.Style |= setup.Guarded; p.draws(work.Triangles) && !scissor.In(guard) {
+		p.vertex.Style |= setup.Guarded
+		if p.draws(work.Triangles) && !scissor.In(guard) {
 			p.refuse("a filled and an unfilled face, and a guard band inside the scissor,")
 		}
 	}

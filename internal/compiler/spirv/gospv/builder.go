@@ -186,8 +186,8 @@ func (b *builder) join(br *branch, yes, no value) value {
 	return v
 }
 
-// settle returns a constant for a condition that an enclosing branch has tested.
-func (b *builder) settle(condition value) value {
+// foldTested returns a constant for a condition that an enclosing branch has tested.
+func (b *builder) foldTested(condition value) value {
 	if _, ok := b.known(condition); ok {
 		return condition
 	}

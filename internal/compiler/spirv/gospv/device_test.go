@@ -88,7 +88,8 @@ func (t trial) module() (module, error) {
 	args := t.values()
 	for i, kind := range t.Params {
 		if !t.knows(i) {
-			if args[i].ID = f.Op(spv.OpLoad, types[kind], cell(i, kind), aligned, 8); kind == builtin.Bool {
+			args[i].ID = f.Op(spv.OpLoad, types[kind], cell(i, kind), aligned, 8)
+			if kind == builtin.Bool {
 				args[i].ID = f.Op(spv.OpINotEqual, m.Bool(), args[i].ID, m.U32(0))
 			}
 		}
@@ -135,7 +136,7 @@ func forDeviceTrials(t *testing.T, lanes int, test func(t *testing.T, try trial,
 				first = 1 // a mode that is not known only adds selects
 			}
 			for n := first; n <= specialised**rounds && !t.Failed(); n++ {
-				try := newTrial(r, min(n, 1)*facts(r), lanes, random)
+				try := newTrial(r, min(n, 1)*knownParameters(r), lanes, random)
 				module, err := try.module()
 				if err != nil {
 					t.Fatal(err)

@@ -40,7 +40,7 @@ func TestSpecialisationsAgreeWithGo(t *testing.T) {
 				count = 100
 			}
 			for n := 0; n < count**rounds && !t.Failed(); n++ {
-				known, lanes := facts(r), 32
+				known, lanes := knownParameters(r), 32
 				if n == 0 {
 					known, lanes = 0, 256**rounds
 				} else if n%2 == 0 {

@@ -11,8 +11,8 @@ import (
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 )
 
-// imageFacts is how many of a built-in's first parameters a translation knows.
-var imageFacts = map[*builtin.Function]int{
+// knownImageParameters is how many of a built-in's first parameters a translation knows.
+var knownImageParameters = map[*builtin.Function]int{
 	texture.IntersectRayBuiltin: 4, texture.GradientsBuiltin: 1, texture.LevelOfDetailBuiltin: 7,
 	texture.SampleBuiltin: 7, texture.CheckBuiltin: 7, texture.BorderEntryBuiltin: 7,
 	texture.LoadBuiltin: 3, texture.StoreBuiltin: 3, texture.SizeBuiltin: 3, texture.NarrowBuiltin: 1,

@@ -19,7 +19,8 @@ func Specialise(r *builtin.Function, args []Value) Specialised {
 	}
 	pattern := make([]bitRange, len(args))
 	for i, arg := range args {
-		if pattern[i] = unknown(fn.params[i].kind); arg.Known {
+		pattern[i] = unknown(fn.params[i].kind)
+		if arg.Known {
 			pattern[i] = exactly(arg.Bits)
 		}
 	}
@@ -66,7 +67,8 @@ func interpret(b *body, m builtin.Memory, args []uint64) *interpreter {
 
 func (it *interpreter) set(v value, bits uint64) {
 	in := &it.insts[v]
-	if bits &= in.kind.mask(); exactly(bits).excludes(in.bitRange) {
+	bits &= in.kind.mask()
+	if exactly(bits).excludes(in.bitRange) {
 		panic(fmt.Sprintf("operation %d gives %#x, outside %#x", in.op, bits, in.bitRange))
 	}
 	it.values[v], it.defined[v] = bits, true

@@ -92,14 +92,14 @@ func (b *builder) shift(op spv.Op, x, count value) value {
 	if c, ok := b.known(count); ok && c < k.width() {
 		return b.with(op, x, c)
 	}
-	small := b.settle(b.with(spv.OpULessThan, count, k.width()))
-	holds, settled := b.known(small)
+	small := b.foldTested(b.with(spv.OpULessThan, count, k.width()))
+	holds, isKnown := b.known(small)
 	switch {
-	case settled && holds != 0:
+	case isKnown && holds != 0:
 		return b.binary(op, x, b.unary(spv.OpUConvert, word, count))
 	case op == sar:
 		return b.binary(op, x, b.unary(spv.OpUConvert, word, b.with(opUMin, count, k.width()-1)))
-	case settled:
+	case isKnown:
 		return b.constant(k, 0)
 	}
 	return b.choose(small, b.binary(op, x, b.unary(spv.OpUConvert, word, count)), b.constant(k, 0))

@@ -95,7 +95,7 @@ func (e *evaluator) jump(l *label) {
 
 // divert runs s and jumps to l where the condition holds, and goes on where it does not.
 func (e *evaluator) divert(condition value, s statement, l *label) {
-	condition = e.settle(condition)
+	condition = e.foldTested(condition)
 	if holds, ok := e.known(condition); ok {
 		if holds != 0 {
 			s(e)
@@ -206,7 +206,7 @@ func (e *evaluator) merge(br *branch, yes, no exit) exit {
 
 // shortCircuit returns x && y, or x || y if decisive is true.
 func (e *evaluator) shortCircuit(x value, decisive bool, y expression) value {
-	x = e.settle(x)
+	x = e.foldTested(x)
 	if bit, ok := e.known(x); ok {
 		if (bit != 0) == decisive {
 			return x

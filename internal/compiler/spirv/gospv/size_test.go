@@ -23,8 +23,8 @@ func imageUse(name string, r *builtin.Function, op texture.Op, format, mode, lev
 	const rbPlus, type2D = 1, 9
 	shape := texture.ShapeOf(rbPlus, [8]uint32{1: format << 20, 3: selects | (levels-1)<<16 | mode<<20 | type2D<<28, 5: (levels - 1) << 4})
 	u := use{name, r, map[int]uint64{}, most}
-	facts := flatten(reflect.ValueOf([]any{op | texture.Op(texture.Dim2D), shape, sampler}))
-	for i, bits := range facts[:imageFacts[r]] {
+	known := flatten(reflect.ValueOf([]any{op | texture.Op(texture.Dim2D), shape, sampler}))
+	for i, bits := range known[:knownImageParameters[r]] {
 		u.known[i] = bits
 	}
 	if r == texture.SampleBuiltin { // an instruction with no level gives zeros for both

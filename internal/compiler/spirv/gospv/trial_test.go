@@ -28,11 +28,11 @@ type trial struct {
 	lanes [][]uint64
 }
 
-// facts is the parameters that a translation knows, if it knows any.
-func facts(r *builtin.Function) int {
+// knownParameters is the parameters that a translation knows, if it knows any.
+func knownParameters(r *builtin.Function) int {
 	switch {
 	case r.Package == "texture":
-		return 1<<imageFacts[r] - 1
+		return 1<<knownImageParameters[r] - 1
 	case r.Package == "tessellator" && r != tessellator.PatchOfBuiltin:
 		return 1<<3 - 1 // the mode and the size
 	case isFusedSinusoid(r):
@@ -92,7 +92,8 @@ func anyBits(random *rand.Rand, kind builtin.Kind, earlier []uint64) uint64 {
 	mask := [...]uint64{builtin.Bool: 1, builtin.Word: math.MaxUint32, builtin.Long: math.MaxUint64}[kind]
 	exponent, fraction := 11, 52
 	if kind == builtin.Word {
-		if exponent, fraction = 8, 23; random.IntN(3) == 0 {
+		exponent, fraction = 8, 23
+		if random.IntN(3) == 0 {
 			exponent, fraction = 5, 10
 		}
 	}
