@@ -54,10 +54,10 @@ func (t Target) assemble(source string, emitted func(line, start, end int)) ([]b
 		switch {
 		case a.final:
 			return a.code, nil
-		case a.unsettled == nil:
+		case a.unresolved == nil:
 			a.final = true
 		case a.pass == maxPasses || repeated > 3*maxRepeated: // so a short source never takes long
-			return nil, &sourceError{*a.unsettled, a.unsettled.text + " is defined in terms of itself, or of too long a chain"}
+			return nil, &sourceError{*a.unresolved, a.unresolved.text + " is defined in terms of itself, or of too long a chain"}
 		}
 	}
 }
@@ -87,11 +87,11 @@ type assembler struct {
 
 	lateValues []value // what each late definition gave in the last pass, in order
 	lateCount  int
-	unsettled  *token // a symbol whose value this pass has changed
+	unresolved *token // a symbol whose value this pass has changed
 }
 
 func (a *assembler) run(statements [][]token) error {
-	a.code, a.unsettled, a.lateCount, a.repeated = a.code[:0], nil, 0, 0
+	a.code, a.unresolved, a.lateCount, a.repeated = a.code[:0], nil, 0, 0
 	a.pass, a.locals = a.pass+1, map[uint64]int{}
 	for _, s := range versionSymbols {
 		a.symbols[s.name] = symbol{value: value{n: int64(s.value)}, pass: a.pass}
@@ -165,7 +165,7 @@ func (p *parser) assignment(separator string) {
 		p.lateValues = append(p.lateValues, value{})
 	}
 	if p.lateValues[p.lateCount] != v || p.guessed {
-		p.lateValues[p.lateCount], p.unsettled = v, &name
+		p.lateValues[p.lateCount], p.unresolved = v, &name
 	}
 	p.lateCount++
 }

@@ -38,7 +38,7 @@ func (p *parser) binary(weakest int) value {
 
 func (p *parser) apply(operator token, a, b value) value {
 	result := value{late: a.late || b.late}
-	settled := p.final || !result.late
+	resolved := p.final || !result.late
 	switch operator.text {
 	case "+":
 		return value{a.n + b.n, a.addresses + b.addresses, result.late}
@@ -58,7 +58,7 @@ func (p *parser) apply(operator token, a, b value) value {
 		result.n = int64(uint64(a.n) >> uint64(b.n))
 	case "/", "%":
 		switch {
-		case b.n == 0 && settled:
+		case b.n == 0 && resolved:
 			p.failAt(operator, "division by zero")
 		case b.n != 0 && operator.text == "/":
 			result.n = a.n / b.n
@@ -66,7 +66,7 @@ func (p *parser) apply(operator token, a, b value) value {
 			result.n = a.n % b.n
 		}
 	}
-	if settled && (a.addresses != 0 || b.addresses != 0) {
+	if resolved && (a.addresses != 0 || b.addresses != 0) {
 		p.failAt(operator, "an address can only be added or subtracted")
 	}
 	return result

@@ -86,10 +86,10 @@ func (b *Backend) order(l *launch) { b.sched.Order(l.Reads, append(l.Writes, l.M
 func (b *Backend) noteWrites(l *launch) {
 	for _, r := range l.Writes {
 		b.tracker.DeviceWrote(r, nil)
-		b.addAliased(&b.unmirrored.stored, r)
+		b.addAliased(&b.aliasWrites.stored, r)
 	}
 	for _, r := range l.MaybeDirty {
 		b.tracker.DeviceMayDirty(r)
-		b.addAliased(&b.unmirrored.maybeDirty, r)
+		b.addAliased(&b.aliasWrites.maybeDirty, r)
 	}
 }

@@ -17,8 +17,8 @@ import (
 // command writes to one is copied to the others behind it. A launch that may itself
 // reach its stores at another address is redirected, so that it sees only one copy.
 
-// unmirrored is the aliased bytes that the command in progress may have written.
-type unmirrored struct{ stored, maybeDirty memory.Set }
+// aliasWrites is the aliased bytes that the command in progress may have written.
+type aliasWrites struct{ stored, maybeDirty memory.Set }
 
 func (b *Backend) hasAliases() bool { return len(b.buffers.Aliases.Bytes) > 0 }
 
@@ -92,8 +92,8 @@ func surfaceBytes(config texture.Config, s *work.Surface) memory.Range {
 
 // syncAliases makes all aliases agree again. As with one address, texels go over a draw's stores.
 func (b *Backend) syncAliases(targets *textures.Targets, surfaces memory.Set) error {
-	u := b.unmirrored
-	b.unmirrored = unmirrored{}
+	u := b.aliasWrites
+	b.aliasWrites = aliasWrites{}
 	if u.maybeDirty.Size() > cheapBytes {
 		if err := b.buffers.FindDirtyPages(); err != nil {
 			return err

@@ -37,13 +37,13 @@ type Backend struct {
 	tracker  *memory.Tracker
 	textures *textures.Cache
 
-	programs   programs
-	guest      guestMemory
-	compute    launch
-	draw       drawRun
-	undo       undoLog
-	unmirrored unmirrored
-	slots      [Slots]slot
+	programs    programs
+	guest       guestMemory
+	compute     launch
+	draw        drawRun
+	undo        undoLog
+	aliasWrites aliasWrites
+	slots       [Slots]slot
 
 	fences    uint64 // signals and calls of Finish so far
 	overran   bool   // work has run behind a stop, so no signal may show memory

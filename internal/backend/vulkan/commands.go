@@ -100,7 +100,7 @@ func (b *Backend) destination(r memory.Range, alignment memory.Address) (sched.S
 	}
 	b.tracker.StaleOnDevice.Remove(r)
 	b.tracker.DeviceWrote(r, nil)
-	b.addAliased(&b.unmirrored.stored, r)
+	b.addAliased(&b.aliasWrites.stored, r)
 	return at, nil
 }
 

@@ -88,10 +88,10 @@ func (c *Cache[T]) matches(p *Program, d *work.Dispatch, m memory.Reader) (bool,
 	if p.Placed && p.entry != d.Program.Entry || !p.JumpsAlike(d, m) {
 		return false, nil
 	}
-	for _, piece := range p.Pieces {
-		// Other programs mostly differ early, so the pieces are compared in growing parts.
-		at := memory.Cut(uint64(d.Program.Entry) + uint64(int64(piece.At)))
-		for rest, size := piece.Bytes, 256; len(rest) > 0; size *= 16 {
+	for _, region := range p.Regions {
+		// Other programs mostly differ early, so the regions are compared in growing parts.
+		at := memory.Cut(uint64(d.Program.Entry) + uint64(int64(region.At)))
+		for rest, size := region.Bytes, 256; len(rest) > 0; size *= 16 {
 			part := rest[:min(size, len(rest))]
 			if mapped, err := c.read(m, at, len(part)); !mapped || !bytes.Equal(c.buffer, part) {
 				return false, err
@@ -112,8 +112,8 @@ func (p *Program) Identity() []byte {
 	if p.Placed {
 		id = fmt.Appendf(id, " at %v", p.entry)
 	}
-	for _, piece := range p.Pieces {
-		id = append(fmt.Appendf(id, " %d+%d:", int64(piece.At), len(piece.Bytes)), piece.Bytes...)
+	for _, region := range p.Regions {
+		id = append(fmt.Appendf(id, " %d+%d:", int64(region.At), len(region.Bytes)), region.Bytes...)
 	}
 	return id
 }

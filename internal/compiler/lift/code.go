@@ -22,36 +22,36 @@ const longestInstruction = 20
 
 // Code is the bytes that a program was lifted from.
 type Code struct {
-	// Pieces are sorted and apart. They include the jump tables that were read.
-	Pieces []Piece
+	// Regions are sorted and apart. They include the jump tables that were read.
+	Regions []Region
 
 	target isa.Target
 	entry  memory.Address
 	// incomplete: the program runs into unmapped memory.
 	incomplete bool
-	// unguessed, if it is set, has the pieces that no loaded target leads to. The
+	// unguessed, if it is set, has the regions that no loaded target leads to. The
 	// rest may be data behind a jump that is never taken.
-	unguessed []Piece
+	unguessed []Region
 
 	// These serve while lifting.
 	label  func() string
 	memory memory.Reader
 	err    error
-	window Piece // the bytes read last
+	window Region // the bytes read last
 	listing
 	prepass
 }
 
-// Piece is a run of bytes at an offset from the entry.
-type Piece struct {
+// Region is a run of bytes at an offset from the entry.
+type Region struct {
 	At    ir.Offset
 	Bytes []byte
 }
 
-func (p Piece) end() ir.Offset { return p.At + ir.Offset(len(p.Bytes)) }
+func (p Region) end() ir.Offset { return p.At + ir.Offset(len(p.Bytes)) }
 
-// from returns the piece's bytes from an offset on, if it holds that offset.
-func (p Piece) from(at ir.Offset) []byte {
+// from returns the region's bytes from an offset on, if it holds that offset.
+func (p Region) from(at ir.Offset) []byte {
 	if at < p.At || at >= p.end() {
 		return nil
 	}
@@ -89,15 +89,15 @@ func (c *Code) peek(at ir.Offset, n int) []byte {
 		c.err = cmp.Or(c.err, err)
 		return nil
 	}
-	c.window = Piece{at, bytes}
+	c.window = Region{at, bytes}
 	return bytes
 }
 
 func (c *Code) record(at ir.Offset, bytes []byte) {
-	if last := len(c.Pieces) - 1; last >= 0 && c.Pieces[last].end() == at {
-		c.Pieces[last].Bytes = append(arena.Grow(c.arena, c.Pieces[last].Bytes, len(bytes)), bytes...)
+	if last := len(c.Regions) - 1; last >= 0 && c.Regions[last].end() == at {
+		c.Regions[last].Bytes = append(arena.Grow(c.arena, c.Regions[last].Bytes, len(bytes)), bytes...)
 	} else {
-		c.Pieces = append(c.Pieces, Piece{at, append(arena.Room[byte](c.arena, len(bytes)), bytes...)})
+		c.Regions = append(c.Regions, Region{at, append(arena.Room[byte](c.arena, len(bytes)), bytes...)})
 	}
 }
 
@@ -146,16 +146,16 @@ func (c *Code) decodeRun(at ir.Offset, targets []ir.Offset) []ir.Offset {
 	return targets
 }
 
-// finish lets go of what only lifting needs, and joins the pieces.
+// finish lets go of what only lifting needs, and joins the regions.
 func (c *Code) finish() {
 	defer c.arena.Release()
-	c.label, c.memory, c.listing, c.prepass, c.window = nil, nil, listing{}, prepass{}, Piece{}
-	pieces := c.Pieces
-	slices.SortFunc(pieces, func(a, b Piece) int { return cmp.Compare(a.At, b.At) })
-	c.Pieces = nil
-	for _, p := range pieces {
-		if last := len(c.Pieces) - 1; last >= 0 && c.Pieces[last].end() > p.At {
-			p = Piece{c.Pieces[last].end(), p.from(c.Pieces[last].end())}
+	c.label, c.memory, c.listing, c.prepass, c.window = nil, nil, listing{}, prepass{}, Region{}
+	regions := c.Regions
+	slices.SortFunc(regions, func(a, b Region) int { return cmp.Compare(a.At, b.At) })
+	c.Regions = nil
+	for _, p := range regions {
+		if last := len(c.Regions) - 1; last >= 0 && c.Regions[last].end() > p.At {
+			p = Region{c.Regions[last].end(), p.from(c.Regions[last].end())}
 		}
 		c.record(p.At, p.Bytes)
 	}
@@ -166,7 +166,7 @@ func (c *Code) Place(d *work.Dispatch, at ir.Offset) stop.Place {
 	place := d.Origin
 	place.Program, place.Offset, place.Instruction = d.Program.Label(), int64(at), "no instruction"
 	place.Source = d.Program.Source.Stack(int64(at)).String()
-	for _, p := range c.Pieces {
+	for _, p := range c.Regions {
 		bytes := p.from(at)
 		if len(bytes) < 4 {
 			continue
@@ -212,7 +212,7 @@ func (c *Code) Refusals(d *work.Dispatch, f *ir.Func) error {
 }
 
 func (c *Code) isGuessed(at ir.Offset) bool {
-	return c.unguessed != nil && !slices.ContainsFunc(c.unguessed, func(p Piece) bool { return p.from(at) != nil })
+	return c.unguessed != nil && !slices.ContainsFunc(c.unguessed, func(p Region) bool { return p.from(at) != nil })
 }
 
 // undecodable stops at words that are no instruction.

@@ -42,7 +42,7 @@ func (e *launchValues) destinationOf(v ir.Value) destination {
 func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 	state, guesses := d.State, map[ir.Offset]ir.Offset{}
 	var pinned []pinnedWord
-	var unguessed []Piece
+	var unguessed []Region
 	for round := 0; ; round++ {
 		targets := targetSets{}
 		for jump, to := range guesses {
@@ -53,7 +53,7 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 			return nil, err
 		}
 		if len(guesses) == 0 {
-			unguessed = p.Pieces
+			unguessed = p.Regions
 		} else {
 			p.unguessed = unguessed
 		}

@@ -422,7 +422,7 @@ func (u *unwritten) scalarTaint(e *explain.Event, r isa.Reg) (t taint) {
 	return t
 }
 
-// decidedByOther returns the bits of an AND or an OR that the other source settles alone.
+// decidedByOther returns the bits of an AND or an OR that the other source decides alone.
 func (u *unwritten) decidedByOther(e *explain.Event, use *explain.Use) uint64 {
 	operation := strings.Split(e.Name, "_")[1]
 	if use.Operand > 1 || !strings.Contains(operation, "and") && !strings.HasPrefix(strings.TrimPrefix(operation, "n"), "or") {

@@ -203,8 +203,8 @@ func (s *collector) listing(d *work.Dispatch) *listing {
 		return made
 	}
 	heading := ""
-	for _, piece := range entry.Pieces {
-		for at := piece.At; at < piece.At+ir.Offset(len(piece.Bytes)); {
+	for _, region := range entry.Regions {
+		for at := region.At; at < region.At+ir.Offset(len(region.Bytes)); {
 			in := explain.Decode(s.Memory, &d.Program, at, explain.Machine(&d.State))
 			l.Lines, at = append(l.Lines, line{Offset: int64(at), Text: in.Text}), at+ir.Offset(max(in.Size, 4))
 			if now := in.Stack().Heading(); now != heading && now != "" {

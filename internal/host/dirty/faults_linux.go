@@ -83,7 +83,7 @@ func (f *faults) open(page memory.Address) {
 	f.written.Add(run)
 	// Older kernels refuse a run that the guest has split with mprotect.
 	if f.setProtection(run, false) != nil && f.setProtection(memory.Range{Start: page, Size: pageBytes}, false) != nil {
-		_ = f.call(ioctlWake, uint64(page), pageBytes) // to try again, once the mappings are settled
+		_ = f.call(ioctlWake, uint64(page), pageBytes) // to try again, once the mappings stop changing
 	}
 }
 

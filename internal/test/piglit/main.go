@@ -80,10 +80,10 @@ func choose(root, match string, seed uint64, counts map[string]int) (chosen []te
 	return chosen, nil
 }
 
-// leftAfter drops the tests that an earlier run has settled.
+// leftAfter drops the tests that an earlier run has finished.
 func leftAfter(file string, tests []test) ([]test, error) {
-	settled, err := suite.Settled(file)
-	return slices.DeleteFunc(tests, func(t test) bool { return settled[t.name] }), err
+	finished, err := suite.Finished(file)
+	return slices.DeleteFunc(tests, func(t test) bool { return finished[t.name] }), err
 }
 
 // runAll prints a line for each test, and then the totals.

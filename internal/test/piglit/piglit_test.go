@@ -56,7 +56,7 @@ func TestSampleCoversEveryGroupFirst(t *testing.T) {
 	}
 }
 
-func TestALaterRunTakesWhatIsNotSettled(t *testing.T) {
+func TestALaterRunTakesWhatIsNotFinished(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "earlier")
 	output := "pass\t1\ta\t\nknown-wrong\t1\tb\t\ntimeout\t9\tc\t\nwrong\t1\td\t\npass\t1\td\t\n# totals\n"
 	if err := os.WriteFile(file, []byte(output), 0o666); err != nil {

@@ -65,9 +65,9 @@ func (r *runner) test(ctx context.Context, library string) error {
 		return fmt.Errorf("usage: %s -rocm FOLDER [flags] rocrand|rocfft|rocblas|rocsparse", filepath.Base(os.Args[0]))
 	}
 	wanted, err := regexp.Compile(r.match)
-	var settled map[string]bool
+	var finished map[string]bool
 	if err == nil && r.earlier != "" {
-		settled, err = suite.Settled(r.earlier)
+		finished, err = suite.Finished(r.earlier)
 	}
 	if err == nil {
 		r.scratch, err = os.MkdirTemp("", "rocm-")
@@ -83,7 +83,7 @@ func (r *runner) test(ctx context.Context, library string) error {
 	tally := suite.Tally{Known: known, Where: []string{library, r.backend}}
 	for _, p := range programs {
 		p.cases = slices.DeleteFunc(p.cases, func(name string) bool {
-			return !wanted.MatchString(p.prefix+name) || settled[p.prefix+name] || known.LeavesOut(p.prefix+name)
+			return !wanted.MatchString(p.prefix+name) || finished[p.prefix+name] || known.LeavesOut(p.prefix+name)
 		})
 		if err := r.runCases(ctx, p, tally.Add); err != nil {
 			return err

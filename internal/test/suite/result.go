@@ -98,14 +98,14 @@ func (t *Tally) Close() error {
 	return nil
 }
 
-// Settled returns the tests that went well, or as known, in a file of a Tally's output.
-func Settled(file string) (map[string]bool, error) {
+// Finished returns the tests that went well, or as known, in a file of a Tally's output.
+func Finished(file string) (map[string]bool, error) {
 	output, err := os.ReadFile(file)
-	settled := map[string]bool{}
+	finished := map[string]bool{}
 	for line := range strings.Lines(string(output)) {
 		if columns := strings.Split(line, "\t"); len(columns) > 2 {
-			settled[columns[2]] = !Verdict(columns[0]).WentWrong() || strings.HasPrefix(line, knownPrefix)
+			finished[columns[2]] = !Verdict(columns[0]).WentWrong() || strings.HasPrefix(line, knownPrefix)
 		}
 	}
-	return settled, err
+	return finished, err
 }

@@ -304,10 +304,10 @@ func (l *lowering) rangeStatement(s *ast.RangeStmt, name string) statement {
 	successor := apply(operatorFor(token.ADD, t), count, literal(t.kind, 1))
 	lp.post = func(e *evaluator) { e.vars[counter] = successor(e) }
 
-	var turn []statement
+	var iteration []statement
 	assign := func(x ast.Expr, source place) {
 		if p := l.destination(x); p != nil {
-			turn = append(turn, func(e *evaluator) {
+			iteration = append(iteration, func(e *evaluator) {
 				values := e.allocate(len(p.shape))
 				source.read(e, values)
 				p.locate(e).write(e, values)
@@ -320,6 +320,6 @@ func (l *lowering) rangeStatement(s *ast.RangeStmt, name string) statement {
 	if s.Key != nil {
 		assign(s.Key, place{shape: []scalar{t}, offset: counter})
 	}
-	lp.body = sequence(append(turn, l.block(s.Body.List)))
+	lp.body = sequence(append(iteration, l.block(s.Body.List)))
 	return sequence([]statement{keep, func(e *evaluator) { e.vars[counter] = e.constant(t.kind, 0) }, lp.run})
 }
