@@ -22,12 +22,6 @@ func (r *Raster) layerAfterVaryings(w *writer, class spv.StorageClass, t spv.ID)
 	return w.atLocation(class, t, uint32(r.Varyings.count))
 }
 
-func (w *writer) atLocation(class spv.StorageClass, t spv.ID, location uint32) spv.ID {
-	variable := w.m.Global(class, t)
-	w.m.Decorate(variable, spv.DecorationLocation, location)
-	return variable
-}
-
 // DegenerateFilter returns the geometry shader that follows a guest's vertex shader with
 // DropsDegenerates. It passes every other triangle on.
 func (r *Raster) DegenerateFilter() ([]uint32, error) {

@@ -113,8 +113,7 @@ func (c class) component(w *writer) spv.ID {
 func (w *writer) varyings(v *Varyings, storage spv.StorageClass) []spv.ID {
 	for i := len(w.locations); i < v.count; i++ {
 		l := &v.locations[i]
-		variable := w.m.Global(storage, w.arrayed(w.m.Vector(l.class.component(w), 4)))
-		w.m.Decorate(variable, spv.DecorationLocation, uint32(i))
+		variable := w.atLocation(storage, w.arrayed(w.m.Vector(l.class.component(w), 4)), uint32(i))
 		w.locations = append(w.locations, variable)
 		if l.class == flatClass {
 			w.m.Decorate(variable, spv.DecorationFlat)

@@ -166,6 +166,12 @@ func (w *writer) declare(class spv.StorageClass, t spv.ID, b spv.BuiltIn, decora
 	return variable
 }
 
+func (w *writer) atLocation(class spv.StorageClass, t spv.ID, location uint32) spv.ID {
+	variable := w.m.Global(class, t)
+	w.m.Decorate(variable, spv.DecorationLocation, location)
+	return variable
+}
+
 // arrayed returns the type of an output variable that holds a t for each vertex.
 func (w *writer) arrayed(t spv.ID) spv.ID {
 	if w.elements == 0 {
