@@ -59,7 +59,7 @@ type exposure struct {
 }
 
 var (
-	nanSources = ir.Ops(ir.Call, ir.Load, ir.Atomic)
+	nanSources = ir.Ops(ir.Call, ir.Load, ir.Atomic, ir.CallMemory)
 	passesNaNs = func() *ir.OpSet {
 		var set ir.OpSet
 		for op := range set {
@@ -99,7 +99,7 @@ func findExposure(f *ir.Func, outputs nanPlaces, dispatch bool) *exposure {
 	for first := true; x.again; first = false {
 		x.again = false
 		for _, v := range slices.Backward(users) {
-			if first || passed[v] != x.places[v] || f.Nodes[v].IsAccess() {
+			if first || passed[v] != x.places[v] || f.Nodes[v].IsAccess() || f.Op(v) == ir.CallMemory {
 				passed[v] = x.places[v]
 				x.passBack(v)
 			}
