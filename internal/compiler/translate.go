@@ -27,6 +27,8 @@ type Target struct {
 	DirtyBits bool    // see opt.Options
 	Aliased   bool    // likewise
 	Variant   Variant // nil for a dispatch
+	// ReproducibleAbove is the words, if not 0, beyond which approximate instructions must give the CPU's bits.
+	ReproducibleAbove int
 }
 
 // Variant fits a graphics program to the pipeline around it. It is comparable.
@@ -83,8 +85,13 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 			program.Func = stage.Finish(program.Func)
 		}
 		defer program.Release()
-		m.Module, err = spirv.Emit(program, spirv.Options{Host: host, HostFloat: target.HostFloat, FullSubgroups: launch != nil,
-			Waves: s.Waves(), LDSBytes: program.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage, Dispatch: s.Stage == work.Compute})
+		o := spirv.Options{Host: host, HostFloat: target.HostFloat, FullSubgroups: launch != nil,
+			Waves: s.Waves(), LDSBytes: program.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage, Dispatch: s.Stage == work.Compute}
+		m.Module, err = spirv.Emit(program, o)
+		if limit := target.ReproducibleAbove; err == nil && m.Approximates && limit != 0 && len(m.Words) > limit {
+			o.Reproducible = true
+			m.Module, err = spirv.Emit(program, o)
+		}
 	}
 	if unsupported, ok := errors.AsType[*opt.Unsupported](err); ok {
 		return nil, stop.Refuse(lifted.Place(d, unsupported.At), "%s", unsupported.What)

@@ -72,10 +72,11 @@ func (b *Backend) awaitCompile(l *launch) error {
 	return nil
 }
 
-// isCompiling reports whether the CPU had better run some of a dispatch first.
+// isCompiling reports whether the CPU had better run some of a dispatch first. It must
+// give the device's numbers, or they would depend on how long the driver takes.
 func (b *Backend) isCompiling(l *launch) bool {
 	p := l.program
-	if p.compiled || l.isSmall() || !backend.Basic(&l.Dispatch) {
+	if p.compiled || l.isSmall() || l.Module.Approximates || !backend.Basic(&l.Dispatch) {
 		return false
 	}
 	if b.device.Quirks.CompilesAtFirstUse {

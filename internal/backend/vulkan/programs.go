@@ -176,6 +176,9 @@ func (b *Backend) prepare(d *work.Dispatch, variant compiler.Variant) (*compiler
 	if target.Host.CutsLoops { // elsewhere, mapping more causes no translation
 		target.Host.MappingBits = b.buffers.MappingBits
 	}
+	if variant == nil && b.options.Impatient && b.device.Quirks.CompilesAtFirstUse { // so that the CPU can stand in
+		target.ReproducibleAbove = smallWords
+	}
 	if d.State.Stage == work.Pixel {
 		target.Host.Subgroup = b.device.FragmentSubgroup()
 	}

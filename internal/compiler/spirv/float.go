@@ -99,9 +99,12 @@ func init() {
 	}
 }
 
-func nativesOf(builtins []*builtin.Function) (found []native) {
-	for _, r := range builtins {
-		found = append(found, natives[r])
+func nativesOf(builtins []*builtin.Function, reproducible bool) []native {
+	found := make([]native, len(builtins))
+	for i, r := range builtins {
+		if !reproducible || !isApproximate(r) {
+			found[i] = natives[r]
+		}
 	}
 	return found
 }

@@ -20,10 +20,34 @@ var quickForms = map[*builtin.Function]struct{ unfused, fused *builtin.Function 
 
 // onDevice returns the built-in that a module calls for one in the IR.
 func (e *emitter) onDevice(r *builtin.Function) *builtin.Function {
-	if e.Host.F32.FusedFMA {
+	switch {
+	case e.Reproducible:
+		return r
+	case e.Host.F32.FusedFMA:
 		return cmp.Or(quickForms[r].fused, r)
 	}
 	return cmp.Or(quickForms[r].unfused, r)
+}
+
+// isApproximate reports whether a device may have last bits of its own for a built-in.
+func isApproximate(r *builtin.Function) bool {
+	_, quick := quickForms[r]
+	return quick || natives[r].kind == root
+}
+
+// approximates reports whether the module may store other numbers than the CPU does.
+func (e *emitter) approximates() bool {
+	for v := range ir.Value(len(e.Nodes)) {
+		switch e.Op(v) {
+		case ir.Sample, ir.SampleQuad:
+			return true
+		case ir.Call:
+			if r := e.Callee(v); isApproximate(r) && !e.Reproducible || natives[r].kind != emulated && e.HostFloat {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (f *floats) hasExp2() bool { return f.Host.AccurateExp2 && f.Host.ExactMinMax }

@@ -21,6 +21,7 @@ import (
 type Options struct {
 	Host          abi.Host
 	HostFloat     bool // take the host's denormals and fma
+	Reproducible  bool // approximate instructions give the CPU's bits, slowly
 	FullSubgroups bool // even a lane-local module gets them, of the host's size
 	Waves         uint32
 	LDSBytes      uint32
@@ -96,13 +97,14 @@ const (
 
 // Module is a finished module.
 type Module struct {
-	Words       []uint32
-	Tables      []uint32 // constants for abi.ParamTables
-	Lowering    Lowering
-	Invocations uint32 // in a workgroup
-	LDSBuffer   uint32 // bytes for each workgroup: its LDS, unless that is shared memory, and then any large scratch
-	Loops       bool
-	GroupWork   uint64 // a guess at the instructions of all lanes of a workgroup
+	Words        []uint32
+	Tables       []uint32 // constants for abi.ParamTables
+	Lowering     Lowering
+	Invocations  uint32 // in a workgroup
+	LDSBuffer    uint32 // bytes for each workgroup: its LDS, unless that is shared memory, and then any large scratch
+	Loops        bool
+	Approximates bool   // its last bits may be the device's own
+	GroupWork    uint64 // a guess at the instructions of all lanes of a workgroup
 	// It looks addresses up, and so may read or write more than its preamble lists.
 	ReadsAnywhere, WritesAnywhere bool
 	Sites                         []Site
@@ -169,7 +171,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	const usualWords = 16 // for each value
 	body.Reserve(usualWords * len(p.Nodes))
 	e.f = body
-	e.natives, e.exposure = nativesOf(p.Builtins), findExposure(p.Func, 0, e.Dispatch)
+	e.natives, e.exposure = nativesOf(p.Builtins, o.Reproducible), findExposure(p.Func, 0, e.Dispatch)
 	e.keptNaNs = sync.OnceValue(func() *exposure { return findExposure(p.Func, allPlaces, false) })
 	e.program(plan(p.Func, !p.EvenBarriers))
 	e.entryPoint(body)
@@ -179,7 +181,7 @@ func Emit(p *opt.Program, o Options) (*Module, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	e.result.Words, e.result.Tables = m.Words(), e.library.Tables()
+	e.result.Words, e.result.Tables, e.result.Approximates = m.Words(), e.library.Tables(), e.approximates()
 	result := e.result // which keeps neither the emitter nor its arena alive
 	result.Sites = append([]Site(nil), result.Sites...)
 	return &result, nil
