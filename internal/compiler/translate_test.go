@@ -38,7 +38,7 @@ type guest struct {
 	work.Dispatch
 }
 
-func (g *guest) Mapping(at memory.Address) (abi.Mapping, bool) {
+func (g *guest) Mapping(at memory.Address, _ bool) (abi.Mapping, bool) {
 	if r := g.Find(at); r != nil {
 		return abi.Mapping{Range: r.Range, Device: uint64(r.Start) << 4}, true
 	}
@@ -165,7 +165,7 @@ func TestOnlyAFailedGuardCausesATranslation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if mapping, _ := g.Mapping(step.output); b.New != step.translates || !slices.Contains(b.Params, uint32(mapping.Device>>32)) {
+		if mapping, _ := g.Mapping(step.output, false); b.New != step.translates || !slices.Contains(b.Params, uint32(mapping.Device>>32)) {
 			t.Errorf("%s: translated is %v, with parameters %x", step.what, b.New, b.Params)
 		}
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"iter"
 	"slices"
 	"sort"
 )
@@ -24,6 +25,35 @@ func (s Set) Overlapping(r Range) Set {
 
 // Overlaps reports whether a byte of r is in s.
 func (s Set) Overlaps(r Range) bool { return len(s.Overlapping(r)) > 0 }
+
+// Around returns the member that holds an address, or else the gap between members that does.
+func (s Set) Around(at Address) (r Range, member bool) {
+	i := sort.Search(len(s), func(i int) bool { return s[i].End() > at })
+	if i < len(s) && s[i].Start <= at {
+		return s[i], true
+	}
+	start, end := Address(0), Limit
+	if i > 0 {
+		start = s[i-1].End()
+	}
+	if i < len(s) {
+		end = s[i].Start
+	}
+	return Between(start, end), false
+}
+
+// Split yields all of r, which is in the address space, piece by piece, and whether s has each.
+func (s Set) Split(r Range) iter.Seq2[Range, bool] {
+	return func(yield func(Range, bool) bool) {
+		for at := r.Start; at < r.End(); {
+			part, member := s.Around(at)
+			if !yield(part.Common(Between(at, r.End())), member) {
+				return
+			}
+			at = part.End()
+		}
+	}
+}
 
 // Add puts r in s.
 func (s *Set) Add(r Range) {

@@ -32,7 +32,9 @@ func EliminateImage(m Machine, gpu *profile.Profile, d [8]uint32) error {
 		}
 		s := Surface{Surface: levelOf(v.config, d, level, firstLayer), Kind: kindOf(d), AlphaLast: descriptor.ImageAlphaOnMSB.IsSet(d)}
 		err := eliminate(m, gpu, &s, g)
-		if _, gap := errors.AsType[*memory.UnmappedError](err); gap {
+		if gap, ok := errors.AsType[*memory.UnmappedError](err); ok && gap.ReadOnly {
+			return stop.Refuse(stop.Place{}, "an image that has a pending fast clear at the read-only address %v is not supported", gap.Address)
+		} else if ok {
 			return nil
 		}
 		return err

@@ -3,6 +3,7 @@ package metadata_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"image"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -60,6 +62,9 @@ func (m *machine) Read(at memory.Address, into []byte) error {
 
 func (m *machine) Write(at memory.Address, data []byte) error {
 	r := memory.Range{Start: at, Size: uint64(len(data))}
+	if err := m.CheckWritable(r); err != nil {
+		return err
+	}
 	m.written.Add(r)
 	for _, set := range m.constant {
 		set.Remove(r)
@@ -133,6 +138,14 @@ func TestWholeClear(t *testing.T) {
 	}
 	if got := metadata.ImageRange(gpu, screen); got != screenDCC {
 		t.Errorf("the range is %v, want %v", got, screenDCC)
+	}
+}
+
+func TestAClearInReadOnlyMemoryIsRefused(t *testing.T) {
+	m := newMachine(t, 0x4040_4040, true)
+	m.Find(base).ReadOnly = true
+	if err := metadata.EliminateImage(m, gpu, screen); !errors.As(err, new(*stop.Refusal)) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -96,7 +96,7 @@ func (v *view) forAtomic(pointer uint64, size int) []byte {
 	if bytes := v.bytes(at, size, true); bytes != nil {
 		return bytes
 	}
-	if v.space.Sparse.Overlaps(memory.Range{Start: at, Size: uint64(size)}) {
+	if v.Unbound(pointer) {
 		return make([]byte, size) // It finds zero, and its store is dropped.
 	}
 	v.note(&ir.UnmappedStore, at, v.space.CheckWritable(memory.Range{Start: at, Size: uint64(size)}))

@@ -2,7 +2,6 @@ package vulkan
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
@@ -63,9 +62,6 @@ func (b *Backend) admitSurfaces(gpu *profile.Profile, place stop.Place, surfaces
 		b.addAliased(&aliased, surfaceBytes(config, s))
 	}
 	for _, r := range aliased {
-		if err := b.admitStore(place, r); err != nil {
-			return nil, err
-		}
 		if b.buffers.Aliases.Meet(r, aliased) {
 			return nil, b.unsupported(place, "targets that have the same bytes at two addresses")
 		}
@@ -74,15 +70,6 @@ func (b *Backend) admitSurfaces(gpu *profile.Profile, place stop.Place, surfaces
 		}
 	}
 	return aliased, nil
-}
-
-// admitStore refuses work that may write aliased bytes at a read-only address. A device's store
-// to such memory is found by the bytes that it changed, which the other address may change too.
-func (b *Backend) admitStore(place stop.Place, aliased memory.Range) error {
-	if found, ok := errors.AsType[*memory.UnmappedError](b.space.CheckWritable(aliased)); ok {
-		return stop.Refuse(place, "work that may write the read-only bytes at %v, which have a second address, is not supported on %s", found.Address, b.Name())
-	}
-	return nil
 }
 
 func surfaceBytes(config texture.Config, s *work.Surface) memory.Range {
@@ -142,11 +129,6 @@ func (b *Backend) redirect(written memory.Set, launches []*launch) (bool, error)
 		}
 		if l.stores() {
 			place = placeOf(&l.Dispatch)
-		}
-	}
-	for _, r := range b.buffers.Aliases.Bytes.Within(written...) {
-		if err := b.admitStore(place, r); err != nil {
-			return false, err
 		}
 	}
 	i := slices.IndexFunc(written, func(r memory.Range) bool { return b.buffers.Aliases.Meet(r, touched) })

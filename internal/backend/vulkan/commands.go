@@ -30,13 +30,17 @@ func (b *Backend) clear(c *work.Clear) error {
 	if err := b.textures.Resident(&view); err != nil {
 		return stop.Refuse(stop.Place{}, "a fast clear of %v is not supported on %s", err, b.Name())
 	}
-	b.space.Claim(memory.Range{Start: memory.Address(view.Start), Size: view.Size})
+	bytes := memory.Range{Start: memory.Address(view.Start), Size: view.Size}
+	if err := b.checkTarget(bytes); err != nil {
+		return stop.Refuse(stop.Place{}, "a fast clear of %v is not supported on %s", err, b.Name())
+	}
+	b.space.Claim(bytes)
 	return b.textures.Clear(config, c)
 }
 
 // fill records nothing. Whichever side comes to need the bytes writes them.
 func (b *Backend) fill(f *work.Fill) error {
-	if b.space.Check(f.Range) != nil || b.buffers.Aliases.Meet(f.Range, memory.Set{f.Range}) {
+	if b.space.Check(f.Range) != nil || b.space.CheckWritable(f.Range) != nil || b.buffers.Aliases.Meet(f.Range, memory.Set{f.Range}) {
 		return backend.ErrNeedsHost
 	}
 	b.space.Claim(f.Range)
@@ -84,7 +88,7 @@ func (b *Backend) source(r memory.Range, alignment memory.Address) (sched.Slice,
 
 // destination is locate for bytes that the next command replaces.
 func (b *Backend) destination(r memory.Range, alignment memory.Address) (sched.Slice, error) {
-	if b.buffers.Aliases.Meet(r, memory.Set{r}) {
+	if b.space.CheckWritable(r) != nil || b.buffers.Aliases.Meet(r, memory.Set{r}) {
 		return sched.Slice{}, backend.ErrNeedsHost
 	}
 	at, err := b.locate(r, alignment)

@@ -64,8 +64,8 @@ func (m *guestMemory) readFor(why backend.Cause, at memory.Address, into []byte)
 	return m.space.Read(at, into)
 }
 
-func (m *guestMemory) Mapping(at memory.Address) (abi.Mapping, bool) {
-	return m.buffers.ProgramMapping(at)
+func (m *guestMemory) Mapping(at memory.Address, stores bool) (abi.Mapping, bool) {
+	return m.buffers.ProgramMapping(at, stores)
 }
 
 func (m *guestMemory) OnDevice(r memory.Range) bool { return m.tracker.OnDevice(r) }
@@ -80,6 +80,9 @@ func (m *guestMemory) ImageTable(key abi.TableKey) (abi.Table, error) {
 
 func (m *guestMemory) Write(at memory.Address, data []byte) error {
 	r := memory.Range{Start: at, Size: uint64(len(data))}
+	if err := m.space.CheckWritable(r); err != nil {
+		return err
+	}
 	m.space.Claim(r)
 	err := m.announce(r)
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
+	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
@@ -77,6 +78,11 @@ func (b *Backend) report(err error) error {
 
 // explain tells the faults that are the device's own limits from the guest's.
 func (b *Backend) explain(stopped error) error {
+	if fault, ok := stopped.(*stop.Fault); ok && fault.What == ir.UnmappedStore.Text(fault.Address) {
+		if at, found := b.readOnlyFrom(memory.Address(fault.Address)); found {
+			return ir.ReadOnlyStore.At(fault.Place, uint64(at))
+		}
+	}
 	if fault, ok := errors.AsType[*stop.Fault](stopped); ok && b.space.Sparse.Overlaps(memory.Range{Start: memory.Address(fault.Address), Size: 16}) {
 		stopped = stop.Refuse(fault.Place, "an access at %#x, across the edge of unbound sparse memory, is not supported on %s", fault.Address, b.Name())
 	}
@@ -87,6 +93,20 @@ func (b *Backend) explain(stopped error) error {
 		return backend.LateRefusal{Refusal: refusal}
 	}
 	return stopped
+}
+
+// readOnlyFrom returns the read-only byte that a store from an address has met, if that
+// is why it failed. A module knows only that it found no writable memory.
+func (b *Backend) readOnlyFrom(at memory.Address) (memory.Address, bool) {
+	const widestStore = 16
+	end := at + widestStore
+	for region := b.space.Find(at); region != nil && at < end; region = b.space.Find(at) {
+		if region.ReadOnly {
+			return at, true
+		}
+		at = region.End()
+	}
+	return 0, false
 }
 
 // EndSpeculation waits until no work so far can stop.

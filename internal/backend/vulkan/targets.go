@@ -1,11 +1,15 @@
 package vulkan
 
 import (
+	"fmt"
+
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/pipelines"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/stage"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // drawnTo is what the texture cache last heard of a draw. The zero value is nothing.
@@ -43,9 +47,35 @@ func (r *drawRun) findTargets() error {
 		r.resolved, err = r.textures.Color(config, &r.Colors[0].Surface, r.plan.Source)
 	}
 	if err == nil {
+		err = r.checkTargets(config)
+	}
+	if err == nil {
 		r.written.Claim(r.space)
 	}
 	return err
+}
+
+// checkTargets is checkTarget for all that the draw may change.
+func (r *drawRun) checkTargets(config texture.Config) (err error) {
+	check := func(s *work.Surface, written bool) {
+		if written && err == nil {
+			err = r.checkTarget(surfaceBytes(config, s))
+		}
+	}
+	for _, a := range r.plan.Attachments {
+		check(&r.Colors[a.Index].Surface, true)
+	}
+	check(&r.Tests.Depth, r.writesDepth())
+	check(&r.Tests.Stencil, r.plan.WritesStencil)
+	return err
+}
+
+// checkTarget leaves read-only bytes to the CPU, which can tell whether a pixel is stored there.
+func (b *Backend) checkTarget(bytes memory.Range) error {
+	if b.space.CheckWritable(bytes) != nil {
+		return fmt.Errorf("a target whose %d bytes at %v are not all writable", bytes.Size, bytes.Start)
+	}
+	return nil
 }
 
 func (r *drawRun) prepareDepths() error {

@@ -1,11 +1,14 @@
 package vulkan
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -98,4 +101,16 @@ func TestDepthsThatNoDrawCanLoad(t *testing.T) {
 			s.expectSameBytes(s.Tests.Depth)
 		},
 	})
+}
+
+func TestAReadOnlyTargetIsLeftToTheCPU(t *testing.T) {
+	s := newScene(t, backend.Options{})
+	s.write(verticesAt, bytesOf(s.triangles()))
+	s.Assembly.Count = 3
+	s.sides[0].space.Find(codeAt).ReadOnly = true
+	for _, c := range []work.Command{&s.Draw, &work.Clear{GPU: s.Vertex.State.GPU, Surface: s.Colors[0].Surface, Area: s.Colors[0].Surface.Bounds()}} {
+		if err := s.device.Record(t.Context(), c); !errors.As(err, new(*stop.Refusal)) || !strings.Contains(err.Error(), "not all writable") {
+			t.Errorf("a %T gives %v", c, err)
+		}
+	}
 }

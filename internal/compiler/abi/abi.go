@@ -57,9 +57,13 @@ const LeastMappingBits = 3
 // the mapping at an address that it had to look up.
 const MappingDirty = 6
 
-// MappingSparse is the same word with Host.Sparse. It is 1 in the entry of unbound
-// sparse memory, whose device address is that of MappingAlignment zeros and some more.
-const MappingSparse = MappingDirty
+// With Host.DirtyPages an entry has no dirty flag. In its place is how many bytes at its end
+// no store may reach. So a mapping has an entry from each place where read-only memory
+// starts or ends, and all of those reach to its end, for a load that crosses such a place.
+//
+// MappingSparse is there instead in the entry of unbound sparse memory, whose device
+// address is that of MappingAlignment zeros and some more.
+const MappingSparse = 1 << 63
 
 // With Host.DirtyPages, a store sets the dirty byte of its page instead of a mapping's
 // dirty flag. A page is one of device addresses, and its number wraps at DirtyPages.
@@ -102,8 +106,8 @@ type Mapping struct {
 // Memory is the guest's memory at the moment a dispatch starts.
 type Memory interface {
 	memory.Reader
-	// Mapping returns the mapping that holds an address.
-	Mapping(at memory.Address) (Mapping, bool)
+	// Mapping returns the mapping that holds an address, or for a store its writable part that does.
+	Mapping(at memory.Address, stores bool) (Mapping, bool)
 }
 
 // Device is what a preamble can ask of a back end. A Memory may be one.

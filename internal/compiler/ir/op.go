@@ -97,7 +97,7 @@ const (
 	// words of an S# that stands in if the second is 0, a stride and a count. It
 	// gives the TableField, from bit 32 of Imm, of a table of their handles.
 	ImageTable
-	MappingBefore // address: how many bytes before it are mapped without a gap
+	MappingBefore // address: how many bytes before it are mapped without a gap, and writable if Imm is 1
 	MappingAfter  // address: how many bytes from it on are
 	MappingDevice // address: where the device has that byte
 	Guard         // the module is right only while the argument equals Imm

@@ -36,7 +36,7 @@ func (o *basePointers) ifMapped(p basePointer) basePointer {
 	if o.launch == nil || !o.has(p.low) || p.high != 0 && !o.has(p.high) {
 		return basePointer{}
 	}
-	if _, mapped := o.launch.Memory.Mapping(o.address(p)); !mapped {
+	if _, mapped := o.launch.Memory.Mapping(o.address(p), false); !mapped {
 		return basePointer{}
 	}
 	return p

@@ -69,7 +69,7 @@ func (s *specialiser) loadAtLaunch(a ir.Access, args []ir.Value) (dwords []ir.Va
 		} else {
 			at = s.Plus(address[0], int64(4*i))
 		}
-		if s.after.value(s.AndNot(inside, s.isMapped(at, s.Long(4)))) != 0 {
+		if s.after.value(s.AndNot(inside, s.isMapped(at, s.Long(4), false))) != 0 {
 			return nil
 		}
 		dwords = append(dwords, s.Value(ir.LaunchLoad, ir.I32, 0, inside, at))

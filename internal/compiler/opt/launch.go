@@ -47,7 +47,7 @@ func (l *Launch) compute(n *ir.Node, argType ir.Type, in []uint64) uint64 {
 		return l.askDevice(n, in)
 	case ir.MappingBefore, ir.MappingAfter, ir.MappingDevice:
 		at := memory.Cut(in[0])
-		switch mapping, mapped := l.Memory.Mapping(at); {
+		switch mapping, mapped := l.Memory.Mapping(at, n.Imm != 0); {
 		case !mapped:
 			return 0
 		case n.Op == ir.MappingBefore:
@@ -275,13 +275,18 @@ func (s *specialiser) holds(cond ir.Value) bool {
 	return s.after.has(cond) && s.after.value(cond) != 0 && s.IsConst(s.known(cond), 1)
 }
 
-func (s *specialiser) mapping(op ir.Op, address ir.Value) ir.Value {
-	return s.Value(op, ir.I64, 0, address)
+// room is MappingBefore or MappingAfter, for a load or a store.
+func (s *specialiser) room(op ir.Op, address ir.Value, stores bool) ir.Value {
+	return s.Value(op, ir.I64, builtin.Bit(stores), address)
 }
 
-// isMapped is the condition that some bytes from an invariant address on are mapped.
-func (s *specialiser) isMapped(address, size ir.Value) ir.Value {
-	return s.LeU(size, s.mapping(ir.MappingAfter, address))
+func (s *specialiser) deviceAddress(address ir.Value) ir.Value {
+	return s.Value(ir.MappingDevice, ir.I64, 0, address)
+}
+
+// isMapped is the condition that some bytes from an invariant address on are mapped, for a load or a store.
+func (s *specialiser) isMapped(address, size ir.Value, stores bool) ir.Value {
+	return s.LeU(size, s.room(ir.MappingAfter, address, stores))
 }
 
 // less subtracts, and stops at zero.

@@ -56,6 +56,8 @@ type transfer struct {
 	data      []ir.Value
 }
 
+func (t transfer) stores() bool { return t.op != ir.Load }
+
 // results are the dwords of a load, or the one result of any other access.
 type results []ir.Value
 
@@ -101,11 +103,11 @@ func (c *checker) throughBuffer(v ir.Value, t transfer, b *buffer) results {
 	piece := func(t transfer, start, end uint32) results {
 		t.predicate = c.And(t.predicate, b.holds(end))
 		within, size := c.Widen(b.within(start)), b.extent(start+uint32(t.Bytes))
-		if c.after.launch == nil || size == 0 || t.Align < t.natural() || !c.holds(c.isMapped(b.base, c.Binary(ir.MaxU, size, c.Long(1)))) {
+		if c.after.launch == nil || size == 0 || t.Align < t.natural() || !c.holds(c.isMapped(b.base, c.Binary(ir.MaxU, size, c.Long(1)), t.stores())) {
 			return c.withFastPath(t, c.Add(b.base, within), c.basePointers.ofAccess(v))
 		}
-		c.mayTouch(t.op != ir.Load, extent{b.base, size})
-		return c.onDevice(t, c.Add(c.mapping(ir.MappingDevice, b.base), within), b.base, nil)
+		c.mayTouch(t.stores(), extent{b.base, size})
+		return c.onDevice(t, c.Add(c.deviceAddress(b.base), within), b.base, nil)
 	}
 
 	// Dwords are checked one by one, which is the same as all at once if the
@@ -148,9 +150,9 @@ func (c *checker) withFastPath(t transfer, address ir.Value, from basePointer) r
 	if from.low == 0 || c.after.launch == nil || c.noFastPaths {
 		return c.emit(t, ir.Global, address)
 	}
-	inside, device, covered := c.narrowCheck(address, t.Bytes)
+	inside, device, covered := c.narrowCheck(t, address)
 	if inside == 0 {
-		inside, device, covered = c.wideCheck(address, t.Bytes, from)
+		inside, device, covered = c.wideCheck(t, address, from)
 	}
 	general, fast := t, t
 	if t.Align < t.natural() {
@@ -162,18 +164,18 @@ func (c *checker) withFastPath(t transfer, address ir.Value, from basePointer) r
 		inside = c.And(inside, c.Is(c.Masked(c.Low(address), uint64(fast.Align-1)), 0))
 	}
 	if c.holds(inside) {
-		c.mayTouch(t.op != ir.Load, extent{address, c.Long(uint64(t.Bytes))})
+		c.mayTouch(t.stores(), extent{address, c.Long(uint64(t.Bytes))})
 		return c.emit(fast, ir.Device, device)
 	}
-	if t.op != ir.Load && c.marksPages && !c.IsConst(c.known(c.LtU(covered.size, c.Long(leastMarkedBytes))), 1) {
+	if t.stores() && c.marksPages && !c.IsConst(c.known(c.LtU(covered.size, c.Long(leastMarkedBytes))), 1) {
 		fast.Flags |= ir.Marks
 		c.Value(ir.MayWrite, ir.Void, 1, covered.start, covered.size)
 	} else {
-		c.mayTouch(t.op != ir.Load, covered)
+		c.mayTouch(t.stores(), covered)
 	}
 	general.predicate, fast.predicate = c.AndNot(t.predicate, inside), c.And(t.predicate, inside)
 	pointer := c.pointer(from)
-	c.holds(c.isMapped(pointer, c.Long(1)))
+	c.holds(c.isMapped(pointer, c.Long(1), false))
 	return c.onDevice(fast, device, pointer, c.emit(general, ir.Global, address))
 }
 
@@ -185,7 +187,7 @@ func (c *checker) onDevice(t transfer, device, mapped ir.Value, otherwise result
 	// address uniform where we do not. So there a load is always made, from somewhere harmless if need be.
 	unconditional := t.op == ir.Load && !c.skipsBranches
 	if unconditional {
-		harmless := c.Masked(c.mapping(ir.MappingDevice, mapped), ^uint64(abi.MappingAlignment-1))
+		harmless := c.Masked(c.deviceAddress(mapped), ^uint64(abi.MappingAlignment-1))
 		t.predicate, device = c.Truth(true), c.Select(predicate, device, harmless)
 	}
 	found := c.emit(t, ir.Device, device)
@@ -215,7 +217,7 @@ type extent struct{ start, size ir.Value }
 
 // narrowCheck checks an invariant plus a scaled 32-bit index with one 32-bit
 // compare. It returns zeros for any other address.
-func (c *checker) narrowCheck(address ir.Value, bytes uint8) (inside, device ir.Value, covered extent) {
+func (c *checker) narrowCheck(t transfer, address ir.Value) (inside, device ir.Value, covered extent) {
 	address, offset := splitOffset(c.Func, address)
 	start, index, shift := c.Long(0), c.Word(0), uint64(0)
 	for terms, count := []ir.Value{address}, 0; len(terms) > 0; count++ {
@@ -235,14 +237,14 @@ func (c *checker) narrowCheck(address ir.Value, bytes uint8) (inside, device ir.
 			}
 		}
 	}
-	room := c.mapping(ir.MappingAfter, start)
+	room := c.room(ir.MappingAfter, start, t.stores())
 	if c.after.value(room) == 0 {
 		return 0, 0, covered
 	}
 	// Below 2^31 it makes no difference how the index was extended.
-	starts := c.less(room, c.Long(offset+uint64(bytes)-1))
+	starts := c.less(room, c.Long(offset+uint64(t.Bytes)-1))
 	count := c.Binary(ir.MinU, c.Down(c.Plus(starts, 1<<shift-1), uint32(shift)), c.Long(math.MaxInt32+1))
-	device = c.Add(c.mapping(ir.MappingDevice, start), c.Up(c.Widen(index), uint32(shift)))
+	device = c.Add(c.deviceAddress(start), c.Up(c.Widen(index), uint32(shift)))
 	return c.LtU(index, c.Low(count)), c.Plus(device, int64(offset)), extent{start, room}
 }
 
@@ -268,14 +270,14 @@ func (c *checker) scaledIndex(v ir.Value) (index ir.Value, shift uint64) {
 	return 0, 0
 }
 
-func (c *checker) wideCheck(address ir.Value, bytes uint8, from basePointer) (inside, device ir.Value, covered extent) {
+func (c *checker) wideCheck(t transfer, address ir.Value, from basePointer) (inside, device ir.Value, covered extent) {
 	address, offset := splitOffset(c.Func, address)
 	pointer := c.pointer(from)
 	if from.loaded || from.high != 0 { // the bits above the address may differ
 		address, pointer = c.Masked(address, uint64(memory.Limit-1)), c.Masked(pointer, uint64(memory.Limit-1))
 	}
-	before := c.mapping(ir.MappingBefore, pointer)
-	covered = extent{c.Sub(pointer, before), c.Add(before, c.mapping(ir.MappingAfter, pointer))}
-	starts, within := c.less(covered.size, c.Long(offset+uint64(bytes)-1)), c.Sub(address, covered.start)
-	return c.LtU(within, starts), c.Plus(c.Add(c.Sub(c.mapping(ir.MappingDevice, pointer), before), within), int64(offset)), covered
+	before := c.room(ir.MappingBefore, pointer, t.stores())
+	covered = extent{c.Sub(pointer, before), c.Add(before, c.room(ir.MappingAfter, pointer, t.stores()))}
+	starts, within := c.less(covered.size, c.Long(offset+uint64(t.Bytes)-1)), c.Sub(address, covered.start)
+	return c.LtU(within, starts), c.Plus(c.Add(c.Sub(c.deviceAddress(pointer), before), within), int64(offset)), covered
 }

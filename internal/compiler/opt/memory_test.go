@@ -30,7 +30,7 @@ func TestMemory(t *testing.T) {
 		name: "a pointer plus an index gets a bounds-checked fast path", launch: true,
 		before: throughPointer + "\nstore[global.4] true at y",
 		after: throughPointer + `
-			room:i64 = mappingafter first
+			room:i64 = mappingafter[1] first
 			maywrite first room
 			atLeast:i64 = max.u room 3:i64
 			elements:i64 = shr.u atLeast 2

@@ -63,7 +63,7 @@ func newLaunch(t *testing.T, changes userData) *Launch {
 
 type guestMemory struct{ *memory.Space }
 
-func (m guestMemory) Mapping(at memory.Address) (abi.Mapping, bool) {
+func (m guestMemory) Mapping(at memory.Address, _ bool) (abi.Mapping, bool) {
 	if r := m.Find(at); r != nil {
 		return abi.Mapping{Range: r.Range, Device: uint64(r.Start) << 4}, true
 	}

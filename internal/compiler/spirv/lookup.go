@@ -33,7 +33,7 @@ func (e *emitter) inMappingTable(t spv.ID, path ...spv.ID) spv.ID {
 
 // lookUp returns where the device has some guest bytes, or if they are not all
 // mapped, some that may be read instead. A store sets the dirty bit of its mapping or its page.
-// Bytes are bound if they are mapped, and not sparse.
+// To a store, read-only bytes are not mapped. Bytes are bound if they are mapped, and not sparse.
 func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mapped, bound spv.ID) {
 	e.result.ReadsAnywhere = true
 	m, key := e.m, helperKey{purpose: looksUp}
@@ -45,11 +45,14 @@ func (e *emitter) lookUp(address spv.ID, bytes int, storing bool) (device, mappe
 		address, size := args[0], args[1]
 		index, entry := e.findMapping(address)
 		part := func(i spv.ID) spv.ID { return e.long(spv.OpCompositeExtract, entry, i) }
-		inside := e.and(e.test(spv.OpULessThanEqual, part(mappingStart), address),
-			e.test(spv.OpULessThanEqual, e.long(spv.OpIAdd, address, size), part(mappingEnd)))
+		end := part(mappingEnd)
+		if storing && e.Host.DirtyPages {
+			end = e.long(spv.OpISub, end, e.long(spv.OpBitwiseAnd, part(mappingMark), m.U64(abi.MappingSparse-1)))
+		}
+		inside := e.and(e.test(spv.OpULessThanEqual, part(mappingStart), address), e.test(spv.OpULessThanEqual, e.long(spv.OpIAdd, address, size), end))
 		bound := inside
 		if e.Host.Sparse {
-			bound = e.and(inside, e.test(spv.OpIEqual, part(mappingMark), m.U64(0)))
+			bound = e.and(inside, e.test(spv.OpINotEqual, part(mappingMark), m.U64(abi.MappingSparse)))
 		}
 		device := e.choose(e.u64, bound, e.long(spv.OpIAdd, part(mappingDevice), e.long(spv.OpISub, address, part(mappingStart))),
 			e.long(spv.OpBitwiseAnd, part(mappingDevice), m.U64(^uint64(abi.MappingAlignment-1))))

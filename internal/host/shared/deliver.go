@@ -12,9 +12,7 @@ import (
 	"slices"
 
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/stop"
 )
 
 // delivery is what one signal gives the client: first the host's stores, then the
@@ -94,10 +92,6 @@ func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 			m.failure = cmp.Or(m.failure, fmt.Errorf("internal error: work wrote at %v, which nothing had claimed", part.Start))
 			return
 		}
-		if mp.ReadOnly && !m.space.Aliases().Bytes.Overlaps(part) {
-			m.failure = cmp.Or(m.failure, m.checkUnchanged(mp, part, results[part.Start-r.Start:]))
-			continue
-		}
 		mp.file.untouched.Remove(mp.inFile(part))
 		if part.Size < 2*minShare {
 			m.sendPages(mp, part, results[part.Start-r.Start:], held)
@@ -105,22 +99,6 @@ func (m *Memory) send(r memory.Range, results []byte, held memory.Set) {
 		}
 		inParallel(part, func(share memory.Range) { m.sendPages(mp, share, results[share.Start-r.Start:], held) })
 	}
-}
-
-// checkUnchanged finds a device's store to read-only memory, which only the CPU stops as it is made.
-func (m *Memory) checkUnchanged(mp *mapping, r memory.Range, results []byte) error {
-	for piece := range byPage(r) {
-		now, shadow := results[piece.Start-r.Start:][:piece.Size], mp.in(mp.shadow, piece)
-		if bytes.Equal(now, shadow) {
-			continue
-		}
-		for i, b := range m.withoutOverwritten(piece, now, shadow) {
-			if b != shadow[i] {
-				return ir.ReadOnlyStore.At(stop.Place{}, uint64(piece.Start)+uint64(i))
-			}
-		}
-	}
-	return nil
 }
 
 func (m *Memory) sendPages(mp *mapping, r memory.Range, results []byte, held memory.Set) {

@@ -281,7 +281,7 @@ func (m *Memory) insert(mp *mapping, c *copies, mapBytes func(memory.Address, []
 	if !mp.borrows() {
 		m.space.Claim(mp.Range) // from an alias that borrows
 	}
-	if mp.GPUOnly && !mp.ReadOnly { // a store is found when it is delivered
+	if mp.GPUOnly {
 		return nil
 	}
 	m.visible.Add(mp.Range)

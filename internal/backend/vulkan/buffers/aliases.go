@@ -44,7 +44,7 @@ func (c *Cache) findRedirected() error {
 			}
 		}
 	}
-	if len(pieces)+len(c.unbound) > 1<<sched.MaxMappingBits {
+	if c.tableEntries(pieces) > 1<<sched.MaxMappingBits {
 		return errors.New("there are too many aliases")
 	}
 	c.redirected = pieces

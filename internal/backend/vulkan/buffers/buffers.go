@@ -43,7 +43,8 @@ type Cache struct {
 	mappingsStale  bool        // they do not fit the regions
 	redirected     mappingList // nil until it is needed
 	unbound        memory.Set  // sparse memory
-	tableRedirects bool        // in the control block
+	readOnly       memory.Set
+	tableRedirects bool // in the control block
 	dirtyPages     Allocation
 
 	// What the host has written while a pass was open, whose draws must not see it.

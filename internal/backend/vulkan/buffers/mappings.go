@@ -1,21 +1,15 @@
 package buffers
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"sort"
 
 	"github.com/wavelift/wavelift/internal/backend"
-	"github.com/wavelift/wavelift/internal/backend/vulkan/device"
 	"github.com/wavelift/wavelift/internal/backend/vulkan/sched"
 	"github.com/wavelift/wavelift/internal/compiler/abi"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
 )
-
-// mappingBitChoices are few, because each needs its own translations.
-var mappingBitChoices = []uint32{abi.LeastMappingBits, 5, 8, 12, sched.MaxMappingBits}
 
 // mappingOverread covers the dwords past a mapping's end that the device may read.
 const mappingOverread = 8
@@ -49,9 +43,15 @@ func (s *mapping) slice(at memory.Address) sched.Slice { return s.home.At(s.devi
 // Mapping returns the mapping that holds an address. It follows a Remap.
 func (c *Cache) Mapping(at memory.Address) (abi.Mapping, bool) { return c.mappings.holding(at) }
 
-// ProgramMapping is Mapping as programs are to see it.
-func (c *Cache) ProgramMapping(at memory.Address) (abi.Mapping, bool) {
-	return c.forPrograms().holding(at)
+// ProgramMapping is Mapping as programs are to see it. For their stores it ends at read-only memory.
+func (c *Cache) ProgramMapping(at memory.Address, stores bool) (abi.Mapping, bool) {
+	whole, mapped := c.forPrograms().holding(at)
+	if !mapped || !stores {
+		return whole, mapped
+	}
+	part, readOnly := c.readOnly.Around(at)
+	part = part.Common(whole.Range)
+	return abi.Mapping{Range: part, Device: whole.Device + uint64(part.Start-whole.Start)}, !readOnly
 }
 
 func (c *Cache) forPrograms() mappingList {
@@ -119,14 +119,22 @@ func (c *Cache) Remap() error {
 		return nil
 	}
 	var runs memory.Set
+	c.readOnly.Clear()
 	for _, region := range c.regions {
 		runs.Add(region.Range)
+		if region.ReadOnly {
+			c.readOnly.Add(region.Range)
+		}
 	}
 	unbound := slices.Clone(c.space.Sparse)
 	for i := 0; i < len(runs) && len(unbound) > 0; i++ {
 		unbound.Remove(runs[i])
 	}
-	if count := len(runs) + len(unbound); count > 1<<sched.MaxMappingBits {
+	count := len(unbound)
+	for _, run := range runs {
+		count += c.entriesFor(run)
+	}
+	if count > 1<<sched.MaxMappingBits {
 		return stop.Refuse(stop.Place{}, "guest memory has %d separate mappings, and the Vulkan back end takes %d", count, 1<<sched.MaxMappingBits)
 	}
 	if err := c.sched.Reserve(sched.Needs{}); err != nil {
@@ -251,45 +259,4 @@ func (c *Cache) replaceMappings(mappings mappingList) {
 		}
 	}
 	c.mappings = mappings
-}
-
-func (c *Cache) chooseMappingBits() {
-	entries := len(c.forPrograms()) + len(c.unbound)
-	c.MappingBits = mappingBitChoices[slices.IndexFunc(mappingBitChoices, func(bits uint32) bool { return entries <= 1<<bits })]
-}
-
-// UpdateTable comes between the binding of programs and their launch.
-func (c *Cache) UpdateTable() error {
-	if c.tableRedirects == c.Redirects {
-		return nil
-	}
-	return c.uploadTable()
-}
-
-// uploadTable writes the control block's table of mappings.
-func (c *Cache) uploadTable() (err error) {
-	if c.dirtyPages.block == nil { // the page after them stays zero, for sparse memory
-		if c.dirtyPages, err = c.heap.allocate(abi.DirtyPages + 2*abi.MappingAlignment); err != nil {
-			return stop.Refuse(stop.Place{}, "%s has no memory: %v", c.device.Name(), err)
-		}
-		if err := c.clearDirtyPages(); err != nil {
-			return err
-		}
-	}
-	type entry struct{ start, end, device, sparse uint64 }
-	var entries []entry
-	for _, s := range c.forPrograms() {
-		entries = append(entries, entry{uint64(s.Start), uint64(s.End()), s.Device, 0})
-	}
-	for _, r := range c.unbound {
-		entries = append(entries, entry{uint64(r.Start), uint64(r.End()), c.DirtyPages() + abi.DirtyPages, 1})
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.start, b.start) })
-	for len(entries) < 1<<c.MappingBits {
-		entries = append(entries, entry{start: math.MaxUint64})
-	}
-	tables := c.sched.MappingTables()
-	err = cmp.Or(c.sched.UploadAlone(tables[0], device.BytesOf(entries)), c.sched.UploadAlone(tables[1], device.BytesOf(entries)))
-	c.tableRedirects, c.mappingsStale = c.Redirects, c.mappingsStale || err != nil
-	return err
 }
