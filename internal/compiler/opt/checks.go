@@ -29,9 +29,9 @@ func (o *optimiser) eliminateChecks() {
 				if !n.IsAccess() {
 					continue
 				}
-				// See onDevice for the uniform loads of a host that runs untaken branches.
-				space, mayGoUnchecked := n.Access().Space, o.SkipsBranches || o.Divergent(o.Arg(v, 1))
-				if space == ir.LDS || mayGoUnchecked && (b <= loopEnd || space == ir.Global) {
+				if space := n.Access().Space; space == ir.LDS || b <= loopEnd || space == ir.Global {
+					// On a host that loads in untaken branches, a check must pass there too. See onDevice.
+					e.anywhere = space != ir.LDS && !o.SkipsBranches
 					e.visit(o.Arg(v, 0))
 				}
 			}
@@ -64,6 +64,7 @@ type checkEliminator struct {
 	rounded  map[ir.Value]roundedCheck
 	seen     []bool
 	guards   int
+	anywhere bool // no context may be relied on
 }
 
 // checkContext is a block, and perhaps a condition that holds for the lanes in question.
@@ -133,6 +134,9 @@ func (e *checkEliminator) passes(check ir.Value, c checkContext) bool {
 	index, size := e.Arg(check, 0), e.Arg(check, 1)
 	if e.guards == maxCheckGuards || !e.before.has(size) {
 		return false
+	}
+	if e.anywhere {
+		c = checkContext{}
 	}
 	if e.contexts[c] == nil {
 		e.contexts[c] = e.within(c.block, c.given)

@@ -40,6 +40,18 @@ func TestChecks(t *testing.T) {
 			jump loop
 		out:`
 	}
+	inBranch := func(predicate string) string {
+		return `
+			small:bool = lt.u x 16
+			branch small then out
+		then:
+			at:i32 = shl x 2
+			inside:bool = lt.u at 64
+			address:i64 = pack at 1
+			word:i32 = load[global.4] ` + predicate + ` address
+			jump out
+		out:`
+	}
 	const checked = `
 		inside:bool = lt.u lane4 128
 		store[lds.4] inside lane4 x`
@@ -96,6 +108,12 @@ func TestChecks(t *testing.T) {
 			at:i32 = add lane4 -4
 			inside:bool = lt.u at 128
 			store[lds.4] inside at x`,
+	}, {
+		name: "a check that passes in its branch", launch: true, options: Options{SkipsBranches: true},
+		before: inBranch("inside"), after: inBranch("true"),
+	}, {
+		name: "not on a host that loads in untaken branches", launch: true,
+		before: inBranch("inside"),
 	}, {
 		name: "not where checks are to be kept", launch: true, options: Options{KeepsChecks: true},
 		before: checked,

@@ -201,6 +201,9 @@ func (w *walk) follow(from, to ir.BlockID) {
 			w.terms[phi], changed = w.anything(phi), true
 		}
 	}
+	if !again && to <= from { // The phis now hold this iteration's unknowns, so the next needs its own.
+		clear(w.unknown)
+	}
 	w.fuel -= len(phis)
 	w.reached[to], w.wrapped = true, w.wrapped || to <= from
 	if i, queued := slices.BinarySearchFunc(w.queue, to, func(a, b ir.BlockID) int { return int(b - a) }); changed && !queued && to != w.join {

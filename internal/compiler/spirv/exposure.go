@@ -59,8 +59,9 @@ type exposure struct {
 }
 
 var (
-	nanSources = ir.Ops(ir.Call, ir.Load, ir.Atomic, ir.CallMemory)
-	passesNaNs = func() *ir.OpSet {
+	nanSources  = ir.Ops(ir.Call, ir.Load, ir.Atomic, ir.CallMemory, ir.CallDevice)
+	memoryCalls = ir.Ops(ir.CallMemory, ir.CallDevice)
+	passesNaNs  = func() *ir.OpSet {
 		var set ir.OpSet
 		for op := range set {
 			set[op] = true
@@ -99,7 +100,7 @@ func findExposure(f *ir.Func, outputs nanPlaces, dispatch bool) *exposure {
 	for first := true; x.again; first = false {
 		x.again = false
 		for _, v := range slices.Backward(users) {
-			if first || passed[v] != x.places[v] || f.Nodes[v].IsAccess() || f.Op(v) == ir.CallMemory {
+			if first || passed[v] != x.places[v] || f.Nodes[v].IsAccess() || memoryCalls[f.Op(v)] {
 				passed[v] = x.places[v]
 				x.passBack(v)
 			}
@@ -181,10 +182,10 @@ func (x *exposure) passBack(v ir.Value) {
 		x.expose(allPlaces&^(wholeF32|wholeF64), args...)
 	case n.IsAccess():
 		x.passBackAccess(v)
-	case op == ir.CallMemory && writesGuestMemory(x.Func, v):
+	case memoryCalls[op] && writesGuestMemory(x.Func, v):
 		x.throughMemory(v, ir.Global, args)
 		x.expose(x.outputs, args...)
-	case op == ir.CallMemory:
+	case memoryCalls[op]:
 		x.throughMemory(v, ir.Global, nil)
 		x.expose(x.outputs, args...)
 	case !op.Evaluable() && op != ir.LaneBit: // textures and the fixed functions take any NaN alike
@@ -281,7 +282,7 @@ func (x *exposure) throughMemory(v ir.Value, space ir.Space, data []ir.Value) {
 }
 
 func writesGuestMemory(f *ir.Func, v ir.Value) bool {
-	if f.Op(v) == ir.CallMemory {
+	if memoryCalls[f.Op(v)] {
 		return f.Callee(v).Effect == builtin.Writes
 	}
 	return f.Op(v) == ir.Store && f.Nodes[v].Access().Space != ir.Scratch && f.Nodes[v].Access().Space != ir.LDS
@@ -297,7 +298,7 @@ func findRereads(f *ir.Func, dispatch bool) func(load ir.Value) bool {
 			some := stored[b]
 			for _, v := range f.Blocks[b].Values {
 				afterStore[v] = some
-				some = some || writesGuestMemory(f, v)
+				some = some || writesGuestMemory(f, v) || f.Op(v) == ir.Barrier && f.Nodes[v].Imm == ir.OrdersGuestMemory
 			}
 			for _, succ := range f.Blocks[b].Succs {
 				again = again || some && !stored[succ] && int(succ) <= b
@@ -306,7 +307,7 @@ func findRereads(f *ir.Func, dispatch bool) func(load ir.Value) bool {
 		}
 	}
 	return func(load ir.Value) bool {
-		if f.Op(load) == ir.CallMemory {
+		if memoryCalls[f.Op(load)] {
 			return afterStore[load]
 		}
 		a := f.Nodes[load].Access()

@@ -268,13 +268,19 @@ func (p *planner) planClipping() {
 // behind the eye. With no near plane it is cut far outside the scissor, where its depths are vast.
 func (p *planner) needsSidePlanes() bool {
 	r := &p.Raster
-	return p.device.Quirks.CoarseDepthPlanes && r.Shape == work.Triangles && p.vertex.Style.HostVertsPerPrim() == 3 && !r.ClipNear &&
-		r.ClipPlanes|r.CullPlanes == 0 && !r.UsesViewport && bits.OnesCount16(p.vertex.ClipDistances)+4 <= int(p.device.Properties.Limits.MaxClipDistances)
+	return p.device.Quirks.CoarseDepthPlanes && r.Shape == work.Triangles && p.vertex.Style.HostVertsPerPrim() == 3 && !r.ClipNear
 }
 
 // planSidePlanes has the user clip planes cut such a triangle just outside the scissor.
 func (p *planner) planSidePlanes() (planes [work.MaxPlanes][4]float32) {
-	v, box := &p.Raster.Viewports[0], p.Area.Inset(-8)
+	r := &p.Raster
+	if r.ClipPlanes|r.CullPlanes != 0 || r.UsesViewport || bits.OnesCount16(p.vertex.ClipDistances)+4 > int(p.device.Properties.Limits.MaxClipDistances) {
+		if p.Tests.Depth.Exists() || p.ReadsDepth {
+			p.refuse("depths with no near plane, beside other clip planes or a viewport index")
+		}
+		return r.Planes
+	}
+	v, box := &r.Viewports[0], p.Area.Inset(-8)
 	for axis, edges := range [2][2]int{{box.Min.X, box.Max.X}, {box.Min.Y, box.Max.Y}} {
 		planes[2*axis][axis], planes[2*axis][3] = v.Scale[axis], v.Offset[axis]-float32(edges[0])
 		planes[2*axis+1][axis], planes[2*axis+1][3] = -v.Scale[axis], float32(edges[1])-v.Offset[axis]

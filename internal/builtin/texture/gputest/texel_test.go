@@ -110,3 +110,14 @@ func TestAtomics(t *testing.T) {
 		r.expectRefusal("image_atomic_add v[6:7], v[4:5], s[8:15] dmask:0x3 dim:2D unorm", i.words(), "atomic")
 	})
 }
+
+// A difference keeps its operand's NaN with the sign turned, where hosts leave it as it is.
+func TestTheSignOfANaNInAnImage(t *testing.T) {
+	const operands = ", s[8:15] dmask:0x1 dim:2D unorm\n"
+	onEachBackend(t, func(r *rig) {
+		i := image{at: r.place(make([]uint32, 64)), format: r32Float, width: 4, height: 1}
+		r.expect("v_sub_f32 v10, v6, v7\nimage_store v10, v[4:5]"+operands+"s_waitcnt_vscnt null, 0\nbuffer_gl0_inv\n"+
+			"image_load v10, v[8:9]"+operands+"v_bfi_b32 v20, 0x7fffffff, 1.0, v10",
+			i.words(), []uint32{1, 0, 0x3f800000, 0x7fc00001, 1, 0}, floats(-1))
+	})
+}
