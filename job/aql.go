@@ -8,7 +8,6 @@ import (
 
 	"github.com/wavelift/wavelift/internal/frontend/aql"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
-	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -28,7 +27,7 @@ func (l *loader) readAQL(t table) action {
 }
 
 func (s *submitAQL) start(ctx context.Context, r *run) error {
-	return (*gpu.GPU)(r.gpu).SubmitAQL(ctx, s.queue, s.packets)
+	return r.inner().SubmitAQL(ctx, s.queue, s.packets)
 }
 
 func (s *submitAQL) String() string {
@@ -61,7 +60,7 @@ func (l *loader) readLoaded(t table) action {
 }
 
 func (s *loaded) start(_ context.Context, r *run) error {
-	(*gpu.GPU)(r.gpu).Loaded().Add(s.base, s.object)
+	r.inner().Loaded().Add(s.base, s.object)
 	return nil
 }
 

@@ -62,7 +62,7 @@ func (l *loader) readExpectation(t table) {
 		return
 	}
 	e := expectation{
-		number: l.expectTables, region: l.region(t), offset: t.unsigned("offset", math.MaxInt64),
+		number: l.expectTables, region: l.region(t, "memory"), offset: t.unsigned("offset", math.MaxInt64),
 		element:   t.element(),
 		tolerance: t.margin("tolerance"), relative: t.margin("relative"), outliers: t.unsigned("outliers", math.MaxInt64),
 	}
@@ -81,6 +81,8 @@ func (l *loader) readExpectation(t table) {
 		t.require("pixel")
 	}
 	switch size := uint64(len(e.data)); {
+	case e.region.sparse:
+		t.fail("memory", "region %q is sparse, so it has no bytes", e.region.name)
 	case size == 0:
 		t.fail(key, "it is empty, so nothing would be checked")
 	case len(e.data)%e.element.size != 0:

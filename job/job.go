@@ -16,6 +16,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -102,6 +103,10 @@ type loader struct {
 	files   map[string][]byte     // of write steps and expectations, by path
 	symbols map[string]pm4.Region // for the commands of steps
 	total   uint64                // bytes of regions and files
+
+	// As the steps so far leave them:
+	backed, sparse layout
+	waiting        [cp.Queues]bool
 
 	expectTables int
 }

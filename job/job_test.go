@@ -117,6 +117,27 @@ var badJobs = []struct{ text, want string }{
 	{header + regionA + regionA, `job.toml:8: memory 2, name: another region is named "a"`},
 	{header + regionA + "[[memory]]\nname = \"b\"\naddress = 0x100f\nsize = 1", `job.toml:9: memory 2, address: region "b" (0x100f..0x1010) overlaps region "a" (0x1000..0x1010)`},
 	{header + regionA + "[[memory]]\nname = \"b\"\naddress = 0xffc\nfile = \"five.bin\"", "overlaps"},
+	{header + `memory = [{ name = "a", alias = "a" }]`, `alias: no region before this one is named "a"`},
+	{header + `memory = [{ name = "a", size = 8 }, { name = "b", alias = "a", offset = 8 }]`, `offset: 8 is past the last byte of region "a"`},
+	{header + `memory = [{ name = "a", size = 8 }, { name = "b", alias = "a", size = 4 }, { name = "c", alias = "b", size = 5 }]`, `5 bytes at offset 0 pass the end of region "b"`},
+	{header + `memory = [{ name = "a", size = 8 }, { name = "b", alias = "a", fill = 1 }]`, `fill: it cannot stand together with "alias"`},
+	{header + `memory = [{ name = "a", size = 8, offset = 4 }]`, `offset: it is the offset of an "alias"`},
+	{header + `memory = [{ name = "a", size = 8, sparse = true }, { name = "b", alias = "a" }]`, `region "a" is sparse`},
+	{header + `memory = [{ name = "a", size = 8, sparse = true, values = [1] }]`, `values: it cannot stand together with "sparse"`},
+	{header + `memory = [{ name = "a", sparse = true }]`, `the key "size" is missing`},
+	{header + `memory = [{ name = "a", size = 8, read_only = 1 }]`, `1 is not true or false`},
+	{header + "memory = [{ name = 'a', size = 8, sparse = true }]\nexpect = [{ memory = 'a', values = [0] }]", `region "a" is sparse`},
+	{header + "step = [{ map = 'a' }]\n" + regionA, `step 1, map: region "a" is mapped already`},
+	{header + "step = [{ map = 'b' }]\n" + regionA, `no region is named "b"`},
+	{header + "step = [{ unmap = 'a' }, { unmap = 'a' }]\n" + regionA, `step 2, unmap: region "a" is not mapped`},
+	{header + "step = [{ unmap = 'a' }, { write = 0x1000, values = [1] }]\n" + regionA, "no region holds the address 0x1000 at this step"},
+	{header + "step = [{ map = 'b' }]\n" + regionA + "[[memory]]\nname = 'b'\naddress = 0x1008\nsize = 4\nmapped = false", `step 1, map: region "b" (0x1008..0x100c) overlaps region "a"`},
+	{header + "step = [{ resume = 'gfx' }]", "the gfx queue is not waiting"},
+	{header + "step = [{ submit = 'dma', memory = 'a', waits = true }, { submit = 'dma', memory = 'a' }]\n" + regionA, "step 2, submit: an earlier step has left the dma queue waiting"},
+	{header + "step = [{ submit = 'gfx', memory = 'a', queue = 1 }]\n" + regionA, "there is only one gfx queue"},
+	{header + "step = [{ submit = 'compute', memory = 'a', queue = 254 }]\n" + regionA, "more than the limit, 253"},
+	{header + "step = [{ restore = 'gfx', stream_out = [1] }]", "it needs 8 numbers, not 1"},
+	{header + "step = [{ restore = 'gfx', samples = 1 }]", `unknown key "samples"`},
 	{header + `memory = [{ name = "a", size = 0x7fff_ffff_ffff }]`, "size: 140737488355327 (0x7fffffffffff) is more than the limit"},
 	{header + `memory = [{ name = "a", size = 0x2_0000_0000, file = "five.bin" }, { name = "b", size = 0x2_0000_0000 }, { name = "c", size = 1 }]`, `with region "c" the job's memory passes the limit`},
 	{header + `memory = [{ name = "a", size = 0 }]`, "is empty"},
@@ -134,7 +155,7 @@ var badJobs = []struct{ text, want string }{
 	{header + regionA + `file = "plain.bin.gz"`, "does not start as gzip does"},
 	{header + regionA + `file = "bad.hex"`, `bad.hex: line 2: "123456789" is not a 32-bit word`},
 
-	{header + "[[step]]\nlabel = \"x\"", "job.toml:3: step 1: it needs one of the keys submit, kernel, write, aql, loaded"},
+	{header + "[[step]]\nlabel = \"x\"", "job.toml:3: step 1: it needs one of the keys submit, resume, kernel, write, aql, loaded, map, unmap, restore"},
 	{header + "[[step]]\nkernal = \"x\"", `job.toml:4: step 1: unknown key "kernal"`},
 	{header + "[[step]]\nkernel = \"x\"\nwrite = 0", `write: it cannot stand together with "kernel"`},
 	{header + `step = [{ aql = 8, packets = 1, queue = 0 }]`, `0x8 is not a multiple of 64`},
@@ -378,7 +399,7 @@ label = "second"`)
 		got = append(got, fmt.Sprintf("%v %q", s, first))
 		return err
 	})
-	if want := []string{`{1  gfx 0x1000 4} "\x00"`, `{3 second compute 0x1004 2} "5"`}; err != nil || !slices.Equal(got, want) {
+	if want := []string{`{1  gfx 0 0x1000 4} "\x00"`, `{3 second compute 0 0x1004 2} "5"`}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -156,7 +156,7 @@ func (l *loader) readArgument(t table) (a argument) {
 	}
 	switch value := t.values[kind]; kind {
 	case "memory":
-		a = argument{make([]byte, 8), l.region(t), t.unsigned("offset", int64(memory.Limit-1))}
+		a = argument{make([]byte, 8), l.region(t, "memory"), t.unsigned("offset", int64(memory.Limit-1))}
 	case "u32":
 		a.bytes = le.AppendUint32(nil, uint32(t.unsigned(kind, math.MaxUint32)))
 	case "i32":

@@ -2,39 +2,35 @@ package job
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/wavelift/wavelift"
-	"github.com/wavelift/wavelift/internal/debug/allocation"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/frontend/aql"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
-	"github.com/wavelift/wavelift/internal/gpu"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // describe is the run as the tools that watch it see it.
 func (r *run) describe() *observe.Job {
-	j := &observe.Job{Device: r.report.Device, Allocations: r.allocations()}
-	for _, region := range r.regions {
-		described := observe.Region{
-			Range: memory.Range{Start: r.mapped[region].at, Size: region.Size},
-			Name:  region.name, Covered: region.covered, Fill: region.fill,
+	j := &observe.Job{Device: r.report.Device, Allocations: &r.allocations, Regions: make([]observe.Region, len(r.regions))}
+	described := make(map[*region]*observe.Region, len(r.regions))
+	for i, region := range r.regions {
+		m, owner := r.mapped[region], region.owner
+		described[region] = &j.Regions[i]
+		j.Regions[i] = observe.Region{
+			Range: m.allocation.Range, Name: region.name, Bytes: m.bytes, Owner: described[owner], Offset: region.offset, Remaps: region.remaps,
+			File: r.fileOf(owner), Covered: owner.covered - min(owner.covered, region.offset), Fill: owner.fill,
 		}
-		if region.file.Path != "" {
-			described.File = filepath.Base(region.file.Path)
-		} else if region.covered != 0 {
-			described.File = filepath.Base(r.Path)
+	}
+	for i, s := range r.steps {
+		if turn, ok := s.action.(interface{ mayWait() bool }); ok && turn.mayWait() {
+			j.Waits = append(j.Waits, i+1)
 		}
-		if region.source != nil && region.source.file != "" {
-			described.File = filepath.Base(region.source.file)
-		}
-		j.Regions = append(j.Regions, described)
 	}
 	for _, e := range r.expects {
 		j.Expected = append(j.Expected, observe.Expected{
-			At: r.mapped[e.region].at + wavelift.Address(e.offset), Data: e.data, Covers: e.covers,
+			Region: described[e.region], At: r.mapped[e.region].at + wavelift.Address(e.offset), Data: e.data, Covers: e.covers,
 			Misses: func(got []byte, i int) bool { return e.misses(got, i-i%e.element.size) },
 			FirstMiss: func(got []byte) int {
 				first, _ := e.compare(got)
@@ -48,16 +44,17 @@ func (r *run) describe() *observe.Job {
 	return j
 }
 
-func (r *run) allocations() *allocation.Table {
-	table := new(allocation.Table)
-	for _, region := range r.regions {
-		a := &allocation.Allocation{Range: memory.Range{Start: r.mapped[region].at, Size: region.Size}, Name: fmt.Sprintf("region %q", region.name)}
-		table.Add(a)
-		if region.blank {
-			a.Blank = memory.Between(a.Start+memory.Address(region.covered), a.End())
-		}
+// fileOf names the file that has a region's first contents, if one does.
+func (j *Job) fileOf(r *region) string {
+	switch {
+	case r.source != nil && r.source.file != "":
+		return filepath.Base(r.source.file)
+	case r.file.Path != "":
+		return filepath.Base(r.file.Path)
+	case r.covered != 0:
+		return filepath.Base(j.Path)
 	}
-	return table
+	return ""
 }
 
 // explain adds to a stop who caused it, what its address is near, and its source.
@@ -72,7 +69,7 @@ func (r *run) explain(s *Stop) {
 	if fault.Lane != nil {
 		s.Thread = fault.Lane.Thread
 	}
-	if details := r.allocations().Explain(fault); details != "" {
+	if details := r.allocations.Explain(fault); details != "" {
 		s.Message += ": " + details
 	}
 }
@@ -87,7 +84,7 @@ func (r *run) stoppedKernel(s *Stop) *codeobject.Kernel {
 	case *submitAQL:
 		var packet [aql.PacketBytes]byte
 		if r.gpu.Read(memory.Address(s.Place.PacketAddress), packet[:]) == nil {
-			return (*gpu.GPU)(r.gpu).Loaded().KernelOf(&packet)
+			return r.inner().Loaded().KernelOf(&packet)
 		}
 	}
 	return nil

@@ -1,14 +1,12 @@
 package job
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
-	"sort"
 	"sync/atomic"
 
 	"github.com/wavelift/wavelift"
@@ -38,6 +36,14 @@ type region struct {
 	surface      *surface // or nil
 	table        table
 
+	readOnly, sparse bool
+	// owner has the bytes, from an offset on. It is the region itself, unless that is an alias.
+	owner   *region
+	offset  uint64
+	aliased bool // it is an alias, or has one
+	// remaps are the steps that map it and unmap it, in turn. Step 0 maps it from the start.
+	remaps []int
+
 	// loaded is the first contents, if Load read them to check the file. The
 	// first run takes them for its memory, and later runs read the file again.
 	loaded atomic.Pointer[[]byte]
@@ -58,15 +64,42 @@ func (l *loader) readRegions(tables []table) {
 			l.measureSource(r, symbols)
 		}
 	}
+	for _, r := range l.regions {
+		if r.owner != r && r.table.err == nil {
+			r.measureAlias()
+		}
+	}
 	l.checkOverlaps()
 }
 
+// newRegion returns one that has its own bytes, and is mapped from the start.
+func newRegion(name string, t table) *region {
+	r := &region{name: name, table: t, remaps: []int{0}}
+	r.owner = r
+	return r
+}
+
+func (r *region) hasOwnBytes() bool { return r.owner == r && !r.sparse }
+
 func (l *loader) readRegion(t table) {
-	t.allow("name", "address", "size", "file", assembly, commands, "values", "type", "fill", "image")
+	r, limit := newRegion(t.string("name"), t), int64(maxRegionBytes)
+	t.allow("name", "address", "size", "file", assembly, commands, "values", "type", "fill", "image", "alias", "offset", "read_only", "sparse", "mapped")
 	t.require("name")
-	r := &region{
-		Range: memory.Range{Start: t.address("address"), Size: t.unsigned("size", maxRegionBytes)},
-		name:  t.string("name"), fixed: t.has("address"), fill: uint32(t.unsigned("fill", math.MaxUint32)), blank: !t.has("fill"), table: t,
+	switch r.sparse = t.bool("sparse"); {
+	case r.sparse:
+		t.exclude("sparse", slices.Concat(contentKeys, []string{"fill", "image", "alias", "offset", "read_only"})...)
+		t.require("size")
+		limit = int64(memory.Limit)
+	case t.has("alias"):
+		t.exclude("alias", append([]string{"fill"}, contentKeys...)...)
+		l.readAlias(r)
+	case t.has("offset"):
+		t.fail("offset", `it is the offset of an "alias", which is missing`)
+	}
+	r.Range, r.fixed = memory.Range{Start: t.address("address"), Size: t.unsigned("size", limit)}, t.has("address")
+	r.fill, r.blank, r.readOnly = uint32(t.unsigned("fill", math.MaxUint32)), !t.has("fill"), t.bool("read_only")
+	if t.has("mapped") && !t.bool("mapped") {
+		r.remaps = nil
 	}
 	given := slices.ContainsFunc(contentKeys, t.has)
 	if given {
@@ -88,6 +121,7 @@ func (l *loader) readRegion(t table) {
 		t.fail("name", "another region is named %q too", r.name)
 	case t.has("size") && r.Size == 0:
 		t.fail("size", "region %q is empty", r.name)
+	case !r.hasOwnBytes():
 	case r.Size == 0 && !given:
 		t.fail("", "region %q needs a size or a file, or another key that gives its contents", r.name)
 	case r.Size > l.room():
@@ -153,14 +187,14 @@ func (t table) address(key string) memory.Address {
 	return memory.Cut(t.long(key, int64(memory.Limit-1)))
 }
 
-// region returns the region that a table's "memory" names.
-func (l *loader) region(t table) *region {
-	name := t.string("memory")
+// region returns the region that a key names.
+func (l *loader) region(t table, key string) *region {
+	name := t.string(key)
 	if r := l.named[name]; r != nil {
 		return r
 	}
-	t.fail("memory", "no region is named %q", name)
-	return &region{}
+	t.fail(key, "no region is named %q", name)
+	return newRegion("", t)
 }
 
 func (l *loader) loadRegion(r *region) {
@@ -198,35 +232,6 @@ func (r *region) dwarfsFile() bool {
 	const mostExpansion = 1024
 	info, err := os.Stat(r.file.Path)
 	return err != nil || r.Size/mostExpansion > uint64(info.Size())
-}
-
-// fixedRegions returns the regions that have an address and a known size, by address.
-func (j *Job) fixedRegions() []*region {
-	fixed := slices.DeleteFunc(slices.Clone(j.regions), func(r *region) bool { return !r.fixed || r.Size == 0 })
-	slices.SortStableFunc(fixed, func(a, b *region) int { return cmp.Compare(a.Start, b.Start) })
-	return fixed
-}
-
-func (l *loader) checkOverlaps() {
-	l.fixed = l.fixedRegions()
-	for i, r := range l.fixed {
-		if !memory.All.Holds(r.Range) {
-			r.table.fail("address", "region %v passes the end of the 48-bit address space", r)
-		}
-		if i > 0 && r.Overlaps(l.fixed[i-1].Range) {
-			r.table.fail("address", "region %v overlaps region %v", r, l.fixed[i-1])
-		}
-	}
-}
-
-// firstUnmapped returns the first address of r that no fixed region holds.
-func (l *loader) firstUnmapped(r memory.Range) (at memory.Address, found bool) {
-	at = r.Start
-	i := sort.Search(len(l.fixed), func(i int) bool { return l.fixed[i].End() > at })
-	for ; i < len(l.fixed) && l.fixed[i].Start <= at && at < r.End(); i++ {
-		at = l.fixed[i].End()
-	}
-	return at, at < r.End()
 }
 
 func (r *region) String() string { return fmt.Sprintf("%q (%v..%v)", r.name, r.Start, r.End()) }

@@ -7,29 +7,28 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"sync/atomic"
-
 	"github.com/wavelift/wavelift"
+	"github.com/wavelift/wavelift/internal/debug/allocation"
 	"github.com/wavelift/wavelift/internal/debug/observe"
+	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/gpu"
-	"github.com/wavelift/wavelift/internal/hostmem"
 )
 
 // run is one run of a job.
 type run struct {
 	*Job
-	gpu    *wavelift.GPU
-	mapped map[*region]mapping
-	report *Report
-	step   atomic.Int32 // the latest to begin
+	gpu         *wavelift.GPU
+	mapped      map[*region]*mapping
+	allocations allocation.Table
+	waiting     [cp.Queues]bool
+	report      *Report
+	step        atomic.Int32 // the latest to begin
 }
 
-type mapping struct {
-	at    wavelift.Address
-	bytes []byte // the GPU's own, so stale until read
-}
+func (r *run) inner() *gpu.GPU { return (*gpu.GPU)(r.gpu) }
 
 // Run runs the job on a GPU of its own, and checks its expectations. The job
 // decides options.GPU, and options.Filter if that is empty. The report holds
@@ -42,6 +41,8 @@ func (j *Job) Run(ctx context.Context, options wavelift.Options, keep ...string)
 	for _, name := range keep {
 		if names := j.Regions(); !slices.Contains(names, name) {
 			return nil, fmt.Errorf("%s has no region named %q: it has %s", j.Path, name, cmp.Or(strings.Join(names, ", "), "none"))
+		} else if j.regions[slices.Index(names, name)].sparse {
+			return nil, fmt.Errorf("%s: region %q is sparse, so it has no bytes", j.Path, name)
 		}
 	}
 	options.GPU = j.GPU
@@ -55,7 +56,7 @@ func (j *Job) Run(ctx context.Context, options wavelift.Options, keep ...string)
 		// Empty lists are to be [] in JSON, not null.
 		Mismatches: []string{}, Programs: []wavelift.Program{}, Moves: []wavelift.Move{}, Warnings: []string{},
 	}
-	r := &run{Job: j, gpu: (*wavelift.GPU)(opened), mapped: map[*region]mapping{}, report: report}
+	r := &run{Job: j, gpu: (*wavelift.GPU)(opened), report: report}
 	return r.runOrAbandon(ctx, keep)
 }
 
@@ -87,48 +88,6 @@ func (j *Job) stepReports() []StepReport {
 		reports[i] = StepReport{Label: s.label, What: s.String()}
 	}
 	return reports
-}
-
-// mapRegions maps the regions that have an address first, so that nothing
-// that is placed can be in their way.
-func (r *run) mapRegions() error {
-	order, written := r.fixedRegions(), uint64(0)
-	for _, region := range r.regions {
-		if !region.fixed {
-			order = append(order, region)
-		}
-		if region.loaded.Load() == nil {
-			written += region.written()
-		}
-	}
-	if err := hostmem.Check(0, written); err != nil {
-		return fmt.Errorf("%s: the regions' first contents: %w", r.Path, err)
-	}
-	for _, region := range order {
-		data, err := region.contents(r.profile.Chip)
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.Path, err)
-		}
-		at, err := region.mapOn((*gpu.GPU)(r.gpu), data)
-		if err != nil {
-			return fmt.Errorf("%s: region %q: %w", r.Path, region.name, err)
-		}
-		r.mapped[region] = mapping{at, data}
-	}
-	return r.writeCommands()
-}
-
-func (r *region) mapOn(g *gpu.GPU, data []byte) (at wavelift.Address, err error) {
-	at = r.Start
-	if !r.fixed {
-		if at, err = g.Place(r.Size); err != nil {
-			return 0, err
-		}
-	}
-	if r.file.Path == "" && r.written() == 0 {
-		return at, g.MapZeros(at, data)
-	}
-	return at, g.Map(at, data)
 }
 
 func (r *run) runSteps(ctx context.Context) error {
@@ -226,14 +185,4 @@ func (r *run) inspectMemory(keep []string) error {
 		}
 	}
 	return nil
-}
-
-// read brings a part of a region up to date where it is, and returns it.
-func (r *run) read(region *region, offset, size uint64) ([]byte, error) {
-	m := r.mapped[region]
-	part := m.bytes[offset:][:size]
-	if err := r.gpu.Read(m.at+wavelift.Address(offset), part); err != nil {
-		return nil, fmt.Errorf("cannot read region %q: %w", region.name, err)
-	}
-	return part, nil
 }

@@ -103,7 +103,7 @@ func (s *source) line(offset uint64, chip isa.Chip, regions map[string]pm4.Regio
 
 // symbolsOf returns regions for commands to name. Before a run, those with no address of their
 // own have one that is aligned as theirs will be.
-func symbolsOf(regions []*region, mapped map[*region]mapping) map[string]pm4.Region {
+func symbolsOf(regions []*region, mapped map[*region]*mapping) map[string]pm4.Region {
 	const somewhere = 0x1234_0000_0000
 	symbols := make(map[string]pm4.Region, len(regions))
 	for _, r := range regions {
@@ -116,24 +116,6 @@ func symbolsOf(regions []*region, mapped map[*region]mapping) map[string]pm4.Reg
 		symbols[r.name] = pm4.Region{Address: uint64(at), Size: r.Size}
 	}
 	return symbols
-}
-
-// writeCommands gives the regions of commands their contents, once every address is known.
-func (r *run) writeCommands() error {
-	symbols := symbolsOf(r.regions, r.mapped)
-	for _, region := range r.regions {
-		if region.source == nil || region.source.language != commands {
-			continue
-		}
-		data, err := region.source.bytes(r.profile.Chip, symbols)
-		if err == nil {
-			err = r.gpu.Write(r.mapped[region].at, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addLines tells a stop which lines of text gave its packets and instructions.
@@ -164,9 +146,10 @@ func (r *run) addLines(s *Stop) {
 }
 
 func (r *run) lineAt(at wavelift.Address) string {
-	for _, region := range r.regions {
-		offset, text := uint64(at-r.mapped[region].at), region.source
-		if offset >= region.covered || slices.ContainsFunc(r.steps, func(s step) bool { return s.overwrites(at) }) {
+	for _, mapped := range r.regions {
+		m, region := r.mapped[mapped], mapped.owner
+		offset, text := mapped.offset+uint64(at-m.at), region.source
+		if !m.present || uint64(at-m.at) >= mapped.Size || offset >= region.covered || slices.ContainsFunc(r.steps, func(s step) bool { return s.overwrites(at) }) {
 			continue
 		}
 		if strings.EqualFold(filepath.Ext(region.file.Path), ".s") {

@@ -108,6 +108,13 @@ func (t table) oneOf(keys ...string) string {
 	return ""
 }
 
+// exclude fails on any of some keys, which cannot stand with one that the table has.
+func (t table) exclude(key string, others ...string) {
+	if i := slices.IndexFunc(others, t.has); i >= 0 {
+		t.fail(others[i], "it cannot stand together with %q", key)
+	}
+}
+
 // get returns a key's value, or the zero value if there is no such key.
 func get[T any](t table, key, wanted string) T {
 	value, ok := t.values[key].(T)
@@ -118,6 +125,7 @@ func get[T any](t table, key, wanted string) T {
 }
 
 func (t table) string(key string) string { return get[string](t, key, "a string") }
+func (t table) bool(key string) bool     { return get[bool](t, key, "true or false") }
 func (t table) list(key string) []any    { return get[[]any](t, key, "a list") }
 
 // choice returns a string that must be one of those listed, or "" if it is left out.

@@ -128,3 +128,34 @@ func TestBadText(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingIsPlacedWhereARegionWillBe(t *testing.T) {
+	report := runText(t, `
+memory = [
+  { name = "placed", values = [1] },
+  { name = "later", address = 0x1234_0000_0000, values = [2], mapped = false },
+  { name = "holes", address = 0x1238_0000_0000, size = 0x1000_0000_0000, sparse = true },
+  { name = "unplaced", values = [3], mapped = false },
+]
+step = [
+  { map = "later" }, { map = "unplaced" },
+  { submit = "gfx", commands = "DMA_DATA SRC_ADDRESS=holes DST_ADDRESS=unplaced BYTE_COUNT=4" },
+]
+expect = [{ memory = "placed", values = [1] }, { memory = "later", values = [2] }, { memory = "unplaced", values = [0] }]`)
+	if report.Status != OK {
+		t.Error(report.Stop, report.Mismatches)
+	}
+}
+
+func TestRestoredCountsGoOn(t *testing.T) {
+	report := runText(t, `
+memory = [{ name = "counts", size = 512 }]
+step = [
+  { restore = "gpu", samples = 77 }, { restore = "gfx", stream_out = [5, 0, 0, 0, 4, 0, 0, 0] },
+  { submit = "gfx", commands = "EVENT_WRITE EVENT_TYPE=SAMPLE_STREAMOUTSTATS ADDRESS=counts; EVENT_WRITE EVENT_TYPE=ZPASS_DONE ADDRESS=counts+16" },
+]
+expect = [{ memory = "counts", values = [5, 0x8000_0000, 4, 0x8000_0000, 77, 0x8000_0000] }]`)
+	if report.Status != OK {
+		t.Error(report.Stop, report.Mismatches)
+	}
+}

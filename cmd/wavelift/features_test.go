@@ -21,8 +21,8 @@ var (
 )
 
 // throughRADV returns the start of a command line that runs a program under exec.
-func throughRADV(backend string) []string {
-	command := []string{"wavelift", "exec", "--backend", backend}
+func throughRADV(backend string, flags ...string) []string {
+	command := append([]string{"wavelift", "exec", "--backend", backend}, flags...)
 	if *otherMesa == "" {
 		return append(command, "--")
 	}
@@ -50,6 +50,7 @@ func TestFeatures(t *testing.T) {
 	needRADV(t)
 	program := buildWithShaders(t, "features", "vulkan1.3")
 	checksItself, onlyOnCPU := strings.Fields("conservative shading_rates residency"), strings.Fields("conservative shading_rates statistics")
+	recorded := strings.Fields("task task_indirect residency transfers") // which have several queues, or sparse memory
 	for _, name := range strings.Fields(`mesh mesh_indirect mesh_layers mesh_points mesh_large task task_indirect
 		statistics interlock conservative shading_rates derivatives residency transfers volume_transfers cleared_transfers`) {
 		t.Run(name, func(t *testing.T) {
@@ -65,9 +66,17 @@ func TestFeatures(t *testing.T) {
 			if name == "statistics" { // Vulkan counts each instance of a geometry shader, and lavapipe 22.3 does not
 				want = bytes.Replace(want, []byte("1e a 1e a 1e 1e"), []byte("1e a 1e 14 1e 1e"), 1)
 			}
+			run := func(backend string, flags ...string) {
+				if got := runScenario(t, append(throughRADV(backend, flags...), command...), "RADV_EXPERIMENTAL=transfer_queue", "RADV_PERFTEST=transfer_queue,ext_ms"); !bytes.Equal(got, want) {
+					t.Errorf("on the %s back end, with %q, it prints\n%.2000s\nwant\n%.2000s", backend, flags, got, want)
+				}
+			}
 			for _, backend := range backends {
-				if got := runScenario(t, append(throughRADV(backend), command...), "RADV_EXPERIMENTAL=transfer_queue", "RADV_PERFTEST=transfer_queue,ext_ms"); !bytes.Equal(got, want) {
-					t.Errorf("on the %s back end it prints\n%.2000s\nwant\n%.2000s", backend, got, want)
+				run(backend)
+				if slices.Contains(recorded, name) {
+					job := t.TempDir()
+					run(backend, "--record", job)
+					stdoutOf(t, "wavelift", "run", "--backend", backend, job)
 				}
 			}
 		})

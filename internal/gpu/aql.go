@@ -16,7 +16,6 @@ func (g *GPU) SubmitAQL(ctx context.Context, queue memory.Address, packets memor
 // Loaded returns the code objects that AQL packets may name kernels of.
 func (g *GPU) Loaded() *aql.Loaded { return &g.packets.Loaded }
 
-// RunPM4 takes the last compute queue, which no driver reaches.
 func (m *machine) RunPM4(ctx context.Context, at memory.Address, dwords uint32) error {
-	return m.gpu.commands.Submit(ctx, cp.DMA-1, at, dwords)
+	return m.gpu.commands.Submit(ctx, cp.AQL, at, dwords)
 }

@@ -15,26 +15,54 @@ const MaxAlloc = 16 << 30
 
 // Map makes data the guest's memory at an address.
 func (g *GPU) Map(at memory.Address, data []byte) error {
-	if g.engine == nil {
-		return ErrClosed
-	}
-	for _, r := range g.space.Holding(data) { // The new alias starts from the host's bytes.
-		if err := g.engine.Read(context.Background(), r, backend.ForCaller); err != nil {
-			return err
-		}
-	}
-	_, err := g.space.Map(at, data)
-	return err
+	return g.MapRegion(memory.Region{Range: memory.Range{Start: at}, Bytes: data})
 }
 
 // MapZeros is Map for data that is all zeros, which a device then need not upload.
 func (g *GPU) MapZeros(at memory.Address, data []byte) error {
+	return g.MapRegion(memory.Region{Range: memory.Range{Start: at}, Bytes: data, Zeros: true})
+}
+
+// MapRegion is Map with all of a region's fields. Its size is that of its bytes.
+func (g *GPU) MapRegion(r memory.Region) error {
+	if err := g.ReadBack(r.Bytes); err != nil { // A new alias starts from the host's bytes.
+		return err
+	}
+	region, err := g.space.Map(r.Start, r.Bytes)
+	if err == nil {
+		region.Zeros, region.ReadOnly = r.Zeros, r.ReadOnly
+	}
+	return err
+}
+
+// ReadBack gives some of the host's bytes what all work so far leaves wherever they are mapped.
+func (g *GPU) ReadBack(data []byte) error {
 	if g.engine == nil {
 		return ErrClosed
 	}
-	_, err := g.space.MapZeros(at, data)
-	return err
+	for _, r := range g.space.Holding(data) {
+		if err := g.engine.Read(context.Background(), r, backend.ForCaller); err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+// SetSparse waits for all work, and makes r sparse wherever no region is, or ends that.
+func (g *GPU) SetSparse(r memory.Range, sparse bool) error {
+	if err := g.Finish(); err != nil {
+		return err
+	}
+	if sparse {
+		g.space.MapSparse(r)
+	} else {
+		g.space.UnmapSparse(r)
+	}
+	return nil
+}
+
+// Reserve keeps Place away from r, even while no region is there.
+func (g *GPU) Reserve(r memory.Range) { g.allocator.taken.Add(r) }
 
 // Place returns a free address for size bytes.
 func (g *GPU) Place(size uint64) (memory.Address, error) { return g.allocator.place(&g.space, size) }

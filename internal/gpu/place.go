@@ -9,6 +9,7 @@ import (
 // placer finds free addresses.
 type placer struct {
 	wide, narrow memory.Address // where the last search with each gap ended
+	taken        memory.Set     // besides the regions
 }
 
 const (
@@ -26,13 +27,13 @@ const (
 
 // place goes on from its last search, so that placing many regions takes linear time.
 func (p *placer) place(space *memory.Space, size uint64) (memory.Address, error) {
-	at, ok := firstFit(space, max(p.wide, placesStart), size, wideGap)
+	at, ok := p.firstFit(space, max(p.wide, placesStart), size, wideGap)
 	p.wide = min(at+memory.Address(size), placesEnd)
 	if ok {
 		return at, nil
 	}
 	for _, from := range []memory.Address{max(p.narrow, placesStart), placesStart} {
-		if at, ok := firstFit(space, from, size, narrowGap); ok {
+		if at, ok := p.firstFit(space, from, size, narrowGap); ok {
 			p.narrow = at + memory.Address(size)
 			return at, nil
 		}
@@ -42,14 +43,17 @@ func (p *placer) place(space *memory.Space, size uint64) (memory.Address, error)
 
 // firstFit returns the first multiple of gap, from an address on, that leaves
 // gap unmapped bytes on both sides of size bytes.
-func firstFit(space *memory.Space, from memory.Address, size uint64, gap memory.Address) (at memory.Address, ok bool) {
+func (p *placer) firstFit(space *memory.Space, from memory.Address, size uint64, gap memory.Address) (at memory.Address, ok bool) {
 	align := func(a memory.Address) memory.Address { return (a + gap - 1) / gap * gap }
-	at = align(from)
-	for _, region := range space.From(at - gap) {
-		if region.Start >= at+memory.Address(size)+gap {
-			break
+	for at = align(from); at+memory.Address(size) <= placesEnd; {
+		around := memory.Between(at-gap, at+memory.Address(size)+gap)
+		if next := space.From(around.Start); len(next) > 0 && next[0].Overlaps(around) {
+			at = align(next[0].End() + gap)
+		} else if taken := p.taken.Overlapping(around); len(taken) > 0 {
+			at = align(taken[len(taken)-1].End() + gap)
+		} else {
+			return at, true
 		}
-		at = max(at, align(region.End()+gap))
 	}
-	return at, at+memory.Address(size) <= placesEnd
+	return at, false
 }

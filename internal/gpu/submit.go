@@ -3,30 +3,40 @@ package gpu
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/wavelift/wavelift/internal/backend"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 )
 
-// Submit runs a PM4 command buffer.
+// Submit runs a PM4 command buffer. A wait that is not satisfied is a hang.
 func (g *GPU) Submit(ctx context.Context, queue cp.Queue, at memory.Address, dwords uint32) error {
-	return g.decode(ctx, queue, func() error { return g.commands.Submit(ctx, queue, at, dwords) })
+	return g.timed(ctx, func() error { return g.firstStop(ctx, g.commands.Submit(ctx, queue, at, dwords)) })
 }
 
-// Resume goes on from the wait at which a queue stalled.
-func (g *GPU) Resume(ctx context.Context, queue cp.Queue) error {
-	return g.decode(ctx, queue, func() error { return g.commands.Resume(ctx, queue) })
+// Start is Submit as far as such a wait. It returns the hang that this is unless
+// another queue or the caller satisfies it.
+func (g *GPU) Start(ctx context.Context, queue cp.Queue, at memory.Address, dwords uint32) (wait *stop.Hang, err error) {
+	return g.untilWait(ctx, queue, func() error { return g.commands.Submit(ctx, queue, at, dwords) })
 }
 
-func (g *GPU) decode(ctx context.Context, queue cp.Queue, run func() error) error {
-	return g.timed(ctx, func() error {
+// Resume tries that wait again, and goes on as Start does.
+func (g *GPU) Resume(ctx context.Context, queue cp.Queue) (wait *stop.Hang, err error) {
+	return g.untilWait(ctx, queue, func() error { return g.commands.Resume(ctx, queue) })
+}
+
+func (g *GPU) untilWait(ctx context.Context, queue cp.Queue, run func() error) (wait *stop.Hang, err error) {
+	err = g.timed(ctx, func() error {
 		err := run()
-		if g.host.Shared && g.Waiting(queue) { // which a server outwaits
-			return err
+		if hang, ok := errors.AsType[*stop.Hang](err); ok && g.commands.Waiting(queue) {
+			wait = hang
+			return nil
 		}
 		return g.firstStop(ctx, err)
 	})
+	return wait, err
 }
 
 // firstStop returns a command's error, unless earlier work turns out to have stopped.
@@ -37,13 +47,8 @@ func (g *GPU) firstStop(ctx context.Context, err error) error {
 	return cmp.Or(g.engine.EndSpeculation(ctx), err)
 }
 
-// Waiting reports whether a queue has stalled at a wait.
-func (g *GPU) Waiting(queue cp.Queue) bool { return g.commands.Waiting(queue) }
-
-// Preamble is that of the command processor.
-func (g *GPU) Preamble(queue cp.Queue) (commands []uint32, whole bool) {
-	return g.commands.Preamble(queue)
-}
+// Commands returns the command processor, for a recording to save and restore its state.
+func (g *GPU) Commands() *cp.Processor { return g.commands }
 
 // machine is the GPU as its command processor sees it.
 type machine struct {

@@ -26,6 +26,9 @@ func inHost(bytes []byte) Range {
 	return Range{Address(uintptr(unsafe.Pointer(unsafe.SliceData(bytes)))), uint64(len(bytes))}
 }
 
+// InHost returns the host's own addresses of a region's bytes, which its aliases have too.
+func (r *Region) InHost() Range { return inHost(r.Bytes) }
+
 // backing follows which of the host's bytes a Space has mapped.
 type backing struct {
 	mapped  Set

@@ -86,7 +86,7 @@ func (f *Fault) Error() string { return "fault: " + describe(f.What, f.Place) }
 type Hang struct {
 	What        string
 	OutOfBudget bool // a larger budget might let it finish; otherwise nothing can
-	Advanced    bool // a packet did some of its work before it came to wait
+	Advanced    bool // the queue did some work, if only a part of this packet's, before it came to wait
 	Place       Place
 }
 

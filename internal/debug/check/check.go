@@ -121,7 +121,7 @@ func Run(ctx context.Context, j *job.Job, o Options) (*Result, error) {
 	}
 	c.Watch.End = func() {
 		if c.regroupable != nil {
-			c.left = digest(c.Memory)
+			c.left = digest(&c.Session)
 		}
 	}
 	o.Backend = wavelift.CPU
@@ -153,7 +153,7 @@ func (c *checker) packet(run func() error) error {
 	case err != nil && strings.HasPrefix(name, "DRAW_") && c.checkInterpolants() && hangs:
 		c.skipped = true
 		return nil
-	case hangs && strings.HasPrefix(name, "WAIT_"), errors.As(err, new(*stop.Refusal)):
+	case hangs && strings.HasPrefix(name, "WAIT_") && !slices.Contains(c.Job.Waits, c.Place.Step), errors.As(err, new(*stop.Refusal)):
 		return c.survive(err)
 	}
 	return err

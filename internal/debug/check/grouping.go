@@ -7,7 +7,6 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/explain"
-	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/job"
 )
@@ -21,11 +20,16 @@ func regroups(d *work.Draw) bool { return d.Rings.Bytes == 0 }
 var digestSeed = maphash.MakeSeed()
 
 // digest stands for all of a job's memory.
-func digest(m *memory.Space) uint64 {
+func digest(s *explain.Session) uint64 {
 	var h maphash.Hash
 	h.SetSeed(digestSeed)
-	for _, region := range m.Regions() {
+	for _, region := range s.Memory.Regions() {
 		h.Write(region.Bytes)
+	}
+	for _, region := range s.Regions {
+		if !region.MappedIn(s.Place.Step) {
+			h.Write(region.Bytes)
+		}
 	}
 	return h.Sum64()
 }
@@ -43,7 +47,7 @@ func (c *checker) checkGrouping(ctx context.Context, j *job.Job, o wavelift.Opti
 				}
 				return work.NoProbes
 			},
-			End: func() { left = digest(s.Memory) },
+			End: func() { left = digest(&s) },
 		}
 		_, err := s.Run(ctx, j, o)
 		return ctx.Err() == nil && (err != nil || left != c.left)

@@ -142,14 +142,17 @@ func (c *checker) checkGlobalRaces(e *explain.Event, w *wave) {
 		return
 	}
 	h.now++
+	aliases := c.Memory.Aliases()
 	for _, t := range c.inBounds {
 		if !t.InMemory() || t.Op == ir.Load && e.Group.Draw != nil && e.Encoding != isa.SMEM {
 			continue
 		}
 		now, k := access{time: h.now, wave: h.groupStart + e.Wave.Index, in: in, lane: t.Lane}, kindOf(e, t)
-		for at, end := t.Address, t.Address+uint64(t.Bytes); at < end; at = at&^3 + 4 {
-			now.what = uint8(k)<<4 | uint8(1<<min(end-at&^3, 4)-1<<(at&3))
-			c.accessDword(e, w, at&^3, &now)
+		for _, home := range aliases.Homes(memory.Range{Start: memory.Address(t.Address), Size: uint64(t.Bytes)}) {
+			for at, end := uint64(home.Start), uint64(home.End()); at < end; at = at&^3 + 4 {
+				now.what = uint8(k)<<4 | uint8(1<<min(end-at&^3, 4)-1<<(at&3))
+				c.accessDword(e, w, at&^3, &now)
+			}
 		}
 	}
 }

@@ -175,6 +175,9 @@ func (r *Result) end(item *explain.Item, cpu, device error) error {
 func reconcile(cpu, device *runner, item *explain.Item, tolerance uint32) (Difference, error) {
 	d := Difference{Place: item.Place}
 	for _, region := range cpu.Regions {
+		if region.Bytes == nil || !region.MappedIn(item.Place.Step) {
+			continue
+		}
 		r := region.Range
 		if item.Written.Size > 0 {
 			if !r.Overlaps(item.Written) {

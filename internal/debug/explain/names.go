@@ -14,19 +14,15 @@ import (
 	"github.com/wavelift/wavelift/internal/work"
 )
 
-// RegionAt returns the job's region that holds an address, or nil.
-func (s *Session) RegionAt(at memory.Address) *observe.Region {
-	for i := range s.Regions {
-		if s.Regions[i].Holds(memory.Range{Start: at, Size: 1}) {
-			return &s.Regions[i]
-		}
-	}
-	return nil
-}
+// RegionAt returns the job's region that holds an address in this step, or nil.
+func (s *Session) RegionAt(at memory.Address) *observe.Region { return s.RegionIn(s.Place.Step, at) }
 
-// Name gives an address as REGION+OFFSET, if a region holds it.
-func (s *Session) Name(at memory.Address) string {
-	if r := s.RegionAt(at); r != nil {
+// Name gives an address as REGION+OFFSET, if a region holds it in this step.
+func (s *Session) Name(at memory.Address) string { return NameIn(s.RegionAt(at), at) }
+
+// NameIn is Name for a region that is known, and may be nil.
+func NameIn(r *observe.Region, at memory.Address) string {
+	if r != nil {
 		return fmt.Sprintf("%s+%#x", r.Name, uint64(at-r.Start))
 	}
 	return at.String()

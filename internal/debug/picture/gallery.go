@@ -19,7 +19,13 @@ type Gallery struct {
 	Pictures []*Picture
 
 	session explain.Session
-	targets []explain.Target
+	targets []drawnTarget
+}
+
+// drawnTarget has the step that last drew to it, since its address may be another region's later.
+type drawnTarget struct {
+	explain.Target
+	step int
 }
 
 // Attach returns a context in which a job's run fills the gallery.
@@ -31,7 +37,7 @@ func (g *Gallery) Attach(ctx context.Context) context.Context {
 func (g *Gallery) note(item *explain.Item, run func() error) error {
 	for _, t := range item.Targets() {
 		if item.Draw != nil {
-			g.targets = append(slices.DeleteFunc(g.targets, func(old explain.Target) bool { return old.Surface == t.Surface }), t)
+			g.targets = append(slices.DeleteFunc(g.targets, func(old drawnTarget) bool { return old.Surface == t.Surface }), drawnTarget{t, item.Place.Step})
 		}
 	}
 	return run()
@@ -42,9 +48,13 @@ func (g *Gallery) develop() {
 	// Drivers clear a target through views of other formats. The last view counts.
 	byStart, names := map[uint64]int{}, map[string]int{}
 	for _, t := range g.targets {
-		plane := t.Plane()
+		plane, space := t.Plane(), g.session.Memory
+		region := g.session.RegionIn(t.step, memory.Address(plane.Base))
+		if region != g.session.RegionAt(memory.Address(plane.Base)) {
+			space = g.session.MemoryIn(t.step)
+		}
 		for layer := range t.Layers {
-			p := &Picture{Target: t, Layer: layer, plane: plane, session: &g.session}
+			p := &Picture{Target: t.Target, Layer: layer, plane: plane, session: &g.session, step: t.step, region: region, memory: space}
 			start := plane.Base + uint64(plane.Offset(plane.Sheet(layer, 0), 0, 0))
 			if i, seen := byStart[start]; seen {
 				g.Pictures[i] = p
@@ -65,7 +75,7 @@ func (g *Gallery) develop() {
 }
 
 func (p *Picture) describe() string {
-	name := strings.TrimSuffix(p.session.Name(memory.Address(p.plane.Base)), "+0x0")
+	name := strings.TrimSuffix(explain.NameIn(p.region, memory.Address(p.plane.Base)), "+0x0")
 	if name != p.Role {
 		name += " " + p.Role
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
 )
 
@@ -23,6 +24,9 @@ type Picture struct {
 
 	plane   *texture.Plane
 	session *explain.Session
+	step    int             // that last drew to it
+	region  *observe.Region // at its start, or nil
+	memory  *memory.Space   // that has it mapped
 }
 
 // elements are the bytes of a picture's texels: each pixel's samples, row by row.
@@ -48,7 +52,7 @@ func (p *Picture) detile() elements {
 	all := make(elements, size*int(p.Width)*int(p.Height)*int(p.Samples))
 	rest := all
 	p.each(func(at memory.Address) {
-		_ = p.session.Memory.Read(at, rest[:size]) // a target may be mapped in part
+		_ = p.memory.Read(at, rest[:size]) // a target may be mapped in part
 		rest = rest[size:]
 	})
 	return all
@@ -148,8 +152,7 @@ func (p *Picture) Compare() Comparison {
 	expected, verdicts := elements(bytes.Clone(got)), image.NewPaletted(p.Bounds(), verdictColors)
 	size, pixel, found := p.plane.ElementBytes(), len(got)/len(verdicts.Pix), false
 	for _, e := range p.session.Expected {
-		covered, left := memory.Range{Start: e.At, Size: uint64(len(e.Data))}, make([]byte, len(e.Data))
-		_ = p.session.Memory.Read(e.At, left) // an expectation lies in a region
+		covered, left := memory.Range{Start: e.At, Size: uint64(len(e.Data))}, e.Got()
 		compare := func(i, at int) {
 			if !e.Covers(at) {
 				return
@@ -163,7 +166,7 @@ func (p *Picture) Compare() Comparison {
 			}
 			verdicts.Pix[i/pixel] = max(verdicts.Pix[i/pixel], uint8(v))
 		}
-		if covered.Overlaps(p.Extent()) {
+		if covered.Overlaps(p.Extent()) && e.Region.MappedIn(p.step) {
 			i := 0
 			p.each(func(at memory.Address) {
 				for end := i + size; i < end; i, at = i+1, at+1 {

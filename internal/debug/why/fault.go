@@ -37,7 +37,7 @@ func (in *inquiry) askFault(fault *stop.Fault) error {
 	loads := search(start, (*visit).inputs, func(v *visit, last bool) bool { return last && v.version != nil && v.by != nil && v.by.Memory })
 	for _, v := range slices.Backward(loads) {
 		if touch := v.loadedBy(); touch >= 0 && v.by.touches[touch].InMemory() {
-			if at := memory.Address(v.by.touches[touch].Address); in.first.RegionAt(at) == nil || h.group.IsLaunchData(at) {
+			if at := memory.Address(v.by.touches[touch].Address); in.first.RegionIn(h.group.Place.Step, at) == nil || h.group.IsLaunchData(at) {
 				continue
 			}
 		}

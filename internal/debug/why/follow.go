@@ -8,6 +8,7 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/descriptor"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/debug/explain"
+	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -40,7 +41,7 @@ func (in *inquiry) follow(w *writer) error {
 			}
 		}
 		if w.group == nil {
-			in.Cause = in.contentsCause(w.address, w, explain.Place{})
+			in.Cause = in.contentsCause(in.locate(w.item.Place.Step, w.address), w, explain.Place{})
 			return nil
 		}
 		h, err := in.record(w)
@@ -75,7 +76,7 @@ func (in *inquiry) follow(w *writer) error {
 // bestLead finds the cause of each value, and returns the likeliest mistake.
 func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error) {
 	var leads []*lead
-	var addresses []memory.Address
+	var addresses []location
 	for _, v := range values {
 		var l *lead
 		if !interpolates(v.by) || v.by.forgotten {
@@ -86,7 +87,7 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 		l.history, l.indirect = h, v.suspected
 		leads = append(leads, l)
 		if l.cause == nil {
-			addresses = append(addresses, l.address)
+			addresses = append(addresses, in.locate(h.group.Place.Step, l.address))
 		}
 	}
 	var found *writerSearch
@@ -98,8 +99,9 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 	refinements := 4 // each searches a whole image
 	for _, l := range leads {
 		if l.cause == nil {
-			w := found.writers[l.address]
-			l.cause = in.contentsCause(l.address, w, h.place(l.visit))
+			read := in.locate(h.group.Place.Step, l.address)
+			w := found.writers[read]
+			l.cause = in.contentsCause(read, w, h.place(l.visit))
 			if w != nil && (w.group != nil || w.fragment != nil) {
 				l.writer, l.refine = w, nil
 			} else if l.refine != nil && refinements > 0 {
@@ -228,12 +230,19 @@ func (in *inquiry) link(h *history, v *visit) Link {
 			touch = v.loadedBy()
 		}
 		if touch >= 0 && !s.touches[touch].Outside {
-			l.Text += ", from " + in.first.NameTouch(s.touches[touch])
+			l.Text += ", from " + in.nameTouch(h, s.touches[touch])
 		}
 	case s.Memory && touch != faulted:
-		l.Text = "to " + in.first.NameTouch(s.touches[touch])
+		l.Text = "to " + in.nameTouch(h, s.touches[touch])
 	}
 	return l
+}
+
+func (in *inquiry) nameTouch(h *history, t observe.Touch) string {
+	if !t.InMemory() {
+		return h.NameTouch(t)
+	}
+	return in.locate(h.group.Place.Step, memory.Address(t.Address)).String()
 }
 
 // addChain adds the way from the start of a search to a value. A loop makes

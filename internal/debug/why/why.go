@@ -147,43 +147,43 @@ func (in *inquiry) run(s *explain.Session) (*job.Report, error) {
 var errNothingWrong = errors.New("no expectation about memory fails, so name a value with --at REGION+OFFSET or --pixel X,Y")
 
 // address returns what the question is about, and what was expected there if it chose that itself.
-func (in *inquiry) address() (at memory.Address, expected []byte, err error) {
+func (in *inquiry) address() (at location, expected []byte, err error) {
 	if in.Question.At != "" {
 		at, err = in.parseAddress(in.Question.At)
 		return at, nil, err
 	}
 	for _, e := range in.first.Expected {
-		got := make([]byte, len(e.Data))
-		if err := in.first.Memory.Read(e.At, got); err != nil {
-			return 0, nil, err
-		}
-		if i := e.FirstMiss(got); i >= 0 && in.report.Status == job.Mismatch {
-			return e.At + memory.Address(i), e.Data[i:], nil
+		if i := e.FirstMiss(e.Got()); i >= 0 && in.report.Status == job.Mismatch {
+			return location{e.Region, e.At + memory.Address(i)}, e.Data[i:], nil
 		}
 	}
-	return 0, nil, errNothingWrong
+	return location{}, nil, errNothingWrong
 }
 
-func (in *inquiry) parseAddress(text string) (memory.Address, error) {
+func (in *inquiry) parseAddress(text string) (location, error) {
 	name, offset := text, uint64(0)
 	if plus := strings.LastIndexByte(text, '+'); plus >= 0 && !slices.Contains(in.job.Regions(), text) {
 		var err error
 		if offset, err = parseNumber(text[plus+1:]); err != nil {
-			return 0, fmt.Errorf("--at %q: the offset is not a number of bytes, such as 64 or 0x40", text)
+			return location{}, fmt.Errorf("--at %q: the offset is not a number of bytes, such as 64 or 0x40", text)
 		}
 		name = strings.TrimSpace(text[:plus])
 	}
-	for _, r := range in.first.Regions {
-		if r.Name == name && offset >= r.Size {
-			return 0, fmt.Errorf("--at %q is past the end of region %q, which has %#x bytes", text, name, r.Size)
+	for i := range in.first.Regions {
+		if r := &in.first.Regions[i]; r.Name == name && offset >= r.Size {
+			return location{}, fmt.Errorf("--at %q is past the end of region %q, which has %#x bytes", text, name, r.Size)
 		} else if r.Name == name {
-			return r.Start + memory.Address(offset), nil
+			return location{r, r.Start + memory.Address(offset)}, nil
 		}
 	}
-	if address, err := parseNumber(name); err == nil && in.first.RegionAt(memory.Cut(address+offset)) != nil {
-		return memory.Cut(address + offset), nil
+	if address, err := parseNumber(name); err == nil {
+		for step := in.first.Place.Step; step >= 0; step-- { // the region that had it last
+			if l := in.locate(step, memory.Cut(address+offset)); l.region != nil {
+				return l, nil
+			}
+		}
 	}
-	return 0, fmt.Errorf("--at %q names no region or mapped address: the regions are %s", text, cmp.Or(strings.Join(in.job.Regions(), ", "), "none"))
+	return location{}, fmt.Errorf("--at %q names no region or mapped address: the regions are %s", text, cmp.Or(strings.Join(in.job.Regions(), ", "), "none"))
 }
 
 func parseNumber(text string) (uint64, error) {
@@ -200,23 +200,25 @@ func wordOf(data []byte) uint32 {
 	return binary.LittleEndian.Uint32(word[:])
 }
 
-func (in *inquiry) askAddress(at memory.Address, expected []byte) error {
-	found, err := in.findWriters([]memory.Address{at}, endOfJob)
+func (in *inquiry) askAddress(l location, expected []byte) error {
+	found, err := in.findWriters([]location{l}, endOfJob)
 	if err != nil {
 		return err
 	}
-	data := make([]byte, min(4, in.first.RegionAt(at).End()-at))
-	if err := found.Memory.Read(at, data); err != nil {
-		return err
+	data := make([]byte, min(4, l.region.End()-l.at))
+	for _, r := range found.Regions { // in a race, the first run may have left another value
+		if r.Name == l.region.Name && r.Bytes != nil {
+			copy(data, r.From(l.at))
+		}
 	}
-	in.Answer.At, in.Value = in.first.Name(at), new(wordOf(data))
+	in.Answer.At, in.Value = l.String(), new(wordOf(data))
 	in.Subject = fmt.Sprintf("%s holds %s", in.Answer.At, explain.Show(*in.Value, isa.B32))
 	if len(expected) >= len(data) {
 		in.Subject += fmt.Sprintf(", where %s is expected", explain.Show(wordOf(expected[:len(data)]), isa.B32))
 	}
-	if w := found.writers[at]; w != nil {
+	if w := found.writers[l]; w != nil {
 		return in.follow(w)
 	}
-	in.Cause = in.contentsCause(at, nil, explain.Place{})
+	in.Cause = in.contentsCause(l, nil, explain.Place{})
 	return nil
 }

@@ -3,6 +3,7 @@ package why
 import (
 	"fmt"
 	"image"
+	"maps"
 	"math"
 	"slices"
 
@@ -17,7 +18,7 @@ var endOfJob = explain.Moment{Item: math.MaxInt}
 
 // writer is what last wrote a byte.
 type writer struct {
-	address memory.Address
+	address memory.Address // that it used
 	item    *explain.Item
 	group   *explain.Group // if a program's value was written
 	stores  int            // how many of the group's instructions had stored there by then
@@ -29,32 +30,87 @@ type writer struct {
 	export   int
 }
 
+// location is a byte, by its address in a region of the first run, which may be nil.
+type location struct {
+	region *observe.Region
+	at     memory.Address
+}
+
+func (l location) String() string { return explain.NameIn(l.region, l.at) }
+
+// locate returns the byte that has an address during a step.
+func (in *inquiry) locate(step int, at memory.Address) location {
+	return location{in.first.RegionIn(step, at), at}
+}
+
 // writerSearch is a run that watches some bytes.
 type writerSearch struct {
 	explain.Session
-	addresses []memory.Address // sorted
-	writers   map[memory.Address]*writer
-	until     explain.Moment
+	asked   []location
+	writers map[location]*writer
+	until   explain.Moment
 
-	group *explain.Group
+	// Where the bytes are in this step. An alias gives one several addresses, and an unmapped region none.
+	addresses []memory.Address // sorted
+	watched   map[memory.Address][]location
+
+	group   *explain.Group
+	counted *explain.Group
+	stores  map[memory.Address]int // of that one
 	// done: the moment has come. Its group still runs, for the fast clears that it is the first to meet.
 	done, over bool
 	texels     map[work.Surface]map[explain.Texel][]memory.Address
 }
 
 // findWriters returns the last writers of some bytes before a moment.
-func (in *inquiry) findWriters(addresses []memory.Address, until explain.Moment) (*writerSearch, error) {
-	s := &writerSearch{
-		addresses: slices.Compact(slices.Sorted(slices.Values(addresses))), until: until,
-		writers: map[memory.Address]*writer{}, texels: map[work.Surface]map[explain.Texel][]memory.Address{},
+func (in *inquiry) findWriters(asked []location, until explain.Moment) (*writerSearch, error) {
+	s := &writerSearch{asked: asked, until: until, writers: map[location]*writer{}}
+	owners := map[*observe.Region]bool{}
+	for _, l := range asked {
+		if l.region != nil {
+			owners[l.region.Owner] = true
+		}
 	}
+	regions := slices.DeleteFunc(slices.Clone(in.first.Regions), func(r observe.Region) bool { return !owners[r.Owner] })
 	s.Watch = explain.Watch{
+		Step: func(run func() error) error {
+			s.watch(regions)
+			return run()
+		},
 		Item: s.item, Draw: func(*explain.Item) work.Probes { return work.ProbeStores },
 		Group: s.beginGroup, Executed: s.executed, Fragment: s.fragment,
 		Eliminated: func(f *work.Clear) { s.noteClear(&explain.Item{Place: s.Current.Place, Clear: new(*f)}) },
 	}
 	_, err := in.run(&s.Session)
 	return s, err
+}
+
+// watch finds the addresses for a step, among the regions that may have the bytes.
+func (s *writerSearch) watch(regions []observe.Region) {
+	if s.watched != nil && !slices.ContainsFunc(regions, func(r observe.Region) bool { return slices.Contains(r.Remaps, s.Place.Step) }) {
+		return
+	}
+	s.watched, s.texels = map[memory.Address][]location{}, map[work.Surface]map[explain.Texel][]memory.Address{}
+	for _, l := range s.asked {
+		if l.region == nil {
+			s.watched[l.at] = append(s.watched[l.at], l)
+			continue
+		}
+		for i := range regions {
+			if at, has := regions[i].AddressOf(l.region, l.at); has && regions[i].MappedIn(s.Place.Step) {
+				s.watched[at] = append(s.watched[at], l)
+			}
+		}
+	}
+	s.addresses = slices.Sorted(maps.Keys(s.watched))
+}
+
+// note makes w the writer of the byte at an address.
+func (s *writerSearch) note(at memory.Address, w *writer) {
+	w.address = at
+	for _, l := range s.watched[at] {
+		s.writers[l] = w
+	}
 }
 
 func (s *writerSearch) within(r memory.Range) []memory.Address {
@@ -76,7 +132,7 @@ func (s *writerSearch) item(item *explain.Item, run func() error) error {
 		return nil
 	}
 	for _, at := range s.within(item.Written) {
-		s.writers[at] = &writer{address: at, item: item}
+		s.note(at, &writer{item: item})
 	}
 	if item.Clear != nil {
 		s.noteClear(item)
@@ -88,7 +144,7 @@ func (s *writerSearch) noteClear(item *explain.Item) {
 	for texel, addresses := range s.texelsOf(&item.Targets()[0]) {
 		if !s.over && texel.Layer == item.Clear.Layer && image.Pt(int(texel.X), int(texel.Y)).In(item.Clear.Area) {
 			for _, at := range addresses {
-				s.writers[at] = &writer{address: at, item: item}
+				s.note(at, &writer{item: item})
 			}
 		}
 	}
@@ -131,11 +187,11 @@ func (s *writerSearch) executed(e *explain.Event) {
 	}
 	slices.Sort(hits)
 	for _, at := range slices.Compact(hits) {
-		w := &writer{address: at, item: e.Group.Item, group: e.Group, stores: 1}
-		if last := s.writers[at]; last != nil && last.group == e.Group {
-			w.stores += last.stores
+		if s.counted != e.Group {
+			s.counted, s.stores = e.Group, map[memory.Address]int{}
 		}
-		s.writers[at] = w
+		s.stores[at]++
+		s.note(at, &writer{item: e.Group.Item, group: e.Group, stores: s.stores[at]})
 	}
 }
 
@@ -146,8 +202,7 @@ func (s *writerSearch) fragment(f *observe.Fragment) {
 	d, texel := s.Current.Draw, explain.Texel{X: f.X, Y: f.Y, Layer: f.Layer, Sample: f.Sample}
 	for _, c := range f.Colors {
 		for _, at := range s.within(memory.Range{Start: memory.Address(c.Address), Size: uint64(c.Bytes)}) {
-			s.writers[at] = colorWriter(s.group, f, c)
-			s.writers[at].address = at
+			s.note(at, colorWriter(s.group, f, c))
 		}
 	}
 	note := func(surface *work.Surface, written bool) {
@@ -160,7 +215,7 @@ func (s *writerSearch) fragment(f *observe.Fragment) {
 		for _, t := range s.Current.Targets() {
 			for _, at := range s.texelsOf(&t)[texel] {
 				if t.Surface == *surface {
-					s.writers[at] = &writer{address: at, item: s.Current, fragment: new(*f), role: t.Role}
+					s.note(at, &writer{item: s.Current, fragment: new(*f), role: t.Role})
 				}
 			}
 		}
@@ -181,8 +236,8 @@ func colorWriter(g *explain.Group, f *observe.Fragment, c observe.Color) *writer
 }
 
 // contentsCause explains bytes by their writer alone. The place is that of their reader, if any.
-func (in *inquiry) contentsCause(at memory.Address, w *writer, place explain.Place) *Cause {
-	name, r := in.first.Name(at), in.first.RegionAt(at)
+func (in *inquiry) contentsCause(l location, w *writer, place explain.Place) *Cause {
+	name, r, at := l.String(), l.region, l.at
 	switch {
 	case w != nil && w.item.Clear != nil:
 		return &Cause{Kind: Written, Place: w.item.Place, Message: name + " holds the value of a fast clear: nothing has drawn or stored there since the image's metadata was cleared"}
@@ -198,6 +253,8 @@ func (in *inquiry) contentsCause(at memory.Address, w *writer, place explain.Pla
 		return &Cause{Kind: Written, Place: w.item.Place, Message: fmt.Sprintf("%s was last written by the step %q", name, in.report.Steps[w.item.Place.Step-1].What)}
 	case r == nil:
 		return &Cause{Kind: Given, Place: place, Message: fmt.Sprintf("it is data of the code object, at %v", at)}
+	case r.Bytes == nil:
+		return &Cause{Kind: NeverWritten, Place: place, Message: name + " is unbound sparse memory, which reads as zero and drops what is stored to it"}
 	case uint64(at-r.Start) < r.Covered:
 		return &Cause{Kind: Given, Place: place, Message: fmt.Sprintf("%s is as the file %s gives it", name, r.File)}
 	}

@@ -82,13 +82,11 @@ func (d *decoder) countsUnseen(control setting) bool {
 }
 
 // noteQuery makes every later draw count, if its registers say so.
-func (q *queue) noteQuery() {
-	if q.gpu.AGC && !q.queried {
-		q.queried = true
-		if graphics := q.queues[Graphics]; graphics != nil {
-			graphics.draws = drawCache{hash: graphics.draws.hash}
-		}
+func (p *Processor) noteQuery() {
+	if graphics := p.queues[Graphics]; graphics != nil && p.gpu.AGC && !p.queried {
+		graphics.draws = drawCache{hash: graphics.draws.hash}
 	}
+	p.queried = true
 }
 
 // limitAGCGroups keeps an NGG group within the sizes in GE_CNTL too. Sony's compiler has every

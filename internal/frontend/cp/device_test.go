@@ -242,9 +242,9 @@ func TestDeviceAgreesWithHost(t *testing.T) {
 				d.ran = d.ran[:0]
 			}
 		}
-		want, _ := host.Preamble(cp.Graphics)
+		want, _, _ := host.Preamble(cp.Graphics)
 		for i, d := range devices {
-			if got, _ := d.Preamble(cp.Graphics); !slices.Equal(got, want) {
+			if got, _, _ := d.Preamble(cp.Graphics); !slices.Equal(got, want) {
 				t.Fatalf("seed %d, device %d: the registers are %#x, want %#x", seed, i, got, want)
 			}
 		}

@@ -154,11 +154,11 @@ func (q *queue) writeSampleCounts(to location) (err error) {
 }
 
 func (q *queue) writeSamples(to location) error {
-	q.commands.query = work.Query{At: to.address(), Base: countValid}
+	q.commands.query = work.Query{At: to.address(), Base: countValid + q.earlierSamples}
 	if err := q.recordStore(&q.commands.query, to.bytes(8)); !declined(err) {
 		return err
 	}
-	count, err := q.machine.Samples()
+	count, _, err := q.Samples()
 	if err != nil {
 		return err
 	}

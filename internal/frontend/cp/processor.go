@@ -40,6 +40,7 @@ type Queue uint8
 const (
 	Graphics Queue = iota
 	Compute
+	AQL Queue = DMA - 1    // the compute queue for the PM4 that AQL packets call, which no driver reaches
 	DMA Queue = Queues - 1 // takes SDMA packets, not PM4
 )
 
@@ -64,9 +65,10 @@ type Processor struct {
 	made    []*queue       // those
 	clock   clock
 
-	queried      bool   // see countsUnseen
-	nextSnapshot uint64 // an offset from work.Snapshots
-	predicating  *queue // whose work.Predicate came last
+	queried        bool   // see countsUnseen
+	earlierSamples uint64 // see RestoreSamples
+	nextSnapshot   uint64 // an offset from work.Snapshots
+	predicating    *queue // whose work.Predicate came last
 
 	// What Machine is handed lives here, so that nothing is allocated for a packet.
 	commands struct {
@@ -172,11 +174,7 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	if b.start%4 != 0 {
 		return nil, &stop.Fault{What: fmt.Sprintf("the command buffer at %v is not aligned to a dword", b.start), Address: uint64(b.start)}
 	}
-	if p.queues[queue] == nil {
-		q := newQueue(p)
-		q.number, p.queues[queue], p.made = queue, q, append(p.made, q)
-	}
-	q := p.queues[queue]
+	q := p.queue(queue)
 	q.ctx, q.stalled, q.place = ctx, false, stop.Place{}
 	q.progress, q.looped, q.tasks = progress{}, 0, tasks{control: q.tasks.control}
 	q.noteFence()
@@ -187,6 +185,14 @@ func (p *Processor) begin(ctx context.Context, queue Queue, b buffer) (*queue, e
 	}
 	q.prefetch.drop()
 	return q, nil
+}
+
+func (p *Processor) queue(number Queue) *queue {
+	if p.queues[number] == nil {
+		q := newQueue(p)
+		q.number, p.queues[number], p.made = number, q, append(p.made, q)
+	}
+	return p.queues[number]
 }
 
 func newQueue(p *Processor) *queue {
@@ -233,6 +239,9 @@ func (q *queue) runPackets() error {
 			return err
 		}
 		if err := runPacket(); err != nil && !q.passesOver(err) {
+			if hang, ok := err.(*stop.Hang); ok && q.stalled && n > 0 {
+				hang.Advanced = true
+			}
 			return err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -25,30 +24,47 @@ type document struct {
 	GPU     string        `toml:"gpu"`
 	Filter  string        `toml:"filter"`
 	About   string        `toml:"about"`
-	Memory  []region      `toml:"memory,omitempty"`
+	Memory  []regionTable `toml:"memory,omitempty"`
 	Steps   []step        `toml:"step,omitempty"`
 	Expects []expectation `toml:"expect,omitempty"`
 }
 
-type region struct {
-	Name    string `toml:"name"`
-	Address string `toml:"address,omitempty"`
-	Size    uint64 `toml:"size"`
-	File    string `toml:"file,omitempty"`
+type regionTable struct {
+	Name     string `toml:"name"`
+	Address  string `toml:"address,omitempty"`
+	Size     uint64 `toml:"size"`
+	File     string `toml:"file,omitempty"`
+	Alias    string `toml:"alias,omitempty"`
+	Offset   uint64 `toml:"offset,omitempty"`
+	ReadOnly bool   `toml:"read_only,omitempty"`
+	Sparse   bool   `toml:"sparse,omitempty"`
+	Mapped   *bool  `toml:"mapped,omitempty"`
 }
 
 type step struct {
 	Submit  string `toml:"submit,omitempty"`
+	Resume  string `toml:"resume,omitempty"`
+	Restore string `toml:"restore,omitempty"`
+	Map     string `toml:"map,omitempty"`
+	Unmap   string `toml:"unmap,omitempty"`
 	AQL     string `toml:"aql,omitempty"`
 	Packets uint64 `toml:"packets,omitempty"`
-	Queue   string `toml:"queue,omitempty"`
+	Queue   any    `toml:"queue,omitempty"` // an index, or the address of an amd_queue_t
 	Loaded  string `toml:"loaded,omitempty"`
 	Address string `toml:"address,omitempty"`
 	Memory  string `toml:"memory,omitempty"`
 	Dwords  uint64 `toml:"dwords,omitempty"`
+	Waits   bool   `toml:"waits,omitempty"`
 	Label   string `toml:"label,omitempty"`
 	Write   string `toml:"write,omitempty"`
 	File    string `toml:"file,omitempty"`
+
+	Samples      *uint64  `toml:"samples,omitempty"`
+	StreamOut    []uint64 `toml:"stream_out,omitempty"`
+	Statistics   []uint64 `toml:"statistics,omitempty"`
+	AtomicReturn string   `toml:"atomic_return,omitempty"`
+	Predicate    bool     `toml:"predicate,omitempty"`
+	Skips        bool     `toml:"skips,omitempty"`
 }
 
 type expectation struct {
@@ -59,17 +75,11 @@ type expectation struct {
 
 // Save completes the job, and says in a line what it holds. If it cannot be written, it leaves no file.
 func (j *Job) Save() (summary string, err error) {
-	for _, r := range j.mapped {
-		name := fmt.Sprintf("at-%x", uint64(r.Start))
-		j.document.Memory = append(j.document.Memory, region{name, r.Start.String(), r.Size, j.saveFirstContents(name, r)})
-		for _, result := range j.results.Overlapping(r) {
-			if !j.stopped {
-				j.expect(name, r, result)
-			}
-		}
+	for _, r := range j.regions {
+		j.saveRegion(r)
 	}
-	what := fmt.Sprintf("%d submissions", j.submissions)
-	if j.submissions == 1 {
+	what := fmt.Sprintf("%d submissions", j.numbers.Last-max(j.numbers.First-1, 0))
+	if j.numbers.First != 0 && j.numbers.First == j.numbers.Last {
 		what = "1 submission"
 	}
 	j.document.About = "A recording of " + what + "."
@@ -85,15 +95,33 @@ func (j *Job) Save() (summary string, err error) {
 		j.discard()
 		return "", j.err
 	}
-	if size := j.mapped.Size() + j.dataBytes; size > datafile.MaxJobMemory || len(text) > datafile.MaxJobFile {
+	if size := uint64(j.stored) + j.dataBytes; size > datafile.MaxJobMemory || len(text) > datafile.MaxJobFile {
 		return "", fmt.Errorf("it has %d MiB of memory and data and a job file of %d MiB, and a job may have %d and %d: record fewer with --submissions",
 			size>>20, len(text)>>20, datafile.MaxJobMemory>>20, datafile.MaxJobFile>>20)
 	}
 	summary = fmt.Sprintf("recorded %s in %s", what, j.dir)
-	if len(j.doubts) > 0 {
-		summary += "; the replay may differ, because " + strings.Join(j.doubts, ", and ")
+	if j.cutShort != "" {
+		summary += "; the replay will stop where " + j.cutShort
 	}
 	return summary, nil
+}
+
+func (j *Job) saveRegion(r *region) {
+	t := regionTable{Name: r.name, Address: r.Start.String(), Size: r.Size, ReadOnly: r.readOnly, Sparse: r.sparse}
+	if r.late {
+		t.Mapped = new(false)
+	}
+	if r.owner != r {
+		t.Alias, t.Offset = r.owner.name, uint64(r.store-r.owner.store)
+	} else if !r.sparse {
+		t.File = j.saveFirstContents(r.name, r.inStore())
+		if !j.stopped {
+			for _, result := range j.results.Within(r.inStore()) {
+				j.expect(r.name, r.inStore(), result)
+			}
+		}
+	}
+	j.document.Memory = append(j.document.Memory, t)
 }
 
 func (j *Job) saveFirstContents(name string, r memory.Range) string {

@@ -51,9 +51,7 @@ func (r *runner) runPackets(ctx context.Context, t *task) error {
 
 // Interrupt passes on that of a wave, which does not wait for the work before it.
 func (r *runner) Interrupt(context uint32) {
-	if r.recorder.job != nil {
-		r.recorder.job.Doubt("a kernel called its host, as for printf, and a job stops there")
-	}
+	r.recorder.cutShort("a kernel called its host, as for printf")
 	r.tell(Event{Queue: r.running.fence.Queue(), Context: context})
 }
 

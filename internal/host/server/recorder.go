@@ -11,6 +11,8 @@ import (
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/host/record"
+	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // recorder feeds the chosen submissions to a job. If that fails, the run goes on.
@@ -19,11 +21,15 @@ type recorder struct {
 	job     *record.Job // nil outside the span
 	dir     string
 	started [cp.Queues]bool
-	last    int // the submission that memory was last compared for
+	gap     bool          // a submission outside the span has run since the last one in it
+	turns   []record.Turn // since memory was compared
+	ended   int
 }
 
+// before comes before a submission runs or goes on.
 func (r *recorder) before(ctx context.Context, t *task) error {
 	o := r.server.options
+	r.turns = r.turns[:0]
 	if o.Record == "" || !o.Span.Holds(t.number) {
 		return nil
 	}
@@ -32,57 +38,58 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 		r.job = record.New(r.dir, cmp.Or(o.GPU.GPU, profile.GFX1030.Name), string(cmp.Or(o.GPU.Filter, wavelift.FilterHost)))
 		r.memory.OnLateChange = r.job.Change
 	}
-	if r.job == nil {
-		return nil
-	}
 	space, err := r.memory.Space(ctx)
 	if err != nil {
 		return err
 	}
 	r.job.Loaded(r.gpu.Loaded().Objects)
-	if t.hsaQueue == 0 && t.fence.Queue() != inJob(t.fence.Queue()) {
-		r.job.Doubt("a job has one compute queue, so several have shared its registers")
+	if err := r.catchUp(t, space); err != nil {
+		return err
 	}
-	if queue := t.fence.Queue(); queue <= cp.Compute && !r.started[queue] && t.stalled == nil {
-		r.started[queue] = true
-		commands, whole := r.gpu.Preamble(queue)
-		r.job.Preamble(queue, commands)
-		if !whole {
-			r.job.Doubt("earlier submissions left data in the GDS, a predicate or a pushed context")
-		}
-	}
-	if r.memory.Aliased() || len(space.Sparse) > 0 {
-		r.job.Doubt("within a submission a job has neither aliases nor sparse memory")
-	}
-	if t.stalled != nil && r.last != t.number {
-		r.job.Doubt("the queues took turns, and a job's steps do not")
-	}
-	r.last = t.number
 	r.job.ClientWrote(space)
 	return nil
 }
 
-// inJob returns the queue that stands for one in a job.
-func inJob(queue cp.Queue) cp.Queue {
-	if queue == cp.DMA {
-		return queue
+// catchUp gives the job the state that submissions outside it have left.
+func (r *recorder) catchUp(t *task, space *memory.Space) error {
+	queue := t.fence.Queue()
+	if t.hsaQueue != 0 {
+		queue = cp.AQL
 	}
-	return min(queue, cp.Compute)
+	if !r.started[queue] {
+		commands, rest, err := r.gpu.Commands().Preamble(queue)
+		if err != nil {
+			return err
+		}
+		r.started[queue] = true
+		r.job.Preamble(queue, commands, rest)
+	}
+	if r.gap {
+		samples, queried, err := r.gpu.Commands().Samples()
+		if err != nil {
+			return err
+		}
+		r.gap = false
+		r.job.Restore(space.Find(work.GDS).Bytes[:work.GDSBytes], samples, queried)
+	}
+	return nil
 }
 
 // after is given the submission's error, and returns it or one of its own.
 func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 	span := r.server.options.Span
 	if r.job == nil || !span.Holds(t.number) {
+		r.gap = r.gap || len(r.turns) > 0 || t.hsaQueue != 0
 		return stopped
 	}
 	if t.hsaQueue != 0 {
-		r.job.SubmitAQL(t.number, t.hsaQueue, t.ranges[0])
-	} else if stopped != nil || t.stalled == nil {
-		r.job.Submit(t.number, inJob(t.fence.Queue()), t.ranges)
+		r.job.RanAQL(t.number, t.hsaQueue, t.ranges[0])
+	}
+	for _, turn := range r.turns {
+		r.job.Ran(t.number, t.fence.Queue(), turn)
 	}
 	if stopped != nil {
-		r.job.Stopped(stopped)
+		r.job.Stopped()
 		return stopped
 	}
 	space, err := r.memory.Space(ctx)
@@ -90,10 +97,20 @@ func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 		return err
 	}
 	r.job.GPUWrote(space)
-	if t.stalled == nil && r.job.Submissions() == span.Last-span.First+1 {
+	if t.stalled == nil {
+		r.ended++
+	}
+	if r.ended == span.Last-span.First+1 {
 		r.finish()
 	}
 	return nil
+}
+
+// cutShort is for something that the running submission does, and a job cannot.
+func (r *recorder) cutShort(why string) {
+	if r.job != nil {
+		r.job.CutShort(why)
+	}
 }
 
 func (r *recorder) finish() {

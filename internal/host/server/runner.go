@@ -13,6 +13,7 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
 	"github.com/wavelift/wavelift/internal/gpu"
+	"github.com/wavelift/wavelift/internal/host/record"
 	"github.com/wavelift/wavelift/internal/host/shared"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -58,6 +59,7 @@ type runner struct {
 	running     *task                 // the last that had AQL packets
 	decoded     [1 << queueBits]Fence // The back end keeps the order, so a follower can start.
 	unfinished  []int                 // for each signal in flight, its submission's number
+	interrupts  []Event               // that have yet to be signalled
 	submissions int
 
 	lastProgress, lookedAt time.Time
@@ -272,7 +274,7 @@ func (r *runner) advance(ctx context.Context, t *task) error {
 	if err := r.recorder.before(ctx, t); err != nil {
 		return err
 	}
-	err := r.runBuffers(ctx, t)
+	err := cmp.Or(r.runBuffers(ctx, t), r.signalInterrupts(ctx))
 	if err == nil {
 		err = r.signal(ctx, t.number)
 	}
@@ -304,26 +306,34 @@ func (r *runner) runBuffers(ctx context.Context, t *task) error {
 	}
 	queue := t.fence.Queue()
 	for ; t.buffer < len(t.ranges); t.buffer, t.stalled = t.buffer+1, nil {
+		var waits *stop.Hang
 		var err error
-		if b := t.ranges[t.buffer]; t.stalled == nil {
-			err = r.gpu.Submit(ctx, queue, b.Start, uint32(b.Size/4))
+		b, before := t.ranges[t.buffer], t.stalled
+		if before == nil {
+			waits, err = r.gpu.Start(ctx, queue, b.Start, uint32(b.Size/4))
 		} else {
-			err = r.gpu.Resume(ctx, queue)
+			waits, err = r.gpu.Resume(ctx, queue)
 		}
-		if hang, ok := errors.AsType[*stop.Hang](err); ok && r.gpu.Waiting(queue) {
-			return r.stall(t, hang)
-		} else if err != nil {
+		if waits != nil {
+			err = r.stall(t, waits)
+		}
+		if turn := (record.Turn{Buffer: b, Resumes: before != nil, Waits: waits != nil && err == nil}); !turn.Waits || t.stalled != before {
+			r.recorder.turns = append(r.recorder.turns, turn)
+		}
+		if waits != nil || err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// passOver tells the client of a stop, unless it knows the cause.
 func (r *runner) passOver(stopped error) {
-	if r.recorder.job != nil {
-		r.recorder.job.Doubt("work was passed over, and a job stops there")
-	}
+	r.recorder.cutShort("work was passed over")
+	r.report(stopped)
+}
+
+// report tells the client of a stop that the GPU outlives, unless it knows the cause.
+func (r *runner) report(stopped error) {
 	if r.causes.add(stopped) {
 		r.server.options.Say("going on after " + stopped.Error())
 		r.tell(Event{Stop: stopped})
@@ -331,8 +341,25 @@ func (r *runner) passOver(stopped error) {
 }
 
 // interrupt tells the client once the work so far is done, and its results and labels are there.
+// While recording it waits for the queue's turn to end, as labels do.
 func (r *runner) interrupt(ctx context.Context, queue cp.Queue, context uint32) error {
-	return r.memory.Signal(ctx, func() { r.tell(Event{Queue: queue, Context: context}) })
+	r.interrupts = append(r.interrupts, Event{Queue: queue, Context: context})
+	if r.server.options.Record != "" {
+		return nil
+	}
+	return r.signalInterrupts(ctx)
+}
+
+func (r *runner) signalInterrupts(ctx context.Context) error {
+	events := r.interrupts
+	if r.interrupts = nil; events == nil {
+		return nil
+	}
+	return r.memory.Signal(ctx, func() {
+		for _, e := range events {
+			r.tell(e)
+		}
+	})
 }
 
 func (r *runner) tell(e Event) {

@@ -32,7 +32,7 @@ func (r *runner) stall(t *task, hang *stop.Hang) error {
 	if r.client.settings&KeepGoing == 0 {
 		return err
 	}
-	r.passOver(err) // but go on waiting: what follows may not run yet
+	r.report(err) // but go on waiting: what follows may not run yet
 	return nil
 }
 

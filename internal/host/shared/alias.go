@@ -15,9 +15,6 @@ import (
 // them as aliases and keeps them in step. They share their shadow copy too, and bytes
 // cross between the client and the GPU only at their home address.
 
-// Aliased reports whether some bytes of the private copies have two addresses.
-func (m *Memory) Aliased() bool { return len(m.space.Aliases().Bytes) > 0 }
-
 // addAlias is add for a mapping that needs copies, some of whose bytes others have.
 func (m *Memory) addAlias(ctx context.Context, mp *mapping) error {
 	if err := m.drain(ctx); err != nil {
@@ -88,7 +85,7 @@ func cannotMap(mp *mapping, err error) error {
 
 // atHome returns the homes of a set, or the set itself if nothing has an alias.
 func (m *Memory) atHome(s memory.Set) memory.Set {
-	if !m.Aliased() {
+	if len(m.space.Aliases().Bytes) == 0 {
 		return s
 	}
 	return m.space.Aliases().AtHome(s...)

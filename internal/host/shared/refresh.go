@@ -138,9 +138,6 @@ func (m *Memory) take(ctx context.Context, mp *mapping, r memory.Range, observe 
 	}
 	if observe != nil {
 		observe(r.Start, shadow, now)
-		for part, other := range m.space.Aliases().Others(r) {
-			observe(other.Start, mp.in(mp.shadow, part), now[part.Start-r.Start:][:part.Size])
-		}
 	}
 	if merges {
 		m.noteOverwrite(r, shadow, now)

@@ -46,10 +46,11 @@ func (m *Memory) signalAll(ctx context.Context, done func()) error {
 
 // signalLabels comes before a draw or a dispatch, which the labels so far should
 // not wait for. A signal ends a device's batch, so a submission that keeps asking
-// gets them at ever longer intervals.
+// gets them at ever longer intervals. A recording gets none, so that the client cannot
+// answer work that is still running: the queue comes to wait for that answer.
 func (m *Memory) signalLabels(ctx context.Context) error {
 	const prompt, perDoubling = 16, 4
-	if len(m.unawaited) == 0 || m.labelSignals >= prompt && m.commands < 2<<((m.labelSignals-prompt)/perDoubling) {
+	if m.recorded || len(m.unawaited) == 0 || m.labelSignals >= prompt && m.commands < 2<<((m.labelSignals-prompt)/perDoubling) {
 		return nil
 	}
 	m.labelSignals++

@@ -45,11 +45,11 @@ func OpenJob(path string, allow ...string) (*Job, error) {
 	return j, nil
 }
 
-// Replay carries out the write steps, and calls submit for each submit step.
+// Replay carries out the steps that write and map, and calls submit for each submit step.
 // It can be called once.
 func (j *Job) Replay(submit func(Submission) error) error {
 	return j.job.Submissions(j.Memory, func(s job.Submission) error {
-		if err := submit(Submission{s.Step, s.Label, queues[s.Queue], s.Address, s.Dwords}); err != nil {
+		if err := submit(Submission{s.Step, s.Label, queues[s.Queue] + cp.Queue(s.Index), s.Address, s.Dwords}); err != nil {
 			return fmt.Errorf("step %d: %w", s.Step, err)
 		}
 		return nil

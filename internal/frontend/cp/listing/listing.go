@@ -18,7 +18,14 @@ import (
 	"github.com/wavelift/wavelift/pm4"
 )
 
-var queueNames = map[cp.Queue]wavelift.Queue{cp.Graphics: wavelift.Graphics, cp.Compute: wavelift.Compute, cp.DMA: wavelift.DMA}
+func queueName(queue cp.Queue) string {
+	for name, first := range queues {
+		if first == queue {
+			return string(name)
+		}
+	}
+	return fmt.Sprint(wavelift.Compute, " ", queue-cp.Compute)
+}
 
 // Print lists the job's submissions, and the buffers that they call and chain to.
 func (j *Job) Print(ctx context.Context, w io.Writer) error {
@@ -29,7 +36,7 @@ func (j *Job) Print(ctx context.Context, w io.Writer) error {
 		if s.Label != "" {
 			fmt.Fprintf(w, " (%s)", strings.ReplaceAll(s.Label, "\n", `\n`))
 		}
-		fmt.Fprintf(w, ": %s queue, %d dwords at %v\n", queueNames[s.Queue], s.Dwords, s.At)
+		fmt.Fprintf(w, ": %s queue, %d dwords at %v\n", queueName(s.Queue), s.Dwords, s.At)
 		separator, p.buffer = "\n", uint64(s.At)
 		return p.finish(walker.Walk(ctx, s.Queue, s.At, s.Dwords, p.visit))
 	})

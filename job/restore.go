@@ -1,0 +1,82 @@
+package job
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/wavelift/wavelift/internal/frontend/cp"
+	"github.com/wavelift/wavelift/internal/work"
+)
+
+// A recording that starts late restores what earlier submissions left, where no packet can.
+
+var (
+	sharedStateKeys = []string{"samples", "file"}
+	queueStateKeys  = []string{"queue", "stream_out", "statistics", "atomic_return", "predicate", "skips"}
+)
+
+func (l *loader) readRestore(t table) action {
+	if t.choice("restore", "gpu", "gfx", "compute") == "gpu" {
+		t.allow(append([]string{"restore", "label"}, sharedStateKeys...)...)
+		s := &restoreShared{samples: t.unsigned("samples", math.MaxInt64), queried: t.has("samples"), gds: make([]byte, work.GDSBytes)}
+		if t.has("file") {
+			if data := l.readFile(t); copy(s.gds, data) < len(data) {
+				t.fail("file", "it holds %d bytes, and the GDS has %d", len(data), work.GDSBytes)
+			}
+		}
+		return s
+	}
+	t.allow(append([]string{"restore", "label"}, queueStateKeys...)...)
+	s := &restoreQueue{t.queue("restore"), cp.Leftovers{AtomicReturn: t.long("atomic_return", math.MaxInt64), NonZero: t.bool("predicate"), Skips: t.bool("skips")}}
+	var streams [2][work.MaxStreams]uint64
+	t.counts("stream_out", &streams)
+	s.Needed, s.Written = streams[0], streams[1]
+	if t.has("statistics") {
+		s.Statistics = new(work.Statistics)
+		t.counts("statistics", s.Statistics)
+	}
+	return s
+}
+
+// counts fills something that is all 64-bit numbers from a list, if there is one.
+func (t table) counts(key string, into any) {
+	var data []byte
+	for _, value := range t.list(key) {
+		data = le.AppendUint64(data, uint64(t.integer(key, value, 0, math.MaxInt64)))
+	}
+	if size := binary.Size(into); len(data) == size {
+		_, _ = binary.Decode(data, le, into) // It has enough.
+	} else if t.has(key) {
+		t.fail(key, "it needs %d numbers, not %d", size/8, len(data)/8)
+	}
+}
+
+// restoreShared sets what all queues share.
+type restoreShared struct {
+	samples uint64
+	queried bool
+	gds     []byte
+}
+
+func (s *restoreShared) start(_ context.Context, r *run) error {
+	if err := r.gpu.Write(work.GDS, s.gds); err != nil || !s.queried {
+		return err
+	}
+	return r.inner().Commands().RestoreSamples(s.samples)
+}
+
+func (*restoreShared) String() string { return "restore gpu" }
+
+type restoreQueue struct {
+	queue queue
+	cp.Leftovers
+}
+
+func (s *restoreQueue) start(_ context.Context, r *run) error {
+	r.inner().Commands().Restore(s.queue.number(), s.Leftovers)
+	return nil
+}
+
+func (s *restoreQueue) String() string { return fmt.Sprint("restore ", s.queue) }
