@@ -107,7 +107,7 @@ func (h *hazards) conflict(first, second *aliasSet, sameIteration bool) bool {
 			return !h.bytesApart(at, laneBytes{offsets: slices.Compact([]int64{offset, otherOffset}), size: int64(max(first.size, second.size))})
 		}
 	}
-	if h.aliased || first.base.low == 0 || second.base.low == 0 || first.base == second.base {
+	if h.anyMayAlias || first.base.low == 0 || second.base.low == 0 || first.base == second.base {
 		return true
 	}
 	a, b := h.bytesFrom(first.base), h.bytesFrom(second.base)

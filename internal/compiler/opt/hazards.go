@@ -20,6 +20,7 @@ func (o *optimiser) orderAccesses() {
 			h.basePointers = newBasePointers(s.before)
 		}
 		h.findEvents()
+		h.anyMayAlias = o.Aliased || h.isCostlyToGuard()
 		h.classify()
 		h.trace()
 	})
@@ -43,6 +44,20 @@ func (o *optimiser) orderAccesses() {
 			o.Blocks[b].Values = append(o.Blocks[b].Values, v)
 		}
 	}
+}
+
+// isCostlyToGuard reports whether to do without guards that pointers are apart. Where so many
+// accesses make up their ranges, most launches break one, and a driver takes a minute over each
+// new module. If the wave stays whole in any case, the guards would only save some WaveSyncs.
+func (h *hazards) isCostlyToGuard() bool {
+	const mostAccesses = 128
+	count := 0
+	for i := range h.events {
+		if n := &h.Nodes[h.events[i].v]; n.IsAccess() && n.Access().Space == ir.Global {
+			count++
+		}
+	}
+	return count > mostAccesses && len(h.Find(ir.Ops(ir.Shuffle))) > 0
 }
 
 // apply gives an event what the trace found for it, and reports whether it stays.
@@ -158,6 +173,7 @@ type hazards struct {
 	barriers         []ir.BlockID
 	fences, acquires bool // there is one; and one that lets loads see other groups' stores
 	acquiresScalars  bool
+	anyMayAlias      bool // two base pointers, wherever they point
 
 	aliasSets   []aliasSet // by class
 	guestWrites classes

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"fmt"
 	"testing"
 )
 
@@ -18,6 +19,10 @@ func TestHazards(t *testing.T) {
 	const own = `
 		at:i64 = add first wide4
 		store[global.4] true at x`
+	unrolled := copied + "\nmoved:i32 = shuffle got x"
+	for i := range 128 {
+		unrolled += fmt.Sprintf("\ngot%d:i32 = load[global.4] true from\nexport[0] true got%[1]d", i)
+	}
 	butterfly := func(start, sync string) string {
 		return `
 			jump loop
@@ -108,6 +113,10 @@ func TestHazards(t *testing.T) {
 		name: "not pointers that a guard keeps apart", launch: true,
 		before:  copied + "\nstore[global.4] true to got",
 		misfits: []userData{{2: 124, 3: 1}, {2: 1<<32 - 124, 3: 0}},
+	}, {
+		name: "a long program that shuffles gets no such guard", launch: true,
+		before: unrolled + "\nstore[global.4] true to moved",
+		after:  unrolled + "\nwavesync\nstore[global.4] true to moved",
 	}, {
 		name: "not atomics that commute",
 		before: `
