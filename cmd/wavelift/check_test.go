@@ -89,6 +89,7 @@ func TestCheckFindsEachBugOfHIP(t *testing.T) {
 	program := compileForCheck(t, "bugs.hip")
 	result, _ := execChecked(t, program)
 	expectMarked(t, "testdata/check/bugs.hip", result.Findings)
+	mustMatch(t, string(stdoutOf(t, "wavelift", "translate", program, "-o", t.TempDir(), "--kernel", "kernels::past_the_end<float>")), `^\S+past_the_end\S+\.spv .*\n$`)
 	if _, status := execChecked(t, program, "past_the_end"); status != 1 {
 		t.Errorf("the status is %d", status)
 	}

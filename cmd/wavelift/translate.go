@@ -75,7 +75,7 @@ GPU. docs/translate.md says how to run one.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.folder, "output", "o", "", "the folder to write in")
-	flags.StringVar(&f.kernel, "kernel", "", "only this kernel")
+	flags.StringVar(&f.kernel, "kernel", "", "only this kernel, by its symbol or its demangled name")
 	flags.UintSliceVar(&f.group, "group", nil, "the workgroup, as X[,Y[,Z]] (default: the one required, or the largest row allowed)")
 	flags.Lookup("group").DefValue = ""
 	flags.Uint32Var(&f.options.LDS, "lds", 0, "bytes of dynamic LDS")
@@ -203,12 +203,13 @@ func readObjects(path string, data []byte, chip isa.Chip) ([][]byte, error) {
 }
 
 func (f *translateFlags) kernelTasks(objects [][]byte) (tasks []*task, err error) {
+	only := ""
 	if f.kernel != "" {
-		_, object, err := codeobject.FindKernel(objects, f.kernel)
+		kernel, object, err := codeobject.FindKernel(objects, f.kernel)
 		if err != nil {
 			return nil, err
 		}
-		objects = [][]byte{object}
+		objects, only = [][]byte{object}, kernel.Name
 	}
 	names := fileNames{}
 	for _, data := range objects {
@@ -224,7 +225,7 @@ func (f *translateFlags) kernelTasks(objects [][]byte) (tasks []*task, err error
 			return imageFile, object.Image(address)
 		}
 		for _, kernel := range object.Kernels() {
-			if f.kernel == "" || f.kernel == kernel {
+			if only == "" || only == kernel {
 				translate := func(o shader.Options) (*shader.Module, error) { return object.Translate(kernel, o) }
 				tasks = append(tasks, &task{stem: names.stem(kernel), translate: translate, image: image})
 			}

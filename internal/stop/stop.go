@@ -2,9 +2,15 @@
 package stop
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
+
+// Is reports whether an error is or wraps a Refusal, a Fault or a Hang.
+func Is(err error) bool {
+	return err != nil && (errors.As(err, new(*Refusal)) || errors.As(err, new(*Fault)) || errors.As(err, new(*Hang)))
+}
 
 // Place says where something happened. Fields that do not apply are empty.
 type Place struct {

@@ -1,6 +1,10 @@
 package stop
 
-import "testing"
+import (
+	"context"
+	"fmt"
+	"testing"
+)
 
 func TestMessages(t *testing.T) {
 	instruction := Place{Program: "saxpy", Offset: 0x1c, Instruction: "s_trap 2"}
@@ -17,5 +21,11 @@ func TestMessages(t *testing.T) {
 		if got := c.err.Error(); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
+		if !Is(fmt.Errorf("step 1: %w", c.err)) {
+			t.Errorf("%v is no stop", c.err)
+		}
+	}
+	if Is(nil) || Is(context.Canceled) {
+		t.Error("anything is a stop")
 	}
 }

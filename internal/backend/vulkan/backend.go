@@ -23,6 +23,7 @@ import (
 	"github.com/wavelift/wavelift/internal/backend/vulkan/textures"
 	"github.com/wavelift/wavelift/internal/compiler"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 )
 
@@ -138,7 +139,7 @@ func (b *Backend) Record(ctx context.Context, c work.Command) error {
 	if err == nil {
 		err = b.record(c)
 	}
-	if b.guest.tentative && isStop(err) { // which work that is skipped, or empty, does not earn
+	if b.guest.tentative && stop.Is(err) { // which work that is skipped, or empty, does not earn
 		err = backend.ErrNeedsHost
 	}
 	return b.report(err)

@@ -55,10 +55,6 @@ func (l *undoLog) trim(launch uint64) {
 	}
 }
 
-func isStop(err error) bool {
-	return err != nil && (errors.As(err, new(*stop.Fault)) || errors.As(err, new(*stop.Refusal)) || errors.As(err, new(*stop.Hang)))
-}
-
 // errStopped ends a command because earlier work has stopped, which is what is reported.
 var errStopped = errors.New("earlier work has stopped")
 

@@ -64,16 +64,12 @@ func (p *Processor) Submit(ctx context.Context, queue memory.Address, packets me
 	id, err := p.indexOf(queue, packets.Start)
 	for at := packets.Start; at < packets.End() && err == nil; at, id = at+PacketBytes, id+1 {
 		place := stop.Place{PacketAddress: uint64(at), PacketOffset: uint64(at - packets.Start)}
-		if err = p.run(ctx, codeobject.Pointers{Packet: at, Queue: queue, ID: id}, place); p.PassOver != nil && isStop(err) {
+		if err = p.run(ctx, codeobject.Pointers{Packet: at, Queue: queue, ID: id}, place); p.PassOver != nil && stop.Is(err) {
 			p.PassOver(err)
 			err = nil
 		}
 	}
 	return err
-}
-
-func isStop(err error) bool {
-	return errors.As(err, new(*stop.Refusal)) || errors.As(err, new(*stop.Fault)) || errors.As(err, new(*stop.Hang))
 }
 
 // indexOf returns a packet's number on its queue: the first from the read index on that has its slot.
@@ -130,7 +126,7 @@ func (p *Processor) dispatch(ctx context.Context, packet codeobject.Packet, at c
 		return err
 	}
 	parts, err := packet.Dispatches(p.gpu, &descriptor, p.program(packet.Descriptor), at)
-	if err != nil && !isStop(err) {
+	if err != nil && !stop.Is(err) {
 		err = &stop.Fault{What: err.Error(), Place: place}
 	}
 	for i := 0; i < len(parts) && err == nil; i++ {

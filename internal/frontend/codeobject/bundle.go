@@ -78,8 +78,10 @@ func UnbundleFile(path string, chip isa.Chip) ([][]byte, error) {
 // the error of one of them.
 func FindKernel(objects [][]byte, name string) (*Kernel, []byte, error) {
 	var first error
+	qualified, _, _ := strings.Cut(name, "<")
+	identifier := qualified[strings.LastIndex(qualified, ":")+1:] // A mangled name has that as it is.
 	for _, data := range objects {
-		if len(objects) > 1 && !bytes.Contains(data, []byte(name)) {
+		if len(objects) > 1 && !bytes.Contains(data, []byte(identifier)) {
 			continue // far cheaper than parsing
 		}
 		o, err := Parse(data)

@@ -1,8 +1,6 @@
 package cp
 
 import (
-	"errors"
-
 	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/pm4"
 )
@@ -13,7 +11,7 @@ func (q *queue) passesOver(err error) bool {
 	if op := q.packet.Opcode(); q.PassOver == nil || q.stalled || op == pm4.IndirectBuffer || op == pm4.CondExec {
 		return false
 	}
-	if !errors.As(err, new(*stop.Refusal)) && !errors.As(err, new(*stop.Fault)) && !errors.As(err, new(*stop.Hang)) {
+	if !stop.Is(err) {
 		return false
 	}
 	q.PassOver(err)
