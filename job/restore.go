@@ -20,10 +20,10 @@ var (
 func (l *loader) readRestore(t table) action {
 	if t.choice("restore", "gpu", "gfx", "compute") == "gpu" {
 		t.allow(append([]string{"restore", "label"}, sharedStateKeys...)...)
-		s := &restoreShared{samples: t.unsigned("samples", math.MaxInt64), queried: t.has("samples"), gds: make([]byte, work.GDSBytes)}
+		s := &restoreShared{samples: t.unsigned("samples", math.MaxInt64), queried: t.has("samples"), gds: make([]byte, work.GDSAndClockBytes)}
 		if t.has("file") {
 			if data := l.readFile(t); copy(s.gds, data) < len(data) {
-				t.fail("file", "it holds %d bytes, and the GDS has %d", len(data), work.GDSBytes)
+				t.fail("file", "it holds %d bytes, and the GDS and the clock have %d", len(data), len(s.gds))
 			}
 		}
 		return s
@@ -31,21 +31,18 @@ func (l *loader) readRestore(t table) action {
 	t.allow(append([]string{"restore", "label"}, queueStateKeys...)...)
 	s := &restoreQueue{t.queue("restore"), cp.Leftovers{AtomicReturn: t.long("atomic_return", math.MaxInt64), NonZero: t.bool("predicate"), Skips: t.bool("skips")}}
 	var streams [2][work.MaxStreams]uint64
-	t.counts("stream_out", &streams)
+	t.decodeCounts("stream_out", &streams)
 	s.Needed, s.Written = streams[0], streams[1]
 	if t.has("statistics") {
 		s.Statistics = new(work.Statistics)
-		t.counts("statistics", s.Statistics)
+		t.decodeCounts("statistics", s.Statistics)
 	}
 	return s
 }
 
-// counts fills something that is all 64-bit numbers from a list, if there is one.
-func (t table) counts(key string, into any) {
-	var data []byte
-	for _, value := range t.list(key) {
-		data = le.AppendUint64(data, uint64(t.integer(key, value, 0, math.MaxInt64)))
-	}
+// decodeCounts fills something that is all 64-bit numbers from a list, if there is one.
+func (t table) decodeCounts(key string, into any) {
+	data, _ := binary.Append(nil, le, t.counts(key))
 	if size := binary.Size(into); len(data) == size {
 		_, _ = binary.Decode(data, le, into) // It has enough.
 	} else if t.has(key) {

@@ -125,6 +125,7 @@ func (r *run) runStep(ctx context.Context, s step, report *StepReport) error {
 		return err
 	}
 	began, before := time.Now(), r.gpu.Stats()
+	r.inner().Commands().Clock = s.clock()
 	err := s.start(ctx, r)
 	if err == nil {
 		err = r.gpu.Finish()

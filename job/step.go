@@ -11,7 +11,8 @@ import (
 
 // step is a [[step]] table.
 type step struct {
-	label string
+	label      string
+	timestamps []uint64
 	action
 }
 
@@ -28,11 +29,11 @@ type stepKind struct {
 }
 
 var stepKinds = []stepKind{
-	{"submit", []string{"address", "memory", "dwords", commands, "file", "queue", "waits"}, (*loader).readSubmit},
-	{"resume", []string{"queue", "waits"}, (*loader).readResume},
+	{"submit", []string{"address", "memory", "dwords", commands, "file", "queue", "waits", "timestamps"}, (*loader).readSubmit},
+	{"resume", []string{"queue", "waits", "timestamps"}, (*loader).readResume},
 	{"kernel", []string{"object", "grid", "group", "lds", "args"}, (*loader).readLaunch},
 	{"write", []string{"file", "values", "type"}, (*loader).readWrite},
-	{"aql", []string{"packets", "queue"}, (*loader).readAQL},
+	{"aql", []string{"packets", "queue", "timestamps"}, (*loader).readAQL},
 	{"loaded", []string{"address"}, (*loader).readLoaded},
 	{"map", nil, (*loader).readMap},
 	{"unmap", nil, (*loader).readUnmap},
@@ -51,7 +52,18 @@ func (l *loader) readStep(t table) {
 	if i := slices.Index(kinds, t.oneOf(kinds...)); i >= 0 {
 		kind := stepKinds[i]
 		t.allow(slices.Concat([]string{kind.key}, kind.others, []string{"label"})...)
-		l.steps = append(l.steps, step{t.string("label"), kind.read(l, t)})
+		l.steps = append(l.steps, step{t.string("label"), t.counts("timestamps"), kind.read(l, t)})
+	}
+}
+
+// clock gives the step's timestamps in turn, and then the time.
+func (s step) clock() func(now uint64) uint64 {
+	left := s.timestamps
+	return func(now uint64) uint64 {
+		if len(left) > 0 {
+			now, left = left[0], left[1:]
+		}
+		return now
 	}
 }
 

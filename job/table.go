@@ -146,6 +146,14 @@ func (t table) unsigned(key string, limit int64) uint64 {
 	return uint64(t.integer(key, t.values[key], 0, limit))
 }
 
+// counts returns a list of integers from 0 up.
+func (t table) counts(key string) (counts []uint64) {
+	for _, value := range t.list(key) {
+		counts = append(counts, uint64(t.integer(key, value, 0, math.MaxInt64)))
+	}
+	return counts
+}
+
 // integer checks a value that is, or is in, the value of a key.
 func (t table) integer(key string, value any, least, most int64) int64 {
 	n, ok := value.(int64)

@@ -32,7 +32,8 @@ const (
 	Snapshots     = Clock + 256
 	SnapshotBytes = 1 << 20
 
-	ReservedBytes = int(Snapshots-GDS) + SnapshotBytes
+	GDSAndClockBytes = GDSBytes + 8
+	ReservedBytes    = int(Snapshots-GDS) + SnapshotBytes
 )
 
 // CoverageTarget is a stencil target of its own, which is mapped when a draw

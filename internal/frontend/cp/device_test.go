@@ -357,5 +357,5 @@ func TestStopsOnDevice(t *testing.T) {
 	d.stops(d.submit(cp.Graphics, packet(0x46, 21|1<<8, unmapped, 0)), faulted, "writing: address 0x40000000")
 	d.stops(d.submit(cp.Graphics, drawMany(regionSize/20+1, 0)), faulted, "reading: address 0x30400000")
 	loop := slices.Concat(predicate32(data, 1), drawMany(1, 0))
-	d.stops(d.submit(cp.Graphics, loop, chain(commands, len(loop)+4)), hung, "nothing can end the loop")
+	d.stops(d.submit(cp.Graphics, loop, chain(commands, len(loop)+4)), hung, "only tests memory")
 }

@@ -30,6 +30,9 @@ func (p *Processor) timestamp() (uint64, error) {
 	if err := p.machine.Finish(); err != nil {
 		return 0, err
 	}
+	if p.Clock != nil {
+		return p.Clock(p.clock.read()), nil
+	}
 	return p.clock.read(), nil
 }
 

@@ -55,9 +55,12 @@ func (q *queue) call(to buffer) error {
 // chain goes on in another buffer; the rest of this one never runs.
 func (q *queue) chain(to buffer) error {
 	to.loop = q.top().loop
+	if err := q.watchLoop(&to); err != nil {
+		return err
+	}
 	*q.top() = to
 	q.prefetch.drop()
-	return q.watchLoop(q.top())
+	return nil
 }
 
 // branch is the conditional form of INDIRECT_BUFFER, which always chains.

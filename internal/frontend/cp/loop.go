@@ -2,6 +2,7 @@ package cp
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -64,6 +65,9 @@ func (q *queue) watchLoop(b *buffer) error {
 	}
 	back := w.jumps > 0 && b.start == w.start
 	if back && b.end == w.dwords && q.repeats(w) {
+		if q.progress.tests != w.progress.tests {
+			return q.waitInLoop(b.start)
+		}
 		return &stop.Hang{What: fmt.Sprintf("the command buffer at %v chains back to itself, and nothing can end the loop", b.start), Place: q.place}
 	}
 	if q.looped > q.Budget || back && q.progress.tests == w.progress.tests && q.looped > q.Budget/blindFactor {
@@ -77,6 +81,16 @@ func (q *queue) watchLoop(b *buffer) error {
 		w.start, w.dwords, w.progress, w.predicate = b.start, b.end, q.progress, q.predicate
 	}
 	return nil
+}
+
+// waitInLoop is for a loop that only polls memory, which another queue or the host may write.
+// It leaves the watch about to remember this jump, so that a Resume that finds nothing
+// new goes round once, spends no budget, and waits at the same packet.
+func (q *queue) waitInLoop(start memory.Address) error {
+	w := &q.top().loop
+	*w = loopWatch{jumps: 1<<(bits.Len64(w.jumps)-1) - 1}
+	q.polling = true
+	return q.stall("the command buffer at %v chains back to itself, and only tests memory", start)
 }
 
 // repeats reports whether the commands since the remembered visit must run again

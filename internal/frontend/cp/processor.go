@@ -58,6 +58,8 @@ type Processor struct {
 	PassOver func(error)
 	// Interrupt, if set, is called for each packet that raises one, after its store.
 	Interrupt func(ctx context.Context, queue Queue, context uint32) error
+	// Clock, if set, is given each reading of the clock, and returns the one to use.
+	Clock func(now uint64) uint64
 
 	gpu     *profile.Profile
 	machine Machine
@@ -114,6 +116,7 @@ type queue struct {
 	place      stop.Place // and where it is
 	predicated bool       // the device decides whether it runs
 	stalled    bool       // that packet waits for something
+	polling    bool       // as the last of a loop
 	progress   progress
 	spent      uint64 // on all packets, in the units of Budget
 	looped     uint64 // the part of that which loops spent
@@ -221,7 +224,8 @@ func (q *queue) run() error {
 
 func (q *queue) runPackets() error {
 	const packetsBetweenPolls = 256
-	runPacket := q.runPacket
+	runPacket, writes := q.runPacket, q.progress.writes
+	q.polling = false
 	q.hooks = observe.From(q.ctx)
 	if q.hooks.Packet != nil {
 		runPacket = func() error { return q.hooks.Packet(q.place, q.registers[:], q.runPacket) }
@@ -240,7 +244,7 @@ func (q *queue) runPackets() error {
 		}
 		if err := runPacket(); err != nil && !q.passesOver(err) {
 			if hang, ok := err.(*stop.Hang); ok && q.stalled && n > 0 {
-				hang.Advanced = true
+				hang.Advanced = !q.polling || q.progress.writes != writes
 			}
 			return err
 		}

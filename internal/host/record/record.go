@@ -12,7 +12,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/aql"
@@ -49,7 +48,6 @@ func (p pages) writable(at memory.Address) []byte {
 // Job is a recording in progress.
 type Job struct {
 	folder
-	began time.Time
 
 	layout
 	first, replay pages
@@ -78,7 +76,7 @@ func Prepare(dir string) error {
 
 // New starts a recording. Its errors are kept for Save.
 func New(dir, gpu, filter string) *Job {
-	return &Job{folder: newFolder(dir), began: time.Now(), first: pages{}, replay: pages{}, layout: newLayout(),
+	return &Job{folder: newFolder(dir), first: pages{}, replay: pages{}, layout: newLayout(),
 		document: document{Format: 1, GPU: gpu, Filter: filter}}
 }
 

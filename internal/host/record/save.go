@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"time"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -58,6 +57,8 @@ type step struct {
 	Label   string `toml:"label,omitempty"`
 	Write   string `toml:"write,omitempty"`
 	File    string `toml:"file,omitempty"`
+
+	Timestamps []uint64 `toml:"timestamps,omitempty"`
 
 	Samples      *uint64  `toml:"samples,omitempty"`
 	StreamOut    []uint64 `toml:"stream_out,omitempty"`
@@ -148,25 +149,13 @@ func (p pages) join(r memory.Range) []byte {
 	return data
 }
 
-// expect leaves out timestamps, which no replay repeats. Wherever work has
-// copied one, it is a 64-bit value that the clock had during the run.
+// expect adds the expectations for a part of a region's place in the store.
 func (j *Job) expect(name string, whole, r memory.Range) {
-	const tick = 10 * time.Nanosecond
-	earliest, latest := uint64(j.began.Add(-time.Second).UnixNano()/int64(tick)), uint64(time.Now().Add(time.Second).UnixNano()/int64(tick))
-	data, start := j.replay.join(r), 0
-	add := func(end int) {
-		for at := start; at < end; at += datafile.MaxExpansion {
-			part := data[at:][:min(end-at, datafile.MaxExpansion)]
-			j.document.Expects = append(j.document.Expects, expectation{name, uint64(r.Start-whole.Start) + uint64(at), j.saveOnce("expected", part)})
-		}
+	offset := uint64(r.Start - whole.Start)
+	for part := range slices.Chunk(j.replay.join(r), datafile.MaxExpansion) {
+		j.document.Expects = append(j.document.Expects, expectation{name, offset, j.saveOnce("expected", part)})
+		offset += uint64(len(part))
 	}
-	for i := 0; i+8 <= len(data); i += 4 {
-		if value := binary.LittleEndian.Uint64(data[i:]); earliest <= value && value <= latest {
-			add(i)
-			start = i + 8
-		}
-	}
-	add(len(data))
 }
 
 // folder writes data files, and keeps the first error.

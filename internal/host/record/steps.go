@@ -29,12 +29,13 @@ func nameOf(queue cp.Queue) (kind string, index any) {
 type Turn struct {
 	Buffer         memory.Range
 	Resumes, Waits bool // it starts at a wait, and ends at one
+	Timestamps     []uint64
 }
 
 // Ran records a turn of a submission.
 func (j *Job) Ran(number int, queue cp.Queue, t Turn) {
 	kind, index := nameOf(queue)
-	s := step{Queue: index, Waits: t.Waits, Label: j.label(number)}
+	s := step{Queue: index, Waits: t.Waits, Timestamps: t.Timestamps, Label: j.label(number)}
 	switch {
 	case t.Resumes:
 		s.Resume = kind
@@ -47,9 +48,9 @@ func (j *Job) Ran(number int, queue cp.Queue, t Turn) {
 }
 
 // RanAQL records a submission of packets from the ring of the amd_queue_t at an address.
-func (j *Job) RanAQL(number int, queue memory.Address, packets memory.Range) {
+func (j *Job) RanAQL(number int, queue memory.Address, t Turn) {
 	j.document.Steps = append(j.document.Steps, step{
-		AQL: packets.Start.String(), Packets: packets.Size / aql.PacketBytes, Queue: queue.String(), Label: j.label(number),
+		AQL: t.Buffer.Start.String(), Packets: t.Buffer.Size / aql.PacketBytes, Queue: queue.String(), Timestamps: t.Timestamps, Label: j.label(number),
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/wavelift/wavelift/internal/frontend/aql"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
 	"github.com/wavelift/wavelift/internal/frontend/cp"
+	"github.com/wavelift/wavelift/internal/host/record"
 	"github.com/wavelift/wavelift/internal/host/shared"
 	"github.com/wavelift/wavelift/internal/memory"
 )
@@ -46,6 +47,7 @@ func (r *runner) loadCodeObject(t *task) {
 
 func (r *runner) runPackets(ctx context.Context, t *task) error {
 	r.running = t
+	defer r.recorder.ran(record.Turn{Buffer: t.ranges[0]})
 	return r.gpu.SubmitAQL(ctx, t.hsaQueue, t.ranges[0])
 }
 

@@ -156,6 +156,22 @@ var recordings = map[string]func(c *client, results []uint32) (fault string){
 		c.expect(results, 2)
 		return ""
 	},
+	"a loop that polls": func(c *client, results []uint32) string {
+		fence := c.submit(0, 0, c.pollingLoop(a+64, c.increment(a+4, a)))
+		c.wait(c.submit(1, 0, c.increment(a, a)))
+		time.Sleep(10 * time.Millisecond) // for some retries
+		atomic.StoreUint32(&results[16], 1)
+		if lost := c.wait(fence); lost != nil {
+			c.Fatal(lost.text)
+		}
+		c.expect(results, 1, 2)
+		return ""
+	},
+	"something made of a timestamp": func(c *client, _ []uint32) string {
+		const clock32 = 9 | 5<<8
+		c.run(packet(pm4.New(pm4.CopyData, 0, clock32, 0, 0, a, 0)), c.increment(a+8, a), packet(pm4.New(pm4.CopyData, 0, clock32, 0, 0, a+16, 0)))
+		return ""
+	},
 	"two compute queues": func(c *client, results []uint32) string {
 		c.wait(c.submit(1, 0, c.prepareIncrement(a, a)))
 		c.wait(c.submit(7, 0, c.prepareIncrement(a+4, a)))
@@ -164,6 +180,26 @@ var recordings = map[string]func(c *client, results []uint32) (fault string){
 		c.expect(results, 1, 2)
 		return ""
 	},
+}
+
+// pollingLoop chains to two buffers, which chain to each other until the word at an address is not zero.
+func (c *client) pollingLoop(at uint32, then pm4.Packet) pm4.Packet {
+	chain := func(to uint64, dwords int) pm4.Packet {
+		return packet(pm4.New(pm4.IndirectBuffer, 0, uint32(to), 0, uint32(dwords)|1<<20))
+	}
+	leave, second := chain(c.place(then), len(then)), c.place(chain(0, 0))
+	first := slices.Concat(packet(pm4.New(pm4.CondExec, 0, at, 0, 0, uint32(len(leave)))), leave, chain(second, len(leave)))
+	enter := chain(c.place(first), len(first))
+	copy(c.commands[(second-commandsAt)/4:], enter)
+	return enter
+}
+
+func TestALoopThatPollsInVainIsAHang(t *testing.T) {
+	c := start(t, Options{Patience: 20 * time.Millisecond}).connect()
+	c.share(a, 4096, 0)
+	if lost := c.wait(c.submit(0, 0, c.pollingLoop(a, store(a, 1)))); lost == nil || !strings.Contains(lost.text, "after 20ms: hang") {
+		t.Errorf("got %+v", lost)
+	}
 }
 
 const elsewhere = 0x40_0000
@@ -246,14 +282,15 @@ func TestARecordingThatStartsLateHasTheEarlierState(t *testing.T) {
 	c := start(t, Options{Record: dir, Span: record.Span{First: 2, Last: 2}}).connect()
 	results := c.share(a, 8192, 0)
 	const sampleStatistics, sampleCounts = "EVENT_WRITE EVENT_TYPE=SAMPLE_PIPELINESTAT ADDRESS=a+256", "EVENT_WRITE EVENT_TYPE=ZPASS_DONE ADDRESS=a+512"
-	c.run(parse(sampleStatistics), c.increment(a, a), packet(pm4.New(pm4.EventWrite, 0, 56, 2<<9|2<<11, 0)), parse(`
+	const readsClock = "s_memtime s[2:3]\nv_mov_b32 v0, 0\nv_mov_b32 v1, s2\nglobal_store_dword v0, v1, s[0:1]\ns_endpgm"
+	c.run(c.prepare(a+24, 0, readsClock), dispatch, parse(sampleStatistics), c.increment(a, a), packet(pm4.New(pm4.EventWrite, 0, 56, 2<<9|2<<11, 0)), parse(`
 		WRITE_DATA DST_SEL=GDS DST_ADDRESS=8
 		  .long 5
 		ATOMIC_MEM ATOMIC=15 ADDRESS=a SRC_DATA=1
 		CB_BLEND_RED = 0x6; CLEAR_STATE CMD=1; CB_BLEND_RED = 0x7
 		LOAD_SH_REG ADDRESS=a+2048`), packet(pm4.New(pm4.ContextControl, 0, 0, 1<<31|1<<24)),
 		parse("SET_PREDICATION PRED_OP=4 PRED_BOOL=0 ADDRESS=a"))
-	c.run(parse(sampleStatistics), parse(sampleCounts), parse(`
+	c.run(parse(sampleStatistics), parse(sampleCounts), c.prepare(a+24, 0, readsClock), dispatch, parse(`
 		COPY_DATA SRC_SEL=GDS SRC_ADDRESS=8 DST_SEL=MEMORY DST_ADDRESS=a+4
 		COPY_DATA SRC_SEL=6 DST_SEL=MEMORY DST_ADDRESS=a+8
 		COPY_DATA SRC_ADDRESS=CB_BLEND_RED DST_SEL=MEMORY DST_ADDRESS=a+12

@@ -18,12 +18,13 @@ import (
 // recorder feeds the chosen submissions to a job. If that fails, the run goes on.
 type recorder struct {
 	*runner
-	job     *record.Job // nil outside the span
-	dir     string
-	started [cp.Queues]bool
-	gap     bool          // a submission outside the span has run since the last one in it
-	turns   []record.Turn // since memory was compared
-	ended   int
+	job        *record.Job // nil outside the span
+	dir        string
+	started    [cp.Queues]bool
+	gap        bool          // a submission outside the span has run since the last one in it
+	turns      []record.Turn // since memory was compared
+	timestamps []uint64      // of the turn in progress
+	ended      int
 }
 
 // before comes before a submission runs or goes on.
@@ -36,7 +37,7 @@ func (r *recorder) before(ctx context.Context, t *task) error {
 	if r.dir == "" {
 		r.dir = r.server.nextRecording()
 		r.job = record.New(r.dir, cmp.Or(o.GPU.GPU, profile.GFX1030.Name), string(cmp.Or(o.GPU.Filter, wavelift.FilterHost)))
-		r.memory.OnLateChange = r.job.Change
+		r.memory.OnLateChange, r.gpu.Commands().Clock = r.job.Change, r.noteTimestamp
 	}
 	space, err := r.memory.Space(ctx)
 	if err != nil {
@@ -70,23 +71,35 @@ func (r *recorder) catchUp(t *task, space *memory.Space) error {
 			return err
 		}
 		r.gap = false
-		r.job.Restore(space.Find(work.GDS).Bytes[:work.GDSBytes], samples, queried)
+		r.job.Restore(space.Find(work.GDS).Bytes[:work.GDSAndClockBytes], samples, queried)
 	}
 	return nil
+}
+
+func (r *recorder) noteTimestamp(now uint64) uint64 {
+	r.timestamps = append(r.timestamps, now)
+	return now
+}
+
+// ran follows each turn in which a queue has got further.
+func (r *recorder) ran(turn record.Turn) {
+	turn.Timestamps, r.timestamps = r.timestamps, nil
+	r.turns = append(r.turns, turn)
 }
 
 // after is given the submission's error, and returns it or one of its own.
 func (r *recorder) after(ctx context.Context, t *task, stopped error) error {
 	span := r.server.options.Span
 	if r.job == nil || !span.Holds(t.number) {
-		r.gap = r.gap || len(r.turns) > 0 || t.hsaQueue != 0
+		r.gap = r.gap || len(r.turns) > 0
 		return stopped
 	}
-	if t.hsaQueue != 0 {
-		r.job.RanAQL(t.number, t.hsaQueue, t.ranges[0])
-	}
 	for _, turn := range r.turns {
-		r.job.Ran(t.number, t.fence.Queue(), turn)
+		if t.hsaQueue != 0 {
+			r.job.RanAQL(t.number, t.hsaQueue, turn)
+		} else {
+			r.job.Ran(t.number, t.fence.Queue(), turn)
+		}
 	}
 	if stopped != nil {
 		r.job.Stopped()
@@ -123,5 +136,5 @@ func (r *recorder) finish() {
 		r.server.recordingFailed.Store(true)
 	}
 	r.server.options.Say(summary)
-	r.job, r.memory.OnLateChange = nil, nil
+	r.job, r.memory.OnLateChange, r.gpu.Commands().Clock = nil, nil, nil
 }

@@ -318,7 +318,7 @@ func (r *runner) runBuffers(ctx context.Context, t *task) error {
 			err = r.stall(t, waits)
 		}
 		if turn := (record.Turn{Buffer: b, Resumes: before != nil, Waits: waits != nil && err == nil}); !turn.Waits || t.stalled != before {
-			r.recorder.turns = append(r.recorder.turns, turn)
+			r.recorder.ran(turn)
 		}
 		if waits != nil || err != nil {
 			return err
