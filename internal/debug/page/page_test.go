@@ -66,6 +66,31 @@ func TestPageOfAWrongPicture(t *testing.T) {
 	}
 }
 
+func TestAPictureIsOfTheRegionThatWasDrawnTo(t *testing.T) {
+	gallery, text := run(t, explaintest.Triangle(t, "[[expect]]", `
+		[[memory]]
+		name = "later"
+		address = 0x30_0000
+		size = 0x4000
+		mapped = false
+		[[step]]
+		unmap = "target"
+		[[step]]
+		map = "later"
+		[[expect]]
+		memory = "later"
+		offset = 0x2080
+		values = [0]
+		[[expect]]`))
+	p := gallery.Pictures[0]
+	if c := p.Compare(); p.File != "target-color0.png" || c.Got.At(32, 32) != (color.NRGBA{0x40, 0x80, 0xbf, 0xff}) || c.Expected.At(32, 32) != c.Got.At(32, 32) {
+		t.Errorf("%s has %v, and %v is expected", p.File, c.Got.At(32, 32), c.Expected.At(32, 32))
+	}
+	if !strings.Contains(text, `class="status ok"`) {
+		t.Error("the job is not ok")
+	}
+}
+
 // photos returns the pictures of each event, by their captions.
 func photos(t *testing.T, text string) (events []map[string]image.Image) {
 	for _, event := range strings.Split(text, `<div class="event"`)[1:] {
