@@ -30,9 +30,9 @@ func IsDegenerate(frame Frame, a, b, c [4]float32) bool {
 
 // isNear reports whether a position is within the range in which Place snaps.
 func (f Frame) isNear(p [4]float32) bool {
-	return float32(greater(abs(p[0]), abs(p[1]))*f.Half()) < float32(4*HalfViewport*abs(p[3]))
+	return float32(greater(builtin.Abs(p[0]), builtin.Abs(p[1]))*f.Half()) < float32(4*HalfViewport*builtin.Abs(p[3]))
 }
 
 func (f Frame) onGrid(p [4]float32, axis int) int64 {
-	return int64(int32(roundToEven(p[axis] / p[3] * float32(f.Half()*f.Subpixels))))
+	return int64(int32(builtin.RoundEven(p[axis] / p[3] * float32(f.Half()*f.Subpixels))))
 }

@@ -13,7 +13,7 @@ import "github.com/wavelift/wavelift/internal/builtin"
 //wavelift:builtin
 func Quantise(x, steps float32) float32 {
 	if steps == 1 {
-		if abs(x) >= 0.5 {
+		if builtin.Abs(x) >= 0.5 {
 			return withSignOf(x, 1)
 		}
 		return 0
@@ -44,7 +44,7 @@ func nearestStep(x, steps float32) float32 {
 // are so coarse that this would show where it serves as a factor.
 //
 //wavelift:builtin
-func ClearOfTies(x, steps float32) float32 { return withSignOf(x, UnsignedClearOfTies(abs(x), steps)) }
+func ClearOfTies(x, steps float32) float32 { return withSignOf(x, UnsignedClearOfTies(builtin.Abs(x), steps)) }
 
 // UnsignedClearOfTies is ClearOfTies for a format that clamps a negative colour to 0.
 //

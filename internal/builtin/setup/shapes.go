@@ -70,7 +70,7 @@ func (p primitive) line(m builtin.Memory, start, end, corner uint32, clockwise b
 	if dx == 0 && dy == 0 {
 		return v
 	}
-	steep, major, minor := abs(dy) > abs(dx), dx, dy
+	steep, major, minor := builtin.Abs(dy) > builtin.Abs(dx), dx, dy
 	if steep {
 		major, minor = dy, dx
 	}
@@ -86,7 +86,7 @@ func (p primitive) line(m builtin.Memory, start, end, corner uint32, clockwise b
 	case p.style.has(SquareLines):
 		aside, along = aside/stretch, -slope*aside/stretch
 	case p.style.has(SlopedWidth): // a radius has four bits of fraction, and a root may fall just short
-		radius := builtin.Floor(16*abs(aside)*stretch+0x1p-12) / 16
+		radius := builtin.Floor(16*builtin.Abs(aside)*stretch+0x1p-12) / 16
 		if aside < 0 {
 			radius = -radius
 		}
@@ -120,7 +120,7 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	}
 	centerX, centerY := builtin.Floor(x)+0.5, builtin.Floor(y)+0.5
 	to := x
-	if p.style.has(DiamondLines) && abs(x-centerX)+abs(y-centerY) < 0.5 {
+	if p.style.has(DiamondLines) && builtin.Abs(x-centerX)+builtin.Abs(y-centerY) < 0.5 {
 		to = centerX
 	}
 	if backwards && to == centerX {
@@ -148,7 +148,7 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 // window undoes Place's last steps.
 func (f Frame) window(v Vertex) (x, y float32) {
 	unit := f.Half() * f.Subpixels / v.Position[3]
-	return roundToEven(v.Position[0]*unit)/f.Subpixels + f.Center(), roundToEven(v.Position[1]*unit)/f.Subpixels + f.Center()
+	return builtin.RoundEven(v.Position[0]*unit)/f.Subpixels + f.Center(), builtin.RoundEven(v.Position[1]*unit)/f.Subpixels + f.Center()
 }
 
 // towards returns v plus some times a - b, in all that is linear in the window.
@@ -268,7 +268,7 @@ func turn(a, b, c vector) float32 {
 func (p primitive) stretched(m builtin.Memory, i uint32) vector {
 	largest := float32(0x1p-126)
 	for n := uint32(0); n < 3; n++ {
-		largest = greater(largest, abs(p.style.clip(p.position(m, n)).w))
+		largest = greater(largest, builtin.Abs(p.style.clip(p.position(m, n)).w))
 	}
 	c, scale, by := p.style.clip(p.position(m, i)), p.frame.Viewport.Scale, reciprocalPower(largest)
 	return vector{c.x * by * scale[0], c.y * by * scale[1], c.z * by * scale[2], c.w * by}
@@ -284,7 +284,7 @@ func (p primitive) steepness(m builtin.Memory) (rise, run float32) {
 	a, b, c := p.stretched(m, 0), p.stretched(m, 1), p.stretched(m, 2)
 	alongX := turn(vector{a.z, a.y, 0, a.w}, vector{b.z, b.y, 0, b.w}, vector{c.z, c.y, 0, c.w})
 	alongY := turn(vector{a.x, a.z, 0, a.w}, vector{b.x, b.z, 0, b.w}, vector{c.x, c.z, 0, c.w})
-	return greater(abs(alongX), abs(alongY)), abs(turn(a, b, c))
+	return greater(builtin.Abs(alongX), builtin.Abs(alongY)), builtin.Abs(turn(a, b, c))
 }
 
 // snappedClockwise is clockwise on the grid, which decides for a triangle with next to no area.
@@ -295,7 +295,7 @@ func (p primitive) snappedClockwise(m builtin.Memory) bool {
 		v := p.loadVertex(m, i)
 		x, y := p.frame.window(v)
 		xs[i], ys[i] = int64(int32(x*p.frame.Subpixels)), int64(int32(y*p.frame.Subpixels))
-		onGrid = onGrid && v.Position[3] > 0 && abs(x) < 2*HalfViewport && abs(y) < 2*HalfViewport
+		onGrid = onGrid && v.Position[3] > 0 && builtin.Abs(x) < 2*HalfViewport && builtin.Abs(y) < 2*HalfViewport
 	}
 	if !onGrid {
 		return p.clockwise(m)
@@ -312,11 +312,11 @@ func (p primitive) bias(m builtin.Memory) float32 {
 		slope, units = p.frame.Slope[1], p.frame.Units[1]
 	}
 	if p.style.has(FloatBias) {
-		deepest := lesser(greater(abs(a.z), greater(abs(b.z), abs(c.z))), 1)
+		deepest := lesser(greater(builtin.Abs(a.z), greater(builtin.Abs(b.z), builtin.Abs(c.z))), 1)
 		units *= math.Float32frombits(math.Float32bits(deepest) & 0x7f800000)
 	}
 
-	rise, run := abs(b.z-a.z), greater(abs(b.x-a.x), abs(b.y-a.y))
+	rise, run := builtin.Abs(b.z-a.z), greater(builtin.Abs(b.x-a.x), builtin.Abs(b.y-a.y))
 	if p.style.shape() == triangles {
 		rise, run = p.steepness(m)
 	}

@@ -201,8 +201,8 @@ func loadFloat(m builtin.Memory, at uint64) float32 { return math.Float32frombit
 
 func (f Frame) axis(clip, divided, w, scale, offset float32) float32 {
 	window := float32(divided*scale) + offset
-	if w > 0 && abs(window) < 4*HalfViewport {
-		return (roundToEven(window*f.Subpixels)/f.Subpixels - f.Center()) * f.perPixel() * w
+	if w > 0 && builtin.Abs(window) < 4*HalfViewport {
+		return (builtin.RoundEven(window*f.Subpixels)/f.Subpixels - f.Center()) * f.perPixel() * w
 	}
 	return (float32(clip*scale) + float32((offset-f.Center())*w)) * f.perPixel()
 }
@@ -237,8 +237,6 @@ func (s Style) divide(exported [4]float32) vector {
 	return d
 }
 
-func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
-
 func greater(x, y float32) float32 {
 	if x > y {
 		return x
@@ -247,11 +245,3 @@ func greater(x, y float32) float32 {
 }
 
 func lesser(x, y float32) float32 { return -greater(-x, -y) }
-
-func roundToEven(x float32) float32 {
-	below := builtin.Floor(x)
-	if rest := x - below; rest > 0.5 || rest == 0.5 && int32(below)&1 != 0 {
-		return below + 1
-	}
-	return below
-}

@@ -38,6 +38,7 @@ const (
 	OpCompare      // with Point.Reference
 	OpOffset       // by Point.Offsets
 	OpGradients    // the level comes from Point.Gradients
+	OpImplicit     // and those from the lanes of the quad
 	OpBaseLevel    // a gather that gives no level reads the first, whatever the sampler says
 	OpUnnormalized // coordinates count texels
 	OpBorderTable  // Point.Border comes from the guest's table

@@ -41,7 +41,7 @@ func (s sampling) suitsHost(l *lifter, at point) bool {
 	switch {
 	case s.clamp, !constant, dim.Multisampled(), s.op&texture.OpOffset != 0 && dim == texture.DimCube:
 		return false
-	case s.implicit && l.state.Stage != work.Pixel: // only a fragment shader has derivatives
+	case s.isImplicit() && l.state.Stage != work.Pixel: // only a fragment shader has derivatives
 		return false
 	case compares && (l.in.DMask != 1 || dim == texture.Dim3D):
 		return false
@@ -69,14 +69,14 @@ func (s sampling) orSampled(l *lifter, i image, at point, byBuiltin []ir.Value) 
 		return byBuiltin
 	}
 	op, lanes, coordinates, gradients := ir.Sample, l.And(l.exec(), i.onHost), at.coordinates, at.gradients
-	if s.implicit {
+	if s.isImplicit() {
 		op, lanes, coordinates, gradients = ir.SampleQuad, i.onHost, at.inAnyLane, l.zeros(6)
 	}
 	finite := func(limit uint32, v ir.Value) ir.Value { return l.Call(texture.FiniteBuiltin, l.Word(limit), v) }
 	if dim := texture.Dim(l.in.Dim); dim == texture.DimCube {
 		cube := l.CallAll(texture.CubePointOfBuiltin, slices.Concat(coordinates, gradients)...)
 		coordinates = cube[:4]
-		if s.op&texture.OpGradients != 0 && !s.implicit {
+		if s.op&texture.OpGradients != 0 && !s.isImplicit() {
 			gradients = cube[4:]
 		}
 	} else {

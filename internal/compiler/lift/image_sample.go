@@ -15,20 +15,21 @@ import (
 
 // sampling is what the words of a sample's or gather's mnemonic say.
 type sampling struct {
-	op       texture.Op
-	implicit bool // the derivatives follow from the lanes of the quad
-	coarse   bool // a quad has one set of derivatives
-	narrow   bool // derivatives are halves
-	bias     bool
-	level    bool // a level follows the coordinates
-	clamp    bool // or a least level does
+	op     texture.Op
+	coarse bool // a quad has one set of derivatives
+	narrow bool // derivatives are halves
+	bias   bool
+	level  bool // a level follows the coordinates
+	clamp  bool // or a least level does
 }
 
+func (s sampling) isImplicit() bool { return s.op&texture.OpImplicit != 0 }
+
 func init() {
-	const gradients = texture.OpGradients
+	const gradients, implicit = texture.OpGradients, texture.OpGradients | texture.OpImplicit
 	levels := map[string]sampling{
 		"_lz": {}, "_l": {level: true}, "_d": {op: gradients}, "_cd": {op: gradients, coarse: true},
-		"": {op: gradients, implicit: true}, "_b": {op: gradients, implicit: true, bias: true},
+		"": {op: implicit}, "_b": {op: implicit, bias: true},
 	}
 	for _, infix := range []string{"", "_b", "_d", "_cd"} {
 		clamped := levels[infix]
@@ -50,7 +51,7 @@ func init() {
 			}
 		}
 	}
-	define("image_get_lod", sampling{op: texture.OpSample | gradients, implicit: true}.levelOfDetail)
+	define("image_get_lod", sampling{op: texture.OpSample | implicit}.levelOfDetail)
 	defineRefused("image_gather4h image_msaa_load", "no public source says which texels it reads")
 }
 
@@ -64,7 +65,7 @@ func (s sampling) sample(l *lifter) {
 		return
 	case s.op&texture.OpGather != 0:
 		s.op |= texture.OpChannel * texture.Op(bits.TrailingZeros8(l.in.DMask))
-		if !s.implicit && !s.level {
+		if !s.isImplicit() && !s.level {
 			s.op |= texture.OpBaseLevel
 		}
 	}
@@ -128,7 +129,7 @@ func (s sampling) point(l *lifter) (p point) {
 	p.level, p.least = optional(s.bias, address.a16), l.Word(0)
 	p.reference = optional(s.op&texture.OpCompare != 0, false)
 	p.gradients = s.gradients(address)
-	if s.implicit {
+	if s.isImplicit() {
 		whole := *address
 		whole.read = l.get
 		p.inAnyLane = whole.point(false)[:texelLevel]
@@ -150,7 +151,7 @@ func (a *imageAddress) point(level bool) []ir.Value {
 
 // gradients takes the derivatives, or finds them from the coordinates that come next.
 func (s sampling) gradients(a *imageAddress) []ir.Value {
-	if s.implicit {
+	if s.isImplicit() {
 		args := []ir.Value{a.Word(uint32(a.in.Dim))}
 		for _, lane := range []uint32{topLeft, topRight, bottomLeft} {
 			args = append(args, a.inQuad(lane).point(false)[:texelLevel]...)

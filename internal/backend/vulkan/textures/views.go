@@ -135,7 +135,8 @@ func (c *Cache) viewOf(key abi.ImageKey, gpu *profile.Profile) *view {
 	config, err := texture.ConfigOf(gpu)
 	op := texture.Op(key.Op)
 	sampler, ok := texture.OnHost(op, config, key.Image, key.Sampler)
-	if err != nil || !ok || op&texture.OpSample == 0 && !c.device.Caps.RobustFetches {
+	if err != nil || !ok || op&texture.OpSample == 0 && !c.device.Caps.RobustFetches ||
+		sampler.Anisotropy != 0 && op&texture.OpImplicit == 0 && c.device.Quirks.ProbesAcrossQuads {
 		return nil
 	}
 	guest := texture.ViewOf(config, key.Image)

@@ -194,3 +194,25 @@ func TestStops(t *testing.T) {
 		r.expect("s_mov_b64 exec, 0\n"+code+"s_mov_b64 exec, 1", image{at: good.at, format: 100}.words(), nil, nil)
 	})
 }
+
+// Probes may be anywhere in the footprint, which here has eight texels by one.
+func TestAnAnisotropicSampleKeepsToItsFootprint(t *testing.T) {
+	const side, sixteenProbes, anisotropicFilters = 64, 4 << 9, 2<<20 | 2<<22
+	const code = "image_sample_d v20, v[4:9], s[8:15], s[16:19] dmask:0x1 dim:2D"
+	onEachFilter(t, func(r *rig) {
+		for axis, reach := range []float32{4 + 1, 0.5 + 1} {
+			rows := make([][]uint32, side)
+			for i := range side * side { // a texel has its distance from the centre
+				distance := math.Abs(float64([]int{i % side, i / side}[axis]) + 0.5 - side/2)
+				rows[i/side] = append(rows[i/side], math.Float32bits(float32(distance)))
+			}
+			descriptors := image{at: r.rows(rows...), format: r32Float, width: side, height: side}.with(sampler{linear: true})
+			descriptors[8] |= sixteenProbes
+			descriptors[10] |= anisotropicFilters
+			results := r.run(code, descriptors, floats(8.0/side, 0, 0, 1.0/side, 0.5, 0.5))
+			if got := math.Float32frombits(results[0][0]); !(got >= 0.5 && got <= reach) {
+				r.Errorf("along axis %d the probes are %v texels out, want 0.5 to %v", axis, got, reach)
+			}
+		}
+	})
+}
