@@ -44,7 +44,9 @@ func nearestStep(x, steps float32) float32 {
 // are so coarse that this would show where it serves as a factor.
 //
 //wavelift:builtin
-func ClearOfTies(x, steps float32) float32 { return withSignOf(x, UnsignedClearOfTies(builtin.Abs(x), steps)) }
+func ClearOfTies(x, steps float32) float32 {
+	return withSignOf(x, UnsignedClearOfTies(builtin.Abs(x), steps))
+}
 
 // UnsignedClearOfTies is ClearOfTies for a format that clamps a negative colour to 0.
 //

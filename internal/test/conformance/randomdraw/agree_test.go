@@ -214,12 +214,13 @@ func TestPastSeeds(t *testing.T) {
 		c := newComparer(t)
 		defer c.close()
 		for seed, name := range map[uint64]string{
-			4004543: "many ties of depths under a logic operation",
-			4402198: "many ties of depths that count in a stencil",
-			7005820: "an unfilled triangle of which a plane leaves one edge",
-			8014482: "a query of discards under an additive blend",
-			8014844: "a tessellated sliver that the guard band cuts",
-			5008439: "a triangle of no area, cut by both depth planes",
+			4004543:  "many ties of depths under a logic operation",
+			4402198:  "many ties of depths that count in a stencil",
+			7005820:  "an unfilled triangle of which a plane leaves one edge",
+			8014482:  "a query of discards under an additive blend",
+			8014844:  "a tessellated sliver that the guard band cuts",
+			20003316: "ties of a biased depth of 0, on the near plane",
+			5008439:  "a triangle of no area, cut by both depth planes",
 		} {
 			if o := c.compare(generate(seed, nil)); o.class != "" {
 				t.Errorf("%s: %+v", name, o)

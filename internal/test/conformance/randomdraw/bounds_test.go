@@ -141,8 +141,7 @@ type reference struct {
 // breakTies returns a hook that decides each tie of depths, within their bound, in any way.
 // Shaking neither makes a tie, nor breaks one between primitives on the same vertices.
 // Each scene leans its own way, so that many ties in one sample can all fall alike.
-func breakTies(r *rand.Rand) func(depth, stored float32) float32 {
-	leaning, loyalty := r.IntN(3), r.Float64()
+func breakTies(r *rand.Rand, leaning int, loyalty float64) func(depth, stored float32) float32 {
 	return func(depth, stored float32) float32 {
 		if math.Abs(float64(depth-stored)) > 2*depthBound { // each may be off
 			return depth
@@ -264,10 +263,18 @@ func (r reference) judge(k *testCase, got, want *scene.Result) (string, error) {
 	random := rand.New(rand.NewPCG(0, 0))
 	var counts counts
 	miscounted := func() bool { return got.Samples != want.Samples && !counts.allow(got.Samples) }
-	for n, s := 0, &k.Scene; (len(misses) != 0 || miscounted()) && (n == 0 || k.inexact && n < shakes); n, s = n+1, k.shaken(random) {
+	for n := 0; (len(misses) != 0 || miscounted()) && (n == 0 || k.inexact && n < shakes); n++ {
+		s := &k.Scene
 		var ties func(depth, stored float32) float32
-		if n%2 == 1 {
-			ties = breakTies(random)
+		switch {
+		case n == 0:
+		case n <= 3: // Shaking would push a depth of 0 or 1 through a clip plane.
+			ties = breakTies(random, n-1, 1)
+		case n%2 == 1:
+			ties = breakTies(random, random.IntN(3), random.Float64())
+			fallthrough
+		default:
+			s = k.shaken(random)
 		}
 		if err := r.retrace(s, ties, misses, &counts); err != nil {
 			return "", err
