@@ -21,7 +21,8 @@ var (
 const (
 	positionBound          = 0x1p-8 + 0x1p-9 // in texels
 	levelBound             = 0x1p-4 + 0x1p-9
-	levelBelow, levelAbove = 0.8, 1.3 // for a level from derivatives
+	blockBound             = 0.03 + 2.25/255 // Direct3D's for a compressed texel, and ours
+	levelBelow, levelAbove = 0.8, 1.3        // for a level from derivatives
 )
 
 // randomSample is an instruction with its descriptors. Its image has random bytes.
@@ -62,7 +63,7 @@ func newRandomSample(r *rand.Rand) *randomSample {
 	steps := map[uint32]float32{1: 255, 7: 255, 14: 255, 23: 255, 50: 3, rgba8: 255, 57: 127, 65: 255, 130: 100, 133: 31}
 	s.format = anyOf[uint32](r, 1, 7, 14, 23, 50, rgba8, rgba8, 57, 65, 130, 133)
 	if s.precision = 2 / steps[s.format]; s.axes == 2 && r.IntN(4) == 0 {
-		s.format, s.precision = anyOf[uint32](r, 169, 171, 173, 175, 177, 181), 4.0/255
+		s.format, s.precision = anyOf[uint32](r, 169, 171, 173, 175, 177, 181), blockBound
 	}
 	s.selects = identity
 	if r.IntN(3) == 0 {
