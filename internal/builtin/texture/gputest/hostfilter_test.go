@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/wavelift/wavelift"
@@ -35,13 +36,36 @@ type randomSample struct {
 	firstLevel uint32
 	sampler    []uint32
 	offsets    uint32
-	precision  float32 // a host may filter with no more than the format's
+	precision
 }
+
+// precision is a format's, which is all that a host need filter with.
+type precision struct{ absolute, relative float32 }
+
+// formats have their numbers, and two of their coarsest steps.
+var formats = []struct {
+	numbers []uint32
+	precision
+}{
+	{[]uint32{1, 7, 8, 14, 23, 24, rgba8, 65, 66}, precision{absolute: 2.0 / 255}},
+	{[]uint32{2, 15, 57}, precision{absolute: 2.0 / 127}},
+	{[]uint32{128, 129, 130}, precision{absolute: 2 * 2.3 / 255}}, // sRGB, where it is steepest
+	{[]uint32{133}, precision{absolute: 2.0 / 31}},
+	{[]uint32{136, 137}, precision{absolute: 2.0 / 15}},
+	{[]uint32{44, 50, 134, 135}, precision{absolute: 2.0 / 31}}, // a host widens their alphas
+	{[]uint32{13, r32Float, 29, 64, 71, rgba32F}, precision{0x1p-23, 0x1p-9}},
+	{[]uint32{36, 132}, precision{0x1p-19, 0x1p-4}},
+	{[]uint32{169, 171, 173, 175, 177, 181}, precision{absolute: blockBound}},
+	{[]uint32{170, 172, 174, 176, 178, 182}, precision{absolute: 2.3 * blockBound}},
+	{[]uint32{179, 180}, precision{0x1p-23, 0x1p-9}},
+}
+
+const firstBlockFormat = 169
 
 func anyOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 func newRandomSample(r *rand.Rand) *randomSample {
-	s := &randomSample{form: anyOf(r, "sample_lz", "sample_l", "sample_l", "sample_d", "sample_d", "sample_l_o", "gather4_lz", "gather4_lz_o")}
+	s := &randomSample{form: anyOf(r, "sample_lz", "sample_l", "sample_l", "sample_d", "sample_d", "sample_l_o", "gather4_lz", "gather4_lz_o", "load_mip")}
 	side := func() uint32 { return anyOf[uint32](r, 1, 2, 5, 8, 13, 16, 32) }
 	s.width, s.height, s.depth, s.mode = side(), side(), 1, anyOf[uint32](r, 0, 5, 9, 25)
 	switch s.dim, s.axes = anyOf(r, "1D", "2D", "2D", "2D_ARRAY", "3D", "CUBE"), 2; s.dim {
@@ -54,16 +78,15 @@ func newRandomSample(r *rand.Rand) *randomSample {
 	case "CUBE":
 		s.kind, s.height, s.depth = typeCube, s.width, anyOf[uint32](r, 6, 12)
 	}
-	if s.form[0] == 'g' && s.axes != 2 || s.form[len(s.form)-1] == 'o' && s.kind == typeCube {
+	if s.form[0] == 'g' && s.axes != 2 || (s.hasOffsets() || s.loads()) && s.kind == typeCube {
 		s.form = "sample_l"
 	}
 	s.levels = 1 + r.Uint32N(uint32(math.Log2(float64(max(s.width, s.height))))+1)
 	s.firstLevel = anyOf(r, 0, r.Uint32N(s.levels))
 
-	steps := map[uint32]float32{1: 255, 7: 255, 14: 255, 23: 255, 50: 3, rgba8: 255, 57: 127, 65: 255, 130: 100, 133: 31}
-	s.format = anyOf[uint32](r, 1, 7, 14, 23, 50, rgba8, rgba8, 57, 65, 130, 133)
-	if s.precision = 2 / steps[s.format]; s.axes == 2 && r.IntN(4) == 0 {
-		s.format, s.precision = anyOf[uint32](r, 169, 171, 173, 175, 177, 181), blockBound
+	for s.format == 0 || s.format >= firstBlockFormat && s.axes != 2 {
+		kind := anyOf(r, formats...)
+		s.format, s.precision = anyOf(r, kind.numbers...), kind.precision
 	}
 	s.selects = identity
 	if r.IntN(3) == 0 {
@@ -76,12 +99,19 @@ func newRandomSample(r *rand.Rand) *randomSample {
 	wrap := func() uint32 { return anyOf[uint32](r, 0, 1, 2, 3, 6) }
 	level := func() uint32 { return r.Uint32N(12)<<6 | 0x20 } // clear of where the nearest changes
 	least, filter := anyOf(r, 0, level()), r.Uint32N(2)
+	minifying := filter
+	if s.relative == 0 { // Beside a linear filter, a nearest float has the rounding of its greatest neighbour.
+		minifying = r.Uint32N(2)
+	}
 	bias := anyOf(r, 0, r.Uint32N(0x400)-0x200) & 0x3fff
 	s.sampler = []uint32{wrap() | wrap()<<3 | wrap()<<6, least | anyOf(r, 0xfff, max(least, level()))<<12,
-		bias | filter<<20 | anyOf(r, filter, 1-filter)<<22 | r.Uint32N(3)<<26, r.Uint32N(3) << 30}
+		bias | filter<<20 | minifying<<22 | r.Uint32N(3)<<26, r.Uint32N(3) << 30}
 	s.offsets = (r.Uint32N(16)-8)&63 | (r.Uint32N(16)-8)&63<<8 | (r.Uint32N(16)-8)&63<<16
 	return s
 }
+
+func (s *randomSample) hasOffsets() bool { return strings.HasSuffix(s.form, "_o") }
+func (s *randomSample) loads() bool      { return s.form == "load_mip" }
 
 func (s *randomSample) descriptors() []uint32 {
 	words := s.words()
@@ -90,15 +120,18 @@ func (s *randomSample) descriptors() []uint32 {
 }
 
 func (s *randomSample) code() string {
-	first, mask := 5, "0xf"
-	if s.form[len(s.form)-1] == 'o' {
+	first, mask, sampler := 5, "0xf", ", s[16:19]"
+	if s.loads() {
+		sampler = ""
+	}
+	if s.hasOffsets() {
 		first = 4
 	}
 	if s.form[0] == 'g' {
 		mask = "0x2"
 	}
 	last := 3 + len(s.input(point{}))
-	return fmt.Sprintf("v_mov_b32 v4, %d\nimage_%s v[20:23], v[%d:%d], s[8:15], s[16:19] dmask:%s dim:%s", s.offsets, s.form, first, last, mask, s.dim)
+	return fmt.Sprintf("v_mov_b32 v4, %d\nimage_%s v[20:23], v[%d:%d], s[8:15]%s dmask:%s dim:%s", s.offsets, s.form, first, last, sampler, mask, s.dim)
 }
 
 type point struct {
@@ -119,6 +152,13 @@ func (s *randomSample) randomPoint(r *rand.Rand) (p point) {
 	case type2DArray:
 		p.at[2] = float32(r.IntN(5) - 1)
 	}
+	if s.loads() { // mostly inside the view
+		level := r.Uint32N(s.levels - s.firstLevel + 1)
+		for axis, size := range []uint32{s.width, s.height, s.depth}[:s.axes] {
+			p.at[axis] = float32(r.Uint32N(size>>(s.firstLevel+level) + 2))
+		}
+		p.level = float32(level)
+	}
 	return p
 }
 
@@ -133,14 +173,21 @@ func (s *randomSample) input(p point) []uint32 {
 	} else {
 		values = append(values, p.at[:s.axes]...)
 	}
-	if s.form == "sample_l" || s.form == "sample_l_o" {
+	if s.form == "sample_l" || s.form == "sample_l_o" || s.loads() {
 		values = append(values, p.level)
 	}
-	return floats(values...)
+	words := floats(values...)
+	for i := 0; s.loads() && i < len(words); i++ {
+		words[i] = uint32(int32(values[i]))
+	}
+	return words
 }
 
 // around returns the inputs that span the bounds about a point.
 func (s *randomSample) around(p point) (inputs [][]uint32) {
+	if s.loads() {
+		return [][]uint32{s.input(p)}
+	}
 	from, to, steps := -levelBound, levelBound, 8
 	if s.form == "sample_d" {
 		from, to, steps = from-levelBelow, to+levelAbove, 256
@@ -195,7 +242,8 @@ func TestTheHostFilterKeepsToItsBounds(t *testing.T) {
 				for _, result := range wanted[lane*each:][:each] {
 					low, high = min(low, math.Float32frombits(result[channel])), max(high, math.Float32frombits(result[channel]))
 				}
-				if x := math.Float32frombits(got[lane][channel]); !(x >= low-s.precision && x <= high+s.precision) {
+				slack := s.absolute + s.relative*min(max(-low, high), math.MaxFloat32)
+				if x := math.Float32frombits(got[lane][channel]); !(x >= low-slack && x <= high+slack) && !math.IsNaN(float64(low)) {
 					t.Errorf("seed %d: channel %d is %v, want %v to %v\n%s\nof %+v\nat %+v", seed, channel, x, low, high, s.code(), *s, points[lane])
 					break
 				}
