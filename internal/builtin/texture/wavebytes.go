@@ -23,7 +23,7 @@ func (w *WaveSampler) takesStages() bool {
 // isCommon reports whether an axis repeats or clamps to the edge, with no offset.
 func (w *WaveSampler) isCommon(axis uint32) bool {
 	mode := w.Sampler.mode(w.Op, axis)
-	return !w.Op.has(OpOffset) && (mode == clampToEdge || mode == repeat && !descriptor.SamplerTruncate.IsSet(w.Sampler))
+	return !w.Op.has(OpOffset) && (mode == clampToEdge || mode == repeat)
 }
 
 // stages holds what passes between them, by lane.
@@ -96,7 +96,8 @@ func (w *WaveSampler) placeSpans(s *stages, spans *[64]span, axis uint32, lanes 
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros64(lanes) % 64
 		size, x := sizes[s.level[lane]%16], coordinates[lane]
-		if !common {
+		// Repeating rounds a negative coordinate, which truncation would show.
+		if !common || truncates && mode == repeat && x >= powerOfTwo(CoordinateLimit) {
 			spans[lane] = w.Sampler.spanOf(w.Op, x, at[pointOffsets][lane], axis, size, s.linear>>lane&1 != 0)
 			continue
 		}

@@ -13,21 +13,39 @@ import (
 const unshaded = -1
 
 func (p *Worker) retireWave() {
+	late := !p.Tests.Early // the samples have yet to be tested and counted
+	if late && p.byQuads {
+		p.testWave()
+		if late = false; len(p.Bin.colors) == 0 {
+			return
+		}
+	}
 	for c := 0; p.inPlace && c < len(p.Bin.colors); c++ {
 		p.encode(&p.Bin.colors[c])
 	}
 	if p.inPlace && len(p.Bin.colors) == 1 && p.hasColor(&p.Bin.colors[0]) {
-		p.retireTo(&p.Bin.colors[0])
+		p.retireTo(&p.Bin.colors[0], late)
 		return
 	}
 	for lane := range 4 * len(p.quads) {
-		p.retire(&p.quads[lane/4], lane)
+		p.retire(&p.quads[lane/4], lane, late)
+	}
+}
+
+// testWave runs the tests after the program, a quad at a time.
+func (p *Worker) testWave() {
+	for n := range p.quads {
+		q := &p.quads[n]
+		for i := range q.alive {
+			q.alive[i] &= p.kept(4*n + i)
+		}
+		p.testWholeQuad(q, 4*n)
 	}
 }
 
 // retireTo is retire for all the lanes of a wave that has one colour.
-func (p *Worker) retireTo(t *colorTarget) {
-	tested, masked := !p.Tests.Early && p.tests(), p.Multisample.AlphaToCoverage || p.Tests.TakesSampleMask
+func (p *Worker) retireTo(t *colorTarget, late bool) {
+	tested, masked := late && p.tests(), p.Multisample.AlphaToCoverage || p.Tests.TakesSampleMask
 	elements, discarded, passed := &p.encoded[t.number], p.lanesOf(work.Discarded), 0
 	for n := range p.quads {
 		q := &p.quads[n]
@@ -49,13 +67,13 @@ func (p *Worker) retireTo(t *colorTarget) {
 			}
 		}
 	}
-	if !p.Tests.Early && !tested {
+	if late && !tested {
 		p.Passed += uint64(passed)
 	}
 }
 
 // retire takes one lane's exports to the targets.
-func (p *Worker) retire(q *quad, lane int) {
+func (p *Worker) retire(q *quad, lane int, late bool) {
 	i := lane % 4
 	if q.alive[i] == 0 {
 		return
@@ -66,7 +84,7 @@ func (p *Worker) retire(q *quad, lane int) {
 	}
 	for ; samples != 0; samples &= samples - 1 {
 		sample := bits.TrailingZeros8(samples)
-		if !p.Tests.Early && p.test(q, i, 1<<sample, lane) == 0 {
+		if late && p.test(q, i, 1<<sample, lane) == 0 {
 			continue
 		}
 		p.colors = p.colors[:0]
@@ -134,6 +152,10 @@ func clamp(x, low, high float32) float32 {
 func (p *Worker) testQuad(q *quad) {
 	if !p.tests() {
 		p.Passed += uint64(bits.OnesCount32(binary.LittleEndian.Uint32(q.alive[:])))
+		return
+	}
+	if p.byQuads {
+		p.testWholeQuad(q, unshaded)
 		return
 	}
 	for i, samples := range q.alive {
@@ -232,11 +254,15 @@ func passes(test work.Compare, value, stored float32) bool {
 	return test|work.Equal == work.Always
 }
 
-func (p *Worker) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outcome, f *fate) observe.Outcome {
-	s := p.Tests.Front
-	if !q.front {
-		s = p.Tests.Back
+func (p *Worker) face(q *quad) work.StencilTest {
+	if q.front {
+		return p.Tests.Front
 	}
+	return p.Tests.Back
+}
+
+func (p *Worker) testStencil(q *quad, at uint32, lane int, ofDepth observe.Outcome, f *fate) observe.Outcome {
+	s := p.face(q)
 	if lane != unshaded && p.Tests.TakesReference {
 		s.Reference = uint8(p.output(work.StencilValue, lane))
 	}

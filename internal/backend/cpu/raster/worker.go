@@ -30,6 +30,7 @@ type Worker struct {
 	blender blender
 	encoded [work.MaxTargets]texture.Lanes // the wave's elements, for each target that takes them
 	err     error
+	quadTests
 }
 
 type sampleKey struct {
@@ -47,6 +48,7 @@ func (p *Worker) Rasterize(ctx context.Context, s *Bin, part int, shade func(*Wa
 		p.passed = map[sampleKey]observe.Fragment{}
 	}
 	p.inPlace = !s.Reference && p.observe == nil && s.Fetch == nil
+	p.prepareQuadTests()
 	parts, scan, rows := len(s.parts), (*Worker).scan, 2
 	if s.Rates.Coarse() {
 		scan, rows = (*Worker).scanCoarsely, 4
