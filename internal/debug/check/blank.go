@@ -78,6 +78,46 @@ func (c *checker) isChance(a *allocation.Allocation, at memory.Address) bool {
 	return true
 }
 
+func (c *checker) isUnwrittenNow(a *allocation.Allocation, at memory.Address) bool {
+	return isBlank(a, at) && c.isUnwritten(a, at, c.dword(at))
+}
+
+// mayBePadding reports whether an unwritten dword may be a gap in a structure. Only a member
+// of 8 bytes or more makes a gap of a whole dword, so one of those is written nearby.
+func (c *checker) mayBePadding(a *allocation.Allocation, at memory.Address) bool {
+	const reach = 64
+	for member := max(at&^7, a.Start+reach) - reach; member < min(at+reach, a.End()-4); member += 8 {
+		if !c.isUnwrittenNow(a, member) && !c.isUnwrittenNow(a, member+4) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) firstUnwritten(a *allocation.Allocation, r memory.Range) memory.Range {
+	const mostPadding, oneStructure = 12, 64
+	if !a.Blank.Overlaps(r) {
+		return memory.Range{}
+	}
+	r = a.Blank.Common(r)
+	padded := r.Size <= oneStructure
+	for at := (r.Start + 3) &^ 3; at < r.End(); at += 4 {
+		gap := memory.Range{Start: at}
+		for ; at < r.End() && c.isUnwrittenNow(a, at); at += 4 {
+			gap.Size += 4
+		}
+		switch {
+		case gap.Size == 0 || c.isChance(a, gap.Start):
+		// A gap at the end of an array, with none before it, is its last element.
+		case gap.Size > mostPadding || gap.Start == a.Start || at%8 != 0 || at >= r.End() && !padded || !c.mayBePadding(a, gap.Start):
+			return gap.Common(r)
+		default:
+			padded = true
+		}
+	}
+	return memory.Range{}
+}
+
 // dword returns what is at a multiple of 4 now, with zeros for bytes that are not mapped.
 func (c *checker) dword(at memory.Address) uint32 {
 	if c.region == nil || !c.region.Holds(memory.Range{Start: at, Size: 4}) {

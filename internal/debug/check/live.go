@@ -8,6 +8,7 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/debug/source"
+	"github.com/wavelift/wavelift/internal/memory"
 )
 
 // Guest is what is known of a running program. Its owner changes it only between items.
@@ -26,12 +27,14 @@ type Live struct {
 	Prepare func(*explain.Session, *explain.Item)
 	// Checked is told, after each dispatch or draw, of its new findings and its workgroups.
 	Checked func(*Result)
+
+	checker *checker
 }
 
 // Attach returns a context in which a GPU's work is checked.
 func (l *Live) Attach(ctx context.Context) context.Context {
 	c := newChecker(l.Guest, l.Workgroups)
-	c.Job = &observe.Job{Allocations: &l.Guest.Allocations}
+	l.checker, c.Job = c, &observe.Job{Allocations: &l.Guest.Allocations}
 	c.Watch.Item = func(item *explain.Item, run func() error) error {
 		if item.Dispatch == nil && item.Draw == nil {
 			return c.checkItem(item, run)
@@ -45,6 +48,12 @@ func (l *Live) Attach(ctx context.Context) context.Context {
 		return err
 	}
 	return c.Session.Attach(ctx)
+}
+
+// FirstUnwritten returns the first run of bytes in r that nobody has written, unless all such may be the padding of structures.
+func (l *Live) FirstUnwritten(a *allocation.Allocation, r memory.Range) memory.Range {
+	l.checker.region = nil
+	return l.checker.firstUnwritten(a, r)
 }
 
 func (c *checker) forgetFreed() {

@@ -67,7 +67,7 @@ func (u *unwritten) begin(e *explain.Event) {
 	for r := range u.bad {
 		u.bad[r] = allBits
 		if isa.Reg(r) >= isa.V0 {
-			u.bad[r] = ^uint64(0)
+			u.bad[r] = ^uint64(0) >> (64 - e.Group.State.Wave)
 		}
 	}
 	u.bad[isa.ExecHi] = 0 // a wave32 has zeros there
@@ -314,7 +314,7 @@ func (c *checker) loadedTaints(e *explain.Event, u *unwritten) []taint {
 			lanes = allBits
 		}
 		from := c.loadedOrigin(e, t, u)
-		from.padding = sound>>t.Lane&1 != 0
+		from.padding = sound>>t.Lane&1 != 0 && (from.rule != UnwrittenMemory || !t.InMemory() || c.mayBePadding(c.allocationOf(t), memory.Address(from.where)))
 		if from.in == nil {
 			sound |= 1 << t.Lane
 		}
@@ -335,7 +335,7 @@ func (c *checker) loadedOrigin(e *explain.Event, t *observe.Touch, u *unwritten)
 		return c.ldsOrigin(e, *t)
 	case t.Space == ir.Scratch:
 		return u.scratchOrigin(e, *t)
-	case t.Op == ir.Load && isBlank(a, dword) && c.seeksBlanks(e) && c.isUnwritten(a, dword, c.dword(dword)) && !c.isChance(a, dword):
+	case t.Op == ir.Load && c.isUnwrittenNow(a, dword) && c.seeksBlanks(e) && !c.isChance(a, dword):
 		return origin{rule: UnwrittenMemory, in: e.Instruction, where: uint64(dword)}
 	}
 	return origin{}

@@ -25,6 +25,7 @@ type Wave struct {
 
 	used [RegisterCount]bool
 	call *Instruction // that it is in
+	last *Instruction
 }
 
 // Event is an instruction that a wave has carried out. It is good only during
@@ -149,7 +150,7 @@ func (t *waveTracker) begin(g *Group) work.Probes {
 	}
 	t.decoded = t.code[key]
 	for _, w := range t.waves {
-		w.Launched, w.call = w.Launched[:0], nil
+		w.Launched, w.call, w.last = w.Launched[:0], nil, nil
 		for r, used := range w.used {
 			if used {
 				w.Registers[r], w.used[r] = Values{}, false
@@ -214,7 +215,10 @@ func (t *waveTracker) instruction(w *Wave, at ir.Offset) *Instruction {
 	if w.call != nil {
 		decoded = w.call.callee
 	}
-	in := decoded[at]
+	in := w.last.follower(at, w.call)
+	if in == nil {
+		in = decoded[at]
+	}
 	if in == nil {
 		in = Decode(t.Memory, t.group.Program, at, Machine(t.group.State))
 		in.Caller, decoded[at] = w.call, in
@@ -225,7 +229,19 @@ func (t *waveTracker) instruction(w *Wave, at ir.Offset) *Instruction {
 	if in.callee != nil {
 		w.call = in
 	}
+	if w.last != nil {
+		w.last.next = in
+	}
+	w.last = in
 	return in
+}
+
+// follower returns the instruction that came after this one last time, if it is the one that is asked for.
+func (in *Instruction) follower(at ir.Offset, call *Instruction) *Instruction {
+	if in == nil || in.next == nil || in.next.At != at || in.next.Caller != call {
+		return nil
+	}
+	return in.next
 }
 
 // callAt returns the call that the wave is in at its next instruction.

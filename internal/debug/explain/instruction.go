@@ -30,6 +30,7 @@ type Instruction struct {
 	// Caller is the call that a wave was in, if any. A function has other Instructions for each way to reach it.
 	Caller *Instruction
 	callee map[ir.Offset]*Instruction
+	next   *Instruction // see follower
 	kernel *source.Kernel
 	stack  source.Stack
 }

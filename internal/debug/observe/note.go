@@ -27,7 +27,7 @@ const (
 	Named
 	// Used: a call is about to read Range, or to write it if Value is not 0.
 	Used
-	// Launched: a call is about to launch a kernel on the stream Value. Its detail is the symbol.
+	// Launched: a call is about to launch a kernel on the stream Value. Its detail is the symbol, or empty for a graph.
 	Launched
 	// Failed: that launch has failed. The detail also has a space and the reason.
 	Failed
@@ -37,6 +37,8 @@ const (
 	Marker
 	// Features: Value has the bits below.
 	Features
+	// ReadBack: a call has copied Range to the host, which found the word of unwritten memory in it.
+	ReadBack
 )
 
 // The bits of Features.

@@ -20,12 +20,14 @@ import (
 type Process struct {
 	sanitizer *Sanitizer
 	guest     check.Guest
+	live      check.Live
 	features  uint64
 
 	calls    map[uint32]string // by the numbers that markers hold
 	markers  []memory.Range
 	objects  map[memory.Address]*source.File // whose variables are known, by their bases
 	launches map[string][]launch             // that have yet to run, by their kernel's name
+	graph    call                            // that has launched one; it has no line if several lines have
 	last     explain.Place                   // of the last dispatch
 }
 
@@ -44,7 +46,8 @@ func (s *Sanitizer) NewProcess() *Process {
 
 // Attach returns a context in which the process's work is checked.
 func (p *Process) Attach(ctx context.Context) context.Context {
-	return (&check.Live{Guest: &p.guest, Workgroups: p.sanitizer.Workgroups, Prepare: p.prepare, Checked: p.sanitizer.add}).Attach(ctx)
+	p.live = check.Live{Guest: &p.guest, Workgroups: p.sanitizer.Workgroups, Prepare: p.prepare, Checked: p.sanitizer.add}
+	return p.live.Attach(ctx)
 }
 
 // byRuntime stands for the call that freed an allocation, until a note names that.
@@ -84,9 +87,10 @@ func (p *Process) Note(n *observe.Note) {
 		}
 	case observe.Used:
 		p.checkUse(n, c, a)
+	case observe.ReadBack:
+		p.checkReadBack(n.Range, c, a)
 	case observe.Launched:
-		kernel := source.Demangle(c.detail)
-		p.launches[kernel] = append(p.launches[kernel], launch{c.String(), n.Value})
+		p.noteLaunch(c, n.Value)
 	case observe.Failed:
 		symbol, reason, _ := strings.Cut(c.detail, " ")
 		kernel := source.Demangle(symbol)
@@ -129,6 +133,27 @@ func (p *Process) checkUse(n *observe.Note, c call, a *allocation.Allocation) {
 		p.report(check.UseAfterFree, c, "free it only after its last use", "%s %s %d bytes %s", c.name, verb, n.Range.Size, a.Relate(n.Range.Start, ""))
 	case !a.Holds(n.Range):
 		p.report(check.OutOfBounds, c, "correct the size, which counts bytes, or allocate more", "%s %s %d bytes %s", c.name, verb, n.Range.Size, a.Relate(n.Range.Start, ""))
+	}
+}
+
+func (p *Process) checkReadBack(r memory.Range, c call, a *allocation.Allocation) {
+	if a == nil || a.Freed != "" {
+		return
+	}
+	if gap := p.live.FirstUnwritten(a, r); gap.Size > 0 {
+		p.report(check.UnwrittenMemory, c, "let the launch cover every element, copy only those that it writes, or clear the rest with hipMemset",
+			"%s copies to the host %d bytes that were never written, %s; on hardware they hold what earlier work left", c.name, gap.Size, a.Relate(gap.Start, ""))
+	}
+}
+
+func (p *Process) noteLaunch(c call, stream uint64) {
+	switch kernel := source.Demangle(c.detail); {
+	case kernel != "":
+		p.launches[kernel] = append(p.launches[kernel], launch{c.String(), stream})
+	case p.graph.name == "" || p.graph.String() == c.String():
+		p.graph = c
+	default:
+		p.graph = call{name: c.name}
 	}
 }
 
@@ -180,7 +205,7 @@ func (p *Process) addVariables(program *work.Program) {
 func (p *Process) takeLaunch(kernel string) string {
 	waiting := p.launches[kernel]
 	if len(waiting) == 0 {
-		return ""
+		return p.graph.String()
 	}
 	first := waiting[0]
 	p.launches[kernel] = waiting[1:]

@@ -87,7 +87,7 @@ func (r *runner) run(ctx context.Context) {
 
 // abandon still passes a note on, since the call that it tells of may be why the client has ended.
 func (r *runner) abandon(t *task) {
-	if t.kind == note {
+	if t.kind == note && t.note.Kind != observe.ReadBack { // which is about memory that is gone
 		r.debugger.Note(t.note)
 	}
 	t.discard()

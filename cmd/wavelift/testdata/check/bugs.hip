@@ -1,6 +1,8 @@
 // Each scenario has one bug. Its line says which rule must find it, and then parts of the finding.
 #include <hip/hip_runtime.h>
 
+#include <hip/hip_ext.h>
+
 #include <map>
 #include <string>
 
@@ -187,6 +189,72 @@ __global__ void stray(int *o, size_t i) {
     o[i] = 1; // fault|null pointer|thread 0,0,0
 }
 
+__global__ void set_x(int2 *p) { p[id()].x = 1; }
+
+__global__ void half_pairs(int2 *out, const int2 *in) {
+    out[id()] = in[id()]; // unwritten-memory|byte 4 of `in`
+}
+
+__global__ void count_up(int *o, int n) {
+    if (id() < n) o[id()] = id();
+}
+
+void short_grid() {
+    int host[100], *o = fresh<int>(100);
+    count_up<<<100 / 32, 32>>>(o, 100);
+    (void)hipMemcpy(host, o, sizeof host, hipMemcpyDeviceToHost); // unwritten-memory|hipMemcpy copies to the host 16 bytes|at byte 384 of the 400 bytes
+}
+
+void last_element() {
+    int *pinned, *o = fresh<int>(64);
+    hipStream_t stream;
+    (void)hipHostMalloc(&pinned, 256), (void)hipStreamCreate(&stream);
+    count_up<<<1, 64, 0, stream>>>(o, 63);
+    (void)hipMemcpyAsync(pinned, o, 256, hipMemcpyDefault, stream); // unwritten-memory|hipMemcpyAsync copies to the host 4 bytes|at byte 252
+    (void)hipStreamSynchronize(stream);
+}
+
+__global__ void registered(int *o) {
+    o[id()] = 1; // out-of-bounds|thread 30,0,0 writes just past the end of `o`|120 bytes from hipHostRegister
+}
+
+__global__ void unregistered(int *o) {
+    o[id()] = 1; // use-after-free|freed by hipHostUnregister at bugs.hip:
+}
+
+void own_pages() {
+    int *host = new int[64], *device;
+    (void)hipHostRegister(host, 120, 0), (void)hipHostGetDevicePointer((void **)&device, host, 0);
+    registered<<<1, 32>>>(device);
+    (void)hipDeviceSynchronize(), (void)hipHostUnregister(host);
+    unregistered<<<1, 8>>>(device);
+    (void)hipDeviceSynchronize();
+}
+
+__global__ void extended(int *o) {
+    o[id()] = 1; // out-of-bounds|hipExtLaunchKernel at bugs.hip:
+}
+
+__global__ void in_graph(int *o) {
+    o[id()] = 1; // out-of-bounds|hipGraphLaunch at bugs.hip:
+}
+
+void graph() {
+    int *o = fresh<int>(31);
+    hipStream_t stream;
+    hipGraph_t captured;
+    hipGraphExec_t ready;
+    (void)hipStreamCreate(&stream), (void)hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal);
+    in_graph<<<1, 32, 0, stream>>>(o);
+    (void)hipStreamEndCapture(stream, &captured), (void)hipGraphInstantiate(&ready, captured, nullptr, nullptr, 0);
+    (void)hipGraphLaunch(ready, stream);
+}
+
+void too_many_rows() {
+    char host[64 * 5] = {};
+    (void)hipMemcpy2D(fresh<char>(256), 64, host, 64, 64, 5, hipMemcpyHostToDevice); // out-of-bounds|hipMemcpy2D writes 320 bytes
+}
+
 void copy_too_much() {
     char host[256] = {};
     (void)hipMemcpy(fresh<char>(64), host, sizeof host, hipMemcpyHostToDevice); // out-of-bounds|hipMemcpy writes 256 bytes at byte 0 of the 64 bytes
@@ -232,6 +300,13 @@ int main(int argc, char **argv) {
         {"some_waves", [] { some_waves<<<1, 128>>>(fresh<int>(128)); }},
         {"early_return", [] { early_return<<<1, 64>>>(fresh<int>(64), 60); }},
         {"null_descriptor", [] { null_descriptor<<<1, 32>>>(fresh<float>(32), zeros<descriptor>(1)); }},
+        {"half_pairs", [] { int2 *in = fresh<int2>(32); set_x<<<1, 32>>>(in); half_pairs<<<1, 32>>>(fresh<int2>(32), in); }},
+        {"short_grid", short_grid},
+        {"last_element", last_element},
+        {"own_pages", own_pages},
+        {"extended", [] { hipExtLaunchKernelGGL(extended, dim3(1), dim3(32), 0, nullptr, nullptr, nullptr, 0, fresh<int>(31)); }},
+        {"graph", graph},
+        {"too_many_rows", too_many_rows},
         {"copy_too_much", copy_too_much},
         {"free_twice", free_twice},
         {"large_block", large_block},

@@ -198,6 +198,8 @@ int main() {
     set_fields<<<1, 64>>>(from);
     copy_structs<<<1, 64>>>(to, from);
     expect("structs", &to[63].value, 2.);
+    padded all[64];
+    (void)hipMemcpy(all, to, sizeof all, hipMemcpyDeviceToHost), (void)hipMemcpy(all, from, sizeof all, hipMemcpyDeviceToHost);
     histogram<<<4, 128>>>(ones, n = zero());
     expect("histogram", n, 64);
     compact<<<4, 96>>>(n = zero(), fresh<int>(128));

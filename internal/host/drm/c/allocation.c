@@ -38,6 +38,13 @@ const struct buffer *sole_buffer_at(uint64_t address) {
     return a && a->address == address && a->buffers.count == 1 && !a->buffers.at[0]->user ? a->buffers.at[0] : NULL;
 }
 
+bool is_allocated(uint64_t address) { return allocation_at(address, 1); }
+
+wavelift_range user_pages_at(uint64_t address) {
+    const struct allocation *a = allocation_at(address, 1);
+    return a && a->flags & USER && !a->same_address && address - a->address < page_size ? (wavelift_range){a->address, a->size} : (wavelift_range){0};
+}
+
 /* The program's own memory need not be whole pages, and other threads may be using the rest
  * of the first and the last. Those cannot be moved, so the GPU gets copies of them. */
 static int add_user_pages(struct allocation *a, uint64_t start) {

@@ -1,20 +1,24 @@
 /* Preloaded by `exec --check`: it stands before the calls of HIP and OpenCL that allocate, free,
  * copy and launch. Only there are an allocation's true size and the program's own line known.
- * All their arguments are integers or pointers, so each is passed on as eight words. */
+ * All their arguments are integers or pointers, so each is passed on as fourteen words. */
+#define _GNU_SOURCE
 #include "note.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
 typedef uint64_t word;
-typedef word function(word, word, word, word, word, word, word, word);
+#define PARAMETERS word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, word a8, word a9, word a10, word a11, word a12, word a13
+#define SPREAD(a) a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]
+typedef word function(PARAMETERS);
 
 #define FIND(name) ({ static void *found; (function *)wavelift_radeon_find(&found, #name); })
-#define CALL_WITH(name, ...) ({ word w[8] = {__VA_ARGS__}; FIND(name)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]); })
+#define CALL_WITH(name, ...) ({ word w[14] = {__VA_ARGS__}; FIND(name)(SPREAD(w)); })
 
 struct call {
     const char *name;
@@ -23,10 +27,7 @@ struct call {
     char text[CALL_BYTES];
 };
 
-static word pass_on(const struct call *c) {
-    const word *a = c->argument;
-    return c->real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
-}
+static word pass_on(const struct call *c) { return c->real(SPREAD(c->argument)); }
 
 static const char *describe(struct call *c, const char *detail) {
     wavelift_radeon_describe(c->text, c->name, detail);
@@ -38,12 +39,13 @@ static __thread bool inside;
 
 enum { NO_DEVICE = 100 };
 
-#define WRAP(symbol, handler, ...) \
-    EXPORT word symbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7) { \
-        word a[] = {a0, a1, a2, a3, a4, a5, a6, a7}; \
+#define WRAP(symbol, ...) WRAP_AS(symbol, #symbol, __VA_ARGS__)
+#define WRAP_AS(symbol, title, handler, ...) \
+    EXPORT word symbol(PARAMETERS) { \
+        word a[] = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13}; \
         struct call c; \
-        c.name = #symbol, c.real = FIND(symbol), c.argument = a; \
-        if (!c.real) return #symbol[0] == 'h' ? NO_DEVICE : 0; /* It was found by dlsym, and no runtime is loaded. */ \
+        c.name = title, c.real = FIND(symbol), c.argument = a; \
+        if (!c.real) return title[0] == 'h' ? NO_DEVICE : 0; /* It was found by dlsym, and no runtime is loaded. */ \
         if (inside) return pass_on(&c); \
         inside = true; \
         word result = handler(&c, __VA_ARGS__); \
@@ -52,6 +54,12 @@ enum { NO_DEVICE = 100 };
     }
 
 /* ---- HIP ---- */
+
+/* With -fgpu-default-stream=per-thread, a program calls NAME_spt, whose null stream is another. */
+enum { OWN_STREAM = 2 };
+#define WRAP_BOTH(symbol, stream, ...) \
+    WRAP_AS(symbol, #symbol, __VA_ARGS__, stream) \
+    WRAP_AS(symbol##_spt, #symbol, __VA_ARGS__, stream ?: OWN_STREAM)
 
 /* What is captured in a graph happens later, and any number of times. */
 static bool is_captured(word stream) {
@@ -78,6 +86,21 @@ WRAP(hipHostAlloc, allocate_rows, &a[1], 1, 0)
 WRAP(hipMallocHost, allocate_rows, &a[1], 1, 0)
 WRAP(hipMemAllocHost, allocate_rows, &a[1], 1, 0)
 
+/* The GPU has the program's pages at another address. */
+static word device_pointer(word pointer) {
+    word address = 0;
+    return (int)CALL_WITH(hipHostGetDevicePointer, (word)&address, pointer) ? 0 : address;
+}
+
+static word register_pages(struct call *c, word pointer, word size) {
+    int status = pass_on(c);
+    word address = status ? 0 : device_pointer(pointer);
+    if (address) wavelift_radeon_adopt(address, size, false, describe(c, ""));
+    return status;
+}
+
+WRAP(hipHostRegister, register_pages, a[0], a[1])
+
 static void note_free(struct call *c, word address, int status) {
     if (!address) return;
     wavelift_radeon_quarantine(address);
@@ -100,23 +123,83 @@ static word free_in_stream(struct call *c, word address, word stream) {
 WRAP(hipFree, free_now, a[0])
 WRAP(hipHostFree, free_now, a[0])
 WRAP(hipFreeHost, free_now, a[0])
+WRAP(hipHostUnregister, free_now, device_pointer(a[0]))
 WRAP(hipFreeAsync, free_in_stream, a[0], a[1])
 
 /* The runtime takes freed memory for the host's, and would crash on it. So the note comes first. */
-static word copy(struct call *c, word to, word from, word size) {
-    if (size && wavelift_radeon_guards(to)) wavelift_radeon_note(USED, true, to, size, describe(c, ""));
-    if (size && wavelift_radeon_guards(from)) wavelift_radeon_note(USED, false, from, size, describe(c, ""));
+static void note_use(struct call *c, bool writes, word address, word size) {
+    if (size && wavelift_radeon_guards(address)) wavelift_radeon_note(USED, writes, address, size, describe(c, ""));
+}
+
+static word fill(struct call *c, word to, word size, word stream) {
+    (void)stream;
+    note_use(c, true, to, size);
     return pass_on(c);
 }
 
-WRAP(hipMemcpy, copy, a[0], a[1], a[2])
-WRAP(hipMemcpyAsync, copy, a[0], a[1], a[2])
-WRAP(hipMemcpyWithStream, copy, a[0], a[1], a[2])
-WRAP(hipMemcpyHtoD, copy, a[0], a[1], a[2])
-WRAP(hipMemcpyDtoH, copy, a[0], a[1], a[2])
-WRAP(hipMemcpyDtoD, copy, a[0], a[1], a[2])
-WRAP(hipMemset, copy, a[0], 0, a[2])
-WRAP(hipMemsetAsync, copy, a[0], 0, a[2])
+static word span(word pitch, word width, word rows) { return width && rows ? pitch * (rows - 1) + width : 0; }
+
+WRAP_BOTH(hipMemset, 0, fill, a[0], a[2])
+WRAP_BOTH(hipMemsetAsync, 0, fill, a[0], a[2])
+WRAP_BOTH(hipMemset2D, 0, fill, a[0], span(a[1], a[3], a[4]))
+WRAP_BOTH(hipMemset2DAsync, 0, fill, a[0], span(a[1], a[3], a[4]))
+WRAP(hipMemsetD8, fill, a[0], a[2], 0)
+WRAP(hipMemsetD8Async, fill, a[0], a[2], 0)
+WRAP(hipMemsetD16, fill, a[0], 2 * a[2], 0)
+WRAP(hipMemsetD16Async, fill, a[0], 2 * a[2], 0)
+WRAP(hipMemsetD32, fill, a[0], 4 * a[2], 0)
+WRAP(hipMemsetD32Async, fill, a[0], 4 * a[2], 0)
+
+static word copy_rows(struct call *c, word width, word rows, word stream) {
+    note_use(c, false, c->argument[2], span(c->argument[3], width, rows));
+    return fill(c, c->argument[0], span(c->argument[1], width, rows), stream);
+}
+
+WRAP_BOTH(hipMemcpy2D, 0, copy_rows, a[4], a[5])
+WRAP_BOTH(hipMemcpy2DAsync, 0, copy_rows, a[4], a[5])
+
+struct readback {
+    word to, from, size;
+    char call[CALL_BYTES];
+};
+
+static void end_readback(word stream, int status, struct readback *r) {
+    const uint32_t blank = BLANK;
+    (void)stream;
+    if (!status && memmem((void *)r->to, r->size, &blank, sizeof blank)) wavelift_radeon_note_and_wait(READ_BACK, r->from, r->size, r->call);
+    free(r);
+}
+
+enum { TO_DEVICE = 1, TO_HOST, ON_DEVICE, BY_POINTERS }; /* hipMemcpyKind */
+#define AT_ONCE UINT64_MAX /* for a stream: the call returns when the copy is done */
+
+static word copy(struct call *c, int kind, word stream) {
+    word to = c->argument[0], from = c->argument[1], size = c->argument[2];
+    note_use(c, false, from, size);
+    int status = fill(c, to, size, stream);
+    bool comes_back = !status && (kind == TO_HOST || kind == BY_POINTERS) && wavelift_radeon_guards(from) && wavelift_radeon_is_hosts(to, size);
+    struct readback *r = comes_back && (stream == AT_ONCE || !is_captured(stream)) ? malloc(sizeof *r) : NULL;
+    if (!r) return status;
+    r->to = to, r->from = from, r->size = size;
+    wavelift_radeon_describe(r->call, c->name, "");
+    if (stream == AT_ONCE || !wavelift_radeon_guards(to)) { /* HIP waits for a copy to memory that is not pinned, and programs count on that. */
+        if (stream != AT_ONCE) CALL_WITH(hipStreamSynchronize, stream);
+        end_readback(stream, 0, r);
+    } else if ((int)CALL_WITH(hipStreamAddCallback, stream, (word)end_readback, (word)r)) {
+        free(r);
+    }
+    return status;
+}
+
+WRAP_BOTH(hipMemcpy, AT_ONCE, copy, a[3])
+WRAP_BOTH(hipMemcpyAsync, a[4], copy, a[3])
+WRAP(hipMemcpyWithStream, copy, a[3], AT_ONCE)
+WRAP(hipMemcpyHtoD, copy, TO_DEVICE, AT_ONCE)
+WRAP(hipMemcpyDtoH, copy, TO_HOST, AT_ONCE)
+WRAP(hipMemcpyDtoD, copy, ON_DEVICE, AT_ONCE)
+WRAP(hipMemcpyHtoDAsync, copy, TO_DEVICE, a[3])
+WRAP(hipMemcpyDtoHAsync, copy, TO_HOST, a[3])
+WRAP(hipMemcpyDtoDAsync, copy, ON_DEVICE, a[3])
 
 /* Work that is unfinished when a program ends would be abandoned, and go unchecked. */
 static pid_t launcher; /* A forked child has no runtime that could answer. */
@@ -125,24 +208,51 @@ static void finish_work(void) { if (getpid() == launcher) CALL_WITH(hipDeviceSyn
 /* This comes after the runtime's own handlers are there, so it runs before them. */
 static void finish_work_at_exit(void) { launcher = getpid(), atexit(finish_work); }
 
-/* A launch with <<<>>> has no result, so its failure is easily missed. A dim3 takes two words. */
-static word launch(struct call *c, word kernel, word stream) {
-    const char *name = FIND(hipKernelNameRefByPtr) ? (const char *)CALL_WITH(hipKernelNameRefByPtr, kernel, stream) : NULL;
-    if (name && !is_captured(stream)) wavelift_radeon_note(LAUNCHED, stream, 0, 0, describe(c, name));
+static word start_work(struct call *c, const char *kernel, word stream) {
+    if (kernel && !is_captured(stream)) wavelift_radeon_note(LAUNCHED, stream, 0, 0, describe(c, kernel));
     int status = pass_on(c);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, finish_work_at_exit);
-    const uint32_t *grid = (uint32_t *)&c->argument[1], *block = (uint32_t *)&c->argument[3];
-    if (status && name) {
+    return status;
+}
+
+struct shape {
+    uint32_t grid[3], block[3], shared_bytes;
+    const char *unit; /* of the grid */
+};
+
+/* A launch with <<<>>> has no result, so its failure is easily missed. */
+static word launch(struct call *c, const char *kernel, struct shape s, word stream) {
+    int status = start_work(c, kernel, stream);
+    if (status && kernel) {
         char detail[CALL_BYTES / 2];
-        snprintf(detail, sizeof detail, "%.1800s %s, for %u,%u,%u blocks of %u,%u,%u threads with %llu bytes of dynamic shared memory", name,
-                 (const char *)CALL_WITH(hipGetErrorName, status), grid[0], grid[1], grid[2], block[0], block[1], block[2], (unsigned long long)c->argument[6]);
+        snprintf(detail, sizeof detail, "%.1800s %s, for %u,%u,%u %s of %u,%u,%u threads with %u bytes of dynamic shared memory", kernel,
+                 (const char *)CALL_WITH(hipGetErrorName, status), s.grid[0], s.grid[1], s.grid[2], s.unit, s.block[0], s.block[1], s.block[2], s.shared_bytes);
         wavelift_radeon_note(FAILED, stream, 0, 0, describe(c, detail));
     }
     return status;
 }
 
-WRAP(hipLaunchKernel, launch, a[0], a[7])
+/* A dim3 takes two words. */
+static word launch_stub(struct call *c, word stub, word stream) {
+    const word *a = c->argument;
+    const char *kernel = FIND(hipKernelNameRefByPtr) ? (const char *)CALL_WITH(hipKernelNameRefByPtr, stub, stream) : NULL;
+    return launch(c, kernel, (struct shape){{a[1], a[1] >> 32, a[2]}, {a[3], a[3] >> 32, a[4]}, a[6], "blocks"}, stream);
+}
+
+static word launch_function(struct call *c, const char *unit, word stream) {
+    const word *a = c->argument;
+    const char *kernel = a[0] && FIND(hipKernelNameRef) ? (const char *)CALL_WITH(hipKernelNameRef, a[0]) : NULL;
+    return launch(c, kernel, (struct shape){{a[1], a[2], a[3]}, {a[4], a[5], a[6]}, a[7], unit}, stream);
+}
+
+WRAP_BOTH(hipLaunchKernel, a[7], launch_stub, a[0])
+WRAP_BOTH(hipLaunchCooperativeKernel, a[7], launch_stub, a[0])
+WRAP_BOTH(hipGraphLaunch, a[1], start_work, "")
+WRAP(hipExtLaunchKernel, launch_stub, a[0], a[7])
+WRAP(hipModuleLaunchKernel, launch_function, "blocks", a[8])
+WRAP(hipExtModuleLaunchKernel, launch_function, "threads in blocks", a[8])
+WRAP_AS(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j, "hipExtModuleLaunchKernel", launch_function, "threads in blocks", a[8])
 
 /* ---- OpenCL ---- */
 

@@ -129,3 +129,19 @@ int on_event_wait(void *argument) {
     a->timed_out = error == ETIMEDOUT;
     return a->timed_out ? 0 : error;
 }
+
+bool signal_meets(int64_t value, uint32_t condition, int64_t wanted) {
+    enum { EQUAL, UNEQUAL, LESS };
+    return condition == EQUAL ? value == wanted : condition == UNEQUAL ? value != wanted : condition == LESS ? value < wanted : value >= wanted;
+}
+
+/* HIP spins while it waits for a kernel. That takes a core from the back end, so it sleeps after the first moments. */
+EXPORT int64_t hsa_signal_wait_scacquire(uint64_t signal, uint32_t condition, int64_t wanted, uint64_t ticks, uint32_t state) {
+    enum { BLOCKED, ACTIVE, MOMENT = 2000000 /* ticks, which are nanoseconds here */ };
+    __typeof__(&hsa_signal_wait_scacquire) real = REAL(hsa_signal_wait_scacquire);
+    if (!real) return 0;
+    if (state != ACTIVE || ticks != UINT64_MAX) return real(signal, condition, wanted, ticks, state);
+    int64_t value = real(signal, condition, wanted, MOMENT, ACTIVE);
+    while (!signal_meets(value, condition, wanted)) value = real(signal, condition, wanted, 5 * MOMENT, BLOCKED); /* A kernel's store wakes nobody. */
+    return value;
+}

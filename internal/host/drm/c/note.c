@@ -59,6 +59,12 @@ void wavelift_radeon_note(enum note kind, uint64_t value, uint64_t address, uint
     pthread_mutex_unlock(&lock);
 }
 
+void wavelift_radeon_note_and_wait(enum note kind, uint64_t address, uint64_t size, const char *text) {
+    wavelift_fence fence;
+    wavelift_radeon_note(kind, 0, address, size, text);
+    if (!wavelift_submit(gpu, WAVELIFT_COMPUTE_QUEUE(0), NULL, 0, 0, &fence)) wavelift_wait(gpu, fence, UINT64_MAX);
+}
+
 void *wavelift_radeon_find(void **found, const char *name) { return find_real(found, name); }
 
 /* ---- new memory ---- */
@@ -156,16 +162,17 @@ void notice_free(uint64_t address) {
 void wavelift_radeon_adopt(uint64_t address, uint64_t size, bool blank, const char *call) {
     pthread_mutex_lock(&lock);
     const struct buffer *b = sole_buffer_at(address);
-    if (b && size <= b->made.size) {
-        struct guarded g = {.pages = {address, b->made.size}}, *known = find_guarded(address);
+    wavelift_range pages = b ? (wavelift_range){address, b->made.size} : user_pages_at(address);
+    if (pages.size && size <= pages.size - (address - pages.address)) {
+        struct guarded g = {.pages = pages}, *known = find_guarded(pages.address);
         if (known && !known->freed) { /* A pool hands it out again. */
             g = *known;
         } else if (guarded.count < MOST_GUARDED) {
-            g.before = reserve(address - GUARD_BYTES, GUARD_BYTES), g.after = reserve(address + g.pages.size, GUARD_BYTES);
+            g.before = reserve(pages.address - GUARD_BYTES, GUARD_BYTES), g.after = reserve(pages.address + pages.size, GUARD_BYTES);
             APPEND(guarded, g);
         }
-        wavelift_range padded = {address - g.before.size, g.before.size + g.pages.size + g.after.size};
-        note_allocated((wavelift_range){address, size}, padded, blank ? fill(b->offset, size) : 0, call);
+        wavelift_range padded = {pages.address - g.before.size, g.before.size + g.pages.size + g.after.size};
+        note_allocated((wavelift_range){address, size}, padded, blank && b ? fill(b->offset, size) : 0, call);
     } else {
         note_allocated((wavelift_range){address, size}, (wavelift_range){0}, 0, call);
     }
@@ -174,8 +181,8 @@ void wavelift_radeon_adopt(uint64_t address, uint64_t size, bool blank, const ch
 
 void wavelift_radeon_quarantine(uint64_t address) {
     pthread_mutex_lock(&lock);
-    struct guarded *g = find_guarded(address);
-    if (g && g->freed && !g->quarantined) g->quarantined = reserve(address, g->pages.size).size;
+    struct guarded *g = find_guarded(address & -page_size);
+    if (g && g->freed && !g->quarantined) g->quarantined = reserve(g->pages.address, g->pages.size).size;
     pthread_mutex_unlock(&lock);
 }
 
@@ -185,4 +192,11 @@ bool wavelift_radeon_guards(uint64_t address) {
     EACH(g, guarded) found |= (!g->freed || g->quarantined) && address - (g->pages.address - g->before.size) < g->before.size + g->pages.size + g->after.size;
     pthread_mutex_unlock(&lock);
     return found;
+}
+
+bool wavelift_radeon_is_hosts(uint64_t address, uint64_t size) {
+    pthread_mutex_lock(&lock);
+    bool readable = host_pointer(address, size) || !is_allocated(address);
+    pthread_mutex_unlock(&lock);
+    return readable;
 }

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum note { ALLOCATED = 1, FREED, NAMED, USED, LAUNCHED, FAILED, NUMBERED, MARKER, FEATURES };
+enum note { ALLOCATED = 1, FREED, NAMED, USED, LAUNCHED, FAILED, NUMBERED, MARKER, FEATURES, READ_BACK };
 enum { OPENCL = 1, VULKAN = 2, NULL_DESCRIPTORS = 4, ROBUST_BUFFERS = 8 }; /* FEATURES */
 
 /* New memory holds this NaN. It is rare as data, and faults as an index. */
@@ -17,6 +17,8 @@ enum { CALL_BYTES = 4096 };
 /* Describes the call in progress: its name, some detail, and where it returns to. */
 IN_SHIM void wavelift_radeon_describe(char call[CALL_BYTES], const char *name, const char *detail);
 IN_SHIM void wavelift_radeon_note(enum note kind, uint64_t value, uint64_t address, uint64_t size, const char *text);
+/* For one about what memory holds: the program may end as soon as it has seen that. */
+IN_SHIM void wavelift_radeon_note_and_wait(enum note kind, uint64_t address, uint64_t size, const char *text);
 /* A function of a library that is not one of wavelift's. */
 IN_SHIM void *wavelift_radeon_find(void **found, const char *name);
 
@@ -33,3 +35,5 @@ IN_SHIM void wavelift_radeon_adopt(uint64_t address, uint64_t size, bool blank, 
 IN_SHIM void wavelift_radeon_quarantine(uint64_t address);
 /* Whether an address is of those, and so cannot be the host's. */
 IN_SHIM bool wavelift_radeon_guards(uint64_t address);
+/* Whether the program can read some bytes that HIP has copied to. */
+IN_SHIM bool wavelift_radeon_is_hosts(uint64_t address, uint64_t size);

@@ -117,16 +117,14 @@ static bool is_barrier(const struct packet *p) {
 }
 
 static bool may_pass(const struct ring *r, const struct packet *barrier) {
-    enum { EQUAL, UNEQUAL, LESS };
     int type = barrier->header & TYPE, named = 0, met = 0;
     for (int i = 0; i < (type == VENDOR ? 1 : 5); i++) {
         const struct hsa_signal *s = find_signal(barrier->dependencies[i]);
         if (!s) continue;
         if (barrier->header & BARRIER_BIT && r->running.count) return false;
-        int64_t value = __atomic_load_n(&s->value, __ATOMIC_ACQUIRE), masked = value & barrier->compare.mask, wanted = barrier->compare.value;
-        uint32_t c = barrier->compare.condition;
+        int64_t value = __atomic_load_n(&s->value, __ATOMIC_ACQUIRE);
         named++;
-        met += type != VENDOR ? !value : c == EQUAL ? masked == wanted : c == UNEQUAL ? masked != wanted : c == LESS ? masked < wanted : masked >= wanted;
+        met += type == VENDOR ? signal_meets(value & barrier->compare.mask, barrier->compare.condition, barrier->compare.value) : !value;
     }
     return !halted && (type == BARRIER_OR ? met || !named : met == named);
 }

@@ -234,6 +234,8 @@ void *host_pointer(uint64_t address, uint64_t size);
 void *allocation_pointer(uint64_t handle, uint64_t size);
 /* That of the allocation that starts at an address, if it has just one, and not of the program's own pages. */
 const struct buffer *sole_buffer_at(uint64_t address);
+bool is_allocated(uint64_t address);
+wavelift_range user_pages_at(uint64_t address); /* where the GPU has the program's own pages, if an address is in the first */
 /* Takes the allocation that starts at an address away from the GPU, for good. */
 void withdraw_allocation(uint64_t address);
 
@@ -244,6 +246,7 @@ handler on_allocate, on_free, on_map, on_unmap, on_available_memory, on_allocati
 int set_event(uint32_t id);
 /* Answers an interrupt. */
 void set_events_of_waves(void);
+bool signal_meets(int64_t value, uint32_t condition, int64_t wanted); /* an hsa_signal_condition_t */
 void report_memory_fault(uint64_t address, bool read_only);
 
 handler on_event_create, on_event_destroy, on_event_set, on_event_reset, on_event_wait;
