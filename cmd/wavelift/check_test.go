@@ -105,8 +105,13 @@ func TestCheckFindsEachBugOfHIP(t *testing.T) {
 }
 
 func TestCheckPassesSoundHIP(t *testing.T) {
-	if result, status := execChecked(t, compileForCheck(t, "sound.hip")); status != 0 {
-		t.Errorf("status %d: %v", status, result)
+	program := compileForCheck(t, "sound.hip")
+	whole, status := execChecked(t, program)
+	if status != 0 {
+		t.Errorf("status %d: %v", status, whole)
+	}
+	if part, status := execChecked(t, "--workgroups", "1", program); status != 0 || part.Unchecked == 0 || part.Workgroups+part.Unchecked != whole.Workgroups {
+		t.Errorf("with one workgroup of each launch, status %d: %v", status, part)
 	}
 }
 

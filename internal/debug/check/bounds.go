@@ -94,6 +94,9 @@ func (c *checker) describeBreach(g *explain.Group, rule Rule, address, buffer ui
 		return fmt.Sprintf("byte %d of a binding, which is beyond its range; the binding starts %s", address-buffer, c.Describe(memory.Address(buffer))),
 			"check the index against the buffer's length, or enable robustBufferAccess"
 	}
+	if a := c.Allocations.Find(at); a != nil && a.Distance(at) == 0 { // It is the access's last bytes that are outside.
+		at = a.End()
+	}
 	return c.Describe(at), "check the index against the size, or allocate more"
 }
 

@@ -74,6 +74,7 @@ type checker struct {
 	global globalHistory
 	drawn  drawnHistory
 	state  drawState
+	heap   heap
 
 	// Of the item.
 	inItem [work.Pixel + 1]uint64 // groups so far, by stage
@@ -170,6 +171,14 @@ func (c *checker) checkItem(item *explain.Item, run func() error) error {
 	c.global.beginItem(item)
 	c.drawn.beginItem(item)
 	c.checkMetadata(item)
+	c.findHeap(item)
+	if d := item.Dispatch; d != nil && c.Regions == nil && c.limit != 0 && !item.Unwatched {
+		groups := uint64(d.Groups[0]) * uint64(d.Groups[1]) * uint64(d.Groups[2])
+		if groups > c.limit {
+			item.WatchedGroups, c.Unchecked = c.limit, c.Unchecked+groups-c.limit
+			c.loseHeap()
+		}
+	}
 	err := run()
 	if err == nil && item.Draw != nil && c.Registers != nil && !item.Unwatched {
 		c.checkDraw(item)
@@ -203,6 +212,7 @@ func (c *checker) beginGroup(g *explain.Group) work.Probes {
 
 // giveUp is for a group whose rest goes unseen.
 func (c *checker) giveUp() {
+	c.loseHeap()
 	c.Workgroups, c.Unchecked, c.global.forgotten = c.Workgroups-1, c.Unchecked+1, math.MaxUint32
 }
 
@@ -211,7 +221,8 @@ type wave struct {
 	progress
 	counters
 	unwritten
-	loads loads
+	loads  loads
+	malloc mallocCall
 }
 
 type progress struct {
@@ -253,13 +264,14 @@ func (c *checker) executed(e *explain.Event) {
 		c.noteStores(e)
 	}
 	w.loads.note(e)
+	c.followHeap(e, &w.malloc)
 	if e.Group.Draw != nil {
 		c.state.noteParameters(e)
 	}
 	switch e.Name {
 	case "s_barrier":
 		c.passBarrier(e, w)
-		w.lds = ldsProgress{}
+		w.lds = ldsProgress{inBarrier: true}
 	case "buffer_gl0_inv":
 		c.lds.noteFence(&w.lds)
 	case "s_endpgm":

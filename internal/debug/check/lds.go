@@ -56,14 +56,16 @@ type ldsProgress struct {
 	accessed, written uint32 // last, since the wave's last barrier
 	fenced            uint32
 	observed          uint32 // of the latest flag that it has read
+	inBarrier         bool   // it has had no fence since its last
 }
 
 // noteFence takes the instruction with which a fence ends. So does a barrier, which has no access before it.
 func (h *ldsHistory) noteFence(p *ldsProgress) {
-	if p.accessed != 0 {
+	if p.accessed != 0 || !p.inBarrier {
 		h.now++
 		p.fenced = h.now
 	}
+	p.inBarrier = false
 }
 
 func (h *ldsHistory) begin(size uint32) {

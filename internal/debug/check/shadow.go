@@ -1,5 +1,7 @@
 package check
 
+import "github.com/wavelift/wavelift/internal/memory"
+
 // A shadow has the latest accesses to each dword of guest memory. It keeps a
 // bounded number of pages, and drops the oldest.
 type shadow struct {
@@ -51,6 +53,14 @@ func (a *access) bytes() uint8 { return a.what & 15 }
 func (s *shadow) reset() {
 	s.spare, s.order, s.oldest, s.recent = append(s.spare, s.order...), s.order[:0], 0, nil
 	s.pages = map[uint64]*shadowPage{}
+}
+
+func (s *shadow) forget(r memory.Range) {
+	for at := uint64(r.Start) &^ 3; at < uint64(r.End()); at += 4 {
+		if page := s.pages[at/shadowPageBytes]; page != nil {
+			page.cells[at%shadowPageBytes/4] = cell{}
+		}
+	}
 }
 
 // cell also reports whether a page was dropped to make room.

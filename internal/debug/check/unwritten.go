@@ -350,7 +350,7 @@ func (u *unwritten) vectorTaint(e *explain.Event, r isa.Reg) (t taint) {
 			lanes &^= e.Mask(e.Src[2].Reg)
 		case e.Selects && use.Role == explain.Data:
 			lanes &= e.Mask(e.Src[2].Reg)
-		case use.Role == explain.Data && !e.Feeds(use, r):
+		case use.Role == explain.Data && !e.Feeds(use, r), isShiftedOut(e, use):
 			continue
 		case masksBits(e.Name) && u.hasCleanSource(e):
 			continue
@@ -385,6 +385,19 @@ func (u *unwritten) followSpill(e *explain.Event, w *explain.Write, t *taint) {
 	}
 }
 
+// isShiftedOut reports whether a 64-bit shift drops a whole word, which compilers then leave undefined.
+func isShiftedOut(e *explain.Event, use *explain.Use) bool {
+	if use.Words != 2 {
+		return false
+	}
+	switch e.Name {
+	case "v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64", "s_lshl_b64", "s_lshr_b64", "s_ashr_i64":
+		count := e.Src[1-use.Operand]
+		return count.Reg < isa.V0 && e.Scalar(count)&32 != 0 && (use.Word == 1) == strings.Contains(e.Name, "_lshl")
+	}
+	return false
+}
+
 // masksBits reports whether an instruction may use just a part of a source.
 // Taint is kept for whole lanes, so these get the benefit of the doubt.
 func masksBits(name string) bool {
@@ -412,7 +425,7 @@ func (u *unwritten) scalarTaint(e *explain.Event, r isa.Reg) (t taint) {
 	}
 	for i := range e.Uses {
 		switch use := &e.Uses[i]; {
-		case u.bad[use.Reg] == 0, use.Role == explain.Data && !e.Feeds(use, r), e.Selects && use.Role == explain.Data && !e.Chooses(use, 0):
+		case u.bad[use.Reg] == 0, use.Role == explain.Data && !e.Feeds(use, r), e.Selects && use.Role == explain.Data && !e.Chooses(use, 0), isShiftedOut(e, use):
 		case e.Wordwise && use.Role == explain.Data:
 			t.add(u.bad[use.Reg]&^u.decidedByOther(e, use), u.origin(e, use.Reg))
 		default:

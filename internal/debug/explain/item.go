@@ -22,6 +22,8 @@ type Item struct {
 
 	// Unwatched may be set by Watch.Item: a dispatch's groups then run unseen, and side by side.
 	Unwatched bool
+	// WatchedGroups may be set too: so do those after that many.
+	WatchedGroups uint64
 }
 
 // Title names a dispatch or a draw in a message about another.
@@ -122,7 +124,7 @@ func (i interceptor) dispatch(ctx context.Context, d *work.Dispatch) error {
 }
 
 func (i interceptor) dispatchEachGroup(ctx context.Context, item *Item) error {
-	d, one := item.Dispatch, *item.Dispatch
+	d, one, watched := item.Dispatch, *item.Dispatch, uint64(0)
 	one.Groups = [3]uint32{1, 1, 1}
 	for z := range d.Groups[2] {
 		for y := range d.Groups[1] {
@@ -132,7 +134,29 @@ func (i interceptor) dispatchEachGroup(ctx context.Context, item *Item) error {
 				if err := i.Backend.Record(ctx, &one); err != nil {
 					return err
 				}
+				if watched++; watched == item.WatchedGroups {
+					return i.dispatchAfter(ctx, d, [3]uint32{x, y, z})
+				}
 			}
+		}
+	}
+	return nil
+}
+
+// dispatchAfter runs the rest of a group's row, then of its plane, and then of the grid.
+func (i interceptor) dispatchAfter(ctx context.Context, d *work.Dispatch, group [3]uint32) error {
+	i.session.waves.detail = work.NoProbes
+	for axis := range group {
+		rest := *d
+		for outer := axis; outer < len(group); outer++ {
+			rest.First[outer], rest.Groups[outer] = d.First[outer]+group[outer], 1
+		}
+		rest.First[axis]++
+		rest.Groups[axis] = d.Groups[axis] - group[axis] - 1
+		if rest.Groups[axis] == 0 {
+			continue
+		} else if err := i.Backend.Record(ctx, &rest); err != nil {
+			return err
 		}
 	}
 	return nil

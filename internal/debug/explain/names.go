@@ -142,7 +142,11 @@ func (s *Session) Stopped(where stop.Place, lane *stop.Lane) Place {
 	if int(lane.Wave) < len(s.waves.waves) && s.waves.detail == work.ProbeAll {
 		in.Caller = s.waves.waves[lane.Wave].callAt(in.At)
 	}
-	return g.Where(lane.Wave, int(lane.Index), in)
+	faulting := *g
+	if g.Dispatch != nil { // It may be one of those that were not watched.
+		faulting.ID = lane.Workgroup
+	}
+	return faulting.Where(lane.Wave, int(lane.Index), in)
 }
 
 // Faulting returns the instruction at which the current group has faulted, with the

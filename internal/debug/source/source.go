@@ -33,13 +33,14 @@ type File struct {
 	elf  *elf.File
 	data func() *dwarf.Data
 
-	lock  sync.Mutex
-	units map[dwarf.Offset]*unit
+	lock      sync.Mutex
+	units     map[dwarf.Offset]*unit
+	functions map[string]Function
 }
 
 // Of returns the debug information of an ELF file, which it keeps.
 func Of(file *elf.File) *File {
-	return &File{elf: file, units: map[dwarf.Offset]*unit{}, data: sync.OnceValue(func() *dwarf.Data {
+	return &File{elf: file, units: map[dwarf.Offset]*unit{}, functions: map[string]Function{}, data: sync.OnceValue(func() *dwarf.Data {
 		defer ignoreDamage()
 		data, _ := file.DWARF()
 		return data

@@ -39,3 +39,22 @@ func (f *File) Variables() (variables []Variable) {
 	}
 	return variables
 }
+
+// Function is where one's code is. Its size is 0 if there is none.
+type Function struct{ Address, Size uint64 }
+
+// Function finds a function by its symbol.
+func (f *File) Function(symbol string) Function {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	defer ignoreDamage()
+	found, known := f.functions[symbol]
+	if !known {
+		symbols, _ := f.elf.Symbols()
+		if i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == symbol && elf.ST_TYPE(s.Info) == elf.STT_FUNC }); i >= 0 {
+			found = Function{symbols[i].Value, symbols[i].Size}
+		}
+		f.functions[symbol] = found
+	}
+	return found
+}

@@ -25,8 +25,11 @@ type program struct {
 
 func (r *runner) start(ctx context.Context, p program, flags ...string) suite.Process {
 	env := []string{"GTEST_LISTENER=PASS_LINE_IN_LOG", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}
-	wavelift := []string{r.wavelift, "exec", "--exit-on-stop", "--backend", r.backend, filepath.Join(r.root, "run")}
-	return r.limits.Run(ctx, "", env, slices.Concat(wavelift, p.command, flags)...)
+	wavelift := []string{r.wavelift, "exec", "--exit-on-stop", "--backend", r.backend}
+	if r.check > 0 {
+		wavelift = append(wavelift, "--check", "--workgroups", strconv.Itoa(r.check))
+	}
+	return r.limits.Run(ctx, "", env, slices.Concat(wavelift, []string{filepath.Join(r.root, "run")}, p.command, flags)...)
 }
 
 // list gives a program all its cases.
@@ -85,6 +88,7 @@ type outcome struct {
 
 var (
 	endLine  = regexp.MustCompile(`\[ +(OK|FAILED|SKIPPED) +\] .*\((\d+) ms\)\n`)
+	finding  = regexp.MustCompile(`wavelift: ([a-z-]+: .*)\n  at `)
 	verdicts = map[string]suite.Verdict{"OK": suite.Pass, "SKIPPED": suite.Skip, "FAILED": suite.Wrong}
 )
 
@@ -108,6 +112,8 @@ func judge(p suite.Process) (all []outcome) {
 			o.Verdict, o.share = verdicts[end[1]], float64(milliseconds+1)
 			if o.Verdict != suite.Pass {
 				o.Detail = suite.Excerpt(said)
+			} else if found := finding.FindStringSubmatch(said); found != nil {
+				o.Verdict, o.Detail = suite.Wrong, found[1]
 			}
 		}
 		all, total = append(all, o), total+o.share

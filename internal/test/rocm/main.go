@@ -32,7 +32,7 @@ type runner struct {
 	root, logs        string
 	limits            suite.Limits
 	seed              uint64
-	cases             int
+	cases, check      int
 	match, earlier    string
 
 	scratch string
@@ -46,6 +46,7 @@ func main() {
 	flag.StringVar(&r.logs, "logs", "", "keep the output of the cases that go wrong in this `folder`")
 	flag.Uint64Var(&r.seed, "seed", 1, "chooses the sample")
 	flag.IntVar(&r.cases, "cases", 600, "how `many` cases to draw; all if negative")
+	flag.IntVar(&r.check, "check", 0, "run the sanitizer on so `many` workgroups of each launch; a finding makes its case wrong")
 	flag.StringVar(&r.match, "run", "", "of those, take only the ones whose names match this `regexp`")
 	flag.StringVar(&r.earlier, "after", "", "leave out the cases that went well, or as known, in this `file` of earlier output")
 	r.limits.AddFlags()
@@ -81,6 +82,9 @@ func (r *runner) test(ctx context.Context, library string) error {
 		return err
 	}
 	tally := suite.Tally{Known: known, Where: []string{library, r.backend}}
+	if r.check > 0 {
+		tally.Where = append(tally.Where, "check")
+	}
 	for _, p := range programs {
 		p.cases = slices.DeleteFunc(p.cases, func(name string) bool {
 			return !wanted.MatchString(p.prefix+name) || finished[p.prefix+name] || known.LeavesOut(p.prefix+name)

@@ -22,7 +22,7 @@ __device__ int id() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 namespace kernels {
 template <class T> __global__ void past_the_end(T *o, int n) {
-    if (id() <= n) o[id()] = 1; // out-of-bounds|thread 1000,0,0 writes just past the end of `o`|4000 bytes from hipMalloc at bugs.hip:9|kernels::past_the_end<float>|hipLaunchKernel at bugs.hip:
+    if (id() <= n) o[id()] = 1; // out-of-bounds|thread 1000,0,0 writes just past the end of `o`|4000 bytes from hipMalloc at bugs.hip:11|kernels::past_the_end<float>|hipLaunchKernel at bugs.hip:
 }
 }
 
@@ -43,6 +43,10 @@ __global__ void far_past(char *o) {
 __global__ void wide_load(float *out, const float4 *in) {
     float4 v = in[id()]; // out-of-bounds|just past the end of `in`
     out[id()] = v.x + v.y + v.z + v.w;
+}
+
+__global__ void next_byte(char *out, const char *in) {
+    out[id()] = in[id()] + in[id() + 1]; // out-of-bounds|thread 60,0,0 reads just past the end of `in`
 }
 
 __global__ void histogram(int *bins) {
@@ -125,10 +129,10 @@ __global__ void lanes_sum(float *sum, const float *in) {
     *sum += in[id()]; // lane-race|only one of the updates
 }
 
-__device__ int table[50];
+__device__ int table[49];
 
 __global__ void variable() {
-    table[id()] = 1; // out-of-bounds|thread 50,0,0 writes just past the end of `table` (200 bytes)
+    table[id()] = 1; // out-of-bounds|thread 49,0,0 writes just past the end of `table` (196 bytes)
 }
 
 __global__ void in_place(float *a) {
@@ -231,6 +235,20 @@ void own_pages() {
     (void)hipDeviceSynchronize();
 }
 
+__global__ void heap_overrun(int *out, int n) {
+    volatile int *own = (int *)malloc(n * sizeof(int));
+    for (int i = 0; i <= n; i++) own[i] = 1; // out-of-bounds|just past the end of the 32 bytes from malloc at bugs.hip:
+    free((void *)own);
+    out[id()] = own[0]; // use-after-free|freed by free at bugs.hip:
+}
+
+__global__ void heap_misuse(int *volatile *out) {
+    out[0] = (int *)malloc(100);
+    out[0][1] += 1; // unwritten-memory|at byte 4 of the 100 bytes from malloc
+    free(out[0]);
+    free(out[0]); // bad-free|thread 0,0,0 frees an address at byte 0 of the 100 bytes
+}
+
 __global__ void extended(int *o) {
     o[id()] = 1; // out-of-bounds|hipExtLaunchKernel at bugs.hip:
 }
@@ -277,6 +295,7 @@ int main(int argc, char **argv) {
         {"before_the_start", [] { before_the_start<<<1, 64>>>(fresh<float>(64), zeros<float>(64)); }},
         {"far_past", [] { far_past<<<1, 64>>>(fresh<char>(100)); }},
         {"wide_load", [] { wide_load<<<1, 3>>>(fresh<float>(3), (float4 *)zeros<float>(10)); }},
+        {"next_byte", [] { next_byte<<<1, 61>>>(fresh<char>(61), zeros<char>(61)); }},
         {"histogram", [] { histogram<<<1, 64>>>(zeros<int>(16)); }},
         {"host_memory", [] { short *p; (void)hipHostMalloc(&p, 126); host_memory<<<1, 64>>>(p); }},
         {"freed", [] { int *in = zeros<int>(64); (void)hipFree(in); freed<<<1, 64>>>(fresh<int>(64), in); }},
@@ -290,7 +309,7 @@ int main(int argc, char **argv) {
         {"fence_for_barrier", [] { fence_for_barrier<<<1, 64>>>(fresh<int>(64)); }},
         {"tiles", [] { tiles<<<1, 64>>>(fresh<float>(64), zeros<float>(128)); }},
         {"lanes_sum", [] { lanes_sum<<<1, 32>>>(zeros<float>(1), zeros<float>(32)); }},
-        {"variable", [] { variable<<<1, 64>>>(); }},
+        {"variable", [] { variable<<<1, 50>>>(); }},
         {"in_place", [] { in_place<<<1, 128>>>(zeros<float>(128)); }},
         {"lanes_count", [] { lanes_count<<<1, 32>>>(zeros<int>(4)); }},
         {"one_workspace", [] { int *all = zeros<int>(96); one_workspace<<<1, 32>>>(all, all + 32, all + 64); }},
@@ -306,6 +325,8 @@ int main(int argc, char **argv) {
         {"own_pages", own_pages},
         {"extended", [] { hipExtLaunchKernelGGL(extended, dim3(1), dim3(32), 0, nullptr, nullptr, nullptr, 0, fresh<int>(31)); }},
         {"graph", graph},
+        {"heap_overrun", [] { heap_overrun<<<1, 1>>>(fresh<int>(1), 8); }},
+        {"heap_misuse", [] { heap_misuse<<<1, 1>>>(fresh<int *>(1)); }},
         {"too_many_rows", too_many_rows},
         {"copy_too_much", copy_too_much},
         {"free_twice", free_twice},

@@ -95,6 +95,22 @@ __global__ void handed(int *out) {
     }
 }
 
+// The flag is all that a wave stores after the barrier.
+__global__ void relay(int *out) {
+    __shared__ volatile int depth[4];
+    int wave = threadIdx.x / 32, before = 0;
+    depth[wave] = 0;
+    __syncthreads();
+    while (wave && !(before = depth[wave - 1])) {}
+    __threadfence_block();
+    depth[wave] = before + 1;
+    if (threadIdx.x == 96) *out = before;
+}
+
+__global__ void count_blocks(int *count) {
+    if (threadIdx.x == 0) atomicAdd(count, 1 + blockIdx.x + 10 * blockIdx.y + 100 * blockIdx.z);
+}
+
 __global__ void any(const int *in, int *found) {
     if (in[id()] == 1) *found = 1;
 }
@@ -168,9 +184,18 @@ __global__ void prints(int *out) {
 
 __global__ void allocates(int *out) {
     int *own = (int *)malloc(sizeof *own);
+    *(volatile int *)own = id();
     *(volatile int *)own = clock64() >= 0;
     out[id()] = *(volatile int *)own;
     free(own);
+}
+
+// Blocks of many sizes outlive their kernel, and their addresses come back.
+__global__ void renews(int **blocks, int round, int *total) {
+    if (round) atomicAdd(total, blocks[id()][0]), free(blocks[id()]);
+    int n = id() == 5 ? 1500 : 1 + (id() + round) % 13;
+    blocks[id()] = (int *)malloc(n * sizeof(int));
+    for (int i = 0; i < n; i++) blocks[id()][i] = i == 0;
 }
 
 int main() {
@@ -188,6 +213,10 @@ int main() {
     expect("chained", n + 3, 4);
     handed<<<1, 64>>>(out);
     expect("handed", out, 7);
+    relay<<<1, 128>>>(out);
+    expect("relay", out, 3);
+    count_blocks<<<dim3(3, 2, 2), 32>>>(n = zero());
+    expect("count_blocks", n, 12 + 12 + 60 + 600);
     any<<<4, 128>>>(ones, n = zero());
     expect("any", n, 1);
     char *text = fresh<char>(67);
@@ -217,6 +246,10 @@ int main() {
     expect("prints", out, 1);
     allocates<<<2, 64>>>(out);
     expect("allocates", out + 127, 1);
+    int **blocks = fresh<int *>(128);
+    n = zero();
+    for (int round = 0; round < 3; round++) renews<<<2, 64>>>(blocks, round, n);
+    expect("renews", n, 256);
     for (int i = 0; i < 3; i++) { // The same addresses may come back.
         int *again = filled(64, 1);
         any<<<1, 64>>>(again, n);

@@ -36,9 +36,13 @@ void *find_real(void **found, const char *name) {
     if (function) return function;
     paths loaded = {0};
     dl_iterate_phdr(add_path, &loaded);
-    EACH(path, loaded) {
-        if (!function && *path) function = find_in(*path, name);
-        free(*path);
+    /* What was preloaded ahead of the shim comes last: it may be a tracer that passes its calls on to here. */
+    size_t own = 0;
+    while (own < loaded.count && !is_wavelift(loaded.at[own])) own++;
+    for (size_t i = 0; i < loaded.count; i++) {
+        char *path = loaded.at[(own + i) % loaded.count];
+        if (!function && *path) function = find_in(path, name);
+        free(path);
     }
     free(loaded.at);
     __atomic_store_n(found, function, __ATOMIC_RELEASE);
