@@ -22,7 +22,7 @@ type output struct {
 // createOutput starts a file.
 // The caller must call discard.
 func createOutput(name string) (*output, error) {
-	o := &output{name: name, target: name}
+	o := &output{name: name, target: linkTarget(name)}
 	info, err := os.Stat(name)
 	switch {
 	case err == nil && info.IsDir():
@@ -33,13 +33,12 @@ func createOutput(name string) (*output, error) {
 	case err == nil && (!info.Mode().IsRegular() || descriptorLink(name) != ""):
 		o.file, err = os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
 		return o, cannotWrite(o.name, err)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, cannotWrite(o.name, err)
 	}
 	mode := fs.FileMode(0o666)
 	if err == nil {
 		mode = info.Mode().Perm()
-		if o.target, err = filepath.EvalSymlinks(name); err != nil {
-			return nil, cannotWrite(o.name, err)
-		}
 	}
 	o.temporary = true
 	o.file, err = os.OpenFile(folderOf(o.target)+".wavelift-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -75,6 +74,24 @@ func (o *output) discard() {
 	if o.temporary {
 		os.Remove(o.file.Name())
 	}
+}
+
+// maxLinks is how many links Linux follows in one path.
+const maxLinks = 40
+
+// linkTarget follows links to the name of a file, which need not exist.
+func linkTarget(name string) string {
+	for range maxLinks {
+		target, err := os.Readlink(name)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = folderOf(name) + target
+		}
+		name = target
+	}
+	return name
 }
 
 // folderOf is the start of a path, up to its last separator. It is not cleaned,

@@ -15,7 +15,7 @@ type plan struct {
 }
 
 type planned struct {
-	flag, name   string
+	flag, base   string      // of the file's name, with links followed
 	file, folder fs.FileInfo // nil if it does not exist
 	replaced     bool
 }
@@ -39,13 +39,14 @@ func (p *plan) add(flag, name string) error {
 	} else if err := p.checkInputs(flag, name); err != nil {
 		return err
 	}
-	o := planned{flag: flag, name: name, replaced: true}
-	o.folder, _ = os.Stat(folderOf(name) + ".")
+	target := linkTarget(name)
+	o := planned{flag: flag, base: filepath.Base(target), replaced: true}
+	o.folder, _ = os.Stat(folderOf(target) + ".")
 	if info, err := os.Stat(name); err == nil {
 		o.file, o.replaced = info, info.Mode().IsRegular() && openStream(name, info) == nil && descriptorLink(name) == ""
 	}
 	for _, other := range p.outputs {
-		sameName := os.SameFile(o.folder, other.folder) && filepath.Base(name) == filepath.Base(other.name)
+		sameName := os.SameFile(o.folder, other.folder) && o.base == other.base
 		if sameName && flag == other.flag {
 			continue // the same bytes
 		} else if (o.replaced || other.replaced) && (sameName || os.SameFile(o.file, other.file)) {

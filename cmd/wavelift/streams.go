@@ -34,7 +34,6 @@ var descriptorPath = regexp.MustCompile(`^/(dev|proc/\d+(/task/\d+)?)/fd/\d+$`)
 
 // descriptorLink returns the entry for a process's descriptor that a name leads to, or "".
 func descriptorLink(name string) string {
-	const maxLinks = 40
 	for range maxLinks {
 		folder, _ := filepath.EvalSymlinks(folderOf(name) + ".")
 		name = filepath.Join(folder, filepath.Base(name))

@@ -26,6 +26,10 @@ func (f File) ReadCommands() (text string, ok bool) {
 	if err != nil {
 		return "", false
 	}
+	return asCommands(raw)
+}
+
+func asCommands(raw []byte) (text string, ok bool) {
 	// A stray control character must be an error on its line, and not turn the text into packets.
 	text = DecodeText(raw)
 	return text, IsCommands(text) || IsText(raw)

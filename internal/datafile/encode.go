@@ -37,6 +37,10 @@ func Encode(name string, data []byte) ([]byte, error) {
 		data = HexWords(data)
 	case ending == ".s":
 		data = directives(data)
+	case ending == ".pm4" && len(data) <= MaxText:
+		if _, text := asCommands(data); text {
+			return nil, about(name, errors.New("these bytes would be read back as commands in text: use another ending, such as .bin"))
+		}
 	}
 	for range layers {
 		var packed bytes.Buffer
