@@ -164,6 +164,8 @@ var badJobs = []struct{ text, want string }{
 	{header + `step = [{ submit = "gfx", address = 0 }]`, `the key "dwords" is missing`},
 	{header + `step = [{ submit = "gfx", memory = "b" }]`, `no region is named "b"`},
 	{header + regionA + "[[step]]\nsubmit = \"gfx\"\nmemory = \"a\"\ndwords = 5", `5 is more than the 4 of region "a"`},
+	{header + "memory = [{ name = 'a', size = 0x4_0000_0000 }]\nstep = [{ submit = 'gfx', memory = 'a' }]", `step 1, memory: region "a" has 4294967296 dwords, and a submission takes 4294967295`},
+	{header + "memory = [{ name = 'a', address = 0xfedc_ba00_fffc, size = 4, mapped = false }]", `job.toml:3: memory 1, address: region "a" (0xfedcba00fffc..0xfedcba010000) overlaps the addresses that are reserved for the GDS`},
 	{header + regionA + "[[step]]\nwrite = 0x100c\nfile = \"five.bin\"", "no region holds the address 0x1010"},
 	{header + saxpy + shape + args + "dwords = 1", `unknown key "dwords"`},
 	{header + saxpy + shape, "kernel saxpy takes 5 arguments, but args has 0"},

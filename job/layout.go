@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/work"
 )
 
 // The loader follows which regions are mapped, step by step, so that an overlap is bad input.
@@ -66,6 +67,8 @@ func (l *loader) checkOverlaps() {
 	for _, r := range l.fixed {
 		if !memory.All.Holds(r.Range) {
 			r.table.fail("address", "region %v passes the end of the 48-bit address space", r)
+		} else if !r.sparse && r.Overlaps(work.Reserved) {
+			r.table.fail("address", "region %v overlaps the addresses that are reserved for the GDS (%v..%v)", r, work.Reserved.Start, work.Reserved.End())
 		} else if r.endsMapped() {
 			l.lay(r, r.table, "address")
 		}

@@ -111,6 +111,8 @@ func (l *loader) readSubmit(t table) action {
 		t.fail("dwords", "%d is more than the %d of region %q", s.dwords, size/4, s.region.name)
 	case !t.has("dwords") && size%4 != 0:
 		t.fail("memory", "region %q has %d bytes, which is not a whole number of dwords", s.region.name, size)
+	case !t.has("dwords") && size/4 > math.MaxUint32:
+		t.fail("memory", "region %q has %d dwords, and a submission takes %d", s.region.name, size/4, uint32(math.MaxUint32))
 	case !t.has("dwords"):
 		s.dwords = uint32(size / 4)
 	}

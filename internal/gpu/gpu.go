@@ -66,7 +66,7 @@ func Open(o Options, host Host) (*GPU, error) {
 		return nil, err
 	}
 	g := &GPU{profile: guest, host: host}
-	if _, err := g.space.MapZeros(work.GDS, make([]byte, work.ReservedBytes)); err != nil {
+	if err := g.space.MapReserved(work.Reserved.Start, make([]byte, work.Reserved.Size)); err != nil {
 		return nil, err
 	}
 	options := backend.Options{

@@ -13,6 +13,7 @@ type Region struct {
 	Bytes    []byte
 	Zeros    bool // Bytes were all zeros when it was mapped, so a device need not upload them
 	ReadOnly bool // to the guest's work; its owner sets this
+	Reserved bool // it is the GPU's own, not the guest's
 }
 
 // Space is a set of regions that do not overlap. The zero value is empty.
@@ -40,8 +41,11 @@ func (s *Space) Map(at Address, bytes []byte) (*Region, error) {
 	}
 	i := s.firstEndingAfter(at)
 	if i < len(s.regions) && s.regions[i].Overlaps(region.Range) {
-		other := s.regions[i]
-		return nil, fmt.Errorf("%v..%v overlaps the region at %v..%v", at, region.End(), other.Start, other.End())
+		other, kind := s.regions[i], "region"
+		if other.Reserved {
+			kind = "GPU's reserved memory"
+		}
+		return nil, fmt.Errorf("%v..%v overlaps the %s at %v..%v", at, region.End(), kind, other.Start, other.End())
 	}
 	s.regions = slices.Insert(s.regions, i, region)
 	s.backing.add(bytes)
@@ -56,6 +60,15 @@ func (s *Space) MapZeros(at Address, bytes []byte) (*Region, error) {
 		region.Zeros = true
 	}
 	return region, err
+}
+
+// MapReserved is MapZeros for memory of the GPU's own.
+func (s *Space) MapReserved(at Address, bytes []byte) error {
+	region, err := s.MapZeros(at, bytes)
+	if err == nil {
+		region.Reserved = true
+	}
+	return err
 }
 
 // MapSparse adds r to Sparse.

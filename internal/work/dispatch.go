@@ -33,8 +33,10 @@ const (
 	SnapshotBytes = 1 << 20
 
 	GDSAndClockBytes = GDSBytes + 8
-	ReservedBytes    = int(Snapshots-GDS) + SnapshotBytes
 )
+
+// Reserved is that mapping.
+var Reserved = memory.Between(GDS, Snapshots+SnapshotBytes)
 
 // CoverageTarget is a stencil target of its own, which is mapped when a draw
 // first needs it. That is at most 4 GiB.

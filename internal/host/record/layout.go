@@ -7,7 +7,6 @@ import (
 	"sort"
 
 	"github.com/wavelift/wavelift/internal/memory"
-	"github.com/wavelift/wavelift/internal/work"
 )
 
 // An address may have other bytes later, and bytes several addresses. So the recorder
@@ -110,7 +109,7 @@ func (l *layout) followRegions(space *memory.Space) {
 	// A replay has a GDS and a coverage target of its own.
 	added := slices.DeleteFunc(slices.Clone(space.Regions()), func(r *memory.Region) bool {
 		v, found := l.viewAt(r.Start)
-		return found && v.live == r || r.Start == work.GDS || r.Start>>32 == work.CoverageTarget>>32
+		return found && v.live == r || r.Reserved
 	})
 	l.views = slices.DeleteFunc(l.views, func(v view) bool { return !v.isIn(space) })
 	// The largest come first, so that the others can each be one alias of them.

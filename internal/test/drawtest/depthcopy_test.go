@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
+	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/pm4"
 )
 
@@ -105,6 +106,14 @@ func TestDepthCopies(t *testing.T) {
 		r.packet(pm4.DrawIndirect, 0, 0, 0, 2)
 		r.must(r.submit())
 		r.expect(planes+2*planeBytes, floats(0.5, 0.5)...)
+	}
+	all["the guest's memory at the coverage target"] = func(r *rig) {
+		at, words := work.CoverageTarget, floats(1, 2, 3, 4)
+		r.must(r.gpu.Map(at, make([]byte, 4*planeBytes)))
+		r.write(at, words)
+		r.bindApart(&copyCase{Target: target, format: 3, force: forceDepth})
+		stops[*wavelift.Refusal]("CB_COLOR_CONTROL", "which the guest has mapped")(r)
+		r.expect(at, words...)
 	}
 	for state, want := range map[string]string{
 		"DB_RENDER_OVERRIDE FORCE_Z_DIRTY=1":              "not FORCE_Z_VALID",
