@@ -34,6 +34,9 @@ func (c *checker) breach(e *explain.Event, t *observe.Touch, a *allocation.Alloc
 			return OutOfBounds
 		}
 	case a == nil:
+		if t.InMemory() && c.isReserved(t.Address) && !isGDSOrClock(e, t) {
+			return OutOfBounds
+		}
 	case a.Distance(memory.Address(t.Address)) > 0:
 		return OutOfBounds
 	case memory.Address(t.Address)+memory.Address(t.Bytes) > a.End() && a.Padded.Size != 0 && e.Encoding != isa.SMEM: // which has no narrow loads
@@ -44,11 +47,25 @@ func (c *checker) breach(e *explain.Event, t *observe.Touch, a *allocation.Alloc
 	return ""
 }
 
+// isReserved reports whether an address is mapped for the GPU's own use, so that a stray access there is no fault.
+func (c *checker) isReserved(address uint64) bool {
+	region := c.Memory.Find(memory.Address(address))
+	return region != nil && region.Reserved
+}
+
+func isGDSOrClock(e *explain.Event, t *observe.Touch) bool {
+	return e.Encoding == isa.DS || t.Address == uint64(work.Clock) && t.Op == ir.Atomic
+}
+
 func (c *checker) allocationOf(t *observe.Touch) *allocation.Allocation {
 	if !t.InMemory() || t.Outside {
 		return nil
 	}
-	return c.Allocations.Find(memory.Address(t.Address))
+	a := c.Allocations.Find(memory.Address(t.Address))
+	if a != nil && a.Freed != "" && c.Regions != nil {
+		return nil // Where a job has unmapped a region, an access either faults or finds unbound sparse memory.
+	}
+	return a
 }
 
 // checkBounds drops the touches that are out of bounds, so that they are no other rule's findings too.
@@ -93,6 +110,8 @@ func (c *checker) describeBreach(g *explain.Group, rule Rule, address, buffer ui
 	case buffer != 0:
 		return fmt.Sprintf("byte %d of a binding, which is beyond its range; the binding starts %s", address-buffer, c.Describe(memory.Address(buffer))),
 			"check the index against the buffer's length, or enable robustBufferAccess"
+	case c.isReserved(address):
+		return fmt.Sprintf("%v, which is reserved for wavelift's own use", at), "check the pointer: on hardware this is a fault"
 	}
 	if a := c.Allocations.Find(at); a != nil && a.Distance(at) == 0 { // It is the access's last bytes that are outside.
 		at = a.End()
