@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/debug/allocation"
@@ -19,8 +20,8 @@ type mapping struct {
 	allocation allocation.Allocation
 }
 
-// mapRegions gives all regions their addresses and contents, and maps those that start so.
-func (r *run) mapRegions() error {
+// setUpRegions gives all regions their addresses and contents, and maps those that start so.
+func (r *run) setUpRegions() error {
 	order, err := r.placeRegions()
 	if err != nil {
 		return err
@@ -28,12 +29,9 @@ func (r *run) mapRegions() error {
 	if err := r.fillRegions(); err != nil {
 		return err
 	}
-	for _, region := range order {
-		if len(region.remaps) > 0 && region.remaps[0] == 0 {
-			if err := r.mapRegion(region); err != nil {
-				return fmt.Errorf("%s: region %q: %w", r.Path, region.name, err)
-			}
-		}
+	first := slices.DeleteFunc(order, func(region *region) bool { return len(region.remaps) == 0 || region.remaps[0] != 0 })
+	if err := r.mapRegions(first...); err != nil {
+		return fmt.Errorf("%s: %w", r.Path, err)
 	}
 	return nil
 }
@@ -97,16 +95,22 @@ func (r *run) fillRegions() (err error) {
 	return nil
 }
 
-func (r *run) mapRegion(region *region) error {
-	m, owner := r.mapped[region], r.mapped[region.owner]
-	m.present = true
-	if region.sparse {
-		return r.inner().SetSparse(m.allocation.Range, true)
+func (r *run) mapRegions(regions ...*region) error {
+	var backed []memory.Region
+	for _, region := range regions {
+		m, owner := r.mapped[region], r.mapped[region.owner]
+		m.present = true
+		if region.sparse {
+			if err := r.inner().SetSparse(m.allocation.Range, true); err != nil {
+				return err
+			}
+			continue
+		}
+		backed = append(backed, memory.Region{Range: m.allocation.Range, Bytes: m.bytes, Zeros: owner.zeros, ReadOnly: region.readOnly})
+		owner.zeros, m.allocation.Freed = false, ""
+		r.allocations.Add(&m.allocation)
 	}
-	zeros := owner.zeros
-	owner.zeros, m.allocation.Freed = false, ""
-	r.allocations.Add(&m.allocation)
-	return r.inner().MapRegion(memory.Region{Range: m.allocation.Range, Bytes: m.bytes, Zeros: zeros, ReadOnly: region.readOnly})
+	return r.inner().MapRegions(backed...)
 }
 
 // unmapRegion keeps the bytes.
@@ -146,7 +150,7 @@ type remap struct {
 
 func (s *remap) start(_ context.Context, r *run) error {
 	if s.maps {
-		return r.mapRegion(s.region)
+		return r.mapRegions(s.region)
 	}
 	return r.unmapRegion(s.region)
 }

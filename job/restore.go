@@ -20,10 +20,10 @@ var (
 func (l *loader) readRestore(t table) action {
 	if t.choice("restore", "gpu", "gfx", "compute") == "gpu" {
 		t.allow(append([]string{"restore", "label"}, sharedStateKeys...)...)
-		s := &restoreShared{samples: t.unsigned("samples", math.MaxInt64), queried: t.has("samples"), gds: make([]byte, work.GDSAndClockBytes)}
+		s := &restoreShared{samples: t.unsigned("samples", math.MaxInt64), queried: t.has("samples")}
 		if t.has("file") {
-			if data := l.readFile(t); copy(s.gds, data) < len(data) {
-				t.fail("file", "it holds %d bytes, and the GDS and the clock have %d", len(data), len(s.gds))
+			if s.gds = l.readFile(t); len(s.gds) > work.GDSAndClockBytes {
+				t.fail("file", "it holds %d bytes, and the GDS and the clock have %d", len(s.gds), work.GDSAndClockBytes)
 			}
 		}
 		return s
@@ -54,11 +54,13 @@ func (t table) decodeCounts(key string, into any) {
 type restoreShared struct {
 	samples uint64
 	queried bool
-	gds     []byte
+	gds     []byte // its start; zeros follow
 }
 
 func (s *restoreShared) start(_ context.Context, r *run) error {
-	if err := r.gpu.Write(work.GDS, s.gds); err != nil || !s.queried {
+	whole := make([]byte, work.GDSAndClockBytes)
+	copy(whole, s.gds)
+	if err := r.gpu.Write(work.GDS, whole); err != nil || !s.queried {
 		return err
 	}
 	return r.inner().Commands().RestoreSamples(s.samples)

@@ -92,7 +92,7 @@ func (j *Job) stepReports() []StepReport {
 
 func (r *run) runSteps(ctx context.Context) error {
 	r.report.Steps = r.stepReports()
-	if err := r.mapRegions(); err != nil {
+	if err := r.setUpRegions(); err != nil {
 		return err
 	}
 	hooks := observe.From(ctx)

@@ -20,7 +20,7 @@ type Submission struct {
 // visit for each submit step. It carries out the write, map and unmap steps, and no others.
 func (j *Job) Submissions(gpu *wavelift.GPU, visit func(Submission) error) error {
 	r := &run{Job: j, gpu: gpu}
-	err := r.mapRegions()
+	err := r.setUpRegions()
 	for i := 0; i < len(j.steps) && err == nil; i++ {
 		switch s := j.steps[i].action.(type) {
 		case *write, *remap:

@@ -15,24 +15,31 @@ const MaxAlloc = 16 << 30
 
 // Map makes data the guest's memory at an address.
 func (g *GPU) Map(at memory.Address, data []byte) error {
-	return g.MapRegion(memory.Region{Range: memory.Range{Start: at}, Bytes: data})
+	return g.MapRegions(memory.Region{Range: memory.Range{Start: at}, Bytes: data})
 }
 
 // MapZeros is Map for data that is all zeros, which a device then need not upload.
 func (g *GPU) MapZeros(at memory.Address, data []byte) error {
-	return g.MapRegion(memory.Region{Range: memory.Range{Start: at}, Bytes: data, Zeros: true})
+	return g.MapRegions(memory.Region{Range: memory.Range{Start: at}, Bytes: data, Zeros: true})
 }
 
-// MapRegion is Map with all of a region's fields. Its size is that of its bytes.
-func (g *GPU) MapRegion(r memory.Region) error {
-	if err := g.ReadBack(r.Bytes); err != nil { // A new alias starts from the host's bytes.
-		return err
+// MapRegions is Map with all of a region's fields. Its size is that of its bytes.
+func (g *GPU) MapRegions(regions ...memory.Region) error {
+	// A new alias starts from the host's bytes. All reads come first, since
+	// a back end looks at every region again at a read that follows a change.
+	for _, r := range regions {
+		if err := g.ReadBack(r.Bytes); err != nil {
+			return err
+		}
 	}
-	region, err := g.space.Map(r.Start, r.Bytes)
-	if err == nil {
+	for _, r := range regions {
+		region, err := g.space.Map(r.Start, r.Bytes)
+		if err != nil {
+			return err
+		}
 		region.Zeros, region.ReadOnly = r.Zeros, r.ReadOnly
 	}
-	return err
+	return nil
 }
 
 // ReadBack gives some of the host's bytes what all work so far leaves wherever they are mapped.
