@@ -78,8 +78,11 @@ func mustMatch(t *testing.T, output string, patterns ...string) {
 }
 
 func TestROCmTools(t *testing.T) {
-	tools := map[string]string{"rocminfo": `Name: +gfx1030 `}
-	if *newerROCm != "" { // Debian 12 has no OpenCL of ROCm's.
+	// Debian 12 has no OpenCL of ROCm's, but Mesa's.
+	tools := map[string]string{"rocminfo": `Name: +gfx1030 `, "clinfo": `(?s)Device Name +AMD Radeon RX 6900 XT.*Max compute units +80\n`}
+	if *newerROCm == "" {
+		needFiles(t, "/etc/OpenCL/vendors/mesa.icd")
+	} else {
 		tools["clinfo"] = `(?s)Number of devices +1\n.*Device Name +gfx1030\n.*Preferred work group size multiple \(kernel\) +32\n`
 	}
 	for _, backend := range []string{"cpu", "vulkan"} {

@@ -26,6 +26,7 @@ func TestVerdicts(t *testing.T) {
 		{suite.Process{Output: start + "[  SKIPPED ] a.b (0 ms)\n"}, []suite.Verdict{suite.Skip}},
 		{suite.Process{Output: passed + start, Status: 139}, []suite.Verdict{suite.Pass, suite.Crash}},
 		{suite.Process{Output: start + "wavelift: the GPU is lost: submission 2: fault: x\n[       OK ] a.b (3 ms)\n"}, []suite.Verdict{"fault"}},
+		{suite.Process{Output: start + "wavelift: lds-race: x\n  at dispatch 1\n[       OK ] a.b (3 ms)\n"}, []suite.Verdict{suite.Wrong}},
 		{suite.Process{Output: passed + start, TimedOut: true}, []suite.Verdict{suite.Pass}},
 		{suite.Process{Output: start, TimedOut: true}, []suite.Verdict{suite.Timeout}},
 	} {
