@@ -88,7 +88,7 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 		o := spirv.Options{Host: host, HostFloat: target.HostFloat, FullSubgroups: launch != nil,
 			Waves: s.Waves(), LDSBytes: program.LDSBytes, ScratchBytes: s.ScratchBytes, Stage: stage, Dispatch: s.Stage == work.Compute}
 		m.Module, err = spirv.Emit(program, o)
-		if limit := target.ReproducibleAbove; err == nil && m.Approximates && limit != 0 && len(m.Words) > limit {
+		if err == nil && m.Approximates && m.sharesWorkWithCPU() {
 			o.Reproducible = true
 			m.Module, err = spirv.Emit(program, o)
 		}
@@ -101,6 +101,12 @@ func Translate(lifted *lift.Program, d *work.Dispatch, target Target, launch *op
 	m.Preamble, m.ImageBuiltins = program.Preamble, program.ImageBuiltins
 	m.Stats = backend.ProgramStats{Name: d.Program.Label(), Wave: s.Wave, Lowering: string(m.Lowering), Why: program.Why}
 	return m, nil
+}
+
+// sharesWorkWithCPU reports whether some dispatches of a module are to run there, as one does that calls its host.
+func (m *Module) sharesWorkWithCPU() bool {
+	limit := m.target.ReproducibleAbove
+	return limit != 0 && len(m.Words) > limit || m.MayInterrupt()
 }
 
 // newModule returns a module with no code yet, and what to write it from.

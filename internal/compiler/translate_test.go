@@ -294,3 +294,13 @@ func TestAValueThatKeepsChangingIsLeftToRunTime(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramThatMayCallItsHostGivesTheCPUsBits(t *testing.T) {
+	for body, approximates := range map[string]bool{"s_nop 0": true, "s_sendmsg sendmsg(MSG_INTERRUPT)": false} {
+		g := newGuest(t, "v_rcp_f32 v2, v2 | s_cmp_eq_u32 s8, 0 | s_cbranch_scc0 out |"+body+"| out: s_nop 0")
+		g.State.Interrupts = true
+		if m := prepare(t, new(Cache), g, nvidia); m.Approximates != approximates {
+			t.Errorf("with %s, Approximates is %v", body, m.Approximates)
+		}
+	}
+}
