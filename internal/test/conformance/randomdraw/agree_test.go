@@ -194,6 +194,7 @@ func TestPastDifferences(t *testing.T) {
 			"floats exported to 10 and 11 bits":                  {1, "colour 0: format=10, draw 0: vertices=23", false},
 			"floats exported to halves":                          {1, "colour 0: format=6, draw 0: vertices=23", false},
 			"a sliver behind the eye, with no near plane":        {4202247, "depth=3, draw 0: behind the eye=1, draw 0: first instance=2, draw 0: grid=2, draw 0: perspective=1, draw 0: reach=2, draw 0: vertices=6, state 0: index bytes=4, state 0: instances=1, state 0: no near plane=1, state 0: topology=16, wild=1", false},
+			"ties of a biased depth of 0, on the near plane":     {20003316, "depth=1, draw 1: many indices=1, draw 1: vertices=4, draw 2: repeats=1, draws=2, samples=3, state 0: bias=1, state 0: depth test=3, state 0: index bytes=3, state 0: units=1", false},
 			"a query of early tests and discards":                {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices
@@ -214,13 +215,12 @@ func TestPastSeeds(t *testing.T) {
 		c := newComparer(t)
 		defer c.close()
 		for seed, name := range map[uint64]string{
-			4004543:  "many ties of depths under a logic operation",
-			4402198:  "many ties of depths that count in a stencil",
-			7005820:  "an unfilled triangle of which a plane leaves one edge",
-			8014482:  "a query of discards under an additive blend",
-			8014844:  "a tessellated sliver that the guard band cuts",
-			20003316: "ties of a biased depth of 0, on the near plane",
-			5008439:  "a triangle of no area, cut by both depth planes",
+			4004543: "many ties of depths under a logic operation",
+			4402198: "many ties of depths that count in a stencil",
+			7005820: "an unfilled triangle of which a plane leaves one edge",
+			8014482: "a query of discards under an additive blend",
+			8014844: "a tessellated sliver that the guard band cuts",
+			5008439: "a triangle of no area, cut by both depth planes",
 		} {
 			if o := c.compare(generate(seed, nil)); o.class != "" {
 				t.Errorf("%s: %+v", name, o)
