@@ -18,6 +18,8 @@ type Quirks struct {
 	SpreadsNaNs bool
 	// ProbesAcrossQuads: an anisotropic filter takes its footprint from the quad, even if it is given gradients.
 	ProbesAcrossQuads bool
+	// LeaksPastScissor: some samples of the pixels beside the scissor are drawn.
+	LeaksPastScissor bool
 	// BlendsToNaNs: a factor other than zero or one may make a NaN of a float that is not finite.
 	BlendsToNaNs bool
 	// CompilesAtFirstUse: making a pipeline only prepares for that.
@@ -56,7 +58,7 @@ var quirks = []struct {
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CountsAfterDiscards, q.LoadsInUntakenBranches, q.SafeReach = true, true, 1024 }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.SpoilsLinear, q.ReciprocalAtCenter, q.SaturatesLogic = true, true, true }},
 	{vk.DriverIdMesaLlvmpipe, 0, func(q *Quirks) { q.CoarseDepthPlanes, q.DrawsDegenerates, q.ProbesAcrossQuads = true, true, true }},
-	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample = true }},
+	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.WrongAtSample, q.LeaksPastScissor = true, true }},
 	{vk.DriverIdMesaLlvmpipe, vk.MakeVersion(26, 2, 0), func(q *Quirks) { q.HelpersCannotLoad, q.DividesAtCenter, q.IgnoresIndexOffset = true, true, true }},
 	{vk.DriverIdMesaRadv, vk.MakeVersion(25, 0, 0), func(q *Quirks) { q.BreaksWideExtremes = true }},
 	{vk.DriverIdNvidiaProprietary, 0, func(q *Quirks) { q.ClampsFragCoord, q.CountsBlendedDiscards = true, true }},

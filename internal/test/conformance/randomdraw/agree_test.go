@@ -195,6 +195,7 @@ func TestPastDifferences(t *testing.T) {
 			"floats exported to halves":                          {1, "colour 0: format=6, draw 0: vertices=23", false},
 			"a sliver behind the eye, with no near plane":        {4202247, "depth=3, draw 0: behind the eye=1, draw 0: first instance=2, draw 0: grid=2, draw 0: perspective=1, draw 0: reach=2, draw 0: vertices=6, state 0: index bytes=4, state 0: instances=1, state 0: no near plane=1, state 0: topology=16, wild=1", false},
 			"ties of a biased depth of 0, on the near plane":     {20003316, "depth=1, draw 1: many indices=1, draw 1: vertices=4, draw 2: repeats=1, draws=2, samples=3, state 0: bias=1, state 0: depth test=3, state 0: index bytes=3, state 0: units=1", false},
+			"samples beside the scissor":                         {20003316, "draw 0: PA_SC_VPORT_SCISSOR_0=1, draw 1: repeats=1, draws=2, samples=3", true},
 			"a query of early tests and discards":                {4354, "state 0: discards=1, state 0: early tests=1", true},
 		} {
 			var given choices
