@@ -226,6 +226,9 @@ func (w *workload) drawRun() {
 	}
 	if d.Multisample.Samples > 1 {
 		source = "nothing"
+		if w.device.device.Quirks.LeaksPastScissor { // or the draw is refused
+			d.Raster.Viewports[0].Scissor = bounds
+		}
 	} else if !d.Tests.Depth.Exists() && source == "nothing" && w.oneIn(2) {
 		sink = "export and store"
 	}
