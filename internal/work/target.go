@@ -21,6 +21,15 @@ func (s *Surface) Exists() bool { return s.Width != 0 }
 // Bounds is the whole of one layer.
 func (s *Surface) Bounds() image.Rectangle { return image.Rect(0, 0, int(s.Width), int(s.Height)) }
 
+// Bounds is the pixels that all of a draw's targets have. With none, it is all that can be drawn.
+func (d *Draw) Bounds() image.Rectangle {
+	common := image.Rect(0, 0, 1<<14, 1<<14)
+	for s := range d.Surfaces {
+		common = common.Intersect(s.Bounds())
+	}
+	return common
+}
+
 // Clear gives every sample in a part of one layer the same bytes. It is what a
 // fast clear comes to.
 type Clear struct {

@@ -91,10 +91,7 @@ func (d *decoder) viewports(mode setting) {
 	}
 	signed := func(s setting) image.Point { return image.Pt(int(int16(s.bits)), int(int16(s.bits>>16))) }
 	common := image.Rectangle{Min: signed(d.open(register.PA_SC_SCREEN_SCISSOR_TL)), Max: signed(d.open(register.PA_SC_SCREEN_SCISSOR_BR))}.
-		Intersect(rectangle(register.PA_SC_WINDOW_SCISSOR_TL, 0)).Intersect(rectangle(register.PA_SC_GENERIC_SCISSOR_TL, 0)).Intersect(image.Rect(0, 0, 1<<14, 1<<14))
-	for s := range d.Surfaces {
-		common = common.Intersect(s.Bounds())
-	}
+		Intersect(rectangle(register.PA_SC_WINDOW_SCISSOR_TL, 0)).Intersect(rectangle(register.PA_SC_GENERIC_SCISSOR_TL, 0)).Intersect(d.Bounds())
 	r.WindowRule = uint16(d.open(register.PA_SC_CLIPRECT_RULE).bits)
 	for i := 0; i < len(r.Windows) && r.WindowRule != math.MaxUint16; i++ {
 		r.Windows[i] = rectangle(register.PA_SC_CLIPRECT_0_TL, i)

@@ -85,6 +85,7 @@ type planner struct {
 	vertex stage.Raster
 	pixel  stage.Pixel
 
+	bounds      image.Rectangle // of the targets
 	mappings    []setup.Viewport
 	biased      bool       // by the host or by the vertex shader
 	depthOffset float32    // a part of the bias that the viewport adds
@@ -100,7 +101,7 @@ func (p *planner) refuse(format string, args ...any) {
 
 // NewPlan plans a draw.
 func NewPlan(formats *Formats, d *work.Draw) *Plan {
-	p := planner{device: formats.device, formats: formats,
+	p := planner{device: formats.device, formats: formats, bounds: d.Bounds(),
 		Plan: &Plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve, readsDepth(d)}}}
 	if !d.Raster.Discard {
 		p.planRaster()

@@ -202,27 +202,12 @@ func (p *planner) scissor(v *work.Viewport) image.Rectangle {
 	return scissor
 }
 
-// cutsTargets reports whether a scissor passes some of the pixels that all targets have, but not all.
-func (p *planner) cutsTargets(scissor image.Rectangle) bool {
-	surfaces := []*work.Surface{&p.Tests.Depth, &p.Tests.Stencil}
-	for i := range p.Colors {
-		surfaces = append(surfaces, &p.Colors[i].Surface)
-	}
-	common := image.Rect(0, 0, math.MaxInt32, math.MaxInt32)
-	for _, s := range surfaces {
-		if s.Exists() {
-			common = common.Intersect(s.Bounds())
-		}
-	}
-	return !scissor.Empty() && !common.In(scissor)
-}
-
 func (p *planner) planViewports() {
 	ranges := p.planDepthRanges()
 	for i := range p.viewports() {
 		v := &p.Raster.Viewports[i]
 		scissor, low, high := p.scissor(v), ranges[i][0], ranges[i][1]
-		if p.device.Quirks.LeaksPastScissor && p.Multisample.Samples > 1 && p.cutsTargets(scissor) {
+		if p.device.Quirks.LeaksPastScissor && p.Multisample.Samples > 1 && !scissor.Empty() && !p.bounds.In(scissor) {
 			p.refuse("several samples a pixel, and a scissor inside the targets,")
 		}
 		mapping := setup.Viewport{Scale: v.Scale, Offset: v.Offset}
