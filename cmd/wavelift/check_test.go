@@ -98,6 +98,11 @@ func TestCheckFindsEachBugOfHIP(t *testing.T) {
 			t.Errorf("%s: %v", scenario, result.Findings)
 		}
 	}
+	// Both processes have the same two causes, at other addresses.
+	result, _ = execChecked(t, "sh", "-c", "$0 unwritten_index; $0 unwritten_index", program)
+	if found := result.Findings; len(found) != 2 || !strings.Contains(found[0].Message, "byte 0 of `index`") || !strings.Contains(found[1].Message, "far from every allocation") {
+		t.Errorf("an index that was never written: %v", found)
+	}
 	unchecked, _ := exec.CommandContext(t.Context(), "wavelift", "exec", "--backend", "cpu", "--exit-on-stop", program, "huge_index").CombinedOutput()
 	if !regexp.MustCompile(`from bugs.hip:\d+:\d+]: thread 0,0,0, \d+ bytes .* the mapping at`).Match(unchecked) {
 		t.Errorf("with no --check: %s", unchecked)

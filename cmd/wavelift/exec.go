@@ -38,11 +38,12 @@ func execCommand() *cobra.Command {
 	var f execFlags
 	cmd := &cobra.Command{
 		Use:   "exec [flags] -- PROGRAM [ARGS...]",
-		Short: "Run a Vulkan, OpenGL or OpenCL program on a virtual Radeon",
-		Long: `Run a program whose one device is a Radeon, driven by the system's Mesa, with
-its submissions carried out by wavelift (Linux). A stop is printed, and reaches
-the program as a lost device. The exit status is the program's. If that is 0,
-it is 3 after a refusal, 4 after a fault or hang, and 2 if a recording failed.
+		Short: "Run a HIP, OpenCL, Vulkan or OpenGL program on a virtual Radeon",
+		Long: `Run a program whose one device is a Radeon, driven by the system's Mesa or
+ROCm, with its submissions carried out by wavelift (Linux). A stop is printed,
+and reaches the program as a lost device. The exit status is the program's. If
+that is 0, it is 3 after a refusal, 4 after a fault or hang, and 2 if a
+recording failed.
 
 With --check the work runs on the CPU, under the rules of ` + "`wavelift check`" + `. Each
 cause is printed once, and a program that would succeed exits with 1.`,

@@ -132,14 +132,17 @@ func (t *Table) Nearest(at memory.Address) (nearest *Allocation) {
 	return nearest
 }
 
-// ThroughNull says where an address is for which IsNull holds.
-const ThroughNull = "through a null pointer"
-
-// IsNull reports whether a stray address is likely an offset from a null pointer.
-func (t *Table) IsNull(at memory.Address) bool {
+// NearNull says where a stray address is if that is likely an offset from 0, and otherwise returns "".
+func (t *Table) NearNull(at memory.Address) string {
 	const reach = 1 << 30
-	a := t.Nearest(at)
-	return at < reach && (a == nil || a.Distance(at) > uint64(at))
+	below := memory.Cut(-uint64(at))
+	offset := uint64(min(at, below))
+	if a := t.Nearest(at); offset >= reach || a != nil && a.Distance(at) <= offset {
+		return ""
+	} else if below < at { // A flat pointer to LDS or scratch differs from a null one only in bits that memory ignores.
+		return bytes(offset) + " before the start of shared memory, of a thread's stack, or of a null pointer"
+	}
+	return "through a null pointer"
 }
 
 // AddressOf returns the address of a fault, if that is one of memory.
@@ -153,8 +156,8 @@ func (t *Table) Explain(f *stop.Fault) string {
 	if f.Lane != nil && f.Lane.Thread != nil {
 		details = append(details, fmt.Sprintf("thread %d,%d,%d", f.Lane.Thread[0], f.Lane.Thread[1], f.Lane.Thread[2]))
 	}
-	if at, ok := AddressOf(f); ok && t.IsNull(at) {
-		details = append(details, ThroughNull)
+	if at, ok := AddressOf(f); ok && t.NearNull(at) != "" {
+		details = append(details, t.NearNull(at))
 	} else if ok && len(t.sorted) > 0 {
 		details = append(details, t.Nearest(at).Relate(at, ""))
 	}

@@ -46,7 +46,12 @@ func TestTable(t *testing.T) {
 func TestExplain(t *testing.T) {
 	var table Table
 	table.Add(&Allocation{Range: memory.Range{Start: 1 << 40, Size: 16}})
-	for at, want := range map[memory.Address]string{8: "thread 1,2,3, through a null pointer", 1<<40 + 16: "thread 1,2,3, just past the end of the 16 bytes"} {
+	for at, want := range map[memory.Address]string{
+		0:          "thread 1,2,3, through a null pointer",
+		8:          "thread 1,2,3, through a null pointer",
+		1<<48 - 4:  "thread 1,2,3, 4 bytes before the start of shared memory, of a thread's stack, or of a null pointer",
+		1<<40 + 16: "thread 1,2,3, just past the end of the 16 bytes",
+	} {
 		fault := &stop.Fault{What: "store to unmapped address " + at.String(), Address: uint64(at), Lane: &stop.Lane{Thread: &[3]uint32{1, 2, 3}}}
 		if got := table.Explain(fault); got != want {
 			t.Errorf("got %q, want %q", got, want)

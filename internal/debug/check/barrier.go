@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/debug/explain"
 	"github.com/wavelift/wavelift/internal/debug/source"
@@ -18,6 +19,11 @@ type barrierState struct {
 	wave     uint32 // the first to pass it
 	time     uint32 // of the last access before it
 	diverged bool   // after that, the waves' counts mean nothing
+}
+
+// areCopies reports whether the compiler has made two instructions from one place in the source, reached by the same calls.
+func areCopies(a, b *explain.Instruction) bool {
+	return slices.Equal(a.Stack().Own(), b.Stack().Own()) && (len(a.Stack()) > 0 || a.At == b.At)
 }
 
 // passBarrier is called once all the waves that will arrive have done so.
@@ -39,9 +45,9 @@ func (c *checker) passBarrier(e *explain.Event, w *wave) {
 				fmt.Sprintf("let the whole %s reach this %s: move it out of the condition, and do not return before it", t(g).group, t(g).plainBarrier), "%s", what)
 		}
 	}
-	if e.Instruction != b.in && causeAt("", g, e.Instruction) != causeAt("", g, b.in) {
+	if e.Instruction != b.in && !areCopies(e.Instruction, b.in) {
 		report(b.in, b.wave, fmt.Sprintf("%s waits at this barrier, while %s waits at another, at %s; the hardware takes the two for one",
-			c.who(g, b.wave, 0), c.who(g, e.Wave.Index, 0), e.Cite()))
+			c.who(g, b.wave, 0), c.who(g, e.Wave.Index, 0), e.CiteBeside(b.in)))
 		return
 	}
 	for i, other := range c.waves {

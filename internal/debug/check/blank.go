@@ -25,7 +25,7 @@ func (s *storedDwords) locate(a *allocation.Allocation, at memory.Address) (word
 	if s.recent != a {
 		s.recent, s.bits = a, s.of[a]
 		if s.bits == nil {
-			s.bits = make([]uint64, a.Size/4/64+1)
+			s.bits = make([]uint64, (a.Blank.End()-a.Start)/4/64+1)
 			s.of[a] = s.bits
 		}
 	}
@@ -69,9 +69,10 @@ func (c *checker) isUnwritten(a *allocation.Allocation, at memory.Address, held 
 }
 
 // isChance reports whether the fill at a dword may well be random data from the host: that would be all around it too.
+// At either end of an allocation it is far likelier that a copy fell short.
 func (c *checker) isChance(a *allocation.Allocation, at memory.Address) bool {
 	for _, next := range [...]memory.Address{at - 4, at + 4} {
-		if a.Fill == 0 || c.dword(next) == a.Fill || c.stored.has(a, next) {
+		if a.Fill == 0 || a.Distance(next) > 0 || c.dword(next) == a.Fill || c.stored.has(a, next) {
 			return false
 		}
 	}
@@ -107,7 +108,9 @@ func (c *checker) firstUnwritten(a *allocation.Allocation, r memory.Range) memor
 			gap.Size += 4
 		}
 		switch {
-		case gap.Size == 0 || c.isChance(a, gap.Start):
+		case gap.Size == 0:
+		case c.isChance(a, gap.Start): // or padding between stores that went unseen
+			padded = true
 		// A gap at the end of an array, with none before it, is its last element.
 		case gap.Size > mostPadding || gap.Start == a.Start || at%8 != 0 || at >= r.End() && !padded || !c.mayBePadding(a, gap.Start):
 			return gap.Common(r)

@@ -128,7 +128,11 @@ func (c *checker) withdraw(rule Rule, g *explain.Group, in *explain.Instruction)
 // recordStop makes findings of an error, and reports whether it is a stop.
 func (c *checker) recordStop(err error) bool {
 	record := func(list *[]Finding, rule Rule, what string, where stop.Place, lane *stop.Lane, advice string) {
-		if c.isNew(Cause{rule, where.Program, where.Offset, what}) {
+		cause := Cause{rule, where.Program, where.Offset, what}
+		if rule == Fault && where.Instruction != "" { // Each process has other addresses.
+			cause.detail = where.Instruction
+		}
+		if c.isNew(cause) {
 			*list = append(*list, Finding{rule, what, advice, c.Stopped(where, lane), c.cause})
 		}
 	}
@@ -137,6 +141,7 @@ func (c *checker) recordStop(err error) bool {
 			record(&c.Refusals, Refused, reason.What, reason.Place, nil, "")
 		}
 	} else if fault, ok := errors.AsType[*stop.Fault](err); ok {
+		c.checkFaulting(fault)
 		advice := ""
 		if strings.HasPrefix(fault.What, "scratch") && c.Current.Dispatch != nil && c.Current.Dispatch.Program.Source != nil {
 			advice = "keep the index inside the thread's own array, or give a recursion more stack"

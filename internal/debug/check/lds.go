@@ -114,7 +114,8 @@ func (c *checker) checkLDSRace(e *explain.Event, t observe.Touch, now *ldsAccess
 			own.observed = max(own.observed, a.time)
 		}
 		harmless := a.op == ir.Atomic && now.op == ir.Atomic || a.idle && now.idle || a.flag && now.op != ir.Store || now.flag && a.op != ir.Store && polls(a, c.waves[a.wave])
-		if !harmless && (a.time > other.fenced || a.time > own.observed) {
+		// The flag itself comes after the fence, as when a store opens a lock.
+		if !harmless && (a.time > other.fenced && !a.flag || a.time > own.observed) {
 			c.reportRace(e, t, a)
 		}
 	}
@@ -167,7 +168,7 @@ func (c *checker) writeLDS(e *explain.Event, stored touch, now *ldsAccess, w *wa
 	t, u, tainted := *stored.Touch, &w.unwritten, origin{}
 	word, use := storedWord(e, stored)
 	plain := use != nil
-	if plain && u.bad[use.Reg]>>t.Lane&1 != 0 {
+	if plain && u.bad[use.Reg]>>t.Lane&1 != 0 && !u.from[use.Reg].setsBitField(e) {
 		tainted = u.origin(e, use.Reg)
 	} else if t.Op == ir.Atomic && t.Update != atomic.Swap {
 		tainted = c.ldsOrigin(e, t)

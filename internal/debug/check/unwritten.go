@@ -11,6 +11,7 @@ import (
 	"github.com/wavelift/wavelift/internal/debug/observe"
 	"github.com/wavelift/wavelift/internal/debug/source"
 	"github.com/wavelift/wavelift/internal/memory"
+	"github.com/wavelift/wavelift/internal/stop"
 	"github.com/wavelift/wavelift/internal/work"
 	"github.com/wavelift/wavelift/isa"
 )
@@ -52,6 +53,32 @@ type origin struct {
 	buffer uint64 // see bufferOf
 	// padding: one load had this after something that was written, and it has only been moved since.
 	padding bool
+	// Since the load, an AND has had it; anything but an AND, an OR or a move has.
+	masked, computed bool
+}
+
+// passThrough notes that an instruction other than a load has made a result from the value.
+func (o *origin) passThrough(name string) {
+	moves, masks := strings.Contains(name, "_mov_"), strings.Contains(name, "_and_")
+	o.padding, o.masked = o.padding && moves, o.masked || masks
+	o.computed = o.computed || !moves && !masks && !strings.Contains(name, "_or")
+}
+
+// setsBitField reports whether a store puts a word back where it was read, with some bits replaced.
+func (o origin) setsBitField(e *explain.Event) bool {
+	return o.masked && !o.computed && slices.ContainsFunc(e.Touches, func(t observe.Touch) bool {
+		return t.Address/4 == o.where/4 && o.rule == unwrittenRule(t)
+	})
+}
+
+func unwrittenRule(t observe.Touch) Rule {
+	switch t.Space {
+	case ir.LDS:
+		return UnwrittenLDS
+	case ir.Scratch:
+		return UnwrittenScratch
+	}
+	return UnwrittenMemory
 }
 
 // isCopiedPadding reports whether a store may be copying a whole structure, with its gaps.
@@ -150,7 +177,9 @@ func (c *checker) checkWritten(e *explain.Event, u *unwritten) {
 			t = u.vectorTaint(e, r)
 			u.followSpill(e, &e.Writes[i], &t)
 		}
-		t.from.padding = t.from.padding && (e.Memory || strings.Contains(e.Name, "_mov_"))
+		if t.from.in != nil && !e.Memory {
+			t.from.passThrough(e.Name)
+		}
 		results = append(results, t)
 	}
 	u.results = results
@@ -188,7 +217,7 @@ func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
 		effect = "is exported"
 	case use.Role == explain.Data && slices.ContainsFunc(e.Touches, observe.Touch.WritesMemory): // anything is spilled to LDS and scratch
 		effect = "is stored"
-		if u.from[use.Reg].isCopiedPadding() || storesOutputs(e.Group) {
+		if from := u.from[use.Reg]; from.isCopiedPadding() || from.setsBitField(e) || storesOutputs(e.Group) {
 			return
 		}
 	default:
@@ -198,6 +227,19 @@ func (c *checker) checkUse(e *explain.Event, u *unwritten, use *explain.Use) {
 		c.reportTaint(e, u.origin(e, use.Reg), explain.NoLane, effect)
 	} else if lanes := u.lanes(e, use) & e.Exec & e.Group.Live(); lanes != 0 {
 		c.reportTaint(e, u.origin(e, use.Reg), bits.TrailingZeros64(lanes), effect)
+	}
+}
+
+// checkFaulting finds an address that has faulted because it came from something never written.
+func (c *checker) checkFaulting(f *stop.Fault) {
+	e := c.Faulting(f)
+	if e == nil || !c.checking || e.Group.Item != c.Current || int(e.Wave.Index) >= len(c.waves) || !c.waves[e.Wave.Index].begun {
+		return
+	}
+	for i := range e.Uses {
+		if u, use := &c.waves[e.Wave.Index].unwritten, &e.Uses[i]; use.Role == explain.Address && u.bad[use.Reg] != 0 {
+			c.checkUse(e, u, use)
+		}
 	}
 }
 
@@ -288,7 +330,7 @@ func (u *unwritten) noteScratch(e *explain.Event) {
 			continue
 		}
 		var from origin
-		if use >= 0 && u.bad[e.Uses[use].Reg]>>t.Lane&1 != 0 && u.from[e.Uses[use].Reg].rule != UnwrittenRegister {
+		if use >= 0 && u.bad[e.Uses[use].Reg]>>t.Lane&1 != 0 && u.from[e.Uses[use].Reg].rule != UnwrittenRegister && !u.from[e.Uses[use].Reg].setsBitField(e) {
 			from = u.from[e.Uses[use].Reg]
 		}
 		u.scratch[scratchDword{t.Lane, t.Address / 4}] = from

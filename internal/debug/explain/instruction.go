@@ -54,6 +54,19 @@ func (in *Instruction) Cite() string {
 	return fmt.Sprintf("offset %#x (%s)", in.At, in.Text)
 }
 
+// CiteBeside is Cite, and where that would not tell it from another instruction, also the call that does.
+func (in *Instruction) CiteBeside(other *Instruction) string {
+	if in.Cite() == other.Cite() {
+		others := other.Stack().Own()
+		for i, f := range in.Stack().Own() {
+			if i >= len(others) || f != others[i] {
+				return fmt.Sprintf("%s, called from %v", in.Cite(), f)
+			}
+		}
+	}
+	return in.Cite()
+}
+
 // Use is one register that an instruction reads.
 type Use struct {
 	Reg         isa.Reg

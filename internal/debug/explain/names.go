@@ -73,8 +73,8 @@ func (s *Session) DescribeFault(f *stop.Fault) string {
 	at, isAddress := allocation.AddressOf(f)
 	if !isAddress {
 		return f.What
-	} else if s.Allocations.IsNull(at) {
-		return f.What + ", " + allocation.ThroughNull
+	} else if where := s.Allocations.NearNull(at); where != "" {
+		return f.What + ", " + where
 	}
 	meant := s.meantBy(at)
 	for name, pointer := range s.pointers {
@@ -84,6 +84,8 @@ func (s *Session) DescribeFault(f *stop.Fault) string {
 	}
 	if meant == nil {
 		return f.What
+	} else if meant.Distance(at) > reach { // It may as well have been meant for another.
+		return fmt.Sprintf("%s, far from every allocation; it is %s", f.What, meant.Relate(at, s.nameOf(meant, at)))
 	}
 	return f.What + ", " + meant.Relate(at, s.nameOf(meant, at))
 }

@@ -13,6 +13,9 @@ type Note struct {
 	Text          string
 }
 
+// Blank is the word with which the shim fills new memory, and which a recording then has too.
+const Blank = 0x7fc5a3e1
+
 // NoteKind says what a note's fields are. One that is unknown is ignored.
 type NoteKind uint32
 

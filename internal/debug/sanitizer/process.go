@@ -112,6 +112,8 @@ func (p *Process) Note(n *observe.Note) {
 
 func (p *Process) free(n *observe.Note, c call, a *allocation.Allocation) {
 	switch at := n.Range.Start; {
+	case a == nil && n.Value != 0:
+		p.report(check.BadFree, c, "free memory with the counterpart of the call that allocated it", "%s is given %v, which the runtime has not allocated", c.name, at)
 	case a == nil || n.Range.Size != 0 && a.Range != n.Range:
 	case n.Value == 0 && at == a.Start:
 		a.Freed = c.String()

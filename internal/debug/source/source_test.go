@@ -16,6 +16,7 @@ static int twice(global int *p) {
     return 2 * *p;
 }
 kernel void k(global int *o) { counts[o[1]] = twice(o); }
+constant short weights[3] = {1, 2, 4};
 `
 
 func compile(t *testing.T) *File {
@@ -50,7 +51,8 @@ func TestACompiledKernel(t *testing.T) {
 	if !slices.Contains(headings, "k.cl:3, called from k.cl:5: return 2 * *p;") {
 		t.Errorf("no inlined call among %q", slices.Compact(headings))
 	}
-	if v := f.Variables(); len(v) != 1 || v[0].Name != "counts" || v[0].Size != 12 || v[0].Room < 12 {
+	// Of the constants only the last is known, which may be one of the compiler's own.
+	if v := f.Variables(); len(v) != 2 || v[0].Name == "k.kd" || v[0].Room <= v[0].Size || v[1].Name != "counts" || v[1].Size != 12 || v[1].Room < 12 {
 		t.Errorf("the variables are %v", v)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Variable is one that an ELF file defines, and that may be written.
+// Variable is one that an ELF file defines.
 type Variable struct {
 	Name          string
 	Address, Size uint64
@@ -21,11 +21,8 @@ func (f *File) Variables() (variables []Variable) {
 	defer ignoreDamage()
 	symbols, _ := f.elf.Symbols()
 	for _, s := range symbols {
-		if elf.ST_TYPE(s.Info) == elf.STT_OBJECT && s.Size > 0 && int(s.Section) < len(f.elf.Sections) {
-			// The compiler gives each unit a byte that only names it.
-			if name := f.elf.Sections[s.Section].Name; (name == ".data" || name == ".bss") && !strings.HasPrefix(s.Name, "__hip_cuid_") {
-				variables = append(variables, Variable{Name: Printable(Demangle(s.Name)), Address: s.Value, Size: s.Size})
-			}
+		if f.isVariable(s) {
+			variables = append(variables, Variable{Name: Printable(Demangle(s.Name)), Address: s.Value, Size: s.Size})
 		}
 	}
 	slices.SortFunc(variables, func(a, b Variable) int { return cmp.Compare(a.Address, b.Address) })
@@ -38,6 +35,16 @@ func (f *File) Variables() (variables []Variable) {
 		v.Room = max(end-v.Address, v.Size)
 	}
 	return variables
+}
+
+func (f *File) isVariable(s elf.Symbol) bool {
+	// The compiler gives each unit a byte that only names it, and each kernel a descriptor.
+	if elf.ST_TYPE(s.Info) != elf.STT_OBJECT || s.Size == 0 || int(s.Section) >= len(f.elf.Sections) || strings.HasPrefix(s.Name, "__hip_cuid_") || strings.HasSuffix(s.Name, ".kd") {
+		return false
+	}
+	// Literals lie among the constants and have no symbols, so only the last is known to have room after it.
+	section := f.elf.Sections[s.Section]
+	return section.Name == ".data" || section.Name == ".bss" || section.Name == ".rodata" && s.Value+s.Size == section.Addr+section.Size
 }
 
 // Function is where one's code is. Its size is 0 if there is none.

@@ -104,6 +104,8 @@ func (in *inquiry) bestLead(h *history, values []*visit) (best *lead, err error)
 			l.cause = in.contentsCause(read, w, h.place(l.visit))
 			if w != nil && (w.group != nil || w.fragment != nil) {
 				l.writer, l.refine = w, nil
+			} else if l.refine == nil && l.word() == observe.Blank {
+				l.cause.Kind, l.cause.Message = NeverWritten, read.String()+" was never written: it still has the word with which exec --check fills new memory"
 			} else if l.refine != nil && refinements > 0 {
 				l.refine(l.cause)
 				l.refine, refinements = nil, refinements-1

@@ -64,6 +64,7 @@ func TestValues(t *testing.T) {
 		"another wave": {Compute: explaintest.Compute{In: ones, Threads: 64},
 			program: load + "ds_write_b32 v0, v1; s_barrier; v_xor_b32 v2, 128, v0; ds_read_b32 v1, v2", want: "never-written|to lds 0x88|wave 1, lane 2|in+0x88"},
 		"from the file":   {Compute: explaintest.Compute{In: ".fill 8, 4, 0"}, program: load, want: "given|in.s"},
+		"from a check":    {Compute: explaintest.Compute{In: ".fill 8, 4, 0x7fc5a3e1"}, program: load, want: "never-written|in+0x8|exec --check"},
 		"from a packet":   {Compute: explaintest.Compute{Before: "c0033700 00100500 300008 0 7fc00000"}, program: load, want: "written|WRITE_DATA"},
 		"LDS unwritten":   {program: "ds_read_b32 v1, v0", want: "never-written|lds at 0x8"},
 		"beyond LDS":      {program: "ds_read_b32 v1, v0 offset:512", want: "out-of-range|512 bytes"},

@@ -181,6 +181,45 @@ __global__ void early_return(int *out, int n) {
     out[id()] = tile[n - 1 - threadIdx.x];
 }
 
+__device__ void wait_for_all() {
+    __syncthreads(); // divergent-barrier|waits at another|, called from bugs.hip:
+}
+
+__global__ void two_callers(int *out) {
+    __shared__ int tile[64];
+    if (threadIdx.x < 32) {
+        tile[threadIdx.x] = 1;
+        wait_for_all();
+        out[id()] = tile[threadIdx.x + 32];
+    } else {
+        tile[threadIdx.x] = out[id()] * 3;
+        wait_for_all();
+        atomicAdd(out + 64, tile[threadIdx.x - 32]);
+    }
+}
+
+__global__ void one_word(int *out, const int *n) {
+    out[id()] = *n; // unwritten-memory|byte 0 of `n` (4 bytes
+}
+
+__global__ void one_short(int *out, const int *in) {
+    out[id()] = in[id()]; // unwritten-memory|byte 124 of `in`
+}
+
+__global__ void masked_copy(int *out, const int *in) {
+    out[id()] = in[id()] & 0xff0; // unwritten-memory|`in`
+}
+
+__global__ void set_bit(int *bits) {
+    bits[id()] |= 1 << id(); // unwritten-memory|`bits`
+}
+
+__global__ void volume(char *o, size_t bytes) {
+    o[bytes] = 1; // out-of-bounds|just past the end of `o`|from hipMalloc3D
+}
+
+__global__ void gather(int *out, const int *in, const int *index) { out[id()] = in[index[id()]]; }
+
 using descriptor = int __attribute__((ext_vector_type(4)));
 __device__ float buffer_load(descriptor, int, int, int) __asm("llvm.amdgcn.raw.buffer.load.f32");
 
@@ -207,6 +246,17 @@ void short_grid() {
     int host[100], *o = fresh<int>(100);
     count_up<<<100 / 32, 32>>>(o, 100);
     (void)hipMemcpy(host, o, sizeof host, hipMemcpyDeviceToHost); // unwritten-memory|hipMemcpy copies to the host 16 bytes|at byte 384 of the 400 bytes
+}
+
+void no_result() {
+    int host;
+    (void)hipMemcpy(&host, fresh<int>(1), sizeof host, hipMemcpyDeviceToHost); // unwritten-memory|copies to the host 4 bytes
+}
+
+void last_row() {
+    char host[3 * 40], *rows = fresh<char>(3 * 64);
+    (void)hipMemset2D(rows, 64, 0, 40, 2);
+    (void)hipMemcpy2D(host, 40, rows, 64, 40, 3, hipMemcpyDeviceToHost); // unwritten-memory|hipMemcpy2D copies to the host 40 bytes|at byte 128
 }
 
 void last_element() {
@@ -284,6 +334,11 @@ void free_twice() {
     (void)hipFree(p); // bad-free|freed by hipFree at bugs.hip:
 }
 
+void free_hosts() {
+    int host;
+    (void)hipFree(&host); // bad-free|which the runtime has not allocated
+}
+
 void large_block() {
     whole_pages<<<1, 2048>>>(nullptr); // failed-launch|whole_pages does not run|2048,1,1 threads
 }
@@ -318,9 +373,17 @@ int main(int argc, char **argv) {
         {"never_cleared", [] { never_cleared<<<2, 64>>>(fresh<int>(1)); }},
         {"some_waves", [] { some_waves<<<1, 128>>>(fresh<int>(128)); }},
         {"early_return", [] { early_return<<<1, 64>>>(fresh<int>(64), 60); }},
+        {"two_callers", [] { two_callers<<<1, 64>>>(zeros<int>(65)); }},
+        {"one_word", [] { one_word<<<1, 32>>>(fresh<int>(32), fresh<int>(1)); }},
+        {"one_short", [] { int *in = fresh<int>(32); (void)hipMemset(in, 0, 124); one_short<<<1, 32>>>(fresh<int>(32), in); }},
+        {"masked_copy", [] { masked_copy<<<1, 32>>>(fresh<int>(32), fresh<int>(32)); }},
+        {"set_bit", [] { set_bit<<<1, 32>>>(fresh<int>(32)); }},
+        {"volume", [] { hipPitchedPtr p; (void)hipMalloc3D(&p, {64, 3, 3}); volume<<<1, 1>>>((char *)p.ptr, p.pitch * 9); }},
         {"null_descriptor", [] { null_descriptor<<<1, 32>>>(fresh<float>(32), zeros<descriptor>(1)); }},
         {"half_pairs", [] { int2 *in = fresh<int2>(32); set_x<<<1, 32>>>(in); half_pairs<<<1, 32>>>(fresh<int2>(32), in); }},
         {"short_grid", short_grid},
+        {"no_result", no_result},
+        {"last_row", last_row},
         {"last_element", last_element},
         {"own_pages", own_pages},
         {"extended", [] { hipExtLaunchKernelGGL(extended, dim3(1), dim3(32), 0, nullptr, nullptr, nullptr, 0, fresh<int>(31)); }},
@@ -330,6 +393,7 @@ int main(int argc, char **argv) {
         {"too_many_rows", too_many_rows},
         {"copy_too_much", copy_too_much},
         {"free_twice", free_twice},
+        {"free_hosts", free_hosts},
         {"large_block", large_block},
     };
     for (const auto &[name, run] : scenarios)
@@ -337,5 +401,6 @@ int main(int argc, char **argv) {
     // These end the program.
     if (argc == 1) stray<<<1, 1>>>(nullptr, 0);
     else if (argv[1] == std::string("host_pointer")) stray<<<1, 1>>>(&argc, 0);
+    else if (argv[1] == std::string("unwritten_index")) gather<<<1, 32>>>(fresh<int>(32), zeros<int>(32), fresh<int>(32));
     else if (argv[1] == std::string("huge_index")) fresh<int>(1), stray<<<1, 1>>>(fresh<int>(1), 1 << 28), (void)hipDeviceSynchronize();
 }

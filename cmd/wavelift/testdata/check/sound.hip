@@ -69,6 +69,22 @@ __global__ void locked(int *lock, int *count) {
     atomicExch(lock, 0);
 }
 
+// The exchange's result is not used, so it may become a store.
+__global__ void locked_in_block(int *out) {
+    __shared__ int lock, count;
+    if (threadIdx.x == 0) lock = count = 0;
+    __syncthreads();
+    if (threadIdx.x % 32 == 0) {
+        while (atomicCAS(&lock, 0, 1)) {}
+        __threadfence_block();
+        count++;
+        __threadfence_block();
+        atomicExch(&lock, 0);
+    }
+    __syncthreads();
+    *out = count;
+}
+
 // Each block waits for the one before it.
 __global__ void chained(volatile int *ready, volatile int *sums) {
     int b = blockIdx.x;
@@ -132,6 +148,26 @@ struct padded {
 
 __global__ void set_fields(padded *p) { p[id()].tag = 1, p[id()].value = 2; }
 __global__ void copy_structs(padded *to, const padded *from) { to[id()] = from[id()]; }
+
+struct tailed {
+    double value;
+    int tag;
+};
+
+__global__ void set_tailed(tailed *p) { p[id()].value = 2, p[id()].tag = 1; }
+
+struct fields {
+    unsigned low : 3, high : 9;
+};
+
+// To set a bit-field is to read its word.
+__global__ void set_bit_fields(fields *p, int *out) {
+    __shared__ fields own[64];
+    p[id()].low = 1, p[id()].high = id();
+    own[threadIdx.x].high = threadIdx.x;
+    __syncthreads();
+    out[id()] = own[63 - threadIdx.x].high;
+}
 
 __global__ void histogram(const int *in, int *bins) {
     __shared__ int own[8];
@@ -209,6 +245,8 @@ int main() {
     expect("shuffle", n, 100);
     locked<<<4, 64>>>(zero(), n = zero());
     expect("locked", n, 4);
+    locked_in_block<<<1, 128>>>(out);
+    expect("locked_in_block", out, 4);
     chained<<<4, 32>>>(zero(), n = fresh<int>(4));
     expect("chained", n + 3, 4);
     handed<<<1, 64>>>(out);
@@ -229,6 +267,12 @@ int main() {
     expect("structs", &to[63].value, 2.);
     padded all[64];
     (void)hipMemcpy(all, to, sizeof all, hipMemcpyDeviceToHost), (void)hipMemcpy(all, from, sizeof all, hipMemcpyDeviceToHost);
+    tailed *tails = fresh<tailed>(64), copied[64];
+    set_tailed<<<2, 32>>>(tails);
+    (void)hipMemcpy(copied, tails, sizeof copied, hipMemcpyDeviceToHost);
+    (void)hipMemcpy2D(copied, 128, tails, 256, 128, 4, hipMemcpyDeviceToHost);
+    set_bit_fields<<<1, 64>>>(fresh<fields>(64), out);
+    expect("bit-fields", out, 63);
     histogram<<<4, 128>>>(ones, n = zero());
     expect("histogram", n, 64);
     compact<<<4, 96>>>(n = zero(), fresh<int>(128));

@@ -86,6 +86,16 @@ WRAP(hipHostAlloc, allocate_rows, &a[1], 1, 0)
 WRAP(hipMallocHost, allocate_rows, &a[1], 1, 0)
 WRAP(hipMemAllocHost, allocate_rows, &a[1], 1, 0)
 
+/* Where its extent is passed depends on the host, so the runtime is asked for the size. */
+static word allocate_volume(struct call *c, const word *address) {
+    int status = pass_on(c);
+    word base, size;
+    if (!status && *address && !(int)CALL_WITH(hipMemGetAddressRange, (word)&base, (word)&size, *address)) wavelift_radeon_adopt(*address, size, true, describe(c, ""));
+    return status;
+}
+
+WRAP(hipMalloc3D, allocate_volume, (word *)a[0])
+
 /* The GPU has the program's pages at another address. */
 static word device_pointer(word pointer) {
     word address = 0;
@@ -150,39 +160,42 @@ WRAP(hipMemsetD16Async, fill, a[0], 2 * a[2], 0)
 WRAP(hipMemsetD32, fill, a[0], 4 * a[2], 0)
 WRAP(hipMemsetD32Async, fill, a[0], 4 * a[2], 0)
 
-static word copy_rows(struct call *c, word width, word rows, word stream) {
-    note_use(c, false, c->argument[2], span(c->argument[3], width, rows));
-    return fill(c, c->argument[0], span(c->argument[1], width, rows), stream);
-}
-
-WRAP_BOTH(hipMemcpy2D, 0, copy_rows, a[4], a[5])
-WRAP_BOTH(hipMemcpy2DAsync, 0, copy_rows, a[4], a[5])
+struct rows {
+    word to, to_pitch, from, from_pitch, width, count;
+};
 
 struct readback {
-    word to, from, size;
+    struct rows rows;
     char call[CALL_BYTES];
 };
 
 static void end_readback(word stream, int status, struct readback *r) {
     const uint32_t blank = BLANK;
+    const struct rows *s = &r->rows;
+    bool noted = false;
     (void)stream;
-    if (!status && memmem((void *)r->to, r->size, &blank, sizeof blank)) wavelift_radeon_note_and_wait(READ_BACK, r->from, r->size, r->call);
+    for (word i = 0; !status && i < s->count; i++) {
+        if (!memmem((void *)(s->to + i * s->to_pitch), s->width, &blank, sizeof blank)) continue;
+        wavelift_radeon_note(READ_BACK, 0, s->from + i * s->from_pitch, s->width, r->call);
+        noted = true;
+    }
+    if (noted) wavelift_radeon_await_notes();
     free(r);
 }
 
 enum { TO_DEVICE = 1, TO_HOST, ON_DEVICE, BY_POINTERS }; /* hipMemcpyKind */
 #define AT_ONCE UINT64_MAX /* for a stream: the call returns when the copy is done */
 
-static word copy(struct call *c, int kind, word stream) {
-    word to = c->argument[0], from = c->argument[1], size = c->argument[2];
-    note_use(c, false, from, size);
-    int status = fill(c, to, size, stream);
-    bool comes_back = !status && (kind == TO_HOST || kind == BY_POINTERS) && wavelift_radeon_guards(from) && wavelift_radeon_is_hosts(to, size);
+static word copy_rows(struct call *c, struct rows s, int kind, word stream) {
+    word written = span(s.to_pitch, s.width, s.count);
+    note_use(c, false, s.from, span(s.from_pitch, s.width, s.count));
+    int status = fill(c, s.to, written, stream);
+    bool comes_back = !status && written && (kind == TO_HOST || kind == BY_POINTERS) && wavelift_radeon_guards(s.from) && wavelift_radeon_is_hosts(s.to, written);
     struct readback *r = comes_back && (stream == AT_ONCE || !is_captured(stream)) ? malloc(sizeof *r) : NULL;
     if (!r) return status;
-    r->to = to, r->from = from, r->size = size;
+    r->rows = s;
     wavelift_radeon_describe(r->call, c->name, "");
-    if (stream == AT_ONCE || !wavelift_radeon_guards(to)) { /* HIP waits for a copy to memory that is not pinned, and programs count on that. */
+    if (stream == AT_ONCE || !wavelift_radeon_guards(s.to)) { /* HIP waits for a copy to memory that is not pinned, and programs count on that. */
         if (stream != AT_ONCE) CALL_WITH(hipStreamSynchronize, stream);
         end_readback(stream, 0, r);
     } else if ((int)CALL_WITH(hipStreamAddCallback, stream, (word)end_readback, (word)r)) {
@@ -191,6 +204,18 @@ static word copy(struct call *c, int kind, word stream) {
     return status;
 }
 
+static word copy(struct call *c, int kind, word stream) {
+    const word *a = c->argument;
+    return copy_rows(c, (struct rows){.to = a[0], .from = a[1], .width = a[2], .count = 1}, kind, stream);
+}
+
+static word copy_2d(struct call *c, int kind, word stream) {
+    const word *a = c->argument;
+    return copy_rows(c, (struct rows){a[0], a[1], a[2], a[3], a[4], a[5]}, kind, stream);
+}
+
+WRAP_BOTH(hipMemcpy2D, AT_ONCE, copy_2d, a[6])
+WRAP_BOTH(hipMemcpy2DAsync, a[7], copy_2d, a[6])
 WRAP_BOTH(hipMemcpy, AT_ONCE, copy, a[3])
 WRAP_BOTH(hipMemcpyAsync, a[4], copy, a[3])
 WRAP(hipMemcpyWithStream, copy, a[3], AT_ONCE)

@@ -59,9 +59,8 @@ void wavelift_radeon_note(enum note kind, uint64_t value, uint64_t address, uint
     pthread_mutex_unlock(&lock);
 }
 
-void wavelift_radeon_note_and_wait(enum note kind, uint64_t address, uint64_t size, const char *text) {
+void wavelift_radeon_await_notes(void) {
     wavelift_fence fence;
-    wavelift_radeon_note(kind, 0, address, size, text);
     if (!wavelift_submit(gpu, WAVELIFT_COMPUTE_QUEUE(0), NULL, 0, 0, &fence)) wavelift_wait(gpu, fence, UINT64_MAX);
 }
 

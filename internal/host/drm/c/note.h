@@ -17,8 +17,8 @@ enum { CALL_BYTES = 4096 };
 /* Describes the call in progress: its name, some detail, and where it returns to. */
 IN_SHIM void wavelift_radeon_describe(char call[CALL_BYTES], const char *name, const char *detail);
 IN_SHIM void wavelift_radeon_note(enum note kind, uint64_t value, uint64_t address, uint64_t size, const char *text);
-/* For one about what memory holds: the program may end as soon as it has seen that. */
-IN_SHIM void wavelift_radeon_note_and_wait(enum note kind, uint64_t address, uint64_t size, const char *text);
+/* For those about what memory holds: the program may end as soon as it has seen that. */
+IN_SHIM void wavelift_radeon_await_notes(void);
 /* A function of a library that is not one of wavelift's. */
 IN_SHIM void *wavelift_radeon_find(void **found, const char *name);
 
