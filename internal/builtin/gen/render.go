@@ -162,11 +162,16 @@ func (r *renderer) entry(fn *types.Func) (err error) {
 		}
 	}
 
+	effect, err := r.pkg.Effect(fn)
+	if err != nil {
+		return err
+	}
+
 	r.line("\n// %[1]sBuiltin describes %[1]s.\nvar %[1]sBuiltin = &builtin.Function{", fn.Name())
 	r.line("Package: %q,\nName: %q,", r.pkg.Types.Name(), fn.Name())
 	r.kinds("Params", in)
 	r.kinds("Results", out)
-	r.line("Effect: builtin.%s,\nSource: PortableSource,", effectNames[r.pkg.Effect(fn)])
+	r.line("Effect: builtin.%s,\nSource: PortableSource,", effectNames[effect])
 	r.line("Run: func(m builtin.Memory, lanes uint64, in, out [][]uint64) {")
 	r.rows("in", len(in))
 	r.rows("out", len(out))

@@ -61,14 +61,16 @@ func Files(dir fs.FS) ([]File, error) {
 	return files, nil
 }
 
-// Package is a checked package. It is never changed, so it may be shared.
+// Package is a package whose declarations are checked. Function and Effect check the
+// bodies that they need, which adds to Info: only one goroutine at a time may call them.
 type Package struct {
 	Types   *types.Package
 	Info    *types.Info
 	Entries []*types.Func // in the order of the source
 
+	source       *builtin.Source
 	imports      []*Package
-	functions    map[*types.Func]*ast.FuncDecl
+	functions    map[*types.Func]*Function
 	initializers map[*types.Var]ast.Expr
 }
 
@@ -132,7 +134,8 @@ func check(source *builtin.Source, files []File) (*Package, error) {
 			Uses:       map[*ast.Ident]types.Object{},
 			Selections: map[*ast.SelectorExpr]*types.Selection{},
 		},
-		functions:    map[*types.Func]*ast.FuncDecl{},
+		source:       source,
+		functions:    map[*types.Func]*Function{},
 		initializers: map[*types.Var]ast.Expr{},
 	}
 	var err error
@@ -143,24 +146,15 @@ func check(source *builtin.Source, files []File) (*Package, error) {
 			return nil, err
 		}
 	}
-	config := types.Config{
-		Sizes: &types.StdSizes{WordSize: 4, MaxAlign: 8}, // int has 32 bits on a device
-		Importer: importer(func(importPath string) (*types.Package, error) {
-			imported, err := loadImport(source, importPath)
-			if err != nil {
-				return nil, err
-			}
-			p.imports = append(p.imports, imported)
-			return imported.Types, nil
-		}),
-	}
+	config := p.config()
+	config.IgnoreFuncBodies = true
 	if p.Types, err = config.Check(source.Path, positions, trees, p.Info); err != nil {
-		return nil, fmt.Errorf("%w (portable files see only each other, and a part of what they import)", err)
+		return nil, withAdvice(err)
 	}
 	for _, tree := range trees {
 		for _, decl := range tree.Decls {
 			if decl, ok := decl.(*ast.FuncDecl); ok {
-				if err := p.addFunction(decl); err != nil {
+				if err := p.addFunction(tree, decl); err != nil {
 					return nil, err
 				}
 			}
@@ -174,12 +168,34 @@ func check(source *builtin.Source, files []File) (*Package, error) {
 	return p, nil
 }
 
-func (p *Package) addFunction(decl *ast.FuncDecl) error {
+func (p *Package) config() *types.Config {
+	return &types.Config{
+		Sizes: &types.StdSizes{WordSize: 4, MaxAlign: 8}, // int has 32 bits on a device
+		Importer: importer(func(importPath string) (*types.Package, error) {
+			imported, err := loadImport(p.source, importPath)
+			if err != nil {
+				return nil, err
+			}
+			if p.Types == nil {
+				p.imports = append(p.imports, imported)
+			}
+			return imported.Types, nil
+		}),
+	}
+}
+
+func withAdvice(err error) error {
+	return fmt.Errorf("%w (portable files see only each other, and a part of what they import)", err)
+}
+
+func (p *Package) addFunction(file *ast.File, decl *ast.FuncDecl) error {
 	fn := p.Info.Defs[decl.Name].(*types.Func)
 	if decl.Recv == nil && fn.Name() == "init" {
 		return Errorf(decl.Pos(), "init would not run on a device")
 	}
-	p.functions[fn] = decl
+	if decl.Body != nil {
+		p.functions[fn] = &Function{Body: decl.Body, decl: decl, file: file}
+	}
 	if decl.Doc == nil {
 		return nil
 	}
@@ -208,9 +224,6 @@ func (p *Package) Home(object types.Object) *Package {
 	return nil
 }
 
-// Declaration returns that of one of p's functions, or nil for an interface's method.
-func (p *Package) Declaration(fn *types.Func) *ast.FuncDecl { return p.functions[fn] }
-
 // Initializer returns the expression that sets one of p's variables, or nil.
 func (p *Package) Initializer(v *types.Var) ast.Expr { return p.initializers[v] }
 
@@ -218,36 +231,4 @@ func (p *Package) Initializer(v *types.Var) ast.Expr { return p.initializers[v] 
 func IsMemory(t types.Type) bool {
 	named, ok := types.Unalias(t).(*types.Named)
 	return ok && named.Obj().Name() == "Memory" && named.Obj().Pkg().Path() == BuiltinPath
-}
-
-// Effect returns the strongest effect of the Memory methods that fn can reach.
-func (p *Package) Effect(fn *types.Func) builtin.Effect {
-	effect, seen := builtin.Pure, map[*types.Func]bool{}
-	var visit func(fn *types.Func)
-	visit = func(fn *types.Func) {
-		home := p.Home(fn)
-		if seen[fn] || home == nil {
-			return
-		}
-		seen[fn] = true
-		if receiver := fn.Signature().Recv(); receiver != nil && IsMemory(receiver.Type()) {
-			if fn.Name() == "Load32" || fn.Name() == "Unbound" {
-				effect = max(effect, builtin.Reads)
-			} else {
-				effect = builtin.Writes
-			}
-		} else if fn.Pkg().Path() == BuiltinPath && fn.Name() == "LoadWords" {
-			effect = max(effect, builtin.Reads)
-		} else if decl := home.functions[fn]; decl != nil {
-			for node := range ast.Preorder(decl) {
-				if name, ok := node.(*ast.Ident); ok {
-					if callee, ok := home.Info.Uses[name].(*types.Func); ok {
-						visit(callee)
-					}
-				}
-			}
-		}
-	}
-	visit(fn)
-	return effect
 }

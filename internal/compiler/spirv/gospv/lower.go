@@ -84,7 +84,11 @@ func lowerEntry(r *builtin.Function) *function {
 	if fn.takesMemory {
 		params = params[1:]
 	}
-	if !matches(params, r.Params) || !matches(fn.results, r.Results) || pkg.Effect(object) > r.Effect {
+	effect, err := pkg.Effect(object)
+	if err != nil {
+		panic(failure{err})
+	}
+	if !matches(params, r.Params) || !matches(fn.results, r.Results) || effect > r.Effect {
 		fail(object.Pos(), "%s is not as its Function describes it: run go generate", r.Name)
 	}
 	lowered.entries.Store(r, fn)
@@ -113,12 +117,15 @@ func lowerFunction(pkg *portable.Package, object *types.Func, use token.Pos) *fu
 		}
 	}()
 
-	decl, signature := pkg.Declaration(object), object.Signature()
-	if decl == nil || decl.Body == nil {
+	decl, err := pkg.Function(object)
+	if err != nil {
+		panic(failure{err})
+	} else if decl == nil {
 		fail(use, "%s has no portable body", object.Name())
 	}
+	signature := decl.Signature
 	if signature.TypeParams() != nil || signature.RecvTypeParams() != nil {
-		refuse(decl, "a generic function")
+		refuse(decl.Body, "a generic function")
 	}
 	fn := &function{takesMemory: signature.Params().Len() > 0 && portable.IsMemory(signature.Params().At(0).Type())}
 	l := &lowering{pkg: pkg, fn: fn, slots: map[types.Object]int{}}
