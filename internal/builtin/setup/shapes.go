@@ -39,16 +39,17 @@ func (p primitive) point(m builtin.Memory, vertex, corner uint32) Vertex {
 // outline returns one of the vertices of three quads, for a triangle's edges or
 // corners. They turn as it does, so that the host culls and tests them as its face.
 func (p primitive) outline(m builtin.Memory, n, corner uint32) Vertex {
-	clockwise, part := p.snappedClockwise(m), n/quadCorners
+	clockwise, part := p.snappedClockwise(m), n/quadCorners/p.style.quadsPerLine()
+	isCap := n/quadCorners%p.style.quadsPerLine() != 0
 	edges, corners := p.style.has(FrontEdges), p.style.has(FrontPoints)
 	if clockwise != p.style.has(FrontClockwise) {
 		edges, corners = p.style.has(BackEdges), p.style.has(BackPoints)
 	}
 	switch {
-	case (edges || corners) && p.lacksFlag(m, part):
+	case (edges || corners) && p.lacksFlag(m, part), corners && isCap:
 		return p.loadVertex(m, part).hidden()
 	case edges:
-		return p.line(m, part, (part+1)%3, corner, clockwise)
+		return p.line(m, part, (part+1)%3, corner, clockwise, isCap)
 	case corners && p.style.has(Guarded) && p.beyondGuardBand(m, part):
 		return p.loadVertex(m, part).hidden()
 	case corners && clockwise:
@@ -59,11 +60,11 @@ func (p primitive) outline(m builtin.Memory, n, corner uint32) Vertex {
 	return p.filled(m, min(n, 2)) // the other triangles have no area
 }
 
-// line returns a corner of the quad from one vertex to another.
-func (p primitive) line(m builtin.Memory, start, end, corner uint32, clockwise bool) Vertex {
+// line returns a corner of the quad from one vertex to another, or of its cap.
+func (p primitive) line(m builtin.Memory, start, end, corner uint32, clockwise, isCap bool) Vertex {
 	v, other := p.clipLine(m, start, end)
 	from, to := v.Position, other.Position
-	if corner&1 != 0 {
+	if corner&1 != 0 && !isCap {
 		v, other = other, v
 	}
 	dx, dy := float32(to[0]*from[3])-float32(from[0]*to[3]), float32(to[1]*from[3])-float32(from[1]*to[3])
@@ -93,7 +94,7 @@ func (p primitive) line(m builtin.Memory, start, end, corner uint32, clockwise b
 		aside = radius
 	}
 	if along == 0 && from[3] > 0 && to[3] > 0 {
-		v = p.end(v, other, steep, major < 0)
+		v = p.end(v, other, steep, major < 0, isCap, corner&1 == 0)
 	}
 	if steep {
 		return p.frame.moved(v, aside, along)
@@ -112,7 +113,11 @@ func lengthOf(slope float32) float32 {
 
 // end slides an end along its line until the top-left rule gives the line's own:
 // a pixel's centre at the start is drawn, and one at the end is not.
-func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
+//
+// In steep perspective, 1/w may run down to nothing on the way out, and no host can draw that.
+// The end then stays. If it is the start, its one pixel is left to a second quad, the cap.
+// Any other cap has no area.
+func (p primitive) end(v, other Vertex, steep, backwards, isCap, outer bool) Vertex {
 	x, y := p.frame.window(v)
 	goalX, goalY := p.frame.window(other)
 	if steep {
@@ -121,6 +126,9 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	centerX, centerY := builtin.Floor(x)+0.5, builtin.Floor(y)+0.5
 	to := x
 	if p.style.has(DiamondLines) && builtin.Abs(x-centerX)+builtin.Abs(y-centerY) < 0.5 {
+		if builtin.Abs(goalX-centerX)+builtin.Abs(goalY-centerY) < 0.5 { // it never leaves the diamond
+			return v.hidden()
+		}
 		to = centerX
 	}
 	if backwards && to == centerX {
@@ -129,7 +137,21 @@ func (p primitive) end(v, other Vertex, steep, backwards bool) Vertex {
 	if to == x {
 		return v
 	}
-	v = v.towards(other, v, (to-x)/(goalX-x))
+	times := (to - x) / (goalX - x)
+	rv := 1 / v.Position[3]
+	reciprocal := rv + (times/other.Position[3] - times/v.Position[3])
+	if runsOut := reciprocal < rv/maxGrowth; runsOut != isCap {
+		return v
+	}
+	slid := v.towards(other, v, times)
+	for i := 0; isCap && i < 2; i++ { // the pixel's weights, all over the cap
+		slid.Perspective[i] /= slid.Position[3] * reciprocal
+		v.Perspective[i] = slid.Perspective[i]
+	}
+	if isCap && !outer {
+		return v
+	}
+	v = slid
 
 	// The end is now between two lines of the grid. The top-left rule decides a tie at a side
 	// as if the shape lay a little to the left, so that is the way to round.
@@ -151,13 +173,16 @@ func (f Frame) window(v Vertex) (x, y float32) {
 	return builtin.RoundEven(v.Position[0]*unit)/f.Subpixels + f.Center(), builtin.RoundEven(v.Position[1]*unit)/f.Subpixels + f.Center()
 }
 
+// maxGrowth is how many times its own w a vertex may have once it is moved.
+const maxGrowth = 256
+
 // towards returns v plus some times a - b, in all that is linear in the window.
 // It keeps v's distances.
 func (v Vertex) towards(a, b Vertex, times float32) Vertex {
 	rv, ra, rb := 1/v.Position[3], times/a.Position[3], times/b.Position[3]
 	w := 1 / (rv + (ra - rb))
-	if rv+(ra-rb) < rv/256 { // so far out, 1/w has run down to nothing, and the host would clip
-		w = 256 * v.Position[3]
+	if rv+(ra-rb) < rv/maxGrowth { // so far out, 1/w has run down to nothing, and the host would clip
+		w = maxGrowth * v.Position[3]
 	}
 	for i := 0; i < 3; i++ {
 		v.Position[i] = (float32(v.Position[i]*rv) + (float32(a.Position[i]*ra) - float32(b.Position[i]*rb))) * w

@@ -74,7 +74,7 @@ func HostVertex(m builtin.Memory, style Style, record Record, lanes, clipDistanc
 	case style.shape() == points:
 		v = p.point(m, 0, quad)
 	case style.shape() == lines:
-		v = p.line(m, 0, 1, quad, true)
+		v = p.line(m, 0, 1, quad, true, corner >= quadCorners)
 	case style.has(Outlined):
 		v = p.outline(m, corner, quad)
 	case style.shape() == triangles:
