@@ -65,16 +65,16 @@ func TestMemoryAgainstAModel(t *testing.T) {
 func TestOnlyAReadOfWrittenBytesWaits(t *testing.T) {
 	bothWays(t, func(r *rig) {
 		r.mapWords(0x1000, 64)
-		r.stamp(stamp{at: 0x1004, addend: 1})
-		r.expect(0x1008, 2)
-		r.write(0x1008, 10)
+		r.stamp(stamp{at: 0x1008, addend: 1}) // a fast path may count all from its pointer on as written
+		r.expect(0x1004, 1)
+		r.write(0x1004, 10)
 		r.mapWords(0x9000, 1)
-		r.stamp(stamp{at: 0x1008, addend: 1})
+		r.stamp(stamp{at: 0x1004, addend: 1})
 		if n := waits(r.Backend); n != 0 {
 			r.Errorf("the host waited %d times", n)
 		}
-		r.expect(0x1004, 4)
-		r.expect(0x1008, 31)
+		r.expect(0x1008, 7)
+		r.expect(0x1004, 31)
 	})
 }
 
