@@ -81,7 +81,7 @@ func translateProgram(d *work.Dispatch, code memory.Reader, meanings []string, o
 		return nil, err
 	}
 	d.State.KeepsClears = true
-	lifted, err := lift.Temporary(&d.Program, &d.State, code)
+	lifted, err := lift.Temporary(&d.Program, &d.State, code, lift.Pruned)
 	defer lifted.Func.Release()
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode"
 	"unsafe"
 
@@ -48,7 +49,11 @@ func (used fileNames) stem(name string) string {
 	}
 }
 
-// write translates on all cores. The files appear once all of them are ready.
+// soloTime is how long one core translates alone. Each other one needs fresh memory of its
+// own and slows the rest, which is not worth it for a command that is soon over.
+const soloTime = 250 * time.Millisecond
+
+// write translates on all cores, if that takes long. The files appear once all of them are ready.
 func (f *translateFlags) write(ctx context.Context, input string, tasks []*task) error {
 	folder, err := createOutputFolder(f.folder, input, f.host)
 	if err != nil {
@@ -56,18 +61,28 @@ func (f *translateFlags) write(ctx context.Context, input string, tasks []*task)
 	}
 	defer folder.discard()
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			var encoder moduleEncoder
-			for i := next.Add(1) - 1; int(i) < len(tasks) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				t := tasks[i]
-				t.err = f.run(t, folder, &encoder)
-				t.translate, t.image = nil, nil // so that a library's objects go as they are done
-			}
-		})
+	work := func() {
+		var encoder moduleEncoder
+		for i := next.Add(1) - 1; int(i) < len(tasks) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			t := tasks[i]
+			t.err = f.run(t, folder, &encoder)
+			t.translate, t.image = nil, nil // so that a library's objects go as they are done
+		}
 	}
-	workers.Wait()
+	var others sync.WaitGroup
+	done := make(chan struct{})
+	others.Go(func() {
+		select {
+		case <-done:
+		case <-time.After(soloTime):
+			for range runtime.GOMAXPROCS(0) - 1 {
+				others.Go(work)
+			}
+		}
+	})
+	work()
+	close(done)
+	others.Wait()
 	if err := cmp.Or(ctx.Err(), firstFailure(tasks)); err != nil {
 		return err
 	}

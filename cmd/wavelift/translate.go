@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -16,15 +15,12 @@ import (
 	"github.com/wavelift/wavelift"
 	"github.com/wavelift/wavelift/internal/datafile"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
+	"github.com/wavelift/wavelift/internal/hostmem"
 	"github.com/wavelift/wavelift/isa"
 	"github.com/wavelift/wavelift/shader"
 )
 
 func init() { commands = append(commands, translateCommand) }
-
-// ballastBytes is memory that is never touched, and only puts off the collector:
-// most objects leave a heap so small that it would be collected over and over.
-const ballastBytes = 16 << 20
 
 type translateFlags struct {
 	folder, kernel, host, float, pixel string
@@ -58,7 +54,7 @@ GPU. docs/translate.md says how to run one.`,
 			if err := f.parse(); err != nil {
 				return usageError(cmd, err)
 			}
-			defer runtime.KeepAlive(make([]byte, ballastBytes))
+			hostmem.PutOffCollecting()
 			tasks, err := f.tasks(args[0])
 			if err != nil {
 				return err

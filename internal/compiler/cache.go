@@ -53,6 +53,7 @@ type Binding struct {
 // Prepare returns the binding for a dispatch, which lasts until the next call.
 func (c *Cache) Prepare(d *work.Dispatch, target Target, m abi.Memory) (*Binding, error) {
 	start := time.Now()
+	c.programs.Form = lift.Pruned
 	entry, err := c.programs.Get(d, m)
 	if err != nil {
 		return nil, err

@@ -38,8 +38,9 @@ func readBuildID() []byte {
 		return nil
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 32<<10))
-	return regexp.MustCompile(`([\w-]{20}/){3}[\w-]{20}`).Find(start)
+	start := make([]byte, 32<<10)
+	n, _ := io.ReadFull(file, start)
+	return regexp.MustCompile(`([\w-]{20}/){3}[\w-]{20}`).Find(start[:n])
 }
 
 // StorableVariant is a Variant whose modules may be kept on disk.

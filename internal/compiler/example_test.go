@@ -26,7 +26,7 @@ func TestTheExampleOfTheIRsPage(t *testing.T) {
 	}
 	copy(g.Find(codeAt).Bytes, code)
 
-	lifted, err := lift.Lift(&g.Program, &g.State, g)
+	lifted, err := lift.Lift(&g.Program, &g.State, g, lift.Pruned)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -135,7 +135,7 @@ func TestWhichProgramsAreLaneLocal(t *testing.T) {
 // A module for any launch must order a load before a store through another pointer.
 func TestPointersMayAliasWithoutALaunch(t *testing.T) {
 	g := newGuest(t, "v_sub_nc_u32 v1, 252, v1 | v_cmpx_gt_u32 24, v0 | s_cbranch_execz out | global_store_dword v1, v2, s[6:7] | out: s_endpgm")
-	lifted, err := lift.Lift(&g.Program, &g.State, g)
+	lifted, err := lift.Lift(&g.Program, &g.State, g, lift.Pruned)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -79,3 +79,11 @@ func Confine() {
 		debug.SetMemoryLimit(int64(room / 4 * 3))
 	}
 }
+
+// PutOffCollecting lets the heap grow by up to 128 MiB before the first collection. That is
+// for a short command with a small heap, which would otherwise be collected over and over.
+func PutOffCollecting() {
+	const percent = 3200 // of the 4 MiB at which the collector starts
+	usual := debug.SetGCPercent(percent)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}

@@ -107,3 +107,11 @@ func TestAnEndlessLoopUsesUpTheBudget(t *testing.T) {
 		}
 	})
 }
+
+func TestATrapNamesAnActiveLane(t *testing.T) {
+	inBothForms(t, "v_cmpx_eq_u32 41, v1\ns_cbranch_execz out\ns_code_end\nout:", func(t *testing.T, _ []byte, err error) {
+		if fault, ok := errors.AsType[*stop.Fault](err); !ok || fault.Lane.Wave != 1 || fault.Lane.Index != 9 {
+			t.Errorf("got %v", err)
+		}
+	})
+}

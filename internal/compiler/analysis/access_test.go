@@ -51,7 +51,7 @@ func TestFind(t *testing.T) {
 		d := work.Dispatch{Program: work.Program{Entry: code}, Groups: [3]uint32{4, 1, 1}, UserData: [work.MaxUserData]uint32{table},
 			State: work.State{GPU: profile.GFX1030, Wave: 64, Group: [3]uint32{64, 1, 1}, VGPRs: 8, UserSGPRs: 8, GroupIDs: [3]bool{true}, ThreadIDs: 1, LDSBytes: 512}}
 		copy(d.UserData[4:], c.buffer[:])
-		program, err := lift.Lift(&d.Program, &d.State, &space)
+		program, err := lift.Lift(&d.Program, &d.State, &space, lift.Pruned)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -67,7 +67,7 @@ func (c fillCase) run(t *testing.T) (proved work.Fill, data []byte, err error) {
 	if c.change != nil {
 		c.change(&d)
 	}
-	program, err := lift.Lift(&d.Program, &d.State, &space)
+	program, err := lift.Lift(&d.Program, &d.State, &space, lift.Pruned)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -159,3 +159,9 @@ func Append[T any](a *Arena, s []T, item T) []T {
 	}
 	return append(s, item)
 }
+
+// Ptr returns a pointer to a copy of an item.
+func Ptr[T any](a *Arena, item T) *T { return &append(Room[T](a, 1), item)[0] }
+
+// Clone returns a copy of s.
+func Clone[T any](a *Arena, s []T) []T { return append(Room[T](a, len(s)), s...) }

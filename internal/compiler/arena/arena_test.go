@@ -27,3 +27,21 @@ func TestSlicesAreApartAndStartAsZeros(t *testing.T) {
 		a.Release()
 	}
 }
+
+func TestAMapKeepsItsValuesAsItGrows(t *testing.T) {
+	a := New()
+	defer a.Release()
+	var m Map[int]
+	const keys = 1000
+	for i := range keys {
+		*m.At(a, uint64(i*i)<<20) += i + 1
+	}
+	for i := range keys {
+		if got, ok := m.Get(uint64(i*i) << 20); !ok || got != i+1 {
+			t.Fatalf("key %d has %d, %v", i, got, ok)
+		}
+	}
+	if _, ok := m.Get(1); ok || m.Len() != keys {
+		t.Errorf("it has %d keys, or one that was never added", m.Len())
+	}
+}

@@ -18,19 +18,23 @@ type Builder struct {
 	// for a graph that is still growing.
 	Dominating []bool
 
-	subtrees  []subtree // by block, if the dominator tree is known
-	shared    valueTable
-	constants constantTable
-	users     []users // by value
-	hashesAll bool    // and has no users
-	arguments []Value // scratch
+	subtrees   []subtree // by block, if the dominator tree is known
+	shared     valueTable
+	small      [Tuple + 1][smallConstants]Value
+	constants  constantTable // the rest
+	users      []users       // by value
+	hashesAll  bool          // and has no users
+	arguments  []Value       // scratch
+	unfinished []unfinishedPhi
 }
 
+const smallConstants = 33
+
 // NewBuilder returns a builder at f's first block. It knows no value to reuse.
-func NewBuilder(f *Func) *Builder { return &Builder{Func: f} }
+func NewBuilder(f *Func) *Builder { return arena.Ptr(f.Arena, Builder{Func: f}) }
 
 // NewEditor is NewBuilder for a few more values in a finished function. It has no table by value.
-func NewEditor(f *Func) *Builder { return &Builder{Func: f, hashesAll: true} }
+func NewEditor(f *Func) *Builder { return arena.Ptr(f.Arena, Builder{Func: f, hashesAll: true}) }
 
 // Available reports whether v may be used at the end of the current block.
 func (b *Builder) Available(v Value) bool {
@@ -42,12 +46,19 @@ func (b *Builder) Available(v Value) bool {
 // Const returns the constant with the low bits of bits.
 func (b *Builder) Const(t Type, bits uint64) Value {
 	bits &= t.Ones()
-	slot := b.constants.slotOf(b.Func, t, bits)
-	if *slot == 0 {
-		*slot, _ = b.add(Const, t, bits, NoBlock)
-		b.constants.count++
+	place := b.placeOf(t, bits)
+	if *place == 0 {
+		*place, _ = b.add(Const, t, bits, NoBlock)
 	}
-	return *slot
+	return *place
+}
+
+// placeOf returns that of a constant, which the caller must fill if it is empty.
+func (b *Builder) placeOf(t Type, bits uint64) *Value {
+	if bits < smallConstants {
+		return &b.small[t][bits]
+	}
+	return b.constants.placeOf(b.Func, t, bits)
 }
 
 // Value returns a value that computes op. It does not keep args.

@@ -23,7 +23,7 @@ func (s subtree) holds(t subtree) bool { return s.first <= t.first && t.first <=
 func (t *Tree) Dominates(a, b BlockID) bool { return t.subtrees[a].holds(t.subtrees[b]) }
 
 func (t *Tree) clone(a *arena.Arena) *Tree {
-	return &Tree{append(arena.Room[BlockID](a, len(t.Parent)), t.Parent...), append(arena.Room[subtree](a, len(t.subtrees)), t.subtrees...)}
+	return &Tree{arena.Clone(a, t.Parent), arena.Clone(a, t.subtrees)}
 }
 
 // Dominators returns the dominator tree of a tidy function.

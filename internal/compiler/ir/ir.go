@@ -109,6 +109,7 @@ type Func struct {
 	lists      [][]Value // arguments that do not fit in a Node
 	spareEdges []BlockID
 	dominators *Tree
+	borrowed   bool
 	census
 }
 
@@ -240,7 +241,7 @@ func (f *Func) SetArgs(v Value, args []Value) {
 		n.setInline(operandsOf(args))
 		return
 	}
-	list := append(arena.Room[Value](f.Arena, len(args)), args...)
+	list := arena.Clone(f.Arena, args)
 	n.count, n.list, n.inline = outOfLine, uint32(len(f.lists)), [inlineArgs]Value{}
 	f.lists = arena.Append(f.Arena, f.lists, list)
 }

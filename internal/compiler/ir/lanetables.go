@@ -20,7 +20,7 @@ type LaneTables struct {
 	Arena *arena.Arena
 
 	follows []answer // by value
-	tables  map[Value][]uint64
+	tables  arena.Map[[]uint64]
 }
 
 type answer uint8
@@ -73,20 +73,28 @@ func (t *LaneTables) Of(v Value) []uint64 {
 	if !t.Has(v) {
 		return nil
 	}
-	table, begun := t.tables[v]
-	if !begun && (t.Limit == 0 || len(t.tables) < t.Limit) {
-		if t.tables == nil {
-			t.tables = map[Value][]uint64{}
-		}
-		t.tables[v] = nil
+	table, begun := t.tables.Get(uint64(v))
+	if !begun && (t.Limit == 0 || t.Count() < t.Limit) {
+		t.tables.At(t.Arena, uint64(v))
 		table = t.compute(v)
-		t.tables[v] = table
+		*t.tables.At(t.Arena, uint64(v)) = table
 	}
 	return table
 }
 
+// Count returns how many tables there are.
+func (t *LaneTables) Count() int { return t.tables.Len() }
+
+// Give sets Given and GivenBits. The tables must have been forgotten.
+func (t *LaneTables) Give(v Value, bits uint64) {
+	if v != t.Given {
+		clear(t.follows)
+	}
+	t.Given, t.GivenBits = v, bits
+}
+
 // Forget drops the tables, as it must before their arena is released.
-func (t *LaneTables) Forget() { clear(t.tables) }
+func (t *LaneTables) Forget() { t.tables = arena.Map[[]uint64]{} }
 
 func (t *LaneTables) compute(v Value) []uint64 {
 	f := t.Func

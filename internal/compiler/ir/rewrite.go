@@ -15,8 +15,6 @@ type Rewriter struct {
 	// Visit returns the copy of an old value that is not a phi, given the
 	// copies of its arguments. If nil, it is Copy.
 	Visit func(v Value, args []Value) Value
-	// Only, if it is set, has the operations that Visit sees. The rest are copied.
-	Only *OpSet
 
 	// Again reports that the copy has redundant phis, which another would drop.
 	Again bool
@@ -27,8 +25,7 @@ type Rewriter struct {
 	last        []BlockID // the last old block of each new one
 	loops       []BlockID // old headers, whose phis await their arguments
 	reshaped    bool      // a branch has lost an edge
-	unfinished  []func()
-	args, stack []Value // scratch, for values and for phis
+	args, stack []Value   // scratch, for values and for phis
 }
 
 // NewRewriter prepares a copy of f.
@@ -72,6 +69,9 @@ func (r *Rewriter) Copy(v Value, args []Value) Value {
 	return r.Value(n.Op, n.Type, n.Imm, args...)
 }
 
+// Source returns the one value that a redundant old phi passes on, and any other value itself.
+func (r *Rewriter) Source(v Value) Value { return r.same[v] }
+
 // New returns the copy of an old value that has been visited.
 func (r *Rewriter) New(v Value) Value {
 	if copied := r.copies[v]; copied != 0 {
@@ -103,9 +103,7 @@ func (r *Rewriter) Run() *Func {
 	for _, header := range r.loops {
 		r.eachPhi(header, func(phi Value, args []Value) { r.SetArgs(r.copies[phi], args) })
 	}
-	for i := 0; i < len(r.unfinished); i++ { // finishing one phi may start another
-		r.unfinished[i]()
-	}
+	r.finishMerges()
 	if r.renumberBlocks() || r.reshaped {
 		r.dominators = r.findDominators()
 	} else {
@@ -122,10 +120,9 @@ func (r *Rewriter) copyAll(values []Value) {
 	for _, v := range values {
 		n := &r.Old.Nodes[v]
 		r.At = n.At
-		visited := r.Visit != nil && (r.Only == nil || r.Only[n.Op])
 		// The counts differ if the arguments are out of line, or one has yet to be copied.
 		a := operands{copies[n.inline[0]], copies[n.inline[1]], copies[n.inline[2]], copies[n.inline[3]]}
-		if !visited && a.count() == n.count {
+		if r.Visit == nil && a.count() == n.count {
 			copies[v] = r.apply(n.Op, n.Type, n.Imm, a)
 			continue
 		}
@@ -133,7 +130,7 @@ func (r *Rewriter) copyAll(values []Value) {
 		for _, arg := range r.Old.argsOf(n) {
 			r.args = append(r.args, r.New(arg))
 		}
-		if visited {
+		if r.Visit != nil {
 			copies[v] = r.Visit(v, r.args)
 		} else {
 			copies[v] = r.Value(n.Op, n.Type, n.Imm, r.args...)
@@ -202,35 +199,7 @@ func (r *Rewriter) eachPhi(b BlockID, do func(phi Value, args []Value)) {
 // that it would always have. arg is called for each predecessor, with the
 // builder at its end; for a loop, that happens once the function is copied.
 func (r *Rewriter) NewMerge(block BlockID, t Type, divergent bool, arg func(pred BlockID) Value) Value {
-	if !r.Old.HasBackEdge(block) {
-		return r.merge(block, t, r.collect(block, arg))
-	}
-	phi := r.NewPhi(block, t, divergent)
-	r.unfinished = append(r.unfinished, func() { r.SetArgs(phi, r.collect(block, arg)) })
-	return phi
-}
-
-func (r *Rewriter) collect(block BlockID, arg func(pred BlockID) Value) []Value {
-	here, preds := r.Block, r.Blocks[block].Preds
-	args := arena.Room[Value](r.Arena, len(preds))
-	for _, r.Block = range preds {
-		args = append(args, arg(r.Block))
-	}
-	r.Block = here
-	return args
-}
-
-func (r *Rewriter) merge(block BlockID, t Type, args []Value) Value {
-	alike, divergent := true, false
-	for _, arg := range args {
-		alike, divergent = alike && arg == args[0], divergent || r.Divergent(arg)
-	}
-	if alike {
-		return args[0]
-	}
-	phi := r.NewPhi(block, t, divergent)
-	r.SetArgs(phi, args)
-	return phi
+	return r.newMerge(block, r.Old.HasBackEdge(block), t, divergent, arg)
 }
 
 func (r *Rewriter) leave(b BlockID) {

@@ -19,14 +19,12 @@ const maxListed = 6
 // share returns an available value that is the computation, making one if need be.
 func (b *Builder) share(op Op, t Type, imm uint64, a operands) Value {
 	if len(b.users) <= len(b.Nodes) && !b.hashesAll {
-		grown := arena.Make[users](b.Arena, max(cap(b.Nodes), 2*len(b.users))+1)
-		copy(grown, b.users)
-		b.users = grown
+		b.growUsers()
 	}
 	newest, listed := max(a.x, a.y, a.z, a.w), maxListed
 	if !b.hashesAll {
 		listed = 0
-		for v := b.users[newest].latest; v != 0; v = b.users[v].earlier {
+		for v := b.users[newest].latest; v != 0 && listed < maxListed; v = b.users[v].earlier {
 			n := &b.Nodes[v]
 			differs := uint64(n.Op^op) | uint64(n.Type^t) | (n.Imm ^ imm) |
 				uint64((n.inline[0]^a.x)|(n.inline[1]^a.y)|(n.inline[2]^a.z)|(n.inline[3]^a.w))
@@ -40,8 +38,18 @@ func (b *Builder) share(op Op, t Type, imm uint64, a operands) Value {
 		return b.shareByKey(op, t, imm, []Value{a.x, a.y, a.z, a.w}[:a.count()])
 	}
 	v := b.emit(op, t, imm, a)
-	b.users[v].earlier, b.users[newest].latest = b.users[newest].latest, v
+	b.listUser(v, newest)
 	return v
+}
+
+func (b *Builder) growUsers() {
+	grown := arena.Make[users](b.Arena, max(cap(b.Nodes), 2*len(b.users))+1)
+	copy(grown, b.users)
+	b.users = grown
+}
+
+func (b *Builder) listUser(v, newest Value) {
+	b.users[v].earlier, b.users[newest].latest = b.users[newest].latest, v
 }
 
 func (f *Func) computes(v Value, op Op, t Type, imm uint64, args []Value) bool {

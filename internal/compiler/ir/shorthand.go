@@ -33,7 +33,12 @@ func (b *Builder) AndNot(x, y Value) Value { return b.And(x, b.Not(y)) }
 func (b *Builder) Known(x Value) Value     { return b.Unary(Known, x) }
 
 // Plus adds a constant.
-func (b *Builder) Plus(x Value, n int64) Value { return b.Add(x, b.Like(x, uint64(n))) }
+func (b *Builder) Plus(x Value, n int64) Value {
+	if n == 0 {
+		return x
+	}
+	return b.Add(x, b.Like(x, uint64(n)))
+}
 
 // Masked keeps the bits of x that a constant has.
 func (b *Builder) Masked(x Value, mask uint64) Value { return b.And(x, b.Like(x, mask)) }

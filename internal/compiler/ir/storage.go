@@ -26,8 +26,23 @@ func newFunc(tables *Tables, wave uint32, a *arena.Arena, values int) *Func {
 // it leaves f alone.
 func (f *Func) Borrow() *Func {
 	view := *f
-	view.Arena, view.spareEdges = arena.New(), nil
+	view.Arena, view.spareEdges, view.borrowed = arena.New(), nil, true
 	return &view
+}
+
+// Own lets the values of a function be edited, though it may have been borrowed.
+func (f *Func) Own() {
+	if !f.borrowed {
+		return
+	}
+	f.Nodes = append(arena.Room[Node](f.Arena, len(f.Nodes)+len(f.Nodes)/4), f.Nodes...)
+	f.Blocks, f.lists, f.borrowed = arena.Clone(f.Arena, f.Blocks), arena.Clone(f.Arena, f.lists), false
+	for b := range f.Blocks {
+		f.Blocks[b].Phis = arena.Clone(f.Arena, f.Blocks[b].Phis)
+	}
+	for i, list := range f.lists {
+		f.lists[i] = arena.Clone(f.Arena, list)
+	}
 }
 
 // Release ends the life of a temporary function.

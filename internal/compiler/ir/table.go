@@ -80,11 +80,16 @@ type constantTable struct {
 	count int
 }
 
-// slotOf returns the place of a constant, which is empty if the caller has to make it.
-func (t *constantTable) slotOf(f *Func, typ Type, imm uint64) *Value {
+func (t *constantTable) placeOf(f *Func, typ Type, imm uint64) *Value {
 	if 4*t.count >= len(t.slots) {
 		t.grow(f)
 	}
+	slot := t.slotOf(f, typ, imm)
+	t.count += int(bit(*slot == 0))
+	return slot
+}
+
+func (t *constantTable) slotOf(f *Func, typ Type, imm uint64) *Value {
 	for i := (imm ^ imm>>29 + uint64(typ)<<20) * 0x9e3779b97f4a7c15 >> 40; ; i++ {
 		slot := &t.slots[i&uint64(len(t.slots)-1)]
 		if n := &f.Nodes[*slot]; n.Imm == imm && n.Type == typ || *slot == 0 {
@@ -95,7 +100,7 @@ func (t *constantTable) slotOf(f *Func, typ Type, imm uint64) *Value {
 
 func (t *constantTable) grow(f *Func) {
 	old := t.slots
-	t.slots = arena.Make[Value](f.Arena, max(256, 4*len(old)))
+	t.slots = arena.Make[Value](f.Arena, max(128, 4*len(old)))
 	for _, v := range old {
 		if v != 0 {
 			*t.slotOf(f, f.Type(v), f.Nodes[v].Imm) = v

@@ -107,32 +107,40 @@ func (f *Func) MarkArgs(v Value, m ValueSet, wanted bool) {
 }
 
 // Propagate marks all that is computed from marked values by the operations of a set.
+// Only a loop's phi can miss something at first, so later rounds start at the first of those,
+// and look only at the values that might yet be marked.
 func (f *Func) Propagate(m ValueSet, through *OpSet) {
-	sweep := func(values []Value) bool {
-		var gained uint64
+	open, count, loops := uninitialised[Value](f), 0, false
+	sweep := func(values []Value) {
 		for _, v := range values {
-			before, reached := bit(m[v]), bit(through[f.Nodes[v].Op])&bit(f.HasMarkedArg(v, m))
-			m[v], gained = before|reached != 0, gained|reached&^before
+			passes := bit(through[f.Nodes[v].Op])
+			marked := bit(m[v]) | passes&bit(f.HasMarkedArg(v, m))
+			m[v], open[count] = marked != 0, v
+			count += int(passes &^ marked)
 		}
-		return gained != 0
 	}
-	f.sweepUntilStable(sweep)
+	for b := range f.Blocks {
+		if !loops && f.HasBackEdge(BlockID(b)) {
+			count, loops = 0, true
+		}
+		sweep(f.Blocks[b].Phis)
+		sweep(f.Blocks[b].Values)
+	}
+	for before := 0; loops && count != before; {
+		before, count = count, 0
+		sweep(open[:before])
+	}
 }
 
 // Fixpoint calls update on every value in order, again and again, until it
-// reports no change. A function without loops takes one round.
+// reports no change. A later round starts at the first phi of a loop that changes.
 func (f *Func) Fixpoint(update func(Value) (changed bool)) {
-	f.sweepUntilStable(func(values []Value) (changed bool) {
+	sweep := func(values []Value) (changed bool) {
 		for _, v := range values {
 			changed = update(v) || changed
 		}
 		return changed
-	})
-}
-
-// sweepUntilStable solves a forward dataflow problem. Only a loop's phi can have
-// missed something, so a later round starts at the first of those that changes.
-func (f *Func) sweepUntilStable(sweep func([]Value) (changed bool)) {
+	}
 	for b := range f.Blocks {
 		sweep(f.Blocks[b].Phis)
 		sweep(f.Blocks[b].Values)

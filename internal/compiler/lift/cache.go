@@ -16,6 +16,8 @@ import (
 // finds them by their code, so one that moves or is overwritten is handled
 // rightly. The zero value is empty.
 type Cache[T any] struct {
+	Form Form
+
 	byAddress lru.Map[cacheKey, **Entry[T]]   // what was last found there, which spares a search
 	byStart   lru.Map[cacheKey, *[]*Entry[T]] // by the first word of the code; the latest first
 	buffer    []byte
@@ -73,7 +75,7 @@ func (c *Cache[T]) search(d *work.Dispatch, m memory.Reader) (*Entry[T], error) 
 			return entry, nil
 		}
 	}
-	program, err := liftDispatch(d, m)
+	program, err := liftDispatch(d, m, c.Form)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,9 @@ import (
 // longestInstruction is an image instruction with three words of addresses.
 const longestInstruction = 20
 
+// windowBytes is how much code is read at a time.
+const windowBytes = 1024
+
 // Code is the bytes that a program was lifted from.
 type Code struct {
 	// Regions are sorted and apart. They include the jump tables that were read.
@@ -34,10 +37,11 @@ type Code struct {
 	unguessed []Region
 
 	// These serve while lifting.
-	label  func() string
-	memory memory.Reader
-	err    error
-	window Region // the bytes read last
+	opcodes []opcode
+	label   func() string
+	memory  memory.Reader
+	err     error
+	window  Region // the bytes read last
 	listing
 	prepass
 }
@@ -59,7 +63,7 @@ func (p Region) from(at ir.Offset) []byte {
 }
 
 func newCode(program *work.Program, target isa.Target, m memory.Reader) *Code {
-	return &Code{target: target, entry: program.Entry, label: program.Label, memory: m, listing: newListing()}
+	return &Code{target: target, entry: program.Entry, opcodes: opcodes(), label: program.Label, memory: m, listing: newListing()}
 }
 
 func (c *Code) address(at ir.Offset) memory.Address {
@@ -79,7 +83,7 @@ func (c *Code) peek(at ir.Offset, n int) []byte {
 	if len(c.window.from(at)) >= n {
 		return c.window.from(at)
 	}
-	bytes := arena.Make[byte](c.arena, 1024)
+	bytes := arena.Room[byte](c.arena, windowBytes)[:windowBytes]
 	err := c.memory.Read(c.address(at), bytes)
 	if gap, ok := errors.AsType[*memory.UnmappedError](err); ok {
 		bytes = bytes[:gap.Address-c.address(at)]
@@ -97,7 +101,7 @@ func (c *Code) record(at ir.Offset, bytes []byte) {
 	if last := len(c.Regions) - 1; last >= 0 && c.Regions[last].end() == at {
 		c.Regions[last].Bytes = append(arena.Grow(c.arena, c.Regions[last].Bytes, len(bytes)), bytes...)
 	} else {
-		c.Regions = append(c.Regions, Region{at, append(arena.Room[byte](c.arena, len(bytes)), bytes...)})
+		c.Regions = arena.Append(c.arena, c.Regions, Region{at, arena.Clone(c.arena, bytes)})
 	}
 }
 
@@ -124,21 +128,24 @@ func (c *Code) explore(start ir.Offset) {
 
 // decodeRun decodes until control leaves, or meets what is known. It appends the targets of branches.
 func (c *Code) decodeRun(at ir.Offset, targets []ir.Offset) []ir.Offset {
-	ways := ways()
 	for more := c.decodedAt(at) == nil; more; {
 		bytes, used := c.peek(at, longestInstruction), 0
 		for more && (used == 0 || len(bytes)-used >= longestInstruction) {
 			d := c.add(at + ir.Offset(used))
-			d.Inst, d.err = c.target.Decode(bytes[used:])
-			used += int(d.Size)
+			var err error
+			d.Inst, err = c.target.Decode(bytes[used:])
 			if c.exceeds(c.count, maxInstructions, "instructions") {
-				d.err = c.err
+				err = c.err
 			}
-			next, way := at+ir.Offset(used), ways[d.Opcode]
-			if d.err == nil && way&branches != 0 {
+			if err != nil {
+				d.failed, c.errors[at+ir.Offset(used)] = true, err
+			}
+			used += int(d.Size)
+			next, way := at+ir.Offset(used), c.opcodes[d.Opcode].way
+			if err == nil && way&branches != 0 {
 				targets = append(targets, next+4*ir.Offset(d.Imm))
 			}
-			more = d.err == nil && way&stays == 0 && c.decodedAt(next) == nil
+			more = err == nil && way&stays == 0 && c.decodedAt(next) == nil
 		}
 		c.record(at, bytes[:min(used, len(bytes))])
 		at += ir.Offset(used)
@@ -150,14 +157,20 @@ func (c *Code) decodeRun(at ir.Offset, targets []ir.Offset) []ir.Offset {
 func (c *Code) finish() {
 	defer c.arena.Release()
 	c.label, c.memory, c.listing, c.prepass, c.window = nil, nil, listing{}, prepass{}, Region{}
-	regions := c.Regions
+	regions, size := c.Regions, 0
 	slices.SortFunc(regions, func(a, b Region) int { return cmp.Compare(a.At, b.At) })
+	for _, p := range regions {
+		size += len(p.Bytes)
+	}
+	kept := make([]byte, 0, size)
 	c.Regions = nil
 	for _, p := range regions {
-		if last := len(c.Regions) - 1; last >= 0 && c.Regions[last].end() > p.At {
-			p = Region{c.Regions[last].end(), p.from(c.Regions[last].end())}
+		if last := len(c.Regions) - 1; last < 0 || c.Regions[last].end() < p.At {
+			c.Regions, kept = append(c.Regions, Region{At: p.At}), kept[len(kept):]
 		}
-		c.record(p.At, p.Bytes)
+		last := &c.Regions[len(c.Regions)-1]
+		kept = append(kept, p.from(last.end())...)
+		last.Bytes = slices.Clip(kept)
 	}
 }
 

@@ -45,7 +45,7 @@ func SupportOf(op isa.Opcode) Support {
 	name := op.String()
 	support, noted := inexact[name]
 	switch {
-	case byName[name] == nil:
+	case byName[name].meaning == nil:
 		return Support{Refused, "it has no meaning yet"}
 	case noted:
 		return support

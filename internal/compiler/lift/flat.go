@@ -17,7 +17,10 @@ func init() {
 
 // global takes a pointer, or an offset from the scalar base.
 func (l *lifter) global(vector ir.Value) port {
-	address := l.Add(l.Widen(l.scalar(l.in.Base)), l.Widen(vector))
+	address := l.Widen(vector)
+	if l.in.Base.Dwords != 0 {
+		address = l.Add(l.Widen(l.scalar(l.in.Base)), address)
+	}
 	return l.direct(ir.Global, l.Plus(address, int64(l.in.Imm)))
 }
 

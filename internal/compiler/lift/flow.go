@@ -2,7 +2,6 @@ package lift
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -46,6 +45,7 @@ type flow struct {
 type findings struct {
 	targets       targetSets
 	oneFrame      bool
+	pruned        bool
 	choosesImages bool // some descriptor does not follow from the launch
 
 	open          map[ir.Offset]bool // blocks that any edge may enter at any time
@@ -64,23 +64,6 @@ type indirectJump struct {
 	// In one frame for all, it waits to be connected until every call is known.
 	block     ir.BlockID
 	registers []ir.Value
-}
-
-// way says where execution can go from an instruction, besides the next one.
-type way uint8
-
-const (
-	branches way = 1 << iota // to the target in its immediate
-	stays                    // never on to the next
-)
-
-var waysByName = map[string]way{}
-
-var ways = sync.OnceValue(func() []way { return byOpcode(func(name string) way { return waysByName[name] }) })
-
-func defineFlow(name string, w way, m meaning) {
-	waysByName[name] = w
-	define(name, m)
 }
 
 func init() {
@@ -117,6 +100,7 @@ func init() {
 }
 
 func (l *lifter) trap() {
+	l.fault(l.exec(), "the program traps", l.Word(0)) // first, so that an active lane is named if there is one
 	l.fault(l.Truth(true), "the program traps", l.Word(0))
 	l.ended = true
 }
@@ -132,6 +116,7 @@ func (l *lifter) pointer(at ir.Offset) ir.Value {
 
 // program lifts all that the entry leads to, or gives up and returns nil.
 func (l *lifter) program() *ir.Func {
+	l.reserveBlocks(len(l.code.basicBlocks) + 1)
 	l.newBlock(location{})
 	l.Dominating[0] = true
 	l.clearRegisters()
@@ -150,6 +135,8 @@ func (l *lifter) program() *ir.Func {
 		}
 	}
 	switch {
+	case l.refuted:
+		l.pruned = false
 	case l.outgrown:
 		l.oneFrame = true
 	case l.misjudged:
@@ -168,7 +155,7 @@ func (l *lifter) program() *ir.Func {
 
 func (l *lifter) liftBlock(block ir.BlockID) {
 	l.enter(block)
-	start := l.junctions[block].location
+	start, steps := l.junctions[block].location, l.junctions[block].steps
 	l.frame, l.ended = start.frame, false
 	for at := start.at; !l.ended; at = l.next() {
 		d := l.code.decodedAt(at)
@@ -178,11 +165,12 @@ func (l *lifter) liftBlock(block ir.BlockID) {
 		}
 		l.At, l.Blocks[block].At = at, at
 		l.Blocks[block].Weight++
-		if d.err != nil {
-			l.undecodable(d.err)
+		if d.failed {
+			l.undecodable(l.code.errors[at])
 			break
 		}
 		l.instruction(&d.Inst)
+		l.passInstruction(steps)
 		l.Blocks[block].Weight += slowness[d.Encoding]
 	}
 }

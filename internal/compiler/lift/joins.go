@@ -26,6 +26,7 @@ type junction struct {
 
 	base      []ir.Value // the registers that have no phi
 	phis      registerSet
+	dead      vgprSet
 	dominator ir.BlockID
 }
 
@@ -36,6 +37,10 @@ type joins struct {
 	launched  []ir.Value
 
 	opened, misjudged bool // there is an open block; one should have been
+}
+
+func (l *lifter) reserveBlocks(count int) {
+	l.junctions, l.Dominating, l.Blocks = arena.Room[junction](l.Arena, count), arena.Room[bool](l.Arena, count), arena.Room[ir.Block](l.Arena, count)
 }
 
 func (l *lifter) newBlock(s location) ir.BlockID {
@@ -71,7 +76,7 @@ func (l *lifter) blockAt(s location) ir.BlockID {
 }
 
 func (l *lifter) snapshot() []ir.Value {
-	return append(arena.Room[ir.Value](l.Arena, int(l.top)), l.current[:l.top]...)
+	return arena.Clone(l.Arena, l.current[:l.top])
 }
 
 // goTo adds an edge from the current block.
@@ -95,6 +100,7 @@ func (l *lifter) goTo(s location) {
 			changed.add(r)
 		}
 	}
+	changed.vgprs().removeAll(&j.dead)
 	l.misjudged = l.misjudged || changed != j.phis
 }
 
@@ -124,6 +130,7 @@ func (l *lifter) enter(block ir.BlockID) {
 	for _, other := range j.arrivals[min(1, len(j.arrivals)):] {
 		j.phis.addDifferences(other, l.current[:])
 	}
+	l.pruneAt(j)
 	l.Blocks[block].Phis = arena.Room[ir.Value](l.Arena, j.phis.count())
 	for r := range j.phis.each {
 		divergent := r >= isa.V0

@@ -27,10 +27,10 @@ func init() {
 	define("v_permlane16_b32", func(l *lifter) { l.permuteRow(0) })
 	define("v_permlanex16_b32", func(l *lifter) { l.permuteRow(16) })
 	define("ds_swizzle_b32", func(l *lifter) {
-		l.setVGPR(l.in.Dst.Reg, l.fromActiveLane(l.get(l.in.Addr.Reg), l.inSameHalf(l.swizzledLane())))
+		l.setVGPR(l.in.Dst.Reg, l.fromActiveLane(l.vgpr(l.in.Addr.Reg), l.inSameHalf(l.swizzledLane())))
 	})
 	define("ds_bpermute_b32", func(l *lifter) {
-		l.setVGPR(l.in.Dst.Reg, l.fromActiveLane(l.get(l.in.Data.Reg), l.addressedLane()))
+		l.setVGPR(l.in.Dst.Reg, l.fromActiveLane(l.vgpr(l.in.Data.Reg), l.addressedLane()))
 	})
 	define("ds_permute_b32", (*lifter).scatter)
 }
@@ -81,6 +81,14 @@ func dppOperand(in *isa.Inst) int {
 		return 1
 	}
 	return 0
+}
+
+// dppRegister reads the register that DPP permutes, in the lanes that it may take from.
+func (l *lifter) dppRegister(r isa.Reg) ir.Value {
+	if l.has(isa.FetchInactive) {
+		return l.get(r)
+	}
+	return l.vgpr(r)
 }
 
 // dpp returns the permuted operand of a DPP instruction and the lanes it writes.
@@ -167,5 +175,5 @@ func (l *lifter) scatter() {
 		sends := l.Eq(l.Shuffle(receiver, lane), l.Lane())
 		sender, found = l.Select(sends, lane, sender), l.Or(found, sends)
 	}
-	l.setVGPR(l.in.Dst.Reg, l.Select(found, l.Shuffle(l.get(l.in.Data.Reg), sender), l.Word(0)))
+	l.setVGPR(l.in.Dst.Reg, l.Select(found, l.Shuffle(l.vgpr(l.in.Data.Reg), sender), l.Word(0)))
 }

@@ -8,10 +8,8 @@ package lift
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-	"sync"
 
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/work"
@@ -34,27 +32,31 @@ type Program struct {
 // Lift reads a program from memory. What cannot be carried out becomes a Stop
 // in its place, which Code.Refusals lists. The error is one of memory's own, or the
 // refusal of a program that is too large.
-func Lift(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
-	return liftKept(program, state, m, targetSets{})
+func Lift(program *work.Program, state *work.State, m memory.Reader, form Form) (*Program, error) {
+	return liftKept(program, state, m, form, targetSets{})
 }
 
-func liftKept(program *work.Program, state *work.State, m memory.Reader, guesses targetSets) (*Program, error) {
-	p, err := liftTemporary(program, state, m, guesses)
+func liftKept(program *work.Program, state *work.State, m memory.Reader, form Form, guesses targetSets) (*Program, error) {
+	p, err := liftTemporary(program, state, m, form, guesses)
 	p.Func = p.Func.Keep()
 	return p, err
 }
 
 // Temporary is Lift for a caller that will release the function.
-func Temporary(program *work.Program, state *work.State, m memory.Reader) (*Program, error) {
-	return liftTemporary(program, state, m, targetSets{})
+func Temporary(program *work.Program, state *work.State, m memory.Reader, form Form) (*Program, error) {
+	return liftTemporary(program, state, m, form, targetSets{})
 }
 
-func liftTemporary(program *work.Program, state *work.State, m memory.Reader, guesses targetSets) (*Program, error) {
+func liftTemporary(program *work.Program, state *work.State, m memory.Reader, form Form, guesses targetSets) (*Program, error) {
 	code := newCode(program, isa.Target{Chip: state.GPU.Chip, Wave64: state.Wave == 64}, m)
 	found := &findings{targets: guesses, open: map[ir.Offset]bool{}}
 	code.explore(0)
-	for {
-		l := &lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, 5*code.count+64)), code: code, state: state,
+	code.summarises = form == Pruned && state.SharedVGPRs == 0 && state.Probes == work.NoProbes
+	code.basicBlockAt(0)
+	code.summarises, found.pruned = false, code.summarises && code.findLiveness()
+	for l := arena.Ptr(code.arena, lifter{}); ; {
+		const usualValues = 4 // for each instruction
+		*l = lifter{Builder: ir.NewBuilder(ir.NewTemporary(state.Wave, usualValues*code.count+64)), code: code, state: state,
 			flow: flow{findings: found}, joins: joins{earlier: map[location]ir.BlockID{}}}
 		f := l.program()
 		if f == nil {
@@ -65,7 +67,7 @@ func liftTemporary(program *work.Program, state *work.State, m memory.Reader, gu
 			layouts := findLayouts(f)
 			if found.choosesImages || !choosesImages(f, layouts) {
 				code.checkRoom(f)
-				code.finish()
+				defer code.finish()
 				return &Program{Func: f, Code: code, Placed: l.placed, layouts: layouts}, code.err
 			}
 			found.choosesImages = true
@@ -80,39 +82,13 @@ type lifter struct {
 	registers
 	flow
 	joins
+	pruner
 	code   *Code
 	state  *work.State
 	placed bool
 
 	in      *isa.Inst // the instruction being lifted
 	handled isa.Flags // those of its flags that its meaning has asked about
-}
-
-// meaning lifts l.in.
-type meaning func(l *lifter)
-
-var byName = map[string]meaning{}
-
-// define gives a meaning to each of some space-separated mnemonics.
-func define(names string, m meaning) {
-	for name := range strings.FieldsSeq(names) {
-		if byName[name] != nil {
-			panic("lift: two meanings for " + name)
-		}
-		byName[name] = m
-	}
-}
-
-var meanings = sync.OnceValue(func() []meaning { return byOpcode(func(name string) meaning { return byName[name] }) })
-
-// byOpcode turns a table by mnemonic into one that opcodes index.
-func byOpcode[T any](named func(mnemonic string) T) []T {
-	all := slices.Concat(isa.GFX1030.Opcodes(), isa.GFX1013.Opcodes())
-	table := make([]T, slices.Max(all)+1)
-	for _, op := range all {
-		table[op] = named(op.String())
-	}
-	return table
 }
 
 // mustHandle are the flags that change a result. One that a meaning never
@@ -131,7 +107,7 @@ func (l *lifter) instruction(in *isa.Inst) {
 	if l.state.Probes != work.NoProbes {
 		defer l.beginProbes()()
 	}
-	lift := meanings()[in.Opcode]
+	lift := l.code.opcodes[in.Opcode].meaning
 	if lift == nil {
 		l.refuse("%v is not supported", in.Opcode)
 		return

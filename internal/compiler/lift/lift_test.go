@@ -20,8 +20,13 @@ import (
 // lifted lifts a compute program of one wave32, with four user SGPRs.
 func lifted(t *testing.T, assembly string) (*lift.Program, *work.Dispatch) {
 	t.Helper()
-	d := &work.Dispatch{Program: work.Program{Entry: 0x1000},
-		State: work.State{GPU: profile.GFX1030, Wave: 32, Group: [3]uint32{32, 1, 1}, Mode: 0xf0, VGPRs: 8, UserSGPRs: 4, ThreadIDs: 1}}
+	return liftedAs(t, lift.Literal, work.Program{Entry: 0x1000}, assembly)
+}
+
+func liftedAs(t *testing.T, form lift.Form, program work.Program, assembly string) (*lift.Program, *work.Dispatch) {
+	t.Helper()
+	d := &work.Dispatch{Program: program,
+		State: work.State{GPU: profile.GFX1030, Wave: 32, Group: [3]uint32{32, 1, 1}, Mode: 0xf0, VGPRs: 8, UserSGPRs: 4, ThreadIDs: 1, ScratchBytes: 16}}
 	code, err := datafile.Assemble(assembly+"\ns_endpgm", d.State.GPU.Chip)
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +35,7 @@ func lifted(t *testing.T, assembly string) (*lift.Program, *work.Dispatch) {
 	if _, err := space.Map(d.Program.Entry, code); err != nil {
 		t.Fatal(err)
 	}
-	p, err := lift.Lift(&d.Program, &d.State, space)
+	p, err := lift.Lift(&d.Program, &d.State, space, form)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,6 +104,87 @@ func TestWhatInstructionsBecome(t *testing.T) {
 			p, _ := lifted(t, c.assembly+store)
 			irtest.Expect(t, ir.Simplify(p.Func), prologue+c.want)
 		})
+	}
+}
+
+func TestPruningKeepsOnlyWhatALaneMayRead(t *testing.T) {
+	const start = `
+		v_mov_b32 v1, 7
+		v_mul_lo_u32 v2, v0, v0
+		v_cmp_gt_u32 vcc_lo, s2, v0
+		s_and_saveexec_b32 s4, vcc_lo
+		`
+	for _, c := range []struct {
+		name, rest    string
+		selects, phis int
+	}{{
+		"a temporary of a loop that lanes leave one by one", `
+			again: v_add_nc_u32 v2, 1, v0
+			v_lshlrev_b32 v0, 1, v2
+			global_store_dword v0, v2, s[0:1]
+			v_cmpx_gt_u32 s2, v0
+			s_cbranch_execnz again
+			s_or_b32 exec_lo, exec_lo, s4
+			global_store_dword v1, v1, s[0:1]`,
+		0, 2, // v0 and EXEC
+	}, {
+		"a result that the other lanes read", `
+			v_mov_b32 v2, 1
+			s_or_b32 exec_lo, exec_lo, s4
+			global_store_dword v1, v2, s[0:1]`,
+		1, 0,
+	}, {
+		"the two arms of an if, which hide what came before", `
+			s_xor_b32 s4, exec_lo, s4
+			v_mov_b32 v2, 1
+			s_or_saveexec_b32 s4, s4
+			s_xor_b32 exec_lo, exec_lo, s4
+			v_mov_b32 v2, 2
+			s_or_b32 exec_lo, exec_lo, s4
+			global_store_dword v1, v2, s[0:1]`,
+		1, 0,
+	}, {
+		"an inactive lane that is read by its number", `
+			v_mov_b32 v2, 1
+			v_readlane_b32 s5, v2, 31
+			v_mov_b32 v3, s5
+			global_store_dword v1, v3, s[0:1]`,
+		1, 0,
+	}} {
+		p, _ := liftedAs(t, lift.Pruned, work.Program{Entry: 0x1000}, start+c.rest)
+		counts := map[ir.Op]int{}
+		for v := range p.Func.All {
+			counts[p.Func.Op(v)]++
+		}
+		if counts[ir.Select] != c.selects || counts[ir.Phi] != c.phis {
+			t.Errorf("%s: want %d selects and %d phis in\n%v", c.name, c.selects, c.phis, p.Func)
+		}
+	}
+}
+
+// Unoptimised code does this around each call. A wrong guess would bring in all that the
+// program has a pointer to, and all that those call.
+func TestATargetIsFollowedThroughALaneAndTheStack(t *testing.T) {
+	const callee, pointed = 0x1100, 0x1200
+	p, _ := liftedAs(t, lift.Pruned, work.Program{Entry: 0x1000, Functions: []memory.Address{callee, pointed}, Pointed: []memory.Address{pointed}}, `
+		v_writelane_b32 v4, s2, 3
+		s_mov_b32 s4, 0x1100
+		v_writelane_b32 v5, s4, 3
+		s_mov_b32 s6, 0
+		scratch_store_dword off, v5, s6 offset:4
+		scratch_store_dword off, v4, s6 offset:8
+		scratch_load_dword v6, off, s6 offset:4
+		v_readlane_b32 s4, v6, 3
+		s_mov_b32 s5, 0
+		s_swappc_b64 s[30:31], s[4:5]
+		s_endpgm
+		.p2align 8
+		global_store_dword v0, v0, s[0:1]
+		s_setpc_b64 s[30:31]
+		.p2align 8
+		s_barrier`)
+	if f := p.Func; !f.Accesses(ir.Global) || len(p.Regions) != 2 || p.Regions[1].At != callee-0x1000 || len(p.Regions[1].Bytes) != 12 {
+		t.Errorf("the code is %v, which is not the kernel's and the callee's:\n%v", p.Regions, f)
 	}
 }
 

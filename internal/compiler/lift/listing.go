@@ -6,11 +6,12 @@ import (
 	"github.com/wavelift/wavelift/isa"
 )
 
+// decoded has no pointer, so that the later passes can use its storage.
 type decoded struct {
 	isa.Inst
-	err    error
-	leader bool        // something branches here
-	starts *basicBlock // once the pre-pass has come here
+	failed bool  // it is no instruction, and listing.errors says why
+	leader bool  // something branches here
+	starts int32 // the number of its basic block, from 1, once the pre-pass has come here
 }
 
 // pageDwords is how much code a page of a listing covers.
@@ -18,16 +19,19 @@ const pageDwords = 1024
 
 // listing has the instructions that have been decoded, by offset.
 type listing struct {
-	arena *arena.Arena
-	pages map[ir.Offset][]*decoded
-	count int
+	arena  *arena.Arena
+	pages  map[ir.Offset][]*decoded
+	errors map[ir.Offset]error
+	count  int
 
 	page  []*decoded // the one used last
 	start ir.Offset
 	spare []decoded
 }
 
-func newListing() listing { return listing{arena: arena.New(), pages: map[ir.Offset][]*decoded{}} }
+func newListing() listing {
+	return listing{arena: arena.New(), pages: map[ir.Offset][]*decoded{}, errors: map[ir.Offset]error{}}
+}
 
 func (l *listing) slot(at ir.Offset) **decoded {
 	if start := at &^ (4*pageDwords - 1); start != l.start || l.page == nil {
@@ -64,7 +68,7 @@ func (l *listing) add(at ir.Offset) *decoded {
 		l.spare = arena.Room[decoded](l.arena, 64)[:64]
 	}
 	d := &l.spare[0]
-	d.leader, d.starts = false, nil
+	d.failed, d.leader, d.starts = false, false, 0
 	*l.slot(at), l.spare = d, l.spare[1:]
 	l.count++
 	return d

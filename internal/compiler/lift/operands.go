@@ -40,9 +40,6 @@ func (l *lifter) scalar(o isa.Operand) ir.Value {
 	if o.Dwords >= 2 {
 		t = ir.I64
 	}
-	if bits, ok := l.in.Constant(o); ok {
-		return l.Const(t, bits)
-	}
 	switch {
 	case o.Dwords == 0:
 		return l.Word(0)
@@ -51,6 +48,9 @@ func (l *lifter) scalar(o isa.Operand) ir.Value {
 	case o.Reg >= isa.V0:
 		return l.vgpr(o.Reg)
 	case o.Reg > isa.ExecHi:
+		if bits, ok := l.in.Constant(o); ok {
+			return l.Const(t, bits)
+		}
 		return l.special(o.Reg, t)
 	case t == ir.I64:
 		return l.getPair(o.Reg)
@@ -144,33 +144,36 @@ type sources [3]ir.Value
 // sources also returns the lanes that the instruction writes.
 func (l *lifter) sources() (s sources, lanes ir.Value) {
 	lanes = l.exec()
-	for i, o := range l.in.Src[:len(s)] {
+	for i := range s {
+		o := &l.in.Src[i]
 		var v ir.Value
 		switch {
 		case o.Dwords == 0:
 			continue
 		case o.Type == isa.Mask:
-			s[i] = l.laneCondition(l.scalar(o))
+			s[i] = l.laneCondition(l.scalar(*o))
 			continue
 		case (l.in.Extension == isa.DPP16 || l.in.Extension == isa.DPP8) && i == dppOperand(l.in):
-			v, lanes = l.dpp(l.get(o.Reg))
+			v, lanes = l.dpp(l.dppRegister(o.Reg))
 		default:
-			v = l.scalar(o)
+			v = l.scalar(*o)
 		}
-		v = l.partOf(v, o)
+		if o.Part != isa.Dword {
+			v = l.partOf(v, *o)
+		}
 		if isHalf(o.Type) {
 			v = l.halfOf(v, l.in.OpSel>>i&1 != 0)
 		}
-		s[i] = l.withSigns(v, o.Type, o.Abs, o.Neg)
+		if o.Abs || o.Neg {
+			v = l.withSigns(v, o.Type, o.Abs, o.Neg)
+		}
+		s[i] = v
 	}
 	return s, lanes
 }
 
 // partOf applies an operand's SDWA selector.
 func (l *lifter) partOf(v ir.Value, o isa.Operand) ir.Value {
-	if o.Part == isa.Dword {
-		return v
-	}
 	return l.field(v, parts[o.Part].start, parts[o.Part].width, o.Sext)
 }
 

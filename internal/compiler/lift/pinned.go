@@ -39,7 +39,7 @@ func (e *launchValues) destinationOf(v ir.Value) destination {
 }
 
 // liftDispatch is Lift, but it follows jumps that only the launch explains.
-func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
+func liftDispatch(d *work.Dispatch, m memory.Reader, form Form) (*Program, error) {
 	state, guesses := d.State, map[ir.Offset]ir.Offset{}
 	var pinned []pinnedWord
 	var unguessed []Region
@@ -48,7 +48,7 @@ func liftDispatch(d *work.Dispatch, m memory.Reader) (*Program, error) {
 		for jump, to := range guesses {
 			targets[jump] = []ir.Offset{to}
 		}
-		p, err := liftKept(&d.Program, &state, m, targets)
+		p, err := liftKept(&d.Program, &state, m, form, targets)
 		if err != nil {
 			return nil, err
 		}

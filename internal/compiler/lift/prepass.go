@@ -1,9 +1,6 @@
 package lift
 
 import (
-	"strings"
-	"sync"
-
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/isa"
@@ -13,11 +10,18 @@ import (
 // lift blocks and which registers each loop writes. Nothing rests on it: a wrong
 // forecast is noticed, and costs another attempt.
 type prepass struct {
-	lastRank int32
-	fuel     int // for the walks of loops, which keeps deep nests linear
+	basicBlocks []*basicBlock
+	lastRank    int32
+	fuel        int // for the walks of loops, which keeps deep nests linear
 
 	// anywhere is what any instruction is known to write.
 	anywhere registerSet
+
+	// These are for the liveness analysis, if there is to be one.
+	summarises   bool
+	postorder    []*basicBlock
+	steps        []step
+	scalarWrites []scalarWrite
 }
 
 // basicBlock is the code of a block.
@@ -25,11 +29,15 @@ type basicBlock struct {
 	// rank rises along every edge but those that close loops, and is 0 while the
 	// search is below it. Code that is found later ranks earlier, since it is
 	// reached by an indirect jump and may join what was known.
-	rank           int32
-	writes, inLoop writes
-	preds, latches []*basicBlock
-	walkedFor      *basicBlock
-	latest         blockCopy
+	rank                  int32
+	writes, inLoop        writes
+	preds, succs, latches []*basicBlock
+	walkedFor             *basicBlock
+	latest                blockCopy
+
+	steps  indices
+	live   liveness // at its start
+	solved bool     // nothing has become live after it since that was found
 }
 
 // blockCopy is what a basic block is lifted to in one frame.
@@ -48,29 +56,9 @@ func (w *writes) include(more *writes) {
 	w.anything = w.anything || more.anything
 }
 
-// unnamedWrites are those of an opcode that are no operand of it.
-var unnamedWrites = sync.OnceValue(func() []writes {
-	byPart := map[string][]isa.Reg{
-		"exec_b": {isa.ExecLo, isa.ExecHi}, "v_cmpx": {isa.ExecLo, isa.ExecHi}, "s_subvector": {isa.ExecLo, isa.ExecHi},
-		"s_setreg": {modeRegister}, "_mode": {modeRegister},
-		"movrel": nil, "swap_b32": nil, "swaprel": nil, "pc_b64": nil, "s_call": nil,
-	}
-	return byOpcode(func(name string) (w writes) {
-		for part, registers := range byPart {
-			if strings.Contains(name, part) && name != "s_getpc_b64" && !strings.Contains(name, "cmpswap") {
-				w.anything = registers == nil
-				for _, r := range registers {
-					w.add(r)
-				}
-			}
-		}
-		return w
-	})
-})
-
-func (w *writes) includeInstruction(in *isa.Inst, unnamed []writes) {
-	if more := &unnamed[in.Opcode]; more.anything || more.registerSet[1]|more.registerSet[2] != 0 {
-		w.include(more)
+func (w *writes) includeInstruction(in *isa.Inst, t traits) {
+	if t&(writesExec|writesMode|writesAnything) != 0 {
+		w.includeUnnamed(t)
 	}
 	if in.Encoding <= isa.SOPC {
 		w.add(isa.SCC)
@@ -82,16 +70,35 @@ func (w *writes) includeInstruction(in *isa.Inst, unnamed []writes) {
 	}
 }
 
+func (w *writes) includeUnnamed(t traits) {
+	if t&writesExec != 0 {
+		w.add(isa.ExecLo)
+		w.add(isa.ExecHi)
+	}
+	if t&writesMode != 0 {
+		w.add(modeRegister)
+	}
+	w.anything = w.anything || t&writesAnything != 0
+}
+
 // basicBlockAt scans, if that is yet to be done, all that an explored offset leads to.
 func (c *Code) basicBlockAt(start ir.Offset) *basicBlock {
 	first := c.decodedAt(start)
-	if first.starts != nil {
-		return first.starts
+	if first.starts != 0 {
+		return c.basicBlocks[first.starts-1]
 	}
 	s := &arena.Make[basicBlock](c.arena, 1)[0]
-	first.starts = s
-	for _, at := range c.scan(s, start, make([]ir.Offset, 0, 2)) {
+	c.basicBlocks = arena.Append(c.arena, c.basicBlocks, s)
+	first.starts = int32(len(c.basicBlocks))
+	if c.summarises {
+		s.steps.start = int32(len(c.steps))
+		c.beginStep()
+	}
+	exits := c.scan(s, start, make([]ir.Offset, 0, 2))
+	s.steps.end, s.succs = int32(len(c.steps)), arena.Room[*basicBlock](c.arena, len(exits))
+	for _, at := range exits {
 		next := c.basicBlockAt(at)
+		s.succs = append(s.succs, next)
 		next.preds = arena.Append(c.arena, next.preds, s)
 		if next.rank == 0 {
 			next.latches = arena.Append(c.arena, next.latches, s)
@@ -99,7 +106,7 @@ func (c *Code) basicBlockAt(start ir.Offset) *basicBlock {
 	}
 	c.lastRank--
 	c.fuel += 16
-	s.rank = c.lastRank
+	s.rank, c.postorder = c.lastRank, arena.Append(c.arena, c.postorder, s)
 	c.anywhere.addAll(&s.writes.registerSet)
 	if s.latches != nil {
 		c.walkLoop(s)
@@ -109,21 +116,24 @@ func (c *Code) basicBlockAt(start ir.Offset) *basicBlock {
 
 // scan gathers a basic block's writes, and appends where it goes on.
 func (c *Code) scan(s *basicBlock, at ir.Offset, exits []ir.Offset) []ir.Offset {
-	for d, unnamed, ways := c.decodedAt(at), unnamedWrites(), ways(); ; {
-		if d.err != nil {
+	for d := c.decodedAt(at); ; {
+		if d.failed {
 			return exits
 		}
-		s.writes.includeInstruction(&d.Inst, unnamed)
+		op := &c.opcodes[d.Opcode]
+		s.writes.includeInstruction(&d.Inst, op.traits)
+		if c.summarises {
+			c.summarise(&d.Inst, op)
+		}
 		at += ir.Offset(d.Size)
-		way := ways[d.Opcode]
-		if way&branches != 0 {
+		if op.way&branches != 0 {
 			exits = append(exits, at+4*ir.Offset(d.Imm))
 		}
-		if way&stays != 0 {
+		if op.way&stays != 0 {
 			return exits
 		}
 		d = c.decodedAt(at)
-		if way&branches != 0 || d.leader {
+		if op.way&branches != 0 || d.leader {
 			return append(exits, at)
 		}
 	}

@@ -25,6 +25,8 @@ type registerSet [registerCount / 64]uint64
 
 func (s *registerSet) add(r isa.Reg) { s[r/64] |= 1 << (r % 64) }
 
+func (s *registerSet) vgprs() *vgprSet { return (*vgprSet)(s[isa.V0/64:]) }
+
 func (s *registerSet) addAll(more *registerSet) {
 	for i := range s {
 		s[i] |= more[i]
@@ -81,6 +83,9 @@ func (l *lifter) clearRegisters() {
 func (l *lifter) get(r isa.Reg) ir.Value {
 	if r == isa.Null || r >= registerCount {
 		return l.blank[isa.Null]
+	}
+	if r >= isa.V0 {
+		l.checkRead(r, true)
 	}
 	return l.current[r]
 }
@@ -146,15 +151,27 @@ func (l *lifter) whereActive(v ir.Value) ir.Value {
 }
 
 // vgpr reads a vector register in the active lanes.
-func (l *lifter) vgpr(r isa.Reg) ir.Value { return l.whereActive(l.get(r)) }
+func (l *lifter) vgpr(r isa.Reg) ir.Value {
+	if r < isa.V0 || r >= registerCount {
+		return l.get(r)
+	}
+	l.checkRead(r, false)
+	return l.whereActive(l.current[r])
+}
 
 // setVGPR writes a vector register in the active lanes.
 func (l *lifter) setVGPR(r isa.Reg, v ir.Value) { l.setVGPRWhere(l.exec(), r, v) }
 
 func (l *lifter) setVGPRWhere(lanes ir.Value, r isa.Reg, v ir.Value) {
 	s := l.state
+	if r >= registerCount {
+		return
+	}
 	if n := uint32(r - isa.V0); s.Wave != 64 || n >= s.VGPRs || n < s.VGPRs-s.SharedVGPRs {
-		l.set(r, l.Select(lanes, v, l.get(r)))
+		if l.keepsOtherLanes(lanes, r) {
+			v = l.Select(lanes, v, l.current[r])
+		}
+		l.set(r, v)
 		return
 	}
 	// Both halves of the wave write the same storage, the low half first.

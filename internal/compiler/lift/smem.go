@@ -50,8 +50,11 @@ func (l *lifter) fromOneLane(words []ir.Value) []ir.Value {
 // of each part of the address.
 func scalarPointer(shift uint32) scalarPort {
 	return func(l *lifter, extra int64) port {
-		base, offset := l.Masked(l.scalar(l.in.Base), ^uint64(3)), l.Masked(l.Up(l.scalar(l.in.SOffset), shift), ^uint64(3))
-		return l.direct(ir.Global, l.Plus(l.Add(base, l.Widen(offset)), int64(l.in.Imm&^3)+extra))
+		address := l.Masked(l.scalar(l.in.Base), ^uint64(3))
+		if offset := l.scalar(l.in.SOffset); !l.IsConst(offset, 0) {
+			address = l.Add(address, l.Widen(l.Masked(l.Up(offset, shift), ^uint64(3))))
+		}
+		return l.direct(ir.Global, l.Plus(address, int64(l.in.Imm&^3)+extra))
 	}
 }
 

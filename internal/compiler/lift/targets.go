@@ -23,14 +23,14 @@ func (l *lifter) learnTargets(f *ir.Func, program *work.Program) (learned bool) 
 	for _, jump := range l.jumps {
 		jumps[jump.at] = jump
 	}
-	dominators := f.Dominators()
+	dominators, spills := f.Dominators(), findSpills(f)
 	for v := range f.All {
 		n := &f.Nodes[v]
 		if checks, _ := checksTarget(f, v); !checks || jumps[n.At].returns && f.Op(f.Arg(v, 1)) != ir.Const {
 			continue
 		}
 		search := valueSearch{Func: f, code: l.code, checks: rangeChecks(f, dominators, n.Block),
-			function: l.functionAround(n.At, program), known: map[laneValue]valueSet{}}
+			function: l.functionAround(n.At, program), spills: spills, known: map[question]valueSet{}}
 		for _, target := range search.candidates(f.Arg(v, 1), jumps[n.At].call, program) {
 			at, near := l.code.offset(uint64(target))
 			if near && !slices.Contains(l.targets[n.At], at) && len(l.code.peek(at, 4)) >= 4 && len(l.targets[n.At]) < maxValues {
@@ -71,7 +71,7 @@ func (s *valueSearch) candidates(v ir.Value, call bool, program *work.Program) (
 	if found.complete {
 		return targets
 	}
-	if len(targets) == 0 || s.fromLanes { // any function whose address the program keeps may be the one
+	if len(targets) == 0 || s.fromLanes || s.gaveUp() { // any function whose address the program keeps may be the one
 		kept := map[uint32]bool{}
 		for v := range f.All {
 			for _, arg := range f.Args(v) {

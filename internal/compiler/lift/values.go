@@ -40,17 +40,25 @@ type valueSearch struct {
 	checks   []rangeCheck // those before the jump
 	heed     heed
 	function [2]ir.Offset // the bounds of the jump's
-	known    map[laneValue]valueSet
+	spills   *spills
+	known    map[question]valueSet
 	// fromLanes: some value came out of a vector register, as a pointer that was
 	// loaded or chosen does. What was found by other ways is then not all.
 	fromLanes bool
+	work      int
 }
 
-// laneValue is a value in one lane, or in anyLane.
-type laneValue struct {
-	ir.Value
-	lane uint64
-	heed heed
+// Work is counted in values. Where all functions share a frame, a search might go through the
+// whole program, and there may be one for each call.
+const maxWork, questionWork = 1 << 18, 16
+
+func (s *valueSearch) gaveUp() bool { return s.work > maxWork }
+
+// question is about a value in one lane, or in anyLane. With no value, it is about any register.
+type question struct {
+	value ir.Value
+	lane  uint64
+	heed  heed
 }
 
 const anyLane = 64
@@ -58,13 +66,17 @@ const anyLane = 64
 func (s *valueSearch) values(v ir.Value) valueSet { return s.inLane(v, anyLane) }
 
 func (s *valueSearch) inLane(v ir.Value, lane uint64) valueSet {
-	key := laneValue{v, lane, s.heed}
-	set, seen := s.known[key]
-	if !seen {
-		s.known[key] = valueSet{} // a cycle adds unknown values
-		set = s.limited(v, s.compute(v, lane).normalised())
-		s.known[key] = set
+	return s.once(question{value: v, lane: lane, heed: s.heed}, func() valueSet { return s.limited(v, s.compute(v, lane).normalised()) })
+}
+
+func (s *valueSearch) once(q question, answer func() valueSet) valueSet {
+	set, seen := s.known[q]
+	if !seen && !s.gaveUp() {
+		s.known[q] = valueSet{} // a cycle adds unknown values
+		set = answer()
+		s.known[q] = set
 	}
+	s.work += questionWork + len(set.some)
 	return set
 }
 
@@ -86,12 +98,14 @@ func (s *valueSearch) compute(v ir.Value, lane uint64) valueSet {
 		return s.values(args[1])
 	case writes && lane != anyLane:
 		return s.inLane(args[2], lane)
+	case n.Op == ir.Select && s.isScratchOrBuffer(args[1], args[2]):
+		return s.inLane(args[1], lane)
 	case n.Op == ir.Select:
 		return s.union(args[1:], lane)
 	case n.Op == ir.Shuffle && s.Op(args[1]) == ir.Const:
 		return s.inLane(args[0], s.Nodes[args[1]].Imm)
 	case n.Op == ir.Load && lane != anyLane && n.Access().Space != ir.Global:
-		return s.spilled(lane)
+		return s.reloaded(v, lane)
 	case n.Op == ir.Shuffle || n.Op == ir.FirstLane:
 		s.fromLanes = s.fromLanes || n.Op == ir.FirstLane
 		return s.values(args[0])
@@ -120,18 +134,6 @@ func (s *valueSearch) union(values []ir.Value, lane uint64) valueSet {
 		all = valueSet{append(all.some, set.some...), all.complete && set.complete}
 	}
 	return all
-}
-
-// spilled guesses what a lane of a reloaded register holds: one of the scalars
-// that the function puts in that lane of some register.
-func (s *valueSearch) spilled(lane uint64) valueSet {
-	var scalars []ir.Value
-	for v := range s.All {
-		if written, ok := s.LaneWritten(v); ok && written == lane && s.Nodes[v].At >= s.function[0] && s.Nodes[v].At < s.function[1] {
-			scalars = append(scalars, s.Arg(v, 1))
-		}
-	}
-	return valueSet{some: s.union(scalars, anyLane).some}
 }
 
 // evaluate applies v's operation to every combination of its arguments.

@@ -12,8 +12,8 @@ type addresses struct {
 	aliased bool // no distance keeps accesses apart
 	values  *ranges.Analysis
 	aligner *aligner
-	lanes   *ir.LaneTables              // by work-item
-	cases   map[ir.Value]*ir.LaneTables // the same, by the stride that is given
+	lanes   *ir.LaneTables // by work-item
+	cases   *enumeration
 	loops   map[ir.BlockID]*loop
 
 	// The ranges are those that values have in a block, where some compares have known outcomes.
@@ -22,9 +22,15 @@ type addresses struct {
 	outcomes []outcome
 }
 
-func (o *optimiser) addresses(s *specialiser) *addresses {
-	return &addresses{specialiser: s, aliased: o.Aliased, loops: map[ir.BlockID]*loop{}, ranges: map[ir.Value]launchRange{},
-		cases: map[ir.Value]*ir.LaneTables{}, values: o.ranges(), aligner: newAligner(s, o.ranges()), lanes: &ir.LaneTables{Func: o.Func, Waves: int(o.Waves), Input: waveIndex, Limit: maxAffine}}
+// withAddresses is withGuards for a pass that proves where accesses go.
+func (o *optimiser) withAddresses(prove func(*addresses)) {
+	o.withGuards(func(s *specialiser) {
+		lanes := ir.LaneTables{Func: o.Func, Waves: int(o.Waves), Input: waveIndex, Limit: maxAffine}
+		a := &addresses{specialiser: s, aliased: o.Aliased, values: o.ranges(), aligner: newAligner(s, o.ranges()),
+			lanes: &lanes, cases: &enumeration{LaneTables: lanes}, loops: map[ir.BlockID]*loop{}, ranges: map[ir.Value]launchRange{}}
+		defer a.cases.release()
+		prove(a)
+	})
 }
 
 func waveIndex(n *ir.Node) func(wave, lane int) uint64 {

@@ -27,9 +27,10 @@ func TestAFailedLoopProvesNothing(t *testing.T) {
 			branch again b1 b2
 		b2:
 			end`)}}
-		a := o.addresses(o.inPlace())
-		if got := a.bytesApart(a.addressOf(o.Find(ir.Ops(ir.Store))[0]), laneBytes{offsets: []int64{0}, size: 4}); got != c.apart {
-			t.Errorf("from pack %s, with a step of %s, lanes are apart: %v", c.halves, c.step, got)
-		}
+		o.withAddresses(func(a *addresses) {
+			if got := a.bytesApart(a.addressOf(o.Find(ir.Ops(ir.Store))[0]), laneBytes{offsets: []int64{0}, size: 4}); got != c.apart {
+				t.Errorf("from pack %s, with a step of %s, lanes are apart: %v", c.halves, c.step, got)
+			}
+		})
 	}
 }

@@ -17,8 +17,8 @@ func (o *optimiser) eliminateChecks() {
 	}
 	e := &checkEliminator{contexts: map[checkContext]*addresses{}, seen: ir.ByValue[bool](o.Func),
 		decided: map[ir.Value]decidedCheck{}, rounded: map[ir.Value]roundedCheck{}}
-	o.withGuards(func(s *specialiser) {
-		e.addresses = o.addresses(s)
+	o.withAddresses(func(a *addresses) {
+		e.addresses = a
 		loopEnd := ir.NoBlock
 		for b := range ir.BlockID(len(o.Blocks)) {
 			for _, pred := range o.Blocks[b].Preds {

@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 )
@@ -11,22 +12,47 @@ import (
 // work-item and from a stride that is a power of two. Intervals say little about it,
 // but it has so few cases that each can be evaluated.
 
+// enumeration has what values are in each work-item, for one value of one stride. Most
+// proofs have no stride and share their addresses, so it is kept from one to the next.
+type enumeration struct {
+	ir.LaneTables
+	touches arena.Map[ldsTouches] // by access
+	owners  *[ldsDwords]owner
+}
+
+// An address beyond ldsDwords is taken to wrap.
+const ldsDwords = 1 << 14
+
+// owner is the lane that has touched a dword. Its wave counts from 1.
+type owner struct{ wave, lane uint8 }
+
+// begin readies e for a proof.
+func (e *enumeration) begin(stride ir.Value, power uint32) {
+	if e.Arena != nil && e.Given == stride && e.GivenBits == uint64(power) && e.Count() <= maxAffine {
+		e.Limit = e.Count() + maxAffine
+		return
+	}
+	e.release()
+	e.Give(stride, uint64(power))
+	e.Arena, e.Limit = arena.New(), maxAffine
+}
+
+func (e *enumeration) release() {
+	e.Forget()
+	e.Arena.Release()
+	e.Arena, e.touches = nil, arena.Map[ldsTouches]{}
+}
+
 // inEveryCase reports whether some values follow from the work-item and at most one
 // power of two, and a claim about their tables holds whichever power that is.
-func (a *addresses) inEveryCase(values []ir.Value, claim func(*ir.LaneTables) bool) bool {
+func (a *addresses) inEveryCase(values []ir.Value, claim func(*enumeration) bool) bool {
 	stride, ok := a.strideBehind(values)
 	if !ok {
 		return false
 	}
-	if a.cases[stride] == nil {
-		a.cases[stride] = &ir.LaneTables{Func: a.Func, Waves: a.lanes.Waves, Input: waveIndex, Limit: maxAffine, Given: stride}
-	}
-	tables := a.cases[stride]
 	holdsFor := func(power uint32) bool {
-		tables.Arena, tables.GivenBits = arena.New(), uint64(power)
-		defer tables.Arena.Release()
-		defer tables.Forget()
-		return !slices.ContainsFunc(values, func(v ir.Value) bool { return tables.Of(v) == nil }) && claim(tables)
+		a.cases.begin(stride, power)
+		return !slices.ContainsFunc(values, func(v ir.Value) bool { return a.cases.Of(v) == nil }) && claim(a.cases)
 	}
 	for power := uint32(1); stride != 0 && power != 0; power <<= 1 {
 		if !holdsFor(power) {
@@ -76,11 +102,11 @@ func (a *addresses) isPowerOfTwo(v ir.Value, assumed []ir.Value) bool {
 }
 
 // ruledOut marks the work-items in which some compares cannot have the given outcomes.
-func ruledOut(tables *ir.LaneTables, outcomes []outcome) []bool {
-	out := arena.Make[bool](tables.Arena, tables.Waves*int(tables.Func.Wave))
+func (e *enumeration) ruledOut(outcomes []outcome) []bool {
+	out := arena.Make[bool](e.Arena, e.Waves*int(e.Func.Wave))
 	for _, o := range outcomes {
-		for item, result := range tables.Of(o.compare) {
-			out[item] = out[item] || (result != 0) != o.holds
+		for item, result := range e.Of(o.compare) {
+			out[item] = builtin.Bit(out[item])|(result^builtin.Bit(o.holds)) != 0
 		}
 	}
 	return out
@@ -88,9 +114,9 @@ func ruledOut(tables *ir.LaneTables, outcomes []outcome) []bool {
 
 // holdsInEveryCase reports whether a compare holds wherever a's known outcomes do.
 func (a *addresses) holdsInEveryCase(compare ir.Value) bool {
-	return a.inEveryCase([]ir.Value{compare}, func(tables *ir.LaneTables) bool {
-		results := tables.Of(compare)
-		for item, out := range ruledOut(tables, a.outcomes) {
+	return a.inEveryCase([]ir.Value{compare}, func(e *enumeration) bool {
+		results := e.Of(compare)
+		for item, out := range e.ruledOut(a.outcomes) {
 			if !out && results[item] == 0 {
 				return false
 			}
@@ -106,47 +132,55 @@ type ldsTouches struct {
 	bytes    uint64
 }
 
-func (a *addresses) touchesOf(tables *ir.LaneTables, access ir.Value) ldsTouches {
-	outcomes := make([]outcome, 0, 8)
-	eachCompare(a.Func, a.Arg(access, 0), true, func(compare ir.Value, holds bool) { outcomes = append(outcomes, outcome{compare, holds}) })
-	return ldsTouches{tables.Of(a.Arg(access, 1)), ruledOut(tables, outcomes), uint64(a.Nodes[access].Access().Bytes)}
+func (e *enumeration) touchesOf(access ir.Value) ldsTouches {
+	f, t := e.Func, e.touches.At(e.Arena, uint64(access))
+	if t.starts == nil {
+		outcomes := make([]outcome, 0, 8)
+		eachCompare(f, f.Arg(access, 0), true, func(compare ir.Value, holds bool) { outcomes = append(outcomes, outcome{compare, holds}) })
+		*t = ldsTouches{e.Of(f.Arg(access, 1)), e.ruledOut(outcomes), uint64(f.Nodes[access].Access().Bytes)}
+	}
+	return *t
 }
 
 // apartInEveryCase reports whether no LDS dword that a lane touches in the first
 // accesses is touched by another lane of its wave in the second.
 func (a *addresses) apartInEveryCase(first, second []ir.Value) bool {
-	all := slices.Concat(first, second)
-	starts := make([]ir.Value, len(all))
-	for i, access := range all {
-		starts[i] = a.Arg(access, 1)
+	all := append(append(make([]ir.Value, 0, 16), first...), second...)
+	starts := make([]ir.Value, 0, 16)
+	for _, access := range all {
+		starts = append(starts, a.Arg(access, 1))
 	}
-	return a.inEveryCase(starts, func(tables *ir.LaneTables) bool {
-		const ldsDwords, several = 1 << 14, 0xff // an address beyond those is taken to wrap
-		touches := make([]ldsTouches, len(all))
-		owners := arena.Room[uint8](tables.Arena, ldsDwords)[:ldsDwords] // a lane plus one
-		for wave, size := 0, int(a.Wave); wave < tables.Waves; wave++ {
-			clear(owners)
-			for i, access := range all {
-				t := &touches[i]
-				if wave == 0 { // most that fail do so there, and early
-					*t = a.touchesOf(tables, access)
-				}
-				for lane := range size {
-					item, self := wave*size+lane, uint8(lane+1)
-					for dword := t.starts[item] / 4; !t.inactive[item] && dword <= (t.starts[item]+t.bytes-1)/4; dword++ {
-						owner := &owners[dword%ldsDwords]
-						switch shared := *owner != 0 && *owner != self; {
-						case shared && i >= len(first):
-							return false
-						case shared:
-							*owner = several
-						case i < len(first):
-							*owner = self
-						}
+	return a.inEveryCase(starts, func(e *enumeration) bool { return e.apart(all, len(first)) })
+}
+
+// apart compares so many first accesses with the rest.
+func (e *enumeration) apart(accesses []ir.Value, firsts int) bool {
+	const several = 0xff
+	if e.owners == nil {
+		e.owners = (*[ldsDwords]owner)(arena.Room[owner](e.Func.Arena, ldsDwords)[:ldsDwords])
+	}
+	owners := e.owners
+	clear(owners[:])
+	size := int(e.Func.Wave)
+	for wave := range e.Waves {
+		for i, access := range accesses {
+			t := e.touchesOf(access)
+			starts := t.starts[wave*size:][:size]
+			for lane, inactive := range t.inactive[wave*size:][:size] {
+				self := owner{uint8(wave + 1), uint8(lane)}
+				for dword := starts[lane] / 4; !inactive && dword <= (starts[lane]+t.bytes-1)/4; dword++ {
+					o := &owners[dword%ldsDwords]
+					switch shared := o.wave == self.wave && o.lane != self.lane; {
+					case shared && i >= firsts:
+						return false
+					case shared:
+						o.lane = several
+					case i < firsts:
+						*o = self
 					}
 				}
 			}
 		}
-		return true
-	})
+	}
+	return true
 }

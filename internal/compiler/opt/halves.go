@@ -53,9 +53,13 @@ func (m maskSplitter) low(v ir.Value) ir.Value {
 	})
 }
 
+func (m maskSplitter) areHalves(low, high ir.Value) bool {
+	return m.Op(low) == ir.Phi && m.Op(high) == ir.Phi && m.Nodes[low].Block == m.Nodes[high].Block
+}
+
 // pack makes one phi of a pair that carries the halves of a number.
 func (m maskSplitter) pack(low, high ir.Value) ir.Value {
-	if m.Op(low) == ir.Phi && m.Op(high) == ir.Phi && m.Nodes[low].Block == m.Nodes[high].Block {
+	if m.areHalves(low, high) {
 		return m.Once(ir.KeyOf(ir.Pack, ir.I64, 0, low, high), func() ir.Value {
 			return m.NewMerge(m.Nodes[low].Block, ir.I64, m.Divergent(low) || m.Divergent(high), func(pred ir.BlockID) ir.Value {
 				return m.pack(m.EdgeArg(low, pred), m.EdgeArg(high, pred))

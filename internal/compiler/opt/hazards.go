@@ -14,10 +14,10 @@ import (
 // and drops the fences that order nothing.
 func (o *optimiser) orderAccesses() {
 	h := &hazards{eventsIn: ir.ByBlock[[]event](o.Func), acquiresScalars: acquiresScalars(o.Func), reached: map[basePointer]launchRange{}}
-	o.withGuards(func(s *specialiser) {
-		h.addresses = o.addresses(s)
+	o.withAddresses(func(a *addresses) {
+		h.addresses = a
 		if o.Launch != nil {
-			h.basePointers = newBasePointers(s.before)
+			h.basePointers = newBasePointers(a.before)
 		}
 		h.findEvents()
 		h.anyMayAlias = o.Aliased || h.isCostlyToGuard()
@@ -175,7 +175,8 @@ type hazards struct {
 	acquiresScalars  bool
 	anyMayAlias      bool // two base pointers, wherever they point
 
-	aliasSets   []aliasSet // by class
+	aliasSets   []aliasSet   // by class
+	members     [][]ir.Value // likewise, once they are asked for
 	guestWrites classes
 	verdicts    [mostClasses][2]verdicts // within an iteration, and from earlier ones
 	reached     map[basePointer]launchRange
@@ -302,11 +303,14 @@ func (h *hazards) apartInLDS(first, second uint8) bool {
 	return h.aliasSets[first].lds && h.apartInEveryCase(h.membersOf(first), h.membersOf(second))
 }
 
-func (h *hazards) membersOf(class uint8) (accesses []ir.Value) {
-	for i := range h.events {
-		if e := &h.events[i]; e.shared && e.class == class {
-			accesses = append(accesses, e.v)
+func (h *hazards) membersOf(class uint8) []ir.Value {
+	if h.members == nil {
+		h.members = arena.Make[[]ir.Value](h.Arena, len(h.aliasSets))
+		for i := range h.events {
+			if e := &h.events[i]; e.shared {
+				h.members[e.class] = arena.Append(h.Arena, h.members[e.class], e.v)
+			}
 		}
 	}
-	return accesses
+	return h.members[class]
 }

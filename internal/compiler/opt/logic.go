@@ -12,34 +12,30 @@ import (
 // vector write where no inactive lane is read.
 func (o *optimiser) simplifyLogic() {
 	const rounds = 10 // about one is needed for each level of nested loops
-	for range rounds {
-		unknowns := o.unknowns()
+	for round := range rounds {
 		l := newLogic(o.Func, o.ranges())
 		l.backward()
-		if !l.changed {
+		if !l.changed && round > 0 { // the first also folds what the masks pass has left
 			return
 		}
-		o.finish(ir.NewRewriter(o.Func))
-		if o.unknowns() == unknowns {
+		r := ir.NewRewriter(o.Func)
+		revealed := o.someLoopBoolean(func(phi ir.Value) bool { return r.Source(phi) != phi && o.Op(r.Source(phi)) != ir.Const })
+		o.finish(r)
+		if !revealed && !r.Again {
 			return
 		}
 	}
 }
 
-// unknowns counts the booleans that go around loops. A round cannot see through
-// them, and the next learns little unless one is gone.
-func (o *optimiser) unknowns() int {
-	count := 0
-	for b := range o.Blocks {
-		if o.HasBackEdge(ir.BlockID(b)) {
-			for _, phi := range o.Blocks[b].Phis {
-				if o.Type(phi) == ir.Bool {
-					count++
-				}
-			}
+// someLoopBoolean tests the booleans that go around loops. A round cannot see through
+// them, and the next learns little unless one has turned out to be another that is no constant.
+func (o *optimiser) someLoopBoolean(test func(phi ir.Value) bool) bool {
+	for b := range ir.BlockID(len(o.Blocks)) {
+		if o.HasBackEdge(b) && slices.ContainsFunc(o.Blocks[b].Phis, func(phi ir.Value) bool { return o.Type(phi) == ir.Bool && test(phi) }) {
+			return true
 		}
 	}
-	return count
+	return false
 }
 
 // logic reasons about one lane, which may be any. It changes arguments in place.
@@ -104,20 +100,20 @@ func (l *logic) forward() {
 				break
 			}
 		}
-		l.learn(block.Phis, l.HasBackEdge(b))
-		l.learn(block.Values, false)
+		l.learn(block.Phis)
+		l.learn(block.Values)
 	}
 }
 
 // learn gives booleans their formulas, and finds which values may be simplified.
-func (l *logic) learn(values []ir.Value, goAroundLoop bool) {
+func (l *logic) learn(values []ir.Value) {
 	for _, v := range values {
 		n := &l.Nodes[v]
 		if n.Type == ir.Bool {
 			l.truth[v], l.simplifiable[v] = l.truthOf(v), true
 			l.unify(v)
 		} else {
-			l.simplifiable[v] = !usesArgsWhereItRuns[n.Op] && (l.HasMarkedArg(v, l.simplifiable) || n.Op == ir.Select || goAroundLoop)
+			l.simplifiable[v] = !usesArgsWhereItRuns[n.Op] && (l.HasMarkedArg(v, l.simplifiable) || n.Op == ir.Select)
 		}
 	}
 }
@@ -205,7 +201,7 @@ func (l *logic) backward() {
 			edge, index := l.edge(b, succ), slices.Index(l.Blocks[succ].Preds, b)
 			for _, phi := range l.Blocks[succ].Phis {
 				context := edge
-				if !l.readOnly && !l.simplifiable[l.Arg(phi, index)] {
+				if !l.caresAbout(l.Arg(phi, index)) {
 					continue
 				}
 				if succ > b {
@@ -234,7 +230,9 @@ func (l *logic) useArgs(v ir.Value, path formula) {
 	case op == ir.Guard || op == ir.LaunchLoad: // the host computes these on every path
 		useAll(args, always)
 	case op.Predicated():
-		useAll(args[1:], l.and(path, l.truth[args[0]]))
+		if slices.ContainsFunc(args[1:], l.caresAbout) {
+			useAll(args[1:], l.and(path, l.truth[args[0]]))
+		}
 		l.use(&args[0], path)
 	case op == ir.FirstLane:
 		if own := l.truth[args[1]]; !l.readOnly && (own == always || l.implies(path, *l.anyOf.at(l.formulas, own))) {
@@ -247,8 +245,8 @@ func (l *logic) useArgs(v ir.Value, path formula) {
 		useAll(args, path)
 	case context == never:
 	case op == ir.Select:
-		l.use(&args[1], l.narrowed(context, l.truth[args[0]]))
-		l.use(&args[2], l.narrowed(context, l.truth[args[0]].not()))
+		l.useWhere(&args[1], context, l.truth[args[0]])
+		l.useWhere(&args[2], context, l.truth[args[0]].not())
 		l.use(&args[0], context)
 	case op == ir.And && l.Type(v) == ir.Bool:
 		// One side may ignore the lanes that the other masks off, but not both.
@@ -273,6 +271,15 @@ func (l *logic) isTest(v ir.Value) bool {
 		v = l.Arg(v, 0)
 	}
 	return l.Op(v).Evaluable() && !isConnective(l.Op(v))
+}
+
+func (l *logic) caresAbout(v ir.Value) bool { return l.readOnly || l.simplifiable[v] }
+
+// useWhere is use for an argument that matters only under a further condition.
+func (l *logic) useWhere(arg *ir.Value, context, condition formula) {
+	if l.caresAbout(*arg) {
+		l.use(arg, l.narrowed(context, condition))
+	}
 }
 
 // use replaces an argument with the simplest value that equals it wherever the

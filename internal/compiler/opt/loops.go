@@ -13,8 +13,7 @@ const maxBoundedWork = 1 << 26
 // boundLoops marks the innermost loops that a counter is sure to end soon
 // enough. A host can unroll them, which a check in each iteration would prevent.
 func (o *optimiser) boundLoops() {
-	o.withGuards(func(s *specialiser) {
-		a := o.addresses(s)
+	o.withAddresses(func(a *addresses) {
 		for b := range ir.BlockID(len(o.Blocks)) {
 			if l := a.loopAt(b); l != nil && l.innermost {
 				o.Blocks[b].Bounded = slices.ContainsFunc(l.limits, func(test limit) bool {

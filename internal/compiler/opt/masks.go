@@ -7,30 +7,25 @@ import "github.com/wavelift/wavelift/internal/compiler/ir"
 // that carry the halves of a wave64 mask or of a pointer, and narrows 64-bit
 // arithmetic whose high half goes unused.
 func (o *optimiser) splitMasks() {
+	o.Own()
+	o.analysis = nil
 	isMask, needsHigh := findMasks(o.Func), findHighUses(o.Func)
-	m := maskSplitter{ir.NewRewriter(o.Func)}
-	m.Only = splitOps
-	m.Visit = func(v ir.Value, args []ir.Value) ir.Value {
-		switch old := m.Old; old.Op(v) {
-		case ir.Known:
+	m := maskSplitter{ir.NewReplacer(o.Func)}
+	m.Run(splitOps, func(v, first, second ir.Value) ir.Value {
+		switch op, args := m.Op(v), m.Args(v); {
+		case op == ir.Known:
 			return args[0]
-		case ir.Pack:
-			return m.pack(args[0], args[1])
-		case ir.Low:
-			if !needsHigh[old.Arg(v, 0)] {
-				return m.low(args[0])
-			}
-		case ir.LaneBit:
+		case op == ir.LaneBit:
 			return m.bit(args[0])
-		case ir.Eq:
-			x, y := old.Arg(v, 0), old.Arg(v, 1)
-			if old.Type(x) == old.MaskType() && !old.Divergent(v) && (isMask[x] || isMask[y]) {
-				return m.Not(m.Any(m.Xor(m.bit(args[0]), m.bit(args[1]))))
-			}
+		case op == ir.Pack && m.areHalves(args[0], args[1]):
+			return m.pack(args[0], args[1])
+		case op == ir.Low && !needsHigh[first]:
+			return m.low(args[0])
+		case op == ir.Eq && m.Type(args[0]) == m.MaskType() && !m.Divergent(v) && (isMask[first] || isMask[second]):
+			return m.Not(m.Any(m.Xor(m.bit(args[0]), m.bit(args[1]))))
 		}
-		return m.Copy(v, args)
-	}
-	o.finish(m.Rewriter)
+		return v
+	})
 }
 
 var (
@@ -50,7 +45,7 @@ func findMasks(f *ir.Func) ir.ValueSet {
 	return isMask
 }
 
-type maskSplitter struct{ *ir.Rewriter }
+type maskSplitter struct{ *ir.Replacer }
 
 // bit returns this lane's bit of a mask.
 func (m maskSplitter) bit(mask ir.Value) ir.Value {

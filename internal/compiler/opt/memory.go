@@ -39,7 +39,7 @@ type checker struct {
 	noFastPaths, marksPages, skipsBranches bool
 }
 
-// mayTouch tells the host of guest bytes that a Device access may covered.
+// mayTouch tells the host of guest bytes that a Device access may cover.
 func (c *checker) mayTouch(writes bool, bytes extent) {
 	op := ir.MayRead
 	if writes {

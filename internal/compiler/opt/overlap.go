@@ -19,8 +19,7 @@ func (o *optimiser) orderOverlaps() {
 		return
 	}
 	var serial, synced, checked []ir.Value
-	o.withGuards(func(s *specialiser) {
-		a := o.addresses(s)
+	o.withAddresses(func(a *addresses) {
 		for _, pieces := range storesByInstruction(o.Func) {
 			if len(pieces) > 1 && o.Nodes[pieces[0]].Access().Space != ir.Buffer && !a.piecesApart(pieces) {
 				synced = append(synced, pieces[1:]...)

@@ -23,7 +23,7 @@ type Preamble struct {
 
 	// For Rerun: the steps that use each slot and each input, and a bit for each step that is dirty.
 	users   []stepSet
-	readers [64]stepSet
+	readers *[64]stepSet
 	dirty   []uint64
 }
 
@@ -128,7 +128,7 @@ func (s stepSet) addTo(words []uint64) {
 }
 
 func (p *Preamble) findUsers() {
-	p.users, p.dirty = make([]stepSet, len(p.results)), make([]uint64, (len(p.steps)+63)/64)
+	p.users, p.readers, p.dirty = make([]stepSet, len(p.results)), new([64]stepSet), make([]uint64, (len(p.steps)+63)/64)
 	for i, s := range p.steps {
 		for _, arg := range s.args {
 			p.users[arg].add(i)

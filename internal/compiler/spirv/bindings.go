@@ -15,7 +15,7 @@ type bindings struct {
 	// That costs a few selects at each site, and no branch.
 	stopSite, stopValue spv.ID
 	// The sites of each instruction form a list, which starts at its latest.
-	latestSite  map[ir.Offset]uint32
+	latestSite  arena.Map[uint32]
 	earlierSite []uint32
 }
 
@@ -42,7 +42,8 @@ func (e *emitter) declareBindings(parameterWords uint32) {
 	e.stopValue = m.Global(spv.StorageClassPrivate, e.u64, m.U64(0))
 	guess := len(e.Nodes) / 12
 	e.result.Sites, e.earlierSite = arena.Room[Site](e.Arena, guess), arena.Room[uint32](e.Arena, guess)
-	e.builtIns, e.latestSite = map[spv.BuiltIn]spv.ID{}, make(map[ir.Offset]uint32, guess)
+	e.builtIns = map[spv.BuiltIn]spv.ID{}
+	e.latestSite.Reserve(e.Arena, guess)
 }
 
 func (e *emitter) builtIn(which spv.BuiltIn, t spv.ID) spv.ID {
@@ -61,7 +62,9 @@ func (e *emitter) chain(class spv.StorageClass, t spv.ID, path ...spv.ID) spv.ID
 }
 
 func (e *emitter) parameter(index uint32) spv.ID {
-	return e.op(spv.OpLoad, e.chain(spv.StorageClassUniform, e.u32, e.parameters, e.word(0), e.word(index/4), e.word(index%4)))
+	return e.f.Once(spv.OpLoad, e.u32, e.parameters, spv.ID(index), func() spv.ID {
+		return e.op(spv.OpLoad, e.chain(spv.StorageClassUniform, e.u32, e.parameters, e.word(0), e.word(index/4), e.word(index%4)))
+	})
 }
 
 func (e *emitter) typedParameter(t ir.Type, index uint32) spv.ID {
@@ -85,15 +88,15 @@ func (e *emitter) stopWord(index uint32) spv.ID {
 
 // site returns the number that stands for a problem in the stop record.
 func (e *emitter) site(at ir.Offset, p ir.Problem) spv.ID {
-	latest := e.latestSite[at]
-	for site := latest; site != 0; site = e.earlierSite[site-1] {
+	latest := e.latestSite.At(e.Arena, uint64(uint32(at)))
+	for site := *latest; site != 0; site = e.earlierSite[site-1] {
 		if e.result.Sites[site-1].Problem == p {
 			return e.word(site)
 		}
 	}
-	e.result.Sites, e.earlierSite = append(e.result.Sites, Site{at, p}), append(e.earlierSite, latest)
-	e.latestSite[at] = uint32(len(e.result.Sites))
-	return e.word(uint32(len(e.result.Sites)))
+	e.result.Sites, e.earlierSite = arena.Append(e.Arena, e.result.Sites, Site{at, p}), arena.Append(e.Arena, e.earlierSite, *latest)
+	*latest = uint32(len(e.result.Sites))
+	return e.word(*latest)
 }
 
 func (e *emitter) stop(cond, site, value spv.ID) {

@@ -61,16 +61,9 @@ type exposure struct {
 var (
 	nanSources  = ir.Ops(ir.Call, ir.Load, ir.Atomic, ir.CallMemory, ir.CallDevice)
 	memoryCalls = ir.Ops(ir.CallMemory, ir.CallDevice)
-	passesNaNs  = func() *ir.OpSet {
-		var set ir.OpSet
-		for op := range set {
-			set[op] = true
-		}
-		for _, op := range []ir.Op{ir.Load, ir.Eq, ir.LtU, ir.LtS, ir.FloatCompare} {
-			set[op] = false
-		}
-		return &set
-	}()
+	// Any other operation takes all NaNs alike or exposes them, so that its result has none of the host's.
+	passesNaNs = ir.Ops(ir.Phi, ir.Select, ir.Known, ir.Extract, ir.FirstLane, ir.Shuffle,
+		ir.Pack, ir.Low, ir.High, ir.Shl, ir.ShrU, ir.And, ir.Or, ir.Xor, ir.Add)
 )
 
 // findExposure follows a dispatch's NaNs through LDS and memory. Those of a draw's stage

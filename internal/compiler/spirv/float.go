@@ -216,8 +216,8 @@ func (f *floats) neverTrustedToFlush() *floats {
 }
 
 func (f *floats) number(bits uint64) spv.ID { return f.constant(f.width, bits) }
-func (f *floats) asFloat(x spv.ID) spv.ID   { return f.f.Op(spv.OpBitcast, f.t, x) }
-func (f *floats) asBits(x spv.ID) spv.ID    { return f.f.Op(spv.OpBitcast, f.bits, x) }
+func (f *floats) asFloat(x spv.ID) spv.ID   { return f.f.Bitcast(f.t, f.bits, x) }
+func (f *floats) asBits(x spv.ID) spv.ID    { return f.f.Bitcast(f.bits, f.t, x) }
 
 func (f *floats) field(x spv.ID, mask uint64) spv.ID {
 	return f.f.Op(spv.OpBitwiseAnd, f.bits, x, f.number(mask))

@@ -35,7 +35,7 @@ func (e *emitter) program(l *layout) {
 		e.f.Do(spv.OpStore, e.endedCount, e.word(0))
 		e.barrier(0)
 	}
-	e.statements(l.body)
+	e.body(0)
 	if e.f.Open() {
 		e.f.Return()
 	}
@@ -50,16 +50,19 @@ func (e *emitter) guessWork() uint64 {
 	return work * uint64(e.Waves*e.Wave)
 }
 
-func (e *emitter) statements(list []statement) {
-	for i := range list {
-		e.statement(&list[i])
+// body writes that of a statement.
+func (e *emitter) body(index int32) { e.sequence(index+1, e.statements[index].middle) }
+
+func (e *emitter) sequence(start, end int32) {
+	for i := start; i < end; i = e.statements[i].end {
+		e.statement(i)
 	}
 }
 
-func (e *emitter) statement(s *statement) {
-	f := e.f
-	body := func() { e.statements(s.body) }
-	e.position++
+func (e *emitter) statement(index int32) {
+	f, s := e.f, &e.statements[index]
+	body := func() { e.body(index) }
+	e.position = index
 	switch s.kind {
 	case runRegion:
 		p := &e.regions[s.region]
@@ -75,20 +78,18 @@ func (e *emitter) statement(s *statement) {
 			cond = e.not(cond)
 		}
 		var otherwise func()
-		if s.otherwise != nil {
-			otherwise = func() { e.statements(s.otherwise) }
+		if s.middle < s.end {
+			otherwise = func() { e.sequence(s.middle, s.end) }
 		}
 		f.If(cond, body, otherwise)
 	case guardNext:
 		next, among := f.Op(spv.OpLoad, e.u32, e.next), e.m.Truth(false)
-		for _, target := range s.targets {
-			among = e.or(among, e.test(spv.OpIEqual, next, e.word(uint32(target))))
-		}
+		e.eachTarget(s.loop, s.target, func(target regionID) { among = e.or(among, e.test(spv.OpIEqual, next, e.word(uint32(target)))) })
 		f.If(among, body, nil)
 	case guardEntry:
 		f.If(e.test(spv.OpIEqual, e.entered, e.word(uint32(s.target)+2)), body, nil)
 	case repeat:
-		e.repeat(s)
+		e.repeat(s.loop, body)
 	case breakLoop:
 		if e.leaving == 0 {
 			f.Branch(e.current.Merge)
@@ -116,26 +117,26 @@ func (e *emitter) edge(from, to regionID) {
 	}
 }
 
-func (e *emitter) repeat(s *statement) {
-	if !e.mayBeReentered(s.loop) {
-		e.writeLoop(s, 0)
+func (e *emitter) repeat(l *loop, body func()) {
+	if !e.mayBeReentered(l) {
+		e.writeLoop(l, body, 0)
 		return
 	}
 	strip := func(paused spv.ID) {
-		if write := func() { e.writeLoop(s, paused) }; e.mayBeVersioned(s.loop) {
-			e.inTwoVersions(s.loop, write)
+		if write := func() { e.writeLoop(l, body, paused) }; e.mayBeVersioned(l) {
+			e.inTwoVersions(l, write)
 		} else {
 			write()
 		}
 	}
-	if e.isBounded(s.loop) {
+	if e.isBounded(l) {
 		strip(0)
 	} else {
-		e.inStrips(s.loop, strip)
+		e.inStrips(l, strip)
 	}
 }
 
-func (e *emitter) writeLoop(s *statement, paused spv.ID) {
+func (e *emitter) writeLoop(l *loop, body func(), paused spv.ID) {
 	f, outer := e.f, e.innermost
 	e.innermost = innermost{paused: paused}
 	if paused != 0 {
@@ -149,15 +150,15 @@ func (e *emitter) writeLoop(s *statement, paused spv.ID) {
 	if e.leaving != 0 {
 		e.current.While(e.not(e.test(spv.OpLoad, e.leaving)))
 	}
-	if len(s.loop.headers) > 1 {
+	if len(l.headers) > 1 {
 		// A compiler that could see through this would rebuild the loop's many
 		// entries, and NVIDIA's then takes minutes to undo that.
 		e.entered = e.op(spv.OpIAdd, f.Op(spv.OpLoad, e.u32, e.next), e.parameter(abi.ParamTwo))
-		e.forgetValuesOf(s.loop)
+		e.forgetValuesOf(l)
 	}
-	e.statements(s.body)
-	if s.loop.meets {
-		e.meet(s.loop)
+	body()
+	if l.meets {
+		e.meet(l)
 	}
 	e.current.End()
 	e.innermost = outer

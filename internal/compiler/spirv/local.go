@@ -88,22 +88,22 @@ func (d dwords) at(t, index spv.ID) spv.ID {
 	return d.pointer(t, d.long(spv.OpIAdd, d.typedParameter(ir.I64, abi.ParamLDS), d.long(spv.OpUConvert, offset)))
 }
 
-func (d dwords) operands() []spv.ID {
+func (d dwords) withAccessOperands(operands []spv.ID) []spv.ID {
 	if d.inBuffer() {
-		return []spv.ID{spv.ID(spv.MemoryAccessAligned | spv.MemoryAccessVolatile), 4}
+		return append(operands, spv.ID(spv.MemoryAccessAligned|spv.MemoryAccessVolatile), 4)
 	}
-	return nil
+	return operands
 }
 
 func (d dwords) get(index spv.ID) spv.ID {
 	if d.Flags&ir.Coherent != 0 && d.Space == ir.LDS { // NVIDIA takes no heed of Volatile in shared memory
 		return d.op(spv.OpAtomicLoad, d.at(d.u32, index), d.word(uint32(spv.ScopeWorkgroup)), d.word(0))
 	}
-	return d.op(spv.OpLoad, append([]spv.ID{d.at(d.u32, index)}, d.operands()...)...)
+	return d.op(spv.OpLoad, d.withAccessOperands(append(make([]spv.ID, 0, 4), d.at(d.u32, index)))...)
 }
 
 func (d dwords) set(index, value spv.ID) {
-	d.f.Do(spv.OpStore, append([]spv.ID{d.at(d.u32, index), value}, d.operands()...)...)
+	d.f.Do(spv.OpStore, d.withAccessOperands(append(make([]spv.ID, 0, 4), d.at(d.u32, index), value))...)
 }
 
 // merge replaces some bits of a dword. In LDS other lanes may be writing the rest.
@@ -131,18 +131,23 @@ func (e *emitter) dwordIndex(access ir.Value, slot int) spv.ID {
 	if inner, added, ok := e.WithConstant(base, ir.Add); ok && added%4 == 0 && e.atHand(inner) {
 		base, offset = inner, added
 	}
+	// The shift is not shared: with NVIDIA's driver, a loop over a tile in LDS then takes 40% longer.
 	index := e.op(spv.OpShiftRightArithmetic, e.id(base, slot), e.word(2))
 	if !e.Divergent(base) && e.Nodes[access].Access().Space == ir.LDS && e.Op(access) == ir.Load {
 		// NVIDIA joins no loads from constant addresses, which unrolling would make of these.
-		index = e.op(spv.OpIAdd, index, e.up(e.opaqueZero(), 2))
+		index = e.plusOpaqueZero(index, 2)
 	}
 	if e.redoing { // or a compiler would keep what the first load gave
-		index = e.op(spv.OpIAdd, index, e.up(e.opaqueZero(), 3))
+		index = e.plusOpaqueZero(index, 3)
 	}
 	if offset != 0 {
 		index = e.op(spv.OpIAdd, index, e.word(uint32(int32(offset)>>2)))
 	}
 	return index
+}
+
+func (e *emitter) plusOpaqueZero(index spv.ID, shift uint32) spv.ID {
+	return e.op(spv.OpIAdd, index, e.f.Shared(spv.OpShiftLeftLogical, e.u32, e.opaqueZero(), e.word(shift)))
 }
 
 // underOnePredicate returns the first values if they are the dwords of one LDS
@@ -167,8 +172,7 @@ func (e *emitter) underOnePredicate(values []ir.Value) (group []ir.Value) {
 
 // accessTogether writes such a group in one branch, where the host can join them.
 func (e *emitter) accessTogether(group []ir.Value) {
-	var accesses []ir.Value
-	var types, zeros []spv.ID
+	accesses, types, zeros := make([]ir.Value, 0, 8), make([]spv.ID, 0, 8), e.idList(len(group))[:0]
 	for _, v := range group {
 		if e.Op(v) == ir.Add {
 			e.compute(v)
@@ -180,7 +184,8 @@ func (e *emitter) accessTogether(group []ir.Value) {
 		}
 	}
 	for slot := range e.copies(group[0]) {
-		loaded := e.when(e.predicateOf(group[0], slot), types, zeros, func() (loaded []spv.ID) {
+		loaded := e.when(e.predicateOf(group[0], slot), types, zeros, func() []spv.ID {
+			loaded := e.idList(len(types))[:0]
 			for _, v := range accesses {
 				loaded = append(loaded, e.access(v, slot, nil, nil)...)
 			}
@@ -200,7 +205,7 @@ func (e *emitter) accessLocal(v ir.Value, slot int, data []spv.ID) []spv.ID {
 	case op == ir.Atomic:
 		return []spv.ID{e.atomic(v, d.at(e.typeOf(e.Type(v)), index), spv.ScopeWorkgroup, data)}
 	case op == ir.Load && whole:
-		return []spv.ID{d.get(index)}
+		return append(e.idList(1)[:0], d.get(index))
 	case whole:
 		d.set(index, data[0])
 		return nil

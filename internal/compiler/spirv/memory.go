@@ -82,7 +82,10 @@ func (e *emitter) dwordsType(count int) spv.ID {
 	if count == 1 {
 		return e.u32
 	}
-	return e.m.Vector(e.u32, count)
+	if e.vectorTypes[count] == 0 {
+		e.vectorTypes[count] = e.m.Vector(e.u32, count)
+	}
+	return e.vectorTypes[count]
 }
 
 // gather makes one value of a dwordsType.

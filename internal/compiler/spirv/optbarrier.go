@@ -19,13 +19,13 @@ import (
 func (f *floats) optBarrier(bits spv.ID) spv.ID {
 	zero := f.opaqueZero()
 	if f.width == ir.I64 {
-		zero = f.long(spv.OpUConvert, zero)
+		zero = f.f.Once(spv.OpUConvert, f.u64, zero, 0, func() spv.ID { return f.long(spv.OpUConvert, zero) })
 	}
-	return f.f.Op(spv.OpBitwiseXor, f.bits, bits, zero)
+	return f.f.Shared(spv.OpBitwiseXor, f.bits, bits, zero)
 }
 
 func (e *emitter) opaqueZero() spv.ID {
-	return e.op(spv.OpBitwiseXor, e.parameter(abi.ParamTwo), e.word(2))
+	return e.f.Shared(spv.OpBitwiseXor, e.u32, e.parameter(abi.ParamTwo), e.word(2))
 }
 
 func (f *floats) optBarrierFloat(x spv.ID) spv.ID { return f.asFloat(f.optBarrier(f.asBits(x))) }

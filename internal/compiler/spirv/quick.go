@@ -2,9 +2,11 @@ package spirv
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/softfloat"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -37,17 +39,12 @@ func isApproximate(r *builtin.Function) bool {
 
 // approximates reports whether the module may store other numbers than the CPU does.
 func (e *emitter) approximates() bool {
-	for v := range ir.Value(len(e.Nodes)) {
-		switch e.Op(v) {
-		case ir.Sample, ir.SampleQuad:
-			return true
-		case ir.Call:
-			if r := e.Callee(v); isApproximate(r) && !e.Reproducible || natives[r].kind != emulated && e.HostFloat {
-				return true
-			}
-		}
+	approximate := arena.Make[bool](e.Arena, len(e.Builtins))
+	for i, r := range e.Builtins {
+		approximate[i] = isApproximate(r) && !e.Reproducible || natives[r].kind != emulated && e.HostFloat
 	}
-	return false
+	return e.Has(ir.Sample) || e.Has(ir.SampleQuad) ||
+		slices.Contains(approximate, true) && e.Some(func(v ir.Value) bool { return e.Op(v) == ir.Call && approximate[e.Nodes[v].Imm] })
 }
 
 func (f *floats) hasExp2() bool { return f.Host.AccurateExp2 && f.Host.ExactMinMax }

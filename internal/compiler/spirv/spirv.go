@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/wavelift/wavelift/internal/compiler/abi"
+	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/opt"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/gospv"
@@ -135,6 +136,7 @@ type emitter struct {
 
 	void, boolean, u32, u64 spv.ID
 	types                   [ir.Tuple]spv.ID
+	vectorTypes             [5]spv.ID // of so many dwords
 
 	values
 	wave
@@ -145,16 +147,15 @@ type emitter struct {
 	local
 	flow
 	run
-	helpers map[helperKey]*spv.Function
+	helpers [purposes]arena.Map[*spv.Function] // by variant
 }
 
 // Emit writes a program. The error is an *opt.Unsupported if the host cannot run it.
 func Emit(p *opt.Program, o Options) (*Module, error) {
-	m := spv.New()
-	m.Arena = p.Arena
-	e := &emitter{Func: p.Func, Options: o, m: m, library: gospv.New(m), helpers: map[helperKey]*spv.Function{}, images: map[spv.ID]spv.ID{},
+	m := spv.NewTemporary(p.Arena, 128+len(p.Nodes)/8)
+	e := arena.Ptr(p.Arena, emitter{Func: p.Func, Options: o, m: m, library: gospv.New(m), images: map[spv.ID]spv.ID{},
 		allFloats: map[floatsKey]*floats{},
-		void:      m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)}
+		void:      m.Void(), boolean: m.Bool(), u32: m.Int(32), u64: m.Int(64)})
 	e.types = [...]spv.ID{e.void, e.boolean, e.u32, e.u64}
 	e.chooseLowering(p.LaneLocal)
 	e.declareBindings(p.Preamble.Words)
@@ -262,14 +263,17 @@ const (
 	computesInDoubles
 	computesByHand
 	picksNaN
+
+	purposes
 )
 
 // helper returns a function that is written once for each key.
 func (e *emitter) helper(key helperKey, result spv.ID, params []spv.ID, write func(args []spv.ID) spv.ID) *spv.Function {
-	f := e.helpers[key]
+	place := e.helpers[key.purpose].At(e.Arena, key.variant)
+	f := *place
 	if f == nil {
 		f = e.m.Function(result, params...)
-		e.helpers[key] = f
+		*place = f
 		defer e.within(f)()
 		if value := write(f.Params); result == e.void {
 			f.Return()

@@ -56,38 +56,40 @@ type loop struct {
 type statementKind uint8
 
 const (
-	runRegion  statementKind = iota
-	takeEdge                 // from region to target: sets phis, and "next"
-	branchOn                 // region's condition: body, or otherwise
-	guardNext                // body, if "next" is among the targets
-	guardEntry               // body, if this iteration of the loop began at target
-	repeat                   // body, as a loop
+	wholeProgram statementKind = iota // body; the first statement
+	runRegion
+	takeEdge   // from region to target: sets phis, and "next"
+	branchOn   // region's condition: body, or the other arm
+	guardNext  // body, if "next" leads to target, which is in loop or in one inside it
+	guardEntry // body, if this iteration of the loop began at target
+	repeat     // body, as a loop
 	breakLoop
 	continueLoop
 	endWave
 )
 
+// statement is one of a list, in which those that it holds follow it.
 type statement struct {
-	kind            statementKind
-	region, target  regionID
-	negated         bool
-	targets         []regionID
-	loop            *loop
-	body, otherwise []statement
+	kind           statementKind
+	negated        bool
+	region, target regionID
+	// Its body ends before middle, where any other arm begins. That ends before end.
+	middle, end int32
+	loop        *loop
 }
 
 type layout struct {
-	arena   *arena.Arena
-	regions []region
-	first   []regionID // of each block
-	ended   regionID   // where waves wait for the rest of the group, or -1
-	body    []statement
+	arena      *arena.Arena
+	regions    []region
+	first      []regionID // of each block
+	ended      regionID   // where waves wait for the rest of the group, or -1
+	statements []statement
 }
 
 // plan lays f out. With uneven barriers, each wave runs to its next barrier or
 // to its end in one iteration of an outer loop, which has the only host barrier.
 func plan(f *ir.Func, unevenBarriers bool) *layout {
-	l := &layout{arena: f.Arena, ended: -1, regions: arena.Room[region](f.Arena, len(f.Blocks)+1)}
+	l := &layout{arena: f.Arena, ended: -1}
 	resumes := l.cut(f, unevenBarriers)
 	root := &loop{members: arena.Make[regionID](f.Arena, len(l.regions))}
 	for p := range l.regions {
@@ -98,24 +100,30 @@ func plan(f *ir.Func, unevenBarriers bool) *layout {
 	} else {
 		l.findLoops(root)
 	}
-	l.drain(&l.body, []arrival{{0, 1}}, root, 0, true)
+	const usualStatements = 4 // for each region
+	l.statements = arena.Room[statement](f.Arena, usualStatements*len(l.regions))
+	l.nest(statement{kind: wholeProgram}, func() { l.drain([]arrival{{0, 1}}, root, 0, true) })
 	return l
 }
 
+var barrierOps = ir.Ops(ir.Barrier)
+
 // cut makes the regions, and returns those at which an iteration of the outer loop can start.
 func (l *layout) cut(f *ir.Func, atBarriers bool) (resumes []regionID) {
-	resumes = []regionID{0}
+	var barriers []ir.Value
+	if atBarriers {
+		barriers = f.Find(barrierOps)
+	}
+	resumes, l.regions = []regionID{0}, arena.Room[region](f.Arena, len(f.Blocks)+len(barriers)+1)
 	l.first = ir.ByBlock[regionID](f)
 	last := ir.ByBlock[regionID](f)
 	for b := range f.Blocks {
 		l.first[b] = regionID(len(l.regions))
 		values, start := f.Blocks[b].Values, 0
-		for i, v := range values {
-			if atBarriers && f.Op(v) == ir.Barrier {
-				next := regionID(len(l.regions) + 1)
-				l.regions = append(l.regions, region{block: ir.BlockID(b), values: values[start:i], succs: []regionID{next}})
-				resumes, start = append(resumes, next), i+1
-			}
+		for ; len(barriers) > 0 && f.Nodes[barriers[0]].Block == ir.BlockID(b); barriers = barriers[1:] {
+			end, next := start+slices.Index(values[start:], barriers[0]), regionID(len(l.regions)+1)
+			l.regions = append(l.regions, region{block: ir.BlockID(b), values: values[start:end], succs: []regionID{next}})
+			resumes, start = append(resumes, next), end+1
 		}
 		last[b] = regionID(len(l.regions))
 		l.regions = append(l.regions, region{block: ir.BlockID(b), values: values[start:]})
@@ -144,7 +152,7 @@ func (l *layout) findLoops(outer *loop) {
 		l.regions[p].header, l.regions[p].named = true, len(outer.headers) > 1
 	}
 	for _, members := range l.cycles(outer) {
-		inner := &loop{parent: outer, depth: outer.depth + 1, members: members}
+		inner := arena.Ptr(l.arena, loop{parent: outer, depth: outer.depth + 1, members: members})
 		for _, p := range members {
 			l.regions[p].loop, l.regions[p].within, l.regions[p].backward = inner, 0, false
 		}
@@ -161,7 +169,7 @@ func (l *layout) findLoops(outer *loop) {
 			entries := l.regions[p].preds - l.regions[p].within
 			inner.entries += entries
 			if entries > 0 || l.regions[p].backward && inner.depth >= maxLoopNesting {
-				inner.headers = append(inner.headers, p)
+				inner.headers = arena.Append(l.arena, inner.headers, p)
 			}
 		}
 		l.findLoops(inner)
@@ -192,7 +200,7 @@ func (l *layout) cycles(in *loop) (found [][]regionID) {
 				l.regions[member].number = done
 			}
 			if len(component) > 1 || !l.regions[p].header && slices.Contains(l.regions[p].succs, p) {
-				found = append(found, append(arena.Room[regionID](l.arena, len(component)), component...))
+				found = append(found, arena.Clone(l.arena, component))
 				slices.Sort(found[len(found)-1])
 			}
 			stack = stack[:base]
@@ -245,9 +253,7 @@ func (l *layout) arrive(waiting []arrival, in *loop, more ...arrival) []arrival 
 
 // name lets a guard tell a waiting region from others.
 func (l *layout) name(in *loop, target regionID) {
-	for _, p := range l.targetsOf(in, target) {
-		l.regions[p].named = true
-	}
+	l.eachTarget(in, target, func(p regionID) { l.regions[p].named = true })
 }
 
 // leaves reports whether an edge to a region is a break or a continue.
@@ -268,7 +274,7 @@ func (l *layout) ready(in *loop, a arrival) bool {
 
 // drain writes what can be written of the regions that are waiting, which are in
 // descending order, and returns the rest.
-func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int, outermost bool) []arrival {
+func (l *layout) drain(waiting []arrival, in *loop, depth int, outermost bool) []arrival {
 	for depth < maxNesting || outermost {
 		i := len(waiting) - 1
 		for i >= 0 && !l.ready(in, waiting[i]) {
@@ -279,90 +285,121 @@ func (l *layout) drain(out *[]statement, waiting []arrival, in *loop, depth int,
 		}
 		target := waiting[i].target
 		if len(waiting) == 1 {
-			waiting = l.enter(out, target, in, depth)
+			waiting = l.enter(target, in, depth)
 			continue
 		}
-		guard := statement{kind: guardNext, targets: l.targetsOf(in, target)}
-		rest := l.drain(&guard.body, l.enter(&guard.body, target, in, depth+1), in, depth+1, false)
-		*out, waiting = arena.Append(l.arena, *out, guard), l.arrive(slices.Delete(waiting, i, i+1), in, rest...)
+		var rest []arrival
+		l.nest(statement{kind: guardNext, target: target, loop: in}, func() { rest = l.drain(l.enter(target, in, depth+1), in, depth+1, false) })
+		waiting = l.arrive(slices.Delete(waiting, i, i+1), in, rest...)
 	}
 	return waiting
 }
 
-func (l *layout) targetsOf(in *loop, p regionID) []regionID {
-	if at := l.inner(in, p); at != nil && at != in {
-		return at.headers
+// eachTarget yields what "next" may be on the way to a waiting region.
+func (l *layout) eachTarget(in *loop, p regionID, do func(regionID)) {
+	at := l.inner(in, p)
+	if at == nil || at == in {
+		do(p)
+		return
 	}
-	return []regionID{p}
+	for _, header := range at.headers {
+		do(header)
+	}
 }
 
-func (l *layout) write(out *[]statement, s statement) { *out = arena.Append(l.arena, *out, s) }
+func (l *layout) write(s statement) (index int) {
+	index = len(l.statements)
+	s.middle, s.end = int32(index+1), int32(index+1)
+	l.statements = arena.Append(l.arena, l.statements, s)
+	return index
+}
+
+// nest writes a statement and its body.
+func (l *layout) nest(s statement, body func()) (index int) {
+	index = l.write(s)
+	end := l.list(body)
+	l.statements[index].middle, l.statements[index].end = end, end
+	return index
+}
+
+// list writes the statements of a body or an arm, and returns where they end.
+func (l *layout) list(write func()) (end int32) {
+	start := int32(len(l.statements))
+	write()
+	end = int32(len(l.statements))
+	for i := start; i < end; i = l.statements[i].end {
+		if s := &l.statements[i]; s.kind == runRegion {
+			l.regions[s.region].from, l.regions[s.region].to = i, end-1
+		}
+	}
+	return end
+}
 
 // enter writes what an edge to a region leads to.
-func (l *layout) enter(out *[]statement, p regionID, in *loop, depth int) []arrival {
+func (l *layout) enter(p regionID, in *loop, depth int) []arrival {
 	switch at := l.inner(in, p); {
 	case at == nil:
-		l.write(out, statement{kind: breakLoop})
+		l.write(statement{kind: breakLoop})
 	case at != in:
-		return l.writeLoop(out, at, depth+1)
+		return l.writeLoop(at, depth+1)
 	case l.regions[p].header:
-		l.write(out, statement{kind: continueLoop, loop: in})
+		l.write(statement{kind: continueLoop, loop: in})
 	default:
-		return l.writeRegion(out, p, in, depth)
+		return l.writeRegion(p, in, depth)
 	}
 	return nil
 }
 
-func (l *layout) writeLoop(out *[]statement, this *loop, depth int) (waiting []arrival) {
-	s := statement{kind: repeat, loop: this}
-	for _, header := range this.headers {
-		switch {
-		case len(this.headers) == 1:
-			waiting = l.writeRegion(&s.body, header, this, depth)
-		case header == l.ended:
-			waiting = l.arrive(waiting, this, arrival{header, 1})
-		default:
-			guard := statement{kind: guardEntry, target: header}
-			rest := l.drain(&guard.body, l.writeRegion(&guard.body, header, this, depth+1), this, depth+1, false)
-			s.body, waiting = append(s.body, guard), l.arrive(waiting, this, rest...)
-		}
-	}
-	l.drain(&s.body, waiting, this, depth, true)
-	*out, waiting = arena.Append(l.arena, *out, s), nil
+func (l *layout) writeLoop(this *loop, depth int) (waiting []arrival) {
+	l.nest(statement{kind: repeat, loop: this}, func() { l.drain(l.writeHeaders(this, depth), this, depth, true) })
 	for _, exit := range this.exits {
 		waiting = l.arrive(waiting, this.parent, arrival{exit, 1})
 	}
 	return waiting
 }
 
-func (l *layout) writeRegion(out *[]statement, p regionID, in *loop, depth int) []arrival {
-	edge := func(out *[]statement, to regionID) []arrival {
-		l.write(out, statement{kind: takeEdge, region: p, target: to})
+func (l *layout) writeHeaders(this *loop, depth int) (waiting []arrival) {
+	if len(this.headers) == 1 {
+		return l.writeRegion(this.headers[0], this, depth)
+	}
+	for _, header := range this.headers {
+		rest := []arrival{{header, 1}}
+		if header != l.ended {
+			l.nest(statement{kind: guardEntry, target: header}, func() { rest = l.drain(l.writeRegion(header, this, depth+1), this, depth+1, false) })
+		}
+		waiting = l.arrive(waiting, this, rest...)
+	}
+	return waiting
+}
+
+func (l *layout) writeRegion(p regionID, in *loop, depth int) []arrival {
+	edge := func(to regionID) []arrival {
+		l.write(statement{kind: takeEdge, region: p, target: to})
 		return l.arrive(nil, in, arrival{to, 1})
 	}
-	l.write(out, statement{kind: runRegion, region: p})
+	l.write(statement{kind: runRegion, region: p})
 	succs := l.regions[p].succs
 	switch {
 	case len(succs) == 0 && l.ended >= 0:
-		return edge(out, l.ended)
+		return edge(l.ended)
 	case len(succs) == 0:
-		l.write(out, statement{kind: endWave})
+		l.write(statement{kind: endWave})
 		return nil
 	case len(succs) == 1:
-		return edge(out, succs[0])
+		return edge(succs[0])
 	}
 	// After an arm that control never comes out of, the other needs no nest.
 	s, first, second := statement{kind: branchOn, region: p}, succs[0], succs[1]
 	if l.finality(in, second) > l.finality(in, first) {
 		s.negated, first, second = true, second, first
 	}
-	waiting := l.drain(&s.body, edge(&s.body, first), in, depth+1, false)
+	var waiting, others []arrival
+	branch := l.nest(s, func() { waiting = l.drain(edge(first), in, depth+1, false) })
 	if len(waiting) == 0 {
-		l.write(out, s)
-		return edge(out, second)
+		return edge(second)
 	}
-	others := l.drain(&s.otherwise, edge(&s.otherwise, second), in, depth+1, false)
-	l.write(out, s)
+	end := l.list(func() { others = l.drain(edge(second), in, depth+1, false) })
+	l.statements[branch].end = end
 	if len(others) > len(waiting) {
 		waiting, others = others, waiting
 	}

@@ -17,9 +17,11 @@ type tracer struct {
 	passed  []regionID
 }
 
-func (r *tracer) run(list []statement, entered regionID) (jump statementKind, jumped bool) {
-	for _, s := range list {
-		var inner []statement
+func (r *tracer) run(list [2]int32, entered regionID) (jump statementKind, jumped bool) {
+	for i := list[0]; i < list[1]; i = r.statements[i].end {
+		s := r.statements[i]
+		var inner [2]int32
+		body := [2]int32{i + 1, s.middle}
 		switch s.kind {
 		case runRegion:
 			r.passed = append(r.passed, s.region)
@@ -31,21 +33,23 @@ func (r *tracer) run(list []statement, entered regionID) (jump statementKind, ju
 				r.next = s.target
 			}
 		case branchOn:
-			inner = s.otherwise
+			inner = [2]int32{s.middle, s.end}
 			if r.choices[len(r.passed)] != s.negated {
-				inner = s.body
+				inner = body
 			}
 		case guardNext:
-			if slices.Contains(s.targets, r.next) {
-				inner = s.body
-			}
+			r.eachTarget(s.loop, s.target, func(target regionID) {
+				if target == r.next {
+					inner = body
+				}
+			})
 		case guardEntry:
 			if s.target == entered {
-				inner = s.body
+				inner = body
 			}
 		case repeat:
 			for jump = continueLoop; jump != breakLoop && r.next != r.ended; {
-				jump, _ = r.run(s.body, r.next)
+				jump, _ = r.run(body, r.next)
 				if jump == endWave {
 					return endWave, true
 				}
@@ -61,10 +65,10 @@ func (r *tracer) run(list []statement, entered regionID) (jump statementKind, ju
 }
 
 func nesting(list []statement) (depth int) {
-	for _, s := range list {
-		if s.body != nil {
-			depth = max(depth, 1+max(nesting(s.body), nesting(s.otherwise)))
-		}
+	var ends []int32
+	for i, s := range list {
+		ends = slices.DeleteFunc(ends, func(end int32) bool { return end <= int32(i) })
+		depth, ends = max(depth, len(ends)-1), append(ends, s.end)
 	}
 	return depth
 }
@@ -72,7 +76,7 @@ func nesting(list []statement) (depth int) {
 func checkPlan(t rapid.TB, f *ir.Func, uneven bool, choices []bool) {
 	f.Tidy()
 	r := &tracer{layout: plan(f, uneven), choices: choices}
-	r.run(r.body, 0)
+	r.run([2]int32{1, r.statements[0].end}, 0)
 	want := []regionID{0}
 	for len(want) < len(choices) {
 		succs := r.regions[want[len(want)-1]].succs
@@ -86,7 +90,7 @@ func checkPlan(t rapid.TB, f *ir.Func, uneven bool, choices []bool) {
 	if !slices.Equal(r.passed, want) {
 		t.Fatalf("the plan passes %v, and the graph %v:\n%v", r.passed, want, f)
 	}
-	if depth := nesting(r.body); depth > 64 {
+	if depth := nesting(r.statements); depth > 64 {
 		t.Fatalf("the plan is %d deep", depth)
 	}
 }

@@ -3,6 +3,7 @@ package spirv
 import (
 	"slices"
 
+	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/compiler/arena"
 	"github.com/wavelift/wavelift/internal/compiler/ir"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -23,14 +24,11 @@ type valueInfo struct {
 	home     regionID
 	from, to int32  // those of its home
 	constant spv.ID // of a Const, once it is declared
-	escapes  bool
-	barriers uint8 // see barriersOf
+	escapes  bool   // means nothing for a Const
+	barriers uint8  // see barriersOf
 }
 
 func (e *emitter) allocateValues() {
-	e.number(e.body)
-	e.position = 0
-
 	e.info = ir.ByValue[valueInfo](e.Func)
 	cells := 0
 	place := func(list []ir.Value, p regionID) {
@@ -52,33 +50,21 @@ func (e *emitter) allocateValues() {
 		place(e.regions[p].values, regionID(p))
 	}
 	e.ids, e.variables = e.idList(cells), e.idList(cells)
-
-	e.findEscapes(e.body)
-	e.position = 0
+	e.findEscapes()
 }
 
 func (e *emitter) idList(n int) []spv.ID { return arena.Make[spv.ID](e.Arena, n) }
 
-func (e *emitter) number(list []statement) {
-	for i := range list {
-		e.position++
-		if list[i].kind == runRegion {
-			e.regions[list[i].region].from = e.position
-		}
-		e.number(list[i].body)
-		e.number(list[i].otherwise)
-	}
-	for i := range list {
-		if list[i].kind == runRegion {
-			e.regions[list[i].region].to = e.position
-		}
-	}
+func (info *valueInfo) inScopeAt(position int32) bool {
+	return uint32(position-info.from) <= uint32(info.to-info.from)
 }
 
-func (e *emitter) inScope(v ir.Value) bool {
-	info := &e.info[v]
-	return uint32(e.position-info.from) <= uint32(info.to-info.from)
+// use notes one at a position. It has no branch, which would be as good as random.
+func (info *valueInfo) use(position int32) {
+	info.escapes = builtin.Bit(info.escapes)|builtin.Bit(!info.inScopeAt(position)) != 0
 }
+
+func (e *emitter) inScope(v ir.Value) bool { return e.info[v].inScopeAt(e.position) }
 
 // atHand reports whether v may be used here, though it is no argument.
 func (e *emitter) atHand(v ir.Value) bool {
@@ -88,33 +74,25 @@ func (e *emitter) atHand(v ir.Value) bool {
 	return e.inScope(v) && e.ids[e.cell(v, 0, 0)] != 0
 }
 
-func (e *emitter) findEscapes(list []statement) {
-	use := func(v ir.Value) {
-		if info := &e.info[v]; info.to != 0 && !e.inScope(v) { // a constant has no scope
-			info.escapes = true
-		}
-	}
-	for i := range list {
-		e.position++
-		switch s := &list[i]; s.kind {
+func (e *emitter) findEscapes() {
+	for i := range int32(len(e.statements)) {
+		switch s := &e.statements[i]; s.kind {
 		case runRegion:
 			for _, v := range e.regions[s.region].values {
 				for _, arg := range e.Args(v) {
-					use(arg)
+					e.info[arg].use(i)
 				}
 			}
 		case branchOn:
-			use(e.Blocks[e.regions[s.region].block].Cond)
+			e.info[e.Blocks[e.regions[s.region].block].Cond].use(i)
 		case takeEdge:
 			if to := e.regions[s.target].block; s.target != e.ended && e.first[to] == s.target {
 				edge := slices.Index(e.Blocks[to].Preds, e.regions[s.region].block)
 				for _, phi := range e.Blocks[to].Phis {
-					use(e.Arg(phi, edge))
+					e.info[e.Arg(phi, edge)].use(i)
 				}
 			}
 		}
-		e.findEscapes(list[i].body)
-		e.findEscapes(list[i].otherwise)
 	}
 }
 
@@ -299,15 +277,17 @@ func (e *emitter) nonZero(x spv.ID) spv.ID        { return e.test(spv.OpINotEqua
 
 func (e *emitter) low(x spv.ID) spv.ID { return e.op(spv.OpUConvert, x) }
 func (e *emitter) high(x spv.ID) spv.ID {
-	return e.op(spv.OpCompositeExtract, e.f.Op(spv.OpBitcast, e.m.Vector(e.u32, 2), x), 1)
+	return e.op(spv.OpCompositeExtract, e.f.Bitcast(e.halvesType(), e.u64, x), 1)
 }
 
 func (e *emitter) pack(low, high spv.ID) spv.ID {
 	if high == e.word(0) {
 		return e.long(spv.OpUConvert, low)
 	}
-	return e.long(spv.OpBitcast, e.f.Op(spv.OpCompositeConstruct, e.m.Vector(e.u32, 2), low, high))
+	return e.f.Bitcast(e.u64, e.halvesType(), e.f.Op(spv.OpCompositeConstruct, e.halvesType(), low, high))
 }
+
+func (e *emitter) halvesType() spv.ID { return e.dwordsType(2) }
 
 func (e *emitter) offsetBy(address spv.ID, bytes int) spv.ID {
 	if bytes == 0 {

@@ -12,6 +12,7 @@ import (
 	"html/template"
 	"image"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wavelift/wavelift"
@@ -36,11 +37,13 @@ const (
 //go:embed page.html
 var source string
 
-var layout = template.Must(template.New("page").Funcs(template.FuncMap{
-	"ms":  func(seconds float64) string { return fmt.Sprintf("%.3f", 1e3*seconds) },
-	"inc": func(n int) int { return n + 1 },
-	"hex": func(n any) string { return fmt.Sprintf("%#04x", n) },
-}).Parse(source))
+var layout = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"ms":  func(seconds float64) string { return fmt.Sprintf("%.3f", 1e3*seconds) },
+		"inc": func(n int) int { return n + 1 },
+		"hex": func(n any) string { return fmt.Sprintf("%#04x", n) },
+	}).Parse(source))
+})
 
 // page is what the template shows.
 type page struct {
@@ -107,7 +110,7 @@ func Write(ctx context.Context, j *job.Job, options wavelift.Options, report *jo
 		return nil, err
 	}
 	var text bytes.Buffer
-	err = layout.Execute(&text, p)
+	err = layout().Execute(&text, p)
 	return text.Bytes(), err
 }
 

@@ -78,7 +78,7 @@ func FuzzTranslate(f *testing.F) {
 			t.Fatal(err)
 		}
 		d := &work.Dispatch{Program: work.Program{Entry: rig.Entry}, State: p.State, Groups: [3]uint32{1, 1, 1}}
-		lifted, err := lift.Lift(&d.Program, &d.State, &space)
+		lifted, err := lift.Lift(&d.Program, &d.State, &space, lift.Pruned)
 		if err != nil {
 			t.Fatal(err)
 		}

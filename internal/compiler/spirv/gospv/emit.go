@@ -233,8 +233,7 @@ func (w *emitter) branch(in *inst) {
 		f.Do(spv.OpBranchConditional, condition, targets[0], targets[1])
 		for i, arm := range in.regions {
 			if targets[i] != merge {
-				f.Label(targets[i])
-				w.region(arm)
+				f.Arm(targets[i], func() { w.region(arm) })
 				from[i] = f.Block()
 				f.Branch(merge)
 			}

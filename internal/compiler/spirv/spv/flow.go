@@ -13,14 +13,20 @@ func (f *Function) If(condition ID, then, otherwise func()) {
 	}
 	f.Do(OpSelectionMerge, merge, ID(SelectionControlNone))
 	f.Do(OpBranchConditional, condition, yes, no)
-	f.Label(yes)
-	then()
+	f.Arm(yes, then)
 	if otherwise != nil {
 		f.Branch(merge)
-		f.Label(no)
-		otherwise()
+		f.Arm(no, otherwise)
 	}
 	f.Label(merge)
+}
+
+// Arm writes one of a selection, for a caller that has written its branch.
+func (f *Function) Arm(label ID, write func()) {
+	f.Label(label)
+	f.enter(label)
+	write()
+	f.leave()
 }
 
 // Choose is If for arms that each give values of the types and leave their
@@ -73,9 +79,10 @@ type Loop struct {
 // Loop opens a loop that carries values of the types from one iteration to the next.
 func (f *Function) Loop(types, initial []ID) *Loop {
 	m := f.Module
-	l := &Loop{Header: m.NewID(), Continue: m.NewID(), Merge: m.NewID(), f: f}
+	l := arena.Ptr(m.Arena, Loop{Header: m.NewID(), Continue: m.NewID(), Merge: m.NewID(), f: f})
 	before := f.block
 	f.Label(l.Header)
+	f.enter(l.Header)
 	for i, t := range types {
 		phi := f.Phi(t, 2)
 		phi.Set(0, initial[i], before)
@@ -104,5 +111,6 @@ func (l *Loop) End(next ...ID) {
 		phi.Set(1, next[i], l.Continue)
 	}
 	f.Branch(l.Header)
+	f.leave()
 	f.Label(l.Merge)
 }

@@ -8,23 +8,25 @@ type Function struct {
 	ID     ID
 	Params []ID
 
-	head  section // up to the last local variable
-	body  section
-	block ID
-	open  bool
+	head       section // up to the last local variable
+	body       section
+	block      ID
+	open       bool
+	constructs []ID // the labels of those that are open, after that of the first block
 }
 
 // Function starts a function, with its first block open.
 func (m *Module) Function(result ID, params ...ID) *Function {
-	signature := m.Declare(OpTypeFunction, 0, append([]ID{result}, params...)...)
-	f := &Function{Module: m, ID: m.NewID(), Params: make([]ID, len(params)), block: m.NewID(), open: true}
+	signature := m.Declare(OpTypeFunction, 0, append(append(make([]ID, 0, 16), result), params...)...)
+	f := arena.Ptr(m.Arena, Function{Module: m, ID: m.NewID(), Params: arena.Make[ID](m.Arena, len(params)), block: m.NewID(), open: true})
+	f.enter(f.block)
 	f.Module.add(&f.head, OpFunction, nil, result, f.ID, ID(FunctionControlNone), signature)
 	for i, t := range params {
 		f.Params[i] = m.NewID()
 		f.Module.add(&f.head, OpFunctionParameter, nil, t, f.Params[i])
 	}
 	f.Module.add(&f.head, OpLabel, nil, f.block)
-	m.functions = append(m.functions, f)
+	m.functions = arena.Append(m.Arena, m.functions, f)
 	return f
 }
 
@@ -103,7 +105,7 @@ func (f *Function) Reserve(words int) { f.body = arena.Grow(f.Module.Arena, f.bo
 func (f *Function) Size() int { return len(f.head) + len(f.body) }
 
 // Label starts the block whose label is an id from NewID. If the current block
-// is still open, it falls into the new one.
+// is still open, it falls into the new one. An arm of a selection starts with Arm.
 func (f *Function) Label(label ID) {
 	f.Branch(label)
 	f.Module.begin(&f.body, OpLabel, 1)[0] = uint32(label)

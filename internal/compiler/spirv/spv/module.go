@@ -95,17 +95,22 @@ type Module struct {
 
 	ints, floats [9]ID // by size in bytes
 	truths       [2]ID
-	words        [64]ID // the smallest 32-bit constants
-	small        smallTable
-	large        map[string]ID
+	words        [256]ID                // the smallest 32-bit constants
+	declared     arena.Map[declaration] // by a hash
+	recent       []result
 }
 
 // New returns an empty module with the Shader capability.
-func New() *Module {
-	return &Module{
-		capabilities: []Capability{CapabilityShader},
-		large:        map[string]ID{},
-	}
+func New() *Module { return NewTemporary(nil, 16) }
+
+// NewTemporary is New for a module in an arena, with room for so many types and constants.
+func NewTemporary(a *arena.Arena, declarations int) *Module {
+	const usualWords, usualCapabilities = 4, 16
+	m := arena.Ptr(a, Module{Arena: a, capabilities: arena.Room[Capability](a, usualCapabilities)})
+	m.Capability(CapabilityShader)
+	m.declared.Reserve(a, declarations)
+	m.grow(&m.declarations, usualWords*declarations)
+	return m
 }
 
 // NewID returns a fresh id, for a label or for Function.Define.

@@ -1,36 +1,47 @@
 package spv
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "math"
 
 // Declare returns the id of a type (t is 0) or constant, declaring it if it is
 // new. The other methods cover the common ones.
 func (m *Module) Declare(op Op, t ID, operands ...ID) ID {
-	if len(operands) > 2 {
-		return m.declareLarge(op, t, operands)
+	hash := uint64(op)<<32 | uint64(t)
+	for _, operand := range operands {
+		hash = hash*0x1000_0000_01b3 + uint64(operand)
 	}
-	key := smallKey{op: op, t: t}
-	for i, operand := range operands {
-		key.operands |= uint64(operand) << (32 * i)
+	for key := hash & math.MaxInt64; ; key++ {
+		d := m.declared.At(m.Arena, key)
+		if d.id == 0 {
+			d.start = uint32(len(m.declarations))
+			d.id = m.DeclareNew(op, t, operands...)
+			return d.id
+		} else if m.declares(*d, op, t, operands) {
+			return d.id
+		}
 	}
-	id := m.small.at(m.Arena, key)
-	if *id == 0 {
-		*id = m.DeclareNew(op, t, operands...)
-	}
-	return *id
 }
 
-func (m *Module) declareLarge(op Op, t ID, operands []ID) ID {
-	key := binary.LittleEndian.AppendUint64(make([]byte, 0, 64), uint64(op)<<32|uint64(t))
-	for _, id := range operands {
-		key = binary.LittleEndian.AppendUint32(key, uint32(id))
+// declaration is an instruction in that section.
+type declaration struct {
+	id    ID
+	start uint32
+}
+
+func (m *Module) declares(d declaration, op Op, t ID, operands []ID) bool {
+	words := m.declarations[d.start:]
+	first := 2
+	if t != 0 {
+		first++
 	}
-	if m.large[string(key)] == 0 {
-		m.large[string(key)] = m.DeclareNew(op, t, operands...)
+	if words[0] != uint32(first+len(operands))<<16|uint32(op) || t != 0 && ID(words[1]) != t {
+		return false
 	}
-	return m.large[string(key)]
+	for i, operand := range operands {
+		if ID(words[first+i]) != operand {
+			return false
+		}
+	}
+	return true
 }
 
 // DeclareNew is Declare without sharing, for a type that will be decorated.
@@ -139,13 +150,18 @@ func (m *Module) Const(t ID, bits uint64) ID {
 
 // U32 returns a 32-bit integer constant.
 func (m *Module) U32(v uint32) ID {
-	if v >= uint32(len(m.words)) {
-		return m.Const(m.Int(32), uint64(v))
+	if v < uint32(len(m.words)) && m.words[v] != 0 {
+		return m.words[v]
 	}
-	if m.words[v] == 0 {
-		m.words[v] = m.Const(m.Int(32), uint64(v))
+	return m.declareWord(v)
+}
+
+func (m *Module) declareWord(v uint32) ID {
+	id := m.Declare(OpConstant, m.Int(32), ID(v))
+	if v < uint32(len(m.words)) {
+		m.words[v] = id
 	}
-	return m.words[v]
+	return id
 }
 
 // U64 returns a 64-bit integer constant.
