@@ -88,6 +88,10 @@ var oddInstructions = []string{
 	"v_mov_b32_dpp %v, %v row_shr:1 row_mask:0xd bank_mask:0xf", "v_mov_b32_dpp %v, %v row_ror:3 row_mask:0xf bank_mask:0xf fi:1",
 	"v_permlanex16_b32 %v, %v, 17, 3 op_sel:[1,0]", "ds_swizzle_b32 %v, %v offset:0x41f", "ds_bpermute_b32 %v, %v, %v", "ds_permute_b32 %v, %v, %v",
 	"global_load_short_d16_hi %v, v1, s[0:1]", "global_load_dwordx2 v[3:4], v1, s[0:1]",
+	"s_or_saveexec_b%w null, %s", "s_xor_b%w %d, null, %s", "s_bitset1_b32 %h, 3", "s_movk_i32 %h, 0x33", "s_mov_b32 m0, %h\ns_or_b32 %h, m0, %h",
+	"s_load_dword s9, s[0:1], 4", "v_add_co_ci_u32 %v, %d, -1, %v, %m", "v_div_scale_f32 %v, %m, %v, %v, 1.0", "v_cmpx_lt_u32_e64 %v, %v",
+	"v_cmp_eq_u32_sdwa %m, %v, v0 src0_sel:BYTE_0", "v_mov_b32_dpp %v, %v dpp8:[1,0,3,2,7,6,5,4]", "v_mov_b32_dpp %v, %v dpp8:[7,6,5,4,3,2,1,0] fi:1",
+	"s_subvector_loop_begin s16, 3\nv_mov_b32 %v, %v\nv_mov_b32 %v, 7\ns_subvector_loop_end s16, -3",
 }
 
 func (p *maskProgram) store() {

@@ -188,6 +188,38 @@ func TestATargetIsFollowedThroughALaneAndTheStack(t *testing.T) {
 	}
 }
 
+// The second call gets what the inner loop stored, which comes back to it by way of two headers.
+func TestATargetIsFollowedAroundNestedLoops(t *testing.T) {
+	const callee, later = 0x1100, 0x1200
+	const storeLater = `s_movk_i32 s4, 0x1200
+		v_writelane_b32 v5, s4, 3
+		scratch_store_dword off, v5, s6 offset:4
+		s_branch inner`
+	const latch = "s_cmp_eq_u32 s3, 0 | s_cbranch_scc1 outer | s_endpgm"
+	for _, arms := range [][2]string{{storeLater, latch}, {latch, storeLater}} { // which decides the order of the blocks
+		p, _ := liftedAs(t, lift.Pruned, work.Program{Entry: 0x1000, Functions: []memory.Address{callee, later}}, strings.ReplaceAll(`
+			s_movk_i32 s4, 0x1100
+			v_writelane_b32 v5, s4, 3
+			s_mov_b32 s6, 0
+			scratch_store_dword off, v5, s6 offset:4
+			outer: scratch_load_dword v6, off, s6 offset:4
+			v_readlane_b32 s4, v6, 3
+			s_mov_b32 s5, 0
+			s_swappc_b64 s[30:31], s[4:5]
+			inner: s_lshr_b32 s2, s2, 1
+			s_cbranch_scc1 other
+			`+arms[0]+`
+			other: `+arms[1]+`
+			.p2align 8
+			s_setpc_b64 s[30:31]
+			.p2align 8
+			s_setpc_b64 s[30:31]`, "|", "\n"))
+		if len(p.Regions) != 3 {
+			t.Errorf("the code is %v, which is not the kernel's and both callees':\n%v", p.Regions, p.Func)
+		}
+	}
+}
+
 func TestARefusalNamesItsInstruction(t *testing.T) {
 	p, d := lifted(t, "s_nop 0\ns_getreg_b32 s4, hwreg(63)")
 	refusal, ok := errors.AsType[*stop.Refusal](p.Refusals(d, p.Func))

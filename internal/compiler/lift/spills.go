@@ -49,19 +49,32 @@ func (s *valueSearch) reloaded(load ir.Value, lane uint64) valueSet {
 // storeBefore returns the one store to a load's address that it can see, or 0.
 func (s *valueSearch) storeBefore(load ir.Value) ir.Value {
 	block, stores := s.Nodes[load].Block, s.spills.stores[s.Arg(load, 1)]
-	count, _ := slices.BinarySearchFunc(stores, load, func(store, load ir.Value) int {
+	next, _ := slices.BinarySearchFunc(stores, load, func(store, load ir.Value) int {
 		return cmp.Or(cmp.Compare(s.Nodes[store].Block, block), cmp.Compare(store, load))
 	})
-	if count == 0 || s.Nodes[load].Access().Space != ir.Scratch || !s.Dominators().Dominates(s.Nodes[stores[count-1]].Block, block) {
+	if next == 0 || s.Nodes[load].Access().Space != ir.Scratch {
 		return 0
 	}
-	// A later store comes first if a loop leads from it to between the two.
-	for b := s.Nodes[stores[count-1]].Block + 1; count < len(stores) && b <= block; b++ {
-		if slices.Max(s.Blocks[b].Preds) >= s.Nodes[stores[count]].Block {
-			return 0
+	store := stores[next-1]
+	home := s.Nodes[store].Block
+	if !s.Dominators().Dominates(home, block) || next < len(stores) && s.loopsBack(s.Nodes[stores[next]].Block, home+1, block) {
+		return 0
+	}
+	return store
+}
+
+// loopsBack reports whether back edges may lead from a block to one in a range. That may take
+// several, since the latch of an outer loop can come before the body of an inner one.
+func (s *valueSearch) loopsBack(from, first, last ir.BlockID) bool {
+	for b := from; b >= first; b-- {
+		if slices.Max(s.Blocks[b].Preds) >= from {
+			if b <= last {
+				return true
+			}
+			from = b
 		}
 	}
-	return stores[count-1]
+	return false
 }
 
 // isScratchOrBuffer matches the two loads of one instruction whose descriptor may be the stack's.
