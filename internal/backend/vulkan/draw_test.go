@@ -142,6 +142,21 @@ func TestDrawShapes(t *testing.T) {
 		"diamond lines": lines(func(r *work.Raster) { r.DiamondLines = true }),
 		"sloped lines":  lines(func(r *work.Raster) { r.SlopedWidth, r.LineWidth = true, 3 }),
 		"square lines":  lines(func(r *work.Raster) { r.SquareLines, r.LineWidth = true, 2.5 }),
+		"lines that run backwards from far away": func(s *scene) {
+			s.shape(work.Lines, work.LineList)
+			s.tolerance = 2e-3
+			far := func(x, y float32) sceneVertex {
+				v := s.corner(x, y)
+				for i := range v.position {
+					v.position[i] *= 4096
+				}
+				return v
+			}
+			for _, s.Raster.DiamondLines = range []bool{false, true} {
+				s.draw(far(9.5, 5.5), s.corner(5.5, 5.5), far(20.5, 12.5), s.corner(21.5, 8.5), far(9.25, 15.5), s.corner(5.5, 15.5))
+				s.compare()
+			}
+		},
 		"edges and corners": func(s *scene) {
 			r := &s.Raster
 			r.Front.Fill, r.Back.Fill, r.LineWidth, r.UsesPointSize, s.tolerance, s.outliers = work.Lines, work.Points, 2, true, 2e-3, 2

@@ -66,24 +66,19 @@ func (s Style) has(flag Style) bool { return s&flag != 0 }
 func (s Style) HostVertsPerPrim() uint32 {
 	switch {
 	case s.has(Outlined):
-		return 3 * s.quadsPerLine() * quadCorners
+		return 3 * lineCorners
 	case s.shape() == lines:
-		return s.quadsPerLine() * quadCorners
+		return lineCorners
 	case s.shape() == triangles:
 		return 3
 	}
 	return quadCorners
 }
 
-const quadCorners = 6 // two triangles
-
-// quadsPerLine counts any cap: see primitive.end.
-func (s Style) quadsPerLine() uint32 {
-	if s.has(DiamondLines) {
-		return 2
-	}
-	return 1
-}
+const (
+	quadCorners = 6               // two triangles
+	lineCorners = 2 * quadCorners // the second quad is its cap: see primitive.end
+)
 
 // HalfViewport is the most that half the side of the host's viewport is, in pixels.
 // That does not follow the guest's: a power of two loses no bit of a snapped position,

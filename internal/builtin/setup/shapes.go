@@ -36,11 +36,10 @@ func (p primitive) point(m builtin.Memory, vertex, corner uint32) Vertex {
 	return v
 }
 
-// outline returns one of the vertices of three quads, for a triangle's edges or
+// outline returns one of the vertices of three lines or points, for a triangle's edges or
 // corners. They turn as it does, so that the host culls and tests them as its face.
 func (p primitive) outline(m builtin.Memory, n, corner uint32) Vertex {
-	clockwise, part := p.snappedClockwise(m), n/quadCorners/p.style.quadsPerLine()
-	isCap := n/quadCorners%p.style.quadsPerLine() != 0
+	clockwise, part, isCap := p.snappedClockwise(m), n/lineCorners, n%lineCorners >= quadCorners
 	edges, corners := p.style.has(FrontEdges), p.style.has(FrontPoints)
 	if clockwise != p.style.has(FrontClockwise) {
 		edges, corners = p.style.has(BackEdges), p.style.has(BackPoints)
@@ -114,7 +113,7 @@ func lengthOf(slope float32) float32 {
 // end slides an end along its line until the top-left rule gives the line's own:
 // a pixel's centre at the start is drawn, and one at the end is not.
 //
-// In steep perspective, 1/w may run down to nothing on the way out, and no host can draw that.
+// In steep perspective, 1/w may reach zero on the way out, and no host can draw that.
 // The end then stays. If it is the start, its one pixel is left to a second quad, the cap.
 // Any other cap has no area.
 func (p primitive) end(v, other Vertex, steep, backwards, isCap, outer bool) Vertex {
@@ -139,17 +138,16 @@ func (p primitive) end(v, other Vertex, steep, backwards, isCap, outer bool) Ver
 	}
 	times := (to - x) / (goalX - x)
 	rv := 1 / v.Position[3]
-	reciprocal := rv + (times/other.Position[3] - times/v.Position[3])
-	if runsOut := reciprocal < rv/maxGrowth; runsOut != isCap {
+	if runsOut := rv+(times/other.Position[3]-times/v.Position[3]) < rv/maxGrowth; runsOut != isCap {
 		return v
 	}
 	slid := v.towards(other, v, times)
-	for i := 0; isCap && i < 2; i++ { // the pixel's weights, all over the cap
-		slid.Perspective[i] /= slid.Position[3] * reciprocal
-		v.Perspective[i] = slid.Perspective[i]
-	}
-	if isCap && !outer {
-		return v
+	if isCap { // which has the weights of its pixel's centre all over
+		v.Perspective = v.weightsTowards(other, (centerX-x)/(goalX-x))
+		slid.Perspective = v.Perspective
+		if !outer {
+			return v
+		}
 	}
 	v = slid
 
@@ -165,6 +163,16 @@ func (p primitive) end(v, other Vertex, steep, backwards, isCap, outer bool) Ver
 		return p.frame.moved(v, (rounded-steps)/256, 0)
 	}
 	return p.frame.moved(v, 0, (rounded-steps)/256)
+}
+
+// weightsTowards returns the perspective weights some part of the way to another vertex,
+// in the window. They hold even where 1/w is negative.
+func (v Vertex) weightsTowards(other Vertex, part float32) (weights [2]float32) {
+	own, others := (1-part)/v.Position[3], part/other.Position[3]
+	for i := 0; i < 2; i++ {
+		weights[i] = (v.Perspective[i]*own + other.Perspective[i]*others) / (own + others)
+	}
+	return weights
 }
 
 // window undoes Place's last steps.
