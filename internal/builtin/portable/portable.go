@@ -62,7 +62,8 @@ func Files(dir fs.FS) ([]File, error) {
 }
 
 // Package is a package whose declarations are checked. Function and Effect check the
-// bodies that they need, which adds to Info: only one goroutine at a time may call them.
+// bodies that they need. That writes to Info, and to Types, which the Load of an importing
+// package reads. So no two calls of these three may run at once.
 type Package struct {
 	Types   *types.Package
 	Info    *types.Info
@@ -89,8 +90,7 @@ func once(key any, load func() (*Package, error)) (*Package, error) {
 	return result.(func() (*Package, error))()
 }
 
-// Load checks a package the first time that it is asked for. It is safe for
-// concurrent use.
+// Load checks a package's declarations the first time that it is asked for.
 func Load(source *builtin.Source) (*Package, error) {
 	return once(source, func() (*Package, error) {
 		files, err := Files(source.Files)

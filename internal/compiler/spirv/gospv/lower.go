@@ -37,7 +37,8 @@ func (fn *function) arguments(frame []value) []value {
 	return frame[len(fn.results):][:len(fn.params)]
 }
 
-// lowered holds what has been lowered in this process. Lowering runs under its lock.
+// lowered holds what has been lowered in this process. Lowering, and all use of
+// package portable, runs under its lock.
 var lowered = struct {
 	sync.Mutex
 	entries   sync.Map                  // *builtin.Function → *function; needs no lock
@@ -69,6 +70,8 @@ func lowerEntry(r *builtin.Function) *function {
 	if r.Source == nil {
 		panic(failure{fmt.Errorf("%s.%s has no source", r.Package, r.Name)})
 	}
+	lowered.Lock()
+	defer lowered.Unlock()
 	pkg, err := portable.Load(r.Source)
 	if err != nil {
 		panic(failure{err})
@@ -77,8 +80,6 @@ func lowerEntry(r *builtin.Function) *function {
 	if !ok {
 		panic(failure{fmt.Errorf("%s has no portable function %s", r.Source.Path, r.Name)})
 	}
-	lowered.Lock()
-	defer lowered.Unlock()
 	fn := lowerFunction(pkg, object, object.Pos())
 	params := fn.params
 	if fn.takesMemory {
