@@ -82,8 +82,9 @@ func Confine() {
 
 // PutOffCollecting lets the heap grow by up to 128 MiB before the first collection. That is
 // for a short command with a small heap, which would otherwise be collected over and over.
-func PutOffCollecting() {
+// Only the first call counts: a second would take the raised setting for the usual one.
+var PutOffCollecting = sync.OnceFunc(func() {
 	const percent = 3200 // of the 4 MiB at which the collector starts
 	usual := debug.SetGCPercent(percent)
 	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
-}
+})
