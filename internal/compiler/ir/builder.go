@@ -21,7 +21,7 @@ type Builder struct {
 	subtrees   []subtree // by block, if the dominator tree is known
 	shared     valueTable
 	small      [Tuple + 1][smallConstants]Value
-	constants  constantTable // the rest
+	constants  constantTable // those that are not small
 	users      []users       // by value
 	hashesAll  bool          // and has no users
 	arguments  []Value       // scratch
@@ -30,7 +30,7 @@ type Builder struct {
 
 const smallConstants = 33
 
-// NewBuilder returns a builder at f's first block. It knows no value to reuse.
+// NewBuilder returns a builder at f's first block, which lives as long as f. It knows no value to reuse.
 func NewBuilder(f *Func) *Builder { return arena.Ptr(f.Arena, Builder{Func: f}) }
 
 // NewEditor is NewBuilder for a few more values in a finished function. It has no table by value.
@@ -53,7 +53,7 @@ func (b *Builder) Const(t Type, bits uint64) Value {
 	return *place
 }
 
-// placeOf returns that of a constant, which the caller must fill if it is empty.
+// placeOf returns a constant's slot, which the caller must fill if it is empty.
 func (b *Builder) placeOf(t Type, bits uint64) *Value {
 	if bits < smallConstants {
 		return &b.small[t][bits]

@@ -14,7 +14,7 @@ type LaneTables struct {
 	GivenBits uint64
 	// Votes has Ballot and Any evaluated too.
 	Votes bool
-	// Limit, unless it is 0, is how many tables to compute between calls of Forget.
+	// Limit, unless it is 0, is the Count at which no more tables are computed.
 	Limit int
 	// Arena, if it is set, holds the tables.
 	Arena *arena.Arena

@@ -65,7 +65,7 @@ func (r *Replacer) keep(v Value) {
 	}
 }
 
-// update is for a node that has no new value for an argument.
+// update replaces the arguments of an old node, all of which must still be old values.
 func (r *Replacer) update(n *Node) {
 	current := r.current
 	n.inline[0], n.inline[1], n.inline[2], n.inline[3] = current[n.inline[0]], current[n.inline[1]], current[n.inline[2]], current[n.inline[3]]
@@ -86,7 +86,7 @@ func (r *Replacer) updatePhis(b BlockID) {
 	}
 }
 
-// NewMerge is that of a Rewriter.
+// NewMerge is like Rewriter.NewMerge.
 func (r *Replacer) NewMerge(block BlockID, t Type, divergent bool, arg func(pred BlockID) Value) Value {
 	return r.newMerge(block, r.HasBackEdge(block), t, divergent, arg)
 }

@@ -30,7 +30,8 @@ func (f *Func) Borrow() *Func {
 	return &view
 }
 
-// Own lets the values of a function be edited, though it may have been borrowed.
+// Own readies a function for a Replacer. If it is borrowed, that copies its nodes and phis,
+// but not its edges nor its blocks' lists of values.
 func (f *Func) Own() {
 	if !f.borrowed {
 		return

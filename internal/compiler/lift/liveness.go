@@ -94,7 +94,8 @@ func (v *liveness) inactive() vgprSet {
 	return all
 }
 
-// undo goes back over a write of scalar registers. A mask takes width of those.
+// undo goes back over a scalar write: what is live in the lanes of a mask that it overwrites
+// becomes live in those of its sources. A mask is width registers wide.
 func (v *liveness) undo(a *arena.Arena, w scalarWrite, width mask) {
 	var whole, saved vgprSet
 	take := func(lanes mask, vgprs *vgprSet) (overwritten bool) {

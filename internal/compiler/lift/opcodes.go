@@ -11,7 +11,7 @@ import (
 // meaning lifts l.in.
 type meaning func(l *lifter)
 
-// opcode is what the lifter knows of one.
+// opcode is what the lifter knows about an isa.Opcode.
 type opcode struct {
 	meaning meaning // nil if it is not supported
 	way     way
@@ -27,18 +27,22 @@ const (
 	stays                    // never on to the next
 )
 
-// bound says which operands of a scalar instruction have all the bits of its result.
+// bound says which operands of a scalar instruction have every bit set that its result has.
+// Nothing checks it while lifting, so an opcode must be left unbounded if in doubt.
 type bound uint8
 
 const (
-	neither bound = iota
-	first
-	second
-	either
-	both // between them
+	unbounded bound = iota
+	withinFirst
+	withinSecond
+	withinEach
+	withinUnion
 )
 
-var bounds = map[string]bound{"mov": first, "and": either, "andn2": first, "andn1": second, "or": both, "xor": both, "cselect": both}
+var bounds = map[string]bound{
+	"mov": withinFirst, "andn2": withinFirst, "andn1": withinSecond, "and": withinEach,
+	"or": withinUnion, "xor": withinUnion, "cselect": withinUnion,
+}
 
 // traits are what an opcode does with registers, beyond what its operands show.
 type traits uint8
@@ -52,7 +56,7 @@ const (
 	readsEverywhere // in inactive lanes too
 )
 
-// traitsByWord goes by the words of a mnemonic.
+// traitsByWord returns the traits of any opcode that has a word in its mnemonic.
 func traitsByWord(word string) traits {
 	switch word {
 	case "saveexec":
@@ -87,7 +91,7 @@ func defineFlow(names string, w way, m meaning) {
 	}
 }
 
-// opcodes is a table that an isa.Opcode indexes.
+// opcodes returns a table that an isa.Opcode indexes.
 var opcodes = sync.OnceValue(func() []opcode {
 	table := make([]opcode, slices.Max(slices.Concat(isa.GFX1030.Opcodes(), isa.GFX1013.Opcodes()))+1)
 	for i := 1; i < len(table); i++ {

@@ -8,7 +8,8 @@ import (
 
 // A prepass forecasts, from direct branches and operands alone, in which order to
 // lift blocks and which registers each loop writes. Nothing rests on it: a wrong
-// forecast is noticed, and costs another attempt.
+// forecast is noticed, and costs another attempt. It also gathers the steps of the
+// liveness analysis.
 type prepass struct {
 	basicBlocks []*basicBlock
 	lastRank    int32
@@ -35,7 +36,7 @@ type basicBlock struct {
 	walkedFor             *basicBlock
 	latest                blockCopy
 
-	steps  indices
+	steps  indexRange
 	live   liveness // at its start
 	solved bool     // nothing has become live after it since that was found
 }

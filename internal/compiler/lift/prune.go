@@ -16,14 +16,14 @@ const (
 	Pruned
 )
 
-// pruner follows the liveness analysis through the instructions that are lifted. That rests
-// on a forecast of their reads and writes, so it checks each. After a wrong one, the
-// program is lifted literally.
+// pruner follows the liveness analysis through the instructions that are lifted. The analysis
+// rests on a forecast of the VGPRs that they read and overwrite, which the pruner checks.
+// If that was wrong, the program is lifted again, literally.
 type pruner struct {
 	step      *step // nil if nothing is pruned
 	stepIndex int32
 	left      int32   // of its instructions
-	killed    vgprSet // in it so far
+	killed    vgprSet // the VGPRs that it has overwritten so far
 	refuted   bool
 }
 
@@ -50,8 +50,9 @@ func (l *lifter) enterStep(index int32) {
 	l.left = l.step.instructions
 }
 
-// passInstruction follows each instruction of a block that has some steps.
-func (l *lifter) passInstruction(steps indices) {
+// passInstruction is called after each instruction of a block. At the end of one of the
+// block's steps, it checks that step's kills and enters the next.
+func (l *lifter) passInstruction(steps indexRange) {
 	if l.step == nil {
 		return
 	}

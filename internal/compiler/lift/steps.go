@@ -9,23 +9,25 @@ import (
 // lane. Its scalar writes are taken to come before its vector instructions.
 type step struct {
 	instructions int32
-	scalarWrites indices
+	scalarWrites indexRange
 
 	reads, kills    vgprSet // in the active lanes; a read counts unless a kill precedes it
 	readsEverywhere vgprSet
 
-	liveInactive vgprSet // the analysis finds this
+	liveInactive vgprSet // what an inactive lane may yet read; findLiveness sets it
 }
 
-type indices struct{ start, end int32 }
+// indexRange is a part of Code.steps or of Code.scalarWrites.
+type indexRange struct{ start, end int32 }
 
 // scalarWrite is a write of some scalar registers.
 type scalarWrite struct {
 	first, count mask
-	within       [2]mask // if it writes a mask, these have all of its lanes between them
+	within       [2]mask // if it writes a mask, the union of these has all of its lanes
 	oldExec      mask    // gets what EXEC was, unless it is noLanes
 }
 
+// maskWidth is how many scalar registers a lane mask takes.
 func (c *Code) maskWidth() mask {
 	if c.target.Wave64 {
 		return 2
@@ -35,7 +37,7 @@ func (c *Code) maskWidth() mask {
 
 func (c *Code) beginStep() *step {
 	next := int32(len(c.scalarWrites))
-	c.steps = arena.Append(c.arena, c.steps, step{scalarWrites: indices{next, next}})
+	c.steps = arena.Append(c.arena, c.steps, step{scalarWrites: indexRange{next, next}})
 	return &c.steps[len(c.steps)-1]
 }
 
@@ -70,7 +72,7 @@ func (c *Code) summarise(in *isa.Inst, op *opcode) {
 	}
 
 	switch dst := &in.Dst; {
-	case dst.Dwords == 0: // v_cmpx only takes lanes from EXEC
+	case dst.Dwords == 0: // a store, or v_cmpx, which only takes lanes from EXEC
 	case dst.Type == isa.Mask:
 		c.beginStep() // or the registers that the compare's lanes need would seem to be live before their writes
 		c.writeScalar(*dst, activeLanes, noLanes)
@@ -97,11 +99,11 @@ func (c *Code) summariseScalar(in *isa.Inst, op *opcode) {
 		y = activeLanes
 	}
 	switch {
-	case op.bound == neither || mask(in.Dst.Dwords) != c.maskWidth():
+	case op.bound == unbounded || mask(in.Dst.Dwords) != c.maskWidth():
 		x, y = allLanes, noLanes
-	case op.bound == second, op.bound == either && (y == activeLanes || x == allLanes):
+	case op.bound == withinSecond, op.bound == withinEach && (y == activeLanes || x == allLanes):
 		x, y = y, noLanes
-	case op.bound != both:
+	case op.bound != withinUnion:
 		y = noLanes
 	}
 	if x == activeLanes || y == activeLanes {
@@ -142,6 +144,7 @@ func (c *Code) endVectorPart() {
 	}
 }
 
+// writeScalar adds a write whose lanes, if it is a mask, are among those of x and y.
 func (c *Code) writeScalar(dst isa.Operand, x, y mask) {
 	if dst.Reg == isa.Null {
 		return

@@ -48,13 +48,14 @@ type valueSearch struct {
 	work      int
 }
 
-// Work is counted in values. Where all functions share a frame, a search might go through the
-// whole program, and there may be one for each call.
+// A search gives up after maxWork, of which each value in an answer costs 1. Where all functions
+// share a frame, it might go through the whole program, and there may be one for each call.
 const maxWork, questionWork = 1 << 18, 16
 
 func (s *valueSearch) gaveUp() bool { return s.work > maxWork }
 
-// question is about a value in one lane, or in anyLane. With no value, it is about any register.
+// question asks what a value is in one lane, or in anyLane. With no value, it asks what the
+// function writes to that lane of any register.
 type question struct {
 	value ir.Value
 	lane  uint64

@@ -26,7 +26,7 @@ const ldsDwords = 1 << 14
 // owner is the lane that has touched a dword. Its wave counts from 1.
 type owner struct{ wave, lane uint8 }
 
-// begin readies e for a proof.
+// begin readies e for a proof. It keeps the tables if they are for the same case, and few.
 func (e *enumeration) begin(stride ir.Value, power uint32) {
 	if e.Arena != nil && e.Given == stride && e.GivenBits == uint64(power) && e.Count() <= maxAffine {
 		e.Limit = e.Count() + maxAffine
@@ -153,7 +153,7 @@ func (a *addresses) apartInEveryCase(first, second []ir.Value) bool {
 	return a.inEveryCase(starts, func(e *enumeration) bool { return e.apart(all, len(first)) })
 }
 
-// apart compares so many first accesses with the rest.
+// apart is apartInEveryCase for one case. The first accesses are accesses[:firsts].
 func (e *enumeration) apart(accesses []ir.Value, firsts int) bool {
 	const several = 0xff
 	if e.owners == nil {

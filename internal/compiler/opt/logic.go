@@ -27,8 +27,8 @@ func (o *optimiser) simplifyLogic() {
 	}
 }
 
-// someLoopBoolean tests the booleans that go around loops. A round cannot see through
-// them, and the next learns little unless one has turned out to be another that is no constant.
+// someLoopBoolean reports whether a boolean phi of a loop passes a test. A round cannot see through
+// those, so the next learns little unless one has turned out to equal a value that is no constant.
 func (o *optimiser) someLoopBoolean(test func(phi ir.Value) bool) bool {
 	for b := range ir.BlockID(len(o.Blocks)) {
 		if o.HasBackEdge(b) && slices.ContainsFunc(o.Blocks[b].Phis, func(phi ir.Value) bool { return o.Type(phi) == ir.Bool && test(phi) }) {

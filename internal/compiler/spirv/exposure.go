@@ -61,7 +61,8 @@ type exposure struct {
 var (
 	nanSources  = ir.Ops(ir.Call, ir.Load, ir.Atomic, ir.CallMemory, ir.CallDevice)
 	memoryCalls = ir.Ops(ir.CallMemory, ir.CallDevice)
-	// Any other operation takes all NaNs alike or exposes them, so that its result has none of the host's.
+	// passesNaNs must have each operation that passBack sees through. Any other takes all
+	// NaNs alike or exposes them, so that its result has none of the host's.
 	passesNaNs = ir.Ops(ir.Phi, ir.Select, ir.Known, ir.Extract, ir.FirstLane, ir.Shuffle,
 		ir.Pack, ir.Low, ir.High, ir.Shl, ir.ShrU, ir.And, ir.Or, ir.Xor, ir.Add)
 )

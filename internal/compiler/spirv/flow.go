@@ -50,7 +50,7 @@ func (e *emitter) guessWork() uint64 {
 	return work * uint64(e.Waves*e.Wave)
 }
 
-// body writes that of a statement.
+// body writes a statement's body.
 func (e *emitter) body(index int32) { e.sequence(index+1, e.statements[index].middle) }
 
 func (e *emitter) sequence(start, end int32) {

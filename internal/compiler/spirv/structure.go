@@ -68,7 +68,7 @@ const (
 	endWave
 )
 
-// statement is one of a list, in which those that it holds follow it.
+// statement is a node of the program's tree, which is kept in preorder.
 type statement struct {
 	kind           statementKind
 	negated        bool

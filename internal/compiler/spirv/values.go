@@ -59,7 +59,7 @@ func (info *valueInfo) inScopeAt(position int32) bool {
 	return uint32(position-info.from) <= uint32(info.to-info.from)
 }
 
-// use notes one at a position. It has no branch, which would be as good as random.
+// use notes that the value is used at a position. A branch here would often be mispredicted.
 func (info *valueInfo) use(position int32) {
 	info.escapes = builtin.Bit(info.escapes)|builtin.Bit(!info.inScopeAt(position)) != 0
 }

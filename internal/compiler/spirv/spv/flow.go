@@ -21,7 +21,7 @@ func (f *Function) If(condition ID, then, otherwise func()) {
 	f.Label(merge)
 }
 
-// Arm writes one of a selection, for a caller that has written its branch.
+// Arm writes one arm of a selection, for a caller that has written the branch to it.
 func (f *Function) Arm(label ID, write func()) {
 	f.Label(label)
 	f.enter(label)

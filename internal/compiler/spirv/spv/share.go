@@ -12,7 +12,7 @@ type computation struct {
 	x, y ID
 }
 
-// result is that of a recent computation. It can be used while its construct is open.
+// result is the id that a recent computation has. It can be used while its construct is open.
 type result struct {
 	computation
 	id        ID
@@ -34,8 +34,8 @@ func (f *Function) resultOf(c computation) *result {
 func (f *Function) enter(label ID) { f.constructs = arena.Append(f.Module.Arena, f.constructs, label) }
 func (f *Function) leave()         { f.constructs = f.constructs[:len(f.constructs)-1] }
 
-// Once returns what write last gave for an instruction, if that was lately and can be
-// used here, and else calls it.
+// Once calls write, unless it did so lately for the same key and that result dominates
+// this place. The key is an instruction, or anything else that decides the result.
 func (f *Function) Once(op Op, t, x, y ID, write func() ID) ID {
 	c := computation{op, t, x, y}
 	if r := f.resultOf(c); r.computation == c && int(r.depth) < len(f.constructs) && f.constructs[r.depth] == r.construct {
@@ -56,7 +56,7 @@ func (f *Function) Shared(op Op, t, x, y ID) ID {
 	return f.Once(op, t, x, y, func() ID { return f.Op(op, t, x, y) })
 }
 
-// Bitcast returns the bits of x, which is a from, as a t. A cast back gives x itself.
+// Bitcast returns the bits of x, whose type is from, as a t. A cast back gives x itself.
 func (f *Function) Bitcast(t, from, x ID) ID {
 	return f.Once(OpBitcast, t, x, 0, func() ID {
 		id := f.Op(OpBitcast, t, x)

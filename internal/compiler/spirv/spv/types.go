@@ -21,7 +21,7 @@ func (m *Module) Declare(op Op, t ID, operands ...ID) ID {
 	}
 }
 
-// declaration is an instruction in that section.
+// declaration is a type or a constant, and where it starts in Module.declarations.
 type declaration struct {
 	id    ID
 	start uint32
