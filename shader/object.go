@@ -1,8 +1,8 @@
 package shader
 
 import (
+	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/frontend/codeobject"
@@ -14,9 +14,6 @@ import (
 type Object struct {
 	object  *codeobject.Object
 	kernels map[string]*codeobject.Kernel
-
-	mutex  sync.Mutex
-	images map[memory.Address]*memory.Space
 }
 
 // Load reads a linked code object. The result keeps data.
@@ -25,7 +22,7 @@ func Load(data []byte) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Object{object: object, kernels: map[string]*codeobject.Kernel{}, images: map[memory.Address]*memory.Space{}}
+	o := &Object{object: object, kernels: map[string]*codeobject.Kernel{}}
 	for _, k := range object.Kernels {
 		o.kernels[k.Name] = k
 	}
@@ -62,9 +59,9 @@ func (o *Object) Translate(kernel string, options Options) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := o.imageAt(options.address())
-	if err != nil {
-		return nil, err
+	code := codeobject.Placed{Object: o.object, Base: options.address()}
+	if !memory.All.Holds(memory.Range{Start: code.Base, Size: o.object.Size}) {
+		return nil, fmt.Errorf("%#x bytes at %v pass the end of the 48-bit address space", o.object.Size, code.Base)
 	}
 	m, err := translateProgram(d, code, k.UserDataNames(), options, nil)
 	if err != nil {
@@ -77,17 +74,4 @@ func (o *Object) Translate(kernel string, options Options) (*Module, error) {
 	}
 	m.ArgumentBytes = k.ArgumentBytes()
 	return m, nil
-}
-
-func (o *Object) imageAt(address memory.Address) (*memory.Space, error) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if o.images[address] == nil {
-		space := new(memory.Space)
-		if _, err := space.Map(address, o.object.Image(address)); err != nil {
-			return nil, err
-		}
-		o.images[address] = space
-	}
-	return o.images[address], nil
 }

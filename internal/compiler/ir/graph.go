@@ -88,7 +88,8 @@ func (f *Func) newTree(order []BlockID, isRoot []bool, toRoot direction) *Tree {
 	for i, b := range order {
 		rank[b], parent[i+1] = int32(i+1), unknown
 	}
-	for changed := true; changed; {
+	// The first round is final unless it meets an edge from a later block.
+	for changed, loops := true, false; changed; changed = changed && loops {
 		changed = false
 		for i, b := range order {
 			common := int32(unknown)
@@ -98,6 +99,7 @@ func (f *Func) newTree(order []BlockID, isRoot []bool, toRoot direction) *Tree {
 			for _, source := range f.Blocks[b].next(toRoot) {
 				r := rank[source]
 				if parent[r] == unknown {
+					loops = true
 					continue
 				}
 				for common != unknown && r != common {

@@ -50,6 +50,13 @@ func Ops(list ...Op) *OpSet {
 // Find returns the values, other than phis, whose operations are in a set, in
 // their order. The list lives as long as f.
 func (f *Func) Find(set *OpSet) []Value {
+	var some uint64
+	for op, made := range &f.made {
+		some |= bit(made) & bit(set[op])
+	}
+	if some == 0 {
+		return nil
+	}
 	found, count := uninitialised[Value](f), 0
 	for b := range f.Blocks {
 		for _, v := range f.Blocks[b].Values {

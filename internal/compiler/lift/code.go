@@ -153,8 +153,8 @@ func (c *Code) decodeRun(at ir.Offset, targets []ir.Offset) []ir.Offset {
 	return targets
 }
 
-// finish lets go of what only lifting needs, and joins the regions.
-func (c *Code) finish() {
+// finish lets go of what only lifting needs, and joins the regions in an arena.
+func (c *Code) finish(a *arena.Arena) {
 	defer c.arena.Release()
 	c.label, c.memory, c.listing, c.prepass, c.window = nil, nil, listing{}, prepass{}, Region{}
 	regions, size := c.Regions, 0
@@ -162,7 +162,7 @@ func (c *Code) finish() {
 	for _, p := range regions {
 		size += len(p.Bytes)
 	}
-	kept := make([]byte, 0, size)
+	kept := arena.Room[byte](a, size)
 	c.Regions = nil
 	for _, p := range regions {
 		if last := len(c.Regions) - 1; last < 0 || c.Regions[last].end() < p.At {

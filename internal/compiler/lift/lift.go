@@ -38,13 +38,16 @@ func Lift(program *work.Program, state *work.State, m memory.Reader, form Form) 
 
 func liftKept(program *work.Program, state *work.State, m memory.Reader, form Form, guesses targetSets) (*Program, error) {
 	p, err := liftTemporary(program, state, m, form, guesses)
+	p.finish(nil)
 	p.Func = p.Func.Keep()
 	return p, err
 }
 
-// Temporary is Lift for a caller that will release the function.
+// Temporary is Lift for a caller that will release the function, and the code with it.
 func Temporary(program *work.Program, state *work.State, m memory.Reader, form Form) (*Program, error) {
-	return liftTemporary(program, state, m, form, targetSets{})
+	p, err := liftTemporary(program, state, m, form, targetSets{})
+	p.finish(p.Func.Arena)
+	return p, err
 }
 
 func liftTemporary(program *work.Program, state *work.State, m memory.Reader, form Form, guesses targetSets) (*Program, error) {
@@ -67,7 +70,6 @@ func liftTemporary(program *work.Program, state *work.State, m memory.Reader, fo
 			layouts := findLayouts(f)
 			if found.choosesImages || !choosesImages(f, layouts) {
 				code.checkRoom(f)
-				defer code.finish()
 				return &Program{Func: f, Code: code, Placed: l.placed, layouts: layouts}, code.err
 			}
 			found.choosesImages = true

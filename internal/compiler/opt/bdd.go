@@ -39,7 +39,7 @@ const (
 	narrowFuel = 8
 )
 
-const cacheSize = 1024
+const cacheSize = 512
 
 func newFormulas(a *arena.Arena) *formulas {
 	return &formulas{arena: a, nodes: append(arena.Room[decision](a, 1024), decision{}), unique: arena.Make[uint32](a, 2048),

@@ -54,18 +54,22 @@ func (e *emitter) spend(l *loop) {
 
 // refuel pays a debt. The invocation gives up if its budget is spent, or anything has stopped.
 func (e *emitter) refuel(l *loop) {
-	f := e.f
-	fuel := e.op(spv.OpLoad, e.fuel)
-	f.Do(spv.OpStore, e.fuel, e.masked(fuel, abi.BudgetUnit-1))
-	owed := e.op(spv.OpUDiv, e.op(spv.OpISub, e.word(abi.BudgetUnit-1), fuel), e.word(abi.BudgetUnit))
-	units := e.op(spv.OpIAdd, f.Op(spv.OpLoad, e.u32, e.units), owed)
-	f.Do(spv.OpStore, e.units, units)
-	e.stop(e.test(spv.OpUGreaterThanEqual, units, e.parameter(abi.ParamBudget)), e.site(e.loopEnd(l), ir.Problem{}), e.m.U64(0))
-	stopped := e.hasStopped()
+	variable := e.m.Pointer(spv.StorageClassFunction, e.u32)
+	pay := e.helper(helperKey{purpose: paysDebt}, e.boolean, []spv.ID{variable, variable, e.u32}, func(args []spv.ID) spv.ID {
+		own, site := budget{fuel: args[0], units: args[1]}, args[2]
+		fuel := e.op(spv.OpLoad, own.fuel)
+		e.f.Do(spv.OpStore, own.fuel, e.masked(fuel, abi.BudgetUnit-1))
+		owed := e.op(spv.OpUDiv, e.op(spv.OpISub, e.word(abi.BudgetUnit-1), fuel), e.word(abi.BudgetUnit))
+		units := e.op(spv.OpIAdd, e.op(spv.OpLoad, own.units), owed)
+		e.f.Do(spv.OpStore, own.units, units)
+		e.stop(e.test(spv.OpUGreaterThanEqual, units, e.parameter(abi.ParamBudget)), site, e.m.U64(0))
+		return e.hasStopped()
+	})
+	stopped := e.f.Call(e.boolean, pay, e.fuel, e.units, e.site(e.loopEnd(l), ir.Problem{}))
 	if e.result.Lowering != LaneLocal {
 		stopped = e.subgroup(spv.OpGroupNonUniformAny, e.boolean, stopped)
 	}
-	f.If(stopped, func() { f.Return() }, nil)
+	e.f.If(stopped, func() { e.f.Return() }, nil)
 }
 
 // inStrips strip-mines a loop: it is left when its fuel runs out, and entered again

@@ -79,13 +79,21 @@ func (d dwords) at(t, index spv.ID) spv.ID {
 	case !d.inBuffer():
 		return d.chain(spv.StorageClassWorkgroup, t, d.shared, index)
 	}
-	vector := d.m.Vector(d.u32, 3)
-	id, count, group := d.builtIn(spv.BuiltInWorkgroupId, vector), d.builtIn(spv.BuiltInNumWorkgroups, vector), d.word(0)
-	for _, axis := range []spv.ID{2, 1, 0} {
-		group = d.op(spv.OpIAdd, d.op(spv.OpIMul, group, d.op(spv.OpCompositeExtract, count, axis)), d.op(spv.OpCompositeExtract, id, axis))
-	}
-	offset := d.op(spv.OpIAdd, d.op(spv.OpIMul, group, d.word(d.result.LDSBuffer)), d.up(index, 2))
-	return d.pointer(t, d.long(spv.OpIAdd, d.typedParameter(ir.I64, abi.ParamLDS), d.long(spv.OpUConvert, offset)))
+	return d.pointer(t, d.inLDSBuffer(index))
+}
+
+// inLDSBuffer returns the device's address of a dword among the group's bytes.
+func (e *emitter) inLDSBuffer(index spv.ID) spv.ID {
+	locate := e.helper(helperKey{purpose: locatesLDS}, e.u64, []spv.ID{e.u32}, func(args []spv.ID) spv.ID {
+		vector := e.m.Vector(e.u32, 3)
+		id, count, group := e.builtIn(spv.BuiltInWorkgroupId, vector), e.builtIn(spv.BuiltInNumWorkgroups, vector), e.word(0)
+		for _, axis := range []spv.ID{2, 1, 0} {
+			group = e.op(spv.OpIAdd, e.op(spv.OpIMul, group, e.op(spv.OpCompositeExtract, count, axis)), e.op(spv.OpCompositeExtract, id, axis))
+		}
+		offset := e.op(spv.OpIAdd, e.op(spv.OpIMul, group, e.word(e.result.LDSBuffer)), e.up(args[0], 2))
+		return e.long(spv.OpIAdd, e.typedParameter(ir.I64, abi.ParamLDS), e.long(spv.OpUConvert, offset))
+	})
+	return e.f.Call(e.u64, locate, index)
 }
 
 func (d dwords) withAccessOperands(operands []spv.ID) []spv.ID {

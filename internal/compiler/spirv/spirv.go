@@ -263,6 +263,8 @@ const (
 	computesInDoubles
 	computesByHand
 	picksNaN
+	paysDebt
+	locatesLDS
 
 	purposes
 )

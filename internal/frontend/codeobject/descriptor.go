@@ -135,7 +135,7 @@ func (d *kernelDescriptor) state() work.State {
 
 // scratchBuffer is the private segment's buffer descriptor. Its base is 0,
 // because scratch is an address space of its own.
-func scratchBuffer(wave uint32) []uint32 {
+func scratchBuffer(wave uint32) [4]uint32 {
 	const format32Uint = 20
 	var d [4]uint32
 	set := func(f descriptor.BufferField, value uint32) { d = f.With(d, value) }
@@ -147,5 +147,5 @@ func scratchBuffer(wave uint32) []uint32 {
 	set(descriptor.BufferAddLane, 1)
 	set(descriptor.BufferResourceLevel, 1)
 	set(descriptor.BufferCheck, descriptor.CheckNotEmpty)
-	return d[:]
+	return d
 }

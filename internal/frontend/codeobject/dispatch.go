@@ -2,6 +2,7 @@ package codeobject
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wavelift/wavelift/internal/amd/profile"
 	"github.com/wavelift/wavelift/internal/memory"
@@ -44,8 +45,9 @@ func (k *kernelDescriptor) dispatch(gpu *profile.Profile, program work.Program, 
 	d.State.LDSBytes = uint32(roundUp(uint64(k.LDSBytes+l.LDS), ldsGranule))
 	d.LDSAsked = k.LDSBytes + l.LDS
 	var next uint32
-	for _, value := range k.userData(&d.State, at) {
-		for _, word := range value.words {
+	for value := range k.userData {
+		words := value.words(&d.State, at)
+		for _, word := range words[:len(value.names)] {
 			d.UserData[next] = word
 			if value.fixed {
 				d.State.FixedSGPRs |= 1 << next
@@ -63,40 +65,55 @@ func (k *kernelDescriptor) dispatch(gpu *profile.Profile, program work.Program, 
 // userValue is something that a kernel can ask to find in its user SGPRs.
 type userValue struct {
 	wanted property
-	name   string
-	words  []uint32
 	fixed  bool
+	names  []string // one for each SGPR
 }
 
-func (k *kernelDescriptor) userData(s *work.State, at Pointers) (values []userValue) {
-	pair := func(v uint64) []uint32 { return []uint32{uint32(v), uint32(v >> 32)} }
-	for _, value := range []userValue{
-		{wantsScratchBuffer, "scratch_buffer", scratchBuffer(s.Wave), true},
-		{wantsPacket, "dispatch_packet", pair(uint64(at.Packet)), false},
-		{wantsQueue, "queue", pair(uint64(at.Queue)), false},
-		{wantsArguments, "kernel_arguments", pair(uint64(at.Arguments)), false},
-		{wantsDispatchID, "dispatch_id", pair(at.ID), false},
-		{wantsFlatScratch, "flat_scratch", pair(0), true},
-		{wantsScratchSize, "scratch_size", []uint32{s.ScratchBytes}, true},
-	} {
-		if k.Properties&value.wanted != 0 {
-			values = append(values, value)
+var userValues = []userValue{
+	{wantsScratchBuffer, true, slices.Repeat([]string{"scratch_buffer"}, 4)},
+	{wantsPacket, false, halvesOf("dispatch_packet")},
+	{wantsQueue, false, halvesOf("queue")},
+	{wantsArguments, false, halvesOf("kernel_arguments")},
+	{wantsDispatchID, false, halvesOf("dispatch_id")},
+	{wantsFlatScratch, true, halvesOf("flat_scratch")},
+	{wantsScratchSize, true, []string{"scratch_size"}},
+}
+
+func halvesOf(name string) []string { return []string{name + ".low", name + ".high"} }
+
+func (v userValue) words(s *work.State, at Pointers) [4]uint32 {
+	var number uint64
+	switch v.wanted {
+	case wantsScratchBuffer:
+		return scratchBuffer(s.Wave)
+	case wantsPacket:
+		number = uint64(at.Packet)
+	case wantsQueue:
+		number = uint64(at.Queue)
+	case wantsArguments:
+		number = uint64(at.Arguments)
+	case wantsDispatchID:
+		number = at.ID
+	case wantsScratchSize:
+		number = uint64(s.ScratchBytes)
+	}
+	return [4]uint32{uint32(number), uint32(number >> 32)}
+}
+
+// userData yields the values that the kernel asks for.
+func (k *kernelDescriptor) userData(yield func(userValue) bool) {
+	for _, value := range userValues {
+		if k.Properties&value.wanted != 0 && !yield(value) {
+			return
 		}
 	}
-	return values
 }
 
 // UserDataNames says what each user SGPR holds.
-func (k *Kernel) UserDataNames() (names []string) {
-	state := k.descriptor.state()
-	for _, value := range k.descriptor.userData(&state, Pointers{}) {
-		for i := range value.words {
-			if len(value.words) == 2 {
-				names = append(names, value.name+[]string{".low", ".high"}[i])
-			} else {
-				names = append(names, value.name)
-			}
-		}
+func (k *Kernel) UserDataNames() []string {
+	names := make([]string, 0, 16)
+	for value := range k.descriptor.userData {
+		names = append(names, value.names...)
 	}
 	return names
 }

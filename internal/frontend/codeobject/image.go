@@ -1,10 +1,13 @@
 package codeobject
 
 import (
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"sort"
 
 	"github.com/wavelift/wavelift/internal/memory"
 	"github.com/wavelift/wavelift/internal/stop"
@@ -97,6 +100,7 @@ func (o *Object) readRelocations() error {
 			}
 		}
 	}
+	slices.SortStableFunc(o.relocations, func(a, b relocation) int { return cmp.Compare(a.at, b.at) })
 	return nil
 }
 
@@ -127,25 +131,58 @@ func (o *Object) addRelocation(entry elf.Rela64, symbols []elf.Symbol) error {
 // Image returns the object's Size bytes as they must be at base.
 func (o *Object) Image(base memory.Address) []byte {
 	image := make([]byte, o.Size)
-	for _, p := range o.segments {
-		copy(image[p.Vaddr:], o.data[p.Off:][:p.Filesz])
-	}
-	for _, r := range o.relocations {
-		value := r.target
-		if !r.absolute {
-			value += uint64(base)
-		}
-		if r.form.fromPlace {
-			value -= uint64(base) + r.at
-		}
-		putInteger(image[r.at:][:r.form.bytes], value>>r.form.shift)
-	}
+	o.place(base, 0, image)
 	return image
 }
 
-// putInteger stores as much of value as fits.
-func putInteger(field []byte, value uint64) {
-	var whole [8]byte
-	le.PutUint64(whole[:], value)
-	copy(field, whole[:])
+// place writes the part of the image from an offset on, over zeros.
+func (o *Object) place(base memory.Address, offset uint64, part []byte) {
+	put := func(at uint64, bytes []byte) {
+		if start := max(at, offset); start < min(at+uint64(len(bytes)), offset+uint64(len(part))) {
+			copy(part[start-offset:], bytes[start-at:])
+		}
+	}
+	for _, p := range o.segments {
+		put(p.Vaddr, o.data[p.Off:][:p.Filesz])
+	}
+	var word [8]byte
+	first := sort.Search(len(o.relocations), func(i int) bool { return o.relocations[i].at+uint64(len(word)) > offset })
+	for _, r := range o.relocations[first:] {
+		if r.at >= offset+uint64(len(part)) {
+			break
+		}
+		le.PutUint64(word[:], r.value(base))
+		put(r.at, word[:r.form.bytes])
+	}
+}
+
+func (r relocation) value(base memory.Address) uint64 {
+	value := r.target
+	if !r.absolute {
+		value += uint64(base)
+	}
+	if r.form.fromPlace {
+		value -= uint64(base) + r.at
+	}
+	return value >> r.form.shift
+}
+
+// Placed is a memory.Reader that has an object's image and nothing else. It keeps no copy.
+type Placed struct {
+	Object *Object
+	Base   memory.Address
+}
+
+func (p Placed) Read(at memory.Address, into []byte) error {
+	switch offset := uint64(at - p.Base); {
+	case len(into) == 0:
+	case offset >= p.Object.Size:
+		return &memory.UnmappedError{Address: at}
+	case uint64(len(into)) > p.Object.Size-offset:
+		return &memory.UnmappedError{Address: p.Base + memory.Address(p.Object.Size)}
+	default:
+		clear(into)
+		p.Object.place(p.Base, offset, into)
+	}
+	return nil
 }

@@ -232,3 +232,10 @@ func (l *Launch) hidden(kind string) uint32 {
 	}
 	return 0
 }
+
+// putInteger stores as much of value as fits.
+func putInteger(field []byte, value uint64) {
+	var whole [8]byte
+	le.PutUint64(whole[:], value)
+	copy(field, whole[:])
+}

@@ -22,9 +22,9 @@ type Object struct {
 
 	loaded      bool
 	segments    []*elf.Prog
-	relocations []relocation
-	functions   []uint64 // offsets in the image, in the order of work.Program.Functions
-	pointed     int      // how many of the first functions a relocation points at
+	relocations []relocation // by place
+	functions   []uint64     // offsets in the image, in the order of work.Program.Functions
+	pointed     int          // how many of the first functions a relocation points at
 }
 
 // Kernel is an entry point of an Object.

@@ -69,6 +69,28 @@ func TestRelocationsAndFunctions(t *testing.T) {
 	}
 }
 
+func TestAnyPartOfAPlacedImageIsRead(t *testing.T) {
+	p := Placed{link(t), testSite.Image}
+	var want []byte
+	for _, pointer := range []uint64{0, 0x12_0000_4008, 0x12_0000_8010, 0} { // from a gap into .data
+		want = le.AppendUint64(want, pointer)
+	}
+	for start := range want {
+		for end := start; end <= len(want); end++ {
+			got := bytes.Repeat([]byte{0xaa}, end-start)
+			if err := p.Read(p.Base+0x7ff8+memory.Address(start), got); err != nil || !bytes.Equal(got, want[start:end]) {
+				t.Fatalf("bytes %d to %d are %x, want %x: %v", start, end, got, want[start:end], err)
+			}
+		}
+	}
+	end := p.Base + memory.Address(p.Object.Size)
+	for at, unmapped := range map[memory.Address]memory.Address{p.Base - 4: p.Base - 4, end - 4: end, end + 4: end + 4} {
+		if gap, ok := errors.AsType[*memory.UnmappedError](p.Read(at, make([]byte, 8))); !ok || gap.Address != unmapped {
+			t.Errorf("a read at %v gives %v, want %v unmapped", at, gap, unmapped)
+		}
+	}
+}
+
 func TestPrepare(t *testing.T) {
 	k := link(t).Kernels[0]
 	launch := &Launch{Grid: [3]uint32{20, 6, 1}, Group: [3]uint32{8, 3, 1}, LDS: 500, Arguments: [][]byte{{0xab, 0xcd}}}

@@ -25,6 +25,7 @@ func (k *Kernel) describe() {
 	if k.metadata.Language != "" && k.metadata.Language != "Assembler" {
 		s.Language = source.HIP
 	}
+	s.Parameters = slices.Grow(s.Parameters, len(k.metadata.Arguments))
 	for _, a := range k.metadata.Arguments {
 		if a.TypeName != "" && strings.HasPrefix(k.metadata.Language, "OpenCL") {
 			s.Language = source.OpenCL
