@@ -1,8 +1,16 @@
 package cpu
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/wavelift/wavelift/internal/backend/cpu/simd"
+)
 
 func (w *wave) vector(r register) []uint32 { return w.words[r : r+register(w.program.Wave)] }
+
+func (w *wave) doubles(o operand) simd.Doubles {
+	return simd.Doubles{Low: w.vector(o.low), High: w.vector(o.high)}
+}
 
 // lane returns what an operand is in one lane.
 func (w *wave) lane(o operand, lane int) uint64 {

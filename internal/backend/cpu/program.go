@@ -75,6 +75,7 @@ const (
 
 	vectorKernel   // the vectors a, b and c give the vector d; the lanes that it leaves go to the operation's built-in
 	maskKernel     // they give the mask d
+	doubleKernel   // the operation has the kernel, the operands and the result; the lanes that it leaves go to the built-in
 	ldsRead        // the operation's window has the dwords at the vector a, for the lanes in s
 	decodeElements // the operation is a call of texture.DecodeElement, with a uniform format
 	narrow         // the operation is a call of texture.Narrow, with a uniform narrowing; the kernel truncates floats
@@ -101,8 +102,9 @@ type operation struct {
 	lanes   uint64  // a uniform value is computed in lane 0 only
 	in, out []operand
 
-	window simd.Window // of an ldsRead
-	memo   int         // which of a worker's it has, counted from 1, if any
+	onDoubles simd.DoubleKernel
+	window    simd.Window // of an ldsRead
+	memo      int         // which of a worker's it has, counted from 1, if any
 }
 
 // registers yields the places where a step names a register, and whether it writes that.

@@ -228,6 +228,10 @@ func (c *compiler) lowerCall(v ir.Value) bool {
 		return c.lowerHalf(v, widen, softfloat.F16ToF32Builtin)
 	}
 	mode, known := c.modeOf(v)
+	if kernel := simd.DoubleKernelOf(c.Callee(v), mode); known && kernel != nil {
+		c.lowerDoubles(v, kernel)
+		return true
+	}
 	kernel := simd.KernelOf(c.Callee(v), mode)
 	if !known || kernel == nil {
 		return false
@@ -235,6 +239,15 @@ func (c *compiler) lowerCall(v ir.Value) bool {
 	o := c.operationOf(v)
 	c.emit(c.withArgs(step{opcode: vectorKernel, kernel: kernel, d: o.out[0].low, operation: o}, args[:len(args)-1]))
 	return true
+}
+
+func (c *compiler) lowerDoubles(v ir.Value, kernel simd.DoubleKernel) {
+	o, args := c.operationOf(v), c.Args(v)
+	for i, arg := range args[:len(args)-1] {
+		o.in[i] = c.inLanes(arg)
+	}
+	o.onDoubles = kernel
+	c.emit(step{opcode: doubleKernel, operation: o})
 }
 
 func (c *compiler) lowerGradients(v ir.Value) bool {

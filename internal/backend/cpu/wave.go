@@ -76,6 +76,11 @@ func (w *wave) runSteps(steps []step) error {
 			}
 		case maskKernel:
 			x[s.d] = s.kernel(nil, &v[s.a], &v[s.b], nil, x[s.s], lanes)
+		case doubleKernel:
+			last := s.in[len(s.in)-2] // before MODE
+			if left := s.onDoubles(w.doubles(s.out[0]), w.doubles(s.in[0]), w.doubles(s.in[1]), w.doubles(last)); left != 0 {
+				w.call(s.operation, s.in, left)
+			}
 		case ldsRead:
 			s.window.Read(w.vector(s.d), w.vector(s.a), x[s.s], w.lds)
 		case decodeElements:

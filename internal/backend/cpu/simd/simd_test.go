@@ -3,6 +3,7 @@ package simd
 import (
 	"flag"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -167,6 +168,45 @@ func TestBuiltinsMatchInTheLanesThatTheyTake(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestDoublesMatchInTheLanesThatTheyTake(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	highs := []uint32{0, 1, 0xf_ffff, 0x10_0000, 0x1ff0_0000, 0x2000_0000, 0x3ca0_0000, 0x3fef_ffff, 0x3ff0_0000, 0x5fe0_0000, 0x7fef_ffff, 0x7ff0_0000, 0x7ff8_0000}
+	for r := range doubleKernels {
+		taken, all := 0, 0
+		for x := range trials {
+			lanes, mode := len(x.a), uint64(random.Uint32())&^halfRounding|keepsHalves
+			var operands [3]Doubles
+			in := make([][]uint64, len(operands))
+			for i, low := range [][]uint32{x.a, x.b, x.c} {
+				operands[i] = Doubles{low, make([]uint32, lanes)}
+				for lane := range low {
+					low[lane] &= -(random.Uint32() & 1)
+					operands[i].High[lane] = highs[random.IntN(len(highs))] | random.Uint32()&(1<<31)
+					in[i] = append(in[i], operands[i].bits(lane))
+				}
+			}
+			got, want := Doubles{make([]uint32, lanes), make([]uint32, lanes)}, make([]uint64, lanes)
+			left := DoubleKernelOf(r, mode)(got, operands[0], operands[1], operands[2])
+			in = append(in[:len(r.Params)-1], slices.Repeat([]uint64{mode}, lanes))
+			r.Run(nil, ^uint64(0)>>(64-lanes), in, [][]uint64{want})
+			for lane := range want {
+				if left>>lane&1 == 0 && got.bits(lane) != want[lane] {
+					t.Fatalf("%s of %x, %x, %x is %x, not %x", r.Name, operands[0].bits(lane), operands[1].bits(lane), operands[2].bits(lane), got.bits(lane), want[lane])
+				}
+			}
+			taken, all = taken+lanes-bits.OnesCount64(left), all+lanes
+		}
+		if taken < all/2 {
+			t.Errorf("%s took only %d lanes of %d", r.Name, taken, all)
+		}
+		for _, mode := range []uint64{0, 0x40, 0x80, keepsHalves | 4, keepsHalves | 8} {
+			if DoubleKernelOf(r, mode) != nil {
+				t.Errorf("%s has a kernel for mode %#x, which flushes or does not round to nearest", r.Name, mode)
+			}
+		}
+	}
 }
 
 var exhaustive = flag.Bool("exhaustive", false, "try every significand in TestApproximationsMatch")
