@@ -24,6 +24,7 @@ type relocation struct {
 	at       uint64 // an offset in the image
 	target   uint64 // likewise, unless absolute
 	absolute bool
+	order    int // in the file, which decides among those that overlap
 }
 
 type relocationForm struct {
@@ -115,7 +116,7 @@ func (o *Object) addRelocation(entry elf.Rela64, symbols []elf.Symbol) error {
 	case entry.Off > o.Size-uint64(form.bytes) || index > uint64(len(symbols)):
 		return fmt.Errorf("the code object is damaged: the relocation at %#x points outside it", entry.Off)
 	}
-	r := relocation{form: form, at: entry.Off, target: uint64(entry.Addend), absolute: kind != relocationRelative}
+	r := relocation{form: form, at: entry.Off, target: uint64(entry.Addend), absolute: kind != relocationRelative, order: len(o.relocations)}
 	if kind != relocationRelative && index != 0 {
 		symbol := symbols[index-1] // debug/elf leaves out symbol 0
 		if symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) != elf.STB_WEAK && !o.loaded {
@@ -147,10 +148,10 @@ func (o *Object) place(base memory.Address, offset uint64, part []byte) {
 	}
 	var word [8]byte
 	first := sort.Search(len(o.relocations), func(i int) bool { return o.relocations[i].at+uint64(len(word)) > offset })
-	for _, r := range o.relocations[first:] {
-		if r.at >= offset+uint64(len(part)) {
-			break
-		}
+	end := sort.Search(len(o.relocations), func(i int) bool { return o.relocations[i].at >= offset+uint64(len(part)) })
+	near := slices.Clone(o.relocations[first:end])
+	slices.SortFunc(near, func(a, b relocation) int { return cmp.Compare(a.order, b.order) })
+	for _, r := range near {
 		le.PutUint64(word[:], r.value(base))
 		put(r.at, word[:r.form.bytes])
 	}

@@ -2,6 +2,8 @@ package codeobject
 
 import (
 	"bytes"
+	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"os"
 	"os/exec"
@@ -88,6 +90,29 @@ func TestAnyPartOfAPlacedImageIsRead(t *testing.T) {
 		if gap, ok := errors.AsType[*memory.UnmappedError](p.Read(at, make([]byte, 8))); !ok || gap.Address != unmapped {
 			t.Errorf("a read at %v gives %v, want %v unmapped", at, gap, unmapped)
 		}
+	}
+}
+
+// A loader applies relocations in the order of the file, whatever their places.
+func TestTheLastOfOverlappingRelocationsWins(t *testing.T) {
+	o := link(t)
+	const absolute64, symbol = 3, 0
+	entries, err := binary.Append(nil, le, []elf.Rela64{
+		{Off: 0x8004, Info: elf.R_INFO(symbol, absolute64), Addend: 0x1111_1111_1111_1111},
+		{Off: 0x8000, Info: elf.R_INFO(symbol, absolute64), Addend: 0x2222_2222_2222_2222},
+	})
+	table := o.contents(o.elf.Section(".rela.dyn"))
+	clear(table)
+	if err != nil || copy(table, entries) != len(entries) {
+		t.Fatalf("no room for the relocations in %d bytes: %v", len(table), err)
+	}
+	o = mustParse(t, o.data)
+	want, part := []byte("\x22\x22\x22\x22\x22\x22\x22\x22\x11\x11\x11\x11"), make([]byte, 6)
+	if got := o.Image(testSite.Image)[0x8000:][:len(want)]; !bytes.Equal(got, want) {
+		t.Errorf("the image has %x, want %x", got, want)
+	}
+	if err := (Placed{o, testSite.Image}).Read(testSite.Image+0x8006, part); err != nil || !bytes.Equal(part, want[6:]) {
+		t.Errorf("a part has %x, want %x: %v", part, want[6:], err)
 	}
 }
 
