@@ -83,16 +83,22 @@ func TestBuilderKeepsMeaning(t *testing.T) {
 	})
 }
 
+// randomGraph may have endless loops and irreducible ones.
+func randomGraph(t *rapid.T) *Func {
+	f, n := NewFunc(32), rapid.IntRange(2, 12).Draw(t, "blocks")
+	f.Blocks = make([]Block, n)
+	for from := range n {
+		for _, to := range rapid.SliceOfNDistinct(rapid.IntRange(1, n-1), 0, min(2, n-1), rapid.ID).Draw(t, "successors") {
+			f.Link(BlockID(from), BlockID(to))
+		}
+	}
+	f.Tidy()
+	return f
+}
+
 func TestDominatorsAgreeWithTheirDefinition(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		f, n := NewFunc(32), rapid.IntRange(2, 12).Draw(t, "blocks")
-		f.Blocks = make([]Block, n)
-		for from := range n {
-			for _, to := range rapid.SliceOfNDistinct(rapid.IntRange(1, n-1), 0, min(2, n-1), rapid.ID).Draw(t, "successors") {
-				f.Link(BlockID(from), BlockID(to))
-			}
-		}
-		f.Tidy()
+		f := randomGraph(t)
 		tree := f.Dominators()
 		for a := range BlockID(len(f.Blocks)) {
 			avoiding := make([]bool, len(f.Blocks))
@@ -108,6 +114,55 @@ func TestDominatorsAgreeWithTheirDefinition(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPostDominatorsAgreeWithTheirDefinition(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := randomGraph(t)
+		var ends []BlockID
+		leadToAnEnd := func(avoided BlockID) (reached []BlockID) {
+			seen := make([]bool, len(f.Blocks))
+			if avoided != NoBlock {
+				seen[avoided] = true
+			}
+			for _, end := range ends {
+				if !seen[end] {
+					reached = f.postorder(reached, end, seen, backwards)
+				}
+			}
+			return reached
+		}
+		for b := range BlockID(len(f.Blocks)) {
+			if len(f.Blocks[b].Succs) == 0 {
+				ends = append(ends, b)
+			}
+		}
+		for b := BlockID(len(f.Blocks) - 1); b >= 0; b-- {
+			if !slices.Contains(leadToAnEnd(NoBlock), b) { // the last of an endless loop
+				ends = append(ends, b)
+			}
+		}
+		tree := f.PostDominators()
+		for a := range BlockID(len(f.Blocks)) {
+			reached := leadToAnEnd(a)
+			for b := range BlockID(len(f.Blocks)) {
+				if want := !slices.Contains(reached, b); tree.Dominates(a, b) != want {
+					t.Fatalf("b%d post-dominates b%d: want %v in\n%v", a, b, want, f)
+				}
+			}
+		}
+	})
+}
+
+func TestVerifyNoticesAValueThatSearchesWouldMiss(t *testing.T) {
+	b, _ := countdown()
+	if err := b.Verify(); err != nil {
+		t.Fatal(err)
+	}
+	b.made[Add] = false
+	if b.Verify() == nil {
+		t.Errorf("an add that is not in the census passed, and Find gives %v", b.Find(Ops(Add)))
+	}
 }
 
 // countdown builds a loop in which one phi counts and another never changes.

@@ -32,6 +32,9 @@ func (f *Func) Verify() error {
 		if !f.wellTyped(v) {
 			return fmt.Errorf("b%d: %s: wrong types", n.Block, f.Line(v))
 		}
+		if !f.made[n.Op] || n.IsAccess() && !f.addressed[n.Access().Space] {
+			return fmt.Errorf("b%d: %s: not in the census", n.Block, f.Line(v))
+		}
 		if !n.Divergent && f.diverges(n) {
 			return fmt.Errorf("b%d: %s: should be divergent", n.Block, f.Line(v))
 		}
