@@ -157,6 +157,23 @@ func TestDrawShapes(t *testing.T) {
 				s.compare()
 			}
 		},
+		"lines that point at the eye": func(s *scene) {
+			s.shape(work.Lines, work.LineList)
+			ends := []sceneVertex{s.corner(2.5, 15.5), s.corner(9.5, 15.5)} // so that something is drawn
+			for i := range 200 {                                            // the two ends differ only by rounding
+				near := s.corner(float32(i%20)+0.5, float32(i/20)+0.5)
+				far := near
+				for j := range far.position {
+					near.position[j] *= 1 + float32(i)/7
+					far.position[j] *= 33 + float32(i)/3
+				}
+				ends = append(ends, near, far)
+			}
+			for _, s.Raster.DiamondLines = range []bool{false, true} {
+				s.draw(ends...)
+				s.compare()
+			}
+		},
 		"edges and corners": func(s *scene) {
 			r := &s.Raster
 			r.Front.Fill, r.Back.Fill, r.LineWidth, r.UsesPointSize, s.tolerance, s.outliers = work.Lines, work.Points, 2, true, 2e-3, 2

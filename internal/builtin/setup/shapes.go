@@ -133,7 +133,7 @@ func (p primitive) end(v, other Vertex, steep, backwards, isCap, outer bool) Ver
 	if backwards && to == centerX {
 		to += 1.0 / 256
 	}
-	if to == x {
+	if to == x || goalX == x { // ends that differ only by rounding give no direction
 		return v
 	}
 	times := (to - x) / (goalX - x)
