@@ -44,7 +44,7 @@ func (p *planner) isClippedTo(v *work.Viewport, low, high float32) bool {
 	if r.NearAtZero {
 		near = v.Offset[2]
 	}
-	return (v.Scale[2] == 0 || p.clips() && r.ClipNear && r.ClipFar) && !p.biased && min(near, far) >= low && max(near, far) <= high
+	return (v.Scale[2] == 0 || p.clips() && r.ClipNear && r.ClipFar && !p.extrapolates()) && !p.biased && min(near, far) >= low && max(near, far) <= high
 }
 
 // planDepthRanges returns that of each viewport. It leaves the clamp to the host, unless the pixel
@@ -63,7 +63,7 @@ func (p *planner) planDepthRanges() [][2]float32 {
 			p.refuse("%v", err)
 		}
 		ranges[i], used = span, append(used, span)
-		shows = shows || p.ReadsDepth && (span[0] == span[1] || p.device.Quirks.ClampsFragCoord) && !p.isClippedTo(v, span[0], span[1])
+		shows = shows || p.readsDepth() && (span[0] == span[1] || p.device.Quirks.ClampsFragCoord) && !p.isClippedTo(v, span[0], span[1])
 	}
 	used = slices.Compact(used)
 	switch {

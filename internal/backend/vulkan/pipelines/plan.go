@@ -20,14 +20,23 @@ type drawState struct {
 	Tests           work.Tests
 	Colors          [work.MaxTargets]work.ColorTarget
 	Shaded, Resolve bool
-	ReadsDepth      bool // the pixel program does, as its position's z
+	Reads           work.PixelInputs // which of its z and w the pixel program does
 }
 
-func readsDepth(d *work.Draw) bool { return d.Shaded && d.Pixel.State.Loaded&work.HasZ != 0 }
+const hasW = work.HasW | work.HasPullModel
+
+func readsOf(d *work.Draw) work.PixelInputs {
+	if !d.Shaded {
+		return 0
+	}
+	return d.Pixel.State.Loaded & (work.HasZ | hasW)
+}
+
+func (s *drawState) readsDepth() bool { return s.Reads&work.HasZ != 0 }
 
 // Fits reports whether a draw has the plan's state.
 func (s *drawState) Fits(d *work.Draw) bool {
-	return s.Shaded == d.Shaded && s.Resolve == d.Resolve && s.ReadsDepth == readsDepth(d) && s.Tests == d.Tests && s.Raster == d.Raster &&
+	return s.Shaded == d.Shaded && s.Resolve == d.Resolve && s.Reads == readsOf(d) && s.Tests == d.Tests && s.Raster == d.Raster &&
 		s.Colors == d.Colors && s.Multisample == d.Multisample && s.Attributes == d.Attributes
 }
 
@@ -102,7 +111,7 @@ func (p *planner) refuse(format string, args ...any) {
 // NewPlan plans a draw.
 func NewPlan(formats *Formats, d *work.Draw) *Plan {
 	p := planner{device: formats.device, formats: formats, bounds: d.Bounds(),
-		Plan: &Plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve, readsDepth(d)}}}
+		Plan: &Plan{drawState: drawState{d.Raster, d.Multisample, d.Attributes, d.Tests, d.Colors, d.Shaded, d.Resolve, readsOf(d)}}}
 	if !d.Raster.Discard {
 		p.planRaster()
 		p.planSamples()

@@ -45,6 +45,9 @@ func (p *planner) planRaster() {
 	if r.Shape == work.Triangles && p.draws(work.Points) && slices.ContainsFunc(p.Attributes[:], work.Attribute.HasSprite) {
 		p.refuse("sprite coordinates on the corners of unfilled triangles (PT_SPRITE_TEX)")
 	}
+	if p.extrapolates() && p.Reads&hasW != 0 { // it may be negative there, which no host can draw
+		p.refuse("lines under the diamond test, and a pixel program that reads its w")
+	}
 	p.planFaces()
 	p.planEdges()
 	p.planBias()
@@ -77,6 +80,11 @@ func (p *planner) draws(s work.Shape) bool {
 
 // clips reports whether the draw's shape is clipped and culled.
 func (p *planner) clips() bool { return p.Raster.Shape != work.Rectangles }
+
+// extrapolates reports whether the diamond test may draw a pixel before a line's start.
+func (p *planner) extrapolates() bool {
+	return p.vertex.Style&setup.DiamondLines != 0 && p.draws(work.Lines)
+}
 
 func (p *planner) planFaces() {
 	r := &p.Raster
@@ -278,7 +286,7 @@ func (p *planner) needsSidePlanes() bool {
 func (p *planner) planSidePlanes() (planes [work.MaxPlanes][4]float32) {
 	r := &p.Raster
 	if r.ClipPlanes|r.CullPlanes != 0 || r.UsesViewport || bits.OnesCount16(p.vertex.ClipDistances)+4 > int(p.device.Properties.Limits.MaxClipDistances) {
-		if p.Tests.Depth.Exists() || p.ReadsDepth {
+		if p.Tests.Depth.Exists() || p.readsDepth() {
 			p.refuse("depths with no near plane, beside other clip planes or a viewport index")
 		}
 		return r.Planes
