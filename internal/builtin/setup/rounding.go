@@ -7,18 +7,20 @@ import "github.com/wavelift/wavelift/internal/builtin"
 // Vulkan lets a host round a colour to either of the nearest steps of a
 // normalised format. NVIDIA's takes 0.5 to 127 in eight bits, and the guest to 128.
 
-// Quantise returns a colour as the nearest of some steps in each unit. Ties go
-// away from zero.
+// Quantise returns a colour as the nearest of 2^n - 1 steps in each unit. Ties go
+// up, and a negative colour gives no positive one.
+//
+// x × steps is x × 2^n - x. All of that can be done exactly, where a host
+// that rounds a fused multiply-add twice would make ties of its own.
 //
 //wavelift:builtin
 func Quantise(x, steps float32) float32 {
-	if steps == 1 {
-		if builtin.Abs(x) >= 0.5 {
-			return withSignOf(x, 1)
-		}
-		return 0
+	scaled := float32(x * (steps + 1))
+	step := builtin.RoundEven(scaled)
+	if scaled-step+0.5 < x {
+		step--
 	}
-	return nearestStep(x, steps) / steps
+	return step / steps
 }
 
 // QuantiseSigned is Quantise for a format with two codes for -1. The guest
@@ -29,11 +31,10 @@ func QuantiseSigned(x, steps float32) float32 {
 	if x < -1 {
 		x = -1
 	}
-	return Quantise(x, steps)
+	return withSignOf(x, Quantise(builtin.Abs(x), steps))
 }
 
-// nearestStep takes 2^n - 1 steps, and at least 3. The only ties from -1 to 1 are
-// then at ±0.5, where the even neighbour is the one away from zero.
+// nearestStep takes 2^n - 1 steps, and at least 3. Beside a tie it may give either neighbour.
 func nearestStep(x, steps float32) float32 {
 	const rounder = 3 << 22 // a sum with this has no fraction
 	return builtin.MulAdd(x, steps, rounder) - rounder
