@@ -343,20 +343,22 @@ var SumSamplesBuiltin = &builtin.Function{
 var QuantiseBuiltin = &builtin.Function{
 	Package: "setup",
 	Name:    "Quantise",
-	Params:  []builtin.Kind{builtin.Word, builtin.Word},
+	Params:  []builtin.Kind{builtin.Word, builtin.Word, builtin.Bool},
 	Results: []builtin.Kind{builtin.Word},
 	Effect:  builtin.Pure,
 	Source:  PortableSource,
 	Run: func(m builtin.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[2][]uint64)(in)
+		ins := (*[3][]uint64)(in)
 		outs := (*[1][]uint64)(out)
 		var p0 float32
 		var p1 float32
+		var p2 bool
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := bits.TrailingZeros64(lanes)
 			p0 = math.Float32frombits(uint32(ins[0][lane]))
 			p1 = math.Float32frombits(uint32(ins[1][lane]))
-			r0 := Quantise(p0, p1)
+			p2 = ins[2][lane] != 0
+			r0 := Quantise(p0, p1, p2)
 			outs[0][lane] = uint64(math.Float32bits(r0))
 		}
 	},
@@ -366,20 +368,22 @@ var QuantiseBuiltin = &builtin.Function{
 var QuantiseSignedBuiltin = &builtin.Function{
 	Package: "setup",
 	Name:    "QuantiseSigned",
-	Params:  []builtin.Kind{builtin.Word, builtin.Word},
+	Params:  []builtin.Kind{builtin.Word, builtin.Word, builtin.Bool},
 	Results: []builtin.Kind{builtin.Word},
 	Effect:  builtin.Pure,
 	Source:  PortableSource,
 	Run: func(m builtin.Memory, lanes uint64, in, out [][]uint64) {
-		ins := (*[2][]uint64)(in)
+		ins := (*[3][]uint64)(in)
 		outs := (*[1][]uint64)(out)
 		var p0 float32
 		var p1 float32
+		var p2 bool
 		for ; lanes != 0; lanes &= lanes - 1 {
 			lane := bits.TrailingZeros64(lanes)
 			p0 = math.Float32frombits(uint32(ins[0][lane]))
 			p1 = math.Float32frombits(uint32(ins[1][lane]))
-			r0 := QuantiseSigned(p0, p1)
+			p2 = ins[2][lane] != 0
+			r0 := QuantiseSigned(p0, p1, p2)
 			outs[0][lane] = uint64(math.Float32bits(r0))
 		}
 	},

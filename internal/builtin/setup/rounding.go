@@ -8,14 +8,15 @@ import "github.com/wavelift/wavelift/internal/builtin"
 // normalised format. NVIDIA's takes 0.5 to 127 in eight bits, and the guest to 128.
 
 // Quantise returns a colour as the nearest of 2^n - 1 steps in each unit. Ties go
-// up, and a negative colour gives no positive one.
-//
-// x × steps is x × 2^n - x. All of that can be done exactly, where a host
-// that rounds a fused multiply-add twice would make ties of its own.
+// up, and a negative colour gives no positive one. A host that rounds MulAdd twice
+// would make ties of its own, so fused says whether it is known not to.
 //
 //wavelift:builtin
-func Quantise(x, steps float32) float32 {
-	scaled := float32(x * (steps + 1))
+func Quantise(x, steps float32, fused bool) float32 {
+	if fused && steps > 1 {
+		return nearestStep(x, steps) / steps
+	}
+	scaled := float32(x * (steps + 1)) // which is exact, and too much by x
 	step := builtin.RoundEven(scaled)
 	if scaled-step+0.5 < x {
 		step--
@@ -27,14 +28,15 @@ func Quantise(x, steps float32) float32 {
 // stores the greater, and lavapipe the lesser for a colour below -1.
 //
 //wavelift:builtin
-func QuantiseSigned(x, steps float32) float32 {
+func QuantiseSigned(x, steps float32, fused bool) float32 {
 	if x < -1 {
 		x = -1
 	}
-	return withSignOf(x, Quantise(builtin.Abs(x), steps))
+	return withSignOf(x, Quantise(builtin.Abs(x), steps, fused))
 }
 
-// nearestStep takes 2^n - 1 steps, and at least 3. Beside a tie it may give either neighbour.
+// nearestStep takes 2^n - 1 steps, and at least 3. The only ties from -1 to 1 are
+// then at ±0.5, where the even neighbour is the one away from zero.
 func nearestStep(x, steps float32) float32 {
 	const rounder = 3 << 22 // a sum with this has no fraction
 	return builtin.MulAdd(x, steps, rounder) - rounder

@@ -12,7 +12,7 @@ func TestRounding(t *testing.T) {
 	for _, c := range []struct{ x, steps, quantised, clear float32 }{
 		{0.25, 255, 0x40, 63.75}, {0.5, 255, 0x80, 127.625}, {0.75, 255, 0xbf, 191.25}, {1, 255, 255, 255}, {-0.5, 127, -64, -63.625}, {0.5, 3, 2, 1.5},
 	} {
-		if got := QuantiseSigned(c.x, c.steps); got != c.quantised/c.steps {
+		if got := QuantiseSigned(c.x, c.steps, true); got != c.quantised/c.steps {
 			t.Errorf("%v is quantised to step %v, want %v", c.x, got*c.steps, c.quantised)
 		}
 		if got := ClearOfTies(c.x, c.steps); got != c.clear/c.steps {
@@ -41,8 +41,10 @@ func TestQuantiseBesideEveryTie(t *testing.T) {
 			for _, bits := range []uint32{tie - 1, tie, tie + 1, tie | 1<<31} {
 				x := math.Float32frombits(bits)
 				want := float32(math.Round(float64(x)*float64(steps))) / steps
-				if signed, unsigned := QuantiseSigned(x, steps), Quantise(x, steps); signed != want || max(unsigned, 0) != max(want, 0) {
-					t.Fatalf("%v in %v steps is %v, or unsigned %v, want %v", x, steps, signed, unsigned, want)
+				for _, fused := range []bool{false, true} {
+					if signed, unsigned := QuantiseSigned(x, steps, fused), Quantise(x, steps, fused); signed != want || max(unsigned, 0) != max(want, 0) {
+						t.Fatalf("%v in %v steps is %v, or unsigned %v, want %v", x, steps, signed, unsigned, want)
+					}
 				}
 			}
 		}

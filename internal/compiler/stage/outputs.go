@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wavelift/wavelift/internal/builtin"
 	"github.com/wavelift/wavelift/internal/builtin/setup"
 	"github.com/wavelift/wavelift/internal/builtin/texture"
 	"github.com/wavelift/wavelift/internal/compiler/spirv/spv"
@@ -27,6 +26,7 @@ type Output struct {
 	// host applies none to a minimum or a maximum.
 	Factors   [2]work.Factor
 	KeepsNaNs bool // see work.ColorTarget
+	Fused     bool // the host rounds a fused multiply-add once
 }
 
 // ColorFormat pairs a target's format with one of the host's.
@@ -133,17 +133,18 @@ func (o *Output) color(w *writer, export func(work.Output) spv.ID) (color [4]spv
 	return color
 }
 
-// rounding returns the built-in that prepares a colour for a format with even steps.
-func (o *Output) rounding() *builtin.Function {
+// round prepares a colour for a format with even steps.
+func (o *Output) round(w *writer, color spv.ID, steps float32) spv.ID {
+	x, count, fused := unknown(color), known(math.Float32bits(steps)), knownTruth(o.Fused)
 	switch signed := o.Format.Number == texture.Snorm; {
 	case o.Blended && signed:
-		return setup.ClearOfTiesBuiltin
+		return w.call(setup.ClearOfTiesBuiltin, x, count)[0]
 	case o.Blended:
-		return setup.UnsignedClearOfTiesBuiltin
+		return w.call(setup.UnsignedClearOfTiesBuiltin, x, count)[0]
 	case signed:
-		return setup.QuantiseSignedBuiltin
+		return w.call(setup.QuantiseSignedBuiltin, x, count, fused)[0]
 	}
-	return setup.QuantiseBuiltin
+	return w.call(setup.QuantiseBuiltin, x, count, fused)[0]
 }
 
 // declare stores a colour to a new output, and returns that.
@@ -153,7 +154,7 @@ func (o *Output) declare(w *writer, location int, color [4]spv.ID) spv.ID {
 	for i, c := range o.Format.Channels {
 		words[i] = color[c.Guest]
 		if steps := o.Format.Steps(i); steps != 0 {
-			words[i] = w.call(o.rounding(), unknown(words[i]), known(math.Float32bits(steps)))[0]
+			words[i] = o.round(w, words[i], steps)
 		}
 		// A host may wrap an integer that is too large for its channel.
 		switch most := uint32(1)<<c.Width - 1; o.Format.Number {

@@ -22,6 +22,8 @@ type Quirks struct {
 	LeaksPastScissor bool
 	// BlendsToNaNs: a factor other than zero or one may make a NaN of a float that is not finite.
 	BlendsToNaNs bool
+	// RoundsFMATwice: a fragment shader may round the product of a fused multiply-add.
+	RoundsFMATwice bool
 	// CompilesAtFirstUse: making a pipeline only prepares for that.
 	CompilesAtFirstUse bool
 	// HostAddresses: the device address of imported memory is the host's.
@@ -65,11 +67,11 @@ var quirks = []struct {
 }
 
 func (a *Adapter) findQuirks() {
-	// Vulkan allows both, so only a device that was measured, or is of the guest's kind, goes without.
+	// Vulkan allows these, so only a device that was measured, or is of the guest's kind, goes without.
 	switch a.properties12.DriverID {
 	case vk.DriverIdNvidiaProprietary, vk.DriverIdMesaRadv, vk.DriverIdAmdProprietary, vk.DriverIdAmdOpenSource:
 	default:
-		a.Quirks.SpreadsNaNs, a.Quirks.BlendsToNaNs = true, true
+		a.Quirks.SpreadsNaNs, a.Quirks.BlendsToNaNs, a.Quirks.RoundsFMATwice = true, true, true
 	}
 	for _, row := range quirks {
 		if row.driver == a.properties12.DriverID && (row.before == 0 || vk.Version(a.Properties.DriverVersion) < row.before) {

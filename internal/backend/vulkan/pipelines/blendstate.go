@@ -43,7 +43,8 @@ func (p *planner) planColors() {
 		n := len(p.Attachments)
 		p.Attachments = append(p.Attachments, Attachment{Index: i, Format: format})
 		output, state := &p.pixel.Colors[n], &p.fixed.blends[n]
-		*output = stage.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, KeepsNaNs: c.KeepsNaNs, Factors: [2]work.Factor{work.One, work.One}}
+		*output = stage.Output{Export: c.Export, Format: format.ColorFormat, Blended: c.Blended, KeepsNaNs: c.KeepsNaNs,
+			Factors: [2]work.Factor{work.One, work.One}, Fused: !p.device.Quirks.RoundsFMATwice}
 		for host, channel := range format.Channels {
 			state.ColorWriteMask |= vk.ColorComponentFlags(c.Mask >> channel.Guest & 1 << host)
 		}
